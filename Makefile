@@ -1,0 +1,37 @@
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+INSTALLED := .venv/installed
+export PATH := $(BIN):$(PATH)
+
+.PHONY: install demo lint test test-slow test-portable test-cluster
+
+install: $(INSTALLED)
+
+$(INSTALLED): requirements.txt pyproject.toml
+	$(PYTHON) -m venv .venv
+	"$(BIN)/pip" install --quiet --requirement requirements.txt
+	"$(BIN)/pip" install --quiet --no-deps --no-build-isolation --editable .
+	touch $@
+
+demo: install
+	"$(BIN)/snakemake" --cores 16 --configfile config/demo.yaml
+
+lint: install
+	"$(BIN)/ruff" check .
+	"$(BIN)/ruff" format --check .
+	"$(BIN)/snakefmt" --check Snakefile workflow
+	"$(BIN)/mypy"
+
+test: lint
+	"$(BIN)/pytest" --numprocesses auto --maxprocesses 8 --dist loadfile
+
+test-slow: install
+	"$(BIN)/pytest" -m slow
+
+test-portable: install
+	"$(BIN)/pytest" -m emulated
+
+test-cluster: install
+	"$(BIN)/pytest" -m cluster
+
+-include examples/torch/torch.mk

@@ -1,0 +1,3 @@
+"""Reproducible robustness benchmarks for audio deepfake detectors."""
+
+__version__ = "0.1.0"

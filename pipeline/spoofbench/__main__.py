@@ -1,0 +1,5 @@
+import sys
+
+from spoofbench.cli import main
+
+sys.exit(main())

@@ -1,0 +1,48 @@
+"""Noise recordings or impulse responses, as one split may draw from them."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from spoofbench.errors import examples, suggest
+from spoofbench.pcm_store import PcmStore
+
+TRAIN_POOL = "train"
+TEST_POOL = "test"
+SHARED_POOL = "shared"
+
+
+class Bank(PcmStore):
+    """Rows have `id`, `category`, `pool` and `num_samples`, and are sorted by id.
+
+    The test split draws from the test pool, and the others from the training pool.
+    """
+
+    def __init__(self, table: Path, split: str) -> None:
+        super().__init__(table)
+        self.pool = TEST_POOL if split == "test" else TRAIN_POOL
+        self._selections: dict[tuple[str, ...], list[dict[str, Any]]] = {}
+
+    def recordings(self, categories: Sequence[str] = ()) -> list[dict[str, Any]]:
+        key = tuple(categories)
+        if key not in self._selections:
+            self._selections[key] = self._select({category.lower() for category in categories})
+        return self._selections[key]
+
+    def _select(self, categories: set[str]) -> list[dict[str, Any]]:
+        known = {row["category"].lower() for row in self.rows}
+        for category in sorted(categories - known):
+            raise ValueError(f"the bank has no category '{category}'. {suggest(category, known)}")
+        chosen = [
+            row
+            for row in self.rows
+            if row["pool"] in (self.pool, SHARED_POOL)
+            and (not categories or row["category"].lower() in categories)
+        ]
+        absent = categories - {row["category"].lower() for row in chosen}
+        if absent or not chosen:
+            raise ValueError(
+                f"the {self.pool} pool has no recording of {examples(sorted(absent or known))}. "
+                "Choose other categories, or set 'divide: hash' or 'divide: shared' on the bank."
+            )
+        return chosen

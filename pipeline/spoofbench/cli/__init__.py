@@ -1,0 +1,41 @@
+"""The `spoofbench` command. Each subcommand is a module with `add_arguments` and `run`."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from spoofbench import __version__
+from spoofbench.errors import report_errors
+
+COMMANDS = {
+    "init": "Write a commented config/config.yaml from a preset.",
+    "plan": "Estimate download size, disk and CPU hours.",
+    "run": "Run the workflow in this folder. Arguments go to Snakemake.",
+    "verify": "Check the stored audio against manifests and locks.",
+    "lock": "Compare manifests with their locks, or accept changed digests.",
+    "score": "Score a file against a key, with no workflow.",
+    "export": "Write splits in another tool's layout.",
+    "corpora": "List the corpora, with size, licence and citation.",
+    "stage": "Repeat one job of the last run by hand.",
+}
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    parser = argparse.ArgumentParser(
+        prog="spoofbench", description="Robustness benchmarks for audio deepfake detectors."
+    )
+    parser.add_argument("--version", action="version", version=__version__)
+    subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        subparser = subparsers.add_parser(name, help=summary, description=summary)
+        # Only the chosen command is imported: some take a second to load.
+        if arguments[:1] == [name]:
+            command = import_module(f"spoofbench.cli.{name}")
+            command.add_arguments(subparser)
+    if arguments[:1] == ["run"]:
+        parsed = argparse.Namespace(snakemake_arguments=arguments[1:])
+    else:
+        parsed = parser.parse_args(arguments)
+    return report_errors(lambda: command.run(parsed))

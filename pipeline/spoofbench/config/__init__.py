@@ -1,0 +1,1 @@
+"""The config's blocks, one file each. `load` reads a file into a `Config`."""

@@ -1,0 +1,118 @@
+"""One benchmark: a corpus, how it is cut, and the conditions that it is rendered in."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, model_validator
+
+from spoofbench.config.clips import ClassMap, Clip, Hybrids
+from spoofbench.config.conditions import Condition, check_distinct, expand_conditions
+from spoofbench.config.corpora import AnyBank, SpeechCorpus
+from spoofbench.config.features import FeatureSet
+from spoofbench.config.tasks import BUILTIN_TASKS, HSAD_TASK, HeldOut, Task
+from spoofbench.corpora.corpus import BankCorpus, Corpus
+from spoofbench.errors import suggest
+from spoofbench.features import PRESETS
+from spoofbench.limits import MAX_SHARDS
+from spoofbench.resample import Resampler
+from spoofbench.settings import SPLITS, Name, Settings, Split, Words, as_list, look_up
+from spoofbench.vocoders import VOCODERS
+
+
+class Benchmark(Settings):
+    name: Name
+    corpus: SpeechCorpus = Field(description="The speech.")
+    train_corpus: SpeechCorpus | None = Field(
+        None, description="Another corpus whose training split this benchmark takes."
+    )
+    noise: AnyBank | None = Field(None, description="Recorded noise.")
+    impulse_responses: AnyBank | None = Field(None, description="Recorded rooms, for `reverb`.")
+
+    split_by_speaker: dict[Split, PositiveFloat] | None = Field(
+        None, description="Shares of the speakers, such as `{train: 0.8, test: 0.2}`."
+    )
+    limit: PositiveInt | dict[Split, PositiveInt] | None = Field(
+        None, description="At most this many clips a split: a seeded sample, stratified by attack."
+    )
+    vocoders: Words = Field(
+        [], description="Add one vocoded spoof of each bona fide clip for each."
+    )
+    classes: ClassMap | None = Field(None, description="Gives `class_id`, for the `hsad` task.")
+    hybrids: Hybrids | None = Field(None, description="Build spliced clips. Needs `classes`.")
+
+    sample_rate: int = Field(16_000, ge=4000, le=96_000)
+    resampler: Resampler = "soxr"
+    clip: Clip | None = Field(None, description="Left out: whole utterances.")
+    shards: int | None = Field(
+        None, ge=1, le=MAX_SHARDS, description="Shards a split. Default: by the split's size."
+    )
+    on_error: Literal["stop", "skip"] = Field(
+        "stop", description="What an unreadable or all-zero clip, or a missing score, does."
+    )
+
+    conditions: Annotated[list[Condition], BeforeValidator(expand_conditions)] = Field(
+        [], validate_default=True, description="`clean` is always built."
+    )
+    features: Annotated[list[FeatureSet], BeforeValidator(lambda given: as_list(given) or [])] = (
+        Field([], description="Feature sets to store.")
+    )
+    tasks: list[Task] = Field([], description="Classification tasks beside the built-in ones.")
+    held_out: HeldOut | None = Field(None, description="Train on one group, test on each.")
+    slices: Words = Field(["attack"], description="Manifest columns to break figures down by.")
+    asv_scores: str | None = Field(None, description="ASV scores of the test split, for t-DCF.")
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        check_distinct([feature.name for feature in self.features], "feature sets")
+        check_distinct([*BUILTIN_TASKS, *(task.name for task in self.tasks)], "tasks")
+        check_distinct(self.vocoders, "vocoders")
+        for vocoder in self.vocoders:
+            if vocoder not in VOCODERS:
+                raise ValueError(f"unknown vocoder '{vocoder}'. {suggest(vocoder, VOCODERS)}")
+        if self.hybrids and not self.classes:
+            raise ValueError("'hybrids' needs 'classes', to say which spoofs are of which kind.")
+        for feature in self.features:
+            look_up(PRESETS, feature.preset, "feature").check(self.sample_rate, self.clip)
+        for condition in self.conditions:
+            try:
+                self._check_condition(condition)
+            except ValueError as error:
+                raise ValueError(f"condition '{condition.name}': {error}") from None
+        return self
+
+    def _check_condition(self, condition: Condition) -> None:
+        for step in condition.chain:
+            step.check(self.sample_rate)
+            if self.hybrids and not step.keeps_timing:
+                raise ValueError(
+                    f"'{step.default_name()}' moves samples in time, so the hybrids' segments "
+                    "would be wrong. Use it in a benchmark without 'hybrids'."
+                )
+        for bank_name in sorted(condition.needs - {"talkers"} - set(self.banks)):
+            raise ValueError(
+                f"it draws from '{bank_name}', which the benchmark lacks. "
+                f"Add '{bank_name}: {{kind: folder, path: ...}}' beside 'corpus'."
+            )
+
+    @property
+    def banks(self) -> dict[str, BankCorpus]:
+        given = {"noise": self.noise, "impulse_responses": self.impulse_responses}
+        return {name: bank for name, bank in given.items() if bank}
+
+    @property
+    def corpora(self) -> list[Corpus]:
+        """The speech corpora."""
+        return [self.corpus, *([self.train_corpus] if self.train_corpus else [])]
+
+    def corpus_of(self, split: str) -> Corpus:
+        return self.train_corpus if split == SPLITS[0] and self.train_corpus else self.corpus
+
+    def limit_of(self, split: Split) -> int | None:
+        return self.limit.get(split) if isinstance(self.limit, dict) else self.limit
+
+    def conditions_of(self, split: str) -> list[Condition]:
+        return [condition for condition in self.conditions if split in condition.splits]
+
+    @property
+    def all_tasks(self) -> dict[str, Task]:
+        tasks = {**BUILTIN_TASKS, **{task.name: task for task in self.tasks}}
+        return {name: task for name, task in tasks.items() if task != HSAD_TASK or self.classes}

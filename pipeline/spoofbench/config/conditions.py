@@ -1,0 +1,127 @@
+"""Conditions: how the short forms in a config become named chains of steps."""
+
+from itertools import product
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field, PlainSerializer, ValidationError
+
+from spoofbench.config.messages import explain
+from spoofbench.degrade import STEPS
+from spoofbench.degrade.step import Resource, Step
+from spoofbench.errors import examples, suggest
+from spoofbench.limits import MAX_CONDITIONS
+from spoofbench.schema import CLEAN
+from spoofbench.settings import Name, Settings, Splits, look_up
+
+CONDITION_KEYS = ("name", "splits", "chain")
+
+
+def _step_parts(written: Any) -> tuple[type[Step], dict[str, Any]]:
+    if isinstance(written, str):
+        written = {written: {}}
+    if not isinstance(written, dict) or len(written) != 1:
+        raise ValueError(
+            f"a step is one name with its settings, as in 'noise: {{snr_db: 10}}', not {written}. "
+            "Put several steps in a 'chain' list, and indent settings under their step."
+        )
+    ((key, settings),) = written.items()
+    if not isinstance(settings, dict | None):
+        raise ValueError(f"'{key}' takes named settings, as in '{key}: {{setting: value}}'.")
+    return look_up(STEPS, str(key), "step"), settings or {}
+
+
+def parse_step(written: Any) -> Step:
+    """`{noise: {snr_db: 10}}`, or a bare name for a step with all its defaults."""
+    if isinstance(written, Step):
+        return written
+    step_type, settings = _step_parts(written)
+    try:
+        return step_type.model_validate(settings)
+    except ValidationError as error:
+        raise ValueError(f"{step_type.key}: {'; '.join(explain(error))}") from None
+
+
+AnyStep = Annotated[
+    Step, BeforeValidator(parse_step), PlainSerializer(lambda step: {step.key: step.as_json()})
+]
+
+
+class Condition(Settings):
+    name: Name
+    chain: list[AnyStep] = Field([])
+    splits: Splits = Field(["test"], min_length=1)
+
+    @property
+    def needs(self) -> frozenset[Resource]:
+        return frozenset().union(*(step.needs for step in self.chain))
+
+
+def _sweep(written: Any) -> list[Step]:
+    """One step for each combination of the values that are given as lists."""
+    step_type, settings = _step_parts(written)
+    swept = {key: settings[key] for key in step_type.sweeps if isinstance(settings.get(key), list)}
+    if empty := [key for key, values in swept.items() if not values]:
+        raise ValueError(f"{step_type.key}: the list for '{empty[0]}' is empty. Give it a value.")
+    steps = []
+    for values in product(*swept.values()):
+        chosen = dict(zip(swept, values, strict=True))
+        steps.append(parse_step({step_type.key: {**settings, **chosen}}))
+        _check_count(len(steps))
+    return steps
+
+
+def _check_count(count: int) -> None:
+    if count > MAX_CONDITIONS:
+        raise ValueError(
+            f"more than the limit of {MAX_CONDITIONS} conditions. "
+            "Shorten the lists, or divide them between benchmarks."
+        )
+
+
+def _expand(written: Any) -> list[dict[str, Any]]:
+    entry = {written: None} if isinstance(written, str) else written
+    if not isinstance(entry, dict):
+        raise ValueError(f"{written} is no condition. Write 'clean' or a step with its settings.")
+    if CLEAN in entry or (entry.get("name") == CLEAN and entry.get("chain") == []):
+        if entry.get(CLEAN) or (CLEAN in entry and len(entry) > 1):
+            raise ValueError("'clean' takes no settings: it is built for every split.")
+        return []
+    for key in entry:
+        if key not in CONDITION_KEYS and key not in STEPS:
+            known = [*STEPS, *CONDITION_KEYS, CLEAN]
+            raise ValueError(f"unknown step or key '{key}'. {suggest(str(key), known)}")
+    step = {key: value for key, value in entry.items() if key not in CONDITION_KEYS}
+    chain = entry.get("chain", [step])
+    if not chain or not isinstance(chain, list) or chain == [{}] or ("chain" in entry and step):
+        raise ValueError(f"{entry} needs either one step, or a 'chain' that lists steps.")
+    sweeps = [_sweep(written_step) for written_step in chain]
+    conditions = []
+    for steps in product(*sweeps):
+        varying = [step for step, sweep in zip(steps, sweeps, strict=True) if len(sweep) > 1]
+        parts = [str(entry["name"])] if "name" in entry else []
+        parts += [step.default_name() for step in (varying if parts else steps)]
+        splits = entry.get("splits", ["test"])
+        conditions.append({"name": "_".join(parts), "chain": list(steps), "splits": splits})
+        _check_count(len(conditions))
+    return conditions
+
+
+def expand_conditions(written: Any) -> list[dict[str, Any]]:
+    """Every condition of a benchmark, `clean` first whether or not it is listed."""
+    if not isinstance(written, list | None):
+        raise ValueError("write a list, with one '- ' line a condition.")
+    conditions: list[dict[str, Any]] = [
+        {"name": CLEAN, "chain": [], "splits": ["train", "dev", "test"]}
+    ]
+    for entry in written or []:
+        conditions += _expand(entry)
+        _check_count(len(conditions))
+    check_distinct([condition["name"] for condition in conditions], "conditions")
+    return conditions
+
+
+def check_distinct(names: list[str], what: str) -> None:
+    # Names become folders, and some file systems ignore case.
+    folded = [name.lower() for name in names]
+    if repeated := sorted({name for name in folded if folded.count(name) > 1}):
+        raise ValueError(f"two {what} are named {examples(repeated)}. Give one its own 'name'.")

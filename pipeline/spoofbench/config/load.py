@@ -1,0 +1,84 @@
+"""Finding and reading a config file."""
+
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import ValidationError
+
+from spoofbench.bundle import preset_path
+from spoofbench.config.messages import explain
+from spoofbench.config.root import Config
+from spoofbench.errors import SpoofbenchError
+from spoofbench.tables import read_text
+
+DEFAULT_CONFIG = Path("config/config.yaml")
+# YAML 1.1 reads speaker 007 as 7, speaker 010 as 8 and the language `no` as false.
+_PLAIN_SCALARS = {
+    "null": r"~|null|Null|NULL|",
+    "bool": r"true|True|TRUE|false|False|FALSE",
+    "int": r"[-+]?(0|[1-9][0-9]*(_[0-9]{3})*)",
+    "float": r"[-+]?([0-9]+\.[0-9]*|\.[0-9]+)([eE][-+][0-9]+)?",
+    "merge": r"<<",
+}
+
+
+class _Loader(yaml.SafeLoader):
+    """Keeps words as typed, and refuses a repeated key, which would silently replace the first."""
+
+    yaml_implicit_resolvers = {  # noqa: RUF012
+        None: [
+            (f"tag:yaml.org,2002:{tag}", re.compile(f"(?:{pattern})$"))
+            for tag, pattern in _PLAIN_SCALARS.items()
+        ]
+    }
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
+        seen = set()
+        for key, _ in node.value:
+            if str(key.value) in seen:
+                problem = f"the key '{key.value}' is given twice"
+                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+            seen.add(str(key.value))
+        return super().construct_mapping(node, deep)
+
+
+def choose_config(given: Sequence[Path] = ()) -> Path:
+    """The file given, else `config/config.yaml` if there is one, else the demo."""
+    if len(set(given)) > 1:
+        raise SpoofbenchError(
+            f"{len(given)} config files were given, and configs are never merged. "
+            "Give one, and list several benchmarks in it."
+        )
+    if given:
+        return Path(given[0])
+    return DEFAULT_CONFIG if DEFAULT_CONFIG.exists() else preset_path("demo")
+
+
+def parse_config(content: Any, name: object = "The config") -> Config:
+    if not isinstance(content, dict):
+        raise SpoofbenchError(
+            f"{name} holds no settings. 'spoofbench init' writes a config to start from."
+        )
+    try:
+        return Config.model_validate(content)
+    except ValidationError as error:
+        raise SpoofbenchError("\n  ".join([f"{name} is not valid:", *explain(error)])) from None
+
+
+def load_config(path: Path, overrides: Mapping[str, Any] | None = None) -> Config:
+    """`overrides` replace top-level keys, as Snakemake's `--config seed=1` does."""
+    try:
+        content = yaml.load(read_text(path), _Loader)
+    except yaml.YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        place = f"{path}, line {mark.line + 1}" if mark else path
+        raise SpoofbenchError(
+            f"{place}: {getattr(error, 'problem', error)}. Indent with spaces, not tabs, and "
+            "put quotes round a value that holds ': ' or starts with '{'."
+        ) from None
+    if overrides and isinstance(content, dict):
+        content = {**content, **overrides}
+    return parse_config(content, path)

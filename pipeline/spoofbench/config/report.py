@@ -1,0 +1,11 @@
+"""What the report shows."""
+
+from pydantic import Field
+
+from spoofbench.settings import Settings
+
+
+class Report(Settings):
+    audio_examples: int = Field(
+        2, ge=0, le=10, description="Clips to listen to in each condition; 0 embeds no audio."
+    )

@@ -1,0 +1,74 @@
+"""The whole config."""
+
+from typing import Annotated, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from spoofbench.config.benchmark import Benchmark
+from spoofbench.config.conditions import check_distinct
+from spoofbench.config.detectors import Detector
+from spoofbench.config.exports import Export
+from spoofbench.config.report import Report
+from spoofbench.config.scoring import Scoring
+from spoofbench.errors import examples, suggest
+from spoofbench.settings import Settings
+
+# A key with all its entries commented out reads as null.
+_Optional = BeforeValidator(lambda entries: [] if entries is None else entries)
+
+
+class Config(Settings):
+    seed: int = Field(2025, description="Decides every draw.")
+    benchmarks: list[Benchmark] = Field(min_length=1)
+    detectors: Annotated[list[Detector], _Optional] = Field([])
+    exports: Annotated[list[Export], _Optional] = Field([])
+    scoring: Scoring = Field(default_factory=Scoring)
+    report: Report = Field(default_factory=Report)
+    keep_audio: bool = Field(
+        True, description="`false` deletes each degraded shard once it is scored."
+    )
+    pathvars: dict[str, str] = Field({}, description="Snakemake's own key. Not used.")
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        names = [benchmark.name for benchmark in self.benchmarks]
+        check_distinct(names, "benchmarks")
+        check_distinct([detector.name for detector in self.detectors], "detectors")
+        named = [export.benchmarks for export in self.exports]
+        named += [part for each in self.detectors for part in (each.benchmarks, each.train_on)]
+        for name in (name for part in named for name in part or [] if name not in names):
+            raise ValueError(f"no benchmark is named '{name}'. {suggest(name, names)}")
+        for benchmark in self.benchmarks:
+            for detector in self.detectors_of(benchmark):
+                _check_detector_fits(detector, benchmark)
+        return self
+
+    def benchmark(self, name: str) -> Benchmark:
+        return next(benchmark for benchmark in self.benchmarks if benchmark.name == name)
+
+    def detectors_of(self, benchmark: Benchmark) -> list[Detector]:
+        return [
+            detector
+            for detector in self.detectors
+            if detector.benchmarks is None or benchmark.name in detector.benchmarks
+        ]
+
+
+def _check_detector_fits(detector: Detector, benchmark: Benchmark) -> None:
+    where = f"detector '{detector.name}' on benchmark '{benchmark.name}'"
+    tasks = benchmark.all_tasks
+    if detector.task not in tasks:
+        raise ValueError(
+            f"{where}: there is no task '{detector.task}'. {suggest(detector.task, tasks)} "
+            "The 'hsad' task needs 'classes'; a detector's 'benchmarks' limits where it runs."
+        )
+    classes = tasks[detector.task].classes
+    if detector.classes and sorted(detector.classes) != sorted(classes):
+        raise ValueError(f"{where}: 'classes' must list {examples(classes, 30)}, in any order.")
+    features = [feature.name for feature in benchmark.features]
+    wants_features = detector.uses("features") or "{features}" in (detector.train or "")
+    if wants_features and (not features or (detector.features or features[0]) not in features):
+        raise ValueError(
+            f"{where}: it reads {{features}}, so add "
+            f"'{detector.features or 'logmel'}' to the benchmark's 'features'."
+        )

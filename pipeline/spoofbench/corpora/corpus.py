@@ -1,0 +1,109 @@
+"""What every corpus is: its settings, its sources, and a way to list and load its clips."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
+
+from pydantic import Field
+
+from spoofbench import seeds
+from spoofbench.settings import Settings, Words
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from spoofbench.decode import Recording
+
+
+@dataclass(frozen=True)
+class About:
+    title: str
+    licence: str
+    citation: str
+    synthetic: bool = False
+
+
+@dataclass(frozen=True)
+class Source:
+    """One file to download, with the config's overrides applied."""
+
+    name: str
+    urls: tuple[str, ...]
+    checksum: str | None
+    """`algorithm:hex`."""
+    size_bytes: int = 0
+    """Advisory, for estimates."""
+
+
+@dataclass
+class Listing:
+    """One row a clip.
+
+    Speech has `id` and `split`, then any of `label`, `speaker`, `attack`, `language` and further
+    text columns. `spans` holds a partly fake clip's (start, end, is fake) triples, in seconds, as
+    JSON. Noise has `id`, `category` and, where the corpus divides it officially, `pool`.
+    `_file`, `_offset`, `_size` and `_deflated` say where the bytes are: see `locations`.
+    """
+
+    clips: "pd.DataFrame"
+    notes: list[str] = field(default_factory=list)
+    """What the user should know, such as files that were ignored. Shown in the log and report."""
+
+
+class Corpus(Settings):
+    about: ClassVar[About]
+    user_owned: ClassVar[bool] = False
+    """The files may change between runs, so they are scanned before each."""
+    locations: ClassVar[frozenset[str]] = frozenset({"path"})
+    """Keys that say where the data is, not what it is. They stay out of the lock."""
+    typical_seconds: ClassVar[float] = 4.0
+    """Mean length of a clip, for estimates."""
+
+    kind: str
+    where: dict[str, Words] = Field({}, description="Keep rows with these values in these columns.")
+
+    @property
+    def portable(self) -> bool:
+        return True
+
+    def sources(self) -> list[Source]:
+        return []
+
+    def expected_clips(self) -> dict[str, int]:
+        """The splits that a corpus which is not `user_owned` has, with about how many clips."""
+        return {}
+
+    def list_clips(self, members: Sequence[Path]) -> Listing:
+        """List the clips, given the member table of each of `sources()`. `where` comes later."""
+        raise NotImplementedError
+
+    def load(self, clip: Mapping[str, Any], max_seconds: float) -> "Recording":
+        """Decode one row of the listing. Raises `UnreadableAudio`."""
+        from spoofbench.corpora.locations import read_bytes
+        from spoofbench.decode import decode
+
+        return decode(read_bytes(clip), max_seconds)
+
+    def identity(self) -> dict[str, Any]:
+        """The settings that decide which clips these are, wherever they are kept."""
+        return {key: value for key, value in self.as_json().items() if key not in self.locations}
+
+    def checksums(self) -> dict[str, str | None]:
+        return {source.name: source.checksum for source in self.sources()}
+
+    def resource(self, source: Source) -> str:
+        """The source's name under `resources/`, shared by benchmarks that mean the same file."""
+        variant = seeds.digest(source.checksum or source.urls, self.as_json().get("path"))[:8]
+        return f"{self.kind}/{source.name}.{variant}"
+
+
+class BankCorpus(Corpus):
+    """A corpus of noise or of impulse responses."""
+
+    categories: Words = Field([], description="Keep only these categories. Default: all.")
+    divide: Literal["official", "hash", "shared"] = Field(
+        "official",
+        description="How test and training recordings are kept apart: by the corpus's own folders "
+        "where it has them and else by content hash, always by hash, or not at all.",
+    )

@@ -1,0 +1,35 @@
+"""What every feature is."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from spoofbench.config.clips import Clip
+from spoofbench.pcm import Pcm
+
+Frames = NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class Feature:
+    name: str
+    compute: Callable[[Pcm], Frames]
+    """Stored samples to an array of shape (frames, bins)."""
+    bins: int
+    frames_per_second: float
+    sample_rate: int = 16_000
+    clip_seconds: float | None = None
+    version: int = 1
+
+    def check(self, sample_rate: int, clip: Clip | None) -> None:
+        if sample_rate != self.sample_rate:
+            raise ValueError(
+                f"feature '{self.name}' is defined at {self.sample_rate} Hz. "
+                f"Set 'sample_rate: {self.sample_rate}', or remove the feature."
+            )
+        if self.clip_seconds and (not clip or clip.seconds != self.clip_seconds):
+            raise ValueError(
+                f"feature '{self.name}' needs 'clip: {{seconds: {self.clip_seconds:g}}}'."
+            )

@@ -1,0 +1,139 @@
+"""Where every file lives, relative to the working directory.
+
+Rules pass wildcards to these functions and stages pass values, so the two cannot disagree.
+Whatever is under a `work` folder is internal and can be rebuilt.
+"""
+
+from pathlib import Path
+
+RESOURCES = Path("resources")
+RESULTS = Path("results")
+MANIFESTS = Path("manifests")
+REPORT = RESULTS / "report.html"
+STATE = RESULTS / ".state"
+# Stands where a shard's name would, for scores that were made elsewhere.
+IMPORTED = "imported"
+
+
+def shard_name(shard: int, shard_count: int) -> str:
+    return f"{shard:05d}-of-{shard_count:05d}"
+
+
+def shard_number(name: str) -> int:
+    return int(name.split("-")[0])
+
+
+def shards_in(folder: Path) -> list[Path]:
+    """The Parquet shards of one split and condition; a manifest's `shard` indexes this list."""
+    return sorted(folder.glob("*.parquet"))
+
+
+def manifest(benchmark: str, split: str, condition: str) -> Path:
+    return MANIFESTS / benchmark / split / f"{condition}.parquet"
+
+
+def lock(benchmark: str) -> Path:
+    return MANIFESTS / f"{benchmark}.lock.json"
+
+
+def audio_folder(benchmark: str, split: str, condition: str) -> Path:
+    return RESULTS / benchmark / "audio" / split / condition
+
+
+def audio(benchmark: str, split: str, condition: str, shard: str) -> Path:
+    return audio_folder(benchmark, split, condition) / f"{shard}.parquet"
+
+
+def features_folder(benchmark: str, feature: str, split: str, condition: str) -> Path:
+    return RESULTS / benchmark / "features" / feature / split / condition
+
+
+def features(benchmark: str, feature: str, split: str, condition: str, shard: str) -> Path:
+    return features_folder(benchmark, feature, split, condition) / f"{shard}.parquet"
+
+
+def scores_folder(benchmark: str, detector: str, split: str, condition: str) -> Path:
+    return RESULTS / benchmark / "scores" / detector / split / condition
+
+
+def scores(benchmark: str, detector: str, split: str, condition: str, shard: str) -> Path:
+    return scores_folder(benchmark, detector, split, condition) / f"{shard}.parquet"
+
+
+def model(benchmark: str, detector: str, model_name: str) -> Path:
+    """The folder of one model that `detector` trained on `benchmark`."""
+    return RESULTS / benchmark / "models" / detector / model_name
+
+
+def metrics(benchmark: str) -> Path:
+    return RESULTS / benchmark / "metrics.csv"
+
+
+def audit(benchmark: str) -> Path:
+    return RESULTS / benchmark / "audit.json"
+
+
+def export(benchmark: str, export_format: str, split: str, condition: str) -> Path:
+    return RESULTS / benchmark / "exports" / export_format / split / condition
+
+
+def work(benchmark: str) -> Path:
+    return RESULTS / benchmark / "work"
+
+
+def index(benchmark: str) -> Path:
+    """Every clip of the corpus with its labels, split, shard and place in the archives."""
+    return work(benchmark) / "index.parquet"
+
+
+def sources_folder(benchmark: str, split: str) -> Path:
+    return work(benchmark) / "sources" / split
+
+
+def sources(benchmark: str, split: str, shard: str) -> Path:
+    """The table of a PCM store of decoded, uncropped clips."""
+    return sources_folder(benchmark, split) / f"{shard}.parquet"
+
+
+def hybrids(benchmark: str, split: str, shard: str) -> Path:
+    return work(benchmark) / "hybrids" / split / f"{shard}.parquet"
+
+
+def exclusions(benchmark: str) -> Path:
+    return work(benchmark) / "exclusions.json"
+
+
+def bank(benchmark: str, bank_name: str) -> Path:
+    """The table of a PCM store of noise or impulse responses."""
+    return work(benchmark) / "banks" / f"{bank_name}.parquet"
+
+
+def records(benchmark: str, split: str, condition: str, shard: str) -> Path:
+    """What the steps drew and measured for one shard: the label-free half of a manifest."""
+    return work(benchmark) / "records" / split / condition / f"{shard}.parquet"
+
+
+def measurements(benchmark: str, split: str, shard: str) -> Path:
+    return work(benchmark) / "measurements" / split / f"{shard}.parquet"
+
+
+def examples(benchmark: str) -> Path:
+    return work(benchmark) / "examples.parquet"
+
+
+def metric_notes(benchmark: str) -> Path:
+    return work(benchmark) / "metric_notes.json"
+
+
+def lock_checked(benchmark: str) -> Path:
+    return work(benchmark) / "lock_checked.json"
+
+
+def receipt(resource: str) -> Path:
+    """Says where a verified source is. The source is no rule's output: Snakemake deletes those."""
+    return RESOURCES / f"{resource}.verified.json"
+
+
+def members(resource: str) -> Path:
+    """Where each member of a verified source can be read."""
+    return RESOURCES / f"{resource}.members.parquet"

@@ -1,0 +1,9 @@
+"""Stated limits. Input past one of them is refused before it costs time or memory."""
+
+MAX_CLIP_SECONDS = 600
+MAX_NOISE_SECONDS = 1800
+MAX_CONDITIONS = 200
+MAX_SHARDS = 1024
+# Bytes out of an archive for each byte in it. Audio compresses by less than 10.
+MAX_ARCHIVE_EXPANSION = 100
+MAX_FILE_BYTES = 400_000_000

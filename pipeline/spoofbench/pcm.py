@@ -1,0 +1,87 @@
+"""16-bit mono samples: conversion, identity and level.
+
+Power is summed in integers, which gives the same bits on every CPU; BLAS does not.
+"""
+
+import hashlib
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+Pcm = NDArray[np.int16]
+Floats = NDArray[np.float64]
+
+FULL_SCALE = 32768
+PEAK = 32767
+FRAME_SECONDS = 0.02
+# A frame is active speech when its power is within 15.9 dB of the active level (ITU-T P.56).
+ACTIVITY_MARGIN = 39
+
+
+def to_float(samples: Pcm) -> Floats:
+    return samples / FULL_SCALE
+
+
+def quantise(signal: NDArray[np.floating]) -> tuple[Pcm, float]:
+    """Round a signal in [-1, 1) to 16 bits. Past full scale it is scaled, never clipped.
+
+    Returns the samples and the gain that was applied.
+    """
+    if not np.isfinite(signal).all():
+        raise ValueError("the samples include NaN or infinity")
+    scaled = np.asarray(signal, dtype=np.float64) * FULL_SCALE
+    gain = 1.0
+    # Full scale itself, +1.0, is the usual peak of a normalised file and still needs the scaling.
+    if scaled.size and (scaled.max() >= PEAK + 0.5 or scaled.min() < -FULL_SCALE - 0.5):
+        gain = PEAK / float(np.abs(scaled).max())
+        scaled *= gain
+    return np.rint(scaled).astype(np.int16), gain
+
+
+def pcm_sha256(samples: Pcm) -> str:
+    return hashlib.sha256(np.ascontiguousarray(samples, dtype="<i2")).hexdigest()
+
+
+def energy(samples: Pcm) -> int:
+    return int(np.einsum("i,i->", samples, samples, dtype=np.int64))
+
+
+def frame_length(sample_rate: int) -> int:
+    return round(FRAME_SECONDS * sample_rate)
+
+
+def frame_energies(samples: Pcm, length: int) -> NDArray[np.int64]:
+    """The energy of each whole frame of `length` samples."""
+    frames = samples[: len(samples) // length * length].reshape(-1, length)
+    return np.einsum("ij,ij->i", frames, frames, dtype=np.int64)
+
+
+def active_frames(energies: NDArray[np.int64]) -> NDArray[np.bool_]:
+    """The frames within the activity margin of their own mean, grown from the whole-clip mean."""
+    active = np.ones(len(energies), dtype=bool)
+    while True:
+        mean = int(energies[active].sum()) // max(int(active.sum()), 1)
+        narrowed = active & (energies * ACTIVITY_MARGIN >= mean)
+        if np.array_equal(narrowed, active):
+            return active
+        active = narrowed
+
+
+def active_power(samples: Pcm, sample_rate: int) -> float:
+    """Mean square of the samples over the frames that hold speech."""
+    length = frame_length(sample_rate)
+    energies = frame_energies(samples, length)
+    if not energies.any():
+        return energy(samples) / max(len(samples), 1)
+    active = energies[active_frames(energies)]
+    return int(active.sum()) / (len(active) * length)
+
+
+def decibels(power_ratio: float) -> float:
+    return 10 * math.log10(power_ratio) if power_ratio > 0 else -math.inf
+
+
+def power_ratio(level_db: float) -> float:
+    """10^(dB/10), cut to 12 digits because the last bit of `pow` varies between C libraries."""
+    return float(f"{10 ** (level_db / 10):.12e}")

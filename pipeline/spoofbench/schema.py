@@ -1,0 +1,57 @@
+"""The vocabulary of stored files: labels, classes and columns."""
+
+BONAFIDE = "bonafide"
+SPOOF = "spoof"
+LABELS = (BONAFIDE, SPOOF)
+# The value of `speaker`, `attack`, `language` and the like where a corpus gives none.
+UNKNOWN = "-"
+CLEAN = "clean"
+
+# A class's position is its `class_id`.
+SPEECH_CLASSES = ("human", "cloned", "generated", "hybrid")
+HUMAN, CLONED, GENERATED, HYBRID = range(4)
+# The `class_id` of a fake segment whose corpus does not say how it was made.
+UNKNOWN_FAKE = -1
+SNR_CLASSES = ("bonafide_clean", "bonafide_noisy", "spoof_clean", "spoof_noisy")
+
+LABEL_WORDS = {
+    "bonafide": BONAFIDE,
+    "real": BONAFIDE,
+    "genuine": BONAFIDE,
+    "spoof": SPOOF,
+    "fake": SPOOF,
+}
+
+CLIP_COLUMNS = ("id", "label", "speaker", "attack", "language")
+MANIFEST_COLUMNS = (
+    *CLIP_COLUMNS,
+    "condition",
+    "sample_rate",
+    "num_samples",
+    "pcm_sha256",
+    "shard",
+    "row",
+    "output_gain",
+)
+METRICS_COLUMNS = (
+    "detector",
+    "task",
+    "trained_on",
+    "fold",
+    "split",
+    "condition",
+    "slice",
+    "slice_value",
+    "versus",
+    "metric",
+    "value",
+    "ci_low",
+    "ci_high",
+    "n",
+    "format_version",
+)
+
+
+def label_of(word: str) -> str | None:
+    """`bonafide` or `spoof` for a word that means one, however it is cased or hyphenated."""
+    return LABEL_WORDS.get("".join(letter for letter in word.lower() if letter not in " -_"))
