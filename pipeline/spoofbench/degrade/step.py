@@ -11,7 +11,7 @@ from spoofbench.settings import Settings
 if TYPE_CHECKING:
     from spoofbench.bank import Bank
 
-# Manifest columns: what a step drew and what it measured. `output_gain` is multiplied along a chain.
+# Manifest columns: what a step drew and measured. `output_gain` is multiplied along a chain.
 Record = dict[str, float | int | str | bool | None]
 Resource = Literal["noise", "impulse_responses", "talkers"]
 
