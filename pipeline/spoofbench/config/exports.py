@@ -1,12 +1,52 @@
 """Exports that the workflow keeps up to date."""
 
-from pydantic import Field
+from typing import Annotated, Any, Literal, Self
 
+from pydantic import BeforeValidator, Field, field_validator, model_validator
+
+from spoofbench.errors import suggest
+from spoofbench.export import DEFAULT_AUDIO, FORMATS
 from spoofbench.settings import Settings, Splits, Words
+
+AudioType = Literal["wav", "flac"]
+_LowerCase = BeforeValidator(lambda word: word.lower() if isinstance(word, str) else word)
 
 
 class Export(Settings):
-    format: str = Field(description="The layout to write.")
+    format: Annotated[str, _LowerCase] = Field(description=f"One of {', '.join(FORMATS)}.")
+    audio: Annotated[AudioType | None, _LowerCase] = Field(
+        None, description="For `csv` and `kaldi`. Default: `wav`. The other formats hold FLAC."
+    )
     benchmarks: Words | None = Field(None, description="Default: every benchmark.")
-    splits: Splits = Field(["test"], description="Splits to write.")
+    splits: Splits = Field(["test"], min_length=1, description="Splits to write.")
     conditions: Words | None = Field(None, description="Default: every condition.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read_bare_format(cls, block: Any) -> Any:
+        return {"format": block} if isinstance(block, str) else block
+
+    @field_validator("format")
+    @classmethod
+    def _check_known(cls, name: str) -> str:
+        if name not in FORMATS:
+            raise ValueError(f"unknown format '{name}'. {suggest(name, FORMATS)}")
+        return name
+
+    @model_validator(mode="after")
+    def _check_audio(self) -> Self:
+        if self.audio == "wav" and self.format not in DEFAULT_AUDIO:
+            raise ValueError(
+                f"the '{self.format}' format always holds FLAC. "
+                f"For WAV files use {' or '.join(DEFAULT_AUDIO)}."
+            )
+        return self
+
+    @property
+    def audio_type(self) -> str:
+        return self.audio or DEFAULT_AUDIO.get(self.format, "flac")
+
+    @property
+    def folder_name(self) -> str:
+        """Its folder under `results/<benchmark>/exports`, such as `lhotse` or `csv_wav`."""
+        return f"{self.format}_{self.audio_type}" if self.format in DEFAULT_AUDIO else self.format
