@@ -8,9 +8,9 @@ from spoofbench.vocoders.level import match_level
 from spoofbench.vocoders.mel import MelBank
 from spoofbench.vocoders.vocoder import Vocoder
 
-HOP_SECONDS = 0.008
+HOP_SECONDS = 0.016
 MEL_BANDS = 80
-ITERATIONS = 16
+ITERATIONS = 12
 MOMENTUM = 0.9
 TINY = 1e-30
 

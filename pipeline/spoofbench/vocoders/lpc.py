@@ -10,7 +10,7 @@ from spoofbench.vocoders import framing, pitch
 from spoofbench.vocoders.level import match_level
 from spoofbench.vocoders.vocoder import Vocoder
 
-HOP_SECONDS = 0.008
+HOP_SECONDS = 0.01
 PRE_EMPHASIS = 0.9
 # A noise floor 50 dB down keeps the filter stable for pure tones and band-limited audio.
 NOISE_FLOOR = 1e-5
