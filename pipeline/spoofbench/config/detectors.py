@@ -5,6 +5,8 @@ from typing import Any, Literal, Self
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
 from spoofbench.config.tasks import SPOOF_TASK
+from spoofbench.detectors import BUILTINS, placeholders
+from spoofbench.errors import suggest
 from spoofbench.settings import Name, Settings, Splits, Words
 
 
@@ -16,13 +18,23 @@ class Resources(Settings):
     partition: str | None = Field(None, description="The SLURM partition.")
 
 
+def _builtin_output(task: str) -> dict[str, str]:
+    return {"higher_is": "bonafide", "output": "llr" if task == SPOOF_TASK.name else "logit"}
+
+
 class Detector(Settings):
-    name: Name
+    name: Name = Field(description="Names its scores and its rows in the report.")
     command: str | None = Field(None, description="Runs once a shard.")
     scores: str | None = Field(
         None, description="Scores made elsewhere: a path with {benchmark}, {split}, {condition}."
     )
-    builtin: str | None = Field(None, description="A built-in baseline.")
+    frames: str | None = Field(
+        None, description="Beside `scores`: frame scores or intervals, with the same placeholders."
+    )
+    allow_extra: bool = Field(
+        False, description="Ignore ids in `scores` that the split lacks, as after `limit`."
+    )
+    builtin: str | None = Field(None, description="A baseline: `lfcc_gmm` or `mel_linear`.")
     train: str | None = Field(None, description="A command that fills {model} from {manifest}.")
 
     higher_is: Literal["bonafide", "spoof"] | None = Field(
@@ -57,8 +69,7 @@ class Detector(Settings):
     @classmethod
     def _fill_builtin(cls, block: Any) -> Any:
         if isinstance(block, dict) and block.get("builtin"):
-            binary = block.get("task", SPOOF_TASK.name) == SPOOF_TASK.name
-            return {"higher_is": "bonafide", "output": "llr" if binary else "logit", **block}
+            return {**_builtin_output(block.get("task", SPOOF_TASK.name)), **block}
         return block
 
     @model_validator(mode="after")
@@ -71,7 +82,58 @@ class Detector(Settings):
                 "add 'higher_is: bonafide' or 'higher_is: spoof'. "
                 "There is no default, because the field uses both."
             )
+        self._check_keys_apply()
+        if self.builtin is not None:
+            self._check_builtin(self.builtin)
+        if self.command is not None:
+            self._check_commands(self.command)
+        for key, path in (("scores", self.scores), ("frames", self.frames)):
+            for name in placeholders.PLACEHOLDER.findall(path or ""):
+                if name not in placeholders.SCORE_PATH:
+                    hint = suggest(name, placeholders.SCORE_PATH)
+                    raise ValueError(f"'{key}' has the unknown placeholder {{{name}}}. {hint}")
         return self
+
+    def _check_keys_apply(self) -> None:
+        needs = {"command": ("train", "conda", "container"), "scores": ("frames", "allow_extra")}
+        for needed, keys in needs.items():
+            for key in keys:
+                if getattr(self, key) and getattr(self, needed) is None:
+                    raise ValueError(f"'{key}' applies only beside '{needed}'. Remove it.")
+        if self.conda and self.container:
+            raise ValueError("give 'conda' or 'container', not both.")
+        if self.conda and self.conda.endswith((".yaml", ".yml")):
+            raise ValueError(
+                "'conda' is the name or folder of an existing environment. "
+                f"Create one with 'conda env create --file {self.conda}'."
+            )
+        if self.train_on and not self.trainable:
+            raise ValueError("'train_on' needs 'train' or 'builtin'. Add one, or remove it.")
+
+    def _check_builtin(self, builtin: str) -> None:
+        if builtin not in BUILTINS:
+            raise ValueError(f"unknown builtin '{builtin}'. {suggest(builtin, BUILTINS)}")
+        for key, value in {**_builtin_output(self.task), "classes": None}.items():
+            if getattr(self, key) != value:
+                raise ValueError(f"a built-in detector decides its own '{key}'. Remove the key.")
+
+    def _check_commands(self, command: str) -> None:
+        placeholders.check("command", command, placeholders.SCORING)
+        if not self.uses("scores"):
+            raise ValueError("'command' has no {scores}. Add it where the output file is named.")
+        if self.train is None:
+            if self.uses("model"):
+                raise ValueError(
+                    "{model} is the folder that 'train' fills. Add 'train', or write the "
+                    "checkpoint's path in the command and list it in 'inputs'."
+                )
+            return
+        placeholders.check("train", self.train, placeholders.TRAINING)
+        if not (self.trains_with("model") and self.uses("model")):
+            raise ValueError(
+                "put {model} in both 'train' and 'command': it is the folder that passes "
+                "from one to the other."
+            )
 
     @property
     def trainable(self) -> bool:
@@ -79,7 +141,11 @@ class Detector(Settings):
 
     def uses(self, placeholder: str) -> bool:
         """Whether `command` has `{placeholder}`."""
-        return f"{{{placeholder}}}" in (self.command or "")
+        return placeholder in placeholders.named_in(self.command)
+
+    def trains_with(self, *names: str) -> bool:
+        """Whether `train` has any of these placeholders."""
+        return not placeholders.named_in(self.train).isdisjoint(names)
 
     def reading_settings(self) -> dict[str, Any]:
         """What a scoring job depends on: a change in any other key rescores nothing."""

@@ -1,0 +1,66 @@
+"""Score a shard with the trained models of a built-in baseline."""
+
+import zipfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from spoofbench import shards, storage
+from spoofbench.config.detectors import Model
+from spoofbench.config.tasks import SPOOF_TASK, Task
+from spoofbench.detectors import BUILTINS, model_folder
+from spoofbench.detectors.builtin import Arrays, Builtin
+from spoofbench.errors import SpoofbenchError
+from spoofbench.pcm import Floats, to_float
+from spoofbench.resample import resample
+from spoofbench.schema import BONAFIDE, SPOOF
+from spoofbench.settings import look_up
+
+
+@dataclass(frozen=True)
+class _Trained:
+    arrays: Arrays
+    classes: list[str]
+    sample_rate: int
+
+
+def score_with_builtin(name: str, audio: Path, task: Task, models: list[Model]) -> list[pa.Table]:
+    """One table a model. A clip is decoded and described once for all of them."""
+    builtin: Builtin = look_up(BUILTINS, name, "builtin")
+    trained = [_load(name, builtin, model, task) for model in models]
+    sample_rate = storage.read_about(audio)["sample_rate"]
+    ids = []
+    outputs: list[list[Floats]] = [[] for _ in trained]
+    for clip_id, samples in shards.iter_audio(audio):
+        ids.append(clip_id)
+        # A model from another benchmark hears the clip at the rate that it learnt.
+        described = {
+            rate: builtin.describe(resample(to_float(samples), sample_rate, rate), rate)
+            for rate in {model.sample_rate for model in trained}
+        }
+        for model, values in zip(trained, outputs, strict=True):
+            values.append(builtin.score(model.arrays, described[model.sample_rate]))
+    tables = []
+    for model, values in zip(trained, outputs, strict=True):
+        by_class = dict(zip(model.classes, np.array(values).T, strict=True))
+        if task.name == SPOOF_TASK.name:
+            columns = {"score": by_class[BONAFIDE] - by_class[SPOOF]}
+        else:
+            columns = {f"score_{name}": by_class[name] for name in task.classes}
+        tables.append(pa.table({"id": ids, **columns}))
+    return tables
+
+
+def _load(name: str, builtin: Builtin, model: Model, task: Task) -> _Trained:
+    description = model_folder.read_description(model, task)
+    path = model_folder.folder_of(model) / model_folder.ARRAYS
+    remedy = f"Delete {path.parent} and run the workflow to train it again."
+    if (description.get("builtin"), description.get("version")) != (name, builtin.version):
+        raise SpoofbenchError(f"{path} is no model of {name}, version {builtin.version}. {remedy}")
+    try:
+        with np.load(path, allow_pickle=False) as stored:
+            return _Trained(dict(stored), description["classes"], description["sample_rate"])
+    except (OSError, ValueError, EOFError, zipfile.BadZipFile) as error:
+        raise SpoofbenchError(f"{path} is damaged ({error}). {remedy}") from None

@@ -1,0 +1,74 @@
+"""A detector's commands, their log, and the message when one fails."""
+
+import os
+import re
+import signal
+from collections.abc import Mapping
+from pathlib import Path
+
+from spoofbench.config.detectors import Detector
+from spoofbench.detectors import environment, placeholders
+from spoofbench.detectors.process import run_in_own_group
+from spoofbench.errors import SpoofbenchError
+
+LOG_TAIL_LINES = 20
+LOG_TAIL_BYTES = 4000
+_CONTROL_CODES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0e-\x1f]")
+_NOT_FOUND = 127
+
+
+def log_path(benchmark: str, detector: str, *job: str) -> Path:
+    return Path("logs", benchmark, "detectors", detector, *job[:-1], f"{job[-1]}.log")
+
+
+class CommandRunner:
+    """Runs the commands of one job, into one log."""
+
+    def __init__(self, detector: Detector, job: str, scratch: Path, log: Path, threads: int):
+        self.detector = detector
+        self.job = job
+        self.scratch = scratch
+        self.log = log
+        self.threads = threads
+        log.parent.mkdir(parents=True, exist_ok=True)
+        log.write_bytes(b"")
+
+    def run(self, template: str, values: Mapping[str, object]) -> None:
+        command = placeholders.fill(template, {**values, "threads": self.threads})
+        # A file, because conda's `run` would put a command line through a second shell.
+        script = self.scratch / "command.sh"
+        script.write_text(f"{command}\n", encoding="utf-8")
+        arguments = environment.shell_arguments(self.detector, script)
+        limit = self.detector.timeout_seconds
+        with self.log.open("ab", buffering=0) as log:
+            log.write(f"$ {command.strip()}\n".encode())
+            code = run_in_own_group(arguments, environment.variables(self.threads), log, limit)
+        if code is None:
+            raise self.failure(
+                f"it was ended after {limit:g} s. Raise 'timeout_seconds' if it needs longer."
+            )
+        if code:
+            raise self.failure(_explain_exit(code))
+
+    def failure(self, cause: str) -> SpoofbenchError:
+        return SpoofbenchError(
+            f"Detector '{self.detector.name}' failed on {self.job}: {cause}\n"
+            f"Finished work is kept; mend the cause and run again. The end of {self.log}:\n"
+            + "\n".join(f"  | {line}" for line in _last_lines(self.log))
+        )
+
+
+def _explain_exit(code: int) -> str:
+    if code in (-signal.SIGKILL, 128 + signal.SIGKILL):
+        return "it was killed, most often for lack of memory. Try a higher 'resources: mem_mb'."
+    if code < 0:
+        return f"it was ended by signal {-code} ({signal.strsignal(-code)})."
+    hint = f" A program was not found; commands start in {Path.cwd()}." * (code == _NOT_FOUND)
+    return f"it exited with code {code}.{hint}"
+
+
+def _last_lines(log: Path) -> list[str]:
+    with log.open("rb") as file:
+        file.seek(max(0, file.seek(0, os.SEEK_END) - LOG_TAIL_BYTES))
+        text = _CONTROL_CODES.sub("", file.read().decode(errors="replace"))
+    return [line for line in text.splitlines() if line.strip()][-LOG_TAIL_LINES:]

@@ -1,0 +1,65 @@
+"""Train through a detector's `train` command, on copies that hold only the permitted clips."""
+
+from collections.abc import Mapping
+from itertools import groupby
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from spoofbench import layout, storage
+from spoofbench.config.detectors import Detector
+from spoofbench.detectors import scratch
+from spoofbench.detectors.training_set import LabelledClips
+
+LEADING_COLUMNS = ["id", "path", "label", "class"]
+# They change with the number of shards, and nothing that a model learns may.
+PLACEMENT_COLUMNS = ["shard", "row"]
+
+
+def lay_out(
+    clips: LabelledClips, detector: Detector, prefix: str, feature: str | None, folder: Path
+) -> Mapping[str, Path]:
+    """Write what the command names of `{<prefix>manifest}`, `audio` and `features`."""
+    paths = {}
+    for kind, suffix in (("manifest", ".csv"), ("audio", ""), ("features", "")):
+        name = f"{prefix}{kind}"
+        if detector.trains_with(name):
+            paths[name] = folder / f"{name}{suffix}"
+            if kind == "manifest":
+                _write_manifest(clips, paths[name], folder / f"{prefix}clips")
+            else:
+                _copy_shards(clips, feature if kind == "features" else None, paths[name])
+    return paths
+
+
+def _write_manifest(clips: LabelledClips, path: Path, clip_folder: Path) -> None:
+    files = {
+        condition: scratch.unpack((clip[1:] for clip in group), clip_folder / condition)
+        for condition, group in groupby(clips.flac_files(), key=lambda clip: clip[0])
+    }
+    keys = zip(clips.rows["condition"], clips.rows["id"], strict=True)
+    rows = clips.rows.assign(path=[str(files[condition][clip_id]) for condition, clip_id in keys])
+    others = [name for name in rows if name not in LEADING_COLUMNS + PLACEMENT_COLUMNS]
+    rows[LEADING_COLUMNS + others].to_csv(path, index=False, lineterminator="\n")
+
+
+def _copy_shards(clips: LabelledClips, feature: str | None, folder: Path) -> None:
+    """Copies, not links: with folds, the stored shards also hold the clips to be tested."""
+    for condition, shard, ids in clips.shards():
+        source = (
+            layout.features(clips.benchmark, feature, clips.split, condition, shard)
+            if feature
+            else layout.audio(clips.benchmark, clips.split, condition, shard)
+        )
+        about, wanted = storage.read_about(source), pa.array(sorted(ids))
+        with storage.open_parquet(source) as file:
+            schema = file.schema_arrow.append(pa.field("condition", pa.string()))
+            target = folder / f"{condition}-{shard}.parquet"
+            with storage.parquet_writer(target, schema, about, compression="none") as writer:
+                for group in range(file.num_row_groups):
+                    table = file.read_row_group(group, use_threads=False)
+                    table = table.filter(pc.is_in(table["id"], wanted))
+                    writer.write_table(
+                        table.append_column("condition", pa.repeat(condition, len(table)))
+                    )

@@ -1,0 +1,66 @@
+"""Where a detector's command runs: as it is, in a conda environment or in a container."""
+
+import os
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from spoofbench.config.detectors import Detector
+from spoofbench.errors import SpoofbenchError, examples
+
+THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+
+
+def variables(threads: int) -> dict[str, str]:
+    # Unbuffered, so that the log of a command that is ended holds its last lines.
+    return {**os.environ, **dict.fromkeys(THREAD_VARIABLES, str(threads)), "PYTHONUNBUFFERED": "1"}
+
+
+def shell_arguments(detector: Detector, script: Path) -> list[str]:
+    """The arguments that run `script`, which lies in the job's scratch folder."""
+    shell = ["bash", "-e", "-o", "pipefail", str(script)]
+    if detector.conda:
+        return [*_conda_run(detector.name, detector.conda), *shell]
+    if detector.container:
+        program = _program(detector.name, "container", ["apptainer", "singularity"])
+        # `results` is often a link to a larger disk, which the container must see too.
+        folders = dict.fromkeys([Path.cwd(), Path("results").resolve(), script.parent])
+        binds = [word for folder in folders for word in ("--bind", str(folder))]
+        gpus = ["--nv"] if detector.resources.gpus else []
+        return [
+            program,
+            "exec",
+            *gpus,
+            *binds,
+            "--pwd",
+            str(Path.cwd()),
+            detector.container,
+            *shell,
+        ]
+    return shell
+
+
+def _conda_run(detector: str, environment: str) -> list[str]:
+    program = _program(detector, "conda", ["conda", "mamba", "micromamba"])
+    # conda holds all output back until the end unless told not to; the others lack the option.
+    streaming = ["--no-capture-output"] if Path(program).name == "conda" else []
+    folder = Path(environment).expanduser()
+    if (folder / "conda-meta").is_dir():
+        return [program, "run", *streaming, "--prefix", str(folder.absolute())]
+    if "/" in environment:
+        raise SpoofbenchError(
+            f"Detector '{detector}': {environment} is not a conda environment. "
+            "Create it, or correct 'conda'. For a venv, name its python in the command."
+        )
+    return [program, "run", *streaming, "--name", environment]
+
+
+def _program(detector: str, key: str, names: Sequence[str]) -> str:
+    for name in names:
+        # After `conda init` these are shell functions, and only the variable finds the program.
+        if found := shutil.which(name) or shutil.which(os.environ.get(f"{name.upper()}_EXE", "")):
+            return found
+    raise SpoofbenchError(
+        f"Detector '{detector}' has '{key}', but none of {examples(names)} is on PATH. "
+        f"Install or load one, or remove '{key}'."
+    )

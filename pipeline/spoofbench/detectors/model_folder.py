@@ -1,0 +1,54 @@
+"""The folder of a trained model: `model.json`, and `arrays.npz` or a command's `files/`."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from spoofbench import storage
+from spoofbench.config.detectors import Model
+from spoofbench.config.tasks import Task
+from spoofbench.errors import SpoofbenchError, examples
+
+DESCRIPTION = "model.json"
+ARRAYS = "arrays.npz"
+# What {model} means. A subfolder, since a command may well write a model.json of its own.
+COMMAND_FILES = "files"
+
+
+def folder_of(model: Model) -> Path:
+    if model.folder is None:
+        raise ValueError("a trainable detector's model needs a folder")
+    return Path(model.folder)
+
+
+@contextmanager
+def building(folder: Path) -> Iterator[Path]:
+    """Yield an empty hidden folder; it becomes `folder` only if the block ends well."""
+    partial = folder.with_name(f".{folder.name}.part")
+    # The description goes first, so that a half-removed folder cannot pass for a model.
+    (folder / DESCRIPTION).unlink(missing_ok=True)
+    for stale in (folder, partial):
+        if stale.exists():
+            shutil.rmtree(stale)
+    partial.mkdir(parents=True)
+    try:
+        yield partial
+        partial.rename(folder)
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)
+
+
+def read_description(model: Model, task: Task) -> dict[str, Any]:
+    path = folder_of(model) / DESCRIPTION
+    if not path.is_file():
+        raise SpoofbenchError(f"{path} does not exist. Run the workflow to train the model.")
+    description = storage.read_json(path)
+    if sorted(description["classes"]) != sorted(task.classes):
+        raise SpoofbenchError(
+            f"{path.parent} learnt the classes {examples(description['classes'], 30)}, but task "
+            f"'{task.name}' has {examples(task.classes, 30)} here. Give the task the same classes "
+            "in both benchmarks, or change 'train_on'."
+        )
+    return description

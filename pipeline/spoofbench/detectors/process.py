@@ -1,0 +1,38 @@
+"""Run a program so that nothing that it started outlives the job."""
+
+import os
+import signal
+import subprocess
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import IO
+
+GRACE_SECONDS = 5
+# Leads the command's process group, and ends the group when its input closes. That happens even
+# if this job is killed outright, so no orphan keeps a GPU.
+_WATCHDOG = ["sh", "-c", "trap '' TERM HUP INT; read -r _; kill -s KILL 0"]
+
+
+def run_in_own_group(
+    arguments: Sequence[str], variables: Mapping[str, str], log: IO[bytes], timeout: float | None
+) -> int | None:
+    """The exit code, or None if the program was ended at the timeout."""
+    with subprocess.Popen(_WATCHDOG, stdin=subprocess.PIPE, process_group=0) as watchdog:
+        program = subprocess.Popen(
+            arguments,
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=subprocess.STDOUT,
+            env=variables,
+            process_group=watchdog.pid,
+        )
+        try:
+            return program.wait(timeout)
+        except subprocess.TimeoutExpired:
+            return None
+        finally:
+            os.killpg(watchdog.pid, signal.SIGTERM)
+            with suppress(subprocess.TimeoutExpired):
+                program.wait(GRACE_SECONDS)
+            program.kill()
+            program.wait()

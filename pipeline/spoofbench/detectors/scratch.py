@@ -1,0 +1,48 @@
+"""A job's temporary folder, and the clips that are unpacked into it."""
+
+import csv
+import hashlib
+import re
+import signal
+import sys
+import tempfile
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+_PLAIN_NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.+@~-]{0,199}")
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """A folder under TMPDIR that is removed, also when a scheduler cancels the job."""
+    with ExitStack() as stack:
+        if threading.current_thread() is threading.main_thread():
+            before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+            stack.callback(signal.signal, signal.SIGTERM, before)
+        folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="spoofbench-"))
+        yield Path(folder).absolute()
+
+
+def unpack(clips: Iterable[tuple[str, bytes]], folder: Path) -> dict[str, Path]:
+    """Write FLAC files, named after the id where that is a plain name and else after its hash."""
+    folder.mkdir(parents=True, exist_ok=True)
+    paths = {}
+    for clip_id, data in clips:
+        path = folder / f"{clip_id}.flac"
+        # It can exist already where the file system ignores case.
+        if not _PLAIN_NAME.fullmatch(clip_id) or path.exists():
+            path = folder / f"={hashlib.sha256(clip_id.encode()).hexdigest()[:32]}.flac"
+        try:
+            path.write_bytes(data)
+        except OSError as error:
+            error.filename = error.filename or str(path)
+            raise
+        paths[clip_id] = path
+    return paths
+
+
+def write_clip_list(path: Path, files: dict[str, Path]) -> None:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file, lineterminator="\n").writerows([("id", "path"), *sorted(files.items())])

@@ -1,0 +1,68 @@
+"""Train one model of a detector: for a benchmark, a fold or a held-out group."""
+
+from functools import partial
+
+from spoofbench import storage
+from spoofbench.config.detectors import Detector, Model
+from spoofbench.config.tasks import HeldOut, Task
+from spoofbench.detectors import builtin_training, model_folder, placeholders, training_set
+from spoofbench.detectors.command import CommandRunner, log_path
+from spoofbench.detectors.command_training import lay_out
+from spoofbench.detectors.scratch import scratch_folder
+
+
+def run(
+    benchmark: str,
+    detector: Detector,
+    task: Task,
+    model: Model,
+    fold: int | None,
+    held_out: HeldOut | None,
+    group: str | None,
+    splits: list[str],
+    feature: str | None,
+    seed: int,
+    threads: int = 1,
+) -> None:
+    target = model_folder.folder_of(model)
+    select = partial(
+        training_set.select,
+        benchmark,
+        detector,
+        task,
+        fold=fold,
+        held_out=held_out,
+        group=group,
+        splits=splits,
+    )
+    with model_folder.building(target) as folder:
+        clips = select("train")
+        counts = clips.rows["class"].value_counts()
+        description = {
+            "detector": detector.name,
+            "task": task.name,
+            "classes": task.classes,
+            "trained_on": model.trained_on,
+            "fold": model.fold,
+            "conditions": detector.train_conditions,
+            "seed": seed,
+            "clips": {name: int(counts[name]) for name in task.classes},
+        }
+        if detector.builtin:
+            description |= builtin_training.train(detector.builtin, clips, task, seed, folder)
+        elif detector.train:
+            parts = {"": clips}
+            if detector.trains_with(*placeholders.DEV_DATA):
+                parts["dev_"] = select("dev")
+            files = (folder / model_folder.COMMAND_FILES).absolute()
+            files.mkdir()
+            values = {"model": files, "seed": seed, "benchmark": benchmark}
+            with scratch_folder() as scratch:
+                for prefix, part in parts.items():
+                    values |= lay_out(part, detector, prefix, feature, scratch)
+                log = log_path(benchmark, detector.name, "models", target.name)
+                runner = CommandRunner(detector, f"training {target}", scratch, log, threads)
+                runner.run(detector.train, values)
+            if not any(files.rglob("*")):
+                raise runner.failure("'train' wrote nothing into the folder {model}.")
+        storage.write_json(folder / model_folder.DESCRIPTION, description)

@@ -1,0 +1,40 @@
+import pytest
+from pydantic import ValidationError
+
+from spoofbench.config.detectors import Detector
+
+COMMAND = {"command": "run {manifest} {scores}", "higher_is": "spoof"}
+IMPORTED = {"scores": "s/{condition}.txt", "higher_is": "spoof"}
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({**COMMAND, "command": "run {manifets} {scores}"}, "Did you mean 'manifest'"),
+        ({**COMMAND, "command": "run {manifest} ${scores}"}, "has no {scores}"),
+        ({**COMMAND, "command": "run {model} {scores}"}, "Add 'train'"),
+        ({**COMMAND, "train": "fit {model}"}, "in both 'train' and 'command'"),
+        ({**COMMAND, "train": "fit {model} {scores}"}, "'train' has the unknown placeholder"),
+        ({**COMMAND, "conda": "a", "container": "b.sif"}, "not both"),
+        ({**COMMAND, "conda": "env.yaml"}, "conda env create"),
+        ({**COMMAND, "train_on": "b"}, "'train_on' needs"),
+        ({**COMMAND, "allow_extra": True}, "only beside 'scores'"),
+        ({**IMPORTED, "train": "fit {model}"}, "only beside 'command'"),
+        ({**IMPORTED, "scores": "{conditon}.txt"}, "Did you mean 'condition'"),
+        ({"builtin": "lfcc-gmm"}, "Did you mean 'lfcc_gmm'"),
+        ({"builtin": "lfcc_gmm", "higher_is": "spoof"}, "its own 'higher_is'"),
+        ({"command": "run {scores}"}, "There is no default"),
+        ({}, "exactly one"),
+    ],
+)
+def test_mistakes_are_named(settings, message):
+    with pytest.raises(ValidationError, match=message):
+        Detector(name="d", **settings)
+
+
+@pytest.mark.parametrize(
+    "settings", [COMMAND, IMPORTED, {"builtin": "mel_linear", "task": "hsad"}], ids=str
+)
+def test_settings_survive_the_trip_to_a_job(settings):
+    detector = Detector(name="d", **settings)
+    assert Detector.model_validate(detector.as_json()) == detector

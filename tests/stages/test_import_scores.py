@@ -1,0 +1,58 @@
+from pathlib import Path
+
+import pytest
+
+from spoofbench import layout, storage
+from spoofbench.config.detectors import Detector
+from spoofbench.config.tasks import SPOOF_TASK
+from spoofbench.errors import SpoofbenchError
+from spoofbench.stages import import_scores
+from support.stored_splits import labelled, read_scores, store_split
+
+WHOLE = "t001 2\nt000 -1\n"
+
+
+@pytest.fixture(autouse=True)
+def split(workdir):
+    store_split("test", labelled("t", 2), excluded=["broken"])
+
+
+def imported(text, allow_missing=False, **settings):
+    Path("b test-clean.txt").write_text(text)
+    settings = {"scores": "{benchmark} {split}-{condition}.txt", **settings}
+    detector = Detector(name="d", higher_is="spoof", **settings)
+    import_scores.run("b", "test", "clean", detector, SPOOF_TASK, allow_missing)
+    return read_scores(detector)
+
+
+def test_raw_scores_are_joined_by_id_and_replace_a_commands():
+    earlier = layout.scores("b", "d", "test", "clean", layout.shard_name(0, 1))
+    storage.write_table(earlier, storage.table_from_rows([{"id": "old"}]))
+    assert imported(WHOLE).to_numpy().tolist() == [["t000", "", "", -1], ["t001", "", "", 2]]
+
+
+def test_an_excluded_clip_may_have_any_score():
+    assert list(imported(WHOLE + "broken nan\n")["score"]) == [-1, 2]
+
+
+def test_other_clips_need_allow_extra_also_with_frames():
+    with pytest.raises(SpoofbenchError, match=r"unknown ids: 1 \(t009\).*allow_extra"):
+        imported(WHOLE + "t009 3\n")
+    Path("clean.frames").write_text("t009 5 6\nt001 3 4\nt000 1 2\n")
+    scores = imported(
+        WHOLE + "t009 3\n", allow_extra=True, frames="{condition}.frames", frame_ms=20
+    )
+    assert [list(frames) for frames in scores["frame_scores"]] == [[1, 2], [3, 4]]
+
+
+def test_missing_scores_stop_unless_allowed():
+    with pytest.raises(SpoofbenchError, match=r"missing ids: 1 \(t000\)"):
+        imported("t001 2\n")
+    assert list(imported("t001 2\n", allow_missing=True)["id"]) == ["t001"]
+    with pytest.raises(SpoofbenchError, match="scores none of the clips"):
+        imported("t009 2\n", allow_missing=True, allow_extra=True)
+
+
+def test_an_absent_file_is_named():
+    with pytest.raises(SpoofbenchError, match=r"test\.txt does not exist"):
+        imported(WHOLE, scores="{split}.txt")

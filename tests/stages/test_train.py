@@ -1,0 +1,111 @@
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import soundfile
+
+from spoofbench import layout, storage
+from spoofbench.config.tasks import HeldOut, Task
+from spoofbench.errors import SpoofbenchError
+from support.stored_splits import (
+    command_detector,
+    hum,
+    labelled,
+    score_split,
+    store_split,
+    train_model,
+)
+
+SCORE = 'tail -n +2 {manifest} | cut -d, -f1 | sed "s/$/ $(cat {model}/value)/" > {scores}'
+KEEP = "cp {manifest} {model}/train.csv"
+FOLDS = [
+    {"train": ["s0"], "dev": ["s1"], "test": ["s2"]},
+    {"train": ["s1", "s2"], "test": ["s0"]},
+]
+FOLDED = Task(name="folded", column="label", classes=["bonafide", "spoof"], folds=FOLDS)
+
+
+@pytest.fixture(autouse=True)
+def splits(workdir):
+    store_split("train", labelled("train", segments=[{"start": 0}]), shard_count=3)
+    store_split("test", labelled("test"), shard_count=2)
+
+
+def files_after(command, settings=None, **options):
+    detector = command_detector(SCORE, train=command, **settings or {})
+    return Path(train_model(detector, **options).folder, "files")
+
+
+def ids_in(path):
+    return list(pd.read_csv(path)["id"])
+
+
+def test_the_command_gets_labelled_training_clips_in_each_condition():
+    store_split("train", labelled("train", hertz=900, noise_offset=7), "noisy", shard_count=3)
+    command = KEEP + "; echo {seed} {benchmark} > {model}/model.json; cp -r $(dirname {manifest}) s"
+    files = files_after(command, {"train_conditions": ["noisy", "clean"]}, seed=9)
+    rows = pd.read_csv(files / "train.csv", dtype=str, keep_default_na=False)
+    assert list(rows.columns[:4]) == ["id", "path", "label", "class"]
+    assert not {"shard", "row", "segments"} & set(rows.columns)
+    assert list(rows["id"]) == [f"train{at // 2:03d}" for at in range(24)]
+    assert list(rows["noise_offset"]) == ["", "7"] * 12
+    for row in rows.itertuples():
+        samples, _ = soundfile.read(Path("s", *Path(row.path).parts[-3:]), dtype="int16")
+        assert (samples == hum(row.id, int(row.hertz))).all()
+        assert not Path(row.path).exists()
+    assert (files / "model.json").read_text() == "9 b\n"
+    described = json.loads((files.parent / "model.json").read_text())
+    assert (described["format_version"], described["clips"]) == (1, {"bonafide": 12, "spoof": 12})
+
+
+def test_a_fold_sees_nothing_of_its_test_speakers():
+    for path in layout.shards_in(layout.audio_folder("b", "test", "clean")):
+        features = layout.features("b", "f", "test", "clean", path.stem)
+        storage.write_table(features, storage.read_table(path, ["id"]))
+    command = "cp -r {manifest} {dev_manifest} {audio} {features} {dev_audio} {model}"
+    files = files_after(command, task=FOLDED, fold=0, feature="f")
+    first, second = ([f"test{at:03d}" for at in range(start, start + 4)] for start in (0, 4))
+    assert (ids_in(files / "manifest.csv"), ids_in(files / "dev_manifest.csv")) == (first, second)
+    for name, expected in (("audio", first), ("features", first), ("dev_audio", second)):
+        copied = pd.read_parquet(files / name)
+        assert sorted(copied["id"]) == expected
+        assert ("audio" in copied) == (name != "features")
+
+
+def test_each_folds_model_scores_every_clip():
+    detector = command_detector(SCORE, train="wc -l < {manifest} > {model}/value")
+    models = [train_model(detector, FOLDED, f"fold{fold}", fold) for fold in (0, 1)]
+    scores = score_split(detector, models)
+    assert scores.groupby("fold")["score"].agg(list).to_dict() == {"0": [5] * 12, "1": [9] * 12}
+
+
+def test_one_models_scores_do_not_pass_for_the_next():
+    once = "test -e done || { touch done; " + SCORE + "; }"
+    detector = command_detector(once, train="echo 1 > {model}/value")
+    with pytest.raises(SpoofbenchError, match="without writing"):
+        score_split(detector, [train_model(detector, name=name) for name in "ab"])
+
+
+def test_a_held_out_attack_keeps_all_bona_fide_clips():
+    files = files_after(KEEP, held_out=HeldOut(column="attack", groups=["A", "B"]), group="A")
+    assert pd.read_csv(files / "train.csv")["attack"].value_counts().to_dict() == {"-": 6, "A": 3}
+
+
+@pytest.mark.parametrize(
+    ("command", "options", "message"),
+    [
+        (KEEP + "; echo oops; exit 2", {}, r"(?s)code 2.*\| oops"),
+        (": {model}", {}, "wrote nothing"),
+        (KEEP, {"splits": ["test"]}, "needs a train split"),
+        (KEEP + " {dev_manifest}", {}, "needs a dev split"),
+        (KEEP + " {dev_manifest}", {"task": FOLDED, "fold": 1}, "none in the dev part of fold 1"),
+        (KEEP, {"settings": {"train_conditions": "noisy"}}, "'splits' of condition 'noisy'"),
+        (KEEP, {"task": Task(column="attack", classes=["A", "C"])}, "no training clip of class C"),
+    ],
+)
+def test_a_failure_leaves_no_model(command, options, message):
+    earlier = files_after(KEEP).parent
+    with pytest.raises(SpoofbenchError, match=message):
+        files_after(command, **options)
+    assert not list(earlier.parent.iterdir())
