@@ -17,7 +17,7 @@ from spoofbench.config.detectors import Detector
 from spoofbench.config.tasks import Task
 from spoofbench.detectors import BUILTINS, lfcc_gmm, mel_linear, spectra
 from spoofbench.errors import SpoofbenchError
-from support.stored_splits import labelled, score_split, store_split, train_model
+from support.detector_runs import labelled, score_split, store_split, train_model
 
 each_builtin = pytest.mark.parametrize("detector", [Detector(name=n, builtin=n) for n in BUILTINS])
 PITCH = Task(name="pitch", column="hertz", classes=["3000", "300", "1000"])

@@ -17,7 +17,7 @@ import soundfile
 from spoofbench import layout, storage
 from spoofbench.config.tasks import HSAD_TASK
 from spoofbench.errors import SpoofbenchError
-from support.stored_splits import command_detector, hum, labelled, score_split, store_split
+from support.detector_runs import command_detector, hum, labelled, score_split, store_split
 
 IDS = "tail -n +2 {manifest} | cut -d, -f1"
 COUNT = IDS + " | awk '{print $1, NR}' > {scores}"

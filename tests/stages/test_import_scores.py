@@ -7,7 +7,7 @@ from spoofbench.config.detectors import Detector
 from spoofbench.config.tasks import SPOOF_TASK
 from spoofbench.errors import SpoofbenchError
 from spoofbench.stages import import_scores
-from support.stored_splits import labelled, read_scores, store_split
+from support.detector_runs import labelled, read_scores, store_split
 
 WHOLE = "t001 2\nt000 -1\n"
 

@@ -6,9 +6,9 @@ import pytest
 import soundfile
 
 from spoofbench import layout, storage
-from spoofbench.config.tasks import HeldOut, Task
+from spoofbench.config.tasks import SNR_TASK, HeldOut, Task
 from spoofbench.errors import SpoofbenchError
-from support.stored_splits import (
+from support.detector_runs import (
     command_detector,
     hum,
     labelled,
@@ -109,3 +109,18 @@ def test_a_failure_leaves_no_model(command, options, message):
     with pytest.raises(SpoofbenchError, match=message):
         files_after(command, **options)
     assert not list(earlier.parent.iterdir())
+
+
+def test_tuning_on_development_clips_needs_no_training_split():
+    store_split("dev", labelled("dev", 2))
+    files = files_after("cp {dev_manifest} {model}/dev.csv", splits=["dev", "test"])
+    assert ids_in(files / "dev.csv") == ["dev000", "dev001"]
+
+
+def test_only_a_command_that_can_mix_may_lack_the_noisy_classes():
+    rows = [{**row, "snr_class": f"{row['label']}_clean"} for row in labelled("train")]
+    store_split("train", rows)
+    files = files_after(KEEP + "; echo {benchmark}", task=SNR_TASK)
+    assert set(pd.read_csv(files / "train.csv")["class"]) == {"bonafide_clean", "spoof_clean"}
+    with pytest.raises(SpoofbenchError, match=r"bonafide_noisy, spoof_noisy.*train_conditions"):
+        files_after(KEEP, task=SNR_TASK)

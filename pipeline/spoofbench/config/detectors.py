@@ -147,6 +147,14 @@ class Detector(Settings):
         """Whether `train` has any of these placeholders."""
         return not placeholders.named_in(self.train).isdisjoint(names)
 
+    @property
+    def tunes_only(self) -> bool:
+        """`train` reads development clips alone, so it needs no training split."""
+        names = placeholders.TRAINING_DATA
+        return self.trains_with(*placeholders.DEV_DATA) and not self.trains_with(
+            *names, "benchmark"
+        )
+
     def reading_settings(self) -> dict[str, Any]:
         """What a scoring job depends on: a change in any other key rescores nothing."""
         unused = {"benchmarks", "splits", "resources", "timeout_seconds", "threshold", "higher_is"}

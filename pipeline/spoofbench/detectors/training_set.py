@@ -85,7 +85,11 @@ def select(
             f"{where}: 'train' asks for development clips, and there are none in {place}. "
             f"{remedy}, or remove the {{dev_...}} placeholders."
         )
-    absent = [name for name in task.classes if name not in set(rows["class"].unique())]
+    present = set(rows["class"].unique())
+    if task == SNR_TASK and detector.trains_with("benchmark"):
+        # Such a command can make the noisy classes itself, with the training mixer.
+        present |= {name.replace("_clean", "_noisy") for name in present}
+    absent = [name for name in task.classes if name not in present]
     if part == "train" and absent:
         remedy = (
             "Give a noisy condition 'splits: [train, test]' and list it in 'train_conditions'."

@@ -36,7 +36,7 @@ def run(
         splits=splits,
     )
     with model_folder.building(target) as folder:
-        clips = select("train")
+        clips = select("dev" if detector.tunes_only else "train")
         counts = clips.rows["class"].value_counts()
         description = {
             "detector": detector.name,
@@ -46,7 +46,7 @@ def run(
             "fold": model.fold,
             "conditions": detector.train_conditions,
             "seed": seed,
-            "clips": {name: int(counts[name]) for name in task.classes},
+            "clips": {name: int(counts.get(name, 0)) for name in task.classes},
         }
         if detector.builtin:
             description |= builtin_training.train(detector.builtin, clips, task, seed, folder)
