@@ -1,0 +1,57 @@
+"""What a split holds: clips, hours, speakers and the size of each class."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from spoofbench.membership import text_column
+from spoofbench.schema import UNKNOWN
+
+BALANCE_COLUMNS = ("label", "class_name", "pattern", "attack", "language")
+MOST_VALUES = 200
+MOST_EXAMPLES = 10
+
+
+def known_values(clips: pd.DataFrame, column: str) -> pd.Index:
+    """The distinct values of a column, without the placeholders."""
+    if column not in clips:
+        return pd.Index([], dtype="str")
+    values = pd.Index(clips[column].dropna().unique(), dtype="str")
+    return values[~values.isin([UNKNOWN, ""])]
+
+
+def describe_split(clips: pd.DataFrame, further_columns: Sequence[str]) -> dict[str, Any]:
+    seconds = clips["duration_s"]
+    columns = [
+        name for name in dict.fromkeys([*BALANCE_COLUMNS, *further_columns]) if name in clips
+    ]
+    counts = {name: text_column(clips, name).value_counts().sort_index() for name in columns}
+    return {
+        "clips": len(clips),
+        "seconds": float(seconds.sum()),
+        "median_seconds": float(seconds.median()) if len(clips) else None,
+        "speakers": len(known_values(clips, "speaker")),
+        "balance": {
+            name: {str(value): int(count) for value, count in counted.items()}
+            for name, counted in counts.items()
+            if len(counted) <= MOST_VALUES and set(counted.index) - {UNKNOWN}
+        },
+        "repeats": _repeats(clips),
+    }
+
+
+def _repeats(clips: pd.DataFrame) -> dict[str, Any]:
+    """Clips whose recording is another clip's too, and those among them whose labels disagree."""
+    if "source_sha256" not in clips:
+        return {"count": 0, "examples": [], "conflicts": 0, "conflict_examples": []}
+    hashes = clips["source_sha256"]
+    repeated = clips[hashes.duplicated(keep=False) & hashes.notna()]
+    repeated = repeated.sort_values(["source_sha256", "id"])
+    conflicting = repeated[repeated.groupby("source_sha256")["label"].transform("nunique") > 1]
+    return {
+        "count": len(repeated),
+        "examples": repeated["id"].head(MOST_EXAMPLES).tolist(),
+        "conflicts": len(conflicting),
+        "conflict_examples": conflicting["id"].head(MOST_EXAMPLES).tolist(),
+    }

@@ -1,0 +1,143 @@
+"""The audit's figures as sentences: what is wrong, and what to do about it."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from spoofbench.audit.shortcuts import CUE_NAMES
+from spoofbench.audit.snr import TOLERANCE_DB
+from spoofbench.bank import SHARED_POOL
+from spoofbench.errors import examples
+from spoofbench.schema import LABELS, SPOOF, UNKNOWN
+
+# Past this share of one class, accuracy says more about the split than about the detector.
+IMBALANCED_SHARE = 0.8
+BANK_NAMES = {"noise": "noise", "impulse_responses": "impulse response"}
+SHARED_THINGS = {
+    "speakers": "speakers",
+    "recordings": "recordings",
+    **{bank: f"{name} recordings" for bank, name in BANK_NAMES.items()},
+}
+
+Entry = Mapping[str, Any]
+Finding = dict[str, str]
+
+
+def list_findings(audit: Entry) -> list[Finding]:
+    """Each has a `kind` (`warning` or `info`), a `topic` and a `text`; warnings come first."""
+    findings = []
+    for split, found in audit["splits"].items():
+        findings += [*_shortcuts(split, found), *_snr(split, found), *_contents(split, found)]
+    findings += [*_overlaps(audit), *_banks(audit)]
+    if count := audit["excluded"]["count"]:
+        text = f"{count:,} clip(s) were excluded, and no figure includes them."
+        findings.append(_finding("warning", "excluded", text))
+    return sorted(findings, key=lambda finding: finding["kind"] != "warning")
+
+
+def _finding(kind: str, topic: str, text: str) -> Finding:
+    return {"kind": kind, "topic": topic, "text": text}
+
+
+def _some(ids: list[str], count: int) -> str:
+    return ", ".join(ids[:3]) + (f" and {count - 3:,} more" if count > 3 else "")
+
+
+def _shortcuts(split: str, found: Entry) -> Iterator[Finding]:
+    leaks = [entry for entry in found["shortcuts"] if entry["verdict"] == "leak"]
+    for target in dict.fromkeys(entry["target"] for entry in leaks):
+        cues = ", ".join(
+            f"{CUE_NAMES[entry['cue']]} ({100 * entry['eer']:.1f} % EER)"
+            for entry in leaks
+            if entry["target"] == target
+        )
+        what = "the label" if target == SPOOF else f"the class '{target}'"
+        yield _finding(
+            "warning",
+            "shortcut",
+            f"In {split}, a detector could tell {what} from one cue alone: {cues}.",
+        )
+
+
+def _snr(split: str, found: Entry) -> Iterator[Finding]:
+    checks = found["snr"]
+    if missing := [check for check in checks if check["missed"]]:
+        worst = max(missing, key=lambda check: check["missed"])
+        yield _finding(
+            "warning",
+            "snr",
+            f"In {split}, clips miss the requested SNR by more than {TOLERANCE_DB} dB in "
+            f"{examples(check['condition'] for check in missing)}. Most do in "
+            f"{worst['condition']}: {_some(worst['missed_examples'], worst['missed'])}. "
+            "The manifest holds the SNR that each really has.",
+        )
+    if gaps := [check["gap_db"] for check in checks if check["confounded"]]:
+        gap = max(gaps, key=abs)
+        yield _finding(
+            "warning",
+            "active_snr",
+            f"In {split}, at the same requested SNR, active speech stands up to {abs(gap):.1f} dB "
+            f"{'higher' if gap > 0 else 'lower'} above the noise in bona fide clips than in "
+            "spoofs. 'level: active' on the noise step removes the gap.",
+        )
+
+
+def _contents(split: str, found: Entry) -> Iterator[Finding]:
+    counts = found["balance"].get("label", {})
+    labels = {label: counts[label] for label in LABELS if label in counts}
+    if not found["clips"]:
+        yield _finding("warning", "balance", f"The {split} split has no clips.")
+    elif set(counts) <= {UNKNOWN}:
+        text = f"The {split} split has no labels, so it has no EER and no cue can give one away."
+        yield _finding("info", "balance", text)
+    elif len(labels) == 1:
+        text = f"The {split} split has one class only ({examples(labels)}), so it has no EER."
+        yield _finding("warning" if split == "test" else "info", "balance", text)
+    elif (share := max(labels.values()) / sum(labels.values())) > IMBALANCED_SHARE:
+        yield _finding(
+            "info",
+            "balance",
+            f"In {split}, always answering '{max(labels, key=labels.__getitem__)}' is "
+            f"{100 * share:.1f} % accurate. Read balanced accuracy, not accuracy.",
+        )
+    repeats = found["repeats"]
+    if repeats["conflicts"]:
+        clips = _some(repeats["conflict_examples"], repeats["conflicts"])
+        text = f"In {split}, the same recording has both labels: {clips}."
+        yield _finding("warning", "repeats", text)
+    if repeats["count"] > repeats["conflicts"]:
+        clips = _some(repeats["examples"], repeats["count"])
+        text = f"In {split}, {repeats['count']:,} clips have a recording in common: {clips}."
+        yield _finding("info", "repeats", text)
+
+
+def _overlaps(audit: Entry) -> Iterator[Finding]:
+    for overlap in audit["overlaps"]:
+        kind, splits = overlap["kind"], overlap["splits"]
+        # Training and development draw from one pool by design.
+        if not overlap["count"] or (kind in BANK_NAMES and "test" not in splits):
+            continue
+        harmless = kind == "speakers" and "train" not in splits
+        yield _finding(
+            "info" if harmless else "warning",
+            f"shared_{kind}",
+            f"{overlap['count']:,} of the {overlap['of']:,} {SHARED_THINGS[kind]} in {splits[1]} "
+            f"are in {splits[0]} too: {_some(overlap['examples'], overlap['count'])}.",
+        )
+
+
+def _banks(audit: Entry) -> Iterator[Finding]:
+    for name, bank in audit["banks"].items():
+        if bank["pools"][SHARED_POOL]:
+            yield _finding(
+                "warning",
+                f"shared_{name}",
+                f"The {BANK_NAMES[name]} bank is shared between training and test: a detector "
+                "trained with it has heard the test recordings.",
+            )
+        if twins := bank["in_both_pools"]:
+            yield _finding(
+                "warning",
+                f"shared_{name}",
+                f"The {BANK_NAMES[name]} bank has the same samples in its test and training "
+                f"pools: {_some(twins, len(twins))}. Set 'divide: hash' on the bank.",
+            )

@@ -1,0 +1,88 @@
+"""The EER that one cue reaches alone, and whether chance could explain it."""
+
+import math
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from spoofbench.audit.cues import CUES
+from spoofbench.schema import BONAFIDE, SPEECH_CLASSES, SPOOF
+from spoofbench.scoring.detection import eer
+
+CUE_NAMES = {**CUES, "joins": "number of joins"}
+# A weaker cue is not called a leak, however many clips show it.
+LEAK_EER = 0.40
+# How often a split with no leak may be said to have one, over all cues and classes together.
+FALSE_ALARM_RATE = 0.01
+RULES = ("higher", "lower", "more extreme", "more typical")
+
+
+def find_shortcuts(clips: pd.DataFrame) -> list[dict[str, Any]]:
+    """One entry for each cue and each class that is set against the rest of the split."""
+    cues = [cue for cue in CUE_NAMES if cue in clips and clips[cue].notna().any()]
+    contrasts = _contrasts(clips)
+    trials = len(cues) * len(contrasts) * len(RULES)
+    return [
+        {"target": target, "cue": cue, **_try_cue(values[inside], values[outside], trials)}
+        for cue in cues
+        for values in [clips[cue].fillna(0).to_numpy(np.float64)]
+        for target, (inside, outside) in contrasts.items()
+    ]
+
+
+def _contrasts(clips: pd.DataFrame) -> dict[str, tuple[NDArray[np.bool_], NDArray[np.bool_]]]:
+    sides = {SPOOF: (clips["label"] == SPOOF, clips["label"] == BONAFIDE)}
+    if "class_name" in clips:
+        # Human against the rest is spoof against bona fide again.
+        for name in SPEECH_CLASSES[1:]:
+            inside = clips["class_name"] == name
+            sides[name] = (inside, ~inside & clips["class_name"].notna())
+    return {
+        target: (inside.to_numpy(bool), outside.to_numpy(bool))
+        for target, (inside, outside) in sides.items()
+        if inside.any() and outside.any()
+    }
+
+
+def chance_floor(count: int, other_count: int, trials: int) -> float:
+    """The lowest EER that `trials` useless cues reach together, but for `FALSE_ALARM_RATE`."""
+    # At chance each error rate is a proportion near one half, and the EER is the mean of two.
+    spread = math.sqrt(1 / count + 1 / other_count) / 4
+    return max(0.5 + spread * NormalDist().inv_cdf(FALSE_ALARM_RATE / trials), 0.0)
+
+
+def _try_cue(
+    inside: NDArray[np.float64], outside: NDArray[np.float64], trials: int
+) -> dict[str, Any]:
+    pooled = np.concatenate([inside, outside])
+    # A class of one fixed length amid varied ones passes no single threshold. The centre is taken
+    # without the labels, so that trying it fits nothing.
+    centre = np.median(pooled)
+    far_inside, far_outside = np.abs(inside - centre), np.abs(outside - centre)
+    rates = [
+        eer(inside, outside),
+        eer(outside, inside),
+        eer(far_inside, far_outside),
+        eer(far_outside, far_inside),
+    ]
+    best = int(np.argmin(rates))
+    floor = chance_floor(len(inside), len(outside), trials)
+    if pooled.min() == pooled.max():
+        verdict = "constant"
+    elif rates[best] >= LEAK_EER:
+        verdict = "none"
+    else:
+        verdict = "leak" if rates[best] < floor else "unclear"
+    return {
+        "eer": float(rates[best]),
+        "rule": RULES[best],
+        "chance_floor": floor,
+        "verdict": verdict,
+        "n": len(inside),
+        "n_others": len(outside),
+        "median": float(np.median(inside)),
+        "median_others": float(np.median(outside)),
+    }

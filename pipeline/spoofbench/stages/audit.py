@@ -1,0 +1,135 @@
+"""Audit one benchmark's splits. Manifests are read one at a time, and only in part."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from spoofbench import layout, storage
+from spoofbench.audit import overlap
+from spoofbench.audit.contents import BALANCE_COLUMNS, describe_split, known_values
+from spoofbench.audit.findings import list_findings
+from spoofbench.audit.shortcuts import find_shortcuts
+from spoofbench.audit.snr import SNR_COLUMNS, check_snr
+from spoofbench.config.benchmark import Benchmark
+from spoofbench.config.conditions import Condition
+from spoofbench.degrade.noise import AdditiveNoise
+from spoofbench.errors import SpoofbenchError, examples
+from spoofbench.schema import CLEAN
+from spoofbench.settings import SPLITS
+
+CLIP_COLUMNS = ("id", "speaker", "joins", "pcm_sha256", "source_sha256", *BALANCE_COLUMNS)
+# The manifest columns that name a recording of each bank.
+DRAWN_FROM = {"noise": r"(second_)?noise_id(_\d+)?", "impulse_responses": r"rir_id(_\d+)?"}
+
+
+def run(benchmark: Benchmark, splits: list[str]) -> None:
+    bank_paths = {name: layout.bank(benchmark.name, name) for name in benchmark.banks}
+    # A bank is built only if a condition draws from it.
+    needed = {need for condition in benchmark.conditions for need in condition.needs}
+    banks = {
+        name: overlap.read_bank(path)
+        for name, path in bank_paths.items()
+        if name in needed and path.exists()
+    }
+    found = {}
+    identities: dict[str, dict[str, overlap.Identities]] = {
+        kind: {} for kind in ("speakers", "recordings", *banks)
+    }
+    for split in (split for split in SPLITS if split in splits):
+        task_columns = [task.column for task in benchmark.tasks]
+        clips = _measured_clips(benchmark.name, split, task_columns)
+        found[split] = {
+            **describe_split(clips, task_columns),
+            "shortcuts": find_shortcuts(clips),
+            "snr": _snr_checks(benchmark, split),
+        }
+        identities["speakers"][split] = overlap.speakers(clips)
+        identities["recordings"][split] = overlap.recordings(clips)
+        for name, bank in banks.items():
+            identities[name][split] = overlap.bank_recordings(bank, _drawn(benchmark, split, name))
+    audit = {
+        "benchmark": benchmark.name,
+        "splits": found,
+        "overlaps": [
+            entry
+            for kind, by_split in identities.items()
+            for entry in overlap.shared_between(kind, by_split)
+        ],
+        "banks": {
+            name: {
+                **overlap.describe_bank(bank),
+                "notes": storage.read_about(bank_paths[name]).get("notes", []),
+            }
+            for name, bank in banks.items()
+        },
+        **_exclusions(benchmark.name),
+    }
+    storage.write_json(layout.audit(benchmark.name), {**audit, "findings": list_findings(audit)})
+
+
+def _column_names(manifest: Path) -> list[str]:
+    with storage.open_parquet(manifest) as file:
+        return file.schema_arrow.names
+
+
+def _read(manifest: Path, wanted: Iterable[str]) -> pd.DataFrame:
+    """Those of the wanted columns that the manifest has."""
+    columns = sorted(set(wanted) & set(_column_names(manifest)))
+    return storage.read_table(manifest, columns).to_pandas()
+
+
+def _measured_clips(benchmark: str, split: str, further_columns: list[str]) -> pd.DataFrame:
+    clips = _read(layout.manifest(benchmark, split, CLEAN), [*CLIP_COLUMNS, *further_columns])
+    folder = layout.measurements(benchmark, split, "any").parent
+    tables = [storage.read_table(shard) for shard in layout.shards_in(folder)]
+    measured = pa.concat_tables(tables).to_pandas() if tables else pd.DataFrame({"id": []})
+    rows = pd.Index(measured["id"]).get_indexer(clips["id"])
+    if (rows < 0).any():
+        raise SpoofbenchError(
+            f"{folder} has no measurements of {examples(clips['id'][rows < 0])}. "
+            "Delete that folder and run the workflow again."
+        )
+    return clips.assign(**measured.drop(columns="id").iloc[rows].reset_index(drop=True))
+
+
+def _by_active_speech(condition: Condition) -> bool:
+    """Of the first noise step, whose record has the plain column names."""
+    levels = [step.level for step in condition.chain if isinstance(step, AdditiveNoise)]
+    return levels[:1] == ["active"]
+
+
+def _snr_checks(benchmark: Benchmark, split: str) -> list[dict[str, Any]]:
+    checks = []
+    for condition in benchmark.conditions_of(split):
+        manifest = layout.manifest(benchmark.name, split, condition.name)
+        if set(SNR_COLUMNS) <= set(_column_names(manifest)) and condition.chain:
+            clips = _read(manifest, ["id", "label", *SNR_COLUMNS])
+            if check := check_snr(clips, _by_active_speech(condition)):
+                checks.append({"condition": condition.name, **check})
+    return checks
+
+
+def _drawn(benchmark: Benchmark, split: str, bank: str) -> set[str]:
+    """The ids of the bank's recordings that any condition of the split used."""
+    ids: set[str] = set()
+    for condition in benchmark.conditions_of(split):
+        if bank in condition.needs:
+            manifest = layout.manifest(benchmark.name, split, condition.name)
+            names = [n for n in _column_names(manifest) if re.fullmatch(DRAWN_FROM[bank], n)]
+            drawn = _read(manifest, names)
+            ids.update(*(known_values(drawn, name) for name in names))
+    return ids
+
+
+def _exclusions(benchmark: str) -> dict[str, Any]:
+    stored = storage.read_json(layout.exclusions(benchmark))
+    by_split = Counter(clip["split"] for clip in stored["excluded"])
+    return {
+        "excluded": {"count": by_split.total(), "by_split": by_split, "clips": stored["excluded"]},
+        "notes": stored["notes"],
+    }
