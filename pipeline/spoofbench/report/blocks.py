@@ -1,0 +1,129 @@
+"""What a report is made of. Every string here is plain text; each format escapes it."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, ClassVar, Literal, TypeVar
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure as Canvas
+
+Unit = Literal["percent", "points", "cost", "decimal", "count"]
+Item = TypeVar("Item")
+UNDEFINED = "n/a"
+_FORMATS = {"percent": ".2f", "points": "+.2f", "cost": ".4f", "decimal": ".2f", "count": ",.0f"}
+
+
+def known(value: float | None) -> bool:
+    return value is not None and math.isfinite(value)
+
+
+@dataclass(frozen=True)
+class Number:
+    """A figure. Rates are held as fractions, and shown as percent or percentage points."""
+
+    value: float | None
+    unit: Unit = "percent"
+    low: float | None = None
+    high: float | None = None
+    std: float | None = None
+    shade: float | None = None
+    """From 0 to 1: how dark its cell is in a heat map."""
+
+    def _show(self, value: float | None) -> str:
+        if value is None or not known(value):
+            return UNDEFINED
+        scale = 100 if self.unit in ("percent", "points") else 1
+        text = format(value * scale, _FORMATS[self.unit])
+        return text.lstrip("+-") if not text.strip("+-0.") else text
+
+    @property
+    def text(self) -> str:
+        return self._show(self.value)
+
+    @property
+    def spread(self) -> str:
+        if known(self.std):
+            return f"± {self._show(self.std).lstrip('+')}"
+        if known(self.low) and known(self.high):
+            return f"[{self._show(self.low)}, {self._show(self.high)}]"
+        return ""
+
+    def __str__(self) -> str:
+        return f"{self.text} {self.spread}".strip()
+
+
+Cell = str | Number
+
+
+def count(value: float | None) -> Number:
+    return Number(value, "count")
+
+
+@dataclass(frozen=True)
+class Text:
+    block: ClassVar[str] = "text"
+    text: str
+    kind: Literal["plain", "warning", "info", "good"] = "plain"
+    about: str = ""
+
+
+@dataclass(frozen=True)
+class Table:
+    block: ClassVar[str] = "table"
+    name: Sequence[str]
+    """The parts of its file name."""
+    title: str
+    columns: Sequence[str]
+    rows: Sequence[Sequence[Cell]]
+    caption: str = ""
+    heat_map: bool = False
+    """Its shaded cells are drawn as a PDF figure too."""
+    folded: bool = False
+    """Closed until the reader opens it."""
+    narrow: bool = False
+
+
+@dataclass(frozen=True)
+class Figure:
+    block: ClassVar[str] = "figure"
+    name: Sequence[str]
+    title: str
+    draw: "Callable[[Canvas], None]"
+    inches: tuple[float, float]
+    caption: str = ""
+
+
+@dataclass(frozen=True)
+class Sound:
+    title: str
+    flac: bytes
+    spectrogram: bytes
+
+
+@dataclass(frozen=True)
+class Sounds:
+    block: ClassVar[str] = "sounds"
+    by_condition: dict[str, list[Sound]]
+
+
+Block = Text | Table | Figure | Sounds
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    blocks: Sequence[Block] = ()
+    sections: "Sequence[Section]" = field(default=())
+
+    def all_blocks(self) -> Iterator[Block]:
+        yield from self.blocks
+        for section in self.sections:
+            yield from section.all_blocks()
+
+
+def spread_evenly(items: Sequence[Item], most: int) -> list[Item]:
+    """At most `most` of the items, in order, with the first and the last among them."""
+    if len(items) <= most:
+        return list(items)
+    return [items[round(step * (len(items) - 1) / max(most - 1, 1))] for step in range(most)]

@@ -1,0 +1,105 @@
+"""A metric against SNR, with its intervals as bands."""
+
+import math
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from spoofbench.report.blocks import Figure, Number, known, spread_evenly
+from spoofbench.report.colours import DASHES, MARKERS, SERIES
+from spoofbench.report.drawing import label
+from spoofbench.report.metric_names import heading_of, name_of
+from spoofbench.report.results import Place, Results, System
+from spoofbench.schema import CLEAN
+from spoofbench.scoring.sweeps import snr_sweeps
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure as Canvas
+
+MOST_CURVES = 8
+MOST_SWEEPS = 6
+MOST_TICKS = 12
+Sweep = list[tuple[float, str]]
+
+
+def line_style(position: int) -> dict[str, Any]:
+    return {"color": SERIES[position % len(SERIES)], "linestyle": DASHES[position % len(DASHES)]}
+
+
+def against_snr(
+    results: Results, systems: list[System], metric: str, task: str = ""
+) -> list[Figure]:
+    """One figure with a panel for each sweep, or none."""
+    scored = results.conditions_of(systems)
+    sweeps = snr_sweeps([each for each in results.benchmark.conditions if each.name in scored])
+    if not sweeps:
+        return []
+    shown = dict(list(sweeps.items())[:MOST_SWEEPS])
+    caption = "Bands are 95 % intervals, or one standard deviation over folds, where there are any."
+    if len(systems) > MOST_CURVES or len(sweeps) > MOST_SWEEPS:
+        caption += (
+            f" At most {MOST_CURVES} detectors and {MOST_SWEEPS} sweeps are drawn; "
+            "the tables have all."
+        )
+    legend_rows = math.ceil(min(len(systems), MOST_CURVES) / 2)
+    inches = (7.2, 2.9 * math.ceil(len(shown) / 2) + 0.2 * legend_rows + 0.2)
+    draw = partial(_draw, shown, systems[:MOST_CURVES], metric)
+    return [
+        Figure(
+            [task, metric, "against_snr"], f"{name_of(metric)} against SNR", draw, inches, caption
+        )
+    ]
+
+
+def _draw(sweeps: dict[str, Sweep], systems: list[System], metric: str, canvas: "Canvas") -> None:
+    columns = min(len(sweeps), 2)
+    panels: list[Axes] = []
+    for title, sweep in sweeps.items():
+        shared = panels[0] if panels else None
+        axes = canvas.add_subplot(-(-len(sweeps) // 2), columns, len(panels) + 1, sharey=shared)
+        lines = _draw_sweep(axes, sweep, systems, metric)
+        if len(sweeps) > 1 or title != "noise":
+            axes.set_title(label(title))
+        panels.append(axes)
+    top = min(max(panels[0].get_ylim()[1], 1), 100)
+    panels[0].set_ylim(-0.02 * top, 1.02 * top)
+    labels = [label(system.label) for system in systems]
+    columns = 2 if max(map(len, labels)) > 20 else 4
+    canvas.legend(lines, labels, loc="outside upper center", ncols=columns, handlelength=3)
+
+
+def _draw_sweep(axes: "Axes", sweep: Sweep, systems: list[System], metric: str) -> list[Any]:
+    levels = [snr_db for snr_db, _ in sweep]
+    step = (levels[-1] - levels[0]) / min(len(levels) - 1, 7)
+    clean_at = levels[-1] + step
+    lines = []
+    for position, system in enumerate(systems):
+        style = {**line_style(position), "marker": MARKERS[position % len(MARKERS)]}
+        points = [_percent(system.number(Place(name), metric)) for _, name in sweep]
+        values, lows, highs = np.array(points).T
+        axes.fill_between(levels, lows, highs, color=style["color"], alpha=0.15, linewidth=0)
+        lines += axes.plot(levels, values, **style)
+        value, low, high = _percent(system.number(Place(CLEAN), metric))
+        beside = clean_at + step * 0.5 * (position - (len(systems) - 1) / 2) / len(systems)
+        axes.plot([beside] * 2, [low, high], color=style["color"], linewidth=1)
+        axes.plot([beside], [value], **style)
+    ticks = spread_evenly(levels, MOST_TICKS)
+    axes.set_xticks([*ticks, clean_at], [*(f"{tick:g}" for tick in ticks), CLEAN])
+    axes.set_xlim(clean_at + step / 2, levels[0] - step / 4)
+    axes.set(xlabel="SNR (dB)", ylabel=heading_of(metric))
+    axes.grid(True)
+    return lines
+
+
+def _percent(number: Number) -> tuple[float, float, float]:
+    value = math.nan if number.value is None else number.value
+    low, high = number.low, number.high
+    if number.std is not None and known(number.std):
+        low, high = value - number.std, value + number.std
+    return (
+        100 * value,
+        100 * (math.nan if low is None else low),
+        100 * (math.nan if high is None else high),
+    )

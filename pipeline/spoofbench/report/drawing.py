@@ -1,0 +1,79 @@
+"""A figure as a PDF file and as SVG for the page. Nothing else imports matplotlib."""
+
+import io
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from spoofbench import storage
+from spoofbench.report.blocks import Figure
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure as Canvas
+
+STYLE: dict[Any, Any] = {
+    # Labels are users' text: `$x$` is not a formula.
+    "text.parse_math": False,
+    "font.size": 9,
+    "axes.titlesize": 9,
+    "axes.titleweight": "bold",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.edgecolor": "#666666",
+    "axes.axisbelow": True,
+    "grid.color": "#e3e6ea",
+    "legend.frameon": False,
+    "legend.fontsize": 8,
+    "lines.linewidth": 1.6,
+    "lines.markersize": 4.5,
+    "svg.fonttype": "none",
+    # Publishers refuse the default, Type 3.
+    "pdf.fonttype": 42,
+}
+LONGEST_LABEL = 44
+
+
+def label(text: str) -> str:
+    """Text that fits in a figure. The middle goes, since names often differ at their ends."""
+    text = "".join(character if character.isprintable() else " " for character in text)
+    half = LONGEST_LABEL // 2
+    return text if len(text) <= LONGEST_LABEL else f"{text[: half - 1]}…{text[-half:]}"
+
+
+@contextmanager
+def _drawn(figure: Figure, pdf: Path) -> "Iterator[Canvas]":
+    import matplotlib
+    from matplotlib.figure import Figure as Canvas
+
+    with matplotlib.rc_context(), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        # A user's matplotlibrc may ask for TeX, which would interpret labels.
+        matplotlib.rcdefaults()
+        matplotlib.rcParams.update({**STYLE, "svg.hashsalt": pdf.stem})
+        canvas = Canvas(figsize=figure.inches, layout="constrained")
+        figure.draw(canvas)
+        creator = f"spoofbench format_version {storage.FORMAT_VERSION}"
+        with storage.atomic(pdf) as partial:
+            about = {"Title": figure.title, "Creator": creator, "CreationDate": None}
+            canvas.savefig(partial, format="pdf", metadata=about)
+        yield canvas
+
+
+def write_pdf(figure: Figure, pdf: Path) -> None:
+    with _drawn(figure, pdf):
+        pass
+
+
+def write_pdf_and_svg(figure: Figure, pdf: Path) -> str:
+    """Returns an `<svg>` element, in which matplotlib has escaped the text."""
+    text = io.StringIO()
+    with _drawn(figure, pdf) as canvas:
+        canvas.set_layout_engine("none")
+        unnamed = dict.fromkeys(("Date", "Creator", "Format", "Type"))
+        canvas.savefig(text, format="svg", metadata=unnamed)
+    svg = text.getvalue()
+    # Group ids would repeat from figure to figure, and the style sheet would reach the whole page.
+    return re.sub(r'(?<=<g) id="[^"]*"|<style.*?</style>', "", svg[svg.index("<svg") :])

@@ -1,0 +1,122 @@
+"""Sections as one HTML file, with their tables and figures as files beside it."""
+
+import base64
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from spoofbench import __version__, layout, storage
+from spoofbench.report import drawing, heat_map, table_files
+from spoofbench.report.blocks import Figure, Number, Section, Table
+from spoofbench.report.colours import heat_colours
+
+TABLES = layout.RESULTS / "tables"
+FIGURES = layout.RESULTS / "figures"
+# Lists what the last report wrote, so that only those files are ever deleted.
+WRITTEN = layout.STATE / "report_files.json"
+MOST_ROWS = 60
+MOST_COLUMNS = 24
+LONGEST_CELL = 400
+LONGEST_STEM = 120
+
+
+def visible_part(table: Table) -> Table:
+    """What the page shows of a table. Its files hold all of it."""
+    rows = [row[:MOST_COLUMNS] for row in table.rows[:MOST_ROWS]]
+    return replace(table, columns=table.columns[:MOST_COLUMNS], rows=rows)
+
+
+class Namer:
+    """Names that are safe as a file's and in a link, and distinct even where case is ignored."""
+
+    def __init__(self) -> None:
+        self.taken: set[str] = set()
+
+    def __call__(self, parts: Sequence[str]) -> str:
+        words = (re.sub(r"[^a-z0-9]+", "_", part.lower()).strip("_") for part in parts)
+        plain = "-".join(filter(None, words))[:LONGEST_STEM]
+        candidates = (plain if number == 1 else f"{plain}-{number}" for number in count(1))
+        name = next(name for name in candidates if name not in self.taken)
+        self.taken.add(name)
+        return name
+
+
+def write_page(title: str, sections: Sequence[Section]) -> None:
+    name_file, name_anchor = Namer(), Namer()
+    stems = {
+        id(block): name_file([section.title, *block.name])
+        for section in sections
+        for block in section.all_blocks()
+        if isinstance(block, Table | Figure)
+    }
+    blocks = [
+        (block, stems[id(block)])
+        for section in sections
+        for block in section.all_blocks()
+        if isinstance(block, Table | Figure)
+    ]
+    _remove_stale([path for block, stem in blocks for path in _files(block, stem)])
+    pictures = {}
+    for block, stem in blocks:
+        if isinstance(block, Figure):
+            pictures[stem] = Markup(drawing.write_pdf_and_svg(block, FIGURES / f"{stem}.pdf"))
+            continue
+        table_files.write_table_files(TABLES, stem, block)
+        if block.heat_map:
+            drawing.write_pdf(heat_map.as_figure(visible_part(block)), FIGURES / f"{stem}.pdf")
+    anchors = {}
+    for section in sections:
+        anchors[id(section)] = name_anchor([section.title])
+        for part in section.sections:
+            anchors[id(part)] = name_anchor([section.title, part.title])
+    environment = _environment()
+    environment.filters.update(
+        stem=lambda block: stems[id(block)], anchor=lambda section: anchors[id(section)]
+    )
+    page = environment.get_template("report.html").render(
+        title=title,
+        sections=sections,
+        pictures=pictures,
+        version=__version__,
+        format_version=storage.FORMAT_VERSION,
+        longest_cell=LONGEST_CELL,
+    )
+    storage.write_text(layout.REPORT, page)
+
+
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("spoofbench.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(
+        base64=lambda data: base64.b64encode(data).decode(),
+        heat_colours=heat_colours,
+        visible_part=visible_part,
+        numeric_columns=table_files.numeric_columns,
+    )
+    environment.tests["figure"] = lambda cell: isinstance(cell, Number)
+    return environment
+
+
+def _files(block: Table | Figure, stem: str) -> Iterator[Path]:
+    if isinstance(block, Table):
+        yield from (TABLES / f"{stem}{suffix}" for suffix in table_files.SUFFIXES)
+    if isinstance(block, Figure) or block.heat_map:
+        yield FIGURES / f"{stem}.pdf"
+
+
+def _remove_stale(wanted: list[Path]) -> None:
+    earlier = storage.read_json(WRITTEN)["files"] if WRITTEN.exists() else []
+    for path in set(map(Path, earlier)) - set(wanted):
+        if path.parent in (TABLES, FIGURES):
+            path.unlink(missing_ok=True)
+    storage.write_json(WRITTEN, {"files": [path.as_posix() for path in wanted]})

@@ -1,0 +1,143 @@
+"""One benchmark's `metrics.csv`, arranged for looking figures up."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import pandas as pd
+
+from spoofbench import layout, storage
+from spoofbench.config.benchmark import Benchmark
+from spoofbench.config.detectors import Detector
+from spoofbench.report.blocks import Number, Unit, known
+from spoofbench.report.colours import error_shade
+from spoofbench.report.metric_names import higher_is_better, unit_of
+from spoofbench.scoring.stored import read_metrics
+from spoofbench.settings import SPLITS
+
+ALL = "all"
+HELD_OUT = "held_out"
+
+
+class Place(NamedTuple):
+    condition: str
+    slice: str = ALL
+    slice_value: str = ALL
+    versus: str = ""
+    fold: str = ""
+
+
+class Row(NamedTuple):
+    value: float
+    low: float
+    high: float
+    n: float
+
+
+@dataclass
+class System:
+    """One detector, trained on one thing, scored on one split."""
+
+    detector: Detector
+    trained_on: str
+    split: str
+    label: str
+    rows: dict[Place, dict[str, Row]] = field(default_factory=lambda: defaultdict(dict))
+    conditions: list[str] = field(default_factory=list)
+
+    def at(self, place: Place) -> dict[str, Row]:
+        """The figures by metric; with folds, their mean."""
+        return {**self.rows.get(place._replace(fold="mean"), {}), **self.rows.get(place, {})}
+
+    def number(self, place: Place, metric: str, shaded: bool = False) -> Number:
+        unit: Unit = unit_of(metric)
+        if place.versus and unit == "percent":
+            unit = "points"
+        row = self.at(place).get(metric)
+        if row is None or not known(row.value):
+            return Number(None, unit)
+        std = None if place.fold else self.rows.get(place._replace(fold="std"), {}).get(metric)
+        error = 1 - row.value if higher_is_better(metric) else row.value
+        shade = error_shade(error) if shaded else None
+        return Number(row.value, unit, row.low, row.high, std.value if std else None, shade)
+
+    def trials(self, place: Place, metric: str) -> float | None:
+        row = self.at(place).get(metric)
+        return row.n if row else None
+
+    def metrics(self, slice_name: str = ALL) -> list[str]:
+        """Those that are defined for some condition."""
+        found = {
+            metric: None
+            for place, figures in self.rows.items()
+            if place.slice == slice_name and not place.versus and place.condition in self.conditions
+            for metric, row in figures.items()
+            if known(row.value)
+        }
+        return list(found)
+
+    def slice_values(self, slice_name: str) -> list[str]:
+        return sorted({place.slice_value for place in self.rows if place.slice == slice_name})
+
+    @property
+    def classifies(self) -> bool:
+        return self.detector.task != "spoof"
+
+    @property
+    def headline(self) -> str:
+        """The metric to quote first."""
+        defined = self.metrics()
+        order = ["accuracy", "eer"] if self.classifies else ["eer", "balanced_accuracy"]
+        return next((metric for metric in [*order, "range_eer"] if metric in defined), order[0])
+
+
+@dataclass(frozen=True)
+class Results:
+    benchmark: Benchmark
+    systems: list[System]
+    """On the test split, or the last one that the detector scored."""
+    on_other_splits: list[System]
+    notes: list[dict[str, str]]
+
+    def with_metric(self, metric: str) -> list[System]:
+        return [system for system in self.systems if metric in system.metrics()]
+
+    def conditions_of(self, systems: list[System]) -> list[str]:
+        scored = {condition for system in systems for condition in system.conditions}
+        return [each.name for each in self.benchmark.conditions if each.name in scored]
+
+
+def load_results(benchmark: Benchmark, detectors: list[Detector]) -> Results:
+    if not detectors:
+        return Results(benchmark, [], [], [])
+    metrics = read_metrics(layout.metrics(benchmark.name))
+    systems: list[System] = []
+    others: list[System] = []
+    for detector in detectors:
+        rows = metrics[metrics["detector"] == detector.name]
+        splits = [split for split in SPLITS if (rows["split"] == split).any()]
+        for split in splits:
+            found = _systems(benchmark, detector, rows[rows["split"] == split])
+            (systems if split == splits[-1] else others).extend(found)
+    notes = storage.read_json(layout.metric_notes(benchmark.name))["notes"]
+    return Results(benchmark, systems, others, notes)
+
+
+def _systems(benchmark: Benchmark, detector: Detector, rows: pd.DataFrame) -> list[System]:
+    split = rows["split"].iloc[0]
+    systems = []
+    for trained_on in sorted(
+        rows["trained_on"].unique(), key=lambda on: (on != benchmark.name, on)
+    ):
+        own = trained_on in ("", benchmark.name)
+        label = detector.name if own else f"{detector.name}, trained on {trained_on}"
+        label += "" if split == "test" else f" ({split})"
+        system = System(detector, trained_on, split, label)
+        columns = [*Place._fields, "metric", "value", "ci_low", "ci_high", "n"]
+        own_rows = rows[rows["trained_on"] == trained_on]
+        for values in zip(*(own_rows[column].tolist() for column in columns), strict=True):
+            system.rows[Place(*values[:5])][values[5]] = Row(*values[6:])
+        scored = {place.condition for place in system.rows}
+        system.conditions = [each.name for each in benchmark.conditions if each.name in scored]
+        systems.append(system)
+    return systems

@@ -1,0 +1,170 @@
+"""DET curves and score distributions: the figures that need the scores themselves."""
+
+import math
+from dataclasses import dataclass
+from functools import partial
+from statistics import NormalDist
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from spoofbench import layout, storage
+from spoofbench.pcm import Floats
+from spoofbench.report.blocks import Figure, spread_evenly
+from spoofbench.report.colours import BONAFIDE_COLOUR, SPOOF_COLOUR
+from spoofbench.report.curves import line_style
+from spoofbench.report.drawing import label
+from spoofbench.report.results import Results, System
+from spoofbench.schema import BONAFIDE, CLEAN, SPOOF
+from spoofbench.scoring.detection import error_curve
+from spoofbench.scoring.stored import bonafide_scores, read_scores
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure as Canvas
+
+MOST_SYSTEMS = 6
+MOST_CONDITIONS = 6
+CURVE_POINTS = 300
+BINS = 48
+DET_TICKS = (0.01, 0.1, 1, 5, 20, 50, 80, 95)
+# Rates of 0 and 1 lie at infinity; they are drawn at this distance, outside the axes.
+EDGE = 1e-6
+probit = np.vectorize(NormalDist().inv_cdf, otypes=[float])
+
+
+@dataclass(frozen=True)
+class Scores:
+    bonafide: Floats
+    spoof: Floats
+
+
+Panels = dict[str, dict[str, Scores]]
+
+
+def score_figures(results: Results, systems: list[System]) -> list[Figure]:
+    # A model that was trained on one held-out group gives way to the main ones.
+    chosen = sorted(systems, key=lambda system: ":" in system.trained_on)[:MOST_SYSTEMS]
+    every = results.conditions_of(chosen)
+    conditions = spread_evenly(every, MOST_CONDITIONS)
+    panels = {system.label: _read(results, system, conditions) for system in chosen}
+    panels = {name: scores for name, scores in panels.items() if scores}
+    if not panels:
+        return []
+    part = ""
+    if len(every) > len(conditions) or len(systems) > len(chosen):
+        part = (
+            f" Drawn: {len(conditions)} of {len(every)} conditions, "
+            f"{len(panels)} of {len(systems)} detectors."
+        )
+    rows, columns = _grid(len(panels))
+    width = (4.6, 7.2, 9.0)[columns - 1]
+    return [
+        Figure(
+            ["det"],
+            "DET curves",
+            partial(_draw_det, panels, conditions),
+            (width, (3.4, 3.2, 2.9)[columns - 1] * rows + 0.5),
+            "Nearer the lower left is better; the EER is on the diagonal. A rate beyond an axis, "
+            f"such as zero, is drawn on its edge.{part}",
+        ),
+        Figure(
+            ["score_distributions"],
+            "Score distributions",
+            partial(_draw_distributions, panels),
+            (width + 0.6, (0.42 * len(conditions) + 0.8) * rows + 0.3),
+            "Each class is scaled to its own peak, and the end bins take the outer 1 % of scores. "
+            f"Scores for which higher means spoof are negated.{part}",
+        ),
+    ]
+
+
+def _read(results: Results, system: System, conditions: list[str]) -> dict[str, Scores]:
+    benchmark = results.benchmark
+    task = benchmark.all_tasks[system.detector.task]
+    manifest = layout.manifest(benchmark.name, system.split, CLEAN)
+    clips = storage.read_table(manifest, ["id", "label"]).to_pandas()
+    ids = pd.Index(clips["id"])
+    found = {}
+    for condition in (name for name in conditions if name in system.conditions):
+        frame = read_scores(benchmark.name, system.detector.name, system.split, condition)
+        frame = frame[frame["trained_on"] == system.trained_on]
+        scores = bonafide_scores(frame, system.detector, task)
+        if scores is not None:
+            rows = ids.get_indexer(frame["id"])
+            usable = (rows >= 0) & np.isfinite(scores)
+            bonafide, spoof = (
+                scores[usable & (clips["label"] == name).to_numpy(bool)[rows]]
+                for name in (BONAFIDE, SPOOF)
+            )
+            if len(bonafide) and len(spoof):
+                found[condition] = Scores(bonafide, spoof)
+    return found
+
+
+def _grid(panels: int) -> tuple[int, int]:
+    columns = 2 if panels == 4 else min(panels, 3)
+    return math.ceil(panels / columns), columns
+
+
+def det_points(scores: Scores) -> tuple[Floats, Floats]:
+    """False accept and miss rates, thinned evenly along the curve as it is drawn."""
+    miss, false_accept, _ = error_curve(scores.bonafide, scores.spoof)
+    if len(miss) > CURVE_POINTS:
+        rates = np.clip([miss, false_accept], EDGE, 1 - EDGE)
+        log_odds = np.log(rates / (1 - rates))
+        along = log_odds[0] - log_odds[1]
+        after = np.searchsorted(along, np.linspace(along[0], along[-1], CURVE_POINTS // 2))
+        kept = np.unique(np.clip([0, *(after - 1), *after, len(miss)], 0, len(miss) - 1))
+        miss, false_accept = miss[kept], false_accept[kept]
+    return false_accept, miss
+
+
+def _draw_det(panels: Panels, conditions: list[str], canvas: "Canvas") -> None:
+    most = max(len(s.spoof) + len(s.bonafide) for each in panels.values() for s in each.values())
+    lowest = min(max(1 / most, 5e-5), 0.005)
+    ticks = [tick for tick in DET_TICKS if tick / 100 >= lowest]
+    limits = probit([lowest, 0.97])
+    lines = {}
+    for position, (title, by_condition) in enumerate(panels.items(), start=1):
+        axes = canvas.add_subplot(*_grid(len(panels)), position)
+        axes.plot(limits, limits, color="#b8bec6", linewidth=0.8)
+        for condition, scores in by_condition.items():
+            x, y = (probit(np.clip(rates, lowest, 0.97)) for rates in det_points(scores))
+            style = line_style(conditions.index(condition))
+            (lines[condition],) = axes.plot(x, y, clip_on=False, zorder=3, **style)
+        for axis in (axes.xaxis, axes.yaxis):
+            axis.set_ticks(probit(np.array(ticks) / 100), [f"{tick:g}" for tick in ticks])
+        axes.set(xlim=limits, ylim=limits, title=label(title), box_aspect=1)
+        axes.set(xlabel="False accept rate (%)", ylabel="Miss rate (%)")
+        axes.grid(True)
+    names = [label(name) for name in lines]
+    columns = 2 if max(map(len, names)) > 16 else 3 if len(panels) == 1 else 6
+    canvas.legend(lines.values(), names, loc="outside upper center", ncols=columns)
+
+
+def _draw_distributions(panels: Panels, canvas: "Canvas") -> None:
+    for position, (title, by_condition) in enumerate(panels.items(), start=1):
+        axes = canvas.add_subplot(*_grid(len(panels)), position)
+        _draw_ridges(axes, by_condition)
+        axes.set(title=label(title), xlabel="Score (higher is bona fide)")
+    canvas.legend(axes.patches[:2], ["bona fide", "spoof"], loc="outside upper center", ncols=2)
+
+
+def _draw_ridges(axes: "Axes", by_condition: dict[str, Scores]) -> None:
+    classes = [part for each in by_condition.values() for part in (each.bonafide, each.spoof)]
+    ends = np.array([np.quantile(part, [0.005, 0.995]) for part in classes])
+    edges = np.histogram_bin_edges(ends, BINS)
+    for row, scores in enumerate(by_condition.values()):
+        for values, colour, dashes in (
+            (scores.bonafide, BONAFIDE_COLOUR, "-"),
+            (scores.spoof, SPOOF_COLOUR, "--"),
+        ):
+            counts = np.histogram(np.clip(values, edges[0], edges[-1]), edges)[0]
+            heights = 0.85 * counts / counts.max() - row
+            ridge = axes.stairs(heights, edges, baseline=-row, fill=True, linewidth=0.7)
+            ridge.set(facecolor=f"{colour}55", edgecolor=colour, linestyle=dashes)
+    axes.set_yticks(0.3 - np.arange(len(by_condition)), [label(name) for name in by_condition])
+    axes.tick_params(axis="y", length=0)
+    axes.spines["left"].set_visible(False)

@@ -1,0 +1,68 @@
+"""What a benchmark holds: its splits, classes, conditions, noise and excluded clips."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from spoofbench.audit.findings import BANK_NAMES
+from spoofbench.config.benchmark import Benchmark
+from spoofbench.report.blocks import Block, Cell, Number, Table, Text, count
+from spoofbench.report.sections.methods import describe_condition
+from spoofbench.schema import LABELS
+
+Audit = Mapping[str, Any]
+SPLIT_COLUMNS = ("Split", "Clips", "Bona fide", "Spoof", "Speakers", "Hours", "Median length (s)")
+
+
+def split_rows(audit: Audit) -> list[list[Cell]]:
+    rows: list[list[Cell]] = []
+    for split, found in audit["splits"].items():
+        labels = found["balance"].get("label")
+        rows.append(
+            [
+                split,
+                count(found["clips"]),
+                *(count(labels.get(label, 0) if labels else None) for label in LABELS),
+                count(found["speakers"] or None),
+                Number(found["seconds"] / 3600, "decimal"),
+                Number(found["median_seconds"], "decimal"),
+            ]
+        )
+    return rows
+
+
+def data_sheet(benchmark: Benchmark, audit: Audit) -> Iterator[Block]:
+    caption = "Each condition of a split holds these clips. n/a: the corpus does not say."
+    yield Table(["splits"], "Splits", SPLIT_COLUMNS, split_rows(audit), caption)
+    yield from _balance(audit)
+    rows = [
+        [each.name, ", ".join(splits), describe_condition(each)]
+        for each in benchmark.conditions
+        if (splits := [split for split in each.splits if split in audit["splits"]])
+    ]
+    yield Table(["conditions"], "Conditions", ["Condition", "Splits", "Processing"], rows)
+    for name, bank in audit["banks"].items():
+        pools = ", ".join(f"{n:,} {pool}" for pool, n in bank["pools"].items() if n)
+        text = f"Recordings by pool: {pools}. Categories: {', '.join(bank['categories'][:50])}."
+        yield Text(text, about=f"{BANK_NAMES[name].capitalize()} bank")
+        yield from (Text(note, "info") for note in bank["notes"])
+    yield from (Text(note, "info") for note in audit["notes"])
+
+
+def _balance(audit: Audit) -> Iterator[Table]:
+    balances = {split: found["balance"] for split, found in audit["splits"].items()}
+    for column in dict.fromkeys(column for balance in balances.values() for column in balance):
+        counts = [balance.get(column) for balance in balances.values()]
+        values = sorted({value for counted in counts for value in counted or ()})
+        rows: list[list[Cell]] = [
+            [value, *(count(counted.get(value, 0) if counted else None) for counted in counts)]
+            for value in values
+        ]
+        if column != "label" and len(values) > 1:
+            yield Table(
+                ["clips_by", column],
+                f"Clips by {column}",
+                [column, *balances],
+                rows,
+                folded=len(rows) > 15,
+                narrow=True,
+            )

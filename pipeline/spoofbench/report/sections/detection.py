@@ -1,0 +1,78 @@
+"""Bona fide against spoof: how well each detector ranks clips, and how well it decides."""
+
+from collections.abc import Iterator
+
+from spoofbench.config.scoring import Scoring
+from spoofbench.report.blocks import Block, Cell, Table, Text
+from spoofbench.report.curves import against_snr
+from spoofbench.report.metric_names import heading_of, is_localisation
+from spoofbench.report.metric_tables import detector_by_condition, metric_by_condition
+from spoofbench.report.results import ALL, Results, System
+from spoofbench.report.score_figures import score_figures
+
+AT_DEV = ("miss_at_dev", "false_accept_at_dev")
+ROBUSTNESS = ("mean_eer", "worst_eer", "snr_at_eer_level")
+
+
+def detection(results: Results, scoring: Scoring) -> Iterator[Block]:
+    if systems := results.with_metric("eer"):
+        yield from against_snr(results, systems, "eer")
+        caption = "Lower is better, and 50 is chance. Brackets hold 95 % intervals."
+        if any(system.classifies for system in systems):
+            caption += " A classifier's EER sets its bona fide classes against the others."
+        yield detector_by_condition(results, systems, "eer", caption)
+        yield from _robustness(systems, scoring)
+        yield from score_figures(results, systems)
+    for system in (*results.systems, *results.on_other_splits):
+        if not system.classifies:
+            yield from _all_metrics(system, folded=bool(systems))
+
+
+def _all_metrics(system: System, folded: bool) -> Iterator[Block]:
+    defined = system.metrics()
+    if "eer" not in defined:
+        reason = "the split has one class only, or no labels"
+        if system.detector.output == "label":
+            reason = "it gives labels, not scores"
+        yield Text(f"No EER on the {system.split} split: {reason}.", "info", system.label)
+    metrics = [m for m in defined if m not in AT_DEV and not is_localisation(m) and ":" not in m]
+    if metrics:
+        yield metric_by_condition(system, metrics, "metrics", "All metrics", "", folded)
+
+
+def _robustness(systems: list[System], scoring: Scoring) -> Iterator[Table]:
+    rows: list[list[Cell]] = []
+    for system in systems:
+        for place in system.rows:
+            if place.condition == ALL and not place.versus and place.slice != "held_out":
+                over = "all conditions" if place.slice == ALL else place.slice_value
+                rows.append(
+                    [
+                        system.label,
+                        over,
+                        *(
+                            system.number(place, metric) if metric in system.at(place) else ""
+                            for metric in ROBUSTNESS
+                        ),
+                    ]
+                )
+    if rows:
+        yield Table(
+            ["robustness"],
+            "Robustness",
+            ["Detector", "Over", *map(heading_of, ROBUSTNESS)],
+            rows,
+            "",
+        )
+
+
+def fixed_threshold(results: Results) -> Iterator[Block]:
+    systems = [system for system in results.systems if set(AT_DEV) & set(system.metrics())]
+    caption = (
+        "The threshold is the EER threshold of clean development data. A miss rejects bona fide "
+        "speech, and a false accept passes a spoof. Rates far from the EER mean that the scores "
+        "have shifted, even if their order survives."
+    )
+    for position, system in enumerate(systems):
+        title = "Errors at the development threshold"
+        yield metric_by_condition(system, ["eer", *AT_DEV], "at_dev", title, caption, position > 0)

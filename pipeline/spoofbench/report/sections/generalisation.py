@@ -1,0 +1,55 @@
+"""Training set against test set: across held-out groups, and across benchmarks."""
+
+from collections.abc import Iterator, Sequence
+
+from spoofbench.config.detectors import Detector
+from spoofbench.report.blocks import Block, Cell, Table
+from spoofbench.report.metric_names import heading_of
+from spoofbench.report.results import ALL, HELD_OUT, Place, Results, System
+from spoofbench.schema import CLEAN
+
+
+def generalisation(every: Sequence[Results], detectors: Sequence[Detector]) -> Iterator[Block]:
+    for detector in detectors:
+        # One column a test set: a benchmark, or one of its groups.
+        columns: dict[str, dict[str, tuple[System, Place]]] = {}
+        for results in every:
+            for system in results.systems:
+                if system.detector.name == detector.name:
+                    for name, place in _test_sets(results, system):
+                        columns.setdefault(name, {})[system.trained_on] = (system, place)
+        trained_on = list(dict.fromkeys(name for column in columns.values() for name in column))
+        has_groups = any(":" in name for name in columns)
+        if has_groups or any(
+            name not in ("", tested) for tested in columns for name in columns[tested]
+        ):
+            yield _matrix(detector, trained_on, columns)
+
+
+def _test_sets(results: Results, system: System) -> Iterator[tuple[str, Place]]:
+    name = results.benchmark.name
+    yield name, Place(CLEAN, ALL, ALL)
+    for group in system.slice_values(HELD_OUT):
+        yield f"{name}:{group}", Place(CLEAN, HELD_OUT, group)
+
+
+def _matrix(
+    detector: Detector, trained_on: list[str], columns: dict[str, dict[str, tuple[System, Place]]]
+) -> Table:
+    metric = "eer" if detector.task == "spoof" and detector.output != "label" else "accuracy"
+    # In the order of the columns, so that matched training and test lie on the diagonal.
+    order = list(dict.fromkeys([*columns, *trained_on]))
+    rows: list[list[Cell]] = []
+    for name in sorted(trained_on, key=order.index):
+        cells = (column.get(name) for column in columns.values())
+        numbers = (cell[0].number(cell[1], metric, shaded=True) if cell else "" for cell in cells)
+        rows.append([name or "(not trained here)", *numbers])
+    return Table(
+        [detector.name],
+        f"{heading_of(metric)} by training set and test set: {detector.name}",
+        ["Trained on", *columns],
+        rows,
+        "Clean speech. Columns are test sets; 'benchmark:group' is one held-out group. "
+        "n/a: the test set has one class only.",
+        heat_map=True,
+    )

@@ -1,0 +1,161 @@
+"""A methods paragraph, written from the settings."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from spoofbench import __version__
+from spoofbench.bank import SHARED_POOL
+from spoofbench.config.benchmark import Benchmark
+from spoofbench.config.conditions import Condition
+from spoofbench.config.root import Config
+from spoofbench.report.blocks import Block, Text
+from spoofbench.report.results import Results
+from spoofbench.scoring.sweeps import snr_sweeps
+from spoofbench.settings import look_up
+from spoofbench.vocoders import VOCODERS
+
+Audit = Mapping[str, Any]
+CROPS = {
+    "speech": "longer recordings were cropped to a seeded window on speech",
+    "start": "longer recordings were cropped to their start",
+    "error": "no recording was longer",
+}
+PADS = {
+    "repeat": "repeated",
+    "zeros": "followed by zeros",
+    "zeros_random": "placed among zeros at a seeded offset",
+}
+
+
+def listed(items: Sequence[str], separator: str = ", ") -> str:
+    last = " and " if separator == ", " else f"{separator}and "
+    return f"{separator.join(items[:-1])}{last}{items[-1]}" if len(items) > 1 else "".join(items)
+
+
+def describe_condition(condition: Condition) -> str:
+    return ", then ".join(step.describe() for step in condition.chain) or "none"
+
+
+def stand_ins(benchmark: Benchmark) -> str:
+    """A statement, if vocoded copies play the part of cloned or generated speech."""
+    classes = benchmark.classes
+    roles = {"cloned": classes.cloned, "generated": classes.generated} if classes else {}
+    parts = [
+        f"{listed(vocoders)} for {role} speech"
+        for role, values in roles.items()
+        if (vocoders := [name for name in benchmark.vocoders if name in values])
+    ]
+    if not parts:
+        return ""
+    return (
+        f"Vocoders stand in for real attacks: {listed(parts)}. These are copies of human "
+        "recordings, not the output of voice cloning or text-to-speech systems."
+    )
+
+
+def methods(
+    config: Config, every: Sequence[Results], audits: Mapping[str, Audit]
+) -> Iterator[Block]:
+    for benchmark in config.benchmarks:
+        audit = audits[benchmark.name]
+        sentences = [
+            *_speech(benchmark, audit),
+            *_classes(benchmark),
+            *_conditions(benchmark, audit),
+            f"The splits were built with spoofbench {__version__} and seed {config.seed}.",
+        ]
+        yield Text(" ".join(filter(None, sentences)), about=benchmark.name)
+    if any(results.systems for results in every):
+        yield Text(" ".join(_scoring(config, every)), about="Scoring")
+
+
+def _speech(benchmark: Benchmark, audit: Audit) -> Iterator[str]:
+    sizes = listed([f"{found['clips']:,} {split}" for split, found in audit["splits"].items()])
+    training = benchmark.train_corpus
+    source = f" (training split: {training.about.title})" if training else ""
+    khz = benchmark.sample_rate / 1000
+    yield f"Speech: {benchmark.corpus.about.title}{source}, at {khz:g} kHz."
+    if any(corpus.about.synthetic for corpus in benchmark.corpora):
+        yield "The speech is synthetic: no person was recorded."
+    if where := benchmark.corpus.where:
+        kept = [f"{column} is {' or '.join(values)}" for column, values in where.items()]
+        yield f"Clips were kept where {listed(kept)}."
+    if shares := benchmark.split_by_speaker:
+        total = sum(shares.values())
+        parts = [f"{100 * share / total:.0f} % {split}" for split, share in shares.items()]
+        yield f"Speakers were divided into {listed(parts)}."
+    if benchmark.limit:
+        yield "A seeded sample of the corpus, stratified by attack, was used."
+    if benchmark.vocoders:
+        vocoders = [look_up(VOCODERS, name, "vocoder").description for name in benchmark.vocoders]
+        yield f"Each bona fide clip was also vocoded into a spoof, by {listed(vocoders, '; ')}."
+    yield f"The benchmark has {sizes} clips."
+    if excluded := audit["excluded"]["count"]:
+        yield f"{excluded:,} unusable clip(s) were excluded."
+    if clip := benchmark.clip:
+        yield (
+            f"Every clip lasts {clip.seconds:g} s: {CROPS[clip.crop]}, and shorter ones were "
+            f"{PADS[clip.pad]}."
+        )
+    elif not benchmark.hybrids:
+        yield "Utterances were kept whole."
+
+
+def _classes(benchmark: Benchmark) -> Iterator[str]:
+    if classes := benchmark.classes:
+        roles = {"cloned": classes.cloned, "generated": classes.generated, "hybrid": classes.hybrid}
+        parts = [f"{listed(values)} as {role}" for role, values in roles.items() if values]
+        yield f"Bona fide clips count as human and, by {classes.column}, {'; '.join(parts)}."
+        yield stand_ins(benchmark)
+    if hybrids := benchmark.hybrids:
+        shortest, longest = hybrids.seconds
+        patterns = listed([pattern.pattern for pattern in hybrids.patterns])
+        yield (
+            f"Hybrids of {shortest:g} to {longest:g} s were spliced as {patterns}, with "
+            f"{hybrids.fade_ms:g} ms cross-fades and each segment's active level at "
+            f"{hybrids.level_dbfs:g} dBFS. As a control, {listed(hybrids.controls)} speech was "
+            "spliced in the same way within its class."
+        )
+
+
+def _conditions(benchmark: Benchmark, audit: Audit) -> Iterator[str]:
+    for split in audit["splits"]:
+        conditions = {each.name: each for each in benchmark.conditions_of(split) if each.chain}
+        phrases = []
+        for sweep in snr_sweeps(list(conditions.values())).values():
+            highest, *others = reversed(sweep)
+            levels = listed([f"{snr_db:g}" for snr_db, _ in others])
+            phrases.append(
+                f"{describe_condition(conditions[highest[1]])}, and likewise at {levels} dB"
+            )
+            conditions = {
+                n: each for n, each in conditions.items() if n not in dict(sweep).values()
+            }
+        phrases += map(describe_condition, conditions.values())
+        if phrases:
+            yield f"The {split} split was also rendered with {listed(phrases, '; ')}."
+    for name, bank in audit["banks"].items():
+        apart = not bank["pools"][SHARED_POOL] and not bank["in_both_pools"]
+        pools = "disjoint" if apart else "shared"
+        title = benchmark.banks[name].about.title
+        kind = name.replace("_", " ").capitalize()
+        yield f"{kind}: {title}, with {pools} test and training recordings."
+
+
+def _scoring(config: Config, every: Sequence[Results]) -> Iterator[str]:
+    for detector in config.detectors:
+        if detector.trainable:
+            kind = f"the built-in baseline {detector.builtin}" if detector.builtin else "a model"
+            sets = listed(detector.train_on) if detector.train_on else "the benchmark"
+            conditions = listed(detector.train_conditions)
+            yield f"{detector.name} is {kind}, trained on {sets} ({conditions})."
+    if any(results.with_metric("eer") for results in every):
+        yield (
+            "The equal error rate (EER) is the mean of the miss and false accept rates at the "
+            "first threshold where they are closest, with tied scores kept together."
+        )
+    if resamples := config.scoring.bootstrap:
+        yield (
+            f"Intervals are 95 % bootstrap intervals from {resamples:,} seeded resamples, of "
+            "speakers where enough are known and of clips otherwise; differences are paired."
+        )

@@ -1,0 +1,118 @@
+"""What a reader needs first: the headline figures, and the reasons to doubt them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from spoofbench.config.benchmark import Benchmark
+from spoofbench.report.blocks import Block, Cell, Number, Table, Text, count, known
+from spoofbench.report.metric_names import higher_is_better, name_of
+from spoofbench.report.results import Place, Results, System
+from spoofbench.report.sections.data_sheet import SPLIT_COLUMNS, split_rows
+from spoofbench.report.sections.methods import listed, stand_ins
+from spoofbench.schema import CLEAN
+
+Audits = Mapping[str, Mapping[str, Any]]
+MOST_WARNINGS = 8
+MOST_PRINTED_ROWS = 20
+
+
+def summary(every: Sequence[Results], audits: Audits) -> Iterator[Block]:
+    yield from _synthetic([results.benchmark for results in every])
+    if not any(results.systems for results in every):
+        yield Text("No detector was scored, so this report is a data sheet of the splits.")
+    yield headline_table(every, audits)
+    warnings = [text for results in every for text in _warnings(results, audits)]
+    yield from warnings[:MOST_WARNINGS]
+    if len(warnings) > MOST_WARNINGS:
+        yield Text(f"{len(warnings) - MOST_WARNINGS} more warnings are in the sections below.")
+
+
+def _synthetic(benchmarks: Sequence[Benchmark]) -> Iterator[Text]:
+    voices = [b.name for b in benchmarks if any(each.about.synthetic for each in b.corpora)]
+    if voices:
+        yield Text(
+            f"The speech in {listed(voices)} was made by a program, bona fide clips included. "
+            "These figures show that the pipeline works; they say nothing about real speech.",
+            "warning",
+            "The audio is synthetic",
+        )
+    for benchmark in benchmarks:
+        for name, bank in benchmark.banks.items():
+            if bank.about.synthetic and benchmark.name not in voices:
+                yield Text(f"The '{name}' bank is synthetic, not recorded.", "info", benchmark.name)
+
+
+def benchmark_notes(results: Results) -> Iterator[Text]:
+    if statement := stand_ins(results.benchmark):
+        yield Text(statement, "warning")
+    for note in sorted(results.notes, key=lambda note: note["kind"] != "warning"):
+        yield Text(
+            note["text"], "warning" if note["kind"] == "warning" else "info", note["detector"]
+        )
+
+
+def _warnings(results: Results, audits: Audits) -> Iterator[Text]:
+    name = results.benchmark.name
+    for finding in audits[name]["findings"]:
+        if finding["kind"] == "warning":
+            yield Text(finding["text"], "warning", name)
+    for note in benchmark_notes(results):
+        if note.kind == "warning":
+            yield Text(note.text, "warning", ", ".join(filter(None, [name, note.about])))
+
+
+def headline_table(every: Sequence[Results], audits: Audits) -> Table:
+    rows = [
+        [results.benchmark.name, *_headline(system)]
+        for results in every
+        for system in results.systems
+    ]
+    if not rows:
+        rows = [[name, *row] for name, audit in audits.items() for row in split_rows(audit)]
+        return Table(["splits"], "Splits", ["Benchmark", *SPLIT_COLUMNS], rows)
+    return Table(
+        ["results"],
+        "Results",
+        ["Benchmark", "Detector", "Metric", "Clean (%)", "Worst (%)", "Worst condition", "Clips"],
+        rows,
+        "Brackets hold 95 % intervals, and ± is the standard deviation over folds. "
+        "The worst is taken over the degraded conditions. n/a: undefined, as with one class only.",
+    )
+
+
+def _headline(system: System) -> list[Cell]:
+    metric = system.headline
+    degraded = {
+        condition: number
+        for condition in system.conditions
+        if condition != CLEAN
+        and known((number := system.number(Place(condition), metric, shaded=True)).value)
+    }
+    sign = -1 if higher_is_better(metric) else 1
+    worst = max(degraded, key=lambda name: sign * (degraded[name].value or 0), default="")
+    folds = [place for place in system.rows if place == Place(CLEAN, fold=place.fold)]
+    trials = [system.trials(place, metric) for place in folds if place.fold not in ("mean", "std")]
+    return [
+        system.label,
+        name_of(metric),
+        system.number(Place(CLEAN), metric, shaded=True),
+        degraded.get(worst, Number(None)),
+        worst,
+        count(sum(n or 0 for n in trials) or None),
+    ]
+
+
+def as_plain_text(every: Sequence[Results], audits: Audits) -> str:
+    """The headline table for a terminal."""
+    table = headline_table(every, audits)
+    rows = [list(table.columns), *([str(cell) for cell in row] for row in table.rows)]
+    shown = rows[: MOST_PRINTED_ROWS + 1]
+    widths = [max(map(len, column)) for column in zip(*shown, strict=True)]
+    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in shown]
+    if len(rows) > len(shown):
+        lines.append(f"... and {len(rows) - len(shown)} more rows in the report.")
+    if any(corpus.about.synthetic for results in every for corpus in results.benchmark.corpora):
+        lines.append("The audio is synthetic: these figures say nothing about real speech.")
+    if warnings := sum(len(list(_warnings(results, audits))) for results in every):
+        lines.append(f"The report has {warnings} warning{'s' if warnings > 1 else ''}.")
+    return "\n".join(lines) + "\n"

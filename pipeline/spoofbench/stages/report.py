@@ -1,0 +1,70 @@
+"""Write the report of all benchmarks, its tables and figures, and the short summary."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from spoofbench import layout, storage
+from spoofbench.config.root import Config
+from spoofbench.report.blocks import Block, Section
+from spoofbench.report.page import write_page
+from spoofbench.report.results import Results, load_results
+from spoofbench.report.sections import listening
+from spoofbench.report.sections.audit import audit_section
+from spoofbench.report.sections.classification import classification
+from spoofbench.report.sections.data_sheet import data_sheet
+from spoofbench.report.sections.detection import detection, fixed_threshold
+from spoofbench.report.sections.differences import differences
+from spoofbench.report.sections.generalisation import generalisation
+from spoofbench.report.sections.localisation import localisation
+from spoofbench.report.sections.methods import methods
+from spoofbench.report.sections.provenance import credits_section, provenance
+from spoofbench.report.sections.slices import slices
+from spoofbench.report.sections.summary import as_plain_text, benchmark_notes, summary
+
+SUMMARY = layout.RESULTS / "summary.txt"
+
+
+def run(config: Config, splits: dict[str, list[str]]) -> None:
+    audits = {each.name: storage.read_json(layout.audit(each.name)) for each in config.benchmarks}
+    every = []
+    for benchmark in config.benchmarks:
+        has = set(splits[benchmark.name])
+        scoring = [each for each in config.detectors_of(benchmark) if has & set(each.splits)]
+        every.append(load_results(benchmark, scoring))
+    sections = [
+        *_filled({"Summary": summary(every, audits)}),
+        *(_benchmark(config, results, audits[results.benchmark.name]) for results in every),
+        *_filled(
+            {
+                "Generalisation": generalisation(every, config.detectors),
+                "Provenance": provenance(config),
+                "Licences and citations": credits_section(config),
+                "Methods": methods(config, every, audits),
+            }
+        ),
+    ]
+    kind = "Robustness report" if any(results.systems for results in every) else "Data sheet"
+    write_page(f"{kind}: {', '.join(audits)}", sections)
+    storage.write_text(SUMMARY, as_plain_text(every, audits))
+
+
+def _benchmark(config: Config, results: Results, audit: Mapping[str, Any]) -> Section:
+    benchmark = results.benchmark
+    parts = {
+        "Detection": detection(results, config.scoring),
+        "Fixed threshold": fixed_threshold(results),
+        "Classification": classification(results),
+        "Localisation": localisation(results),
+        "Differences": differences(results),
+        "Slices": slices(results),
+        "Data": data_sheet(benchmark, audit),
+        "Audit": audit_section(audit),
+    }
+    if config.report.audio_examples:
+        share = len(benchmark.conditions) / sum(len(each.conditions) for each in config.benchmarks)
+        parts["Listen"] = listening.listening(benchmark, share * listening.BUDGET_BYTES)
+    return Section(benchmark.name, list(benchmark_notes(results)), _filled(parts))
+
+
+def _filled(parts: Mapping[str, Iterable[Block]]) -> list[Section]:
+    return [Section(title, blocks) for title, part in parts.items() if (blocks := list(part))]
