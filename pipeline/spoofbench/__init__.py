@@ -1,3 +1,32 @@
 """Reproducible robustness benchmarks for audio deepfake detectors."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from spoofbench.api.mixer import TrainingMixer
+    from spoofbench.api.split import SplitReader, open_split
+    from spoofbench.errors import SpoofbenchError
+    from spoofbench.scoring.summary import score_arrays
+
 __version__ = "0.1.0"
+__all__ = ["SplitReader", "SpoofbenchError", "TrainingMixer", "open_split", "score_arrays"]
+
+# Imported on first use: every job and every read of the Snakefile imports this package.
+_MODULES = {
+    "SplitReader": "api.split",
+    "SpoofbenchError": "errors",
+    "TrainingMixer": "api.mixer",
+    "open_split": "api.split",
+    "score_arrays": "scoring.summary",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'spoofbench' has no attribute '{name}'")
+    return getattr(import_module(f"spoofbench.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -1,74 +1,96 @@
-"""Manifests and audio shards written directly, for tests of the detector stages."""
+"""Manifests and shards written directly, for tests of what reads them."""
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
-from spoofbench import layout, pcm, seeds, shards, storage
-from spoofbench.config.detectors import Detector, Model
-from spoofbench.config.tasks import SPOOF_TASK
-from spoofbench.stages import detect, train
+from spoofbench import layout, seeds, shards, storage
+from spoofbench.pcm import pcm_sha256
+
+RATE = 16_000
+BINS = 5
+AWKWARD_IDS = [
+    "../../escaped",
+    "/rooted",
+    "..",
+    "a.b.c",
+    "a/b",
+    "a%2Fb",
+    "two words",
+    "line\nbreak",
+    'it\'s "$HOME"; `x` |',
+    "=1+1",
+    "-rf",
+    "007",
+    "NA",
+    "José/声",
+    "long" * 90 + "1",
+    "long" * 90 + "2",
+]
+SEGMENTS = [
+    {"start": 0, "end": 400, "class_id": 0, "source_id": "a", "source_offset": 7, "gain": 0.5},
+    {"start": 400, "end": 799, "class_id": 2, "source_id": "b", "source_offset": 0, "gain": 1.0},
+]
 
 
-def hum(clip_id, hertz, sample_rate=16_000, seconds=0.3):
-    generator = seeds.generator(clip_id)
-    time = np.arange(round(seconds * sample_rate)) / sample_rate
-    tone = np.sin(2 * np.pi * hertz * generator.uniform(0.95, 1.05) * time)
-    return pcm.quantise(0.1 * tone + 0.01 * generator.standard_normal(len(time)))[0]
+def samples_of(clip_id, condition="clean", length=None):
+    rng = seeds.generator(clip_id, condition)
+    return rng.integers(-6000, 6000, length or rng.integers(800, 1600), dtype=np.int16)
 
 
-def labelled(prefix, count=12, **columns):
-    """Bona fide clips hum at 500 Hz and spoofs at 2 kHz."""
-    return [
-        {
-            "id": f"{prefix}{number:03d}",
-            "label": ("bonafide", "spoof")[number % 2],
-            "attack": ("-", "A", "-", "B")[number % 4],
-            "speaker": f"s{number // 4}",
-            "hertz": (500, 2000)[number % 2],
-            **columns,
-        }
-        for number in range(count)
-    ]
+def features_of(clip_id, dtype="float32"):
+    rng = seeds.generator(clip_id, "features")
+    return rng.normal(size=(rng.integers(1, 9), BINS)).astype(dtype)
+
+
+def label_of(clip_id):
+    return "spoof" if seeds.shard_of(f"label {clip_id}", 2) else "bonafide"
 
 
 def store_split(
-    split, rows, condition="clean", shard_count=1, sample_rate=16_000, benchmark="b", excluded=()
+    root, ids, split="test", condition="clean", *, benchmark="b", shard_count=3, length=None, **more
 ):
-    manifest = []
+    """`more` are manifest columns: a value, or a function of the id. Returns the rows."""
+    rows = []
     for shard in range(shard_count):
-        members = [row for row in rows if seeds.shard_of(row["id"], shard_count) == shard]
-        path = layout.audio(benchmark, split, condition, layout.shard_name(shard, shard_count))
-        clips = [(row["id"], hum(row["id"], row.get("hertz", 500), sample_rate)) for row in members]
-        shards.write_audio(path, clips, sample_rate)
-        storage.remove_other_shardings(path)
-        common = {"condition": condition, "sample_rate": sample_rate, "shard": shard}
-        manifest += [{**row, **common, "row": at} for at, row in enumerate(members)]
-    table = pa.Table.from_pylist(sorted(manifest, key=lambda row: row["id"]))
-    about = {"excluded": list(excluded)}
-    storage.write_table(layout.manifest(benchmark, split, condition), table, about)
+        # Not in the order of the ids, which readers must not count on.
+        own = sorted((i for i in ids if seeds.shard_of(i, shard_count) == shard), key=seeds.digest)
+        clips = [(clip_id, samples_of(clip_id, condition, length)) for clip_id in own]
+        name = layout.shard_name(shard, shard_count)
+        shards.write_audio(root / layout.audio(benchmark, split, condition, name), clips, RATE)
+        for row, (clip_id, samples) in enumerate(clips):
+            rows.append(
+                {
+                    "id": clip_id,
+                    "label": label_of(clip_id),
+                    "speaker": f"speaker {seeds.shard_of(clip_id, 4)}",
+                    "attack": "A07" if label_of(clip_id) == "spoof" else "-",
+                    "language": "-",
+                    "condition": condition,
+                    "sample_rate": RATE,
+                    "num_samples": len(samples),
+                    "pcm_sha256": pcm_sha256(samples),
+                    "shard": shard,
+                    "row": row,
+                    "output_gain": 1.0,
+                    **{key: got(clip_id) if callable(got) else got for key, got in more.items()},
+                }
+            )
+    rows.sort(key=lambda row: row["id"])
+    storage.write_table(
+        root / layout.manifest(benchmark, split, condition), storage.table_from_rows(rows)
+    )
+    return rows
 
 
-def train_model(detector, task=SPOOF_TASK, name="all", fold=None, **options):
-    folder = layout.model("b", detector.name, name)
-    model = Model(trained_on="b", fold="" if fold is None else str(fold), folder=str(folder))
-    defaults = {"held_out": None, "group": None, "splits": ["train", "test"], "feature": None}
-    train.run("b", detector, task, model, fold, **{**defaults, "seed": 1, **options})
-    return model
-
-
-def score_split(detector, models=None, task=SPOOF_TASK, benchmark="b", **options):
-    options = {"feature": None, "allow_missing": False, **options}
-    for path in layout.shards_in(layout.audio_folder(benchmark, "test", "clean")):
-        place = (benchmark, "test", "clean", path.stem)
-        detect.run(*place, detector, task, models or [Model()], **options)
-    return read_scores(detector, benchmark)
-
-
-def read_scores(detector, benchmark="b"):
-    scores = pd.read_parquet(layout.scores_folder(benchmark, detector.name, "test", "clean"))
-    return scores.sort_values(["fold", "id"], ignore_index=True)
-
-
-def command_detector(command, **settings):
-    return Detector(**{"name": "d", "command": command, "higher_is": "bonafide", **settings})
+def store_features(root, dtype="float32", group_clips=4):
+    """`logmel` for the clean test split of benchmark `b`."""
+    frame = pa.list_(pa.type_for_alias(dtype), BINS)
+    schema = pa.schema({"id": pa.string(), "num_frames": pa.int32(), "features": pa.list_(frame)})
+    for shard in layout.shards_in(root / layout.audio_folder("b", "test", "clean")):
+        ids = [clip_id for clip_id, _ in shards.iter_flac(shard)]
+        values = [features_of(clip_id, dtype) for clip_id in ids]
+        columns = [ids, list(map(len, values)), list(map(list, values))]
+        path = root / layout.features("b", "logmel", "test", "clean", shard.stem)
+        with storage.parquet_writer(path, schema) as writer:
+            if ids:
+                writer.write_table(pa.table(columns, schema=schema), group_clips)

@@ -1,0 +1,52 @@
+"""Features of single clips. They are compressed by row group, so recent groups are kept."""
+
+from collections import OrderedDict
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from spoofbench import storage
+from spoofbench.api.locate import out_of_step
+from spoofbench.api.row_groups import RowGroups
+
+CACHE_BYTES = 256_000_000
+
+
+class FeatureReader:
+    def __init__(self, shards: Mapping[int, Path]) -> None:
+        self._shards = shards
+        self._groups: dict[int, RowGroups] = {}
+        self._cache: OrderedDict[tuple[int, int], pa.Table] = OrderedDict()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._shards,)
+
+    def read(self, shard: int, row: int, clip_id: str) -> NDArray[np.floating]:
+        """[frames, bins], in the stored type."""
+        if shard not in self._groups:
+            self._groups[shard] = RowGroups.of(self._shards[shard])
+        if found := self._groups[shard].find(row):
+            group, place = found
+            table = self._row_group(shard, group)
+            if table["id"][place].as_py() == clip_id:
+                frames = table["features"][place].values
+                # A copy, so that a clip does not keep its whole group in memory.
+                values = frames.flatten().to_numpy(zero_copy_only=False, writable=True)
+                return values.reshape(len(frames), frames.type.list_size)
+        raise out_of_step(self._shards[shard], clip_id)
+
+    def _row_group(self, shard: int, group: int) -> pa.Table:
+        key = (shard, group)
+        if key not in self._cache:
+            with storage.open_parquet(self._shards[shard]) as file:
+                table = file.read_row_group(group, ["id", "features"], use_threads=False)
+            held = table.nbytes + sum(cached.nbytes for cached in self._cache.values())
+            while self._cache and held > CACHE_BYTES:
+                held -= self._cache.popitem(last=False)[1].nbytes
+            self._cache[key] = table
+        self._cache.move_to_end(key)
+        return self._cache[key]

@@ -1,0 +1,57 @@
+"""What a run's folder holds, found without its config."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from spoofbench import layout
+from spoofbench.errors import SpoofbenchError, examples, suggest
+from spoofbench.settings import SPLITS
+
+
+def benchmarks_in(root: Path) -> list[str]:
+    names = {path.parts[-3] for path in (root / layout.MANIFESTS).glob("*/*/[!.]*.parquet")}
+    if not names:
+        raise SpoofbenchError(
+            f"{root / layout.MANIFESTS} holds no manifests. Run 'spoofbench run splits' in "
+            f"{root}, or name the folder in which the workflow ran."
+        )
+    return sorted(names)
+
+
+def built_parts(root: Path, benchmark: str) -> list[tuple[str, str]]:
+    """The (split, condition) pairs that have a manifest."""
+    require(benchmark, benchmarks_in(root), f"{root} has no benchmark")
+    return [
+        (split, path.stem)
+        for split in SPLITS
+        for path in sorted((root / layout.MANIFESTS / benchmark / split).glob("[!.]*.parquet"))
+    ]
+
+
+def require(name: str, known: Iterable[str], lack: str) -> None:
+    known = set(known)
+    if name not in known:
+        raise SpoofbenchError(f"{lack} '{name}'. {suggest(str(name), known)}")
+
+
+def find_manifest(root: Path, benchmark: str, split: str, condition: str) -> Path:
+    parts = built_parts(root, benchmark)
+    require(split, (part[0] for part in parts), f"Benchmark '{benchmark}' has no built split")
+    conditions = (part[1] for part in parts if part[0] == split)
+    require(condition, conditions, f"The {split} split of '{benchmark}' has no built condition")
+    return root / layout.manifest(benchmark, split, condition)
+
+
+def find_shards(folder: Path, needed: Iterable[int], remedy: str) -> dict[int, Path]:
+    """Shards by the number in their name: with one deleted, places in the listing would shift."""
+    found = {layout.shard_number(path.stem): path for path in folder.glob("[0-9]*-of-*.parquet")}
+    if missing := sorted(set(needed) - set(found)):
+        raise SpoofbenchError(f"{folder} lacks shard {examples(missing)}. {remedy}")
+    return found
+
+
+def out_of_step(shard: Path, clip_id: str) -> SpoofbenchError:
+    return SpoofbenchError(
+        f"{shard} does not hold '{clip_id}' as the manifest describes it. Finish the workflow; "
+        "if it has nothing to do, run 'spoofbench verify --clear' and then the workflow."
+    )

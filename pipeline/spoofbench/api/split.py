@@ -1,0 +1,224 @@
+"""One split in one condition, as a sequence of clips."""
+
+import operator
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, SupportsIndex
+
+import numpy as np
+from numpy.typing import NDArray
+
+from spoofbench import layout, seeds, storage
+from spoofbench.api import locate
+from spoofbench.api.audio_reader import AudioReader
+from spoofbench.api.feature_reader import FeatureReader
+from spoofbench.errors import SpoofbenchError
+from spoofbench.pcm import FULL_SCALE, Pcm
+from spoofbench.settings import as_list
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# Plain dicts, since that is what PyTorch's default collation takes.
+Clip = dict[str, Any]
+Batch = dict[str, Any]
+Key = SupportsIndex | str
+Order = Literal["id", "stored", "shuffled"]
+
+# Features are read this many samples' worth at a time, so that each row group serves many clips.
+READ_AHEAD_SAMPLES = 32_000_000
+# A shuffle deals runs of stored rows, and mixes as many of them as the cache of features holds.
+SHUFFLE_RUN = 128
+SHUFFLE_RUNS_MIXED = 8
+AUDIO_REMEDY = (
+    "With 'keep_audio: false', degraded audio is deleted once it is scored. "
+    "Set 'keep_audio: true' if so, and run 'spoofbench run splits' to build it."
+)
+
+
+class SplitReader:
+    """Made by `open_split`. Positions and iteration follow `manifest`, which is sorted by id."""
+
+    def __init__(
+        self,
+        benchmark: str,
+        split: str,
+        condition: str,
+        root: Path,
+        features: str | None,
+        audio: bool,
+        columns: Sequence[str],
+    ) -> None:
+        self.benchmark, self.split, self.condition, self.root = benchmark, split, condition, root
+        self.feature_set, self.has_audio = features, audio
+        self.manifest_path = locate.find_manifest(root, benchmark, split, condition)
+        with storage.open_parquet(self.manifest_path) as file:
+            for column in columns:
+                locate.require(
+                    column, file.schema_arrow.names, f"{self.manifest_path} has no column"
+                )
+        needed = ["id", "label", "sample_rate", "num_samples", "pcm_sha256", "shard", "row"]
+        # Arrow and numpy hold the rows: forked workers would each copy Python objects.
+        self._rows = storage.read_table(
+            self.manifest_path, list(dict.fromkeys([*needed, *columns]))
+        )
+        self._shard = np.asarray(self._rows["shard"], dtype=np.int64)
+        self._row = np.asarray(self._rows["row"], dtype=np.int64)
+        self.has_labels: bool = self._rows["label"].null_count < len(self)
+        self.sample_rate: int = self._rows["sample_rate"][0].as_py() if len(self) else 0
+        self._columns = ["id", *(["label"] if self.has_labels else []), *columns]
+
+        shards = np.unique(self._shard).tolist()
+        folder = root / layout.audio_folder(benchmark, split, condition)
+        self._audio_shards = locate.find_shards(folder, shards, AUDIO_REMEDY) if audio else {}
+        self._audio_readers: dict[int, AudioReader] = {}
+        self._features = self._open_features(features, shards) if features else None
+
+    def _open_features(self, name: str, shards: list[int]) -> FeatureReader:
+        folder = self.root / layout.features_folder(
+            self.benchmark, name, self.split, self.condition
+        )
+        remedy = (
+            f"List '{name}' under the benchmark's 'features' and run 'spoofbench run features'."
+        )
+        if built := [path.name for path in folder.parents[2].glob("[!.]*")]:
+            locate.require(name, built, f"Benchmark '{self.benchmark}' has no built features")
+        return FeatureReader(locate.find_shards(folder, shards, remedy))
+
+    @cached_property
+    def manifest(self) -> "pd.DataFrame":
+        """Every column, one row a clip."""
+        return storage.read_table(self.manifest_path).to_pandas()
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {clip_id: place for place, clip_id in enumerate(self._rows["id"].to_pylist())}
+
+    def __getstate__(self) -> dict[str, Any]:
+        rebuilt = ("manifest", "_positions")
+        return {name: value for name, value in vars(self).items() if name not in rebuilt}
+
+    def __repr__(self) -> str:
+        return f"<SplitReader {self.benchmark}/{self.split}/{self.condition}: {len(self):,} clips>"
+
+    def __len__(self) -> int:
+        return self._rows.num_rows
+
+    def __contains__(self, clip_id: object) -> bool:
+        return clip_id in self._positions
+
+    def __getitem__(self, key: Key) -> Clip:
+        position = self._position(key)
+        clip = {column: self._rows[column][position].as_py() for column in self._columns}
+        if self.has_audio:
+            clip["audio"] = self.stored_audio(position)[1].astype(np.float32) / FULL_SCALE
+        if self._features:
+            place = int(self._shard[position]), int(self._row[position])
+            clip["features"] = self._features.read(*place, clip["id"])
+        return clip
+
+    def __getitems__(self, keys: Iterable[Key]) -> list[Clip]:
+        """Several clips, read in stored order. PyTorch's loader calls this for each batch."""
+        positions = [self._position(key) for key in keys]
+        stored_order = np.lexsort((self._row[positions], self._shard[positions]))
+        clips = {place: self[positions[place]] for place in stored_order.tolist()}
+        return [clips[place] for place in range(len(positions))]
+
+    def __iter__(self) -> Iterator[Clip]:
+        return self._read(self.positions())
+
+    def stored_audio(self, key: Key) -> tuple[bytes, Pcm]:
+        """A clip's FLAC file and its 16-bit samples, checked against the manifest."""
+        position = self._position(key)
+        shard = int(self._shard[position])
+        if not self.has_audio:
+            raise SpoofbenchError("The split was opened with audio=False. Open it with audio.")
+        if shard not in self._audio_readers:
+            self._audio_readers[shard] = AudioReader(self._audio_shards[shard])
+        clip_id, sha256 = (self._rows[column][position].as_py() for column in ("id", "pcm_sha256"))
+        return self._audio_readers[shard].read(int(self._row[position]), clip_id, sha256)
+
+    def positions(self, order: Order = "id", seed: int = 0) -> list[int]:
+        """Every position once. `stored` and `shuffled` keep together what is stored together."""
+        locate.require(order, ("id", "stored", "shuffled"), "There is no order")
+        if order == "id":
+            return list(range(len(self)))
+        stored = np.lexsort((self._row, self._shard))
+        if order == "stored":
+            return stored.tolist()
+        rng = seeds.generator(operator.index(seed), "shuffle")
+        if not self._features:
+            return rng.permutation(len(self)).tolist()
+        starts = rng.permutation(np.arange(0, len(self), SHUFFLE_RUN))
+        shuffled = []
+        for first in range(0, len(starts), SHUFFLE_RUNS_MIXED):
+            mixed = starts[first : first + SHUFFLE_RUNS_MIXED]
+            runs = [stored[start : start + SHUFFLE_RUN] for start in mixed]
+            shuffled += rng.permutation(np.concatenate(runs)).tolist()
+        return shuffled
+
+    def batches(self, size: int, order: Order = "id", seed: int = 0) -> Iterator[Batch]:
+        """Clips joined by `collate`. The last batch may be smaller."""
+        if size < 1:
+            raise SpoofbenchError(f"A batch holds at least one clip, not {size}.")
+        clips = self._read(self.positions(order, seed))
+        counts = (min(size, len(self) - start) for start in range(0, len(self), size))
+        return (self.collate([next(clips) for _ in range(count)]) for count in counts)
+
+    @staticmethod
+    def collate(clips: Sequence[Clip]) -> Batch:
+        """Arrays are stacked, with zeros after the shorter ones; other values become lists."""
+        batch: Batch = {name: [clip[name] for clip in clips] for name in clips[0]}
+        for name, lengths in (("audio", "num_samples"), ("features", "num_frames")):
+            if name in batch:
+                batch[lengths] = np.array([len(values) for values in batch[name]])
+                batch[name] = _stack_padded(batch[name])
+        return batch
+
+    def _read(self, positions: list[int]) -> Iterator[Clip]:
+        if not self._features:
+            yield from map(self.__getitem__, positions)
+            return
+        lengths = np.asarray(self._rows["num_samples"], dtype=np.int64)[positions]
+        window_of = np.cumsum(lengths) // READ_AHEAD_SAMPLES
+        for window in np.split(np.array(positions), np.flatnonzero(np.diff(window_of)) + 1):
+            yield from self.__getitems__(window)
+
+    def _position(self, key: Key) -> int:
+        if isinstance(key, str):
+            if key not in self._positions:
+                raise KeyError(f"{self.manifest_path} has no clip '{key}'")
+            return self._positions[key]
+        position = operator.index(key)
+        if not -len(self) <= position < len(self):
+            raise IndexError(f"position {position} is outside a split of {len(self):,} clips")
+        return position % len(self)
+
+
+def _stack_padded(arrays: Sequence[NDArray[Any]]) -> NDArray[Any]:
+    longest = max(arrays, key=len)
+    stacked = np.zeros((len(arrays), *longest.shape), longest.dtype)
+    for row, values in zip(stacked, arrays, strict=True):
+        row[: len(values)] = values
+    return stacked
+
+
+def open_split(
+    benchmark: str,
+    split: str = "test",
+    condition: str = "clean",
+    root: str | os.PathLike[str] = ".",
+    features: str | None = None,
+    *,
+    audio: bool = True,
+    columns: Sequence[str] = (),
+) -> SplitReader:
+    """Open what the workflow built in the folder `root`.
+
+    A clip is a dict of `id`, `label` (if the corpus has labels), `audio` (float32, in [-1, 1)),
+    `features` ([frames, bins], if a feature set is named) and the manifest `columns` asked for.
+    """
+    folder = Path(root).expanduser().resolve()
+    return SplitReader(benchmark, split, condition, folder, features, audio, as_list(columns))
