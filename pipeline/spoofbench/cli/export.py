@@ -1,0 +1,109 @@
+"""`spoofbench export`: write built splits in another tool's layout."""
+
+import argparse
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from spoofbench import layout
+from spoofbench.api import locate
+from spoofbench.api.split import open_split
+from spoofbench.config.exports import Export
+from spoofbench.config.messages import explain
+from spoofbench.errors import SpoofbenchError, examples
+from spoofbench.export import FORMATS
+from spoofbench.export.folder import MARKER
+from spoofbench.export.write import check_export, write_export
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("format", metavar="FORMAT", help=f"One of {', '.join(FORMATS)}.")
+    for option, default in (("benchmark", "all"), ("split", "test"), ("condition", "all")):
+        parser.add_argument(
+            f"--{option}",
+            action="extend",
+            nargs="+",
+            metavar="NAME",
+            help=f"One or more. Default: {default}.",
+        )
+    parser.add_argument("--audio", metavar="wav|flac", help="For csv and kaldi. Default: wav.")
+    parser.add_argument(
+        "--out",
+        type=Path,
+        help="Gets a folder <split>/<condition> for each, or is that folder if you name a single "
+        "condition and split. Default: results/<benchmark>/exports/<format>.",
+    )
+    parser.add_argument(
+        "--directory", "-d", type=Path, default=Path(), help="Where the workflow ran."
+    )
+
+
+def _names(given: list[str] | None) -> list[str] | None:
+    """Each name once, whether spaces or commas lie between them."""
+    names = [name.strip() for word in given or [] for name in word.split(",") if name.strip()]
+    return list(dict.fromkeys(names)) or None
+
+
+def _read_export(arguments: argparse.Namespace) -> Export:
+    try:
+        return Export(
+            format=arguments.format,
+            audio=arguments.audio,
+            benchmarks=_names(arguments.benchmark),
+            splits=_names(arguments.split) or ["test"],
+            conditions=_names(arguments.condition),
+        )
+    except ValidationError as error:
+        raise SpoofbenchError(" ".join(explain(error))) from None
+
+
+def _choose(export: Export, directory: Path) -> list[tuple[str, str, str]]:
+    """The (benchmark, split, condition) to write. A name that selects nothing is an error."""
+    built = [
+        (benchmark, split, condition)
+        for benchmark in export.benchmarks or locate.benchmarks_in(directory)
+        for split, condition in locate.built_parts(directory, benchmark)
+    ]
+    for split in export.splits:
+        locate.require(split, (part[1] for part in built), "There is no built split")
+    in_splits = [part for part in built if part[1] in export.splits]
+    for condition in export.conditions or []:
+        lack = f"In {examples(export.splits)} there is no built condition"
+        locate.require(condition, (part[2] for part in in_splits), lack)
+    return [part for part in in_splits if not export.conditions or part[2] in export.conditions]
+
+
+def _place(
+    part: tuple[str, str, str], export: Export, directory: Path, out: Path | None
+) -> tuple[Path, Path | None]:
+    """The part's folder, and the root that it shares with other parts."""
+    benchmark, split, condition = part
+    if out is None:
+        destination = directory / layout.export(benchmark, export.folder_name, split, condition)
+        return destination, destination.parents[1]
+    if len(export.splits) == len(export.conditions or []) == 1:
+        return out, None
+    if (out / MARKER).exists():
+        raise SpoofbenchError(f"{out} is the export of a single condition. Name another folder.")
+    return out / split / condition, out
+
+
+def run(arguments: argparse.Namespace) -> None:
+    export = _read_export(arguments)
+    directory = arguments.directory.expanduser()
+    out = arguments.out and arguments.out.expanduser()
+    parts = _choose(export, directory.resolve())
+    benchmarks = sorted({part[0] for part in parts})
+    if out and len(benchmarks) > 1:
+        raise SpoofbenchError(
+            f"--out takes one benchmark. Add --benchmark with one of {examples(benchmarks, 30)}."
+        )
+    places = {part: _place(part, export, directory, out) for part in parts}
+    # All is checked first, so that hours of writing do not end in a refusal.
+    for part, place in places.items():
+        check_export(export, *place)
+        open_split(*part, directory)
+    for part, (destination, root) in places.items():
+        clips = open_split(*part, directory)
+        write_export(clips, export, destination, root)
+        print(f"{destination}: {len(clips):,} clips")

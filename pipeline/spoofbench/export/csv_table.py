@@ -1,0 +1,36 @@
+"""Audio files and a CSV of them, which is also a `table` corpus."""
+
+import csv
+import json
+from typing import Any
+
+from spoofbench.export.format import Clip, Format, Job
+from spoofbench.spreadsheet import protect
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, list | dict):
+        return json.dumps(value)
+    return protect(value) if isinstance(value, str) else value
+
+
+def _id_cell(clip: Clip) -> str:
+    # An id must still join, so it becomes its export id and not a cell with an apostrophe.
+    return clip.row["id"] if protect(clip.row["id"]) == clip.row["id"] else clip.name
+
+
+def write(job: Job) -> None:
+    # A corpus's own `path` or `split` column stays in the export's manifest.
+    own = ["id", "path", "split"]
+    left_out = own if job.split.has_labels else [*own, "label"]
+    columns = [name for name in job.schema.names if name not in left_out]
+    with job.text_file("clips.csv") as file:
+        # The default line end, CRLF, makes it quote a cell that holds either character.
+        writer = csv.writer(file)
+        writer.writerow([*own, *map(_cell, columns)])
+        for clip, path in job.clips_with_files():
+            cells = [_cell(clip.row[name]) for name in columns]
+            writer.writerow([_id_cell(clip), path, job.split.split, *cells])
+
+
+FORMAT = Format(write)

@@ -1,0 +1,74 @@
+"""An export's folder: whole or absent, and never in place of anything but an earlier export."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from spoofbench import storage
+from spoofbench.errors import SpoofbenchError, examples
+
+MARKER = ".spoofbench-export.json"
+DISPOSABLE = (MARKER, ".snakemake_timestamp", ".DS_Store")
+
+
+def _count_files(folder: Path) -> dict[str, int]:
+    """The number of files under each entry of the folder."""
+    return {
+        entry.name: sum(len(set(files) - set(DISPOSABLE)) for _, _, files in os.walk(entry))
+        for entry in sorted(folder.iterdir())
+        if entry.name not in DISPOSABLE
+    }
+
+
+def check_replaceable(folder: Path) -> None:
+    if not folder.exists():
+        return
+    if not folder.is_dir():
+        raise SpoofbenchError(f"{folder} is a file. Name a new or empty folder.")
+    if folder.samefile(Path.cwd()):
+        raise SpoofbenchError(
+            f"{folder} is the current folder, and an export replaces its folder. Name a new one."
+        )
+    if not (folder / MARKER).is_file():
+        if any(entry.name not in DISPOSABLE for entry in folder.iterdir()):
+            raise SpoofbenchError(
+                f"{folder} is not empty and is not an export of spoofbench, so it was left "
+                "alone. Name a new or empty folder."
+            )
+        return
+    written = storage.read_json(folder / MARKER).get("files", {})
+    found = _count_files(folder)
+    if added := [name for name, count in found.items() if count > written.get(name, -1)]:
+        raise SpoofbenchError(
+            f"{folder} holds files that the earlier export did not write (see {examples(added)}), "
+            "so it was left alone. Move them out, or name another folder."
+        )
+
+
+@contextmanager
+def replacing(folder: Path, about: dict[str, Any]) -> Iterator[Path]:
+    """Yield an empty folder that becomes `folder` if the block ends well, marked with `about`."""
+    check_replaceable(folder)
+    # Fixed names, so that a rerun clears what a killed job left.
+    partial = folder.with_name(f".{folder.name}.spoofbench-part")
+    earlier = folder.with_name(f".{folder.name}.spoofbench-old")
+    for leftover in (partial, earlier):
+        shutil.rmtree(leftover, ignore_errors=True)
+    partial.mkdir(parents=True)
+    try:
+        yield partial
+        storage.write_json(partial / MARKER, {**about, "files": _count_files(partial)})
+        # Again, since a large export takes long enough for someone to add a file.
+        check_replaceable(folder)
+        if folder.exists():
+            folder.rename(earlier)
+        partial.rename(folder)
+    except OSError as error:
+        error.filename = error.filename or str(folder)
+        raise
+    finally:
+        for leftover in (partial, earlier):
+            shutil.rmtree(leftover, ignore_errors=True)

@@ -1,0 +1,122 @@
+"""What a format is, and what it is given to write."""
+
+import io
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import soundfile
+
+from spoofbench import storage
+from spoofbench.api.split import SplitReader
+from spoofbench.errors import SpoofbenchError
+from spoofbench.export.names import export_id
+from spoofbench.pcm import Pcm
+from spoofbench.progress import with_progress
+
+ROWS_AT_A_TIME = 2048
+# They say where a clip lies among the shards, which an export does not have.
+PLACE_COLUMNS = ("shard", "row")
+
+
+@dataclass(frozen=True)
+class Clip:
+    row: dict[str, Any]
+    flac: bytes
+    samples: Pcm
+
+    @property
+    def name(self) -> str:
+        return export_id(self.row["id"])
+
+    @property
+    def seconds(self) -> float:
+        return len(self.samples) / self.row["sample_rate"]
+
+    @property
+    def json_row(self) -> dict[str, Any]:
+        """The row, with null for the infinities and NaNs that JSON lacks."""
+        return {
+            column: None if isinstance(value, float) and not math.isfinite(value) else value
+            for column, value in self.row.items()
+        }
+
+    @property
+    def segments(self) -> list[tuple[str, float, float]]:
+        """The label, start and duration in seconds of each segment."""
+        rate = self.row["sample_rate"]
+        return [
+            (
+                "spoof" if segment["class_id"] else "bonafide",
+                segment["start"] / rate,
+                (segment["end"] - segment["start"]) / rate,
+            )
+            for segment in self.row.get("segments") or []
+        ]
+
+    def file(self, audio_type: str) -> bytes:
+        if audio_type == "flac":
+            return self.flac
+        buffer = io.BytesIO()
+        soundfile.write(buffer, self.samples, self.row["sample_rate"], "PCM_16", format="WAV")
+        return buffer.getvalue()
+
+
+@dataclass(frozen=True)
+class Job:
+    """One split in one condition, on its way to one folder."""
+
+    split: SplitReader
+    audio_type: str
+    folder: Path
+    """Where to write."""
+    destination: Path
+    """What `folder` is renamed to once it is whole: absolute paths in files start here."""
+
+    @property
+    def schema(self) -> pa.Schema:
+        with storage.open_parquet(self.split.manifest_path) as file:
+            return pa.schema(each for each in file.schema_arrow if each.name not in PLACE_COLUMNS)
+
+    def row_batches(self) -> Iterator[pa.RecordBatch]:
+        with storage.open_parquet(self.split.manifest_path) as file:
+            yield from file.iter_batches(
+                ROWS_AT_A_TIME, columns=self.schema.names, use_threads=False
+            )
+
+    def clips(self) -> Iterator[Clip]:
+        """In the order of their ids, so that an export does not depend on the shard count."""
+        rows = (row for batch in self.row_batches() for row in batch.to_pylist())
+        for position, row in enumerate(with_progress(rows, len(self.split), self.destination)):
+            yield Clip(row, *self.split.stored_audio(position))
+
+    def clips_with_files(self) -> Iterator[tuple[Clip, str]]:
+        """Write each clip to `<type>/<export id>.<type>`, and yield it with that path."""
+        (self.folder / self.audio_type).mkdir()
+        for clip in self.clips():
+            path = f"{self.audio_type}/{clip.name}.{self.audio_type}"
+            try:
+                with (self.folder / path).open("xb") as file:
+                    file.write(clip.file(self.audio_type))
+            except FileExistsError:
+                raise SpoofbenchError(
+                    f"{self.destination}: '{clip.row['id']}' differs from another id only in "
+                    "letter case, which this file system ignores. Export to another file "
+                    "system, or as huggingface or webdataset."
+                ) from None
+            yield clip, path
+
+    def text_file(self, name: str) -> io.TextIOWrapper:
+        return (self.folder / name).open("w", encoding="utf-8", newline="")
+
+
+@dataclass(frozen=True)
+class Format:
+    write: Callable[[Job], dict[str, Any] | None]
+    """Fills `job.folder`. What it returns is kept in the export's marker."""
+    check_root: Callable[[Path], None] | None = None
+    index_root: Callable[[Path], None] | None = None
+    """Describes all the `<split>/<condition>` folders in one, if `check_root` allowed it."""

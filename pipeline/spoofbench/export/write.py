@@ -1,0 +1,56 @@
+"""Writing one split in one condition, for the workflow and for the command."""
+
+from pathlib import Path
+
+import pyarrow as pa
+
+from spoofbench import storage
+from spoofbench.api.split import SplitReader
+from spoofbench.config.exports import Export
+from spoofbench.export import FORMATS, folder
+from spoofbench.export.format import Format, Job
+from spoofbench.export.names import export_id
+from spoofbench.settings import look_up
+
+MANIFEST = "manifest.parquet"
+
+
+def check_export(export: Export, destination: Path, root: Path | None) -> None:
+    """Refuse now whatever `write_export` would refuse to replace."""
+    export_format: Format = look_up(FORMATS, export.format, "format")
+    folder.check_replaceable(destination.resolve())
+    if root and export_format.check_root:
+        export_format.check_root(root)
+
+
+def write_export(split: SplitReader, export: Export, destination: Path, root: Path | None) -> None:
+    """`root` is the folder of which `destination` is the `<split>/<condition>`, if it is one."""
+    check_export(export, destination, root)
+    export_format: Format = look_up(FORMATS, export.format, "format")
+    destination = destination.resolve()
+    about = {
+        "format": export.format,
+        "benchmark": split.benchmark,
+        "split": split.split,
+        "condition": split.condition,
+        "count": len(split),
+        "digest": storage.read_about(split.manifest_path).get("digest"),
+    }
+    with folder.replacing(destination, about) as partial:
+        job = Job(split, export.audio_type, partial, destination)
+        about.update(export_format.write(job) or {})
+        _write_manifest(job)
+    if root and export_format.index_root:
+        export_format.index_root(root)
+
+
+def _write_manifest(job: Job) -> None:
+    """Every column, whatever the format can hold, and the name under which each id went out."""
+    columns = [column for column in job.schema if column.name != "export_id"]
+    schema = pa.schema([*columns, ("export_id", pa.string())])
+    about = storage.read_about(job.split.manifest_path)
+    with storage.parquet_writer(job.folder / MANIFEST, schema, about) as writer:
+        for batch in job.row_batches():
+            names = [export_id(clip_id) for clip_id in batch["id"].to_pylist()]
+            values = [batch[column.name] for column in columns]
+            writer.write_table(pa.table([*values, names], schema=schema))
