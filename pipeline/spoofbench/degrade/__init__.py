@@ -3,4 +3,16 @@
 STEPS = {
     "noise": "degrade.noise:Noise",
     "mixed": "degrade.mixed:Mixed",
+    "lowpass": "degrade.lowpass:Lowpass",
+    "highpass": "degrade.highpass:Highpass",
+    "bandpass": "degrade.bandpass:Bandpass",
+    "telephone": "degrade.telephone:Telephone",
+    "resample": "degrade.resample:Resample",
+    "codec": "degrade.codec:Codec",
+    "reverb": "degrade.reverb:Reverb",
+    "packet_loss": "degrade.packet_loss:PacketLoss",
+    "clipping": "degrade.clipping:Clipping",
+    "gain": "degrade.gain:Gain",
+    "trim": "degrade.trim:Trim",
+    "audiomentations": "degrade.audiomentations:Audiomentations",
 }

@@ -15,7 +15,7 @@ def shaped_noise(count: int, rng: np.random.Generator, shape: Callable[[Floats],
     """Gaussian noise of unit power whose amplitude spectrum is `shape(hertz)`."""
     size = fast_length(count)
     spectrum = np.fft.rfft(rng.standard_normal(size))
-    spectrum *= shape(np.fft.rfftfreq(size, 1 / SAMPLE_RATE))
+    spectrum *= shape(np.arange(len(spectrum), dtype=np.float64) * (SAMPLE_RATE / size))
     return at_level(np.fft.irfft(spectrum, size)[:count], 0)
 
 

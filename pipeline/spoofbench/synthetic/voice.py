@@ -119,7 +119,7 @@ def _filter(source: Floats, hiss: Floats, speaker: Speaker, gestures: Gestures) 
     window = framing.hann(framing.OVERLAP * HOP)
     voiced = np.fft.rfft(framing.split(source, HOP) * window)
     unvoiced = np.fft.rfft(framing.split(hiss, HOP) * window)
-    times = (np.arange(len(voiced)) - 1) * (HOP / SAMPLE_RATE)
+    times = np.arange(-1, len(voiced) - 1, dtype=np.float64) * (HOP / SAMPLE_RATE)
     hertz = np.fft.rfftfreq(len(window), 1 / SAMPLE_RATE)
     delay = np.exp(-2j * np.pi * hertz / SAMPLE_RATE)
     moving = [_track(gestures.vowels, column, times)[:, None] for column in (2, 3, 4)]

@@ -1,0 +1,52 @@
+"""Telephone codecs. Each has one sample rate and one bit rate, and works in integers."""
+
+import io
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from spoofbench import pcm
+from spoofbench.degrade.codecs import libav
+from spoofbench.degrade.codecs.coder import Coder, Decoded
+from spoofbench.pcm import Floats
+
+GSM_FRAME_SAMPLES = 160
+# The delay of G.722's two quadrature mirror filters.
+G722_DELAY = 22
+
+
+def _by_libsndfile(subtype: str, signal: Floats, sample_rate: int, kbps: float) -> Decoded:
+    import soundfile
+
+    samples = np.pad(pcm.quantise(signal)[0], (0, -len(signal) % GSM_FRAME_SAMPLES))
+    buffer = io.BytesIO()
+    soundfile.write(buffer, samples, sample_rate, subtype, format="RAW")
+    stream = buffer.getvalue()
+    with soundfile.SoundFile(
+        io.BytesIO(stream), "r", sample_rate, 1, subtype, format="RAW"
+    ) as file:
+        decoded = file.read(len(samples), dtype="int16")
+    milliseconds = 1000 * len(samples) / sample_rate
+    return Decoded(pcm.to_float(decoded), sample_rate, 8 * len(stream) / milliseconds)
+
+
+def _coder(
+    title: str, sample_rate: int, kbps: int, round_trip: Callable[[Floats, int, float], Decoded]
+) -> Coder:
+    return Coder(
+        title, (sample_rate,), lambda _: (kbps,), round_trip, fixed_kbps=float(kbps), portable=True
+    )
+
+
+G711_MULAW = _coder("G.711 mu-law", 8000, 64, partial(_by_libsndfile, "ULAW"))
+G711_ALAW = _coder("G.711 A-law", 8000, 64, partial(_by_libsndfile, "ALAW"))
+GSM = _coder("GSM 06.10 full rate", 8000, 13, partial(_by_libsndfile, "GSM610"))
+G722 = _coder(
+    "G.722",
+    16000,
+    64,
+    partial(
+        libav.round_trip, encoder="g722", decoder="g722", sample_format="s16", delay=G722_DELAY
+    ),
+)

@@ -1,0 +1,46 @@
+"""A change of level."""
+
+import math
+from typing import ClassVar, Literal
+
+import numpy as np
+from pydantic import Field
+
+from spoofbench import pcm
+from spoofbench.degrade.step import Context, Record, Step, number_name
+from spoofbench.pcm import Pcm
+
+
+class Gain(Step):
+    key: ClassVar[str] = "gain"
+    sweeps: ClassVar[tuple[str, ...]] = ("gain_db",)
+
+    gain_db: float = Field(ge=-80, le=80, description="Negative is quieter.")
+    overflow: Literal["scale", "clip"] = Field(
+        "scale",
+        description="For a clip that would pass full scale: give it only the gain that fits, "
+        "or all of it and clip the peaks.",
+    )
+
+    def default_name(self) -> str:
+        return f"gain_{number_name(self.gain_db)}db" + ("_clip" if self.overflow == "clip" else "")
+
+    def describe(self) -> str:
+        limit = "clipped at" if self.overflow == "clip" else "or as much as fits below"
+        return f"a gain of {self.gain_db:g} dB" + (f", {limit} full scale" * (self.gain_db > 0))
+
+    def apply(self, samples: Pcm, rng: np.random.Generator, context: Context) -> tuple[Pcm, Record]:
+        signal = pcm.to_float(samples) * math.sqrt(pcm.power_ratio(self.gain_db))
+        if self.overflow == "clip":
+            signal = np.clip(signal, -1, pcm.PEAK / pcm.FULL_SCALE)
+        result, gain = pcm.quantise(signal)
+        if not result.any():
+            raise ValueError(
+                f"at {self.gain_db:g} dB nothing is left of the clip in 16 bits. Raise 'gain_db'."
+            )
+        measured = pcm.decibels(pcm.energy(result) / pcm.energy(samples))
+        return result, {
+            "gain_db": self.gain_db,
+            "gain_measured_db": round(measured, 6),
+            "output_gain": gain,
+        }
