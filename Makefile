@@ -35,3 +35,4 @@ test-cluster: install
 	"$(BIN)/pytest" -m cluster
 
 -include examples/torch/torch.mk
+-include tests/readers/readers.mk

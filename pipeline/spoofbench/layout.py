@@ -137,3 +137,7 @@ def receipt(resource: str) -> Path:
 def members(resource: str) -> Path:
     """Where each member of a verified source can be read."""
     return RESOURCES / f"{resource}.members.parquet"
+
+
+def log(job: str) -> Path:
+    return Path("logs") / f"{job}.log"

@@ -1,6 +1,6 @@
 """16-bit mono samples: conversion, identity and level.
 
-Power is summed in integers, which gives the same bits on every CPU; BLAS does not.
+Power is summed exactly, so that every CPU gives the same bits.
 """
 
 import hashlib
@@ -45,6 +45,18 @@ def pcm_sha256(samples: Pcm) -> str:
 
 def energy(samples: Pcm) -> int:
     return int(np.einsum("i,i->", samples, samples, dtype=np.int64))
+
+
+def exact_dot(first: Floats, second: Floats) -> int:
+    """The dot product of whole numbers in the 16-bit range.
+
+    Every partial sum of a block is below 2^53 and so exact, in whatever order BLAS adds.
+    """
+    block = 1 << 21
+    return sum(
+        int(np.dot(first[start : start + block], second[start : start + block]))
+        for start in range(0, len(first), block)
+    )
 
 
 def frame_length(sample_rate: int) -> int:

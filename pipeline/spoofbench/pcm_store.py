@@ -17,6 +17,7 @@ from spoofbench.errors import SpoofbenchError
 from spoofbench.pcm import Pcm, pcm_sha256
 
 BYTES_PER_SAMPLE = 2
+STORE_COLUMNS = ("start", "num_samples", "crc32", "pcm_sha256", "gain")
 
 
 def samples_file(table: Path) -> Path:

@@ -33,6 +33,31 @@ MANIFEST_COLUMNS = (
     "row",
     "output_gain",
 )
+NOISE_COLUMNS = (
+    "snr_db",
+    "measured_snr_db",
+    "active_snr_db",
+    "noise_id",
+    "noise_category",
+    "noise_offset",
+    "noise_gain",
+)
+# A corpus's own column with one of these names is carried as `corpus_<name>`.
+RESERVED_COLUMNS = frozenset(MANIFEST_COLUMNS + NOISE_COLUMNS) - frozenset(CLIP_COLUMNS) | {
+    "source_samples",
+    "source_sha256",
+    "source_gain",
+    "source_label",
+    "snr_class",
+    "class_id",
+    "class_name",
+    "pattern",
+    "joins",
+    "one_speaker",
+    "segments",
+    "trim_start",
+    "crop_offset",
+}
 METRICS_COLUMNS = (
     "detector",
     "task",

@@ -61,9 +61,9 @@ def write_audio(
             writer.write_table(pa.table([[row[0] for row in group], audio], schema=schema))
 
 
-def iter_flac(path: Path) -> Iterator[tuple[str, bytes]]:
+def iter_flac(path: Path, check_pages: bool = True) -> Iterator[tuple[str, bytes]]:
     """Each clip's id and FLAC file, one row group in memory at a time."""
-    with storage.open_parquet(path) as file:
+    with storage.open_parquet(path, check_pages) as file:
         for group in range(file.num_row_groups):
             table = file.read_row_group(group, ["id", "audio.bytes"], use_threads=False)
             data = table["audio"].combine_chunks().field("bytes")

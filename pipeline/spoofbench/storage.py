@@ -93,12 +93,12 @@ def table_from_rows(rows: Sequence[Mapping[str, Any]]) -> pa.Table:
 
 
 @contextmanager
-def open_parquet(path: Path) -> Iterator[pq.ParquetFile]:
+def open_parquet(path: Path, check_pages: bool = True) -> Iterator[pq.ParquetFile]:
     """Open one of our files. Damage that is met while reading is reported with the file's name."""
     if not path.is_file():
         raise SpoofbenchError(f"{path} does not exist. Run the workflow to build it.")
     try:
-        with pq.ParquetFile(path, page_checksum_verification=True, pre_buffer=False) as file:
+        with pq.ParquetFile(path, page_checksum_verification=check_pages, pre_buffer=False) as file:
             _about(path, file)
             yield file
     except (pa.ArrowException, OSError, UnicodeDecodeError) as error:

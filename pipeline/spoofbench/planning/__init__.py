@@ -1,0 +1,1 @@
+"""From a config to jobs. Nothing here knows Snakemake."""

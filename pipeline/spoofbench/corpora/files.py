@@ -1,0 +1,77 @@
+"""Finding the audio in a user's folder."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from spoofbench.errors import SpoofbenchError, examples
+
+AUDIO_SUFFIXES = frozenset(
+    [
+        "wav",
+        "wave",
+        "w64",
+        "flac",
+        "mp3",
+        "m4a",
+        "mp4",
+        "aac",
+        "ogg",
+        "oga",
+        "opus",
+        "aif",
+        "aiff",
+        "aifc",
+        "caf",
+        "au",
+        "sph",
+        "webm",
+        "mka",
+        "wma",
+        "amr",
+        "wv",
+    ]
+)
+
+
+def find_audio(root: Path) -> tuple[list[str], list[str]]:
+    """Sorted relative paths of the audio under `root`, and a note on what else was there."""
+    if not root.is_dir():
+        raise SpoofbenchError(
+            f"{root} is not a folder. Check 'path'; a relative one starts from {Path.cwd()}."
+        )
+    audio, others = [], []
+    for name in sorted(walk(root)):
+        (audio if name.rpartition(".")[2].lower() in AUDIO_SUFFIXES else others).append(name)
+    if not audio:
+        raise SpoofbenchError(
+            f"{root} holds no audio file. Check 'path'. "
+            f"Known suffixes: {examples(sorted(AUDIO_SUFFIXES), 30)}."
+        )
+    try:
+        "".join(audio).encode()
+    except UnicodeEncodeError:
+        odd = [ascii(name) for name in audio if not name.isprintable()]
+        raise SpoofbenchError(f"{root}: rename {examples(odd)}; not UTF-8.") from None
+    shown = examples(ascii(name) if not name.isprintable() else name for name in others)
+    return audio, [f"Ignored {len(others):,} files that are not audio: {shown}."] if others else []
+
+
+def walk(folder: Path, prefix: str = "", above: tuple[str, ...] = ()) -> Iterator[str]:
+    """Relative paths of the files that are not hidden. Links are followed, but not in circles."""
+    real = os.path.realpath(folder)
+    if real in above:
+        return
+    with os.scandir(folder) as entries:
+        listed = [(entry.name, entry.is_dir()) for entry in entries]
+    for name, is_folder in listed:
+        if name.startswith(".") or name == "__MACOSX":
+            continue
+        if is_folder:
+            yield from walk(folder / name, f"{prefix}{name}/", (*above, real))
+        else:
+            yield prefix + name
+
+
+def without_suffix(path: str) -> str:
+    return os.path.splitext(path)[0]  # noqa: PTH122 - ten times as fast as Path, once a clip

@@ -1,0 +1,57 @@
+"""Labels, splits and ids as users type them."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+from spoofbench.errors import SpoofbenchError, examples
+from spoofbench.schema import label_of
+
+SPLIT_WORDS = {
+    "train": ("train", "training"),
+    "dev": ("dev", "development", "val", "valid", "validation"),
+    "test": ("test", "testing", "eval", "evaluation"),
+}
+# Says where a row came from, for messages.
+Place = Callable[[int], str]
+
+
+def _translate(
+    words: Sequence[str], meaning: Callable[[str], str | None], place: Place, remedy: str
+) -> list[str]:
+    meanings = {word: meaning(word) for word in dict.fromkeys(words)}
+    if unknown := [word for word, meant in meanings.items() if meant is None]:
+        shown = examples(repr(word) for word in unknown)
+        raise SpoofbenchError(f"{place(words.index(unknown[0]))}: {shown} {remedy}")
+    return [meanings[word] or "" for word in words]
+
+
+def read_labels(words: Sequence[str], declared: Mapping[str, str], place: Place) -> list[str]:
+    mapping = {word.lower(): label for word, label in declared.items()}
+    return _translate(
+        words,
+        lambda word: mapping.get(word.lower()) or label_of(word),
+        place,
+        "is not a known label. Write bonafide (or real, genuine) or spoof (or fake), or say what "
+        "it means in the corpus's settings, as in 'labels: {1: bonafide, 0: spoof}'.",
+    )
+
+
+def read_splits(words: Sequence[str], place: Place) -> list[str]:
+    meanings = {word: split for split, synonyms in SPLIT_WORDS.items() for word in synonyms}
+    return _translate(
+        words,
+        lambda word: meanings.get(word.lower() or "test"),
+        place,
+        "is not a split. Write train, dev or test.",
+    )
+
+
+def check_unique_ids(ids: Sequence[str], place: Place, remedy: str) -> None:
+    if len(set(ids)) == len(ids):
+        return
+    first_rows: dict[str, int] = {}
+    clashes = [
+        f"'{clip_id}' is the id of both {place(first_rows[clip_id])} and {place(row)}"
+        for row, clip_id in enumerate(ids)
+        if first_rows.setdefault(clip_id, row) != row
+    ]
+    raise SpoofbenchError(f"{examples(clashes)}. {remedy}")

@@ -1,0 +1,95 @@
+"""Additive noise at a fixed SNR."""
+
+from typing import Annotated, ClassVar, Literal, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from spoofbench.degrade import noise_sources
+from spoofbench.degrade.mixer import mix
+from spoofbench.degrade.noise_sources import NoiseCrop
+from spoofbench.degrade.step import Context, Record, Resource, Step, number_name
+from spoofbench.pcm import Pcm, active_power, decibels, energy, power_ratio
+from spoofbench.settings import Words
+
+SnrDb = Annotated[float, Field(ge=-40, le=80)]
+
+
+class AdditiveNoise(Step):
+    """What `noise` and `mixed` share."""
+
+    source: Literal["recorded", "white", "pink", "brown", "babble"] = Field(
+        "recorded", description="`recorded` draws from the benchmark's `noise`."
+    )
+    categories: Words = Field([], description="Of recorded noise. Default: all.")
+    talkers: int = Field(5, ge=1, le=50, description="Voices in babble.")
+    level: Literal["whole", "active"] = Field(
+        "whole", description="Whether the SNR is of the whole clip or of its active speech."
+    )
+
+    @model_validator(mode="after")
+    def _check_categories(self) -> Self:
+        if self.categories and self.source != "recorded":
+            raise ValueError(f"{self.source} noise has no 'categories'. Remove them.")
+        return self
+
+    @property
+    def needs(self) -> frozenset[Resource]:
+        needed: dict[str, list[Resource]] = {"recorded": ["noise"], "babble": ["talkers"]}
+        return frozenset(needed.get(self.source, []))
+
+    def _name(self, stem: str) -> str:
+        kinds = self.categories if self.source == "recorded" else [self.source]
+        words = ["".join(c if c.isascii() and c.isalnum() else "-" for c in kind) for kind in kinds]
+        return "_".join([*words, *(["active"] if self.level == "active" else []), stem])
+
+    def _describe(self, snr: str) -> str:
+        kind = f"{self.source} noise"
+        if self.source == "babble":
+            kind = f"babble of {self.talkers} other talkers"
+        if self.categories:
+            kind += f" ({', '.join(self.categories)})"
+        return f"{kind} at {snr} {'active-speech' if self.level == 'active' else 'whole-clip'} SNR"
+
+    def _draw(self, count: int, rng: np.random.Generator, context: Context) -> NoiseCrop:
+        if self.source == "recorded":
+            return noise_sources.recorded(count, self.categories, rng, context)
+        if self.source == "babble":
+            return noise_sources.babble(count, self.talkers, rng, context)
+        return noise_sources.coloured(self.source, count, rng, context.sample_rate)
+
+    def _add(
+        self, samples: Pcm, noise: NoiseCrop, snr_db: float, context: Context
+    ) -> tuple[Pcm, Record]:
+        whole = energy(samples)
+        active = active_power(samples, context.sample_rate) * len(samples)
+        reference = active if self.level == "active" else whole
+        mixture = mix(samples, noise.samples, reference / power_ratio(snr_db))
+        return mixture.samples, {
+            "output_gain": mixture.output_gain,
+            "snr_db": snr_db,
+            "measured_snr_db": decibels(whole / mixture.noise_energy),
+            "active_snr_db": decibels(active / mixture.noise_energy),
+            "noise_id": noise.noise_id,
+            "noise_category": noise.category,
+            "noise_offset": noise.offset,
+            "noise_gain": mixture.noise_gain,
+        }
+
+
+class Noise(AdditiveNoise):
+    key: ClassVar[str] = "noise"
+    sweeps: ClassVar[tuple[str, ...]] = ("source", "snr_db")
+    # Without the SNR, so that a sweep is paired: the same noise at the same offset, only louder.
+    seeded_by: ClassVar[tuple[str, ...]] = ("source",)
+
+    snr_db: SnrDb = Field(description="The signal-to-noise ratio.")
+
+    def default_name(self) -> str:
+        return self._name(f"snr_{number_name(self.snr_db)}db")
+
+    def describe(self) -> str:
+        return self._describe(f"{self.snr_db:g} dB")
+
+    def apply(self, samples: Pcm, rng: np.random.Generator, context: Context) -> tuple[Pcm, Record]:
+        return self._add(samples, self._draw(len(samples), rng, context), self.snr_db, context)

@@ -1,0 +1,84 @@
+"""Stretches of noise to mix in: recorded, coloured, or babble."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from spoofbench.degrade.step import Context
+from spoofbench.pcm import FULL_SCALE, Floats, Pcm, active_power, energy, quantise
+
+# A crop this far (20 dB) below its recording's mean power is a pause in it, not the noise.
+SILENT_POWER_RATIO = 100
+OFFSET_DRAWS = 50
+# Below this, pink and brown noise would spend their power where nothing is heard.
+LOWEST_HZ = 20
+# Made-up noise is rounded to 16 bits at this RMS, before it is brought to its SNR.
+WORKING_RMS = 3000.0
+
+
+@dataclass(frozen=True)
+class NoiseCrop:
+    samples: Pcm
+    noise_id: str
+    category: str
+    offset: int
+
+
+def looped(samples: Pcm, offset: int, count: int) -> Pcm:
+    return np.resize(np.roll(samples, -offset), count)
+
+
+def recorded(
+    count: int, categories: Sequence[str], rng: np.random.Generator, context: Context
+) -> NoiseCrop:
+    bank = context.banks["noise"]
+    recordings = bank.recordings(categories)
+    row = recordings[rng.integers(len(recordings))]
+    length = row["num_samples"]
+    if length < count:
+        offset = int(rng.integers(length))
+        return NoiseCrop(looped(bank.read(row), offset, count), row["id"], row["category"], offset)
+    for _ in range(OFFSET_DRAWS):
+        offset = int(rng.integers(length - count + 1))
+        samples = bank.read(row, offset, count)
+        if energy(samples) * length * SILENT_POWER_RATIO >= row["energy"] * count:
+            break
+    else:
+        offset = min(max(row["peak_at"] - count // 2, 0), length - count)
+        samples = bank.read(row, offset, count)
+    return NoiseCrop(samples, row["id"], row["category"], offset)
+
+
+def coloured(colour: str, count: int, rng: np.random.Generator, sample_rate: int) -> NoiseCrop:
+    if colour == "white":
+        signal = rng.standard_normal(count)
+    else:
+        size = 1 << max(count - 1, 255).bit_length()
+        hertz = np.arange(size // 2 + 1) * (sample_rate / size)
+        slope = np.sqrt(hertz) if colour == "pink" else hertz
+        shape = np.divide(1, slope, out=np.zeros_like(slope), where=hertz >= LOWEST_HZ)
+        signal = np.fft.irfft(np.fft.rfft(rng.standard_normal(size)) * shape, size)[:count]
+    return NoiseCrop(at_working_level(signal), colour, colour, 0)
+
+
+def babble(count: int, talkers: int, rng: np.random.Generator, context: Context) -> NoiseCrop:
+    """Other speakers at equal active level. The id lists each one's clip and offset."""
+    if context.talkers is None:
+        raise ValueError("babble needs the other clips of the split.")
+    signal = np.zeros(count)
+    parts = []
+    for clip_id, samples in context.talkers.others(context.clip_id, talkers, rng):
+        offset = int(rng.integers(len(samples)))
+        if not looped(samples, offset, count).any():
+            offset = int(np.flatnonzero(samples)[0])
+        level = math.sqrt(active_power(samples, context.sample_rate))
+        signal += looped(samples, offset, count) / level
+        parts.append(f"{clip_id}@{offset}")
+    return NoiseCrop(at_working_level(signal), " ".join(parts), "babble", 0)
+
+
+def at_working_level(signal: Floats) -> Pcm:
+    rms = math.sqrt(float(np.square(signal).sum()) / len(signal))
+    return quantise(signal * (WORKING_RMS / FULL_SCALE / (rms or 1)))[0]

@@ -1,0 +1,1 @@
+"""Spliced clips: hybrids of several classes, and same-class controls."""

@@ -1,0 +1,79 @@
+"""Decode a benchmark's noise or impulse responses, and keep test and training recordings apart."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from spoofbench import layout, storage
+from spoofbench.bank import SHARED_POOL, TEST_POOL, TRAIN_POOL
+from spoofbench.config.corpora import AnyBank
+from spoofbench.corpora.corpus import BankCorpus
+from spoofbench.decode import UnreadableAudio
+from spoofbench.errors import SpoofbenchError, notify, suggest
+from spoofbench.ingestion import describe_failure, list_failures, load_pcm
+from spoofbench.limits import MAX_NOISE_SECONDS
+from spoofbench.pcm import Pcm, energy
+from spoofbench.pcm_store import write_samples
+from spoofbench.progress import with_progress
+from spoofbench.resample import Resampler
+from spoofbench.selection import list_corpus
+
+Row = dict[str, Any]
+
+
+def run(benchmark: str, bank: str, corpus: AnyBank, sample_rate: int, resampler: Resampler) -> None:
+    output = layout.bank(benchmark, bank)
+    listing = list_corpus(corpus)
+    listed = _of_categories(listing.clips.sort_values("id").to_dict("records"), corpus)
+    failures = []
+
+    def recordings() -> Iterator[tuple[Row, Pcm]]:
+        for row in with_progress(listed, len(listed), output):
+            try:
+                samples, _ = load_pcm(corpus, row, sample_rate, resampler, MAX_NOISE_SECONDS)
+            except UnreadableAudio as cause:
+                failures.append(describe_failure(row, cause))
+                continue
+            peak_at = int(np.argmax(np.abs(samples.astype(np.int32))))
+            described = {"id": row["id"], "category": row["category"], "pool": row.get("pool")}
+            yield {**described, "energy": energy(samples), "peak_at": peak_at}, samples
+
+    rows = write_samples(output, recordings())
+    if failures:
+        raise SpoofbenchError(
+            f"The '{bank}' of benchmark '{benchmark}' has {len(failures):,} unusable recordings:"
+            f"{list_failures(failures)}\nRepair or remove them."
+        )
+    rows, notes = divide(rows, corpus.divide)
+    for note in notes:
+        notify(f"{benchmark}, {bank}: {note}")
+    storage.write_table(output, storage.table_from_rows(rows), {"notes": listing.notes + notes})
+
+
+def _of_categories(rows: list[Row], corpus: BankCorpus) -> list[Row]:
+    known = {row["category"].lower() for row in rows}
+    wanted = {category.lower() for category in corpus.categories} or known
+    for category in sorted(wanted - known):
+        raise SpoofbenchError(
+            f"The {corpus.kind} bank has no category '{category}'. {suggest(category, known)}"
+        )
+    return [row for row in rows if row["category"].lower() in wanted]
+
+
+def divide(rows: list[Row], method: str) -> tuple[list[Row], list[str]]:
+    """Give each recording its `pool`. Equal content is never in both."""
+    contents = {row["pcm_sha256"]: row["category"] for row in reversed(rows)}
+    if method == "shared" or len(contents) < 2:
+        cause = "as configured" if method == "shared" else "as there is only one recording"
+        note = f"Training and test splits share the same recordings, {cause}."
+        return [{**row, "pool": SHARED_POOL} for row in rows], [note]
+    if method == "official" and all(row["pool"] for row in rows):
+        tested = {row["pcm_sha256"] for row in rows if row["pool"] == TEST_POOL}
+        kept = [row for row in rows if row["pool"] == TEST_POOL or row["pcm_sha256"] not in tested]
+        note = f"Left out {len(rows) - len(kept)} training recordings that equal test recordings."
+        return kept, [note] if len(kept) < len(rows) else []
+    # Dealt in turn within each category, so that both pools get every category that has two.
+    dealt = sorted(contents, key=lambda content: (contents[content], content))
+    pools = {content: (TEST_POOL, TRAIN_POOL)[turn % 2] for turn, content in enumerate(dealt)}
+    return [{**row, "pool": pools[row["pcm_sha256"]]} for row in rows], []

@@ -1,0 +1,27 @@
+"""Stop on the clips that could not be ingested, all named at once, or record their exclusion."""
+
+from pathlib import Path
+
+from spoofbench import layout, storage
+from spoofbench.errors import SpoofbenchError, notify
+from spoofbench.ingestion import list_failures
+
+
+def run(benchmark: str, sources: dict[str, list[Path]], skip: bool) -> None:
+    failures = [
+        {**failure, "split": split}
+        for split, tables in sources.items()
+        for table in tables
+        for failure in storage.read_about(table)["failures"]
+    ]
+    failures.sort(key=lambda failure: (failure["split"], failure["id"]))
+    if failures and not skip:
+        raise SpoofbenchError(
+            f"Benchmark '{benchmark}' cannot use {len(failures):,} clips:{list_failures(failures)}"
+            "\nRepair or remove them, or set 'on_error: skip' to leave them out on the record."
+        )
+    if failures:
+        notify(f"{benchmark}: leaving out {len(failures):,} clips:{list_failures(failures)}")
+    excluded = [{key: failure[key] for key in ("id", "split", "reason")} for failure in failures]
+    notes = storage.read_about(layout.index(benchmark))["notes"]
+    storage.write_json(layout.exclusions(benchmark), {"excluded": excluded, "notes": notes})

@@ -1,0 +1,41 @@
+"""A few clips in every condition, for the report. Rendered anew: their shards may be deleted."""
+
+from itertools import islice
+
+import pyarrow as pa
+
+from spoofbench import flac, layout, seeds, storage
+from spoofbench.pcm_store import PcmStore
+from spoofbench.rendering import Renderer
+
+SCHEMA = pa.schema(
+    [(name, pa.string()) for name in ("id", "split", "condition", "label")]
+    + [("sample_rate", pa.int32()), ("flac", pa.binary())]
+)
+MAX_SECONDS = 10
+
+
+def run(benchmark: str, renderers: list[Renderer], shards: list[str], count: int) -> None:
+    clean = renderers[0]
+    manifest = layout.manifest(benchmark, clean.split, clean.condition.name)
+    rows = storage.read_table(manifest, ["id", "label", "shard", "row"]).to_pylist()
+    by_label: dict[str, list[dict[str, int]]] = {}
+    for row in sorted(rows, key=lambda row: seeds.digest("example", row["id"])):
+        by_label.setdefault(row["label"] or "", []).append(row)
+    # The labels take turns, so that two examples are one of each.
+    turns = (
+        by_label[label][turn]
+        for turn in range(count)
+        for label in sorted(by_label)
+        if turn < len(by_label[label])
+    )
+    examples = []
+    for row in islice(turns, count):
+        store = PcmStore(clean.store(shards[row["shard"]]))
+        for renderer in renderers:
+            samples, _ = renderer.render(store.table, store.rows[row["row"]])
+            rate = renderer.sample_rate
+            audio = flac.encode(samples[: MAX_SECONDS * rate], rate)
+            place = {"split": clean.split, "condition": renderer.condition.name}
+            examples.append({**row, **place, "sample_rate": rate, "flac": audio})
+    storage.write_table(layout.examples(benchmark), pa.Table.from_pylist(examples, SCHEMA))

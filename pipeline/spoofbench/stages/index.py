@@ -1,0 +1,41 @@
+"""List a benchmark's clips: labels, split, shard and where the audio is."""
+
+import pandas as pd
+import pyarrow as pa
+
+from spoofbench import layout, seeds, storage
+from spoofbench.config.benchmark import Benchmark
+from spoofbench.errors import SpoofbenchError, notify
+from spoofbench.schema import UNKNOWN
+from spoofbench.selection import select_clips
+
+
+def run(benchmark: Benchmark, seed: int, shard_counts: dict[str, int]) -> None:
+    listings = [select_clips(benchmark, corpus, seed) for corpus in benchmark.corpora]
+    columns = [set(listing.clips.columns) for listing in listings]
+    clips = pd.concat([listing.clips for listing in listings], ignore_index=True)
+    for column in set.union(*columns) - set.intersection(*columns):
+        if not column.startswith("_") and column != "spans":
+            clips[column] = clips[column].astype("str").fillna(UNKNOWN)
+    notes = [note for listing in listings for note in listing.notes]
+    splits = set(clips["split"].unique())
+    if unplanned := splits - set(shard_counts):
+        raise SpoofbenchError(
+            f"Benchmark '{benchmark.name}' gained the split {', '.join(sorted(unplanned))} after "
+            "the run began. Run again."
+        )
+    notes += [f"The {split} split has no clips." for split in shard_counts if split not in splits]
+    clips["_shard"] = [
+        seeds.shard_of(clip_id, shard_counts[split])
+        for clip_id, split in zip(clips["id"].tolist(), clips["split"].tolist(), strict=True)
+    ]
+    for note in notes:
+        notify(f"{benchmark.name}: {note}")
+    table = pa.Table.from_pandas(clips, preserve_index=False)
+    plain = [
+        field.with_type(pa.string()) if pa.types.is_large_string(field.type) else field
+        for field in table.schema
+    ]
+    storage.write_table(
+        layout.index(benchmark.name), table.cast(pa.schema(plain)), {"notes": notes}
+    )

@@ -1,0 +1,145 @@
+"""Join what was rendered with the labels: the first place where the two meet."""
+
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from spoofbench import layout, segments, storage
+from spoofbench.digests import digest_manifest
+from spoofbench.errors import SpoofbenchError, examples
+from spoofbench.index import read_index
+from spoofbench.pcm_store import STORE_COLUMNS
+from spoofbench.schema import (
+    BONAFIDE,
+    CLIP_COLUMNS,
+    HUMAN,
+    MANIFEST_COLUMNS,
+    SNR_CLASSES,
+    SPEECH_CLASSES,
+    SPOOF,
+    UNKNOWN,
+)
+
+LIBRARIES = ("spoofbench", "numpy", "scipy", "av", "soxr", "soundfile", "audiomentations")
+EMPTY_RECORDS = pa.schema(
+    [(name, pa.string()) for name in ("id", "pcm_sha256", "source_sha256")]
+    + [(name, pa.int64()) for name in ("num_samples", "shard", "row", "source_samples")]
+    + [("output_gain", pa.float64())]
+).empty_table()
+Columns = dict[str, Any]
+
+
+def run(
+    benchmark: str,
+    split: str,
+    condition: str,
+    shards: list[str],
+    settings: dict[str, Any],
+    sources: dict[str, str | None],
+    portable: bool,
+    keeps_timing: bool,
+) -> None:
+    parts = [storage.read_table(layout.records(benchmark, split, condition, s)) for s in shards]
+    records = _concatenate(parts, EMPTY_RECORDS).sort_by("id")
+    exclusions = storage.read_json(layout.exclusions(benchmark))["excluded"]
+    excluded = [clip["id"] for clip in exclusions if clip["split"] == split]
+    clips = _read_clips(benchmark, split, shards if settings.get("hybrids") else [], excluded)
+    if not clips["id"].equals(records["id"]):
+        odd = sorted(set(clips["id"].to_pylist()) ^ set(records["id"].to_pylist()))
+        raise SpoofbenchError(
+            f"{benchmark}/{split}/{condition}: the corpus and the rendered audio disagree on "
+            f"{examples(odd)}. If the corpus was edited in place, run with '--forcerun ingest'."
+        )
+    columns: Columns = {name: records[name] for name in records.column_names}
+    for name in clips.column_names:
+        if name != "id" and name != "split" and not name.startswith("_"):
+            columns[f"corpus_{name}" if name in columns else name] = clips[name]
+    columns["condition"] = pa.repeat(condition, len(records))
+    columns["sample_rate"] = pa.repeat(settings["sample_rate"], len(records))
+    if "segments" in columns or "spans" in columns:
+        if not keeps_timing:
+            raise SpoofbenchError(
+                f"Condition '{condition}' moves samples in time, so the segment labels of "
+                f"benchmark '{benchmark}' would be wrong. Remove it."
+            )
+        columns |= _follow_segments(columns, records, settings)
+    columns |= _class_columns(columns)
+    manifest = pa.table({name: columns[name] for name in (*MANIFEST_COLUMNS, *columns)})
+    about = {
+        "benchmark": benchmark,
+        "split": split,
+        "condition": condition,
+        "shard_count": len(shards),
+        "sources": sources,
+        "libraries": {name: version(name) for name in LIBRARIES},
+        "settings": settings,
+        "portable": portable,
+        **digest_manifest(manifest),
+        "excluded": excluded,
+    }
+    storage.write_table(layout.manifest(benchmark, split, condition), manifest, about)
+
+
+def _concatenate(parts: list[pa.Table], empty: pa.Table) -> pa.Table:
+    # Permissive, because a column that is null throughout one shard has no type there.
+    filled = [part for part in parts if len(part)]
+    return pa.concat_tables(filled, promote_options="permissive") if filled else empty
+
+
+def _read_clips(benchmark: str, split: str, spliced: list[str], excluded: list[str]) -> pa.Table:
+    clips = read_index(benchmark, split)
+    if not spliced:
+        kept = pc.invert(pc.is_in(clips["id"], pa.array(excluded, pa.string())))
+        return clips.filter(kept).sort_by("id")
+    parts = [storage.read_table(layout.hybrids(benchmark, split, shard)) for shard in spliced]
+    hybrids = _concatenate(parts, clips.select(CLIP_COLUMNS).slice(0, 0))
+    return hybrids.select(
+        [name for name in hybrids.column_names if name not in STORE_COLUMNS]
+    ).sort_by("id")
+
+
+def _follow_segments(columns: Columns, records: pa.Table, settings: dict[str, Any]) -> Columns:
+    """Labels and classes by what is left in the clip: a crop may have lost the fake part."""
+    geometry = ("id", "num_samples", "crop_offset", "source_samples", "trim_start")
+    rows = records.select([n for n in records.column_names if n.startswith(geometry)]).to_pylist()
+    repeats = settings.get("clip", {}).get("pad") == "repeat"
+    spliced = "segments" in columns
+    given = columns.pop("segments" if spliced else "spans").to_pylist()
+    labels, followed = columns["label"].to_pylist(), []
+    for position, (record, whole) in enumerate(zip(rows, given, strict=True)):
+        if whole is None:
+            followed.append(None)
+            continue
+        if not spliced:
+            length = record["source_samples"]
+            whole = segments.from_spans(whole, record["id"], length, settings["sample_rate"])
+        followed.append(segments.follow(whole, record, repeats))
+        labels[position] = BONAFIDE if segments.class_of(followed[-1]) == HUMAN else SPOOF
+    label = pa.array(labels, pa.string())
+    changed = {
+        "segments": pa.array(followed, segments.SEGMENTS_TYPE),
+        "source_label": columns["label"],
+        "label": label,
+        "attack": pc.if_else(pc.equal(label, columns["label"]), columns["attack"], UNKNOWN),
+    }
+    if spliced:
+        changed["class_id"] = pa.array([segments.class_of(s or []) for s in followed], pa.int8())
+        changed["joins"] = pa.array([max(len(s or []) - 1, 0) for s in followed], pa.int64())
+    elif "class_id" in columns:
+        human = pa.scalar(HUMAN, pa.int8())
+        changed["class_id"] = pc.if_else(pc.equal(label, BONAFIDE), human, columns["class_id"])
+    return changed
+
+
+def _class_columns(columns: Columns) -> Columns:
+    label = columns["label"]
+    noisy = pc.is_valid(columns["snr_db"]) if "snr_db" in columns else np.zeros(len(label), bool)
+    is_spoof = pc.equal(label, SPOOF).cast(pa.int8())
+    position = pc.add(pc.multiply(is_spoof, 2), pc.cast(noisy, pa.int8()))
+    classes = {"snr_class": pc.take(pa.array(SNR_CLASSES), position)}
+    if "class_id" in columns:
+        classes["class_name"] = pc.take(pa.array(SPEECH_CLASSES), columns["class_id"])
+    return classes

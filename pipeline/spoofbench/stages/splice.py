@@ -1,0 +1,64 @@
+"""Build one shard of spliced clips from all the recordings of its split."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from spoofbench import layout, seeds, storage
+from spoofbench.config.clips import Hybrids
+from spoofbench.donors import read_donors
+from spoofbench.errors import SpoofbenchError, examples
+from spoofbench.hybrids.compose import Composer
+from spoofbench.hybrids.template import spliced_ids
+from spoofbench.index import read_index
+from spoofbench.pcm import Pcm
+from spoofbench.pcm_store import STORE_COLUMNS, write_store
+from spoofbench.progress import with_progress
+from spoofbench.schema import HYBRID
+
+DONOR_COLUMNS = ["id", "speaker", "attack", "class_id", "_original"]
+
+
+def run(
+    benchmark: str,
+    split: str,
+    shard: str,
+    shards: list[str],
+    hybrids: Hybrids,
+    sample_rate: int,
+    seed: int,
+) -> None:
+    output = layout.hybrids(benchmark, split, shard)
+    index = read_index(benchmark, split)
+    donors = read_donors(layout.sources(benchmark, split, name) for name in shards)
+    clips = {
+        row["id"]: {**row, "_row": number}
+        for number, row in enumerate(index.select(DONOR_COLUMNS).to_pylist())
+        if row["id"] in donors
+    }
+    already_spliced = [row["id"] for row in clips.values() if row["class_id"] == HYBRID]
+    if already_spliced or "spans" in index.column_names:
+        raise SpoofbenchError(
+            f"Benchmark '{benchmark}' has partly fake clips, which cannot be spliced again: "
+            f"{examples(already_spliced or clips)}. Remove 'hybrids', or use 'where'."
+        )
+    wanted = sorted(
+        (clip_id, host["id"], is_control)
+        for host in clips.values()
+        for clip_id, is_control in spliced_ids(host["id"], host["class_id"], hybrids, seed)
+        if shards[seeds.shard_of(clip_id, len(shards))] == shard
+    )
+    composer = Composer(clips, donors, hybrids, sample_rate, seed)
+
+    def recordings() -> Iterator[tuple[dict[str, Any], Pcm]]:
+        for clip_id, host_id, is_control in with_progress(wanted, len(wanted), output):
+            try:
+                row, samples = composer.compose(clip_id, clips[host_id], is_control)
+            except ValueError as error:
+                raise SpoofbenchError(f"Benchmark '{benchmark}', {split} split: {error}.") from None
+            # The corpus's further columns are those of the first segment's source.
+            (first,) = index.slice(row["_row"], 1).to_pylist()
+            carried = {f"corpus_{k}" if k in STORE_COLUMNS else k: v for k, v in first.items()}
+            yield {k: v for k, v in {**carried, **row}.items() if not k.startswith("_")}, samples
+
+    write_store(output, recordings())
+    storage.remove_other_shardings(output)

@@ -1,0 +1,56 @@
+"""The other speakers of a split, for babble."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+
+from spoofbench import layout, storage
+from spoofbench.donors import Ring, draw_point, read_donors
+from spoofbench.pcm import Pcm
+from spoofbench.schema import UNKNOWN
+
+
+class SplitTalkers:
+    """Draws by id and speaker alone, so spoofed clips talk too: a label would leak into audio."""
+
+    def __init__(self, stores: list[Path], speakers: Mapping[str, str]) -> None:
+        self.speakers = speakers
+        self.ring = Ring(read_donors(stores).values())
+
+    def others(self, clip_id: str, count: int, rng: np.random.Generator) -> list[tuple[str, Pcm]]:
+        own_speaker = self.speakers.get(clip_id, UNKNOWN)
+        taken = {clip_id}
+        voices = []
+        for _ in range(count):
+            others = (
+                donor
+                for donor in self.ring.walk(draw_point(rng))
+                if donor.id not in taken
+                and (own_speaker == UNKNOWN or self.speakers[donor.id] != own_speaker)
+            )
+            donor = next(others, None)
+            if donor is None:
+                raise ValueError(
+                    f"babble needs {count} clips by other speakers, and the split has "
+                    f"{len(voices)}. Lower 'talkers', or use recorded noise."
+                )
+            taken.add(donor.id)
+            voices.append((donor.id, donor.read()))
+        return voices
+
+
+def split_talkers(
+    benchmark: str, split: str, spliced: bool = False, root: Path = Path()
+) -> SplitTalkers:
+    """`spliced` adds the speakers of a benchmark's hybrids, which are heard but never talk."""
+    rows = storage.read_table(root / layout.index(benchmark), ["id", "speaker", "split"])
+    speakers = {
+        clip_id: speaker
+        for clip_id, speaker, own_split in zip(*rows.to_pydict().values(), strict=True)
+        if own_split == split
+    }
+    if spliced:
+        for table in layout.shards_in(root / layout.hybrids(benchmark, split, "any").parent):
+            speakers |= {row["id"]: row["speaker"] for row in storage.read_table(table).to_pylist()}
+    return SplitTalkers(layout.shards_in(root / layout.sources_folder(benchmark, split)), speakers)

@@ -1,0 +1,38 @@
+import sys
+
+from spoofbench import layout
+from spoofbench.jobs import PLAN_VARIABLE
+from spoofbench.wiring import Wiring
+
+plan = Wiring(
+    workflow.is_main_process,
+    workflow.config_settings.configfiles,
+    workflow.config_settings.config,
+    ancient,
+)
+
+PYTHON = sys.executable
+# -P keeps a user's own files, such as a numpy.py, from being imported in place of ours.
+STAGE = (
+    "{PYTHON:q} -P -m spoofbench stage {params.job:q} --threads {threads} 2>&1 | tee {log:q} >&2"
+)
+
+
+def degraded(path):
+    return str(path) if plan.keep_audio else temp(str(path))
+
+
+envvars:
+    PLAN_VARIABLE,
+
+
+wildcard_constraints:
+    benchmark="[^/]+",
+    split="train|dev|test",
+    condition="[^/]+",
+    shard=r"\d+-of-\d+",
+    bank="[^/]+",
+    feature="[^/]+",
+    detector="[^/]+",
+    model="[^/]+",
+    format="[^/]+",
