@@ -1,0 +1,42 @@
+# The TRACE-style detector on utterances with a vocoded stretch, against real-to-real splices.
+# docs/torch-detectors.md says how to run this and what came out.
+seed: 2025
+benchmarks:
+  - name: partial
+    corpus: {kind: librispeech, path: data/LibriSpeech, parts: {test: [test-other]}}
+    vocoders: [lpc]
+    split_by_speaker: {dev: 0.3, test: 0.7}
+    classes: {generated: [lpc]}
+    hybrids:
+      patterns:
+        - {pattern: human+generated+human, replace_seconds: [0.3, 0.8]}
+      per_clip: 0.5
+      controls: [human]
+      seconds: [2, 2]
+    shards: 1
+
+detectors:
+  - name: trace_rms
+    command: >-
+      .venv-torch/bin/python examples/torch/trace_style.py score {manifest} {scores}
+      --encoder facebook/wav2vec2-base-960h --layer 9 --statistic rms
+    higher_is: spoof
+    splits: [test]
+
+  - name: trace_maxw
+    command: >-
+      .venv-torch/bin/python examples/torch/trace_style.py score {manifest} {scores}
+      --encoder facebook/wav2vec2-base-960h --layer 9 --statistic maxw --frames {frames}
+    higher_is: spoof
+    frame_ms: 20
+    splits: [test]
+
+  - name: trace_fusion
+    train: >-
+      .venv-torch/bin/python examples/torch/trace_style.py fit {dev_manifest} {model}
+      --encoder facebook/wav2vec2-base-960h --layer 9
+    command: >-
+      .venv-torch/bin/python examples/torch/trace_style.py score {manifest} {scores}
+      --fusion {model}
+    higher_is: spoof
+    splits: [test]
