@@ -1,0 +1,139 @@
+"""The files of a published corpus by name, whether they are in archives or unpacked."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from spoofbench import storage
+from spoofbench.archives.index import Location, member_table
+from spoofbench.corpora.locations import WHOLE_FILE, read_bytes
+from spoofbench.decode import UnreadableAudio
+from spoofbench.download.local_copy import unpacked_files
+from spoofbench.errors import SpoofbenchError, examples
+from spoofbench.tables import decode_text
+
+
+class Members:
+    """Patterns are searched for in whole names, such as `LA/ASVspoof2019_LA_dev/flac/x.flac`."""
+
+    def __init__(self, kind: str, tables: Sequence[Path]) -> None:
+        self.kind = kind
+        self.notes: list[str] = []
+        unpacked: dict[str, set[str]] = {}
+        packed = []
+        for table in tables:
+            about = storage.read_about(table)
+            _check_unchanged(table, about["files"])
+            packed.append(storage.read_table(table))
+            self.notes += about["notes"]
+            if "folder" in about:
+                unpacked.setdefault(about["folder"], set()).add(about["holds"])
+        self._packed = pa.concat_tables(packed)
+        # Scanned now, once for all sources, so that files added after an error are seen.
+        self._unpacked = member_table(
+            (name, Location(path, 0, WHOLE_FILE))
+            for folder, patterns in unpacked.items()
+            for name, path in unpacked_files(Path(folder), "|".join(sorted(patterns)))
+        )
+
+    def find(self, pattern: str, *, copies_allowed: bool = False) -> pd.DataFrame:
+        """The name and location of each match, indexed by the pattern's group `key`."""
+        packed, unpacked = (_matches(table, pattern) for table in (self._packed, self._unpacked))
+        unpacked = unpacked[~unpacked.index.isin(packed.index)] if len(unpacked) else unpacked
+        found = pd.concat([packed, unpacked])
+        repeated = found.index.duplicated()
+        if repeated.any() and not copies_allowed:
+            key = found.index[repeated][0]
+            raise SpoofbenchError(
+                f"{self.kind}: there is more than one {key}: {examples(found.loc[key, 'name'])}. "
+                "Set 'path' to a folder that holds one copy of the corpus."
+            )
+        return found[~repeated]
+
+    def text(self, ending: str) -> tuple[str, str]:
+        """The content and the name of the one file whose name ends so."""
+        escaped = "".join(letter if letter.isalnum() else f"[{letter}]" for letter in ending)
+        found = self.find(f"(?:^|/)(?P<key>{escaped})$")
+        if found.empty:
+            raise SpoofbenchError(
+                f"{self.kind}: there is no file {ending}. Check that the archives, or the copy "
+                "at 'path', are whole and have the publisher's folder names."
+            )
+        return self.texts(found)[0], found["name"].iloc[0]
+
+    def texts(self, found: pd.DataFrame) -> list[str]:
+        contents = []
+        for member in found.to_dict("records"):
+            try:
+                contents.append(decode_text(read_bytes(member), member["name"]))
+            except UnreadableAudio as cause:
+                raise SpoofbenchError(
+                    f"{member['name']} in {member['_file']}: {cause}. Replace the file."
+                ) from None
+        return contents
+
+    def with_audio(
+        self, clips: pd.DataFrame, audio: pd.DataFrame, max_missing: int, hint: str = ""
+    ) -> pd.DataFrame:
+        """The clips with the locations that `audio`, a result of `find`, has for their ids."""
+        positions = audio.index.get_indexer(clips["id"])
+        missing = clips["id"][positions < 0].tolist()
+        if len(missing) > max_missing:
+            raise SpoofbenchError(
+                f"{self.kind}: {len(missing):,} of the {len(clips):,} listed clips have no audio: "
+                f"{examples(missing)}. {hint}Complete the copy, or set 'max_missing: "
+                f"{len(missing)}' on the corpus to go on without them."
+            )
+        if missing:
+            self.notes.append(
+                f"{len(missing):,} listed clips have no audio and are left out: "
+                f"{examples(missing, 100)}."
+            )
+        locations = audio.drop(columns="name").iloc[positions[positions >= 0]]
+        kept = clips[positions >= 0].reset_index(drop=True)
+        return pd.concat([kept, locations.reset_index(drop=True)], axis=1)
+
+    def count_extras(self, listed: pd.Series, audio: pd.DataFrame) -> None:
+        unlisted = pc.invert(pc.is_in(pa.array(audio.index), pa.array(listed, pa.large_string())))
+        if extras := sorted(pa.array(audio.index).filter(unlisted).to_pylist()):
+            self.notes.append(
+                f"{len(extras):,} audio files are in no protocol and are ignored: "
+                f"{examples(extras, 3)}."
+            )
+
+    def join(
+        self, clips: pd.DataFrame, pattern: str, max_missing: int, hint: str = ""
+    ) -> pd.DataFrame:
+        """A whole protocol with its audio, whose ids are the pattern's group `key`."""
+        audio = self.find(pattern)
+        self.count_extras(clips["id"], audio)
+        return self.with_audio(clips, audio, max_missing, hint)
+
+    def without_protocol(self, pattern: str) -> pd.DataFrame:
+        """A row for each match, with the pattern's group `key` as its id."""
+        found = self.find(pattern)
+        if found.empty:
+            raise SpoofbenchError(
+                f"{self.kind}: no audio file has the publisher's folder and name ({pattern}). "
+                "Check the archives, or the copy at 'path'."
+            )
+        return found.drop(columns="name").reset_index(names="id")
+
+
+def _matches(table: pa.Table, pattern: str) -> pd.DataFrame:
+    groups = pc.extract_regex(table["name"], pattern)
+    keyed = table.append_column("key", pc.struct_field(groups, "key")).filter(pc.is_valid(groups))
+    return keyed.to_pandas().set_index("key")
+
+
+def _check_unchanged(table: Path, sizes: dict[str, int]) -> None:
+    for name, size in sizes.items():
+        if not Path(name).is_file() or Path(name).stat().st_size != size:
+            stem = str(table).removesuffix(".members.parquet")
+            raise SpoofbenchError(
+                f"{name} is gone, or its size has changed since it was verified. "
+                f"Delete {stem}.verified.json and {table}, and run again."
+            )

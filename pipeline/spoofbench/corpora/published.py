@@ -1,0 +1,197 @@
+"""What published corpora share: where their files come from, and checks on what they list."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, ClassVar, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from spoofbench.corpora.corpus import BankCorpus, Corpus, Listing, Source
+from spoofbench.corpora.sources import Archive
+from spoofbench.download.checksums import parse_checksum
+from spoofbench.errors import examples, suggest
+from spoofbench.schema import LABELS
+from spoofbench.settings import SPLITS, Settings, Splits, as_list
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from spoofbench.corpora.members import Members
+
+
+def _check_url(url: str) -> str:
+    if not re.match(r"https?://[^/\s]", url, re.IGNORECASE):
+        raise ValueError(f"'{url}' is no http or https address. For a file on disk, set 'path'.")
+    return url
+
+
+Urls = Annotated[list[Annotated[str, AfterValidator(_check_url)]], BeforeValidator(as_list)]
+
+
+class Download(Settings):
+    url: Urls = Field([], description="Addresses to try in order, in place of the built-in ones.")
+    checksum: Annotated[str, AfterValidator(parse_checksum)] | None = Field(
+        None, description="In place of the built-in one, such as `md5:...` or `sha256:...`."
+    )
+
+
+class Published(Corpus):
+    """An adapter lists its `archives`, and turns their members into rows in `read`."""
+
+    archives: ClassVar[tuple[Archive, ...]]
+    """Every file that some setting needs."""
+    locations = frozenset({"path", "mirror", "downloads", "download_missing"})
+
+    path: str | None = Field(
+        None, min_length=1, description="A copy on disk, as archives or unpacked."
+    )
+    download_missing: bool = Field(False, description="Download the files that `path` lacks.")
+    mirror: Urls = Field(
+        [], description="Folders on the web with every file by name, in place of the publisher."
+    )
+    downloads: dict[str, Download] = Field(
+        {}, description="Another `url` or `checksum` for a file, by its name."
+    )
+
+    @model_validator(mode="after")
+    def _check_download_names(self) -> Self:
+        known = [archive.name for archive in self.archives]
+        for name in self.downloads:
+            if name not in known:
+                raise ValueError(f"downloads: there is no file '{name}'. {suggest(name, known)}")
+        return self
+
+    def needs(self, archive: Archive) -> bool:
+        return archive.split is None or archive.split in self.expected_clips()
+
+    def read(self, members: "Members") -> "pd.DataFrame":
+        """The clips. What the user should know goes into `members.notes`."""
+        raise NotImplementedError
+
+    def sources(self) -> list[Source]:
+        return [self.overridden(archive) for archive in self.archives if self.needs(archive)]
+
+    def source(self, name: str) -> Archive:
+        return self.overridden({archive.name: archive for archive in self.archives}[name])
+
+    def overridden(self, archive: Archive) -> Archive:
+        given = self.downloads.get(archive.name) or Download()
+        mirrored = [f"{base.rstrip('/')}/{archive.name}" for base in self.mirror]
+        return replace(
+            archive,
+            urls=tuple(given.url or mirrored or archive.urls),
+            checksum=given.checksum or archive.checksum,
+            unstable=archive.unstable and not given.checksum,
+        )
+
+    def list_clips(self, members: Sequence[Path]) -> Listing:
+        from spoofbench.corpora.members import Members
+
+        found = Members(self.kind, members)
+        if replaced := self._replaced_files():
+            found.notes.append(
+                f"The config gives its own checksum for {examples(replaced)}, so this may not be "
+                "the published data."
+            )
+        clips = self.read(found)
+        order = [column for column in ("split", "id") if column in clips]
+        notes = [f"{self.about.title}: {note}" for note in found.notes]
+        return Listing(clips.sort_values(order, ignore_index=True), notes)
+
+    def _replaced_files(self) -> list[str]:
+        return [
+            archive.name
+            for archive in self.archives
+            if self.needs(archive)
+            and archive.checksum not in (None, self.overridden(archive).checksum)
+        ]
+
+    def compare_counts(
+        self, members: "Members", found: "pd.Series", published: Mapping[str, int]
+    ) -> None:
+        """Warn where a value of `found` is not as frequent as published, unless in a miniature."""
+        if self._replaced_files() and len(found) < sum(published.values()) / 2:
+            return
+        counts = found.value_counts()
+        differences = [
+            f"{what} {counts.get(what, 0):,} (published: {count:,})"
+            for what, count in published.items()
+            if counts.get(what, 0) != count
+        ]
+        if differences:
+            members.notes.append(
+                f"Warning: counts differ from the published ones: {examples(differences, 10)}."
+            )
+
+
+class PublishedSpeech(Published):
+    splits: Splits | None = Field(
+        None, min_length=1, description="The splits to use and to download. Default: all."
+    )
+    max_missing: int = Field(
+        0, ge=0, description="This many listed clips may lack audio. They are left out and named."
+    )
+
+    @model_validator(mode="after")
+    def _check_splits(self) -> Self:
+        offered = self.split_sizes()
+        if absent := [split for split in self.splits or [] if split not in offered]:
+            raise ValueError(
+                f"splits: with these settings there is no {absent[0]} split, only "
+                f"{examples(offered)}."
+            )
+        return self
+
+    def read_split(self, members: "Members", split: str) -> "pd.DataFrame":
+        """One split's protocol, for a corpus that has a file for each."""
+        raise NotImplementedError
+
+    def read_splits(self, members: "Members") -> "pd.DataFrame":
+        import pandas as pd
+
+        protocols = [
+            self.read_split(members, split).assign(split=split) for split in self.expected_clips()
+        ]
+        return pd.concat(protocols, ignore_index=True)
+
+    def split_sizes(self) -> dict[str, int]:
+        """About how many clips each split has, before `splits` chooses among them."""
+        raise NotImplementedError
+
+    def expected_clips(self) -> dict[str, int]:
+        sizes = self.split_sizes()
+        chosen = self.splits or SPLITS
+        return {split: sizes[split] for split in SPLITS if split in sizes and split in chosen}
+
+    def compare_labels(
+        self,
+        members: "Members",
+        clips: "pd.DataFrame",
+        published: Mapping[str, tuple[int, int]],
+        by: str = "split",
+    ) -> None:
+        """`published` has the bona fide and spoof counts for values of the column `by`."""
+        counts = {
+            f"{value} {label}": count
+            for value, pair in published.items()
+            for label, count in zip(LABELS, pair, strict=True)
+            if by != "split" or value in self.expected_clips()
+        }
+        self.compare_counts(members, clips[by] + " " + clips["label"], counts)
+
+    def list_clips(self, members: Sequence[Path]) -> Listing:
+        listing = super().list_clips(members)
+        if "spans" in listing.clips:
+            for split, labels in listing.clips.groupby("split")["label"]:
+                if labels.nunique() == 1:
+                    listing.notes.append(
+                        f"{self.about.title}: Every clip of the {split} split is {labels.iloc[0]}, "
+                        "so it has no utterance EER or AUC."
+                    )
+        return listing
+
+
+class PublishedBank(Published, BankCorpus):
+    pass

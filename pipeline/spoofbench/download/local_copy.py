@@ -1,0 +1,51 @@
+"""Finding a source in the copy that a corpus's `path` names."""
+
+import glob
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+
+def find_archive(folder: Path, name: str) -> Path | None:
+    """The file of this name, at most two folders down."""
+    for depth in ("", "*/", "*/*/"):
+        # wget keeps the `?download=1` of an address in the file's name.
+        for query in ("", "[?]*"):
+            for found in sorted(folder.glob(f"{depth}{glob.escape(name)}{query}")):
+                if found.is_file():
+                    return found
+    return None
+
+
+def unpacked_files(folder: Path, pattern: str) -> Iterator[tuple[str, str]]:
+    """The name and path of each file whose name has a match of `pattern`.
+
+    Names start with the folder's own, so `path` may be an archive's top folder or any above it.
+    """
+    wanted = re.compile(pattern)
+    top = Path(os.path.abspath(folder)).name  # noqa: PTH100 - a link keeps its own name
+    visited = set()
+    for parent, folders, files in os.walk(folder, onerror=_stop, followlinks=True):
+        real = os.path.realpath(parent)
+        if real in visited:
+            folders.clear()
+            continue
+        visited.add(real)
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        prefix = (top / Path(parent).relative_to(folder)).as_posix()
+        for file in sorted(files):
+            if not file.startswith(".") and wanted.search(name := f"{prefix}/{file}"):
+                yield name, f"{parent}/{file}"
+
+
+def _stop(error: OSError) -> None:
+    # Shared disks have folders that are not ours to read. What they hide is reported as missing.
+    if not isinstance(error, PermissionError):
+        raise error
+
+
+def stored_path(path: Path) -> str:
+    """Relative if it is under the working directory, so that the whole folder can be moved."""
+    absolute = Path.cwd() / path
+    return str(absolute.relative_to(Path.cwd()) if absolute.is_relative_to(Path.cwd()) else path)

@@ -1,0 +1,81 @@
+"""Fetch one source of a published corpus, or find it at `path`, and write its receipt."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from spoofbench import layout, storage
+from spoofbench.config.corpora import parse_corpus
+from spoofbench.corpora import BANKS, SPEECH
+from spoofbench.corpora.published import Published
+from spoofbench.corpora.sources import Archive, GitTree
+from spoofbench.download.checksums import checksum_of
+from spoofbench.download.fetch import fetch
+from spoofbench.download.git_tree import fetch_tree
+from spoofbench.download.local_copy import find_archive, stored_path, unpacked_files
+from spoofbench.errors import SpoofbenchError, notify
+
+
+def run(corpus: dict[str, Any], bank: bool, source: str) -> None:
+    published: Published = parse_corpus(corpus, BANKS if bank else SPEECH)
+    archive = published.source(source)
+    receipt = _find(published, archive) or _download(published, archive)
+    storage.write_json(layout.receipt(published.resource(archive)), {"source": source, **receipt})
+
+
+def _find(corpus: Published, source: Archive) -> dict[str, Any] | None:
+    if corpus.path is None:
+        return None
+    path = Path(corpus.path).expanduser()
+    if not path.exists():
+        raise SpoofbenchError(
+            f"{corpus.kind}: the path {path} does not exist. A relative one starts from "
+            f"{Path.cwd()}."
+        )
+    if isinstance(source, GitTree) and path.is_file():
+        raise SpoofbenchError(f"{corpus.kind}: {path} is a file. Unpack it, and name the folder.")
+    folder = path if path.is_dir() else path.parent
+    is_the_only_file = path.is_file() and len(corpus.archives) == 1
+    if file := path if is_the_only_file else find_archive(folder, source.name):
+        found = checksum_of(file, source.checksum)
+        if source.checksum not in (found, None) and not source.unstable:
+            raise SpoofbenchError(
+                f"{file} has checksum {found}, not {source.checksum}. It is cut off, damaged or "
+                f"another release. Replace it or, if you trust it, set that 'checksum' under "
+                f"'downloads: {source.name}'."
+            )
+        return _archive_receipt(source, file, found)
+    if next(unpacked_files(folder, source.holds), None):
+        notify(f"{source.name}: using the unpacked copy in {folder}, which no checksum covers.")
+        return {"folder": stored_path(folder)}
+    if corpus.download_missing and source.urls:
+        return None
+    download = ", or set 'download_missing: true'" if source.urls else ""
+    raise SpoofbenchError(
+        f"{corpus.kind}: {folder} holds neither {source.name} nor its unpacked files (names like "
+        f"{source.holds}). Put them or a link to them there{download}."
+    )
+
+
+def _download(corpus: Published, source: Archive) -> dict[str, Any]:
+    folder = layout.RESOURCES / corpus.resource(source)
+    if isinstance(source, GitTree):
+        return {"files": {name: str(path) for name, path in fetch_tree(source, folder).items()}}
+    if source.earlier_parts or source.is_earlier_part:
+        from spoofbench.archives.split_zips import load_libarchive
+
+        # Now, not after hundreds of gigabytes.
+        load_libarchive(str(Path(source.name).with_suffix(".zip")))
+    target = folder / source.name
+    required = replace(source, checksum=None) if source.unstable else source
+    found = fetch(required, target, rejected=folder.with_name(f"{source.name}.rejected"))
+    return _archive_receipt(source, target, found)
+
+
+def _archive_receipt(source: Archive, file: Path, checksum: str) -> dict[str, Any]:
+    return {
+        "archive": stored_path(file),
+        "size_bytes": file.stat().st_size,
+        "checksum": checksum,
+        "as_expected": checksum == source.checksum,
+    }

@@ -1,0 +1,114 @@
+"""Write the table that says where each member of a verified source can be read."""
+
+from pathlib import Path
+from typing import Any
+
+from spoofbench import layout, storage
+from spoofbench.archives.index import Damaged, Index, Location, TooLarge, member_table
+from spoofbench.archives.split_zips import index_split_zip
+from spoofbench.archives.tars import index_tar
+from spoofbench.archives.zips import index_zip
+from spoofbench.config.corpora import parse_corpus
+from spoofbench.corpora import BANKS, SPEECH
+from spoofbench.corpora.locations import WHOLE_FILE
+from spoofbench.corpora.published import Published
+from spoofbench.corpora.sources import Archive
+from spoofbench.download.local_copy import unpacked_files
+from spoofbench.errors import SpoofbenchError, examples, notify
+from spoofbench.limits import MAX_ARCHIVE_EXPANSION
+
+
+def run(corpus: dict[str, Any], bank: bool, source: str) -> None:
+    published: Published = parse_corpus(corpus, BANKS if bank else SPEECH)
+    archive = published.source(source)
+    resource = published.resource(archive)
+    receipt = storage.read_json(layout.receipt(resource))
+    pack = layout.RESOURCES / f"{resource}.pack"
+    members: dict[str, Location] = {}
+    about: dict[str, Any] = {"notes": []}
+    if "files" in receipt:
+        members = {name: Location(path, 0, WHOLE_FILE) for name, path in receipt["files"].items()}
+    elif "folder" in receipt:
+        # Loose files are listed when the clips are, so that the list is never stale.
+        holds = "|".join(filter(None, (archive.holds, archive.also_holds)))
+        about |= {"folder": receipt["folder"], "holds": holds}
+        if archive.nested:
+            members = _inner_zips(Path(receipt["folder"]), archive, pack)
+    else:
+        if not receipt["as_expected"]:
+            known = "not the one on record" if archive.checksum else "not published"
+            about["notes"].append(
+                f"The checksum of {source} is {known}, so only the archive's own CRCs were "
+                f"checked. This copy has {receipt['checksum']}."
+            )
+        if not archive.is_earlier_part:
+            parts = [_file_of(published, name) for name in (*archive.earlier_parts, source)]
+            members = _index(parts, archive, pack, check_crcs=not receipt["as_expected"])
+    files = sorted({location.file for location in members.values()})
+    about["files"] = {file: Path(file).stat().st_size for file in files}
+    table = member_table((archive.prefix + name, place) for name, place in members.items())
+    storage.write_table(layout.members(resource), table, about)
+
+
+def _file_of(corpus: Published, name: str) -> Path:
+    path = layout.receipt(corpus.resource(corpus.source(name)))
+    receipt = storage.read_json(path)
+    if "archive" not in receipt:
+        raise SpoofbenchError(
+            f"{name} is not in {corpus.path}, though other parts of its split zip are. Put it "
+            f"there, or move them away to use the unpacked files. Then delete {path.parent}."
+        )
+    file = Path(receipt["archive"])
+    if not file.is_file() or file.stat().st_size != receipt["size_bytes"]:
+        raise SpoofbenchError(
+            f"{file} is gone or cut off: it had {receipt['size_bytes']:,} bytes when it was "
+            f"verified. Delete {path} and run again."
+        )
+    return file
+
+
+def _inner_zips(folder: Path, source: Archive, pack: Path) -> dict[str, Location]:
+    """The members of the zips that unpacking only the outer one has left."""
+    members: dict[str, Location] = {}
+    for name, path in unpacked_files(folder, source.holds):
+        if name.endswith(".zip"):
+            inner = _index([Path(path)], Archive(name, (), None), pack, check_crcs=True)
+            members |= {f"{Path(name).parent}/{each}": place for each, place in inner.items()}
+    return members
+
+
+def _index(
+    parts: list[Path], source: Archive, pack: Path, *, check_crcs: bool
+) -> dict[str, Location]:
+    file = parts[-1]
+    size = sum(part.stat().st_size for part in parts)
+    with file.open("rb") as opened:
+        is_zip = opened.read(2) == b"PK"
+    try:
+        with storage.atomic(pack) as partial, partial.open("wb") as packed:
+            index = Index(size, packed, pack)
+            if len(parts) > 1:
+                index_split_zip(parts, index)
+            elif is_zip:
+                whole = Location(str(file), 0, size)
+                index_zip(whole, index, check_crcs=check_crcs, nested=source.nested)
+            else:
+                index_tar(file, index)
+    except Damaged as cause:
+        raise SpoofbenchError(
+            f"{examples(parts, 10)} is cut off, damaged or no archive ({cause}). Delete or replace "
+            f"it, delete {pack.with_suffix('.verified.json')}, and run again."
+        ) from None
+    except TooLarge:
+        raise SpoofbenchError(
+            f"{file} unpacks to more than the limit of {MAX_ARCHIVE_EXPANSION} times its size, "
+            "which audio never does. If you trust it, unpack it yourself and set 'path'."
+        ) from None
+    if not pack.stat().st_size:
+        pack.unlink()
+    if index.ignored:
+        notify(
+            f"{file}: ignored {len(index.ignored):,} members that are links or lie outside the "
+            f"archive's folder: {examples(map(repr, index.ignored))}."
+        )
+    return index.members
