@@ -1,0 +1,68 @@
+"""ADD 2023 track 2: partly fake Mandarin speech. It has no public download."""
+
+from typing import TYPE_CHECKING, Self
+
+from pydantic import Field, model_validator
+
+from spoofbench.corpora.corpus import About
+from spoofbench.corpora.published import PublishedSpeech
+from spoofbench.corpora.sources import Archive
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from spoofbench.corpora.members import Members
+
+SIZES = {"train": 53_093, "dev": 17_824}
+
+
+class Add2023(PublishedSpeech):
+    about = About(
+        "ADD 2023 track 2",
+        "not stated; ask the organisers",
+        "Yi et al., ADD 2023: the Second Audio Deepfake Detection Challenge, arXiv:2305.13774",
+    )
+    archives = tuple(
+        Archive(
+            f"ADD2023_Track2_{part}",
+            (),
+            None,
+            holds=rf"ADD2023_Track2_{part}/(?:label\.txt|wav/[^/]+\.wav)$",
+        )
+        for part in SIZES
+    )
+
+    dev_as_test: bool = Field(
+        False, description="Make the official dev set the test split, which the corpus lacks."
+    )
+
+    @model_validator(mode="after")
+    def _require_path(self) -> Self:
+        if self.path is None or self.mirror or self.downloads:
+            raise ValueError(
+                "ADD 2023 has no public download. Set 'path', and no address, to the folder that "
+                "holds ADD2023_Track2_train and ADD2023_Track2_dev."
+            )
+        return self
+
+    def _part(self, split: str) -> str:
+        return f"ADD2023_Track2_{'train' if split == 'train' else 'dev'}"
+
+    def needs(self, archive: Archive) -> bool:
+        return archive.name in map(self._part, self.expected_clips())
+
+    def split_sizes(self) -> dict[str, int]:
+        return {"train": SIZES["train"], "test" if self.dev_as_test else "dev": SIZES["dev"]}
+
+    def read_split(self, members: "Members", split: str) -> "pd.DataFrame":
+        from spoofbench.corpora.segment_labels import parse_segment_labels
+
+        return parse_segment_labels(*members.text(f"{self._part(split)}/label.txt"))
+
+    def read(self, members: "Members") -> "pd.DataFrame":
+        clips = self.read_splits(members).assign(language="zh")
+        self.compare_counts(members, clips["split"], self.expected_clips())
+        if "test" in self.expected_clips():
+            members.notes.append("The test split is the official development set.")
+        audio = r"ADD2023_Track2_\w+/wav/(?P<key>[^/]+)\.wav$"
+        return members.join(clips, audio, self.max_missing)

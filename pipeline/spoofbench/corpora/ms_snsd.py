@@ -1,0 +1,65 @@
+"""The noise of MS-SNSD, fetched file by file: the repository also holds a great deal of speech."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Self
+
+from pydantic import Field, model_validator
+
+from spoofbench.corpora.corpus import About
+from spoofbench.corpora.published import PublishedBank, Urls
+from spoofbench.corpora.sources import Archive, GitTree
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from spoofbench.corpora.members import Members
+
+REPOSITORY = "microsoft/MS-SNSD"
+COMMIT = "fe61c4ba0d9ac8dd7e23d719cc79f8947e1dc742"
+COUNTS = {"train": 128, "test": 51}
+SAME_CATEGORY = {"AirportAnnouncement": "AirportAnnouncements", "Neighbor": "NeighborSpeaking"}
+NOISE = r"noise_(?:train|test)/[^/]+\.wav"
+
+
+class MsSnsd(PublishedBank):
+    about = About(
+        "MS-SNSD",
+        "CC0 (Freesound) and CC BY-SA 3.0 (DEMAND)",
+        "Reddy et al., A Scalable Noisy Speech Dataset and Online Subjective Test Framework, "
+        "Interspeech, 2019",
+    )
+    archives = (GitTree("MS-SNSD", (), f"git:{COMMIT}", 700_000_000, holds=f"{NOISE}$"),)
+    locations = PublishedBank.locations | {"listing_url"}
+    typical_seconds = 120.0
+
+    commit: str = Field(COMMIT, pattern="^[0-9a-f]{40}$", description="The commit to fetch.")
+    listing_url: Urls = Field(
+        [], description="The commit's recursive git tree, as JSON, in place of GitHub's."
+    )
+
+    def overridden(self, archive: Archive) -> Archive:
+        assert isinstance(archive, GitTree)
+        files = f"https://raw.githubusercontent.com/{REPOSITORY}/{self.commit}"
+        on_github = f"https://api.github.com/repos/{REPOSITORY}/git/trees/{self.commit}?recursive=1"
+        mirrored = [f"{base.rstrip('/')}/{archive.name}/tree.json" for base in self.mirror]
+        return replace(
+            archive,
+            urls=super().overridden(replace(archive, urls=(files,))).urls,
+            checksum=f"git:{self.commit}",
+            listing_urls=tuple(self.listing_url or mirrored or [on_github]),
+        )
+
+    @model_validator(mode="after")
+    def _refuse_checksum(self) -> Self:
+        if any(download.checksum for download in self.downloads.values()):
+            raise ValueError(
+                "downloads: each file's checksum comes from the commit's listing. "
+                "Set 'commit' or 'listing_url' instead."
+            )
+        return self
+
+    def read(self, members: "Members") -> "pd.DataFrame":
+        noise = members.without_protocol(r"(?P<key>noise_(?:train|test)/[^/]+)\.wav$")
+        parts = noise["id"].str.extract(r"noise_(\w+)/(.+?)(?:_\d+)?$")
+        self.compare_counts(members, parts[0], COUNTS)
+        return noise.assign(pool=parts[0], category=parts[1].replace(SAME_CATEGORY))

@@ -1,0 +1,60 @@
+"""Protocol files with one clip a line and spaces between the fields, as ASVspoof writes them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from spoofbench.errors import SpoofbenchError, examples
+from spoofbench.schema import BONAFIDE, UNKNOWN, label_of
+
+RESTORE = "Restore the publisher's file."
+
+
+def parse_protocol(text: str, name: object, columns: Sequence[str]) -> pd.DataFrame:
+    """Strict on the number of fields, ids and labels, and open on every other vocabulary.
+
+    A column named `-` is dropped.
+    """
+    lines = pc.utf8_trim_whitespace(pa.array(text.splitlines(), pa.string()))
+    filled = pc.not_equal(lines, "")
+    numbers = np.flatnonzero(filled.to_numpy(zero_copy_only=False)) + 1
+    fields = pc.utf8_split_whitespace(lines.filter(filled))
+    counts = pc.list_value_length(fields).to_numpy()
+    for row in np.flatnonzero(counts != len(columns)):
+        raise SpoofbenchError(
+            f"{name}, line {numbers[row]}: {counts[row]} fields, where {len(columns)} are due "
+            f"({' '.join(columns)}). {RESTORE}"
+        )
+    kept = {column: position for position, column in enumerate(columns) if column != UNKNOWN}
+    table = pa.table({column: pc.list_element(fields, at) for column, at in kept.items()})
+    clips = checked(table.to_pandas(), numbers.tolist(), name)
+    if "attack" in clips:
+        clips["attack"] = clips["attack"].mask(clips["label"] == BONAFIDE, UNKNOWN)
+    return clips
+
+
+def checked(clips: pd.DataFrame, lines: Sequence[int], name: object) -> pd.DataFrame:
+    """The rows with their labels in our words. There must be some, and no id twice."""
+    if clips.empty:
+        raise SpoofbenchError(f"{name} lists no clips. {RESTORE}")
+    repeated = clips["id"][clips["id"].duplicated()]
+    if len(repeated):
+        rows = np.flatnonzero(clips["id"] == repeated.iloc[0]).tolist()
+        raise SpoofbenchError(
+            f"{name}: {repeated.iloc[0]} is on lines {examples(lines[row] for row in rows)}. "
+            f"{RESTORE}"
+        )
+    return clips.assign(label=standard_labels(clips["label"], lines, name))
+
+
+def standard_labels(words: pd.Series, lines: Sequence[int], name: object) -> pd.Series:
+    labels = words.map({word: label_of(word) for word in words.unique()})
+    for row in np.flatnonzero(labels.isna()).tolist():
+        raise SpoofbenchError(
+            f"{name}, line {lines[row]}: the label '{words.iloc[row]}' is neither bonafide nor "
+            f"spoof. {RESTORE}"
+        )
+    return labels.astype("str")

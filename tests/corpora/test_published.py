@@ -1,0 +1,179 @@
+"""The contract that every published corpus keeps."""
+
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+from pydantic import ValidationError
+
+from spoofbench.corpora import BANKS, SPEECH
+from spoofbench.corpora.locations import LOCATION_COLUMNS, read_bytes
+from spoofbench.corpora.published import Published
+from spoofbench.errors import SpoofbenchError
+from spoofbench.settings import look_up
+from support.miniatures import MINIATURES, asvspoof2019_la, asvspoof2021_df
+from support.miniatures_packing import corpus_of, listing_of, write_files
+from support.server import serving
+
+pytestmark = pytest.mark.usefixtures("workdir")
+WITH_PROTOCOL = sorted(set(MINIATURES) - {"audiomnist", "ms_snsd", "musan"})
+
+
+def test_every_adapter_has_a_miniature():
+    kinds = SPEECH | BANKS
+    assert set(MINIATURES) == {k for k in kinds if issubclass(look_up(kinds, k, ""), Published)}
+
+
+@pytest.mark.parametrize("kind", MINIATURES)
+def test_download_archives_and_unpacked_copy_give_the_same_clips(kind, workdir):
+    mini = MINIATURES[kind]()
+    with serving() as server:
+        blocks = [mini.on_disk(workdir / "a b$"), mini.on_disk(workdir / "other" / "place")]
+        if mini.published:
+            blocks.append(mini.served(server))
+            blocks.append(mini.block(path=write_files(workdir / "archives", mini.published)))
+        listings = [listing_of(block) for block in blocks]
+    first = corpus_of(blocks[0])
+    for block, listing in zip(blocks, listings, strict=True):
+        rows = listing.clips.to_dict("records")
+        assert {row["id"]: read_bytes(row) for row in rows} == mini.audio
+        assert len(rows) == len(mini.rows)
+        for row in rows:
+            assert mini.rows[row["id"]].items() <= row.items()
+            assert not row["_file"].startswith("/")
+        described, reference = (
+            each.clips.drop(columns=list(LOCATION_COLUMNS)) for each in (listing, listings[0])
+        )
+        pd.testing.assert_frame_equal(described, reference)
+        assert all(dtype == "str" for dtype in described.dtypes)
+        assert not described.isna().any(axis=None)
+        assert listing.notes == listings[0].notes
+        assert corpus_of(block).identity() == first.identity()
+        assert corpus_of(block).checksums() == first.checksums()
+    assert set(listings[0].clips.get("split", [])) == set(first.expected_clips())
+    assert corpus_of(first.as_json()) == first
+
+
+@pytest.mark.parametrize("kind", WITH_PROTOCOL)
+def test_missing_audio_is_an_error_unless_allowed(kind, workdir):
+    mini = MINIATURES[kind]()
+    lost = sorted(mini.audio)[1]
+    mini.unpacked = {name: data for name, data in mini.unpacked.items() if data != mini.audio[lost]}
+    with pytest.raises(SpoofbenchError, match=f"1 of the .* no audio: {lost}.*max_missing: 1"):
+        listing_of(mini.on_disk(workdir / "copy", max_missing=0))
+    listing = listing_of(mini.on_disk(workdir / "copy", max_missing=1))
+    assert set(listing.clips["id"]) == set(mini.audio) - {lost}
+    assert any(f"left out: {lost}." in note for note in listing.notes)
+
+
+def test_settings_import_nothing_heavy_and_touch_no_disk(workdir):
+    script = f"""
+import sys
+from spoofbench.config.corpora import BANKS, SPEECH, parse_corpus
+for kind in {list(MINIATURES)}:
+    corpus = parse_corpus(dict(kind=kind, path="absent"), BANKS | SPEECH)
+    assert corpus.sources()
+    corpus.expected_clips()
+print(sorted({{"pandas", "pyarrow", "requests", "av", "libarchive"}} & set(sys.modules)))
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"
+    assert not list(workdir.iterdir())
+
+
+def test_extras_are_counted_and_clutter_is_not(workdir):
+    mini = asvspoof2019_la()
+    mini.unpacked["LA/ASVspoof2019_LA_dev/flac/._LA_D_1000000.flac"] = b"resource fork"
+    notes = listing_of(mini.on_disk(workdir / "copy")).notes
+    assert any("1 audio files are in no protocol" in note for note in notes)
+
+
+def test_counts_are_compared_unless_the_config_describes_a_miniature(workdir):
+    block = asvspoof2019_la().on_disk(workdir / "copy", splits="train")
+    assert not any("Warning" in note for note in listing_of(block).notes)
+    (note,) = listing_of(block | {"downloads": {}}).notes
+    assert "train bonafide 4 (published: 2,580), train spoof 8 (published: 22,800)." in note
+
+
+def test_the_real_eval_protocol_has_the_published_counts(workdir, real_data):
+    protocol = real_data / "scores/asvspoof2019_la/ASVspoof2019.LA.cm.eval.trl.txt"
+    rows = protocol.read_bytes().splitlines(keepends=True)
+    one_clip = f"ASVspoof2019_LA_eval/flac/{rows[0].split()[1].decode()}.flac"
+    block = {"kind": "asvspoof2019_la", "path": "LA", "splits": "test", "max_missing": len(rows)}
+    for kept, warned in ((rows, False), (rows[:-1], True)):
+        write_files(workdir / "LA", {protocol.name: b"".join(kept), one_clip: b""})
+        assert any("Warning" in note for note in listing_of(block).notes) == warned
+
+
+def test_path_may_be_the_top_folder_a_link_or_the_archive_itself(workdir):
+    mini = asvspoof2019_la()
+    write_files(workdir / "data", mini.unpacked)
+    (workdir / "data/LA/loop").symlink_to(workdir / "data")
+    (workdir / "linked").symlink_to(workdir / "data/LA")
+    (workdir / "renamed.zip").write_bytes(mini.published["LA.zip"])
+    write_files(workdir / "wget", {"2019/LA.zip?sequence=3": mini.published["LA.zip"]})
+    for path in ("data/LA", "linked", "renamed.zip", "wget"):
+        assert set(listing_of(mini.block(path=path)).clips["id"]) == set(mini.audio)
+
+
+def test_two_copies_under_one_path_are_refused(workdir):
+    mini = asvspoof2019_la()
+    mini.on_disk(workdir / "data/plain")
+    mini.on_disk(workdir / "data/trimmed")
+    with pytest.raises(SpoofbenchError, match=r"more than one .*data/plain.*data/trimmed"):
+        listing_of(mini.block(path="data"))
+
+
+def test_a_wrong_path_or_archive_is_named(workdir):
+    mini = asvspoof2019_la()
+    with pytest.raises(SpoofbenchError, match="the path data does not exist"):
+        listing_of(mini.block(path="data"))
+    write_files(workdir / "data", {"LA.zip": mini.published["LA.zip"][:-100]})
+    with pytest.raises(SpoofbenchError, match=r"data/LA.zip has checksum md5:\w+, not md5:"):
+        listing_of(mini.block(path="data"))
+
+
+def test_what_a_copy_lacks_is_downloaded_only_on_request(workdir):
+    mini = asvspoof2021_df()
+    write_files(workdir / "copy", {n: d for n, d in mini.unpacked.items() if "keys" not in n})
+    with serving() as server:
+        with pytest.raises(SpoofbenchError, match=r"neither DF-keys-full.*download_missing"):
+            listing_of(mini.served(server, path="copy"))
+        assert not server.requests
+        listing = listing_of(mini.served(server, path="copy", download_missing=True))
+        assert server.requests == [("DF-keys-full.tar.gz", 0)]
+    assert set(listing.clips["id"]) == set(mini.audio)
+
+
+@pytest.mark.parametrize(
+    ("kind", "settings", "names"),
+    [
+        ("asvspoof5", {"splits": "dev"}, "ASVspoof5_protocols flac_D_aa flac_D_ab flac_D_ac"),
+        ("partialspoof", {"splits": "test"}, "database_eval database_protocols database_vad"),
+        ("librispeech", {"splits": "test"}, "dev-clean-2"),
+        ("librispeech", {"parts": {"dev": "test-other"}}, "test-other"),
+        ("speechfake", {"parts": ["MD", "Aishell"]}, "metadata MD MD MD Aishell"),
+    ],
+)
+def test_only_needed_archives_are_sources(kind, settings, names):
+    sources = corpus_of({"kind": kind, **settings}).sources()
+    assert [source.name.split(".")[0] for source in sources] == names.split()
+
+
+@pytest.mark.parametrize(
+    ("kind", "settings", "message"),
+    [
+        ("had", {"downloads": {"had.zip": {}}}, "no file 'had.zip'.*HAD.zip"),
+        ("had", {"downloads": {"HAD.zip": {"checksum": "md5:12"}}}, "is no checksum"),
+        ("had", {"mirror": "/data/had"}, "set 'path'"),
+        ("asvspoof2021_df", {"splits": "train"}, "no train split"),
+        ("add2023", {}, "no public download"),
+        ("ms_snsd", {"downloads": {"MS-SNSD": {"checksum": "0" * 32}}}, "Set 'commit'"),
+        ("librispeech", {"parts": {"dev": "dev-clean", "test": "dev-clean-2"}}, "used twice"),
+        ("librispeech", {"parts": {"test": "test_clean"}}, "Did you mean 'test-clean'"),
+        ("speechfake", {"parts": "BD-UT"}, "no part 'BD-UT'"),
+    ],
+)
+def test_wrong_settings_are_explained(kind, settings, message):
+    with pytest.raises(ValidationError, match=message):
+        corpus_of({"kind": kind, **settings})
