@@ -6,6 +6,7 @@ from spoofbench.pcm import Floats
 from spoofbench.vocoders import framing
 from spoofbench.vocoders.level import match_level
 from spoofbench.vocoders.mel import MelBank
+from spoofbench.vocoders.pieces import in_pieces
 from spoofbench.vocoders.vocoder import Vocoder
 
 HOP_SECONDS = 0.016
@@ -38,7 +39,7 @@ def resynthesise(signal: Floats, sample_rate: int, rng: np.random.Generator) -> 
 
 
 GRIFFIN_LIM = Vocoder(
-    resynthesise,
+    in_pieces(resynthesise),
     f"Griffin-Lim ({ITERATIONS} iterations) from a Mel spectrogram of {MEL_BANDS} bands",
     portable=True,
 )

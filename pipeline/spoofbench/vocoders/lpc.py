@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from spoofbench.pcm import Floats
 from spoofbench.vocoders import framing, pitch
 from spoofbench.vocoders.level import match_level
+from spoofbench.vocoders.pieces import in_pieces
 from spoofbench.vocoders.vocoder import Vocoder
 
 HOP_SECONDS = 0.01
@@ -63,4 +64,4 @@ def _excitation(
     return source
 
 
-LPC = Vocoder(resynthesise, "a pitch-excited linear prediction vocoder", portable=True)
+LPC = Vocoder(in_pieces(resynthesise), "a pitch-excited linear prediction vocoder", portable=True)

@@ -1,0 +1,112 @@
+"""What holds for every step."""
+
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from spoofbench.config.conditions import expand_conditions, parse_step
+from spoofbench.degrade import STEPS
+from spoofbench.degrade.codecs import CODERS
+from spoofbench.errors import SpoofbenchError
+from spoofbench.schema import MANIFEST_COLUMNS
+from support.channels import degrade, hiss, voice
+from support.step_cases import CASES, resources
+
+every_case = pytest.mark.parametrize("name", CASES)
+# Additive noise has tests of its own for the extremes.
+CHANNELS = [name for name in CASES if parse_step(CASES[name]).key not in ("noise", "mixed")]
+
+
+@pytest.fixture(scope="module")
+def context(tmp_path_factory):
+    return resources(tmp_path_factory.mktemp("banks"))
+
+
+def test_every_step_and_codec_has_a_case():
+    steps = [parse_step(written) for written in CASES.values()]
+    assert {step.key for step in steps} == set(STEPS)
+    assert {step.name for step in steps if step.key == "codec"} == set(CODERS)
+
+
+@every_case
+def test_settings_survive_json_and_give_the_name(name):
+    step = parse_step(CASES[name])
+    again = parse_step({step.key: json.loads(json.dumps(step.as_json()))})
+    assert again == step
+    assert json.dumps(again.as_json()) == json.dumps(step.as_json())
+    assert step.default_name() == name
+    assert "None" not in step.describe()
+
+
+@every_case
+def test_it_changes_the_clip_the_same_way_each_time(name, context):
+    first, record = degrade(CASES[name], voice(), **context)
+    _, other_record = degrade(CASES[name], hiss(5000), clip_id="other", **context)
+    second, same_record = degrade(CASES[name], voice(), **context)
+    assert np.array_equal(first, second) and record == same_record
+    assert not np.array_equal(first, voice())
+    assert len(first) == len(voice()) or "trim_start" in record
+    types = [{key: type(value) for key, value in row.items()} for row in (record, other_record)]
+    assert types[0] == types[1]
+    assert set(types[0].values()) <= {int, float, str, bool}
+
+
+def test_steps_record_under_names_of_their_own(context):
+    owners = dict.fromkeys({*MANIFEST_COLUMNS, "codec", "trim"} - {"output_gain"}, "manifest")
+    for name in ["mixed", *CHANNELS]:
+        key = parse_step(CASES[name]).key
+        for column in degrade(CASES[name], hiss(2000), **context)[1].keys() - {"output_gain"}:
+            assert owners.setdefault(column, key) == key
+
+
+@pytest.mark.parametrize("name", CHANNELS)
+def test_very_short_clips_keep_their_length(name, context):
+    for count in (1, 2, 7, 161, 321):
+        assert len(degrade(CASES[name], hiss(count), **context)[0]) == count
+
+
+@pytest.mark.parametrize("rate", [22050, 48000])
+@pytest.mark.parametrize("name", CHANNELS)
+def test_other_sample_rates(name, rate, context):
+    assert len(degrade(CASES[name], hiss(9001), rate, **context)[0]) == 9001
+
+
+@pytest.mark.parametrize("name", CHANNELS)
+def test_silence_stays_silent_or_is_refused_by_name(name, context):
+    try:
+        result, _ = degrade(CASES[name], np.zeros(4000, np.int16), clip_id="mute", **context)
+    except SpoofbenchError as error:
+        assert "mute" in str(error)
+    else:
+        assert np.abs(result).max() < 40
+
+
+def test_lists_sweep_into_distinct_names():
+    conditions = expand_conditions(
+        [
+            {"codec": {"name": ["opus", "mp3"], "kbps": [16, 24]}},
+            {"codec": {"name": ["gsm", "g722"]}},
+            {"reverb": {"rt60_seconds": 0.3, "drr_db": [0, -5]}},
+            {"packet_loss": {"rate": 0.025, "burst_packets": [None, 3]}},
+        ]
+    )
+    assert " ".join(condition["name"] for condition in conditions) == (
+        "clean opus_16kbps opus_24kbps mp3_16kbps mp3_24kbps gsm g722 reverb_300ms "
+        "reverb_300ms_drr_m5db packet_loss_2p5pct packet_loss_2p5pct_burst_3"
+    )
+
+
+def test_reading_a_config_imports_nothing_heavy():
+    script = f"""
+import sys
+from spoofbench.config.conditions import parse_step
+import spoofbench.synthetic.corpus, spoofbench.vocoders.griffin_lim, spoofbench.vocoders.lpc
+for step in map(parse_step, {list(CASES.values())!r}):
+    if step.key != "audiomentations":
+        step.check(16000)
+print(*{{"av", "scipy", "librosa", "pandas", "audiomentations"}} & set(sys.modules))
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == ""

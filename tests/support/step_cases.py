@@ -1,0 +1,120 @@
+"""A use of every step, and the digests of all that makes samples.
+
+`python -m support.step_cases [DATA]`, from tests/, prints the digests; DATA adds real speech.
+"""
+
+import json
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+from spoofbench import pcm, seeds
+from spoofbench.config.conditions import parse_step
+from spoofbench.degrade.chain import apply_chain
+from spoofbench.degrade.step import Context
+from spoofbench.settings import look_up
+from spoofbench.synthetic.corpus import SyntheticNoise, SyntheticSpeech
+from spoofbench.synthetic.noises import NOISES
+from spoofbench.vocoders import VOCODERS
+from support.channels import RATE, make_bank, real_speech, voice
+
+# Keyed by default name.
+CASES = {
+    "snr_10db": {"noise": {"snr_db": 10}},
+    "active_snr_m5db": {"noise": {"snr_db": -5, "level": "active"}},
+    "white_snr_35db": {"noise": {"snr_db": 35, "source": "white"}},
+    "pink_snr_10db": {"noise": {"snr_db": 10, "source": "pink"}},
+    "brown_snr_10db": {"noise": {"snr_db": 10, "source": "brown"}},
+    "babble_snr_10db": {"noise": {"snr_db": 10, "source": "babble", "talkers": 2}},
+    "mixed": {"mixed": {"share": 1, "two_noises": 1}},
+    "lowpass_4000hz": {"lowpass": {"cutoff_hz": 4000}},
+    "highpass_300hz": {"highpass": {"cutoff_hz": 300}},
+    "bandpass_500_2000hz": {"bandpass": {"low_hz": 500, "high_hz": 2000}},
+    "telephone": "telephone",
+    "resample_8000hz": {"resample": {"rate_hz": 8000}},
+    "resample_11025hz": {"resample": {"rate_hz": 11025}},
+    "opus_16kbps": {"codec": {"name": "opus", "kbps": 16}},
+    "mp3_32kbps": {"codec": {"name": "mp3", "kbps": 32}},
+    "aac_32kbps": {"codec": {"name": "aac", "kbps": 32}},
+    "vorbis_48kbps": {"codec": {"name": "vorbis", "kbps": 48}},
+    "g711_mulaw": {"codec": {"name": "g711_mulaw"}},
+    "g711_alaw": {"codec": {"name": "g711_alaw"}},
+    "g722": {"codec": {"name": "g722"}},
+    "gsm": {"codec": {"name": "gsm"}},
+    "reverb": "reverb",
+    "reverb_600ms": {"reverb": {"rt60_seconds": 0.6}},
+    "packet_loss_10pct": {"packet_loss": {"rate": 0.1}},
+    "packet_loss_20pct_burst_4": {
+        "packet_loss": {"rate": 0.2, "burst_packets": 4, "concealment": "repeat"}
+    },
+    "clipping_10pct": {"clipping": {"fraction": 0.1}},
+    "clipping_12db": {"clipping": {"below_peak_db": 12}},
+    "gain_m10db": {"gain": {"gain_db": -10}},
+    "gain_30db": {"gain": {"gain_db": 30}},
+    "trim_30db": "trim",
+    "add_gaussian_snr": {"audiomentations": {"name": "AddGaussianSNR"}},
+}
+
+
+class Talkers:
+    def others(self, clip_id, count, rng):
+        names = [f"dev{number:02d}_00" for number in range(count)]
+        return [(name, voice(clip_id=name)) for name in names]
+
+
+def resources(folder):
+    """The keywords of a `Context` in which every case works."""
+    corpus = SyntheticNoise(kind="synthetic")
+    noises = {
+        name: pcm.quantise(corpus.load({"id": name}, 600).samples)[0]
+        for name in ("fan/00", "rain/00")
+    }
+    room = np.random.default_rng(0).integers(-2000, 2000, 4000) * np.arange(4000, 0, -1) // 4000
+    room[:40], room[40] = 0, 20000
+    banks = {
+        "noise": make_bank(folder / "noise.parquet", noises),
+        "impulse_responses": make_bank(folder / "rooms.parquet", {"hall/a": room.astype(np.int16)}),
+    }
+    return {"banks": banks, "talkers": Talkers()}
+
+
+def is_portable(name):
+    if name in VOCODERS:
+        return look_up(VOCODERS, name, "vocoder").portable
+    return name not in CASES or parse_step(CASES[name]).portable
+
+
+def digests(real_data=None):
+    def digest(clips):
+        return seeds.digest([pcm.pcm_sha256(samples) for samples in clips])[:16]
+
+    def loaded(corpus, ids):
+        return [pcm.quantise(corpus.load({"id": name}, 600).samples)[0] for name in ids]
+
+    found = {
+        "synthetic_speech": digest(
+            loaded(SyntheticSpeech(kind="synthetic"), ["train00_00", "dev01_02", "test11_03"])
+        ),
+        "synthetic_noise": digest(
+            loaded(SyntheticNoise(kind="synthetic"), [f"{kind}/01" for kind in NOISES])
+        ),
+    }
+    clips = [voice(), *(real_speech(real_data, 4) if real_data else [])]
+    for name in VOCODERS:
+        vocode = look_up(VOCODERS, name, "vocoder").resynthesise
+        copies = [vocode(pcm.to_float(clip), RATE, seeds.generator(name)) for clip in clips]
+        found[name] = digest(pcm.quantise(copy)[0] for copy in copies)
+    with tempfile.TemporaryDirectory() as folder:
+        context = resources(Path(folder))
+        for name, written in CASES.items():
+            found[name] = digest(
+                apply_chain([parse_step(written)], clip, 7, Context(str(i), RATE, **context))[0]
+                for i, clip in enumerate(clips)
+            )
+    return found
+
+
+if __name__ == "__main__":
+    print(json.dumps(digests(*map(Path, sys.argv[1:])), indent=2))
