@@ -38,7 +38,7 @@ def _supervision(clip: Clip) -> dict[str, Any]:
         if name not in ("id", "clip_id", "segments", *OWN_FIELDS) and value is not None
     }
     if clip.segments:
-        # An alignment, unlike a custom field, moves with the cut when Lhotse truncates or pads.
+        # Alignments are timed from the start of the recording, so they hold in a truncated cut.
         supervision["alignment"] = {"segments": [[*segment, None] for segment in clip.segments]}
     return supervision
 
