@@ -1,0 +1,32 @@
+# ADD 2023 track 2: partly fake Mandarin speech. It has no public download, so set 'path'. Manifests
+# hold the fake segments, so a detector can be scored on locating them. docs/config.md lists every
+# key, and docs/corpora.md the corpus's own.
+seed: 2025
+
+benchmarks:
+  - name: add2023
+    corpus:
+      kind: add2023
+      path: data/ADD2023            # holds ADD2023_Track2_train and ADD2023_Track2_dev
+      dev_as_test: true             # only the train and dev sets are read
+    noise:                          # noise_train for training, noise_test for testing
+      kind: ms_snsd
+      # path: /data/MS-SNSD
+    # limit: 1000                   # try it first on this many clips a split
+    conditions:                     # our choice; they apply to the test split
+      - clean
+      - noise: {snr_db: [20, 10, 0]}
+      - codec: {name: opus, kbps: 16}
+    slices: []
+
+detectors:
+  - name: lfcc_gmm                  # a baseline, trained on the train split
+    builtin: lfcc_gmm
+  # A model that also locates the fake parts, with one score every 20 ms: see docs/detectors.md.
+  # - name: mine
+  #   command: python score.py {manifest} {scores} {frames}
+  #   higher_is: bonafide
+  #   frame_ms: 20
+
+report:
+  audio_examples: 0                 # no licence is stated, so the report embeds no audio

@@ -1,0 +1,28 @@
+# ASVspoof 2019 LA with its official splits, on whole utterances. It downloads about 8 GB.
+# docs/config.md lists every key, and docs/corpora.md the corpus's own.
+seed: 2025
+
+benchmarks:
+  - name: asvspoof2019_la
+    corpus:
+      kind: asvspoof2019_la
+      # path: /data/ASVspoof2019    # a copy that you have, as archives or unpacked
+    noise:                          # noise_train for training, noise_test for testing
+      kind: ms_snsd
+      # path: /data/MS-SNSD
+    # limit: 1000                   # try it first on this many clips a split
+    conditions:                     # our choice; they apply to the test split
+      - clean
+      - noise: {snr_db: [20, 10, 0]}
+      - codec: {name: opus, kbps: 16}
+    slices: [attack]
+    # For min t-DCF, take this file from LA/ASVspoof2019_LA_asv_scores in LA.zip:
+    # asv_scores: ASVspoof2019.LA.asv.eval.gi.trl.scores.txt
+
+detectors:
+  - name: lfcc_gmm                  # a baseline, trained on the train split
+    builtin: lfcc_gmm
+  # Your own model: see docs/score-your-own-model.md.
+  # - name: mine
+  #   command: python score.py {manifest} {scores}
+  #   higher_is: bonafide

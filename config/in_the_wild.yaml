@@ -1,0 +1,33 @@
+# In-the-Wild (Müller et al., 2022): real and faked speech of public figures, as one test split. It
+# downloads about 16 GB. docs/config.md lists every key, and docs/corpora.md the corpus's own.
+seed: 2025
+
+benchmarks:
+  - name: in_the_wild
+    corpus:
+      kind: in_the_wild
+      # path: /data/in_the_wild     # a copy that you have, as archives or unpacked
+    train_corpus:                   # the corpus has no training set of its own
+      kind: asvspoof2019_la
+      splits: [train]               # only these are listed
+      # path: /data/ASVspoof2019
+    noise:                          # noise_train for training, noise_test for testing
+      kind: ms_snsd
+      # path: /data/MS-SNSD
+    # limit: 1000                   # try it first on this many clips a split
+    conditions:                     # our choice; they apply to the test split
+      - clean
+      - noise: {snr_db: [20, 10, 0]}
+      - codec: {name: opus, kbps: 16}
+    slices: [speaker]
+
+detectors:
+  - name: lfcc_gmm                  # a baseline, trained on the train split
+    builtin: lfcc_gmm
+  # Your own model: see docs/score-your-own-model.md.
+  # - name: mine
+  #   command: python score.py {manifest} {scores}
+  #   higher_is: bonafide
+
+report:
+  audio_examples: 0                 # the licence is unclear, so the report embeds no audio
