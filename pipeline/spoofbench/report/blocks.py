@@ -45,7 +45,7 @@ class Number:
     def spread(self) -> str:
         if known(self.std):
             return f"± {self._show(self.std).lstrip('+')}"
-        if known(self.low) and known(self.high):
+        if known(self.low) or known(self.high):
             return f"[{self._show(self.low)}, {self._show(self.high)}]"
         return ""
 
@@ -81,7 +81,6 @@ class Table:
     """Its shaded cells are drawn as a PDF figure too."""
     folded: bool = False
     """Closed until the reader opens it."""
-    narrow: bool = False
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from spoofbench.report.blocks import Figure, Number, known, spread_evenly
+from spoofbench.pcm import Floats
+from spoofbench.report.blocks import Figure, Number, spread_evenly
 from spoofbench.report.colours import DASHES, MARKERS, SERIES
 from spoofbench.report.drawing import label
 from spoofbench.report.metric_names import heading_of, name_of
@@ -43,8 +44,11 @@ def against_snr(
             f" At most {MOST_CURVES} detectors and {MOST_SWEEPS} sweeps are drawn; "
             "the tables have all."
         )
-    legend_rows = math.ceil(min(len(systems), MOST_CURVES) / 2)
-    inches = (7.2, 2.9 * math.ceil(len(shown) / 2) + 0.2 * legend_rows + 0.2)
+    legend_rows = min(len(systems), MOST_CURVES)
+    inches = (
+        5.4 if len(shown) == 1 else 8.0,
+        3.0 * math.ceil(len(shown) / 2) + 0.15 * legend_rows + 0.2,
+    )
     draw = partial(_draw, shown, systems[:MOST_CURVES], metric)
     return [
         Figure(
@@ -66,7 +70,7 @@ def _draw(sweeps: dict[str, Sweep], systems: list[System], metric: str, canvas: 
     top = min(max(panels[0].get_ylim()[1], 1), 100)
     panels[0].set_ylim(-0.02 * top, 1.02 * top)
     labels = [label(system.label) for system in systems]
-    columns = 2 if max(map(len, labels)) > 20 else 4
+    columns = min(max(int(canvas.get_figwidth() / (0.7 + 0.07 * max(map(len, labels)))), 1), 4)
     canvas.legend(lines, labels, loc="outside upper center", ncols=columns, handlelength=3)
 
 
@@ -82,7 +86,7 @@ def _draw_sweep(axes: "Axes", sweep: Sweep, systems: list[System], metric: str) 
         axes.fill_between(levels, lows, highs, color=style["color"], alpha=0.15, linewidth=0)
         lines += axes.plot(levels, values, **style)
         value, low, high = _percent(system.number(Place(CLEAN), metric))
-        beside = clean_at + step * 0.5 * (position - (len(systems) - 1) / 2) / len(systems)
+        beside = clean_at - step * 0.5 * (position - (len(systems) - 1) / 2) / len(systems)
         axes.plot([beside] * 2, [low, high], color=style["color"], linewidth=1)
         axes.plot([beside], [value], **style)
     ticks = spread_evenly(levels, MOST_TICKS)
@@ -93,13 +97,9 @@ def _draw_sweep(axes: "Axes", sweep: Sweep, systems: list[System], metric: str) 
     return lines
 
 
-def _percent(number: Number) -> tuple[float, float, float]:
-    value = math.nan if number.value is None else number.value
-    low, high = number.low, number.high
-    if number.std is not None and known(number.std):
-        low, high = value - number.std, value + number.std
-    return (
-        100 * value,
-        100 * (math.nan if low is None else low),
-        100 * (math.nan if high is None else high),
+def _percent(number: Number) -> Floats:
+    """The value and the ends of its band, NaN where unknown."""
+    value, low, high, std = np.array([number.value, number.low, number.high, number.std], float)
+    return 100 * np.array(
+        [value, low, high] if np.isnan(std) else [value, value - std, value + std]
     )

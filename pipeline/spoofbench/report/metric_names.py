@@ -6,6 +6,7 @@ _RATES = {
     "eer": "EER",
     "eer_organisers": "EER, organisers' code",
     "eer_fpr_argmin": "EER, fpr[argmin]",
+    "eer_with_clean": "EER with the clean clips",
     "roc_auc": "ROC-AUC",
     "accuracy": "Accuracy",
     "balanced_accuracy": "Balanced accuracy",
@@ -30,7 +31,7 @@ _OTHERS: dict[str, tuple[str, Unit]] = {
     "min_tdcf_2021": ("min t-DCF 2021", "cost"),
     "n_bonafide": ("Bona fide", "count"),
     "n_spoof": ("Spoof", "count"),
-    "snr_at_eer_level": ("SNR at the EER level (dB)", "decimal"),
+    "snr_at_eer_level": ("SNR (dB)", "decimal"),
 }
 SEGMENT_EER = "segment_eer_"
 
@@ -55,6 +56,11 @@ def heading_of(metric: str) -> str:
 
 def higher_is_better(metric: str) -> bool:
     return any(word in metric for word in ("accuracy", "f1", "auc", "precision", "recall", "score"))
+
+
+def is_of_classes(metric: str) -> bool:
+    of_decisions = ("accuracy", "balanced_accuracy", "macro_f1", "fpr", "fnr")
+    return metric in of_decisions or metric.startswith("f1:")
 
 
 def is_localisation(metric: str) -> bool:

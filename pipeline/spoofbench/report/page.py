@@ -19,16 +19,26 @@ TABLES = layout.RESULTS / "tables"
 FIGURES = layout.RESULTS / "figures"
 # Lists what the last report wrote, so that only those files are ever deleted.
 WRITTEN = layout.STATE / "report_files.json"
-MOST_ROWS = 60
+MOST_ROWS, FEWEST_ROWS = 60, 3
+# A cell with its interval and colour is about 100 bytes.
+MOST_CELLS = 25_000
 MOST_COLUMNS = 24
-LONGEST_CELL = 400
+LONGEST_CELL, LONGEST_NOTE = 400, 700
 LONGEST_STEM = 120
 
 
-def visible_part(table: Table) -> Table:
+def visible_part(table: Table, most_rows: int = MOST_ROWS) -> Table:
     """What the page shows of a table. Its files hold all of it."""
-    rows = [row[:MOST_COLUMNS] for row in table.rows[:MOST_ROWS]]
+    rows = [row[:MOST_COLUMNS] for row in table.rows[:most_rows]]
     return replace(table, columns=table.columns[:MOST_COLUMNS], rows=rows)
+
+
+def _rows_that_fit(tables: Sequence[Table]) -> int:
+    for rows in range(MOST_ROWS, FEWEST_ROWS, -1):
+        cells = (min(len(t.rows), rows) * min(len(t.columns), MOST_COLUMNS) for t in tables)
+        if sum(cells) <= MOST_CELLS:
+            return rows
+    return FEWEST_ROWS
 
 
 class Namer:
@@ -48,18 +58,13 @@ class Namer:
 
 def write_page(title: str, sections: Sequence[Section]) -> None:
     name_file, name_anchor = Namer(), Namer()
-    stems = {
-        id(block): name_file([section.title, *block.name])
-        for section in sections
-        for block in section.all_blocks()
-        if isinstance(block, Table | Figure)
-    }
     blocks = [
-        (block, stems[id(block)])
+        (block, name_file([section.title, *block.name]))
         for section in sections
         for block in section.all_blocks()
         if isinstance(block, Table | Figure)
     ]
+    stems = {id(block): stem for block, stem in blocks}
     _remove_stale([path for block, stem in blocks for path in _files(block, stem)])
     pictures = {}
     for block, stem in blocks:
@@ -85,6 +90,8 @@ def write_page(title: str, sections: Sequence[Section]) -> None:
         version=__version__,
         format_version=storage.FORMAT_VERSION,
         longest_cell=LONGEST_CELL,
+        longest_note=LONGEST_NOTE,
+        most_rows=_rows_that_fit([block for block, _ in blocks if isinstance(block, Table)]),
     )
     storage.write_text(layout.REPORT, page)
 

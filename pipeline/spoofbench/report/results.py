@@ -12,11 +12,9 @@ from spoofbench.config.detectors import Detector
 from spoofbench.report.blocks import Number, Unit, known
 from spoofbench.report.colours import error_shade
 from spoofbench.report.metric_names import higher_is_better, unit_of
+from spoofbench.scoring.results import ALL, MEAN, STD
 from spoofbench.scoring.stored import read_metrics
 from spoofbench.settings import SPLITS
-
-ALL = "all"
-HELD_OUT = "held_out"
 
 
 class Place(NamedTuple):
@@ -47,7 +45,7 @@ class System:
 
     def at(self, place: Place) -> dict[str, Row]:
         """The figures by metric; with folds, their mean."""
-        return {**self.rows.get(place._replace(fold="mean"), {}), **self.rows.get(place, {})}
+        return {**self.rows.get(place._replace(fold=MEAN), {}), **self.rows.get(place, {})}
 
     def number(self, place: Place, metric: str, shaded: bool = False) -> Number:
         unit: Unit = unit_of(metric)
@@ -56,8 +54,9 @@ class System:
         row = self.at(place).get(metric)
         if row is None or not known(row.value):
             return Number(None, unit)
-        std = None if place.fold else self.rows.get(place._replace(fold="std"), {}).get(metric)
-        error = 1 - row.value if higher_is_better(metric) else row.value
+        std = None if place.fold else self.rows.get(place._replace(fold=STD), {}).get(metric)
+        # An accuracy is darkest at 0, since chance depends on the classes.
+        error = (1 - row.value) / 2 if higher_is_better(metric) else row.value
         shade = error_shade(error) if shaded else None
         return Number(row.value, unit, row.low, row.high, std.value if std else None, shade)
 
@@ -75,6 +74,9 @@ class System:
             if known(row.value)
         }
         return list(found)
+
+    def has_metric(self, metric: str) -> bool:
+        return any(metric in figures for figures in self.rows.values())
 
     def slice_values(self, slice_name: str) -> list[str]:
         return sorted({place.slice_value for place in self.rows if place.slice == slice_name})

@@ -59,7 +59,7 @@ def score_figures(results: Results, systems: list[System]) -> list[Figure]:
             f"{len(panels)} of {len(systems)} detectors."
         )
     rows, columns = _grid(len(panels))
-    width = (4.6, 7.2, 9.0)[columns - 1]
+    width = (4.2, 6.4, 9.0)[columns - 1]
     return [
         Figure(
             ["det"],
@@ -73,7 +73,7 @@ def score_figures(results: Results, systems: list[System]) -> list[Figure]:
             ["score_distributions"],
             "Score distributions",
             partial(_draw_distributions, panels),
-            (width + 0.6, (0.42 * len(conditions) + 0.8) * rows + 0.3),
+            (width + 0.4, (0.42 * len(conditions) + 0.8) * rows + 0.3),
             "Each class is scaled to its own peak, and the end bins take the outer 1 % of scores. "
             f"Scores for which higher means spoof are negated.{part}",
         ),
@@ -140,7 +140,7 @@ def _draw_det(panels: Panels, conditions: list[str], canvas: "Canvas") -> None:
         axes.set(xlabel="False accept rate (%)", ylabel="Miss rate (%)")
         axes.grid(True)
     names = [label(name) for name in lines]
-    columns = 2 if max(map(len, names)) > 16 else 3 if len(panels) == 1 else 6
+    columns = 2 if max(map(len, names)) > 16 else 3 if len(panels) != 3 else 6
     canvas.legend(lines.values(), names, loc="outside upper center", ncols=columns)
 
 

@@ -24,18 +24,13 @@ from spoofbench.settings import SPLITS
 
 CLIP_COLUMNS = ("id", "speaker", "joins", "pcm_sha256", "source_sha256", *BALANCE_COLUMNS)
 # The manifest columns that name a recording of each bank.
-DRAWN_FROM = {"noise": r"(second_)?noise_id(_\d+)?", "impulse_responses": r"rir_id(_\d+)?"}
+DRAWN_FROM = {"noise": r"(second_)?noise_id(_\d+)?", "impulse_responses": r"reverb_id(_\d+)?"}
 
 
 def run(benchmark: Benchmark, splits: list[str]) -> None:
-    bank_paths = {name: layout.bank(benchmark.name, name) for name in benchmark.banks}
-    # A bank is built only if a condition draws from it.
     needed = {need for condition in benchmark.conditions for need in condition.needs}
-    banks = {
-        name: overlap.read_bank(path)
-        for name, path in bank_paths.items()
-        if name in needed and path.exists()
-    }
+    bank_paths = {n: layout.bank(benchmark.name, n) for n in benchmark.banks if n in needed}
+    banks = {name: overlap.read_bank(path) for name, path in bank_paths.items()}
     found = {}
     identities: dict[str, dict[str, overlap.Identities]] = {
         kind: {} for kind in ("speakers", "recordings", *banks)
@@ -49,7 +44,9 @@ def run(benchmark: Benchmark, splits: list[str]) -> None:
             "snr": _snr_checks(benchmark, split),
         }
         identities["speakers"][split] = overlap.speakers(clips)
-        identities["recordings"][split] = overlap.recordings(clips)
+        identities["recordings"][split] = overlap.recordings(
+            _spliced_from(benchmark.name, split) if benchmark.hybrids else clips
+        )
         for name, bank in banks.items():
             identities[name][split] = overlap.bank_recordings(bank, _drawn(benchmark, split, name))
     audit = {
@@ -95,6 +92,13 @@ def _measured_clips(benchmark: str, split: str, further_columns: list[str]) -> p
             "Delete that folder and run the workflow again."
         )
     return clips.assign(**measured.drop(columns="id").iloc[rows].reset_index(drop=True))
+
+
+def _spliced_from(benchmark: str, split: str) -> pd.DataFrame:
+    """The recordings behind a split's splices. The splices themselves never repeat."""
+    stores = layout.shards_in(layout.sources_folder(benchmark, split))
+    parts = [_read(store, ["id", "pcm_sha256"]) for store in stores]
+    return pd.concat(parts).reindex(columns=["id", "pcm_sha256"]).sort_values("id")
 
 
 def _by_active_speech(condition: Condition) -> bool:

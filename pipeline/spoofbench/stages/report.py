@@ -19,7 +19,12 @@ from spoofbench.report.sections.localisation import localisation
 from spoofbench.report.sections.methods import methods
 from spoofbench.report.sections.provenance import credits_section, provenance
 from spoofbench.report.sections.slices import slices
-from spoofbench.report.sections.summary import as_plain_text, benchmark_notes, summary
+from spoofbench.report.sections.summary import (
+    as_plain_text,
+    benchmark_warnings,
+    scoring_notes,
+    summary,
+)
 
 SUMMARY = layout.RESULTS / "summary.txt"
 
@@ -51,19 +56,26 @@ def run(config: Config, splits: dict[str, list[str]]) -> None:
 def _benchmark(config: Config, results: Results, audit: Mapping[str, Any]) -> Section:
     benchmark = results.benchmark
     parts = {
+        "Classification": classification(results),
         "Detection": detection(results, config.scoring),
         "Fixed threshold": fixed_threshold(results),
-        "Classification": classification(results),
         "Localisation": localisation(results),
         "Differences": differences(results),
         "Slices": slices(results),
+        "Notes on scoring": scoring_notes(results, "info"),
         "Data": data_sheet(benchmark, audit),
         "Audit": audit_section(audit),
     }
+    if not all(system.classifies for system in results.systems):
+        parts = {
+            "Detection": parts["Detection"],
+            "Fixed threshold": parts["Fixed threshold"],
+            **parts,
+        }
     if config.report.audio_examples:
         share = len(benchmark.conditions) / sum(len(each.conditions) for each in config.benchmarks)
         parts["Listen"] = listening.listening(benchmark, share * listening.BUDGET_BYTES)
-    return Section(benchmark.name, list(benchmark_notes(results)), _filled(parts))
+    return Section(benchmark.name, list(benchmark_warnings(results)), _filled(parts))
 
 
 def _filled(parts: Mapping[str, Iterable[Block]]) -> list[Section]:

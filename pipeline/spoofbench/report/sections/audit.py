@@ -26,16 +26,28 @@ UNITS = {
 }
 
 
+def _all_shortcuts(audit: Audit) -> list[Audit]:
+    return [entry for found in audit["splits"].values() for entry in found["shortcuts"]]
+
+
+def passed(audit: Audit) -> bool:
+    """No warning, in a benchmark with enough labelled clips that a leak could have shown."""
+    could_show = any(entry["chance_floor"] > 0 for entry in _all_shortcuts(audit))
+    return could_show and all(finding["kind"] != "warning" for finding in audit["findings"])
+
+
 def audit_section(audit: Audit) -> Iterator[Block]:
     yield from (Text(finding["text"], finding["kind"]) for finding in audit["findings"])
-    if not any(finding["kind"] == "warning" for finding in audit["findings"]):
-        yield Text("The checks below found no leak. They cannot rule out others.", "good")
+    if passed(audit):
+        text = "The checks below found no leak. They cannot rule out others"
+        unclear = any(entry["verdict"] == "unclear" for entry in _all_shortcuts(audit))
+        yield Text(f"{text}{', and some cues need more clips' if unclear else ''}.", "good")
     for split in reversed(audit["splits"]):
         if entries := audit["splits"][split]["shortcuts"]:
             leaks = any(entry["verdict"] == "leak" for entry in entries)
             yield _shortcuts(split, entries, folded=split != "test" and not leaks)
     yield _overlaps(audit)
-    for split, found in audit["splits"].items():
+    for split, found in reversed(audit["splits"].items()):
         if found["snr"]:
             yield _snr(split, found["snr"])
     if clips := audit["excluded"]["clips"]:
@@ -77,7 +89,7 @@ def _shortcuts(split: str, entries: list[Audit], folded: bool) -> Table:
 
 def _overlaps(audit: Audit) -> Block:
     if not audit["overlaps"]:
-        return Text("No two splits have clips, so none can share speakers, recordings or noise.")
+        return Text("There is one split, so no speaker, recording or noise is shared.")
     rows: list[list[Cell]] = [
         [
             SHARED_THINGS[overlap["kind"]],

@@ -5,11 +5,14 @@ from collections.abc import Iterator
 from spoofbench.config.tasks import HSAD_TASK, SNR_TASK
 from spoofbench.report.blocks import Block, Cell, Number, Table, Text, count, spread_evenly
 from spoofbench.report.curves import against_snr
-from spoofbench.report.metric_names import heading_of, is_localisation
+from spoofbench.report.metric_names import heading_of, is_of_classes
 from spoofbench.report.metric_tables import detector_by_condition, metric_by_condition
 from spoofbench.report.results import Place, Results, System
+from spoofbench.schema import LABELS
+from spoofbench.scoring.slices import PATTERN
 
 MOST_MATRICES = 4
+PATTERN_RATES = ("accuracy", "fpr", "fnr")
 TASK_NOTES = {
     HSAD_TASK.name: "FPR is human speech called anything else; FNR is anything else called human.",
     SNR_TASK.name: "A noisy condition is scored together with the clean one.",
@@ -29,23 +32,48 @@ def classification(results: Results) -> Iterator[Block]:
         if len(systems) > 1:
             yield detector_by_condition(results, systems, "accuracy", task=task.name)
         for position, system in enumerate(systems):
-            yield _metrics(system, folded=position > 0)
+            yield from _metrics(system, folded=position > 0)
             yield from _folds(system, task.fold_count)
+            # A detector that gives one score has only told bona fide from spoof.
+            classes = task.classes if system.has_metric(f"f1:{task.classes[0]}") else list(LABELS)
             most = MOST_MATRICES if len(systems) == 1 else MOST_MATRICES // 2
             for condition in spread_evenly(system.conditions, most):
-                yield from _confusion(system, condition, task.classes, task.fold_count)
-    yield from (_metrics(s, folded=True) for s in results.on_other_splits if s.classifies)
+                yield from _confusion(system, condition, classes, task.fold_count)
+            yield from _by_pattern(system, classes)
+    for system in results.on_other_splits:
+        if system.classifies:
+            yield from _metrics(system, folded=True)
 
 
-def _metrics(system: System, folded: bool) -> Table:
-    metrics = [
-        metric
-        for metric in system.metrics()
-        if not metric.startswith("confusion:")
-        and not metric.endswith("_at_dev")
-        and not is_localisation(metric)
-    ]
-    return metric_by_condition(system, metrics, "metrics", "All metrics", "", folded)
+def _metrics(system: System, folded: bool) -> Iterator[Table]:
+    if metrics := [metric for metric in system.metrics() if is_of_classes(metric)]:
+        yield metric_by_condition(system, metrics, "classes", "Accuracy and F1", "", folded)
+
+
+def _by_pattern(system: System, classes: list[str]) -> Iterator[Table]:
+    rows: list[list[Cell]] = []
+    for condition in system.conditions:
+        for pattern in system.slice_values(PATTERN):
+            place = Place(condition, PATTERN, pattern)
+            figures = system.at(place)
+            answers = [
+                [figures.get(f"confusion:{true}:{predicted}") for true in classes]
+                for predicted in classes
+            ]
+            if any(map(any, answers)):
+                rates = (system.number(place, metric) for metric in PATTERN_RATES)
+                counts = (count(sum(row.value for row in each if row)) for each in answers)
+                rows.append([condition, pattern, *rates, *counts])
+    if rows:
+        called = (f"Called {name}" for name in classes)
+        yield Table(
+            ["by_pattern", system.label],
+            f"Answers by hybrid pattern: {system.label}",
+            ["Condition", "Pattern", *map(heading_of, PATTERN_RATES), *called],
+            rows,
+            "A pattern of one class, such as human+human, is a control.",
+            folded=True,
+        )
 
 
 def _folds(system: System, fold_count: int) -> Iterator[Table]:
@@ -89,5 +117,4 @@ def _confusion(
             "Columns are predictions; shading is the share of the row."
             + (" Folds are summed." if fold_count else ""),
             heat_map=True,
-            narrow=len(classes) <= 4,
         )

@@ -64,5 +64,4 @@ def _balance(audit: Audit) -> Iterator[Table]:
                 [column, *balances],
                 rows,
                 folded=len(rows) > 15,
-                narrow=True,
             )

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from spoofbench.config.scoring import Scoring
 from spoofbench.report.blocks import Block, Cell, Table, Text
 from spoofbench.report.curves import against_snr
-from spoofbench.report.metric_names import heading_of, is_localisation
+from spoofbench.report.metric_names import heading_of, is_localisation, is_of_classes
 from spoofbench.report.metric_tables import detector_by_condition, metric_by_condition
-from spoofbench.report.results import ALL, Results, System
+from spoofbench.report.results import Place, Results, System
 from spoofbench.report.score_figures import score_figures
+from spoofbench.scoring.results import ALL
 
 AT_DEV = ("miss_at_dev", "false_accept_at_dev")
-ROBUSTNESS = ("mean_eer", "worst_eer", "snr_at_eer_level")
+CROSSING = "snr_at_eer_level"
 
 
 def detection(results: Results, scoring: Scoring) -> Iterator[Block]:
@@ -24,7 +25,7 @@ def detection(results: Results, scoring: Scoring) -> Iterator[Block]:
         yield from _robustness(systems, scoring)
         yield from score_figures(results, systems)
     for system in (*results.systems, *results.on_other_splits):
-        if not system.classifies:
+        if not system.classifies or system.has_metric("eer"):
             yield from _all_metrics(system, folded=bool(systems))
 
 
@@ -36,34 +37,37 @@ def _all_metrics(system: System, folded: bool) -> Iterator[Block]:
             reason = "it gives labels, not scores"
         yield Text(f"No EER on the {system.split} split: {reason}.", "info", system.label)
     metrics = [m for m in defined if m not in AT_DEV and not is_localisation(m) and ":" not in m]
+    if system.classifies:
+        metrics = [metric for metric in metrics if not is_of_classes(metric)]
     if metrics:
-        yield metric_by_condition(system, metrics, "metrics", "All metrics", "", folded)
+        yield metric_by_condition(system, metrics, "metrics", "Detection metrics", "", folded)
 
 
 def _robustness(systems: list[System], scoring: Scoring) -> Iterator[Table]:
-    rows: list[list[Cell]] = []
-    for system in systems:
-        for place in system.rows:
-            if place.condition == ALL and not place.versus and place.slice != "held_out":
-                over = "all conditions" if place.slice == ALL else place.slice_value
-                rows.append(
-                    [
-                        system.label,
-                        over,
-                        *(
-                            system.number(place, metric) if metric in system.at(place) else ""
-                            for metric in ROBUSTNESS
-                        ),
-                    ]
-                )
-    if rows:
-        yield Table(
-            ["robustness"],
-            "Robustness",
-            ["Detector", "Over", *map(heading_of, ROBUSTNESS)],
-            rows,
-            "",
+    crossings = {
+        place: None
+        for system in systems
+        for place, figures in system.rows.items()
+        if CROSSING in figures and place.fold == ""
+    }
+    level = f"SNR at {100 * scoring.eer_level:g} % EER"
+    columns = {heading_of(metric): (Place(ALL), metric) for metric in ("mean_eer", "worst_eer")}
+    for place in crossings:
+        sweep = "" if place.slice == ALL else f", {place.slice_value}"
+        columns[f"{level}{sweep} (dB)"] = (place, CROSSING)
+    rows: list[list[Cell]] = [
+        [system.label, *(system.number(*figure) for figure in columns.values())]
+        for system in systems
+        if system.at(Place(ALL))
+    ]
+    caption = "Over all conditions, clean included."
+    if crossings:
+        caption += (
+            " The SNR is where the curve first reaches that EER as noise rises, so lower is "
+            "better. n/a: outside the sweep."
         )
+    if rows:
+        yield Table(["robustness"], "Robustness", ["Detector", *columns], rows, caption)
 
 
 def fixed_threshold(results: Results) -> Iterator[Block]:

@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 from spoofbench.report.blocks import Block, Cell, Table
 from spoofbench.report.metric_names import name_of
-from spoofbench.report.results import ALL, Place, Results, System
+from spoofbench.report.results import Place, Results, System
 from spoofbench.schema import CLEAN
+from spoofbench.scoring.results import ALL
 
 CAPTION = (
     "In percentage points. Both sides are resampled together, so the 95 % interval is that of "
-    "the difference. One that includes 0 shows no difference."
+    "the difference. One that includes 0 leaves its sign open."
 )
 
 

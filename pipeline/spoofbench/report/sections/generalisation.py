@@ -5,8 +5,10 @@ from collections.abc import Iterator, Sequence
 from spoofbench.config.detectors import Detector
 from spoofbench.report.blocks import Block, Cell, Table
 from spoofbench.report.metric_names import heading_of
-from spoofbench.report.results import ALL, HELD_OUT, Place, Results, System
+from spoofbench.report.metric_tables import clip_count
+from spoofbench.report.results import Place, Results, System
 from spoofbench.schema import CLEAN
+from spoofbench.scoring.results import ALL, HELD_OUT
 
 
 def generalisation(every: Sequence[Results], detectors: Sequence[Detector]) -> Iterator[Block]:
@@ -44,6 +46,8 @@ def _matrix(
         cells = (column.get(name) for column in columns.values())
         numbers = (cell[0].number(cell[1], metric, shaded=True) if cell else "" for cell in cells)
         rows.append([name or "(not trained here)", *numbers])
+    tested = (list(column.values()) for column in columns.values())
+    rows.append(["n", *(clip_count([s for s, _ in each], [each[0][1]], metric) for each in tested)])
     return Table(
         [detector.name],
         f"{heading_of(metric)} by training set and test set: {detector.name}",

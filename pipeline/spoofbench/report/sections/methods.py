@@ -74,9 +74,9 @@ def _speech(benchmark: Benchmark, audit: Audit) -> Iterator[str]:
     training = benchmark.train_corpus
     source = f" (training split: {training.about.title})" if training else ""
     khz = benchmark.sample_rate / 1000
-    yield f"Speech: {benchmark.corpus.about.title}{source}, at {khz:g} kHz."
+    yield f"The speech was taken from '{benchmark.corpus.about.title}'{source}, at {khz:g} kHz."
     if any(corpus.about.synthetic for corpus in benchmark.corpora):
-        yield "The speech is synthetic: no person was recorded."
+        yield "It is synthetic: no person was recorded."
     if where := benchmark.corpus.where:
         kept = [f"{column} is {' or '.join(values)}" for column, values in where.items()]
         yield f"Clips were kept where {listed(kept)}."
@@ -139,7 +139,7 @@ def _conditions(benchmark: Benchmark, audit: Audit) -> Iterator[str]:
         pools = "disjoint" if apart else "shared"
         title = benchmark.banks[name].about.title
         kind = name.replace("_", " ").capitalize()
-        yield f"{kind}: {title}, with {pools} test and training recordings."
+        yield f"{kind} came from '{title}', with {pools} test and training recordings."
 
 
 def _scoring(config: Config, every: Sequence[Results]) -> Iterator[str]:

@@ -7,10 +7,11 @@ from dataclasses import replace
 from spoofbench.report.blocks import Block, Cell, Table, Text, known
 from spoofbench.report.metric_names import heading_of, higher_is_better
 from spoofbench.report.metric_tables import clip_count
-from spoofbench.report.results import ALL, HELD_OUT, Place, Results, System
+from spoofbench.report.results import Place, Results, System
+from spoofbench.scoring.results import ALL
 
 CAPTION = (
-    "The hardest come first, and n counts clips. A slice by attack or vocoder is set against all "
+    "The hardest come first, and n counts clips. A slice by attack or vocoder also takes in all "
     "bona fide clips. n/a: the slice has one class only, or is not in that condition."
 )
 # Further maps are folded, and are not drawn as PDF.
@@ -21,7 +22,7 @@ def slices(results: Results) -> Iterator[Block]:
     shown = 0
     for system in results.systems:
         names = (place.slice for place in system.rows if place.condition in system.conditions)
-        for name in dict.fromkeys(name for name in names if name not in (ALL, HELD_OUT)):
+        for name in dict.fromkeys(name for name in names if name != ALL):
             defined = system.metrics(name)
             order = [system.headline, "eer", "accuracy", "range_eer"]
             if metric := next((metric for metric in order if metric in defined), None):
@@ -49,6 +50,6 @@ def _slice_map(system: System, name: str, metric: str) -> Table:
         f"{heading_of(metric)} by {name} and condition: {system.label}",
         [name, "n", *conditions],
         [row for _, row in sorted(ranked, key=lambda entry: entry[0])],
-        CAPTION if metric == "eer" else "The hardest come first, and n counts clips.",
+        CAPTION,
         heat_map=True,
     )

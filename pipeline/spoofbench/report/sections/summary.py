@@ -1,12 +1,13 @@
 """What a reader needs first: the headline figures, and the reasons to doubt them."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, Literal
 
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.report.blocks import Block, Cell, Number, Table, Text, count, known
 from spoofbench.report.metric_names import higher_is_better, name_of
 from spoofbench.report.results import Place, Results, System
+from spoofbench.report.sections.audit import passed
 from spoofbench.report.sections.data_sheet import SPLIT_COLUMNS, split_rows
 from spoofbench.report.sections.methods import listed, stand_ins
 from spoofbench.schema import CLEAN
@@ -25,6 +26,8 @@ def summary(every: Sequence[Results], audits: Audits) -> Iterator[Block]:
     yield from warnings[:MOST_WARNINGS]
     if len(warnings) > MOST_WARNINGS:
         yield Text(f"{len(warnings) - MOST_WARNINGS} more warnings are in the sections below.")
+    if sound := [name for name, audit in audits.items() if passed(audit)]:
+        yield Text(f"The audit found no leak in {listed(sound)}.", "good")
 
 
 def _synthetic(benchmarks: Sequence[Benchmark]) -> Iterator[Text]:
@@ -42,23 +45,28 @@ def _synthetic(benchmarks: Sequence[Benchmark]) -> Iterator[Text]:
                 yield Text(f"The '{name}' bank is synthetic, not recorded.", "info", benchmark.name)
 
 
-def benchmark_notes(results: Results) -> Iterator[Text]:
+def scoring_notes(results: Results, kind: Literal["warning", "info"]) -> Iterator[Text]:
+    """One a text, with the detectors that it holds for."""
+    detectors: dict[str, list[str]] = {}
+    for note in results.notes:
+        if note["kind"] == kind:
+            detectors.setdefault(note["text"], []).append(note["detector"])
+    return (Text(text, kind, ", ".join(names)) for text, names in detectors.items())
+
+
+def benchmark_warnings(results: Results) -> Iterator[Text]:
     if statement := stand_ins(results.benchmark):
         yield Text(statement, "warning")
-    for note in sorted(results.notes, key=lambda note: note["kind"] != "warning"):
-        yield Text(
-            note["text"], "warning" if note["kind"] == "warning" else "info", note["detector"]
-        )
+    yield from scoring_notes(results, "warning")
 
 
 def _warnings(results: Results, audits: Audits) -> Iterator[Text]:
     name = results.benchmark.name
+    for note in benchmark_warnings(results):
+        yield Text(note.text, "warning", ", ".join(filter(None, [name, note.about])))
     for finding in audits[name]["findings"]:
         if finding["kind"] == "warning":
             yield Text(finding["text"], "warning", name)
-    for note in benchmark_notes(results):
-        if note.kind == "warning":
-            yield Text(note.text, "warning", ", ".join(filter(None, [name, note.about])))
 
 
 def headline_table(every: Sequence[Results], audits: Audits) -> Table:
@@ -75,8 +83,9 @@ def headline_table(every: Sequence[Results], audits: Audits) -> Table:
         "Results",
         ["Benchmark", "Detector", "Metric", "Clean (%)", "Worst (%)", "Worst condition", "Clips"],
         rows,
-        "Brackets hold 95 % intervals, and ± is the standard deviation over folds. "
-        "The worst is taken over the degraded conditions. n/a: undefined, as with one class only.",
+        "Brackets hold 95 % intervals; one of no width means that every resample agreed, not that "
+        "the rate is certain. ± is the standard deviation over folds. The worst is that of the "
+        "degraded conditions. n/a: undefined, as with one class only.",
     )
 
 
@@ -90,15 +99,13 @@ def _headline(system: System) -> list[Cell]:
     }
     sign = -1 if higher_is_better(metric) else 1
     worst = max(degraded, key=lambda name: sign * (degraded[name].value or 0), default="")
-    folds = [place for place in system.rows if place == Place(CLEAN, fold=place.fold)]
-    trials = [system.trials(place, metric) for place in folds if place.fold not in ("mean", "std")]
     return [
         system.label,
         name_of(metric),
         system.number(Place(CLEAN), metric, shaded=True),
         degraded.get(worst, Number(None)),
         worst,
-        count(sum(n or 0 for n in trials) or None),
+        count(system.trials(Place(CLEAN), metric)),
     ]
 
 

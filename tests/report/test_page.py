@@ -1,0 +1,46 @@
+from pathlib import Path
+
+from spoofbench import layout
+from spoofbench.report import page
+from spoofbench.report.blocks import Figure, Number, Section, Table
+from support.report_pages import Page, read_csv
+
+
+def table_named(*name, rows=1, columns=2):
+    cells = [[Number(0.25, low=0.2, high=0.3)] * columns] * rows
+    return Table(name, "Title", [f"c{number}" for number in range(columns)], cells)
+
+
+def test_a_long_table_is_cut_on_the_page_and_whole_in_its_file(workdir):
+    page.write_page("T", [Section("S", [table_named("big", rows=500, columns=40)])])
+    assert "the first 60 of 500 rows and 24 of 40 columns" in Page(layout.REPORT).text
+    assert layout.REPORT.stat().st_size < 150_000
+    rows = read_csv("results/tables/s-big.csv")
+    assert (len(rows), rows[-1]["c39"]) == (500, "0.25")
+
+
+def test_names_cannot_collide_or_leave_the_folder(workdir):
+    page.write_page("T", [Section("S", [table_named(n) for n in ("a b", "A_b", "../../x", "语")])])
+    written = {path.name for path in workdir.rglob("*.csv") if path.parent.name == "tables"}
+    assert written == {"s-a_b.csv", "s-a_b-2.csv", "s-x.csv", "s.csv"}
+
+
+def test_stale_files_go_and_the_users_own_stay(workdir):
+    figure = Figure(["plot"], "Old", lambda canvas: canvas.add_subplot(), (2, 2))
+    page.write_page("T", [Section("S", [table_named("old"), figure])])
+    assert Path("results/figures/s-plot.pdf").read_bytes().startswith(b"%PDF")
+    Path("results/figures/mine.pdf").touch()
+    page.write_page("T", [Section("S", [table_named("new")])])
+    left = {path.stem for folder in (page.TABLES, page.FIGURES) for path in folder.iterdir()}
+    assert left == {"s-new", "mine"}
+
+
+def test_labels_in_a_figure_stay_text(workdir):
+    labels = ["<script>", "$x$", r"$\frac$", "a|b_c", "语"]
+    figure = Figure(
+        ["f"], "F", lambda canvas: canvas.add_subplot().set_yticks(range(5), labels), (3, 3)
+    )
+    page.write_page("T", [Section("S", [figure])])
+    shown = Page(layout.REPORT)
+    assert set(labels) <= set(shown.pieces)
+    assert "script" not in shown.tags
