@@ -1,9 +1,48 @@
 """How scores become figures."""
 
-from pydantic import Field
+from typing import Annotated
 
-from spoofbench.settings import Settings
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from spoofbench.settings import Settings, as_list
+
+FEWEST_RESAMPLES = 20
+MOST_RESAMPLES = 10_000
+
+
+def check_resamples(count: int) -> int:
+    if count and not FEWEST_RESAMPLES <= count <= MOST_RESAMPLES:
+        raise ValueError(
+            f"give {FEWEST_RESAMPLES} to {MOST_RESAMPLES:,} resamples, or 0 for no intervals."
+        )
+    return count
 
 
 class Scoring(Settings):
-    bootstrap: int = Field(1000, ge=0, description="Resamples for 95 % intervals; 0 gives none.")
+    bootstrap: Annotated[int, AfterValidator(check_resamples)] = Field(
+        1000, description="Resamples for 95 % intervals, 20 to 10,000; 0 gives none."
+    )
+    eer_level: float = Field(
+        0.1, gt=0, lt=1, description="The EER, as a fraction, whose SNR `snr_at_eer_level` gives."
+    )
+    eer_variants: bool = Field(
+        False, description="Also give `eer_organisers` and `eer_fpr_argmin`, for comparison."
+    )
+    reliability_threshold: float = Field(
+        0.5,
+        gt=0,
+        le=1,
+        description="A reliability score is right when nearer than this to its tag.",
+    )
+    collapse_share: float = Field(
+        0.95, gt=0.5, le=1, description="Warn when one class gets this share of the answers."
+    )
+    segment_ms: Annotated[list[Annotated[int, Field(ge=10, le=640)]], BeforeValidator(as_list)] = (
+        Field([20, 160, 640], description="Resolutions of the segment EER, from 10 to 640 ms.")
+    )
+    frame_tolerance: int = Field(
+        5, ge=0, description="How many frame scores a clip may have too few or too many."
+    )
+    interval_tolerance_seconds: float = Field(
+        0.1, ge=0, description="How far past the end of its clip an interval may reach."
+    )

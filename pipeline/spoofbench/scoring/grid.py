@@ -138,6 +138,10 @@ def looks_numeric(cells: pa.Array) -> bool:
     return _any_match(pc.replace_substring_regex(sample, "[,\N{MINUS SIGN}]", ""), _NUMBER)
 
 
+def is_empty(cells: pa.Array) -> bool:
+    return not pc.max(pc.binary_length(cells)).as_py()
+
+
 def text_array(values: Sequence[str]) -> pa.Array:
     array = pa.array(values, pa.large_string())
     return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from spoofbench.errors import SpoofbenchError, examples
+from spoofbench.export.names import export_id
 from spoofbench.scoring import grid
 
 AUDIO_SUFFIX = re.compile(r"\.(flac|wav|mp3|m4a|aac|ogg|opus|aiff?|wma|webm)$", re.IGNORECASE)
@@ -30,11 +31,26 @@ def _spellings(cell: str) -> Iterator[str]:
         yield AUDIO_SUFFIX.sub("", rest)
 
 
+def _look_up(cells: pa.Array, known: dict[str, int]) -> NDArray[np.int64]:
+    positions = (
+        next((known[text] for text in _spellings(cell) if text in known), UNKNOWN_ID)
+        for cell in cells.to_pylist()
+    )
+    return np.fromiter(positions, np.int64)
+
+
 class KnownIds:
-    """Finds the clip that a cell names, by its id or by a path that ends in it."""
+    """Finds the clip that a cell names, by its id or exported name, or a path ending in one."""
 
     def __init__(self, ids: Sequence[str]) -> None:
         self.ids = grid.text_array(ids)
+
+    @cached_property
+    def _exported(self) -> dict[str, int]:
+        """Positions by the name that an export gives a clip, where that is not its id."""
+        odd = grid.to_numpy(pc.match_substring_regex(self.ids, r"^[-+]|[^\w+-]|^.{200}"))
+        ids = self.ids.filter(odd).to_pylist()
+        return dict(zip(map(export_id, ids), np.flatnonzero(odd).tolist(), strict=True))
 
     @cached_property
     def _sorted(self) -> list[str]:
@@ -44,21 +60,20 @@ class KnownIds:
         position = bisect_left(self._sorted, text)
         return position < len(self._sorted) and self._sorted[position] == text
 
-    def resolve(self, cell: str) -> str | None:
-        return cell if self._has(cell) else next(filter(self._has, _spellings(cell)), None)
-
     def __contains__(self, cell: str) -> bool:
-        return self.resolve(cell) is not None
+        return any(self._has(text) or text in self._exported for text in (cell, *_spellings(cell)))
 
     def positions(self, cells: pa.Array) -> NDArray[np.int64]:
         """The position of each cell's clip, or UNKNOWN_ID."""
         found = pc.index_in(cells, self.ids).fill_null(UNKNOWN_ID).to_numpy().astype(np.int64)
         if len(rest := np.flatnonzero(found == UNKNOWN_ID)):
             known = {text: position for position, text in enumerate(self.ids.to_pylist())}
-            found[rest] = [
-                next((known[text] for text in _spellings(cell) if text in known), UNKNOWN_ID)
-                for cell in cells.take(rest).to_pylist()
-            ]
+            found[rest] = _look_up(cells.take(rest), known)
+            if self._exported and UNKNOWN_ID in found:
+                # The whole file is read one way: 'a%2Fb' may be an id, or the export of 'a/b'.
+                as_exported = _look_up(cells, known | self._exported)
+                if (as_exported == UNKNOWN_ID).sum() < (found == UNKNOWN_ID).sum():
+                    return as_exported
         return found
 
     def split(self, lines: grid.Lines) -> tuple[str, pa.ListArray]:

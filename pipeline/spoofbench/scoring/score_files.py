@@ -16,6 +16,7 @@ from spoofbench.scoring import grid
 from spoofbench.scoring.frame_files import read_localisation
 from spoofbench.scoring.join import Join, KnownIds
 from spoofbench.scoring.score_table import ScoreTable, read_score_table
+from spoofbench.scoring.stored import BONAFIDE_CLASSES
 
 __all__ = ["read_detector_output", "read_localisation"]
 
@@ -50,14 +51,14 @@ def read_detector_output(
 
 def _read_values(table: ScoreTable, join: Join, detector: Detector, task: Task) -> dict[str, Any]:
     numeric = table.numeric_names()
-    several_classes = task.name != SPOOF_TASK.name
+    several_classes = task.column != SPOOF_TASK.column
     one_column = detector.score_column is not None or len(numeric) < 2
     if detector.output == "label" or (several_classes and not numeric):
         return {"prediction": _read_predictions(table, join, detector, task)}
-    if not one_column and (several_classes or detector.classes):
+    if not one_column and (several_classes or detector.classes or detector.higher_is is None):
         chosen = _class_columns(table, detector, task)
-    elif detector.higher_is is None or task.name not in BUILTIN_TASKS:
-        one_score = ", add 'higher_is' for one score" if task.name in BUILTIN_TASKS else ""
+    elif detector.higher_is is None or task.column not in BONAFIDE_CLASSES:
+        one_score = ", add 'higher_is' for one score" if task.column in BONAFIDE_CLASSES else ""
         raise SpoofbenchError(
             f"{table.path} has one value a clip. For task '{task.name}', write one column a "
             f"class{one_score}, or set 'output: label' if the values are classes."
@@ -76,7 +77,7 @@ def _read_values(table: ScoreTable, join: Join, detector: Detector, task: Task) 
 def _class_named(word: str, task: Task) -> str | None:
     if word in task.classes:
         return word
-    if task.name == SPOOF_TASK.name:
+    if task.column == SPOOF_TASK.column:
         return label_of(word)
     alike = [name for name in task.classes if name.lower() == word.lower()]
     return alike[0] if len(alike) == 1 else None

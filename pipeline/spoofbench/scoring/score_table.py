@@ -105,6 +105,4 @@ def read_score_table(path: Path, known: KnownIds) -> ScoreTable:
 
 def _is_filler(cells: pa.Array, unnamed: bool) -> bool:
     """An empty column, or the row numbers that pandas writes under an empty name."""
-    if not pc.max(pc.binary_length(cells)).as_py():
-        return True
-    return unnamed and bool(pc.all(pc.utf8_is_digit(cells)).as_py())
+    return grid.is_empty(cells) or (unnamed and bool(pc.all(pc.utf8_is_digit(cells)).as_py()))

@@ -12,10 +12,11 @@ from spoofbench.config.tasks import HSAD_TASK, SNR_TASK, SPOOF_TASK, Task
 from spoofbench.errors import SpoofbenchError
 from spoofbench.schema import BONAFIDE, METRICS_COLUMNS, SNR_CLASSES, SPEECH_CLASSES
 
+# By a task's column, so that a user's own task on `label`, such as one with folds, has an EER too.
 BONAFIDE_CLASSES = {
-    SPOOF_TASK.name: (BONAFIDE,),
-    SNR_TASK.name: SNR_CLASSES[:2],
-    HSAD_TASK.name: SPEECH_CLASSES[:1],
+    SPOOF_TASK.column: (BONAFIDE,),
+    SNR_TASK.column: SNR_CLASSES[:2],
+    HSAD_TASK.column: SPEECH_CLASSES[:1],
 }
 NUMBER_COLUMNS = ("value", "ci_low", "ci_high", "n", "format_version")
 
@@ -46,14 +47,14 @@ def bonafide_scores(frame: pd.DataFrame, detector: Detector, task: Task) -> np.n
     One score is negated if higher means spoof. Class probabilities give the share of the bona
     fide classes, and other class outputs are taken as logits and give the log odds of those.
     """
-    if task.name not in BONAFIDE_CLASSES:
+    if task.column not in BONAFIDE_CLASSES:
         return None
     if "score" in frame and detector.higher_is:
         return frame["score"].to_numpy(np.float64) * (1 if detector.higher_is == BONAFIDE else -1)
     values = class_values(frame, task)
     if values is None:
         return None
-    real = np.isin(task.classes, BONAFIDE_CLASSES[task.name])
+    real = np.isin(task.classes, BONAFIDE_CLASSES[task.column])
     if detector.output == "probability":
         total = values.sum(axis=1)
         return values[:, real].sum(axis=1) / np.where(total > 0, total, 1)

@@ -1,0 +1,122 @@
+"""`spoofbench score`: one score file against one key."""
+
+import argparse
+import json
+from pathlib import Path
+
+import pandas as pd
+
+from spoofbench.errors import SpoofbenchError, notify, suggest
+from spoofbench.schema import LABELS, label_of
+from spoofbench.scoring.asv import read_asv_scores
+from spoofbench.scoring.join import UNKNOWN_ID, Join, KnownIds
+from spoofbench.scoring.keys import ALL_SUBSETS, Key, read_key, subset_name
+from spoofbench.scoring.score_table import read_score_table
+from spoofbench.scoring.screen import as_text
+from spoofbench.scoring.summary import score_arrays
+
+# The ASVspoof organisers' names for columns.
+COLUMN_ALIASES = {"compr": "codec", "trans": "transmission", "gender-pair": "gender_pair"}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--key", type=Path, required=True, help="a manifest, an official key, or an id,label table")
+    add("--scores", type=Path, required=True, help="'id score' lines, or a table")
+    add("--higher-is", choices=LABELS, required=True, help="what a higher score means")
+    add("--score-column", metavar="COLUMN", help="its name, or its place counted from 1")
+    add("--subset", help="eval (an official key's default), progress, hidden or all")
+    add("--allow-extra", action="store_true", help="leave aside scores for ids that the key lacks")
+    add("--labels", type=_label_words, metavar="MAP", help="such as 1=bonafide,0=spoof")
+    add("--threshold", type=float, help="the raw score at which accuracy is taken")
+    add(
+        "--output",
+        choices=("score", "probability", "logit", "llr"),
+        default="score",
+        help="what the scores are; probabilities have the threshold 0.5",
+    )
+    add("--asv-scores", type=Path, metavar="FILE", help="the organisers' ASV scores, for t-DCF")
+    add("--asv-key", type=Path, metavar="FILE", help="their key (2021), if it is not beside them")
+    add(
+        "--by",
+        action="extend",
+        nargs="+",
+        default=[],
+        metavar="COLUMN",
+        help="columns of the key to break figures down by; the first two are also crossed",
+    )
+    add(
+        "--bootstrap", type=int, default=1000, metavar="N", help="resamples (1000); 0: no intervals"
+    )
+    add("--seed", type=int, default=2025, help="decides the resamples (2025)")
+    add("--json", action="store_true", help="print one JSON object, with fractions")
+
+
+def _label_words(text: str) -> dict[str, str]:
+    words = {}
+    for word, _, meaning in (pair.partition("=") for pair in text.split(",")):
+        if (label := label_of(meaning)) is None:
+            raise argparse.ArgumentTypeError("write it as in 1=bonafide,0=spoof")
+        words[word.strip()] = label
+    return words
+
+
+def _slice_columns(key: Key, given: list[str]) -> list[str]:
+    columns = []
+    for name in (name.strip() for names in given for name in names.split(",")):
+        spellings = (name, name.lower(), COLUMN_ALIASES.get(name.lower()))
+        if (column := next((each for each in spellings if each in key.clips), None)) is None:
+            known = list(key.clips.columns)
+            raise SpoofbenchError(f"{key.path} has no column '{name}'. {suggest(name, known)}")
+        columns.append(column)
+    return columns
+
+
+def _subsets(clips: pd.DataFrame, subset: str | None) -> list[str] | None:
+    """The subsets of the ASV trials that go with these clips."""
+    if "subset" in clips:
+        return [subset_name(name) for name in clips["subset"].dropna().unique()]
+    return None if subset == ALL_SUBSETS else ["eval"]
+
+
+def run(arguments: argparse.Namespace) -> None:
+    if arguments.asv_key and not arguments.asv_scores:
+        raise SpoofbenchError("--asv-key describes the trials of --asv-scores. Give that too.")
+    key = read_key(arguments.key, arguments.labels)
+    subset, wanted = key.subset(arguments.subset)
+    columns = _slice_columns(key, arguments.by)
+    known = KnownIds(key.clips["id"])
+    table = read_score_table(arguments.scores, known)
+    if not len(table.ids):
+        raise SpoofbenchError(f"{table.path} holds no scores. Write one 'id score' line a clip.")
+    join = Join(table.path, known, table.ids, wanted)
+    other = ", or choose another --subset" if subset else ""
+    join.check_missing(f"Score every clip of {key.path}{other}.")
+    if not arguments.allow_extra:
+        join.check_unknown("Check that the key is the right one, or pass --allow-extra.")
+    join.check_repeated()
+    scores = join.numbers(table.score_cells(arguments.score_column, "--score-column"))
+    join.raise_problems()
+    clips = key.clips[key.clips.columns.intersection(["label", "speaker", "subset", *columns])]
+    clips = clips[wanted]
+    asv = None
+    if arguments.asv_scores:
+        asv = read_asv_scores(arguments.asv_scores, arguments.asv_key, _subsets(clips, subset))
+    result = score_arrays(
+        clips["label"],
+        scores,
+        arguments.higher_is,
+        threshold=arguments.threshold,
+        output=arguments.output,
+        speakers=clips.get("speaker"),
+        by={column: clips[column] for column in columns},
+        asv=asv,
+        bootstrap=arguments.bootstrap,
+        seed=arguments.seed,
+    )
+    extra = int((join.clip_of_line == UNKNOWN_ID).sum())
+    result |= {"subset": subset, "n_extra": extra}
+    result["n_other_subsets"] = len(table.ids) - len(clips) - extra
+    print(json.dumps(result, allow_nan=False) if arguments.json else as_text(result))
+    for warning in result["warnings"]:
+        notify(f"Warning: {warning}")
