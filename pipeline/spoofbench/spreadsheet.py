@@ -33,5 +33,9 @@ def write_csv(path: Path, frame: pd.DataFrame) -> None:
         if not pd.api.types.is_numeric_dtype(dtype):
             cells = [_protect_cell(cell) for cell in frame.iloc[:, position].tolist()]
             safe.isetitem(position, pd.Series(cells, index=frame.index, dtype=object))
-    with storage.atomic(path) as partial:
-        safe.rename(columns=_protect_cell).to_csv(partial, index=False, lineterminator="\n")
+    safe = safe.rename(columns=_protect_cell)
+    text = safe.to_csv(index=False, lineterminator="\n")
+    if "\r" in text:
+        # The csv module puts a carriage return in quotes only if lines end in one.
+        text = safe.to_csv(index=False, lineterminator="\r\n")
+    storage.write_text(path, text)

@@ -74,15 +74,14 @@ def eer_organisers(bonafide: ArrayLike, spoof: ArrayLike) -> float:
 
 
 def eer_fpr_argmin(bonafide: ArrayLike, spoof: ArrayLike) -> float:
-    """`fpr[argmin(abs(1 - tpr - fpr))]` on scikit-learn's `roc_curve`, bona fide positive."""
+    """`fpr[argmin(abs(1 - tpr - fpr))]` on scikit-learn's `roc_curve`, with spoof positive."""
     miss, false_accept, _ = error_curve(bonafide, spoof)
     n_bonafide, n_spoof = np.size(bonafide), np.size(spoof)
-    hits = np.rint((1 - miss[-2::-1]) * n_bonafide)
-    accepted = np.rint(false_accept[-2::-1] * n_spoof)
+    caught, missed = np.rint((1 - false_accept[1:]) * n_spoof), np.rint(miss[1:] * n_bonafide)
     # roc_curve drops the points inside an evenly stepped line, which is why this can be far off.
-    kept = np.ones(len(hits), dtype=bool)
-    kept[1:-1] = (np.diff(hits, 2) != 0) | (np.diff(accepted, 2) != 0)
-    tpr, fpr = np.append(0, hits[kept]) / n_bonafide, np.append(0, accepted[kept]) / n_spoof
+    kept = np.ones(len(caught), dtype=bool)
+    kept[1:-1] = (np.diff(caught, 2) != 0) | (np.diff(missed, 2) != 0)
+    tpr, fpr = np.append(0, caught[kept]) / n_spoof, np.append(0, missed[kept]) / n_bonafide
     return float(fpr[np.argmin(np.abs(1 - tpr - fpr))])
 
 

@@ -92,7 +92,7 @@ class KnownIds:
         return any(cell in self for line in sample for cell in grid.split_line(line, separator))
 
     def _split_after_id(self, line: str) -> list[str]:
-        line = line.strip()
+        line = f"{line.strip()} "
         for gap in reversed(list(re.finditer(r"\s+", line[:1000]))):
             if self._names_clip(head := line[: gap.start()]):
                 return [head, *line[gap.end() :].split()]

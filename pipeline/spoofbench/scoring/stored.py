@@ -69,7 +69,6 @@ def read_metrics(path: Path) -> pd.DataFrame:
         dtype={**dict.fromkeys(text_columns, "str"), **dict.fromkeys(NUMBER_COLUMNS[:3], float)},
         keep_default_na=False,
         na_values={column: [""] for column in NUMBER_COLUMNS},
-        float_precision="round_trip",
     )
     if (frame["format_version"] > storage.FORMAT_VERSION).any():
         raise SpoofbenchError(f"{path} was written by a later release. Upgrade spoofbench.")
