@@ -85,7 +85,7 @@ def test_extras_are_counted_and_clutter_is_not(workdir):
     mini = asvspoof2019_la()
     mini.unpacked["LA/ASVspoof2019_LA_dev/flac/._LA_D_1000000.flac"] = b"resource fork"
     notes = listing_of(mini.on_disk(workdir / "copy")).notes
-    assert any("1 audio files are in no protocol" in note for note in notes)
+    assert any("1 audio files, such as LA_D_A1000000, are in no" in note for note in notes)
 
 
 def test_counts_are_compared_unless_the_config_describes_a_miniature(workdir):

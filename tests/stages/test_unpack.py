@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from spoofbench import layout, storage
+from spoofbench.archives import index
 from spoofbench.corpora.locations import read_bytes
 from spoofbench.errors import SpoofbenchError
 from spoofbench.stages import download, unpack
@@ -148,7 +149,8 @@ def test_names_that_lead_outside_are_ignored(form, workdir, capsys):
 
 
 @pytest.mark.parametrize("form", ["tar", "tar.gz"])
-def test_links_are_never_followed_out_of_the_archive(form, workdir):
+def test_links_are_never_followed_out_of_the_archive(form, workdir, monkeypatch):
+    monkeypatch.setattr(index, "BATCH_ROWS", 2)
     (workdir / "private").write_text("private")
     links = {
         "soft.wav": (tarfile.SYMTYPE, str(workdir / "private")),

@@ -104,10 +104,11 @@ def asvspoof2021_la():
     for n, label, attack in trials(12, ["A07", "A19"]):
         clip, subset = f"LA_E_{9000000 + n}", SUBSETS_2021[n]
         written = attack if n % 3 else "bonafide"
-        rows.append(f"LA_00{n % 2} {clip} alaw ita_tx {written} {label} notrim {subset}")
+        channel, transmission = ("alaw ita_tx", "ita_tx") if n % 2 else ("none -", "none")
+        rows.append(f"LA_00{n % 2} {clip} {channel} {written} {label} notrim {subset}")
         audio = members[f"ASVspoof2021_LA_eval/flac/{clip}.flac"] = voice(clip, label)
         if subset in SPLIT_2021:
-            columns = {"label": label, "attack": attack, "transmission": "ita_tx"}
+            columns = {"label": label, "attack": attack, "transmission": transmission}
             mini.expect(clip, audio, split=SPLIT_2021[subset], **columns)
     mini.add("ASVspoof2021_LA_eval.tar.gz", members)
     keys = {"keys/LA/CM/trial_metadata.txt": lines(rows), "keys/LA/ASV/trial_metadata.txt": b"x"}
@@ -122,9 +123,11 @@ def asvspoof5():
         folder = "flac_E_eval" if split == "test" else f"flac_{letter}"
         for n, label, attack in trials(12, ["A01", "A17"]):
             clip, tags = f"{letter}_{n:010d}", f"AC1 {attack}" if n % 3 else "- bonafide"
-            rows.append(f"{letter}_000{n % 2} {clip} F - - - {tags} {label} -")
+            gender, codec = "FM"[n % 2], "C01" if n < 6 else "none"
+            coding = f"C01 3 {letter}_{n + 99:010d}" if n < 6 else "- - -"
+            rows.append(f"{letter}_000{n % 2} {clip} {gender} {coding} {tags} {label} -")
             tars[letters[n % len(letters)]][f"{folder}/{clip}.flac"] = mini.expect(
-                clip, voice(clip, label), split=split, label=label, attack=attack, gender="F"
+                clip, voice(clip, label), split=split, label=label, attack=attack, codec=codec
             )
         for each, members in tars.items():
             mini.add(f"flac_{letter}_a{each}.tar", members, partial(tar_of, mode="w"))

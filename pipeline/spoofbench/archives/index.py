@@ -1,15 +1,19 @@
 """The member table of one source, and the pack file for members that cannot be read in place."""
 
 from collections.abc import Iterable
+from itertools import islice
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from spoofbench.corpora.locations import LOCATION_COLUMNS
 from spoofbench.limits import MAX_ARCHIVE_EXPANSION
 
 BLOCK_BYTES = 1 << 20
+# Two million members as Python objects would take a gigabyte.
+BATCH_ROWS = 20_000
 # A tiny archive is mostly padding, which compresses without limit.
 ALWAYS_ALLOWED_BYTES = 10_000_000
 SCHEMA = pa.schema(
@@ -37,8 +41,16 @@ class Location(NamedTuple):
 
 
 def member_table(members: Iterable[tuple[str, Location]]) -> pa.Table:
-    columns = list(zip(*((name, *location) for name, location in members), strict=True))
-    return pa.table(columns, schema=SCHEMA) if columns else SCHEMA.empty_table()
+    rows = ((name, *location) for name, location in members)
+    tables = [SCHEMA.empty_table()]
+    while batch := list(islice(rows, BATCH_ROWS)):
+        tables.append(pa.table(list(zip(*batch, strict=True)), schema=SCHEMA))
+    return pa.concat_tables(tables)
+
+
+def under(folder: str, members: pa.Table) -> pa.Table:
+    """The members with `folder` before their names."""
+    return members.set_column(0, "name", pc.binary_join_element_wise(folder, members["name"], ""))
 
 
 def plain_name(name: str) -> str:
@@ -50,10 +62,12 @@ class Index:
     """Collects members. A name is only ever a key in the table, never a path to write to."""
 
     def __init__(self, archive_bytes: int, pack: BinaryIO, pack_name: Path) -> None:
-        self.members: dict[str, Location] = {}
         self.ignored: list[str] = []
         self.pack = pack
         self.pack_name = str(pack_name)
+        self._tables: list[pa.Table] = []
+        self._pending: list[tuple[str, Location]] = []
+        self._links: dict[str, str] = {}
         self._bytes_left = max(MAX_ARCHIVE_EXPANSION * archive_bytes, ALWAYS_ALLOWED_BYTES)
 
     def charge(self, unpacked_bytes: int) -> None:
@@ -67,7 +81,29 @@ class Index:
         if name.startswith("/") or ".." in parts:
             self.ignored.append(name)
         elif not parts[-1].startswith(".") and "__MACOSX" not in parts:
-            self.members[name] = location
+            self._pending.append((name, location))
+        if len(self._pending) == BATCH_ROWS:
+            self._flush()
+
+    def add_hard_link(self, name: str, target: str) -> None:
+        self._links[plain_name(name)] = plain_name(target)
+
+    def finish(self) -> pa.Table:
+        members = self._flush()
+        targets = pa.array(self._links.values(), pa.string())
+        rows = members.filter(pc.is_in(members["name"], targets)).to_pylist()
+        found = {row.pop("name"): Location(*row.values()) for row in rows}
+        for name, target in self._links.items():
+            if target in found:
+                self.add(name, found[target])
+            else:
+                self.ignored.append(name)
+        return self._flush()
+
+    def _flush(self) -> pa.Table:
+        self._tables.append(member_table(self._pending))
+        self._pending = []
+        return pa.concat_tables(self._tables)
 
     def store(self, blocks: Iterable[bytes]) -> Location:
         """Append one member's bytes to the pack."""

@@ -59,8 +59,8 @@ def _members(stream: Any, index: Index) -> Iterator[tuple[tarfile.TarInfo, tarfi
             index.charge(archive.offset - member.offset)
             if member.isreg() and not member.issparse():
                 yield member, archive
-            elif member.islnk() and (same := index.members.get(plain_name(member.linkname))):
-                index.add(member.name, same)
+            elif member.islnk():
+                index.add_hard_link(member.name, member.linkname)
             elif not member.isdir():
                 index.ignored.append(plain_name(member.name))
             # tarfile would keep every header.

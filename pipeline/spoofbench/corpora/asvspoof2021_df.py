@@ -64,7 +64,7 @@ class Asvspoof2021Df(Asvspoof2021):
             hint = "If you have only part00, set 'only_part00: true'. Otherwise: "
             return members.with_audio(self.chosen(keys), audio, self.max_missing, hint)
         # The parts are consecutive runs of the sorted ids. An unpacked copy may hold later ones.
-        present = keys["id"][audio.index.get_indexer(keys["id"]) >= 0].sort_values()
+        present = keys["id"][keys["id"].isin(audio.index)].sort_values()
         first_ids = keys["id"].sort_values().iloc[:PART00_CLIPS]
         last = min(first_ids.iloc[-1], present.iloc[-1]) if len(present) else first_ids.iloc[-1]
         part = keys[keys["id"] <= last]

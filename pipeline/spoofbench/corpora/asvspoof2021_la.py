@@ -34,6 +34,8 @@ class Asvspoof2021La(Asvspoof2021):
 
     def read(self, members: "Members") -> "pd.DataFrame":
         keys = self.read_keys(members, COLUMNS).assign(language="en")
+        # In a manifest "-" would mean that the route is not known.
+        keys["transmission"] = keys["transmission"].replace("-", "none")
         audio = members.find(AUDIO)
         members.count_extras(keys["id"], audio)
         return members.with_audio(self.chosen(keys), audio, self.max_missing)

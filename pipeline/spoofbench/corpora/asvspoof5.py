@@ -92,6 +92,8 @@ class Asvspoof5(PublishedSpeech):
 
     def read(self, members: "Members") -> "pd.DataFrame":
         clips = self.read_splits(members).assign(language="en")
+        # In a manifest "-" would mean that the codec is not known.
+        clips["codec"] = clips["codec"].replace("-", "none")
         self.compare_labels(members, clips, COUNTS)
         folders = "|".join(FOLDERS[split] for split in self.expected_clips())
         return members.join(clips, rf"(?:{folders})/(?P<key>[^/]+)\.flac$", self.max_missing)

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
+import numpy.typing as npt
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -42,8 +44,14 @@ class Members:
     def find(self, pattern: str, *, copies_allowed: bool = False) -> pd.DataFrame:
         """The name and location of each match, indexed by the pattern's group `key`."""
         packed, unpacked = (_matches(table, pattern) for table in (self._packed, self._unpacked))
-        unpacked = unpacked[~unpacked.index.isin(packed.index)] if len(unpacked) else unpacked
-        found = pd.concat([packed, unpacked])
+        # An archive was verified, so it goes before loose files.
+        unpacked = unpacked.filter(pc.invert(pc.is_in(unpacked["key"], packed["key"])))
+        both = pa.concat_tables([packed, unpacked])
+        found = both.to_pandas().set_index("key")
+        if pc.count_distinct(both["key"]).as_py() == len(found):
+            return found
+        # As when unpacking, a later member replaces an earlier one of the very same name.
+        found = found[~found["name"].duplicated(keep="last")]
         repeated = found.index.duplicated()
         if repeated.any() and not copies_allowed:
             key = found.index[repeated][0]
@@ -79,7 +87,7 @@ class Members:
         self, clips: pd.DataFrame, audio: pd.DataFrame, max_missing: int, hint: str = ""
     ) -> pd.DataFrame:
         """The clips with the locations that `audio`, a result of `find`, has for their ids."""
-        positions = audio.index.get_indexer(clips["id"])
+        positions = positions_in(audio.index, clips["id"])
         missing = clips["id"][positions < 0].tolist()
         if len(missing) > max_missing:
             raise SpoofbenchError(
@@ -97,11 +105,11 @@ class Members:
         return pd.concat([kept, locations.reset_index(drop=True)], axis=1)
 
     def count_extras(self, listed: pd.Series, audio: pd.DataFrame) -> None:
-        unlisted = pc.invert(pc.is_in(pa.array(audio.index), pa.array(listed, pa.large_string())))
-        if extras := sorted(pa.array(audio.index).filter(unlisted).to_pylist()):
+        extras = audio.index[positions_in(listed, audio.index) < 0]
+        if len(extras):
             self.notes.append(
-                f"{len(extras):,} audio files are in no protocol and are ignored: "
-                f"{examples(extras, 3)}."
+                f"{len(extras):,} audio files, such as {extras.min()}, are in no protocol that is "
+                "used, and are ignored."
             )
 
     def join(
@@ -123,10 +131,15 @@ class Members:
         return found.drop(columns="name").reset_index(names="id")
 
 
-def _matches(table: pa.Table, pattern: str) -> pd.DataFrame:
+def _matches(table: pa.Table, pattern: str) -> pa.Table:
     groups = pc.extract_regex(table["name"], pattern)
-    keyed = table.append_column("key", pc.struct_field(groups, "key")).filter(pc.is_valid(groups))
-    return keyed.to_pandas().set_index("key")
+    return table.append_column("key", pc.struct_field(groups, "key")).filter(pc.is_valid(groups))
+
+
+def positions_in(known: pd.Index | pd.Series, ids: pd.Index | pd.Series) -> npt.NDArray[np.int32]:
+    """-1 for an id that is not known. pandas would make millions of Python strings for this."""
+    ids_text, known_text = (pa.array(each, pa.large_string()) for each in (ids, known))
+    return np.asarray(pc.index_in(ids_text, known_text).fill_null(-1))
 
 
 def _check_unchanged(table: Path, sizes: dict[str, int]) -> None:

@@ -83,7 +83,7 @@ class SpeechFake(PublishedSpeech):
         *_split_zip("BD", BD_PARTS, 17_754_620_592),
         *_split_zip("MD", MD_PARTS, 29_000_000_000),
         *(
-            _archive("Real", f"{name}.zip", *file, holds=rf"Real/{name}/.+\.wav$", prefix="Real/")
+            _archive("Real", f"{name}.zip", *file, holds=r"Real/.+\.wav$", prefix="Real/")
             for name, file in REAL.items()
         ),
     )

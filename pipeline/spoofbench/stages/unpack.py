@@ -3,8 +3,10 @@
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
+
 from spoofbench import layout, storage
-from spoofbench.archives.index import Damaged, Index, Location, TooLarge, member_table
+from spoofbench.archives.index import Damaged, Index, Location, TooLarge, member_table, under
 from spoofbench.archives.split_zips import index_split_zip
 from spoofbench.archives.tars import index_tar
 from spoofbench.archives.zips import index_zip
@@ -24,10 +26,11 @@ def run(corpus: dict[str, Any], bank: bool, source: str) -> None:
     resource = published.resource(archive)
     receipt = storage.read_json(layout.receipt(resource))
     pack = layout.RESOURCES / f"{resource}.pack"
-    members: dict[str, Location] = {}
+    members = member_table([])
     about: dict[str, Any] = {"notes": []}
     if "files" in receipt:
-        members = {name: Location(path, 0, WHOLE_FILE) for name, path in receipt["files"].items()}
+        loose = receipt["files"].items()
+        members = member_table((name, Location(path, 0, WHOLE_FILE)) for name, path in loose)
     elif "folder" in receipt:
         # Loose files are listed when the clips are, so that the list is never stale.
         holds = "|".join(filter(None, (archive.holds, archive.also_holds)))
@@ -44,10 +47,9 @@ def run(corpus: dict[str, Any], bank: bool, source: str) -> None:
         if not archive.is_earlier_part:
             parts = [_file_of(published, name) for name in (*archive.earlier_parts, source)]
             members = _index(parts, archive, pack, check_crcs=not receipt["as_expected"])
-    files = sorted({location.file for location in members.values()})
+    files = sorted(members["_file"].unique().to_pylist())
     about["files"] = {file: Path(file).stat().st_size for file in files}
-    table = member_table((archive.prefix + name, place) for name, place in members.items())
-    storage.write_table(layout.members(resource), table, about)
+    storage.write_table(layout.members(resource), under(archive.prefix, members), about)
 
 
 def _file_of(corpus: Published, name: str) -> Path:
@@ -67,19 +69,17 @@ def _file_of(corpus: Published, name: str) -> Path:
     return file
 
 
-def _inner_zips(folder: Path, source: Archive, pack: Path) -> dict[str, Location]:
+def _inner_zips(folder: Path, source: Archive, pack: Path) -> pa.Table:
     """The members of the zips that unpacking only the outer one has left."""
-    members: dict[str, Location] = {}
+    tables = [member_table([])]
     for name, path in unpacked_files(folder, source.holds):
         if name.endswith(".zip"):
             inner = _index([Path(path)], Archive(name, (), None), pack, check_crcs=True)
-            members |= {f"{Path(name).parent}/{each}": place for each, place in inner.items()}
-    return members
+            tables.append(under(f"{Path(name).parent}/", inner))
+    return pa.concat_tables(tables)
 
 
-def _index(
-    parts: list[Path], source: Archive, pack: Path, *, check_crcs: bool
-) -> dict[str, Location]:
+def _index(parts: list[Path], source: Archive, pack: Path, *, check_crcs: bool) -> pa.Table:
     file = parts[-1]
     size = sum(part.stat().st_size for part in parts)
     with file.open("rb") as opened:
@@ -106,9 +106,10 @@ def _index(
         ) from None
     if not pack.stat().st_size:
         pack.unlink()
+    members = index.finish()
     if index.ignored:
         notify(
             f"{file}: ignored {len(index.ignored):,} members that are links or lie outside the "
             f"archive's folder: {examples(map(repr, index.ignored))}."
         )
-    return index.members
+    return members
