@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from spoofbench.pcm import Floats
 
@@ -63,13 +64,13 @@ def _decode_stream(container: Any, stream: Any, max_seconds: float) -> Recording
         raise too_long
     blocks, count, rate = [], 0, 0
     for frame in container.decode(stream):
-        if rate and frame.sample_rate != rate:
-            raise UnreadableAudio("its sample rate changes midway; convert it to one rate")
+        blocks.append(_mono(frame))
+        if rate and (frame.sample_rate != rate or blocks[-1].dtype != blocks[0].dtype):
+            raise UnreadableAudio("its format changes midway; convert it to one rate and layout")
         rate = frame.sample_rate
         count += frame.samples
         if count > max_seconds * rate:
             raise too_long
-        blocks.append(_mono(frame))
     if not count:
         raise UnreadableAudio("it holds no samples")
     slack = 0.5 / rate if stream.codec_context.codec.lossless else LOSSY_SLACK_SECONDS
@@ -77,7 +78,7 @@ def _decode_stream(container: Any, stream: Any, max_seconds: float) -> Recording
         raise UnreadableAudio(
             f"it is cut off: {count:,} samples of the {round(declared * rate):,} that it declares"
         )
-    samples = np.concatenate(blocks)
+    samples = _full_scale(np.concatenate(blocks))
     if not np.isfinite(samples).all():
         raise UnreadableAudio("its samples include NaN or infinity")
     return Recording(samples, rate)
@@ -89,18 +90,23 @@ def _length_is_a_guess(container: Any, stream: Any) -> bool:
     return name in ("aac", "amr", "wav") or (name == "mp3" and not stream.start_time)
 
 
-def _mono(frame: Any) -> Floats:
-    block = frame.to_ndarray()
+def _mono(frame: Any) -> NDArray[Any]:
     channels = frame.layout.nb_channels
+    if channels == 1 and frame.format.name == "s16":
+        # Nearly every corpus, and `to_ndarray` would cost as much as decoding.
+        return np.frombuffer(frame.planes[0], np.int16, frame.samples)
+    block = frame.to_ndarray()
     if not frame.format.is_planar:
         block = block.reshape(-1, channels).T
+    return _full_scale(block).sum(axis=0) / channels
+
+
+def _full_scale(block: NDArray[Any]) -> Floats:
     if block.dtype == np.uint8:
-        block = (block - 128.0) / 128
-    elif block.dtype.kind == "i":
-        block = block / -float(np.iinfo(block.dtype).min)
-    if channels == 1:
-        return block[0].astype(np.float64, copy=False)
-    return block.sum(axis=0, dtype=np.float64) / channels
+        return (block - 128.0) / 128
+    if block.dtype.kind == "i":
+        return block * (-1 / np.iinfo(block.dtype).min)
+    return block.astype(np.float64, copy=False)
 
 
 def _check_wav_length(data: bytes) -> None:

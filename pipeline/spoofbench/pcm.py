@@ -28,15 +28,15 @@ def quantise(signal: NDArray[np.floating]) -> tuple[Pcm, float]:
 
     Returns the samples and the gain that was applied.
     """
-    if not np.isfinite(signal).all():
+    scaled = np.multiply(signal, FULL_SCALE, dtype=np.float64)
+    top, bottom = float(scaled.max(initial=0)), float(scaled.min(initial=0))
+    if not math.isfinite(top - bottom):
         raise ValueError("the samples include NaN or infinity")
-    scaled = np.asarray(signal, dtype=np.float64) * FULL_SCALE
     gain = 1.0
-    # Full scale itself, +1.0, is the usual peak of a normalised file and still needs the scaling.
-    if scaled.size and (scaled.max() >= PEAK + 0.5 or scaled.min() < -FULL_SCALE - 0.5):
-        gain = PEAK / float(np.abs(scaled).max())
+    if top >= PEAK + 0.5 or bottom < -FULL_SCALE - 0.5:
+        gain = PEAK / max(top, -bottom)
         scaled *= gain
-    return np.rint(scaled).astype(np.int16), gain
+    return np.rint(scaled, out=scaled).astype(np.int16), gain
 
 
 def pcm_sha256(samples: Pcm) -> str:
@@ -44,7 +44,8 @@ def pcm_sha256(samples: Pcm) -> str:
 
 
 def energy(samples: Pcm) -> int:
-    return int(np.einsum("i,i->", samples, samples, dtype=np.int64))
+    whole = samples.astype(np.float64)
+    return exact_dot(whole, whole)
 
 
 def exact_dot(first: Floats, second: Floats) -> int:
@@ -65,18 +66,19 @@ def frame_length(sample_rate: int) -> int:
 
 def frame_energies(samples: Pcm, length: int) -> NDArray[np.int64]:
     """The energy of each whole frame of `length` samples."""
-    frames = samples[: len(samples) // length * length].reshape(-1, length)
-    return np.einsum("ij,ij->i", frames, frames, dtype=np.int64)
+    frames = samples[: len(samples) // length * length].reshape(-1, length).astype(np.float64)
+    # Exact, like `exact_dot`, and several times as fast as in integers.
+    return np.vecdot(frames, frames).astype(np.int64)
 
 
 def active_frames(energies: NDArray[np.int64]) -> NDArray[np.bool_]:
     """The frames within the activity margin of their own mean, grown from the whole-clip mean."""
-    active = np.ones(len(energies), dtype=bool)
+    active, raised = energies, energies * ACTIVITY_MARGIN
     while True:
-        mean = int(energies[active].sum()) // max(int(active.sum()), 1)
-        narrowed = active & (energies * ACTIVITY_MARGIN >= mean)
-        if np.array_equal(narrowed, active):
-            return active
+        chosen = raised >= int(active.sum()) // max(len(active), 1)
+        narrowed = energies[chosen]
+        if len(narrowed) == len(active):
+            return chosen
         active = narrowed
 
 

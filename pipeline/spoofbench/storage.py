@@ -1,7 +1,6 @@
 """Files that are whole or absent, and that name their format version."""
 
 import json
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -24,8 +23,6 @@ def atomic(path: Path) -> Iterator[Path]:
     partial = path.with_name(f".{path.name}.part")
     try:
         yield partial
-        with partial.open("rb") as written:
-            os.fsync(written.fileno())
         partial.replace(path)
     except OSError as error:
         # Write errors come without a file name, and a full disk is reported by it.

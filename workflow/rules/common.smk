@@ -12,8 +12,10 @@ plan = Wiring(
 )
 
 PYTHON = sys.executable
-# -P keeps a user's own files, such as a numpy.py, from being imported in place of ours.
 STAGE = (
+    # Else glibc hands each clip's arrays back to the system, which doubles the cost of log-Mel.
+    "MALLOC_MMAP_THRESHOLD_=33554432 MALLOC_TRIM_THRESHOLD_=134217728 "
+    # -P keeps a user's own files, such as a numpy.py, from being imported in place of ours.
     "{PYTHON:q} -P -m spoofbench stage {params.job:q} --threads {threads} 2>&1 | tee {log:q} >&2"
 )
 

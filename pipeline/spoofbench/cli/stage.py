@@ -1,6 +1,7 @@
 """`spoofbench stage JOB`: what every rule calls."""
 
 import argparse
+import gc
 import os
 import sys
 
@@ -35,6 +36,10 @@ def run(arguments: argparse.Namespace) -> None:
         raise SpoofbenchError(f"There is no job '{arguments.job}'. {suggest(arguments.job, jobs)}")
     job = jobs[arguments.job]
     os.environ.update(dict.fromkeys(THREAD_VARIABLES, str(arguments.threads)))
+    # Looking for pydantic plugins, and collecting garbage among imports, are a tenth of start-up.
+    os.environ["PYDANTIC_DISABLE_PLUGINS"] = "1"
+    gc.set_threshold(100_000)
     if job.stage in WITHOUT_PANDAS:
         sys.meta_path.insert(0, _HidePandas())
     run_job(job, arguments.threads)
+    gc.freeze()

@@ -7,11 +7,14 @@ from spoofbench import layout
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.config.detectors import Detector, Model
 from spoofbench.config.root import Config
+from spoofbench.detectors.placeholders import DEV_DATA
 from spoofbench.errors import SpoofbenchError, examples
 from spoofbench.planning.builder import Builder
 from spoofbench.planning.scan import SplitScan, file_fingerprint, tree_fingerprint
+from spoofbench.schema import CLEAN
 
 Scans = dict[str, dict[str, SplitScan]]
+TRAINING_KEYS = ("builtin", "train", "train_conditions", "classes", "conda", "container")
 
 
 class DetectorPlanner:
@@ -49,8 +52,8 @@ class DetectorPlanner:
         self.builder.want("scores", *outputs)
         return outputs
 
-    def _feature(self, benchmark: Benchmark, command: str | None) -> str | None:
-        if "{features}" not in (command or ""):
+    def _feature(self, benchmark: Benchmark, needed: bool) -> str | None:
+        if not needed:
             return None
         if not benchmark.features:
             raise SpoofbenchError(
@@ -68,7 +71,7 @@ class DetectorPlanner:
     def _plan_scoring(
         self, benchmark: Benchmark, place: dict[str, str], models: list[Model]
     ) -> list[Path]:
-        feature = self._feature(benchmark, self.detector.command)
+        feature = self._feature(benchmark, self.detector.uses("features"))
         shared = {
             "task": benchmark.all_tasks[self.detector.task].as_json(),
             "models": [model.as_json() for model in models],
@@ -122,7 +125,7 @@ class DetectorPlanner:
                 f"'{detector.task}'. Add the task there, or change 'train_on'."
             )
         task = benchmark.all_tasks[detector.task]
-        feature = self._feature(benchmark, detector.train)
+        feature = self._feature(benchmark, detector.trains_with("features", "dev_features"))
         inputs = self._training_files(benchmark, "test" if task.folds else "train", feature)
         groups = [None, *(benchmark.held_out.groups if benchmark.held_out else [])]
         folds: list[int | None] = list(range(task.fold_count)) or [None]
@@ -161,8 +164,15 @@ class DetectorPlanner:
             models.append(model)
         return models
 
-    def _training_files(self, benchmark: Benchmark, split: str, feature: str | None) -> list[Path]:
+    def _training_data(self, benchmark: Benchmark, split: str) -> list[tuple[str, str]]:
+        """Pairs of split and condition."""
         detector, scans = self.detector, self.scans[benchmark.name]
+        wanted = []
+        if split == "train" and "dev" in scans and detector.trains_with(*DEV_DATA):
+            tuned = [condition.name for condition in benchmark.conditions_of("dev")]
+            wanted = [("dev", n) for n in tuned if n in (CLEAN, *detector.train_conditions)]
+        if wanted and detector.tunes_only:
+            return wanted
         if split not in scans:
             raise SpoofbenchError(
                 f"Detector '{detector.name}' must be trained, but benchmark '{benchmark.name}' has "
@@ -175,20 +185,17 @@ class DetectorPlanner:
                 f"Detector '{detector.name}' trains on {examples(absent)}, which the {split} split "
                 f"of '{benchmark.name}' lacks. Add 'splits: [train, test]' to that condition."
             )
-        wanted = [(split, condition) for condition in detector.train_conditions]
-        if split == "train" and "dev" in scans and "{dev_" in (detector.train or ""):
-            tuned = [condition.name for condition in benchmark.conditions_of("dev")]
-            wanted += [("dev", n) for n in tuned if n in ("clean", *detector.train_conditions)]
+        return wanted + [(split, condition) for condition in detector.train_conditions]
+
+    def _training_files(self, benchmark: Benchmark, split: str, feature: str | None) -> list[Path]:
+        detector, scans = self.detector, self.scans[benchmark.name]
         files = []
-        for own_split, condition in wanted:
+        for own_split, condition in self._training_data(benchmark, split):
             place = {"benchmark": benchmark.name, "split": own_split, "condition": condition}
             files.append(layout.manifest(**place))
             for shard in scans[own_split].shards:
                 files += self._shard_files({**place, "shard": shard}, feature)
-        if detector.train and "{benchmark}" in detector.train:
+        if detector.trains_with("benchmark"):
             # With the benchmark's name, a command can mix its training noise on the fly.
             files += [layout.bank(benchmark.name, bank) for bank in benchmark.banks]
         return files
-
-
-TRAINING_KEYS = ("builtin", "train", "train_conditions", "classes", "conda", "container")

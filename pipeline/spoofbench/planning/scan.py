@@ -15,7 +15,7 @@ from spoofbench.settings import SPLITS, Split
 if TYPE_CHECKING:
     import pandas as pd
 
-CLIPS_PER_SHARD = 2500
+CLIPS_PER_SHARD = 5000
 MOST_DEFAULT_SHARDS = 64
 
 
@@ -30,7 +30,7 @@ class SplitScan:
     """Of the labels and all other columns."""
     speakers: str = ""
     locations: str = ""
-    first_files: list[str] = field(default_factory=list)
+    sample_files: list[str] = field(default_factory=list)
 
 
 def file_fingerprint(path: str) -> str:
@@ -97,7 +97,7 @@ def _scan_own_corpus(benchmark: Benchmark, corpus: Corpus, seed: int) -> dict[Sp
             table=_columns_fingerprint(clips, [c for c in clips.columns if not c.startswith("_")]),
             speakers=_columns_fingerprint(clips, ["id", "speaker"]),
             locations=_columns_fingerprint(clips, ["_file"]),
-            first_files=files[:: max(len(files) // 20, 1)],
+            sample_files=files[:: max(len(files) // 20, 1)],
         )
     return scans
 

@@ -1,0 +1,51 @@
+import shutil
+
+import numpy as np
+import pytest
+
+from spoofbench import layout, storage
+from spoofbench.errors import SpoofbenchError
+from spoofbench.stages.bank import divide
+from support.clips import make_corpus, manifest, small_config, write_wav
+from support.runs import run_in_process
+
+BOTH = [{"noise": {"snr_db": 5}, "splits": ["train", "test"]}]
+
+
+def test_training_and_test_noise_are_disjoint_even_with_a_copied_file(workdir):
+    table = make_corpus(workdir, 40)
+    table.assign(split=["train", "test"] * 20).to_csv("data/clips.csv", index=False)
+    shutil.copy("data/noise/hum/n0.wav", "data/noise/hum/n0_copy.wav")
+    run_in_process(small_config(conditions=BOTH), ["splits"])
+    train, test = (manifest("snr_5db", split) for split in ("train", "test"))
+    assert not set(train.noise_id.str.removesuffix("_copy")) & set(
+        test.noise_id.str.removesuffix("_copy")
+    )
+    assert set(train.noise_category) == set(test.noise_category) == {"hum", "hiss"}
+
+
+def test_a_single_recording_is_shared_and_noted(workdir):
+    make_corpus(workdir)
+    write_wav("one/x.wav", np.full(100, 0.1))
+    run_in_process(small_config(noise={"kind": "folder", "path": "one"}), ["splits"])
+    assert "share" in storage.read_about(layout.bank("b", "noise"))["notes"][0]
+
+
+def test_official_pools_lose_training_copies_of_test_noise():
+    rows = [
+        {"id": name, "category": "x", "pool": pool, "pcm_sha256": content}
+        for name, pool, content in [("a", "test", "1"), ("b", "train", "1"), ("c", "train", "2")]
+    ]
+    kept, notes = divide(rows, "official")
+    assert [row["id"] for row in kept] == ["a", "c"]
+    assert "1 training recordings" in notes[0]
+
+
+def test_silent_noise_and_an_empty_folder_are_refused_by_name(workdir):
+    make_corpus(workdir)
+    write_wav("data/noise/hum/nothing.wav", np.zeros(100))
+    with pytest.raises(SpoofbenchError, match=r"nothing\.wav.*zero"):
+        run_in_process(small_config(), ["splits"])
+    (workdir / "empty").mkdir()
+    with pytest.raises(SpoofbenchError, match="empty holds no audio"):
+        run_in_process(small_config(noise={"kind": "folder", "path": "empty"}), ["splits"])
