@@ -69,7 +69,7 @@ def main() -> None:
     parser.add_argument("--clips", type=int, default=20)
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--kbps", type=int, default=16)
-    parser.add_argument("--seconds", type=float, nargs="+", default=[2, 4])
+    parser.add_argument("--seconds", type=float, nargs="+", default=[2, 3, 4, 8])
     arguments = parser.parse_args()
     speech = load_speech(arguments.speech, arguments.clips)
     for method in (by_step, by_ffmpeg):

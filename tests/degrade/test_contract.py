@@ -1,11 +1,14 @@
 """What holds for every step."""
 
 import json
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
+import yaml
 
 from spoofbench.config.conditions import expand_conditions, parse_step
 from spoofbench.degrade import STEPS
@@ -102,6 +105,7 @@ def test_lists_sweep_into_distinct_names():
 def test_reading_a_config_imports_nothing_heavy():
     script = f"""
 import sys
+from pathlib import Path
 from spoofbench.config.conditions import parse_step
 import spoofbench.synthetic.corpus, spoofbench.vocoders.griffin_lim, spoofbench.vocoders.lpc
 for step in map(parse_step, {list(CASES.values())!r}):
@@ -110,3 +114,15 @@ for step in map(parse_step, {list(CASES.values())!r}):
 print(*{{"av", "scipy", "librosa", "pandas", "audiomentations"}} & set(sys.modules))
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == ""
+
+
+def test_the_manual_has_valid_examples_and_names_every_setting_and_column(context):
+    manual = (Path(__file__).parents[2] / "docs" / "conditions.md").read_text()
+    examples = re.findall(r"```yaml\n(.*?)```", manual, re.DOTALL)
+    assert examples
+    for example in examples:
+        assert len(expand_conditions(yaml.safe_load(example)["conditions"])) > 1
+    for written in CASES.values():
+        step = parse_step(written)
+        words = {step.key, *step.as_json(), *degrade(written, hiss(2000), **context)[1]}
+        assert [word for word in words - {"version"} if f"`{word}`" not in manual] == []

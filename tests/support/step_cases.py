@@ -109,6 +109,9 @@ def digests(real_data=None):
     with tempfile.TemporaryDirectory() as folder:
         context = resources(Path(folder))
         for name, written in CASES.items():
+            # Its numpy-rms needs AVX, so it cannot run on the emulated CPU at all.
+            if "audiomentations" in written:
+                continue
             found[name] = digest(
                 apply_chain([parse_step(written)], clip, 7, Context(str(i), RATE, **context))[0]
                 for i, clip in enumerate(clips)

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 REFUSED = {
-    "AddBackgroundNoise": "it sets the level by the whole noise file and returns clean audio for "
-    "a silent crop. Use the 'noise' step.",
+    "AddBackgroundNoise": "it returns clean audio for a silent crop, and its files are outside "
+    "the lock. Use the 'noise' step.",
     "AddShortNoises": "it may add nothing, and its files are outside the lock. "
     "Use the 'noise' step.",
     "ApplyImpulseResponse": "its files are outside the lock, and are shared by training and test. "

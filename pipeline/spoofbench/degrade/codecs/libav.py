@@ -9,6 +9,8 @@ from spoofbench import pcm
 from spoofbench.degrade.codecs.coder import Decoded
 from spoofbench.pcm import Floats
 
+SAMPLE_TYPES = {"s16": np.int16, "flt": np.float32, "fltp": np.float32}
+
 
 def round_trip(
     signal: Floats,
@@ -40,8 +42,11 @@ def round_trip(
         frames = [frame for packet in [*packets, None] for frame in reader.decode(packet)]
     except av.FFmpegError as error:
         raise ValueError(f"{encoder} failed at {sample_rate} Hz: {error}") from None
-    samples = np.concatenate([frame.to_ndarray()[0] for frame in frames])[delay:]
-    decoded = pcm.to_float(samples) if samples.dtype == np.int16 else samples.astype(np.float64)
+    sample_type = SAMPLE_TYPES[frames[0].format.name]
+    blocks = [np.frombuffer(frame.planes[0], sample_type, frame.samples) for frame in frames]
+    decoded = np.concatenate(blocks, dtype=np.float64)[delay:]
+    if sample_type is np.int16:
+        decoded /= pcm.FULL_SCALE
     milliseconds = 1000 * len(packets) * writer.frame_size / sample_rate
     bits = 8 * sum(packet.size for packet in packets)
     return Decoded(decoded, frames[0].sample_rate, bits / milliseconds)
