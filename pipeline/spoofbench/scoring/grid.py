@@ -34,7 +34,7 @@ class Lines:
         return self.text.take(chosen).to_pylist() if len(self.text) else []
 
     def where(self, kept: NDArray[np.bool_]) -> "Lines":
-        return Lines(self.path, self.text.filter(kept), self.numbers[kept])
+        return self if kept.all() else Lines(self.path, self.text.filter(kept), self.numbers[kept])
 
     def after(self, count: int) -> "Lines":
         return Lines(self.path, self.text[count:], self.numbers[count:])
@@ -42,7 +42,7 @@ class Lines:
 
 def read_lines(path: Path) -> Lines:
     whole = tables.read_text(path).replace("\r\n", "\n").replace("\r", "\n")
-    text = pc.split_pattern(pa.array([whole], pa.large_string()), "\n").flatten()
+    text = text_array(whole.removesuffix("\n").split("\n"))
     filled = pc.greater(pc.binary_length(pc.utf8_trim(text, ' \xa0\t,;|"\x1a')), 0)
     return Lines(path, text, np.arange(1, len(text) + 1)).where(to_numpy(filled))
 
@@ -75,12 +75,22 @@ def choose_separator(lines: Lines, recognised: Callable[[str], bool]) -> str:
 
 
 def split_lines(lines: Lines, separator: str) -> pa.ListArray:
-    if pc.any(pc.match_substring(lines.text, '"')).as_py():
+    if _any_match(lines.text, '"'):
         rows = [split_line(line, separator) for line in lines.text.to_pylist()]
         return pa.array(rows, pa.list_(pa.large_string()))
-    if separator == SPACES:
-        return pc.utf8_split_whitespace(pc.utf8_trim_whitespace(lines.text))
-    return pc.split_pattern(lines.text, separator)
+    if separator != SPACES:
+        return pc.split_pattern(lines.text, separator)
+    split = pc.ascii_split_whitespace if _is_ascii(lines.text) else pc.utf8_split_whitespace
+    return split(trimmed(lines.text))
+
+
+def _is_ascii(text: pa.Array) -> bool:
+    """Arrow's ASCII kernels are several times as fast as its Unicode ones."""
+    return bool(pc.all(pc.string_is_ascii(text)).as_py())
+
+
+def trimmed(text: pa.Array) -> pa.Array:
+    return (pc.ascii_trim_whitespace if _is_ascii(text) else pc.utf8_trim_whitespace)(text)
 
 
 def to_columns(lines: Lines, rows: pa.ListArray, width: int | None = None) -> list[pa.Array]:
@@ -94,7 +104,7 @@ def to_columns(lines: Lines, rows: pa.ListArray, width: int | None = None) -> li
             f"expected, in {lines.text[odd[0]].as_py()[:100]!r} ({len(odd):,} such lines). Give "
             "every line the same columns, with quotes round a cell that holds the separator."
         )
-    return [pc.utf8_trim_whitespace(pc.list_element(rows, position)) for position in range(width)]
+    return [trimmed(pc.list_element(rows, position)) for position in range(width)]
 
 
 def find_header(lines: Lines, separator: str, names: Collection[str]) -> tuple[int, list[str]]:

@@ -92,11 +92,11 @@ class KnownIds:
         return any(cell in self for line in sample for cell in grid.split_line(line, separator))
 
     def _split_after_id(self, line: str) -> list[str]:
-        line = f"{line.strip()} "
+        line = line.strip()
         for gap in reversed(list(re.finditer(r"\s+", line[:1000]))):
             if self._names_clip(head := line[: gap.start()]):
                 return [head, *line[gap.end() :].split()]
-        return grid.split_line(line, grid.SPACES)
+        return [line] if self._names_clip(line) else grid.split_line(line, grid.SPACES)
 
     def _names_clip(self, text: str) -> bool:
         return self._has(text) or (bool(AUDIO_SUFFIX.search(text)) and text in self)
@@ -134,7 +134,10 @@ class Join:
 
     def check_unknown(self, remedy: str) -> None:
         unknown = self._cells.filter(self.clip_of_line == UNKNOWN_ID)
-        self.add_problem("unknown ids", unknown.to_pylist(), remedy)
+        shown = [
+            cell if cell and cell.isprintable() else repr(cell) for cell in unknown.to_pylist()
+        ]
+        self.add_problem("unknown ids", shown, remedy)
 
     def check_cells(self, kind: str, cells: pa.Array, bad: NDArray[np.bool_], remedy: str) -> None:
         """`bad` has one entry for each of `self.lines`."""

@@ -92,7 +92,7 @@ def read_score_table(path: Path, known: KnownIds) -> ScoreTable:
     columns = {
         name: column
         for at, (name, column) in enumerate(zip(names, cells, strict=True))
-        if not _is_filler(column, unnamed=bool(header) and not header[at] and "id" in header)
+        if (header and header[at]) or not _is_filler(column, beside_ids="id" in header)
     }
 
     def evidence(name: str) -> tuple[bool, bool, int]:
@@ -103,6 +103,6 @@ def read_score_table(path: Path, known: KnownIds) -> ScoreTable:
     return ScoreTable(path, ids, columns, bool(header))
 
 
-def _is_filler(cells: pa.Array, unnamed: bool) -> bool:
+def _is_filler(cells: pa.Array, beside_ids: bool) -> bool:
     """An empty column, or the row numbers that pandas writes under an empty name."""
-    return grid.is_empty(cells) or (unnamed and bool(pc.all(pc.utf8_is_digit(cells)).as_py()))
+    return grid.is_empty(cells) or (beside_ids and bool(pc.all(pc.utf8_is_digit(cells)).as_py()))
