@@ -1,0 +1,173 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pytest
+
+from spoofbench import storage
+from spoofbench.cli import main
+from spoofbench.scoring.detection import eer
+
+# id, label, attack, codec, score
+TRIALS = [
+    ("DF_1", "bonafide", "-", "mp3", 3),
+    ("DF_2", "bonafide", "-", "ogg", 5),
+    ("DF_3", "bonafide", "-", "ogg", 6),
+    ("DF_4", "spoof", "A07", "mp3", 0),
+    ("DF_5", "spoof", "A07", "ogg", 1),
+    ("DF_6", "spoof", "A08", "aac", 2),
+    ("DF_7", "spoof", "A08", "mp3", 4),
+]
+DF_ROW = "S {0} {3} asvspoof {2} {1} notrim eval unknown - - - -"
+SCORES = "".join(f"{trial[0]} {trial[4]}\n" for trial in reversed(TRIALS))
+
+
+def key_of(row, header=""):
+    return header + "".join(row.format(*trial) + "\n" for trial in TRIALS)
+
+
+@pytest.fixture
+def score(workdir, capsys):
+    def score(key, scores=SCORES, *options, higher_is="bonafide", fails=False, as_json=True):
+        paths = []
+        for name, given in (("key.txt", key), ("scores.txt", scores)):
+            paths.append(given if isinstance(given, Path) else workdir / name)
+            if not isinstance(given, Path):
+                paths[-1].write_text(given)
+        arguments = ["score", "--key", paths[0], "--scores", paths[1], "--higher-is", higher_is]
+        code = main([*map(str, [*arguments, *options]), *(["--json"] if as_json else [])])
+        out, error = capsys.readouterr()
+        assert code == int(fails), error
+        if fails:
+            assert not out
+            return error
+        return json.loads(out) if as_json else out + error
+
+    return score
+
+
+def test_the_reference_values(score, real_data):
+    folder = real_data / "scores" / "asvspoof2019_la"
+    key = folder / "ASVspoof2019.LA.cm.eval.trl.txt"
+    asv = ["--asv-scores", folder / "ASVspoof2019.LA.asv.eval.gi.trl.scores.txt"]
+    result = score(key, folder / "rawgat_st_mul.txt", *asv, "--by", "attack")
+    expected = {"roc_auc": 0.998954, "min_tdcf_2019": 0.033539, "min_tdcf_2021": 0.094168}
+    expected |= {"min_dcf": 0.029893, "act_dcf": 0.044395, "cllr": 0.066252}
+    assert {name: round(result[name], 6) for name in expected} == expected
+    assert round(result["eer"], 8) == round(result["eer_organisers"], 8) == 0.01060135
+    assert (result["n_bonafide"], result["n_spoof"]) == (7355, 63882)
+    assert " ".join(f"{each['eer'] * 100:.2f}" for each in result["by"]["attack"].values()) == (
+        "0.34 0.53 0.08 0.39 0.29 0.34 0.30 0.29 0.27 0.81 1.75 3.09 0.71"
+    )
+    point = [-5.680051, 0.0245810, 0.0246047, 0.7606525]
+    assert list(result["asv"].values()) == pytest.approx(point, abs=1e-7)
+    for higher_is, value, warnings in (("spoof", 0.02177987, 0), ("bonafide", 0.97822013, 1)):
+        result = score(key, folder / "ocsoftmax.txt", "--bootstrap", 0, higher_is=higher_is)
+        assert (round(result["eer"], 8), len(result["warnings"])) == (value, warnings)
+
+
+@pytest.mark.parametrize(
+    "key",
+    [
+        key_of("S {0} - {2} {1}"),
+        key_of(DF_ROW),
+        key_of("S {0} {3} asvspoof {2} {1} notrim eval"),
+        key_of("S {0} F {3} - - AC1 {2} {1} -"),
+        key_of("{0} {1}", "My key, 2025 edition\n"),
+        key_of("{0}\t{1}", "filename\tcm-label\n"),
+        key_of("audio/{0}.wav;Alec Guinness;{1}", "\ufeffFile;Speaker;Label\n;;\n"),
+        key_of("{0},{1}", "id,label\n").replace("bonafide", "Bona-Fide").replace("spoof", "FAKE"),
+        key_of("{0} 0.00-1.00-T {1}").replace("bonafide", "1").replace("spoof", "0"),
+    ],
+)
+def test_every_key_format_gives_the_same_eer(score, key):
+    result = score(key)
+    assert (result["eer"], result["n_bonafide"], result["n_spoof"]) == (pytest.approx(7 / 24), 3, 4)
+
+
+def test_a_manifest_is_a_key(score, workdir):
+    ids, labels, *_ = zip(*TRIALS, strict=True)
+    table = pa.table({"id": ids, "label": labels, "snr_db": [5.0, None] * 3 + [5.0]})
+    storage.write_table(workdir / "clean.parquet", table)
+    slices = score(workdir / "clean.parquet", SCORES, "--by", "snr_db")["by"]["snr_db"]
+    assert {value: each["eer"] for value, each in slices.items()} == {"-": 0, "5": 0.5}
+
+
+def test_scores_of_other_subsets_are_left_aside_and_counted(score):
+    key = key_of(DF_ROW) + DF_ROW.format("DF_8", "spoof", "A07", "mp3").replace(
+        "eval", "hidden_track"
+    )
+    text = score(key, SCORES + "DF_8 9\n", as_json=False)
+    assert "Subset eval: 3 bona fide and 4 spoof trials. Left aside: 1 scores" in text
+    assert "29.1667" in text
+    assert score(key, SCORES + "DF_8 9\n", "--subset", "all")["n_spoof"] == 5
+    assert score(key, "DF_8 9\n", "--subset", "hidden")["eer"] is None
+    assert "Did you mean 'eval'" in score(key, SCORES, "--subset", "evl", fails=True)
+
+
+def test_attacks_face_all_bona_fide_and_codecs_filter_both_classes(score):
+    result = score(key_of(DF_ROW), SCORES, "--by", "attack", "--by", "compr")
+    assert result["by"]["attack"]["A08"]["eer"] == eer([3, 5, 6], [2, 4])
+    assert result["by"]["codec"]["mp3"]["eer"] == eer([3], [0, 4])
+    assert result["by"]["codec"]["aac"]["eer"] is None
+    assert result["table"]["cells"]["A08"]["mp3"]["eer"] == 1
+    text = score(key_of(DF_ROW), SCORES, "--by", "attack,codec", as_json=False)
+    assert ["A08", "n/a", "100.00", "n/a", "41.67"] in map(str.split, text.splitlines())
+
+
+def test_2021_asv_scores_are_aligned_with_the_key_beside_them(score, workdir):
+    kinds = ["target"] * 4 + ["nontarget"] * 4 + ["spoof"] * 3
+    values = [1, 4, 5, 6, -1, 0, 0.5, 2, 0, 3, 9]
+    subsets = ["eval"] * 10 + ["progress"]
+    (workdir / "ASV" / "system").mkdir(parents=True)
+    path, asv_key = workdir / "ASV/system/score.txt", workdir / "ASV/trial_metadata.txt"
+    path.write_text("".join(f"S T{n} {value}\n" for n, value in enumerate(values)))
+    assert "trial_metadata.txt" in score(key_of(DF_ROW), SCORES, "--asv-scores", path, fails=True)
+    rows = [f"S T{n} none - A07 {kinds[n]} notrim {subsets[n]}\n" for n in range(11)]
+    asv_key.write_text("".join(rows))
+    result = score(key_of(DF_ROW), SCORES, "--asv-scores", path)
+    # At the ASV threshold 1 no target is missed, and 1 of 4 nontargets and 1 of 2 spoofs pass.
+    floor, spoofed = 10 * 0.0095 / 4, 10 * 0.05 / 2
+    assert result["min_tdcf_2021"] == pytest.approx((floor + spoofed / 4) / (floor + spoofed))
+    asv_key.write_text("".join(reversed(rows)))
+    assert "same order" in score(key_of(DF_ROW), SCORES, "--asv-scores", path, fails=True)
+
+
+def test_options_resolve_what_a_file_leaves_open(score):
+    key = key_of("{0},{1}", "id,label\n").replace("bonafide", "0").replace("spoof", "1")
+    scores = SCORES.replace(" ", " 0.5 ") + "other 0.5 1\n"
+    labels = ["--labels", "0=real,1=fake"]
+    assert "--labels" in score(key, scores, fails=True)
+    assert "--score-column" in score(key, scores, *labels, fails=True)
+    assert "--allow-extra" in score(key, scores, *labels, "--score-column", 3, fails=True)
+    result = score(key, scores, *labels, "--score-column", 3, "--allow-extra", "--threshold", 3)
+    assert (result["accuracy"], result["balanced_accuracy"], result["n_extra"]) == (6 / 7, 7 / 8, 1)
+
+
+@pytest.mark.parametrize(
+    ("key", "scores", "message"),
+    [
+        ("", SCORES, "lists no clips"),
+        (key_of("{0}"), SCORES, "not a row of a known key"),
+        (key_of("{0} {1}") + "DF_1 spoof\n", SCORES, "lines 1 and 8"),
+        (key_of("{0} {1}") + "DF_9 unsure\n", SCORES, "line 8: unknown labels 'unsure'"),
+        (key_of("{0} {1}"), "", "holds no scores"),
+        (key_of("{0} {1}"), SCORES.replace("DF_7 4\n", ""), "missing ids: 1 (DF_7)"),
+        (key_of("{0} {1}"), SCORES.replace(" 4", " nan"), "1 (DF_7: 'nan')"),
+        (key_of("{0} {1}"), Path("absent.txt"), "cannot be read"),
+    ],
+)
+def test_bad_files_print_no_metric(score, key, scores, message):
+    assert message in score(key, scores, fails=True)
+
+
+def test_intervals_follow_the_seed_and_not_the_order_of_rows(score):
+    rng = np.random.default_rng(0)
+    rows = [f"S{n % 9} c{n} - - {'spoof' if n % 2 else 'bonafide'}\n" for n in range(200)]
+    scores = "".join(f"c{n} {rng.normal() - n % 2}\n" for n in range(200))
+    first = score("".join(rows), scores)
+    assert first["resampled"] == "speakers"
+    assert first["intervals"]["eer"][0] < first["eer"] < first["intervals"]["eer"][1]
+    assert score("".join(reversed(rows)), scores) == first
+    assert score("".join(rows), scores, "--seed", 1)["intervals"] != first["intervals"]

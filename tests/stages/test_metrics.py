@@ -1,0 +1,283 @@
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+from sklearn.metrics import f1_score
+
+from spoofbench import layout, storage
+from spoofbench.config.benchmark import Benchmark
+from spoofbench.config.detectors import Detector
+from spoofbench.config.scoring import Scoring
+from spoofbench.errors import SpoofbenchError
+from spoofbench.schema import METRICS_COLUMNS, SNR_CLASSES, SPEECH_CLASSES
+from spoofbench.scoring.detection import eer, eer_point
+from spoofbench.scoring.stored import read_metrics
+from spoofbench.stages import metrics
+
+pytestmark = pytest.mark.usefixtures("workdir")
+COUNT = 240
+NUMBER = np.arange(COUNT)
+REAL = NUMBER % 3 == 0
+CLIPS = pd.DataFrame(
+    {
+        "id": [f"c{number:03d}" for number in NUMBER],
+        "label": np.where(REAL, "bonafide", "spoof"),
+        "speaker": [f"s{number % 10}" for number in NUMBER],
+        "attack": np.array(["-", "A07", "=1+1"])[NUMBER % 3],
+        "language": np.array(["en", "NA"])[NUMBER // 120],
+    }
+)
+SWEEP = [{"noise": {"source": "white", "snr_db": [20, 0]}}]
+CONDITIONS = ("clean", "white_snr_20db", "white_snr_0db")
+
+
+def detector(name="d", **settings):
+    return Detector(**{"name": name, "scores": "s", "higher_is": "bonafide", **settings})
+
+
+def noisy_scores(separation, seed=0):
+    return separation * REAL + np.random.default_rng(seed).normal(size=COUNT)
+
+
+def store(columns, condition="clean", split="test", name="d", clips=CLIPS, shard_count=2):
+    storage.write_table(layout.manifest("b", split, condition), pa.Table.from_pandas(clips))
+    models = [
+        pd.DataFrame({"id": CLIPS["id"], "trained_on": "", "fold": "", **model})
+        for model in (columns if isinstance(columns, list) else [columns])
+    ]
+    scores = pd.concat(models).dropna().sample(frac=1, random_state=shard_count)
+    for shard in range(shard_count):
+        path = layout.scores("b", name, split, condition, layout.shard_name(shard, shard_count))
+        storage.write_table(
+            path, pa.Table.from_pandas(scores[shard::shard_count], preserve_index=False)
+        )
+        storage.remove_other_shardings(path)
+
+
+def run(detectors, splits=("test",), threads=1, scoring=None, **settings):
+    benchmark = Benchmark(name="b", corpus={"kind": "table", "path": "t.csv"}, **settings)
+    scoring = Scoring(bootstrap=200, **scoring or {})
+    metrics.run(benchmark, detectors, list(splits), scoring, 1, threads)
+    table = read_metrics(layout.metrics("b"))
+    assert not table.duplicated(list(METRICS_COLUMNS[:10])).any()
+    defaults = {"detector": "d", "fold": "", "split": "test", "condition": "clean"}
+    defaults |= {"slice_value": "all", "versus": ""}
+
+    def row(metric, **place):
+        wanted = pd.Series({**defaults, "metric": metric, **place})
+        found = table[(table[wanted.index] == wanted).all(axis=1)]
+        assert len(found) < 2
+        return found.iloc[0] if len(found) else None
+
+    return row
+
+
+def notes(kind):
+    found = storage.read_json(layout.metric_notes("b"))["notes"]
+    return " ".join(note["text"] for note in found if note["kind"] == kind)
+
+
+def eer_of(scores, rows=True):
+    return eer(scores[REAL & rows], scores[~REAL & rows])
+
+
+def store_sweep(shard_count=2):
+    scores = {name: noisy_scores(gap) for name, gap in zip(CONDITIONS, (4, 3, 1), strict=True)}
+    for condition, values in scores.items():
+        store({"score": values}, condition, shard_count=shard_count)
+        store({"score": -values + 0.5 * REAL}, condition, name="e", shard_count=shard_count)
+    store({"score": noisy_scores(4, seed=1)}, split="dev")
+    return scores
+
+
+PAIR = [detector(threshold=1.5), detector("e", higher_is="spoof", splits=["test"])]
+
+
+def test_a_sweep_with_two_detectors():
+    scores = store_sweep()
+    row = run(PAIR, ("dev", "test"), conditions=SWEEP, slices=["attack", "language"])
+    eers = [eer_of(scores[condition]) for condition in CONDITIONS]
+    assert [row("eer", condition=condition).value for condition in CONDITIONS] == eers
+    worst, loud = {"condition": CONDITIONS[2]}, scores[CONDITIONS[2]]
+    assert row("eer", **worst).ci_low < eers[2] < row("eer", **worst).ci_high
+    assert row("accuracy", **worst).value == np.mean((loud >= 1.5) == REAL)
+    assert row("accuracy", detector="e") is None
+    assert row("cllr") is None
+    assert row("eer", slice_value="=1+1", **worst).value == eer_of(loud, NUMBER % 3 != 1)
+    assert row("eer", slice_value="NA", **worst).value == eer_of(loud, NUMBER >= 120)
+    assert row("n_bonafide", slice_value="A07").value == 80
+
+    dev = noisy_scores(4, seed=1)
+    threshold = eer_point(dev[REAL], dev[~REAL])[1]
+    assert row("miss_at_dev", **worst).value == np.mean(loud[REAL] < threshold)
+    assert row("false_accept_at_dev", **worst).value == np.mean(loud[~REAL] >= threshold)
+
+    assert row("eer", versus="clean", **worst).value == eers[2] - eers[0]
+    paired = row("roc_auc", detector="e", versus="detector:d", **worst)
+    alone = row("roc_auc", **worst)
+    assert paired.value == row("roc_auc", detector="e", **worst).value - alone.value
+    assert paired.ci_high < 0
+    assert paired.ci_high - paired.ci_low < (alone.ci_high - alone.ci_low) / 2
+
+    assert row("mean_eer", condition="all").value == pytest.approx(np.mean(eers))
+    assert row("worst_eer", condition="all").value == max(eers)
+    crossing = np.interp(0.1, eers[1:], [20, 0])
+    assert 0 < crossing < 20
+    assert row("snr_at_eer_level", condition="all").value == pytest.approx(crossing)
+    assert "above 10 % already at 20 dB" in notes("info")
+
+
+def test_processes_and_shards_change_nothing(monkeypatch):
+    store_sweep()
+    run(PAIR, ("dev", "test"), conditions=SWEEP)
+    first = layout.metrics("b").read_bytes()
+    store_sweep(shard_count=5)
+    monkeypatch.setattr(metrics, "FEWEST_SCORES_FOR_PROCESSES", 0)
+    run(PAIR, ("dev", "test"), threads=2, conditions=SWEEP)
+    assert layout.metrics("b").read_bytes() == first
+
+
+def test_no_detector_gives_a_header_and_an_unknown_slice_is_an_error():
+    store({"score": noisy_scores(1)})
+    run([])
+    assert layout.metrics("b").read_text() == ",".join(METRICS_COLUMNS) + "\n"
+    with pytest.raises(SpoofbenchError, match="Did you mean 'language'"):
+        run([detector()], slices=["langauge"])
+
+
+def test_missing_scores_stop_the_run_or_are_counted():
+    scores = noisy_scores(1)
+    store({"score": np.where(NUMBER < 7, np.nan, scores)})
+    with pytest.raises(SpoofbenchError, match="no score for 7 clips: c000"):
+        run([detector()])
+    assert len(next(layout.work("b").rglob("clean.txt")).read_text().split()) == 7
+    found = run([detector()], on_error="skip")("eer")
+    assert (found.value, found.n) == (eer_of(scores, NUMBER >= 7), 233)
+    assert "test/clean (7 of 240)" in notes("warning")
+
+
+def test_wrong_polarity_is_reported_and_not_mended():
+    store({"score": -noisy_scores(3)})
+    assert run([detector()])("eer").value == eer_of(-noisy_scores(3)) > 0.9
+    assert "polarity" in notes("warning")
+
+
+def test_one_class_or_no_labels_give_no_eer():
+    store({"score": noisy_scores(1)}, clips=CLIPS.assign(label="spoof"))
+    assert np.isnan(run([detector(threshold=0)])("eer").value)
+    assert "Every clip is spoof" in notes("warning")
+    store({"score": noisy_scores(1)}, clips=CLIPS.assign(label=None))
+    assert run([detector()])("eer") is None
+    assert "no figures" in notes("warning")
+
+
+def test_the_four_class_task_pools_a_noisy_condition_with_the_clean_one():
+    rng, truths, outputs = np.random.default_rng(0), [], []
+    for condition, noisy in (("clean", 0), ("white_snr_0db", 1)):
+        truths.append(2 * ~REAL + noisy)
+        outputs.append(rng.dirichlet(np.ones(4), COUNT) * 0.7 + 0.3 * np.eye(4)[truths[-1]])
+        columns = {f"score_{name}": outputs[-1][:, at] for at, name in enumerate(SNR_CLASSES)}
+        store(columns, condition, clips=CLIPS.assign(snr_class=np.array(SNR_CLASSES)[truths[-1]]))
+    four = detector(task="snr_four_class", output="probability", higher_is=None)
+    row = run([four], conditions=[{"noise": {"source": "white", "snr_db": 0}}])
+    noisy = {"condition": "white_snr_0db"}
+    truth, pooled = np.concatenate(truths), np.concatenate(outputs)
+    predicted, real = pooled.argmax(axis=1), pooled[:, :2].sum(axis=1)
+    assert tuple(row("accuracy", **noisy)[["value", "n"]]) == (np.mean(truth == predicted), 480)
+    assert row("macro_f1", **noisy).value == pytest.approx(
+        f1_score(truth, predicted, average="macro")
+    )
+    cell = row("confusion:spoof_noisy:bonafide_clean", **noisy)
+    assert cell.value == np.sum((truth == 3) & (predicted == 0))
+    assert row("eer", **noisy).value == eer_of(real[COUNT:])
+    assert row("eer_with_clean", **noisy).value == eer(real[truth < 2], real[truth >= 2])
+    assert row("accuracy", slice_value="A07", **noisy).n == 320
+
+
+def test_hsad_labels_reliability_scores_and_collapse():
+    truth = np.where(REAL, 0, 1 + NUMBER // 3 % 3)
+    names = np.array(SPEECH_CLASSES)
+    pattern = np.array(["human+human", "cloned+cloned", "-", "human+generated"])[truth]
+    clips = CLIPS.assign(class_name=names[truth], pattern=pattern)
+    predicted = np.where(NUMBER % 5, truth, (truth + 1) % 4)
+    reliability = np.random.default_rng(0).choice([-0.6, 0.2, 0.5, 0.8, 1.7], COUNT)
+    store({"prediction": names[predicted]}, clips=clips)
+    store({"prediction": "hybrid"}, name="stuck", clips=clips)
+    store({"score": reliability}, name="r", clips=clips)
+    detectors = [detector(name, task="hsad", output="label") for name in ("d", "stuck")]
+    detectors.append(detector("r", task="hsad", output="reliability", higher_is="spoof"))
+    row = run(detectors, classes={"cloned": ["A07"], "generated": ["=1+1"]})
+    assert row("fpr").value == np.mean(predicted[REAL] != 0)
+    assert row("fnr").value == np.mean(predicted[~REAL] == 0)
+    assert row("eer") is None
+    hybrids = {"slice_value": "human+generated"}
+    assert row("accuracy", **hybrids).value == np.mean(predicted[truth == 3] == 3)
+    assert row("accuracy", detector="r").value == np.mean(np.abs(~REAL - reliability) < 0.5)
+    assert row("eer", detector="r", **hybrids).value == eer_of(-reliability, REAL | (truth == 3))
+    assert notes("warning").count("collapses onto the class 'hybrid'") == 1
+    assert row("accuracy", detector="stuck", versus="detector:d").value < 0
+    assert row("accuracy", detector="r", versus="detector:d") is None
+
+
+def test_folds_give_a_mean_and_a_standard_deviation():
+    speakers = [[f"s{n}" for n in range(fold, 10, 2)] for fold in range(2)]
+    folds = [{"train": speakers[1 - fold], "test": speakers[fold]} for fold in range(2)]
+    tasks = [{"column": "language", "classes": ["en", "NA"], "folds": folds}]
+    said = np.random.default_rng(0).choice(["en", "NA"], (2, COUNT))
+    store([{"prediction": said[fold], "fold": str(fold)} for fold in range(2)])
+    store({"prediction": said[NUMBER % 2, NUMBER]}, name="out_of_fold")
+    names = ("d", "out_of_fold")
+    row = run([detector(name, task="language", output="label") for name in names], tasks=tasks)
+    each = [np.mean(said[fold, fold::2] == CLIPS["language"][fold::2]) for fold in range(2)]
+    for name in names:
+        found = [row("accuracy", detector=name, fold=f).value for f in ("0", "1", "mean", "std")]
+        assert found == pytest.approx([*each, np.mean(each), np.std(each, ddof=1)])
+    mean = row("accuracy", fold="mean")
+    assert mean.ci_low < mean.value < mean.ci_high
+
+
+def test_every_model_is_scored_on_every_held_out_group_and_tuned_on_its_own():
+    scores = {"b": noisy_scores(2), "b:seen": noisy_scores(1, seed=1) + NUMBER % 3}
+    for split in ("dev", "test"):
+        store([{"score": values, "trained_on": on} for on, values in scores.items()], split=split)
+    groups = {"seen": ["A07"], "unseen": ["=1+1"]}
+    row = run([detector()], ("dev", "test"), held_out={"column": "attack", "groups": groups})
+    for on, values in scores.items():
+        for group, other in (("seen", 2), ("unseen", 1)):
+            found = row("eer", trained_on=on, slice="held_out", slice_value=group)
+            assert found.value == eer_of(values, other != NUMBER % 3)
+    own = scores["b:seen"]
+    threshold = eer_point(own[REAL], own[NUMBER % 3 == 1])[1]
+    assert row("miss_at_dev", trained_on="b:seen").value == np.mean(own[REAL] < threshold)
+
+
+def test_frames_and_intervals_are_scored_against_the_segments():
+    fake = [{"start": 320, "end": 960, "class_id": -1}]
+    segments = [None if real else fake for real in REAL]
+    clips = CLIPS.assign(sample_rate=16_000, num_samples=1600, segments=segments)
+    frames = [[1.0] * 5 if real else [1.0, 0, 0.5, 1] for real in REAL]
+    intervals = [[] if real else [{"start": 0.02, "end": 0.04, "score": None}] for real in REAL]
+    for split in ("dev", "test"):
+        store({"score": noisy_scores(1), "frame_scores": frames}, split=split, clips=clips)
+    store({"score": noisy_scores(1), "intervals": intervals}, name="e", clips=clips)
+    detectors = [detector(frames="f", frame_ms=20), detector("e", frames="f", splits=["test"])]
+    row = run(detectors, ("dev", "test"))
+    assert [row(name).value for name in ("range_eer", "segment_eer_20ms", "add_score")] == [0, 0, 1]
+    assert row("segment_eer_20ms").n == 5 * COUNT
+    assert row("segment_recall", detector="e").value == 0.5
+    assert row("add_score", detector="e").value == pytest.approx(0.3 + 0.7 * 2 / 3)
+    assert row("range_eer", detector="e") is None
+
+
+def test_the_reference_values(real_data):
+    folder = real_data / "scores" / "asvspoof2019_la"
+    names = ["id", "attack", "label", "score"]
+    clips = pd.read_csv(folder / "rawgat_st_mul.txt", sep=" ", names=names).assign(speaker="-")
+    storage.write_table(layout.manifest("b", "test", "clean"), pa.Table.from_pandas(clips))
+    scores = pa.Table.from_pandas(clips[["id", "score"]].assign(trained_on="", fold=""))
+    storage.write_table(layout.scores("b", "d", "test", "clean", layout.IMPORTED), scores)
+    asv = str(folder / "ASVspoof2019.LA.asv.eval.gi.trl.scores.txt")
+    row = run([detector(output="llr")], asv_scores=asv, scoring={"eer_variants": True})
+    expected = {"eer": 0.010601, "eer_organisers": 0.010601, "cllr": 0.066252}
+    expected |= {"min_tdcf_2019": 0.033539, "min_tdcf_2021": 0.094168, "act_dcf": 0.044395}
+    assert {name: round(row(name).value, 6) for name in expected} == expected
