@@ -12,7 +12,7 @@ from spoofbench.degrade.convolve import convolve
 from spoofbench.degrade.step import Context, Record, Step
 from spoofbench.pcm import Floats, Pcm
 
-# Designed with a margin over the 80 dB that is promised, as Kaiser's formulas are approximate.
+# Kaiser's formulas are approximate: this gives about 85 dB.
 STOP_BAND_DB = 86
 Cutoff = Annotated[float, Field(ge=20)]
 
