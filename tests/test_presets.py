@@ -21,7 +21,7 @@ from support.runs import run_in_process, run_workflow
 from support.server import serving
 
 PRESETS = [name for name in preset_names() if name != "demo"]
-QUICK = ("snr_bench", "had")
+QUICK = ("had",)
 
 
 def on_loopback(config, server, folder, given=()):

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from pydantic import ValidationError
 
+from spoofbench import layout
 from spoofbench.corpora import BANKS, SPEECH
 from spoofbench.corpora.locations import LOCATION_COLUMNS, read_bytes
 from spoofbench.corpora.published import Published
@@ -14,6 +15,7 @@ from spoofbench.errors import SpoofbenchError
 from spoofbench.settings import look_up
 from support.miniatures import MINIATURES, asvspoof2019_la, asvspoof2021_df
 from support.miniatures_packing import corpus_of, listing_of, write_files
+from support.runs import run_in_process
 from support.server import serving
 
 pytestmark = pytest.mark.usefixtures("workdir")
@@ -177,3 +179,27 @@ def test_only_needed_archives_are_sources(kind, settings, names):
 def test_wrong_settings_are_explained(kind, settings, message):
     with pytest.raises(ValidationError, match=message):
         corpus_of({"kind": kind, **settings})
+
+
+def test_a_download_and_an_unpacked_copy_give_one_lock(workdir, monkeypatch):
+    mini, locks = asvspoof2021_df(), []
+    with serving() as server:
+        for place, corpus in {"a": mini.served(server), "b": mini.on_disk(workdir / "c")}.items():
+            (workdir / place).mkdir()
+            monkeypatch.chdir(workdir / place)
+            config = {"benchmarks": [{"name": "df", "corpus": corpus, "shards": 1}]}
+            run_in_process(config, ["splits"])
+            locks.append(layout.lock("df").read_text())
+    assert locks[0] == locks[1]
+    assert corpus_of(corpus).checksums()["DF-keys-full.tar.gz"] in locks[0]
+
+
+def test_a_packed_archive_may_be_deleted(workdir):
+    with serving() as server:
+        benchmark = {"name": "df", "corpus": asvspoof2021_df().served(server), "shards": 1}
+        run_in_process({"benchmarks": [benchmark]}, ["splits"])
+        for archive in list(workdir.glob("resources/*/*/*.tar.gz")):
+            archive.unlink()
+        ran = run_in_process({"benchmarks": [benchmark | {"shards": 2}]}, ["splits"])
+    assert any(job.startswith("ingest") for job in ran)
+    assert len(server.requests) == 5

@@ -20,11 +20,13 @@ def fetch_tree(source: GitTree, folder: Path) -> dict[str, Path]:
     try:
         blobs = _wanted_blobs(listing.read_bytes(), source.holds)
     except (ValueError, KeyError, TypeError) as error:
-        listing.unlink()
         raise SpoofbenchError(
             f"The listing of {source.name} is not a whole git tree with its files ({error}). "
             "Check 'listing_url' and 'commit', or clone the repository and set 'path'."
         ) from None
+    finally:
+        # It has no checksum of its own, so a kept one could not be told from a corrected one.
+        listing.unlink()
     for name, blob in with_progress(blobs.items(), len(blobs), source.name):
         urls = tuple(f"{base.rstrip('/')}/{quote(name)}" for base in source.urls)
         fetch(Source(f"{source.name}/{name}", urls, f"{GIT_BLOB}:{blob}"), folder / blob)
