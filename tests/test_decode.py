@@ -63,7 +63,8 @@ def test_real_df_clips_decode_to_the_reference_hashes(real_data):
 )
 def test_any_format_gives_one_second_at_its_level(tmp_path, data):
     samples, gain = ingest(tmp_path / "x", data)
-    assert (len(samples), gain) == (16_000, 1)
+    # FFmpeg drops the first 128 samples of some Vorbis files that fit on one page.
+    assert 0 <= 16_000 - len(samples) <= (47 if data[:4] == b"OggS" else 0) and gain == 1
     assert np.std(samples / 32768) == pytest.approx(0.25 / np.sqrt(2), rel=0.03)
 
 
@@ -90,12 +91,13 @@ NOISE = np.random.default_rng(0).normal(0, 0.1, 48_000)
         (encoded(NOISE, 16_000, "WAV")[:40_000], "cut off"),
         (encoded(NOISE, 16_000, "MP3")[:6000], "cut off"),
         (encoded(NOISE, 16_000, "AIFF")[:40_000], "cut off"),
-        (flipped(encoded(NOISE, 16_000, "FLAC")), "damaged"),
+        (flipped(encoded(NOISE, 16_000, "FLAC")), "cut off or damaged"),
+        (encoded(NOISE, 16_000, "OGG")[:12_000], "cut off"),
         (encoded(np.array([0.1, np.nan] * 50), 16_000, "WAV", "FLOAT"), "NaN"),
         (encoded(np.zeros(500), 16_000, "WAV"), "zero"),
         (b"ffconcat version 1.0\nfile other.wav\n", "not audio"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_bad_audio_is_refused_with_its_cause(tmp_path, data, cause):
     with pytest.raises(UnreadableAudio, match=cause):

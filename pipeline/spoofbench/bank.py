@@ -4,24 +4,30 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from spoofbench import storage
 from spoofbench.errors import examples, suggest
-from spoofbench.pcm_store import PcmStore
+from spoofbench.pcm import Pcm
+from spoofbench.pcm_store import read_samples
 
 TRAIN_POOL = "train"
 TEST_POOL = "test"
 SHARED_POOL = "shared"
 
 
-class Bank(PcmStore):
+class Bank:
     """Rows have `id`, `category`, `pool` and `num_samples`, and are sorted by id.
 
     The test split draws from the test pool, and the others from the training pool.
     """
 
     def __init__(self, table: Path, split: str) -> None:
-        super().__init__(table)
+        self.table = table
+        self.rows: list[dict[str, Any]] = storage.read_table(table).to_pylist()
         self.pool = TEST_POOL if split == "test" else TRAIN_POOL
         self._selections: dict[tuple[str, ...], list[dict[str, Any]]] = {}
+
+    def read(self, row: dict[str, Any], offset: int = 0, count: int | None = None) -> Pcm:
+        return read_samples(self.table, row, offset, count)
 
     def recordings(self, categories: Sequence[str] = ()) -> list[dict[str, Any]]:
         key = tuple(categories)

@@ -37,6 +37,7 @@ def decode(data: bytes, max_seconds: float) -> Recording:
     if not data:
         raise UnreadableAudio("the file is empty")
     _check_wav_length(data)
+    _check_ogg_end(data)
     try:
         with av.open(
             io.BytesIO(data),
@@ -76,9 +77,12 @@ def _decode_stream(container: Any, stream: Any, max_seconds: float) -> Recording
     slack = 0.5 / rate if stream.codec_context.codec.lossless else LOSSY_SLACK_SECONDS
     if count / rate < declared - slack and not _length_is_a_guess(container, stream):
         raise UnreadableAudio(
-            f"it is cut off: {count:,} samples of the {round(declared * rate):,} that it declares"
+            f"it is cut off or damaged: {count:,} of its {round(declared * rate):,} samples decode"
         )
     samples = _full_scale(np.concatenate(blocks))
+    if "mp4" in container.format.name and declared:
+        # The encoder fills its last frame, and FFmpeg leaves the filling in.
+        samples = samples[: round(declared * rate)]
     if not np.isfinite(samples).all():
         raise UnreadableAudio("its samples include NaN or infinity")
     return Recording(samples, rate)
@@ -124,3 +128,15 @@ def _check_wav_length(data: bytes) -> None:
                 )
             return
         position += 8 + size + size % 2
+
+
+def _check_ogg_end(data: bytes) -> None:
+    """An Ogg file declares no length, but its last page is marked."""
+    if data[:4] != b"OggS":
+        return
+    position, is_last = 0, False
+    while data[position : position + 4] == b"OggS" and position + 27 <= len(data):
+        is_last, lacing = bool(data[position + 5] & 4), data[position + 26]
+        position += 27 + lacing + sum(data[position + 27 : position + 27 + lacing])
+    if not is_last or position > len(data):
+        raise UnreadableAudio("it is cut off: its last Ogg page is missing")

@@ -30,7 +30,7 @@ def read_donors(tables: Iterable[Path]) -> dict[str, Donor]:
     return {
         row["id"]: Donor(row["id"], row["num_samples"], path, row["start"], row["crc32"])
         for path in tables
-        for row in storage.read_table(path).to_pylist()
+        for row in storage.iter_rows(storage.read_table(path))
     }
 
 

@@ -3,7 +3,8 @@
 import hashlib
 import json
 import os
-from collections.abc import Mapping
+import time
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -31,6 +32,14 @@ def job_name(stage: str, wildcards: Mapping[str, str]) -> str:
     return "/".join([stage, *(wildcards[name] for name in WILDCARD_ORDER if name in wildcards)])
 
 
+@dataclass(frozen=True)
+class Stamp:
+    """Written when a job ends. Unlike `.snakemake/` and file times, it survives being copied."""
+
+    state: str
+    finished: int
+
+
 @dataclass
 class Job:
     name: str
@@ -55,17 +64,25 @@ class Job:
     def stamp_path(self) -> Path:
         return layout.STATE / "done" / f"{self.name}.txt"
 
-    def stamp(self) -> str:
-        """Written when the job ends. Unlike `.snakemake/`, it travels with the results."""
+    def state(self) -> str:
         files = [Path(name) for name in self.watched]
         contents = [hashlib.sha256(f.read_bytes()).hexdigest() for f in files if f.exists()]
-        return " ".join([self.recipe, *contents])
+        return "+".join([self.recipe, *contents])
 
-    def recorded_stamp(self) -> str | None:
+    def write_stamp(self) -> None:
+        self.stamp_path.parent.mkdir(parents=True, exist_ok=True)
+        self.stamp_path.write_text(f"{self.state()} {time.time_ns()}\n")
+
+    def read_stamp(self) -> Stamp | None:
         try:
-            return self.stamp_path.read_text()
-        except FileNotFoundError:
+            state, finished = self.stamp_path.read_text().split()
+            return Stamp(state, int(finished))
+        except (FileNotFoundError, ValueError):
             return None
+
+    def is_current(self) -> bool:
+        stamp = self.read_stamp()
+        return stamp is not None and stamp.state == self.state()
 
 
 @dataclass
@@ -79,7 +96,7 @@ class Plan:
         jobs = {name: vars(job) for name, job in self.jobs.items()}
         return json.dumps({**vars(self), "jobs": jobs, "format_version": 1}, default=str)
 
-    def needed_for(self, files: list[str]) -> list[Job]:
+    def needed_for(self, files: Iterable[str]) -> list[Job]:
         producers = {output: job for job in self.jobs.values() for output in job.outputs}
         needed, pending = set(), list(files)
         while pending:

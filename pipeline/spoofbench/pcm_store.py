@@ -6,7 +6,7 @@ grow with a shard or a noise bank.
 
 import os
 import zlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -35,35 +35,23 @@ def write_store(
 
 def write_samples(
     table: Path, recordings: Iterable[tuple[Mapping[str, Any], Pcm]]
-) -> list[dict[str, Any]]:
-    """Write the samples of a store and return the rows that its table must hold."""
-    rows = []
+) -> Iterator[dict[str, Any]]:
+    """Write the samples of a store, yielding the rows that its table must hold."""
     start = 0
     with storage.atomic(samples_file(table)) as partial, partial.open("wb") as file:
         for row, samples in recordings:
             data = samples.astype("<i2", copy=False).tobytes()
             file.write(data)
             place = {"start": start, "num_samples": len(samples), "crc32": zlib.crc32(data)}
-            rows.append({**row, **place, "pcm_sha256": pcm_sha256(samples)})
+            yield {**row, **place, "pcm_sha256": pcm_sha256(samples)}
             start += len(samples)
-    return rows
-
-
-class PcmStore:
-    def __init__(self, table: Path, columns: list[str] | None = None) -> None:
-        self.table = table
-        self.rows: list[dict[str, Any]] = storage.read_table(table, columns).to_pylist()
-
-    def read(self, row: Mapping[str, Any], offset: int = 0, count: int | None = None) -> Pcm:
-        """A recording, which is checked against its CRC, or `count` samples from `offset`."""
-        return read_samples(self.table, row, offset, count)
 
 
 def read_samples(
     table: Path, row: Mapping[str, Any], offset: int = 0, count: int | None = None
 ) -> Pcm:
+    """A recording, which is checked against its CRC, or `count` samples from `offset`."""
     size = (row["num_samples"] if count is None else count) * BYTES_PER_SAMPLE
-    # Opened for each read, so that a store survives forking and pickling into data loader workers.
     descriptor = os.open(samples_file(table), os.O_RDONLY)
     try:
         data = os.pread(descriptor, size, (row["start"] + offset) * BYTES_PER_SAMPLE)

@@ -19,5 +19,4 @@ def run_job(job: Job, threads: int = 1) -> None:
         arguments[name] = value if plain else TypeAdapter(types[name]).validate_python(value)
     job.stamp_path.unlink(missing_ok=True)
     stage(**arguments)
-    job.stamp_path.parent.mkdir(parents=True, exist_ok=True)
-    job.stamp_path.write_text(job.stamp())
+    job.write_stamp()

@@ -45,9 +45,11 @@ def write_audio(
     clips: Iterable[tuple[str, Pcm]],
     sample_rate: int,
     about: Mapping[str, Any] | None = None,
+    expected_samples: int = 0,
 ) -> None:
+    compiled = expected_samples >= flac.SAMPLES_WORTH_COMPILING
     schema = audio_schema(sample_rate)
-    encoded = ((clip_id, flac.encode(samples, sample_rate)) for clip_id, samples in clips)
+    encoded = ((clip_id, flac.encode(samples, sample_rate, compiled)) for clip_id, samples in clips)
     with storage.parquet_writer(
         path,
         schema,
@@ -70,10 +72,16 @@ def iter_flac(path: Path, check_pages: bool = True) -> Iterator[tuple[str, bytes
             yield from zip(table["id"].to_pylist(), data.to_pylist(), strict=True)
 
 
+def _is_large(path: Path) -> bool:
+    # A sample takes about a byte.
+    return path.is_file() and path.stat().st_size >= flac.SAMPLES_WORTH_COMPILING
+
+
 def iter_audio(path: Path) -> Iterator[tuple[str, Pcm]]:
+    compiled = _is_large(path)
     for clip_id, data in iter_flac(path):
         try:
-            yield clip_id, flac.decode(data)
+            yield clip_id, flac.decode(data, compiled)
         except ValueError as error:
             raise SpoofbenchError(
                 f"{path} is damaged at '{clip_id}' ({error}). "

@@ -1,8 +1,9 @@
 """Files that are whole or absent, and that name their format version."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from spoofbench.errors import SpoofbenchError
 
 FORMAT_VERSION = 1
 METADATA_KEY = b"spoofbench"
+ROW_BATCH = 4096
 
 
 @contextmanager
@@ -82,11 +84,29 @@ def write_table(path: Path, table: pa.Table, about: Mapping[str, Any] | None = N
         writer.write_table(table)
 
 
-def table_from_rows(rows: Sequence[Mapping[str, Any]]) -> pa.Table:
-    """A column for every key of any row. With no rows there is still an `id` column."""
+def table_from_rows(rows: Iterable[Mapping[str, Any]]) -> pa.Table:
+    """A column for every key of any row. Rows are packed as they come, to bound memory."""
+    parts, rows = [], iter(rows)
+    while batch := list(islice(rows, ROW_BATCH)):
+        parts.append(pack_rows(batch))
+    return concatenate(parts)
+
+
+def pack_rows(rows: Sequence[Mapping[str, Any]]) -> pa.Table:
     names = dict.fromkeys(name for row in rows for name in row)
-    columns = {name: [row.get(name) for row in rows] for name in names}
-    return pa.table(columns or {"id": pa.array([], pa.string())})
+    return pa.table({name: [row.get(name) for row in rows] for name in names})
+
+
+def concatenate(parts: Iterable[pa.Table]) -> pa.Table:
+    """With no rows there is still an `id` column."""
+    filled = [part for part in parts if len(part)] or [pa.table({"id": pa.array([], pa.string())})]
+    # Permissive, because a column that is null throughout one part has no type there.
+    return pa.concat_tables(filled, promote_options="permissive")
+
+
+def iter_rows(table: pa.Table) -> Iterator[dict[str, Any]]:
+    for batch in table.to_batches(ROW_BATCH):
+        yield from batch.to_pylist()
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """The other speakers of a split, for babble."""
 
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -44,13 +45,14 @@ def split_talkers(
     benchmark: str, split: str, spliced: bool = False, root: Path = Path()
 ) -> SplitTalkers:
     """`spliced` adds the speakers of a benchmark's hybrids, which are heard but never talk."""
-    rows = storage.read_table(root / layout.index(benchmark), ["id", "speaker", "split"])
-    speakers = {
-        clip_id: speaker
-        for clip_id, speaker, own_split in zip(*rows.to_pydict().values(), strict=True)
-        if own_split == split
-    }
+    tables = [storage.read_table(root / layout.index(benchmark), ["id", "speaker", "split"])]
     if spliced:
-        for table in layout.shards_in(root / layout.hybrids(benchmark, split, "any").parent):
-            speakers |= {row["id"]: row["speaker"] for row in storage.read_table(table).to_pylist()}
+        folder = root / layout.hybrids(benchmark, split, "any").parent
+        tables += map(storage.read_table, layout.shards_in(folder))
+    speakers = {
+        row["id"]: sys.intern(row["speaker"])
+        for table in tables
+        for row in storage.iter_rows(table)
+        if row["split"] == split
+    }
     return SplitTalkers(layout.shards_in(root / layout.sources_folder(benchmark, split)), speakers)

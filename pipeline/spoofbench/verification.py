@@ -10,7 +10,7 @@ from spoofbench.digests import digest_manifest
 from spoofbench.errors import SpoofbenchError
 from spoofbench.lock import changed_settings, describe_difference, is_tolerated, read_lock
 from spoofbench.pcm import pcm_sha256
-from spoofbench.pcm_store import PcmStore, samples_file
+from spoofbench.pcm_store import read_samples, samples_file
 
 
 @dataclass
@@ -113,9 +113,8 @@ def check_store(table: Path) -> Findings:
     if not samples_file(table).exists():
         return Findings([f"{samples_file(table)} does not exist."], damaged=[table])
     try:
-        store = PcmStore(table)
-        for row in store.rows:
-            store.read(row)
+        for row in storage.iter_rows(storage.read_table(table)):
+            read_samples(table, row)
     except SpoofbenchError as error:
         return _damage(table, error)
     return Findings()

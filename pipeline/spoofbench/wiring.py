@@ -9,18 +9,25 @@ import os
 import sys
 import time
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 from spoofbench import layout
 from spoofbench.errors import notify, report_errors
 from spoofbench.jobs import PLAN_VARIABLE, Job, Plan, job_name, load_plan
 
-# Every job's input. It is new, and counts, only for a job whose recorded recipe is not the plan's.
-CHANGED = layout.STATE / "settings_or_sources_changed"
+# An input of every job that is due, and newer than their outputs, so that Snakemake runs them.
+DUE = layout.STATE / "due"
 SUMMARY = layout.RESULTS / "summary.txt"
+STAGE_OF_RULE = {
+    "fetch": "download",
+    "render_clean": "render",
+    "extract": "features",
+    "extract_clean": "features",
+    "write_report": "report",
+    "write_export": "export",
+}
 ByWildcards = Callable[[Any], Any]
 
 
@@ -34,21 +41,18 @@ def _or_exit(action: Callable[[], Any]) -> Any:
 
 
 class Wiring:
-    def __init__(
-        self,
-        is_main_process: bool,
-        config_files: Sequence[Path],
-        overrides: Mapping[str, Any],
-        ancient: Callable[[str], Any],
-    ) -> None:
-        self.ancient = ancient
+    def __init__(self, workflow: Any) -> None:
+        """`workflow` is Snakemake's, and is asked only what the user typed."""
+        self.workflow = workflow
         self.started = time.time()
-        self.stale: set[str] = set()
         self.config = None
-        if is_main_process:
+        if workflow.is_main_process:
             from spoofbench.config.load import choose_config, load_config
 
-            self.config = _or_exit(lambda: load_config(choose_config(config_files), overrides))
+            typed = workflow.config_settings
+            self.config = _or_exit(
+                lambda: load_config(choose_config(typed.configfiles), typed.config)
+            )
             os.environ[PLAN_VARIABLE] = ""
 
     @property
@@ -65,17 +69,48 @@ class Wiring:
         assert self.config
         plan = make_plan(self.config)
         os.environ[PLAN_VARIABLE] = str(save_plan(plan))
-        recorded = {name: job.recorded_stamp() for name, job in plan.jobs.items()}
-        self.stale = {name for name, job in plan.jobs.items() if recorded[name] != job.stamp()}
-        if self.stale or not CHANGED.exists():
+        return plan
+
+    def _files(self, words: Iterable[object]) -> list[str]:
+        """The files that targets stand for: named targets, rules, or paths."""
+        files = []
+        for word in map(str, words):
+            path, stage = os.path.relpath(word), STAGE_OF_RULE.get(word, word)
+            files += self.plan.targets.get(word) or [
+                file
+                for job in self.plan.jobs.values()
+                for file in job.outputs
+                if file == path or job.stage == stage
+            ]
+        return files
+
+    @cached_property
+    def due(self) -> set[str]:
+        if not self.config:
+            return set(self.plan.jobs)
+        from spoofbench.planning.due import due_jobs
+
+        typed = self.workflow.dag_settings
+        forced = set(self._files([*typed.forcerun, *(typed.targets if typed.forcetargets else [])]))
+        due = due_jobs(
+            self.plan,
+            # Snakemake itself adds what is forced to the default target.
+            {*self._files(typed.targets or ["all"]), *([] if typed.targets else forced)},
+            {
+                name
+                for name, job in self.plan.jobs.items()
+                if typed.forceall or forced.intersection(job.outputs)
+            },
+        )
+        if due:
             # New content too: Snakemake overlooks a small file that only has a new time.
-            CHANGED.write_text(str(time.time_ns()))
+            DUE.write_text(str(time.time_ns()))
         if changed := Counter(
-            plan.jobs[name].stage for name in recorded if recorded[name] and name in self.stale
+            job.stage for job in due if job.read_stamp() and not job.is_current()
         ):
             counts = ", ".join(f"{stage} ({count})" for stage, count in changed.items())
             notify(f"Settings or sources changed since these jobs ran: {counts}.")
-        return plan
+        return {job.name for job in due}
 
     def _job(self, stage: str, wildcards: Any) -> Job:
         name = job_name(stage, dict(wildcards.items()))
@@ -88,10 +123,11 @@ class Wiring:
         return lambda wildcards: self.plan.targets[name]
 
     def inputs(self, stage: str) -> ByWildcards:
-        def files(wildcards: Any) -> list[Any]:
+        """A job that is up to date has none, so that nothing before it can rerun it."""
+
+        def files(wildcards: Any) -> list[str]:
             job = self._job(stage, wildcards)
-            changed = str(CHANGED) if job.name in self.stale else self.ancient(str(CHANGED))
-            return [*job.inputs, *map(self.ancient, job.settled), changed]
+            return [*job.inputs, *job.settled, str(DUE)] if job.name in self.due else []
 
         return files
 

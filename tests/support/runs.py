@@ -7,6 +7,7 @@ from pathlib import Path
 import yaml
 
 from spoofbench.config.load import parse_config
+from spoofbench.planning.due import due_jobs
 from spoofbench.planning.planner import make_plan, save_plan
 from spoofbench.runner import run_job
 
@@ -15,14 +16,10 @@ def run_in_process(config, targets=("all",)):
     """Run the jobs that are due in the current directory, and return their names."""
     plan = make_plan(parse_config(config))
     save_plan(plan)
-    ran, rebuilt = [], set()
-    for job in plan.needed_for([file for target in targets for file in plan.targets[target]]):
-        current = job.recorded_stamp() == job.stamp() and not rebuilt.intersection(job.inputs)
-        if not current or not all(Path(output).exists() for output in job.outputs):
-            run_job(job)
-            ran.append(job.name)
-            rebuilt.update(job.outputs)
-    return ran
+    due = due_jobs(plan, {file for target in targets for file in plan.targets[target]})
+    for job in due:
+        run_job(job)
+    return [job.name for job in due]
 
 
 def spoofbench(folder, *arguments, check=True, **options):

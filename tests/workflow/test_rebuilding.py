@@ -133,3 +133,8 @@ def test_the_config_of_another_directory_is_used_and_its_mistakes_are_plain(work
     result = spoofbench(workdir, "run", "-d", "there", check=False)
     assert result.returncode == 1
     assert "Did you mean 'seed'" in result.stdout and "Traceback" not in result.stdout
+
+
+def test_forcing_a_rule_reruns_it_and_what_follows(run):
+    result = run_workflow(run, CONFIG, "scores", "--forcerun", "manifest")
+    assert stages(result) == {"manifest", "lock"}

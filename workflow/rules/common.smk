@@ -1,15 +1,16 @@
 import sys
 
+from snakemake.settings.enums import RerunTrigger
+
 from spoofbench import layout
 from spoofbench.jobs import PLAN_VARIABLE
 from spoofbench.wiring import Wiring
 
-plan = Wiring(
-    workflow.is_main_process,
-    workflow.config_settings.configfiles,
-    workflow.config_settings.config,
-    ancient,
-)
+plan = Wiring(workflow)
+
+# A job's recipe covers its settings, sources and code version, in place of the other triggers.
+if workflow.dag_settings:
+    workflow.dag_settings.rerun_triggers = frozenset({RerunTrigger.MTIME})
 
 PYTHON = sys.executable
 STAGE = (

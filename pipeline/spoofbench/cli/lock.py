@@ -18,11 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     os.chdir(arguments.directory)
     jobs = load_plan().jobs.values()
-    unbuilt = [
-        job.outputs[0]
-        for job in jobs
-        if job.stage == "manifest" and job.recorded_stamp() != job.stamp()
-    ]
+    unbuilt = [job.outputs[0] for job in jobs if job.stage == "manifest" and not job.is_current()]
     if unbuilt:
         raise SpoofbenchError(
             f"{unbuilt[0]} is not up to date with the config. Run the 'splits' target first."

@@ -32,24 +32,20 @@ def mix(speech: Pcm, noise: Pcm, noise_energy: float) -> Mixture:
             "silence has no SNR. Put the noise before the step that silences the clip."
         )
     noise_gain = math.sqrt(noise_energy / unit_energy)
-    plain = added * noise_gain
-    plain += clean
-    top, bottom = float(plain.max()), float(plain.min())
-    fits = top < PEAK + 0.5 and bottom > -FULL_SCALE - 0.5
-    output_gain = 1.0 if fits else (PEAK - 1) / max(top, -bottom)
+    solver = _Solver(clean, added)
     while True:
-        solver = _Solver(clean, added, output_gain)
-        rounded, solved_gain, energy = solver.solve(noise_gain, noise_energy)
-        if rounded.max() <= PEAK and rounded.min() >= -FULL_SCALE:
-            return Mixture(rounded.astype(np.int16), output_gain, solved_gain, energy)
-        output_gain *= 0.999
+        rounded, noise_gain, energy = solver.solve(noise_gain, noise_energy)
+        top, bottom = float(rounded.max()), float(rounded.min())
+        if top <= PEAK and bottom >= -FULL_SCALE:
+            return Mixture(rounded.astype(np.int16), solver.output_gain, noise_gain, energy)
+        solver.output_gain *= (PEAK - 1) / max(top, -bottom)
 
 
 class _Solver:
     """Finds the noise gain after rounding, which adds an energy of its own to faint noise."""
 
-    def __init__(self, speech: Floats, noise: Floats, output_gain: float) -> None:
-        self.speech, self.noise, self.output_gain = speech, noise, output_gain
+    def __init__(self, speech: Floats, noise: Floats) -> None:
+        self.speech, self.noise, self.output_gain = speech, noise, 1.0
         self.speech_energy = exact_dot(speech, speech)
 
     def rounded(self, noise_gain: float) -> Floats:

@@ -46,7 +46,7 @@ class Builder:
 
         It reruns when `inputs` are rebuilt or `depends_on` (default: its settings) changes.
         `after` only orders it, so `depends_on` must cover what it reads from those files.
-        `regenerated` inputs, like temporary ones, count by their recipe and not by their time.
+        `regenerated` inputs, like temporary ones, count by their recipe and not by being rebuilt.
         """
         name = job_name(stage, wildcards)
         if name in self.plan.jobs:

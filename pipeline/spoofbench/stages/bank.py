@@ -39,7 +39,7 @@ def run(benchmark: str, bank: str, corpus: AnyBank, sample_rate: int, resampler:
             described = {"id": row["id"], "category": row["category"], "pool": row.get("pool")}
             yield {**described, "energy": energy(samples), "peak_at": peak_at}, samples
 
-    rows = write_samples(output, recordings())
+    rows = list(write_samples(output, recordings()))
     if failures:
         raise SpoofbenchError(
             f"The '{bank}' of benchmark '{benchmark}' has {len(failures):,} unusable recordings:"

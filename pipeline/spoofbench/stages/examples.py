@@ -5,7 +5,6 @@ from itertools import islice
 import pyarrow as pa
 
 from spoofbench import flac, layout, seeds, storage
-from spoofbench.pcm_store import PcmStore
 from spoofbench.rendering import Renderer
 
 SCHEMA = pa.schema(
@@ -31,9 +30,10 @@ def run(benchmark: str, renderers: list[Renderer], shards: list[str], count: int
     )
     examples = []
     for row in islice(turns, count):
-        store = PcmStore(clean.store(shards[row["shard"]]))
+        store = clean.store(shards[row["shard"]])
+        (source,) = storage.read_table(store).slice(row["row"], 1).to_pylist()
         for renderer in renderers:
-            samples, _ = renderer.render(store.table, store.rows[row["row"]])
+            samples, _ = renderer.render(store, source)
             rate = renderer.sample_rate
             audio = flac.encode(samples[: MAX_SECONDS * rate], rate)
             place = {"split": clean.split, "condition": renderer.condition.name}

@@ -36,7 +36,9 @@ def run(benchmark: str, split: str, condition: str, shard: str, feature_set: Fea
     )
     about = {"preset": feature.name, "version": feature.version}
     options = {"use_dictionary": False, "write_statistics": ["id"], **ENCODINGS[feature_set.dtype]}
-    with storage.parquet_writer(output, schema, about, **options) as writer:
+    with storage.parquet_writer(
+        output, schema, about, write_batch_size=1 << 16, **options
+    ) as writer:
         for group in shards.row_groups(computed):
             ids, arrays = zip(*group, strict=True)
             with np.errstate(over="ignore"):

@@ -31,7 +31,7 @@ def run(
 ) -> None:
     """Failures are recorded, not raised, so that `check` can name those of all shards at once."""
     output = layout.sources(benchmark, split, shard)
-    rows = read_index(benchmark, split, layout.shard_number(shard)).to_pylist()
+    rows = read_index(benchmark, split, layout.shard_number(shard))
     failures: list[dict[str, str]] = []
 
     def load(row: Mapping[str, Any]) -> tuple[Pcm, float]:
@@ -49,7 +49,7 @@ def run(
         return samples, gain
 
     def recordings() -> Iterator[tuple[dict[str, Any], Pcm]]:
-        for row in with_progress(rows, len(rows), output):
+        for row in with_progress(storage.iter_rows(rows), len(rows), output):
             try:
                 samples, gain = load(row)
             except UnreadableAudio as cause:

@@ -84,9 +84,7 @@ def run(
 
 
 def _concatenate(parts: list[pa.Table], empty: pa.Table) -> pa.Table:
-    # Permissive, because a column that is null throughout one shard has no type there.
-    filled = [part for part in parts if len(part)]
-    return pa.concat_tables(filled, promote_options="permissive") if filled else empty
+    return storage.concatenate(parts) if any(len(part) for part in parts) else empty
 
 
 def _read_clips(benchmark: str, split: str, spliced: list[str], excluded: list[str]) -> pa.Table:

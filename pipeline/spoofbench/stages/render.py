@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from spoofbench import layout, shards, storage
+from spoofbench.crop import clip_length
 from spoofbench.pcm import Pcm
-from spoofbench.pcm_store import PcmStore
+from spoofbench.pcm_store import BYTES_PER_SAMPLE, samples_file
 from spoofbench.progress import with_progress
 from spoofbench.rendering import Renderer
 
@@ -12,16 +13,26 @@ from spoofbench.rendering import Renderer
 def run(renderer: Renderer, shard: str) -> None:
     place = (renderer.benchmark, renderer.split, renderer.condition.name, shard)
     audio, records_path = layout.audio(*place), layout.records(*place)
-    store = PcmStore(renderer.store(shard))
-    records = []
+    store = renderer.store(shard)
+    sources = storage.read_table(store)
+    packed, records = [], []
 
     def clips() -> Iterator[tuple[str, Pcm]]:
-        for row, source in enumerate(with_progress(store.rows, len(store.rows), audio)):
-            samples, record = renderer.render(store.table, source)
+        for row, source in enumerate(
+            with_progress(storage.iter_rows(sources), len(sources), audio)
+        ):
+            samples, record = renderer.render(store, source)
             records.append({**record, "shard": layout.shard_number(shard), "row": row})
+            if len(records) == storage.ROW_BATCH:
+                packed.append(storage.pack_rows(records))
+                records.clear()
             yield source["id"], samples
 
-    shards.write_audio(audio, clips(), renderer.sample_rate)
-    storage.write_table(records_path, storage.table_from_rows(records))
+    if renderer.clip:
+        expected = len(sources) * clip_length(renderer.clip, renderer.sample_rate)
+    else:
+        expected = samples_file(store).stat().st_size // BYTES_PER_SAMPLE
+    shards.write_audio(audio, clips(), renderer.sample_rate, expected_samples=expected)
+    storage.write_table(records_path, storage.concatenate([*packed, storage.pack_rows(records)]))
     storage.remove_other_shardings(audio)
     storage.remove_other_shardings(records_path)
