@@ -80,12 +80,13 @@ class Decisions:
         f1 = ratio(2 * right, true + said)
         # A resample that lacks one of the sample's classes has no balanced accuracy.
         present = true[0] > 0
-        recalls = ratio(right, true)[:, present] if present.sum() > 1 else true * np.nan
         values = {
             "accuracy": ratio(right.sum(1), true.sum(1)),
-            "balanced_accuracy": recalls.mean(1),
+            "balanced_accuracy": ratio(right, true)[:, present].mean(1),
             "macro_f1": ratio(np.nansum(f1, 1), (true + said > 0).sum(1)),
         }
+        if present.sum() < 2:
+            values |= dict.fromkeys(("balanced_accuracy", "macro_f1"), np.full(1, np.nan))
         units = effective_units(true_by_unit.sum(1))
         figures = {name: Figure.of(value, n, units) for name, value in values.items()}
         for position, name in enumerate(self.classes):

@@ -114,8 +114,19 @@ def _curve_figures(
         figures["roc_auc"] = Figure(area, eer.n, areas, eer.units)
         for name, cost in costs.items():
             lowest = cost.normalised(curves.cost(cost.miss, cost.false_accept)[1:].min(axis=1))
-            figures[name] = Figure(figures[name].value, eer.n, lowest, eer.units)
+            value, floor = figures[name].value, float(cost.normalised(np.zeros(())))
+            lowest = np.clip(lowest + 2 * _optimism(value, lowest), floor, 1)
+            figures[name] = Figure(value, eer.n, lowest, eer.units)
     return figures
+
+
+def _optimism(minimum: float, resampled: Floats) -> float:
+    """How far picking the best threshold lowers a cost.
+
+    The sample's minimum lies about this far below the truth, and a resample's as far again.
+    """
+    defined = resampled[~np.isnan(resampled)]
+    return max(minimum - float(defined.mean()), 0) if len(defined) else 0
 
 
 def class_counts(is_bonafide: NDArray[np.bool_]) -> dict[str, Figure]:
