@@ -29,6 +29,7 @@ def simulate(seed, speakers, clips, digits=9, resamples=20):
 def test_weights_equal_really_repeating_the_clips(speakers, clips, digits, curve_error):
     trials, weights = simulate(1, speakers, clips, digits)
     figures = trials.figures(weights, Wanted(llr=True, dev_threshold=1.0))
+    minima = []
     for number, row in enumerate(weights):
         repeated = trials.take(
             np.repeat(np.arange(len(trials.scores)), row[trials.units].astype(int))
@@ -38,10 +39,13 @@ def test_weights_equal_really_repeating_the_clips(speakers, clips, digits, curve
         found = {name: figure.resamples[number] for name, figure in figures.items()}
         assert found["eer"] == pytest.approx(eer(real, fake), abs=1e-12)
         assert found["roc_auc"] == pytest.approx(roc_auc(real, fake), abs=curve_error / 20)
-        assert found["min_dcf"] == pytest.approx(min(1.9 * miss + false_accept), abs=curve_error)
+        minima.append(min(1.9 * miss + false_accept))
         assert found["miss_at_dev"] == pytest.approx(np.mean(real < 1))
         bits = np.log2(1 + np.exp(-real)).mean() + np.log2(1 + np.exp(fake)).mean()
         assert found["cllr"] == pytest.approx(bits / 2)
+    optimism = max(figures["min_dcf"].value - np.mean(minima), 0)
+    raised = np.add(minima, 2 * optimism)
+    assert figures["min_dcf"].resamples == pytest.approx(raised, abs=2 * curve_error)
 
 
 def test_class_metrics_equal_scikit_learn_under_weights():
