@@ -44,3 +44,9 @@ def test_labels_in_a_figure_stay_text(workdir):
     shown = Page(layout.REPORT)
     assert set(labels) <= set(shown.pieces)
     assert "script" not in shown.tags
+
+
+def test_many_tables_get_fewer_rows_each(workdir, monkeypatch):
+    monkeypatch.setattr(page, "MOST_CELLS", 100)
+    page.write_page("T", [Section("S", [table_named(name, rows=50) for name in "abcde"])])
+    assert Page(layout.REPORT).tags.count("td") == 100

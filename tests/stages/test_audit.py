@@ -81,6 +81,32 @@ def test_a_speaker_and_a_recording_in_train_and_test(workdir):
     assert "1 of the 8 recordings in test are in train too: c006" in found["shared_recordings"]
 
 
+def test_splices_are_checked_by_the_recordings_behind_them(workdir):
+    rows = [
+        {**row, "attack": "tts" if row["label"] == "spoof" else "-"}
+        for row in rows_of(6) + rows_of(6, "train", seed=1)
+    ]
+    rows[12]["audio"] = rows[1]["audio"]
+    hybrids = {
+        "patterns": ["human+generated"],
+        "controls": ["human", "generated"],
+        "seconds": [0.3, 0.4],
+    }
+    audit = audit_of(rows, classes={"generated": ["tts"]}, hybrids=hybrids)
+    assert "are in train too: c001" in warnings_of(audit)["shared_recordings"]
+    verdicts = {(e["target"], e["cue"]): e["verdict"] for e in audit["splits"]["test"]["shortcuts"]}
+    assert verdicts["hybrid", "joins"] == "constant"
+
+
+def test_the_known_flaws_of_real_asvspoof_clips_are_found(workdir, real_data):
+    corpus = {"kind": "table", "path": str(real_data / "asvspoof2021_df" / "clips.csv")}
+    conditions = [{"noise": {"snr_db": 10, "source": "white"}}]
+    run_in_process({"benchmarks": [{"name": "b", "corpus": corpus, "conditions": conditions}]})
+    audit = storage.read_json(layout.audit("b"))
+    assert "leading silence" in warnings_of(audit)["shortcut"]
+    assert audit["splits"]["test"]["snr"][0]["gap_db"] == pytest.approx(1.6, abs=0.3)
+
+
 def test_unknown_speakers_are_not_one_speaker(workdir):
     rows = [{**row, "speaker": ""} for row in rows_of(3) + rows_of(3, "train", seed=1)]
     assert warnings_of(audit_of(rows)) == {}

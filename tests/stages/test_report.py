@@ -240,6 +240,17 @@ def test_a_browser_shows_it_with_no_error_and_no_request(results):
     assert all(widths)
 
 
+def test_a_split_with_one_class_has_no_eer_rather_than_zero(workdir):
+    rng = np.random.default_rng(0)
+    corpus = write_corpus([{"audio": burst(rng), "label": "spoof"} for _ in range(2)])
+    Path("scores.txt").write_text("c000 1\nc001 2\n")
+    detector = {"name": "d", "scores": "scores.txt", "higher_is": "spoof"}
+    run_in_process({"benchmarks": [{"name": "b", "corpus": corpus}], "detectors": [detector]})
+    assert "No EER on the test split: the split has one class only" in Page(layout.REPORT).text
+    assert read_csv("results/tables/summary-results.csv")[0]["Clean"] == ""
+    assert Path("results/summary.txt").read_text().splitlines()[1].split()[2:4] == ["EER", "n/a"]
+
+
 def test_a_data_sheet_of_synthetic_stand_ins_without_audio(workdir):
     benchmark = {
         "name": "b",

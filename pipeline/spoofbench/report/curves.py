@@ -84,7 +84,7 @@ def _draw_sweep(axes: "Axes", sweep: Sweep, systems: list[System], metric: str) 
         points = [_percent(system.number(Place(name), metric)) for _, name in sweep]
         values, lows, highs = np.array(points).T
         axes.fill_between(levels, lows, highs, color=style["color"], alpha=0.15, linewidth=0)
-        lines += axes.plot(levels, values, **style)
+        lines += axes.plot(levels, values, markevery=-(-len(levels) // MOST_TICKS), **style)
         value, low, high = _percent(system.number(Place(CLEAN), metric))
         beside = clean_at - step * 0.5 * (position - (len(systems) - 1) / 2) / len(systems)
         axes.plot([beside] * 2, [low, high], color=style["color"], linewidth=1)

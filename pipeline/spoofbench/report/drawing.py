@@ -18,8 +18,8 @@ STYLE: dict[Any, Any] = {
     # Labels are users' text: `$x$` is not a formula.
     "text.parse_math": False,
     "font.size": 9,
-    "axes.titlesize": 9,
-    "axes.titleweight": "bold",
+    # Nothing is bold: each font that a PDF embeds costs more time than the drawing.
+    "axes.titlesize": 10,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.edgecolor": "#666666",

@@ -60,6 +60,6 @@ def _draw(
         axes.text(x + 0.5, len(rows) + 0.2, column, slanted, size=8)
     axes.pcolormesh(fills, edgecolors="white", linewidth=0.5)
     axes.invert_yaxis()
-    canvas.text(0.1 / width, 1 - 0.1 / height, table.title, va="top", weight="bold", size=8)
+    canvas.text(0.1 / width, 1 - 0.1 / height, table.title, va="top", size=9)
     middle = (box[1] + box[3] / 2) / height
     canvas.text(0.1 / width, middle, label(table.columns[0]), rotation=90, va="center", size=8)

@@ -73,7 +73,10 @@ def write_page(title: str, sections: Sequence[Section]) -> None:
             continue
         table_files.write_table_files(TABLES, stem, block)
         if block.heat_map:
-            drawing.write_pdf(heat_map.as_figure(visible_part(block)), FIGURES / f"{stem}.pdf")
+            drawn = visible_part(block)
+            if len(drawn.rows) < len(block.rows) or len(drawn.columns) < len(block.columns):
+                drawn = replace(drawn, title=f"{drawn.title} (first part)")
+            drawing.write_pdf(heat_map.as_figure(drawn), FIGURES / f"{stem}.pdf")
     anchors = {}
     for section in sections:
         anchors[id(section)] = name_anchor([section.title])

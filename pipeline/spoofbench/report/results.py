@@ -109,7 +109,7 @@ class Results:
         return [each.name for each in self.benchmark.conditions if each.name in scored]
 
 
-def load_results(benchmark: Benchmark, detectors: list[Detector]) -> Results:
+def load_results(benchmark: Benchmark, detectors: list[Detector], splits: list[str]) -> Results:
     if not detectors:
         return Results(benchmark, [], [], [])
     metrics = read_metrics(layout.metrics(benchmark.name))
@@ -117,10 +117,10 @@ def load_results(benchmark: Benchmark, detectors: list[Detector]) -> Results:
     others: list[System] = []
     for detector in detectors:
         rows = metrics[metrics["detector"] == detector.name]
-        splits = [split for split in SPLITS if (rows["split"] == split).any()]
-        for split in splits:
+        scored = [split for split in SPLITS if split in splits and (rows["split"] == split).any()]
+        for split in scored:
             found = _systems(benchmark, detector, rows[rows["split"] == split])
-            (systems if split == splits[-1] else others).extend(found)
+            (systems if split == scored[-1] else others).extend(found)
     notes = storage.read_json(layout.metric_notes(benchmark.name))["notes"]
     return Results(benchmark, systems, others, notes)
 

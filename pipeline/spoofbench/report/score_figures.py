@@ -29,7 +29,8 @@ MOST_CONDITIONS = 6
 CURVE_POINTS = 300
 BINS = 48
 DET_TICKS = (0.01, 0.1, 1, 5, 20, 50, 80, 95)
-# Rates of 0 and 1 lie at infinity; they are drawn at this distance, outside the axes.
+LARGEST_SCORE = 1e30
+# Stands for a rate of 0, whose log odds are infinite.
 EDGE = 1e-6
 probit = np.vectorize(NormalDist().inv_cdf, otypes=[float])
 
@@ -152,10 +153,18 @@ def _draw_distributions(panels: Panels, canvas: "Canvas") -> None:
     canvas.legend(axes.patches[:2], ["bona fide", "spoof"], loc="outside upper center", ncols=2)
 
 
+def bin_edges(classes: list[Floats]) -> Floats:
+    ends = np.array([np.quantile(part, [0.005, 0.995], method="nearest") for part in classes])
+    low, high = np.clip([ends.min(), ends.max()], -LARGEST_SCORE, LARGEST_SCORE)
+    # A saturated detector's scores are equal, or differ in their last bits.
+    least_width = 1e-9 * max(abs(low), abs(high)) or 1.0
+    margin = max(least_width - (high - low), 0)
+    return np.linspace(low - margin, high + margin, BINS + 1)
+
+
 def _draw_ridges(axes: "Axes", by_condition: dict[str, Scores]) -> None:
     classes = [part for each in by_condition.values() for part in (each.bonafide, each.spoof)]
-    ends = np.array([np.quantile(part, [0.005, 0.995]) for part in classes])
-    edges = np.histogram_bin_edges(ends, BINS)
+    edges = bin_edges(classes)
     for row, scores in enumerate(by_condition.values()):
         for values, colour, dashes in (
             (scores.bonafide, BONAFIDE_COLOUR, "-"),

@@ -11,7 +11,7 @@ from spoofbench.report.results import Results, load_results
 from spoofbench.report.sections import listening
 from spoofbench.report.sections.audit import audit_section
 from spoofbench.report.sections.classification import classification
-from spoofbench.report.sections.data_sheet import data_sheet
+from spoofbench.report.sections.data_sheet import data_sheet, introduction
 from spoofbench.report.sections.detection import detection, fixed_threshold
 from spoofbench.report.sections.differences import differences
 from spoofbench.report.sections.generalisation import generalisation
@@ -31,11 +31,7 @@ SUMMARY = layout.RESULTS / "summary.txt"
 
 def run(config: Config, splits: dict[str, list[str]]) -> None:
     audits = {each.name: storage.read_json(layout.audit(each.name)) for each in config.benchmarks}
-    every = []
-    for benchmark in config.benchmarks:
-        has = set(splits[benchmark.name])
-        scoring = [each for each in config.detectors_of(benchmark) if has & set(each.splits)]
-        every.append(load_results(benchmark, scoring))
+    every = [load_results(b, config.detectors_of(b), splits[b.name]) for b in config.benchmarks]
     sections = [
         *_filled({"Summary": summary(every, audits)}),
         *(_benchmark(config, results, audits[results.benchmark.name]) for results in every),
@@ -75,7 +71,8 @@ def _benchmark(config: Config, results: Results, audit: Mapping[str, Any]) -> Se
     if config.report.audio_examples:
         share = len(benchmark.conditions) / sum(len(each.conditions) for each in config.benchmarks)
         parts["Listen"] = listening.listening(benchmark, share * listening.BUDGET_BYTES)
-    return Section(benchmark.name, list(benchmark_warnings(results)), _filled(parts))
+    opening = [introduction(benchmark, audit), *benchmark_warnings(results)]
+    return Section(benchmark.name, opening, _filled(parts))
 
 
 def _filled(parts: Mapping[str, Iterable[Block]]) -> list[Section]:

@@ -82,7 +82,7 @@ def _shortcuts(split: str, entries: list[Audit], folded: bool) -> Table:
         rows,
         "Each class against the rest of the clean split; 50 means that the cue says nothing. "
         f"A leak is an EER under {100 * LEAK_EER:g} % and under the chance floor, which useless "
-        f"cues pass in at most {100 * FALSE_ALARM_RATE:g} % of splits of this size.",
+        f"cues pass in about {100 * FALSE_ALARM_RATE:g} % of splits of this size.",
         folded=folded,
     )
 

@@ -30,6 +30,15 @@ def split_rows(audit: Audit) -> list[list[Cell]]:
     return rows
 
 
+def introduction(benchmark: Benchmark, audit: Audit) -> Text:
+    sizes = ", ".join(f"{found['clips']:,} {split}" for split, found in audit["splits"].items())
+    conditions = len(benchmark.conditions)
+    return Text(
+        f"{benchmark.corpus.about.title}: {sizes} clips; "
+        f"{conditions} condition{'s' if conditions > 1 else ''}."
+    )
+
+
 def data_sheet(benchmark: Benchmark, audit: Audit) -> Iterator[Block]:
     caption = "Each condition of a split holds these clips. n/a: the corpus does not say."
     yield Table(["splits"], "Splits", SPLIT_COLUMNS, split_rows(audit), caption)

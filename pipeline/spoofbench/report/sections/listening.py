@@ -18,7 +18,7 @@ LONGEST_SECONDS, SHORTEST_SECONDS = 3.0, 1.5
 BYTES_PER_SAMPLE, SPECTROGRAM_BYTES = 1.7, 7000
 WINDOW_SECONDS = 0.016
 COLUMNS = 220
-RANGE_DBFS = (-105.0, -25.0)
+RANGE_DBFS = (-100.0, -20.0)
 
 
 def listening(benchmark: Benchmark, budget_bytes: float) -> Iterator[Block]:

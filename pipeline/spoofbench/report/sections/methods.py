@@ -78,8 +78,8 @@ def _speech(benchmark: Benchmark, audit: Audit) -> Iterator[str]:
     if any(corpus.about.synthetic for corpus in benchmark.corpora):
         yield "It is synthetic: no person was recorded."
     if where := benchmark.corpus.where:
-        kept = [f"{column} is {' or '.join(values)}" for column, values in where.items()]
-        yield f"Clips were kept where {listed(kept)}."
+        kept = [f"{column} ({', '.join(values)})" for column, values in where.items()]
+        yield f"The corpus was filtered by {listed(kept)}."
     if shares := benchmark.split_by_speaker:
         total = sum(shares.values())
         parts = [f"{100 * share / total:.0f} % {split}" for split, share in shares.items()]

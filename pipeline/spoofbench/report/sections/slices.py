@@ -12,10 +12,11 @@ from spoofbench.scoring.results import ALL
 
 CAPTION = (
     "The hardest come first, and n counts clips. A slice by attack or vocoder also takes in all "
-    "bona fide clips. n/a: the slice has one class only, or is not in that condition."
+    "bona fide clips, as does the EER of a pattern. "
+    "n/a: the slice has one class only, or is not in that condition."
 )
 # Further maps are folded, and are not drawn as PDF.
-MOST_OPEN = 6
+MOST_OPEN = 9
 
 
 def slices(results: Results) -> Iterator[Block]:
