@@ -41,9 +41,15 @@ class Lines:
 
 
 def read_lines(path: Path) -> Lines:
-    whole = tables.read_text(path).replace("\r\n", "\n").replace("\r", "\n")
-    text = text_array(whole.removesuffix("\n").split("\n"))
-    filled = pc.greater(pc.binary_length(pc.utf8_trim(text, ' \xa0\t,;|"\x1a')), 0)
+    data = tables.read_text(path).encode()
+    if b"\r" in data:
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    # The lines are views of one buffer: copies take most of the time for a key of 50 MB.
+    ends = np.flatnonzero(np.frombuffer(data, np.uint8)[:-1] == ord("\n")) + 1
+    offsets = np.concatenate([[0], ends, [len(data)]], dtype=np.int64)
+    ended = pa.LargeStringArray.from_buffers(len(ends) + 1, *map(pa.py_buffer, (offsets, data)))
+    text = pc.ascii_rtrim(ended, "\n")
+    filled = pc.match_substring_regex(text, '[^ \xa0\t,;|"\x1a]')
     return Lines(path, text, np.arange(1, len(text) + 1)).where(to_numpy(filled))
 
 
@@ -80,17 +86,16 @@ def split_lines(lines: Lines, separator: str) -> pa.ListArray:
         return pa.array(rows, pa.list_(pa.large_string()))
     if separator != SPACES:
         return pc.split_pattern(lines.text, separator)
-    split = pc.ascii_split_whitespace if _is_ascii(lines.text) else pc.utf8_split_whitespace
-    return split(trimmed(lines.text))
-
-
-def _is_ascii(text: pa.Array) -> bool:
-    """Arrow's ASCII kernels are several times as fast as its Unicode ones."""
-    return bool(pc.all(pc.string_is_ascii(text)).as_py())
+    # Arrow's ASCII kernels are several times as fast as its Unicode ones.
+    if pc.all(pc.string_is_ascii(lines.text)).as_py():
+        return pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines.text))
+    return pc.utf8_split_whitespace(pc.utf8_trim_whitespace(lines.text))
 
 
 def trimmed(text: pa.Array) -> pa.Array:
-    return (pc.ascii_trim_whitespace if _is_ascii(text) else pc.utf8_trim_whitespace)(text)
+    """Text whose bytes are all printable ASCII, as in official keys, is not copied."""
+    characters = np.frombuffer(text.buffers()[2] or b"", np.int8)
+    return text if characters.min(initial=127) > ord(" ") else pc.utf8_trim_whitespace(text)
 
 
 def to_columns(lines: Lines, rows: pa.ListArray, width: int | None = None) -> list[pa.Array]:

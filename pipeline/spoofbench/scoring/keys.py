@@ -80,8 +80,10 @@ def read_key(path: Path, label_words: Mapping[str, str] | None = None) -> Key:
     if tuple(columns) == HAD and official:
         words = {"1": BONAFIDE, "0": SPOOF, **words}
     columns["label"] = _labels(lines, columns["label"], words)
-    table = pa.table(columns).take(order := pc.sort_indices(columns["id"]))
-    ids, numbers = table["id"].combine_chunks(), lines.numbers[order.to_numpy()]
+    table, order = pa.table(columns), pc.sort_indices(columns["id"]).to_numpy()
+    if np.any(order[1:] < order[:-1]):
+        table = table.take(order)
+    ids, numbers = table["id"].combine_chunks(), lines.numbers[order]
     if not ids[0].as_py():
         raise SpoofbenchError(f"{path}, line {numbers[0]}: the id is empty. Fill it in.")
     if len(repeats := np.flatnonzero(grid.to_numpy(pc.equal(ids[1:], ids[:-1])))):
