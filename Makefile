@@ -3,7 +3,7 @@ BIN := $(CURDIR)/.venv/bin
 INSTALLED := .venv/installed
 export PATH := $(BIN):$(PATH)
 
-.PHONY: install demo lint test test-slow test-portable test-cluster
+.PHONY: install demo lint test test-slow test-portable test-cluster bench bench-scale
 
 install: $(INSTALLED)
 
@@ -33,6 +33,17 @@ test-portable: install
 
 test-cluster: install
 	"$(BIN)/pytest" -m cluster
+
+DATA ?= $(SPOOFBENCH_TEST_DATA)
+
+bench: install .venv-readers/installed
+	$(if $(and $(DATA),$(PEERS)),,$(error Name the folders: make bench DATA=... PEERS=...))
+	"$(BIN)/python" benchmarks/sweep.py --data "$(DATA)" --peers "$(PEERS)" \
+		--lhotse-python .venv-readers/bin/python
+
+bench-scale: install
+	$(if $(DATA),,$(error Name the folder: make bench-scale DATA=...))
+	"$(BIN)/python" benchmarks/scale.py --data "$(DATA)"
 
 -include examples/torch/torch.mk
 -include tests/readers/readers.mk

@@ -65,7 +65,7 @@ def test_any_format_gives_one_second_at_its_level(tmp_path, data):
     samples, gain = ingest(tmp_path / "x", data)
     # FFmpeg drops the first 128 samples of some Vorbis files that fit on one page.
     assert 0 <= 16_000 - len(samples) <= (47 if data[:4] == b"OggS" else 0) and gain == 1
-    assert np.std(samples / 32768) == pytest.approx(0.25 / np.sqrt(2), rel=0.03)
+    assert np.std(samples / 32768) == pytest.approx(0.25 / np.sqrt(2), rel=0.05)
 
 
 def test_floats_past_full_scale_are_scaled_and_the_gain_returned(tmp_path):

@@ -35,6 +35,7 @@ def test_limit_is_stratified_seeded_and_blind_to_row_order(workdir):
 def test_an_attack_filter_keeps_bona_fide_clips_and_a_codec_filter_does_not(workdir):
     assert select(where={"attack": "A1"}).label.value_counts().tolist() == [300, 100]
     assert select(where={"codec": "none"}).label.value_counts().tolist() == [450, 50]
+    assert set(select(where={"label": "spoof"}).label) == {"spoof"}
     with pytest.raises(SpoofbenchError, match="Did you mean 'none'"):
         select(where={"codec": "nonee"})
 

@@ -51,7 +51,7 @@ def in_fold(
 
 def describes_spoofs_only(clips: pd.DataFrame, column: str) -> bool:
     """True of an attack or a vocoder: bona fide rows hold a placeholder there, not a value."""
-    if "label" not in clips:
+    if "label" not in clips or column in ("label", "source_label"):
         return False
     values = text_column(clips, column)[clips["label"] == BONAFIDE]
     return len(values) > 0 and set(values.unique()) <= {UNKNOWN, BONAFIDE, "human"}

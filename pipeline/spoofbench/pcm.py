@@ -40,7 +40,7 @@ def quantise(signal: NDArray[np.floating]) -> tuple[Pcm, float]:
 
 
 def pcm_sha256(samples: Pcm) -> str:
-    return hashlib.sha256(np.ascontiguousarray(samples, dtype="<i2")).hexdigest()
+    return hashlib.sha256(np.ascontiguousarray(samples, dtype="<i2").data).hexdigest()
 
 
 def energy(samples: Pcm) -> int:

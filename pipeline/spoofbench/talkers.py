@@ -22,7 +22,7 @@ class SplitTalkers:
     def others(self, clip_id: str, count: int, rng: np.random.Generator) -> list[tuple[str, Pcm]]:
         own_speaker = self.speakers.get(clip_id, UNKNOWN)
         taken = {clip_id}
-        voices = []
+        voices: list[tuple[str, Pcm]] = []
         for _ in range(count):
             others = (
                 donor

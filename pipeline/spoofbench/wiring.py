@@ -13,6 +13,8 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any
 
+from snakemake.settings.enums import RerunTrigger
+
 from spoofbench import layout
 from spoofbench.errors import notify, report_errors
 from spoofbench.jobs import PLAN_VARIABLE, Job, Plan, job_name, load_plan
@@ -42,7 +44,7 @@ def _or_exit(action: Callable[[], Any]) -> Any:
 
 class Wiring:
     def __init__(self, workflow: Any) -> None:
-        """`workflow` is Snakemake's, and is asked only what the user typed."""
+        """`workflow` is Snakemake's, which knows what the user typed."""
         self.workflow = workflow
         self.started = time.time()
         self.config = None
@@ -91,6 +93,8 @@ class Wiring:
         from spoofbench.planning.due import due_jobs
 
         typed = self.workflow.dag_settings
+        # Recipes replace the other triggers, which would see up-to-date jobs lose their inputs.
+        typed.rerun_triggers = frozenset({RerunTrigger.MTIME})
         forced = set(self._files([*typed.forcerun, *(typed.targets if typed.forcetargets else [])]))
         due = due_jobs(
             self.plan,

@@ -1,16 +1,10 @@
 import sys
 
-from snakemake.settings.enums import RerunTrigger
-
 from spoofbench import layout
 from spoofbench.jobs import PLAN_VARIABLE
 from spoofbench.wiring import Wiring
 
 plan = Wiring(workflow)
-
-# A job's recipe covers its settings, sources and code version, in place of the other triggers.
-if workflow.dag_settings:
-    workflow.dag_settings.rerun_triggers = frozenset({RerunTrigger.MTIME})
 
 PYTHON = sys.executable
 STAGE = (

@@ -40,7 +40,8 @@ def find_audio(root: Path) -> tuple[list[str], list[str]]:
         raise SpoofbenchError(
             f"{root} is not a folder. Check 'path'; a relative one starts from {Path.cwd()}."
         )
-    audio, others = [], []
+    audio: list[str] = []
+    others: list[str] = []
     for name in sorted(walk(root)):
         (audio if name.rpartition(".")[2].lower() in AUDIO_SUFFIXES else others).append(name)
     if not audio:

@@ -28,7 +28,7 @@ def mel_filters() -> Floats:
         return 1127 * np.log1p(hertz / 700)
 
     edges = np.linspace(mel(np.array(LOW_HZ)), mel(np.array(HIGH_HZ)), BINS + 2)
-    centres = mel(np.fft.rfftfreq(FFT_SIZE, 1 / RATE))[:, None]
+    centres = mel(np.linspace(0, RATE / 2, FFT_SIZE // 2 + 1))[:, None]
     rising, falling = centres - edges[:-2], edges[2:] - centres
     return np.maximum(0, np.minimum(rising, falling) / (edges[1] - edges[0]))
 

@@ -30,7 +30,7 @@ def _peek(words: Words, bit: int) -> np.uint64:
 
 
 @njit(cache=True, inline="always")
-def _read(words: Words, bit: int, width: int) -> int:
+def _read(words: Words, bit: int, width: int) -> Any:
     return np.int64(_peek(words, bit) >> np.uint64(32)) >> (32 - width)
 
 
@@ -42,7 +42,7 @@ def _subframe(words: Words, bit: int, block: Pcm) -> int:
     if kind != VERBATIM and not 0 <= order <= min(MAX_ORDER, len(block)):
         return DAMAGED
     bit += 8
-    last = before = third = 0
+    last = before = third = np.int64(0)
     for position in range(order):
         block[position] = _read(words, bit, 16)
         last, before, third = np.int64(block[position]), last, before
@@ -62,7 +62,7 @@ def _subframe(words: Words, bit: int, block: Pcm) -> int:
             while not ahead >> np.uint64(48):
                 quotient, bit = quotient + 16, bit + 16
                 ahead = _peek(words, bit)
-            zeros = np.int64(_leading_zeros(ahead))
+            zeros = np.int64(_leading_zeros(ahead))  # type: ignore[call-arg]
             bit += zeros + 1 + rice
             remainder = np.int64(ahead >> np.uint64(63 - zeros - rice)) & ((1 << rice) - 1)
             folded = (quotient + zeros) << rice | remainder

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from spoofbench.config.benchmark import Benchmark
-from spoofbench.corpora.corpus import Corpus
+from spoofbench.corpora.corpus import Corpus, Source
 from spoofbench.corpora.locations import WHOLE_FILE
+from spoofbench.corpora.sources import Archive
 from spoofbench.decode import UnreadableAudio
 from spoofbench.degrade.step import Step
 from spoofbench.features import PRESETS
@@ -39,14 +40,19 @@ def download_bytes(benchmarks: list[Benchmark]) -> tuple[int, int, list[str]]:
         for source in corpus.sources()
     }.values()
     fetched = [source for source, is_local in sources if not is_local]
-    packed = [
-        source for source, _ in sources if source.name.endswith(".gz") or ".z0" in source.name
-    ]
+    packed = [source for source, _ in sources if _is_packed(source)]
     return (
         sum(source.size_bytes for source in fetched),
         sum(source.size_bytes for source in packed),
         [source.name for source in fetched if not source.size_bytes],
     )
+
+
+def _is_packed(source: Source) -> bool:
+    in_parts = isinstance(source, Archive) and bool(
+        source.nested or source.earlier_parts or source.is_earlier_part
+    )
+    return in_parts or source.name.endswith(".gz")
 
 
 def _mean_seconds(corpus: Corpus, scan: SplitScan) -> float:

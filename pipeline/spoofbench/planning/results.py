@@ -85,7 +85,7 @@ def plan_export(
         for condition in benchmark.conditions_of(split)
         if export.conditions is None or condition.name in export.conditions
     ]
-    absent = [split for split in export.splits if split not in scans]
+    absent: list[str] = [split for split in export.splits if split not in scans]
     absent += sorted(set(export.conditions or []) - {condition for _, condition in chosen})
     if absent:
         raise SpoofbenchError(

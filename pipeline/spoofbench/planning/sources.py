@@ -6,6 +6,7 @@ from typing import Any
 from spoofbench import layout
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.corpora.corpus import BankCorpus, Corpus
+from spoofbench.corpora.sources import Archive
 from spoofbench.planning.builder import Builder
 from spoofbench.planning.scan import SplitScan, scan_bank
 from spoofbench.settings import SPLITS, look_up
@@ -37,6 +38,7 @@ def plan_downloads(builder: Builder, corpus: Corpus) -> list[Path]:
     resources = {source.name: corpus.resource(source) for source in corpus.sources()}
     receipts = [layout.receipt(resource) for resource in resources.values()]
     settings = {"corpus": corpus, "bank": isinstance(corpus, BankCorpus)}
+    in_parts = any(isinstance(own, Archive) and own.earlier_parts for own in corpus.sources())
     for name, resource in resources.items():
         own = {**settings, "source": name}
         key, receipt = {"resource": resource}, layout.receipt(resource)
@@ -49,7 +51,7 @@ def plan_downloads(builder: Builder, corpus: Corpus) -> list[Path]:
             [layout.members(resource)],
             inputs=[layout.receipt(resource)],
             # The parts of a split zip are read together.
-            after=receipts if any(".z0" in name for name in resources) else [],
+            after=receipts if in_parts else [],
             depends_on=resource,
         )
     builder.want("download", *receipts)

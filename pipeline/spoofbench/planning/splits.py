@@ -132,7 +132,7 @@ class SplitPlanner:
                 "seed": self.seed,
                 **source_settings(benchmark, self.split),
                 **{name: block for name, block in optional.items() if block},
-                **{name: corpus_settings(bank) for name, bank in banks.items()},
+                **{str(name): corpus_settings(bank) for name, bank in banks.items()},
                 "chain": condition.as_json()["chain"],
             },
             "sources": {name: sum_ for own in corpora for name, sum_ in own.checksums().items()},

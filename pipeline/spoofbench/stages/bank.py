@@ -46,9 +46,10 @@ def run(benchmark: str, bank: str, corpus: AnyBank, sample_rate: int, resampler:
             f"{list_failures(failures)}\nRepair or remove them."
         )
     rows, notes = divide(rows, corpus.divide)
+    notes = listing.notes + notes
     for note in notes:
         notify(f"{benchmark}, {bank}: {note}")
-    storage.write_table(output, storage.table_from_rows(rows), {"notes": listing.notes + notes})
+    storage.write_table(output, storage.table_from_rows(rows), {"notes": notes})
 
 
 def _of_categories(rows: list[Row], corpus: BankCorpus) -> list[Row]:

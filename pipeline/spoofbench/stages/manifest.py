@@ -106,7 +106,8 @@ def _follow_segments(columns: Columns, records: pa.Table, settings: dict[str, An
     repeats = settings.get("clip", {}).get("pad") == "repeat"
     spliced = "segments" in columns
     given = columns.pop("segments" if spliced else "spans").to_pylist()
-    labels, followed = columns["label"].to_pylist(), []
+    labels = columns["label"].to_pylist()
+    followed: list[list[segments.Segment] | None] = []
     for position, (record, whole) in enumerate(zip(rows, given, strict=True)):
         if whole is None:
             followed.append(None)
@@ -115,7 +116,7 @@ def _follow_segments(columns: Columns, records: pa.Table, settings: dict[str, An
             length = record["source_samples"]
             whole = segments.from_spans(whole, record["id"], length, settings["sample_rate"])
         followed.append(segments.follow(whole, record, repeats))
-        labels[position] = BONAFIDE if segments.class_of(followed[-1]) == HUMAN else SPOOF
+        labels[position] = BONAFIDE if segments.class_of(followed[-1] or []) == HUMAN else SPOOF
     label = pa.array(labels, pa.string())
     changed = {
         "segments": pa.array(followed, segments.SEGMENTS_TYPE),
