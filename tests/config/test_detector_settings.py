@@ -38,3 +38,9 @@ def test_mistakes_are_named(settings, message):
 def test_settings_survive_the_trip_to_a_job(settings):
     detector = Detector(name="d", **settings)
     assert Detector.model_validate(detector.as_json()) == detector
+
+
+def test_a_baselines_likelihood_ratio_decides_at_zero_unless_told_otherwise():
+    assert Detector(name="d", builtin="lfcc_gmm").threshold == 0
+    assert Detector(name="d", builtin="lfcc_gmm", threshold=1.5).threshold == 1.5
+    assert Detector(name="d", builtin="lfcc_gmm", task="hsad").threshold is None

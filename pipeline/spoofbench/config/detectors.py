@@ -69,7 +69,8 @@ class Detector(Settings):
     @classmethod
     def _fill_builtin(cls, block: Any) -> Any:
         if isinstance(block, dict) and block.get("builtin"):
-            return {**_builtin_output(block.get("task", SPOOF_TASK.name)), **block}
+            output = _builtin_output(block.get("task", SPOOF_TASK.name))
+            return {**output, "threshold": 0 if output["output"] == "llr" else None, **block}
         return block
 
     @model_validator(mode="after")
