@@ -5,7 +5,8 @@ benchmarks:
   - name: partial
     corpus: {kind: librispeech, path: data/LibriSpeech, parts: {test: [test-other]}}
     vocoders: [lpc]
-    split_by_speaker: {dev: 0.3, test: 0.7}
+    split_by_speaker: {dev: 0.5, test: 0.5}
+    limit: {dev: 30}
     classes: {generated: [lpc]}
     hybrids:
       patterns:
@@ -19,14 +20,14 @@ detectors:
   - name: trace_rms
     command: >-
       .venv-torch/bin/python examples/torch/trace_style.py score {manifest} {scores}
-      --encoder facebook/wav2vec2-base-960h --layer 9 --statistic rms
+      --encoder facebook/wav2vec2-base-960h --layer 6 --statistic rms
     higher_is: spoof
     splits: [test]
 
   - name: trace_maxw
     command: >-
       .venv-torch/bin/python examples/torch/trace_style.py score {manifest} {scores}
-      --encoder facebook/wav2vec2-base-960h --layer 9 --statistic maxw --frames {frames}
+      --encoder facebook/wav2vec2-base-960h --layer 6 --statistic maxw --frames {frames}
     higher_is: spoof
     frame_ms: 20
     splits: [test]
@@ -34,7 +35,7 @@ detectors:
   - name: trace_fusion
     train: >-
       .venv-torch/bin/python examples/torch/trace_style.py fit {dev_manifest} {model}
-      --encoder facebook/wav2vec2-base-960h --layer 9
+      --encoder facebook/wav2vec2-base-960h --layer 6
     command: >-
       .venv-torch/bin/python examples/torch/trace_style.py score {manifest} {scores}
       --fusion {model}

@@ -5,13 +5,13 @@ benchmarks:
   - name: vocoded
     corpus: {kind: librispeech, path: data/LibriSpeech, parts: {test: [test-other]}}
     noise: {kind: folder, path: data/noise}
-    vocoders: [griffin_lim, lpc]
+    vocoders: [griffin_lim]
     split_by_speaker: {train: 0.5, test: 0.5}
     clip: {seconds: 2}
     shards: 1
     conditions:
       - clean
-      - noise: {snr_db: [15, 0]}
+      - noise: {snr_db: 5}
 
 detectors:
   - name: encoder_clean
