@@ -28,8 +28,8 @@ class Findings:
         self.clips += other.clips
 
 
-def _damage(path: Path, error: SpoofbenchError) -> Findings:
-    return Findings([str(error).split(" Run 'spoofbench")[0]], damaged=[path])
+def _damage(path: Path, error: SpoofbenchError, *companions: Path) -> Findings:
+    return Findings([str(error).split(" Run 'spoofbench")[0]], damaged=[path, *companions])
 
 
 def stored_manifests() -> dict[str, list[Path]]:
@@ -116,7 +116,7 @@ def check_store(table: Path) -> Findings:
         for row in storage.iter_rows(storage.read_table(table)):
             read_samples(table, row)
     except SpoofbenchError as error:
-        return _damage(table, error)
+        return _damage(samples_file(table), error, table)
     return Findings()
 
 

@@ -67,7 +67,8 @@ def test_damage_anywhere_is_named_and_repaired(run, capsys, path, cut):
     path.write_bytes(whole[:-20]) if cut else flip(path, len(whole) // 9)
     assert main(["verify", "--clear", "--cores", "1"]) == 1
     assert str(path) in capsys.readouterr().out
-    run_in_process(CONFIG, ["features"])
+    assert not path.exists()
+    run_in_process(small_config(shards=2, features=["logmel"], conditions=["mixed"]), ["features"])
     assert path.read_bytes() == whole
 
 
