@@ -12,21 +12,18 @@ import sys
 import tempfile
 from pathlib import Path
 
-import numpy as np
 from timing import SPOOFBENCH, Cost, cut_speech, measure, resample_noise
-
-from spoofbench import flac
 
 SNRS_DB = [35, 30, 25, 20, 15, 10, 5, 0, -5]
 
 
-def write_config(root: Path, speech: str = "speech") -> Path:
+def write_config(root: Path, speech: str = "speech", snrs_db: list = SNRS_DB) -> Path:
     benchmark = {
         "name": "sweep",
         "corpus": {"kind": "folder", "path": str(root / speech)},
         "noise": {"kind": "folder", "path": str(root / "noise")},
         "clip": {"seconds": 2},
-        "conditions": [{"noise": {"snr_db": SNRS_DB}}],
+        "conditions": [{"noise": {"snr_db": snrs_db}}],
         "features": ["logmel"],
     }
     path = root / f"{speech}.json"
@@ -58,8 +55,9 @@ def main() -> None:
         cut_speech(arguments.data, root / "speech", arguments.clips)
         resample_noise(arguments.data, root / "noise")
         config = write_config(root)
-        # Compiled once for an installation, like everyone's byte code.
-        flac.decode(flac.encode(np.zeros(9, np.int16), 16_000, compiled=True), compiled=True)
+        # The kernels are compiled once for an installation, like everyone's byte code.
+        cut_speech(arguments.data, root / "few", 1000)
+        measure(workflow(write_config(root, "few", SNRS_DB[:1]), 2), root / "warm")
         ours = run_once("spoofbench, 2 cores", workflow(config, 2), out)
         peers = []
         for name, python in (("lhotse", arguments.lhotse_python), ("librosa", sys.executable)):

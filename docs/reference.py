@@ -40,6 +40,8 @@ BLOCKS = {
 
 
 def choices(annotation) -> list:
+    if get_origin(annotation) is dict:
+        return []
     if get_origin(annotation) is Literal:
         return list(get_args(annotation))
     arguments = get_args(annotation)[: 1 if get_origin(annotation) is Annotated else None]

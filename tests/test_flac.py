@@ -6,7 +6,7 @@ import soundfile
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from spoofbench import flac
+from spoofbench import compiled, flac
 from spoofbench.decode import decode
 
 
@@ -21,12 +21,19 @@ def signal(kind, count, level):
     return np.clip(shapes[kind], -32768, 32767).astype(np.int16)
 
 
-def assert_every_decoder_agrees(samples, rate, compiled):
-    data = flac.encode(samples, rate, compiled)
+def kernels(on):
+    return compiled.for_job() if on else compiled.for_job(0)
+
+
+def assert_every_decoder_agrees(samples, rate, on):
+    with kernels(on):
+        data = flac.encode(samples, rate)
+    with kernels(True):
+        by_kernel = flac.decode(data)
     by_libflac, its_rate = soundfile.read(io.BytesIO(data), dtype="int16")
     by_ffmpeg = decode(data, max_seconds=2000)
     assert its_rate == by_ffmpeg.sample_rate == rate
-    for decoded in (by_libflac, by_ffmpeg.samples * 32768, flac.decode(data, compiled=True)):
+    for decoded in (by_libflac, by_ffmpeg.samples * 32768, by_kernel):
         assert np.array_equal(decoded, samples)
 
 
@@ -38,19 +45,20 @@ def assert_every_decoder_agrees(samples, rate, compiled):
     st.sampled_from([8000, 11_025, 16_000, 96_000]),
     st.booleans(),
 )
-def test_any_samples_survive_in_libflac_ffmpeg_and_our_kernel(kind, count, level, rate, compiled):
-    assert_every_decoder_agrees(signal(kind, count, level), rate, compiled)
+def test_any_samples_survive_in_libflac_ffmpeg_and_our_kernel(kind, count, level, rate, on):
+    assert_every_decoder_agrees(signal(kind, count, level), rate, on)
 
 
 def test_the_longest_clip_has_frame_numbers_of_three_bytes():
     samples = np.tile(signal("walk", 16_000, 300), 600)
-    assert_every_decoder_agrees(samples, 16_000, compiled=True)
+    assert_every_decoder_agrees(samples, 16_000, on=True)
 
 
 @settings(max_examples=300)
 @given(st.integers(100, 15_000), st.integers(0, 255), st.booleans())
-def test_damage_never_passes_for_audio(position, flips, compiled):
-    data = flac.encode(signal("noise", 12_000, 900), 16_000, compiled)
+def test_damage_never_passes_for_audio(position, flips, on):
+    with kernels(on):
+        data = flac.encode(signal("noise", 12_000, 900), 16_000)
     rest = bytes([data[position] ^ flips]) + data[position + 1 :] if flips else b""
-    with pytest.raises(ValueError, match=r"."):
-        flac.decode(data[:position] + rest, compiled)
+    with kernels(on), pytest.raises(ValueError, match=r"."):
+        flac.decode(data[:position] + rest)

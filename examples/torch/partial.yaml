@@ -1,20 +1,27 @@
-# The TRACE-style detector on utterances with a vocoded stretch, against real-to-real splices.
+# The TRACE-style detector on utterances with a vocoded stretch, against real-to-real splices
+# and against uncut speech.
 # docs/torch-detectors.md says how to run this and what came out.
 seed: 2025
 benchmarks:
-  - name: partial
+  - &partial
+    name: partial
     corpus: {kind: librispeech, path: data/LibriSpeech, parts: {test: [test-other]}}
     vocoders: [lpc]
     split_by_speaker: {dev: 0.5, test: 0.5}
     limit: {dev: 30}
     classes: {generated: [lpc]}
-    hybrids:
+    hybrids: &hybrids
       patterns:
         - {pattern: human+generated+human, replace_seconds: [0.3, 0.8]}
       per_clip: 0.5
       controls: [human]
       seconds: [2, 2]
     shards: 1
+
+  # As in HAD, where bona fide utterances have no joins.
+  - <<: *partial
+    name: partial_uncut
+    hybrids: {<<: *hybrids, splice_controls: false}
 
 detectors:
   - name: trace_rms

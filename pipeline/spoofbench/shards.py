@@ -45,11 +45,9 @@ def write_audio(
     clips: Iterable[tuple[str, Pcm]],
     sample_rate: int,
     about: Mapping[str, Any] | None = None,
-    expected_samples: int = 0,
 ) -> None:
-    compiled = expected_samples >= flac.SAMPLES_WORTH_COMPILING
     schema = audio_schema(sample_rate)
-    encoded = ((clip_id, flac.encode(samples, sample_rate, compiled)) for clip_id, samples in clips)
+    encoded = ((clip_id, flac.encode(samples, sample_rate)) for clip_id, samples in clips)
     with storage.parquet_writer(
         path,
         schema,
@@ -72,16 +70,15 @@ def iter_flac(path: Path, check_pages: bool = True) -> Iterator[tuple[str, bytes
             yield from zip(table["id"].to_pylist(), data.to_pylist(), strict=True)
 
 
-def _is_large(path: Path) -> bool:
-    # A sample takes about a byte.
-    return path.is_file() and path.stat().st_size >= flac.SAMPLES_WORTH_COMPILING
+def rough_sample_count(path: Path) -> int:
+    """A sample takes about a byte."""
+    return path.stat().st_size if path.is_file() else 0
 
 
 def iter_audio(path: Path) -> Iterator[tuple[str, Pcm]]:
-    compiled = _is_large(path)
     for clip_id, data in iter_flac(path):
         try:
-            yield clip_id, flac.decode(data, compiled)
+            yield clip_id, flac.decode(data)
         except ValueError as error:
             raise SpoofbenchError(
                 f"{path} is damaged at '{clip_id}' ({error}). "

@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from spoofbench import compiled
 from spoofbench.degrade.mixer import mix
 from support.clips import snr_db, voice
 
@@ -24,7 +25,7 @@ def noise_of(kind, rng):
 @given(
     seed=st.integers(0, 10_000),
     level_dbfs=st.floats(-50, -3),
-    snr=st.floats(-20, 35),
+    snr=st.floats(-40, 35),
     kind=st.sampled_from(["gaussian", "faint", "square", "one half", "clicks"]),
     spike=st.sampled_from([0, 32767, -32768]),
 )
@@ -39,6 +40,9 @@ def test_snr_is_true_of_the_rounded_samples(seed, level_dbfs, snr, kind, spike):
     measured = snr_db(speech, mixture.samples, mixture.output_gain)
     assert measured == pytest.approx(snr, abs=0.05)
     assert 10 * np.log10(speech_energy / mixture.noise_energy) == pytest.approx(measured, abs=1e-6)
+    with compiled.for_job():
+        fast = mix(speech, noise, speech_energy / 10 ** (snr / 10))
+    assert np.array_equal(fast.samples, mixture.samples) and fast.noise_gain == mixture.noise_gain
     # Scaled, never clipped or wrapped: every sample is the recorded sum, rounded.
     exact = mixture.output_gain * (speech + mixture.noise_gain * noise)
     assert np.abs(mixture.samples - exact).max() <= 0.5001

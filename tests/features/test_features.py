@@ -6,6 +6,7 @@ import pytest
 import scipy.signal
 import soundfile
 
+from spoofbench import compiled
 from spoofbench.features.kaldi import AST, LOGMEL, mel_filters
 from spoofbench.features.slaney import LIBROSA
 from support.clips import make_corpus, small_config, stored_audio, voice, write_wav
@@ -27,7 +28,16 @@ def by_the_definition(samples, window):
     return np.log(np.maximum(rows, 1.1920929e-07))
 
 
-def test_stored_logmel_matches_the_reference(workdir, real_data):
+@pytest.fixture(params=["plain", "compiled"])
+def either_code(request, monkeypatch):
+    monkeypatch.setattr(
+        compiled, "SAMPLES_WORTH_LOADING", 0 if request.param == "compiled" else 1e12
+    )
+    with compiled.for_job(0):
+        yield
+
+
+def test_stored_logmel_matches_the_reference(workdir, real_data, either_code):
     (workdir / "t.csv").write_text(f"path\n{real_data}/librispeech/367/367-130732-0001.flac\n")
     config = small_config(
         corpus={"kind": "table", "path": "t.csv"},
@@ -41,14 +51,14 @@ def test_stored_logmel_matches_the_reference(workdir, real_data):
     assert np.abs(stored_features("logmel")[1]["367-130732-0001"] - reference).max() < 2e-3
 
 
-def test_long_clips_with_an_offset_follow_the_definition():
+def test_long_clips_with_an_offset_follow_the_definition(either_code):
     samples = voice(0, 6.013) + np.int16(900)
     assert np.abs(LOGMEL.compute(samples) - by_the_definition(samples, np.hamming)).max() < 2e-3
     normalised = (by_the_definition(samples, np.hanning) + 4.2677393) / (2 * 4.5689974)
     assert np.abs(AST.compute(samples) - normalised).max() < 1e-3
 
 
-def test_a_clip_shorter_than_a_frame_is_repeated():
+def test_a_clip_shorter_than_a_frame_is_repeated(either_code):
     samples = voice(0)[:100]
     assert np.array_equal(LOGMEL.compute(samples), LOGMEL.compute(np.tile(samples, 4)))
 

@@ -124,3 +124,11 @@ def test_shards_and_row_order_change_nothing_and_a_new_clip_changes_little(corpu
 def test_sources_that_are_too_short_get_a_remedy(corpus):
     with pytest.raises(SpoofbenchError, match=r"there is no \w+ clip of .* Lower 'seconds'"):
         build(hybrids={"seconds": [8, 9]})
+
+
+def test_controls_can_be_left_uncut(corpus):
+    hybrids = {"patterns": PATTERNS[2:], "seconds": [1, 1], "controls": ["human"]}
+    build(hybrids={**hybrids, "splice_controls": False})
+    assert_segments_are_their_sources("clean", corpus)
+    joins = manifest("clean").groupby("label").joins.agg(set).to_dict()
+    assert joins == {"bonafide": {0}, "spoof": {2}}

@@ -2,11 +2,18 @@ import hashlib
 import json
 import shutil
 
+import numpy as np
 import pandas as pd
+import pyarrow.parquet as pq
 import pytest
 
+from spoofbench import compiled
 from spoofbench.cli import main
+from spoofbench.config.load import parse_config
 from spoofbench.errors import SpoofbenchError
+from spoofbench.planning.due import due_jobs
+from spoofbench.planning.planner import make_plan
+from spoofbench.runner import run_job
 from spoofbench.schema import MANIFEST_COLUMNS, NOISE_COLUMNS
 from support.clips import (
     lock_text,
@@ -97,3 +104,32 @@ def test_other_samples_are_a_warning_only_after_a_step_that_is_not_portable(work
     (workdir / "manifests/b.lock.json").write_text(json.dumps(lock))
     with pytest.raises(SpoofbenchError, match=r"test/clean: .* the audio samples differ"):
         build(conditions=[aac])
+
+
+def test_a_changed_label_mapping_decodes_and_renders_nothing(workdir):
+    make_corpus(workdir)
+    build()
+    flipped = {"spoof": "bonafide", "bonafide": "spoof"}
+    jobs = build(corpus={"kind": "table", "path": "data/clips.csv", "labels": flipped})
+    assert {job.split("/")[0] for job in jobs} == {"index", "check", "manifest", "lock"}
+    assert manifest("clean").label["c00"] == "spoof"
+
+
+def test_compiled_kernels_and_a_pool_of_decoders_change_no_sample(workdir, monkeypatch):
+    make_corpus(workdir, 40)
+    config = small_config(conditions=CONDITIONS, features=["logmel", "ast"])
+    run_in_process(config, ["features"])
+    monkeypatch.setattr(compiled, "SAMPLES_WORTH_LOADING", 0)
+    config["benchmarks"][0]["name"] = "fast"
+    for job in due_jobs(plan := make_plan(parse_config(config)), plan.targets["features"]):
+        run_job(job, threads=2)
+    for condition in ("clean", "snr_10db", "mixed"):
+        assert manifest(condition, name="fast").equals(manifest(condition))
+        for feature in ("logmel", "ast"):
+            folder = f"features/{feature}/test/{condition}"
+            fast, plain = (
+                np.array(pq.read_table(f"results/{name}/{folder}")["features"].to_pylist())
+                for name in ("fast", "b")
+            )
+            assert np.abs(fast - plain).max() < 1e-3
+    assert main(["verify", "--cores", "1"]) == 0

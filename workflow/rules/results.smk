@@ -8,7 +8,7 @@ rule metrics:
         layout.log("metrics/{benchmark}"),
     threads: plan.resource("metrics", "threads")
     resources:
-        mem_mb=16000,
+        mem_mb=6000,
         runtime=120,
     params:
         job=plan.job("metrics"),

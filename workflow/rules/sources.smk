@@ -59,9 +59,9 @@ rule ingest:
         layout.sources("{benchmark}", "{split}", "{shard}").with_suffix(".pcm"),
     log:
         layout.log("ingest/{benchmark}/{split}/{shard}"),
-    threads: 1
+    threads: plan.resource("ingest", "threads")
     resources:
-        mem_mb=1000,
+        mem_mb=lambda wildcards, threads: 750 + 250 * threads,
         runtime=120,
     params:
         job=plan.job("ingest"),

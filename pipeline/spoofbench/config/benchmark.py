@@ -19,7 +19,7 @@ from spoofbench.vocoders import VOCODERS
 
 
 class Benchmark(Settings):
-    name: Name
+    name: Name = Field(description="Its folder under `results/` and `manifests/`.")
     corpus: SpeechCorpus = Field(description="The speech.")
     train_corpus: SpeechCorpus | None = Field(
         None, description="Another corpus whose training split this benchmark takes."
@@ -39,8 +39,8 @@ class Benchmark(Settings):
     classes: ClassMap | None = Field(None, description="Gives `class_id`, for the `hsad` task.")
     hybrids: Hybrids | None = Field(None, description="Build spliced clips. Needs `classes`.")
 
-    sample_rate: int = Field(16_000, ge=4000, le=96_000)
-    resampler: Resampler = "soxr"
+    sample_rate: int = Field(16_000, ge=4000, le=96_000, description="Of every stored clip.")
+    resampler: Resampler = Field("soxr", description="For recordings at another rate.")
     clip: Clip | None = Field(None, description="Left out: whole utterances.")
     shards: int | None = Field(
         None, ge=1, le=MAX_SHARDS, description="Shards a split. Default: by the split's size."

@@ -96,6 +96,9 @@ class Hybrids(Settings):
         min_length=1,
         description="Each source clip of these classes gives one same-class splice.",
     )
+    splice_controls: bool = Field(
+        True, description="`false` leaves controls uncut, as in HAD: a join then tells the class."
+    )
     seconds: tuple[PositiveFloat, PositiveFloat] = Field(
         (2.0, 3.0), description="Every spliced clip's length is drawn from this range."
     )

@@ -19,11 +19,11 @@ _Optional = BeforeValidator(lambda entries: [] if entries is None else entries)
 
 class Config(Settings):
     seed: int = Field(2025, description="Decides every draw.")
-    benchmarks: list[Benchmark] = Field(min_length=1)
-    detectors: Annotated[list[Detector], _Optional] = Field([])
-    exports: Annotated[list[Export], _Optional] = Field([])
-    scoring: Scoring = Field(default_factory=Scoring)
-    report: Report = Field(default_factory=Report)
+    benchmarks: list[Benchmark] = Field(min_length=1, description="The test sets to build.")
+    detectors: Annotated[list[Detector], _Optional] = Field([], description="The models to score.")
+    exports: Annotated[list[Export], _Optional] = Field([], description="Copies in other layouts.")
+    scoring: Scoring = Field(default_factory=Scoring, description="How scores become figures.")
+    report: Report = Field(default_factory=Report, description="What the report shows.")
     keep_audio: bool = Field(
         True, description="`false` deletes each degraded shard once it is scored."
     )

@@ -1,10 +1,12 @@
 """The Kaldi filter bank that AST models take."""
 
+from collections.abc import Callable
 from functools import cache, partial
 
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
+from numpy.lib.stride_tricks import sliding_window_view
 
+from spoofbench import compiled
 from spoofbench.features.feature import Feature, Frames
 from spoofbench.pcm import FULL_SCALE, Floats, Pcm
 
@@ -15,12 +17,10 @@ PRE_EMPHASIS = 0.97
 FLOOR = np.float32(1.1920929e-07)
 AST_MEAN, AST_STD = -4.2677393, 4.5689974
 # Frames at a time: what fits the CPU's cache, and bounds memory for a long clip.
-BLOCK = 256
-BAND = 16
-# Frames and hops are both whole multiples of this.
-CELL = 80
+BLOCK = 200
 
 
+@cache
 def mel_filters() -> Floats:
     """Triangles on the Mel axis, (FFT bins, Mel bins), not normalised."""
 
@@ -34,53 +34,34 @@ def mel_filters() -> Floats:
 
 
 @cache
-def _bands() -> list[tuple[slice, slice, Frames]]:
-    """The filters' non-zero blocks, over squared real and imaginary parts side by side."""
-    filters = np.repeat(mel_filters(), 2, axis=0).astype(np.float32)
-    bands = []
-    for first in range(0, BINS, BAND):
-        columns = slice(first, first + BAND)
-        used = np.flatnonzero(filters[:, columns].any(axis=1))
-        rows = slice(used[0], used[-1] + 1)
-        bands.append((rows, columns, np.ascontiguousarray(filters[rows, columns])))
-    return bands
+def _window(name: str) -> Floats:
+    return (np.hamming if name == "hamming" else np.hanning)(FRAME) / FULL_SCALE
+
+
+def _plain(window: Floats, samples: Pcm, mel: Frames) -> None:
+    frames = sliding_window_view(samples.astype(np.float64), FRAME)[::HOP]
+    frames = frames - frames.mean(axis=1, keepdims=True)
+    frames -= PRE_EMPHASIS * np.concatenate([frames[:, :1], frames[:, :-1]], axis=1)
+    spectrum = np.fft.rfft(frames * window, FFT_SIZE)
+    mel[:] = (spectrum.real**2 + spectrum.imag**2) @ mel_filters()
 
 
 @cache
-def _window(name: str) -> Frames:
-    shape = (np.hamming if name == "hamming" else np.hanning)(FRAME)
-    # Times the FFT's size, which norm="forward" divides by; only that keeps numpy in float32.
-    return (shape * FFT_SIZE / FULL_SCALE).astype(np.float32)
+def _kernel(window: str) -> Callable[[Pcm, Frames], None]:
+    from spoofbench.compiled.filter_bank import make_tables, mel_power
 
-
-def _windowed(samples: Pcm, count: int, window: str) -> Frames:
-    """Pre-emphasis is linear, so it is done once for all frames, before the means come off."""
-    signal = samples.astype(np.float64)
-    cells = signal.reshape(-1, CELL).sum(axis=1)
-    sums = as_strided(cells, (count, FRAME // CELL), (HOP // CELL * 8, 8)).sum(axis=1)
-    means = sums / FRAME
-    emphasised = np.zeros(len(signal), dtype=np.float32)
-    emphasised[1:] = signal[1:] - PRE_EMPHASIS * signal[:-1]
-    frames = np.zeros((count, FFT_SIZE), dtype=np.float32)
-    offsets = ((1 - PRE_EMPHASIS) * means).astype(np.float32)[:, None]
-    np.subtract(as_strided(emphasised, (count, FRAME), (HOP * 4, 4)), offsets, frames[:, :FRAME])
-    frames[:, 0] = (1 - PRE_EMPHASIS) * (signal[::HOP][:count] - means)
-    frames[:, :FRAME] *= _window(window)
-    return frames
+    weights, tables = _window(window).astype(np.float32), make_tables(mel_filters())
+    return lambda samples, mel: mel_power(samples, weights, HOP, PRE_EMPHASIS, tables, mel)
 
 
 def log_mel(samples: Pcm, window: str) -> Frames:
     """A clip shorter than one frame is repeated to fill it."""
     samples = samples if len(samples) >= FRAME else np.resize(samples, FRAME)
+    fill = _kernel(window) if compiled.active() else partial(_plain, _window(window))
     mel = np.empty((1 + (len(samples) - FRAME) // HOP, BINS), dtype=np.float32)
     for start in range(0, len(mel), BLOCK):
         block = mel[start : start + BLOCK]
-        stretch = samples[start * HOP : (start + len(block) - 1) * HOP + FRAME]
-        spectrum = np.fft.rfft(_windowed(stretch, len(block), window), norm="forward")
-        squares = spectrum.view(np.float32)
-        np.square(squares, out=squares)
-        for rows, columns, weights in _bands():
-            np.matmul(squares[:, rows], weights, out=block[:, columns])
+        fill(samples[start * HOP : (start + len(block) - 1) * HOP + FRAME], block)
     return np.log(np.maximum(mel, FLOOR, out=mel), out=mel)
 
 

@@ -41,7 +41,9 @@ class Composer:
     def compose(self, clip_id: str, host: Row, is_control: bool) -> tuple[dict[str, Any], Pcm]:
         rng = seeds.generator(self.seed, clip_id, "splice")
         template = draw_template(self.hybrids, self.sample_rate, rng)
-        if is_control:
+        if is_control and not self.hybrids.splice_controls:
+            template = Template([host["class_id"]], [sum(template.lengths)], replaces=False)
+        elif is_control:
             template = replace(template, class_ids=[host["class_id"]] * len(template.lengths))
         donors, pieces = (self._replace if template.replaces else self._chain)(template, host, rng)
         samples, gains = join(pieces, self.half_fade, self.hybrids.level_dbfs, self.sample_rate)

@@ -14,7 +14,7 @@ from spoofbench.schema import CLEAN
 
 # Scoring is worth a pool of processes only on a large benchmark.
 MANY_SHARDS = 40
-METRICS_THREADS = 16
+METRICS_THREADS = 6
 
 
 def plan_results(

@@ -87,7 +87,7 @@ def _scan_own_corpus(benchmark: Benchmark, corpus: Corpus, seed: int) -> dict[Sp
         hashes = [hashlib.sha256() for _ in shards]
         files = clips["_file"].tolist()
         for clip_id, file in zip(clips["id"].tolist(), files, strict=True):
-            line = f"{clip_id}\0{file.rpartition('/')[2]}\0{file_fingerprint(file)}\0"
+            line = f"{clip_id}\0{file}\0{file_fingerprint(file)}\0"
             hashes[seeds.shard_of(clip_id, len(shards))].update(line.encode())
         audio = {name: own.hexdigest() for name, own in zip(shards, hashes, strict=True)}
         scans[split] = SplitScan(
@@ -114,4 +114,4 @@ def scan_bank(corpus: Corpus) -> str:
         return ""
     clips = corpus.list_clips([]).clips
     files = zip(clips["id"].tolist(), clips["_file"].tolist(), strict=True)
-    return seeds.digest([(clip_id, file_fingerprint(file)) for clip_id, file in files])
+    return seeds.digest([(clip_id, file, file_fingerprint(file)) for clip_id, file in files])

@@ -12,6 +12,10 @@ from spoofbench.planning.scan import SplitScan, scan_bank
 from spoofbench.settings import SPLITS, look_up
 from spoofbench.vocoders import VOCODERS
 
+CLIPS_A_PROCESS, MOST_PROCESSES = 1000, 16
+# A vocoded copy takes about as long as decoding this many clips.
+VOCODER_COST = 20
+
 
 def corpus_settings(corpus: Corpus) -> dict[str, Any]:
     checksums = corpus.checksums()
@@ -58,6 +62,12 @@ def plan_downloads(builder: Builder, corpus: Corpus) -> list[Path]:
     return [layout.members(resource) for resource in resources.values()]
 
 
+def _ingest_threads(benchmark: Benchmark, scan: SplitScan) -> int:
+    """Everything waits for ingest, so a split with few shards decodes each in several processes."""
+    work = scan.clips * (VOCODER_COST if benchmark.vocoders else 1)
+    return max(1, min(work // CLIPS_A_PROCESS, MOST_PROCESSES) // len(scan.shards))
+
+
 def plan_sources(
     builder: Builder, benchmark: Benchmark, scans: dict[str, SplitScan], seed: int
 ) -> None:
@@ -76,7 +86,10 @@ def plan_sources(
     )
     strict_clip = benchmark.clip if benchmark.clip and benchmark.clip.crop != "speech" else None
     for split, scan in scans.items():
-        seeded = {"split_by_speaker", "limit", "vocoders"} & set(selection[split])
+        # Which of a user's own files a shard holds is in its fingerprint, whatever chose them.
+        scanned = ("corpus", "split_by_speaker", "limit") if scan.audio else ()
+        decoded = {key: value for key, value in selection[split].items() if key not in scanned}
+        seeded = {"split_by_speaker", "limit", "vocoders"} & set(decoded)
         for shard in scan.shards:
             key = {"benchmark": name, "split": split, "shard": shard}
             table = layout.sources(name, split, shard)
@@ -94,12 +107,13 @@ def plan_sources(
                 [table, table.with_suffix(".pcm")],
                 after=[layout.index(name), *members],
                 depends_on=[
-                    selection[split],
+                    decoded,
                     strict_clip,
                     seed if seeded else None,
                     shard,
                     scan.audio.get(shard),
                 ],
+                resources={"threads": _ingest_threads(benchmark, scan)},
             )
     tables = {
         split: [layout.sources(name, split, shard) for shard in scan.shards]

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from spoofbench import layout, shards, storage
+from spoofbench import compiled, layout, shards, storage
 from spoofbench.config.features import FeatureSet
 from spoofbench.errors import SpoofbenchError
 from spoofbench.features import PRESETS
@@ -13,6 +13,7 @@ from spoofbench.progress import with_progress
 from spoofbench.settings import look_up
 
 VALUES = "features.list.element.list.element"
+PLAIN_COLUMNS = {"use_dictionary": False, "write_statistics": ["id"], "write_batch_size": 1 << 16}
 ENCODINGS: dict[str, dict[str, Any]] = {
     # Compression takes little from float32 and more than half from float16, once split by byte.
     "float32": {"compression": "none"},
@@ -35,10 +36,11 @@ def run(benchmark: str, split: str, condition: str, shard: str, feature_set: Fea
         for clip_id, samples in with_progress(shards.iter_audio(audio), count, output)
     )
     about = {"preset": feature.name, "version": feature.version}
-    options = {"use_dictionary": False, "write_statistics": ["id"], **ENCODINGS[feature_set.dtype]}
-    with storage.parquet_writer(
-        output, schema, about, write_batch_size=1 << 16, **options
-    ) as writer:
+    options = {**PLAIN_COLUMNS, **ENCODINGS[feature_set.dtype]}
+    with (
+        compiled.for_job(shards.rough_sample_count(audio)),
+        storage.parquet_writer(output, schema, about, **options) as writer,
+    ):
         for group in shards.row_groups(computed):
             ids, arrays = zip(*group, strict=True)
             with np.errstate(over="ignore"):

@@ -4,7 +4,7 @@ from array import array
 
 import pyarrow as pa
 
-from spoofbench import layout, shards, storage
+from spoofbench import compiled, layout, shards, storage
 from spoofbench.audit.cues import CUES, measure
 from spoofbench.schema import CLEAN
 
@@ -14,10 +14,11 @@ def run(benchmark: str, split: str, shard: str) -> None:
     sample_rate = storage.read_about(audio)["sample_rate"]
     ids = []
     columns = {cue: array("d") for cue in CUES}
-    for clip_id, samples in shards.iter_audio(audio):
-        ids.append(clip_id)
-        for column, value in zip(columns.values(), measure(samples, sample_rate), strict=True):
-            column.append(value)
+    with compiled.for_job(shards.rough_sample_count(audio)):
+        for clip_id, samples in shards.iter_audio(audio):
+            ids.append(clip_id)
+            for column, value in zip(columns.values(), measure(samples, sample_rate), strict=True):
+                column.append(value)
     measured = {cue: pa.array(column, pa.float64()) for cue, column in columns.items()}
     output = layout.measurements(benchmark, split, shard)
     storage.write_table(output, pa.table({"id": pa.array(ids, pa.string()), **measured}))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from spoofbench import layout, shards, storage
+from spoofbench import compiled, layout, shards, storage
 from spoofbench.crop import clip_length
 from spoofbench.pcm import Pcm
 from spoofbench.pcm_store import BYTES_PER_SAMPLE, samples_file
@@ -32,7 +32,8 @@ def run(renderer: Renderer, shard: str) -> None:
         expected = len(sources) * clip_length(renderer.clip, renderer.sample_rate)
     else:
         expected = samples_file(store).stat().st_size // BYTES_PER_SAMPLE
-    shards.write_audio(audio, clips(), renderer.sample_rate, expected_samples=expected)
+    with compiled.for_job(expected):
+        shards.write_audio(audio, clips(), renderer.sample_rate)
     storage.write_table(records_path, storage.concatenate([*packed, storage.pack_rows(records)]))
     storage.remove_other_shardings(audio)
     storage.remove_other_shardings(records_path)

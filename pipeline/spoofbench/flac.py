@@ -1,8 +1,7 @@
 """Our own FLAC: 16-bit mono, in memory.
 
-Coding it was half the cost of a sweep, so a large shard goes through compiled kernels that are
-several times as fast as libsndfile. They take half a second to load, which a small shard saves.
-Both write ordinary FLAC, and a clip's identity is its samples, not these bytes.
+libsndfile and the compiled kernels both write ordinary FLAC, but not the same bytes.
+A clip's identity is its samples.
 """
 
 import io
@@ -10,10 +9,9 @@ import io
 import numpy as np
 import soundfile
 
+from spoofbench import compiled
 from spoofbench.pcm import Pcm
 
-# About 1,000 two-second clips.
-SAMPLES_WORTH_COMPILING = 30_000_000
 BLOCK = 4096
 # The marker, and a stream info block that is the last, 34 bytes long, and has blocks of 4096.
 OPENING = b"fLaC\x80\x00\x00\x22" + BLOCK.to_bytes(2, "big") * 2 + bytes(6)
@@ -21,12 +19,12 @@ HEADER_BYTES = 42
 COUNT_BITS = 36
 
 
-def encode(samples: Pcm, sample_rate: int, compiled: bool = False) -> bytes:
-    if not compiled:
+def encode(samples: Pcm, sample_rate: int) -> bytes:
+    if not compiled.active():
         buffer = io.BytesIO()
         soundfile.write(buffer, samples, sample_rate, "PCM_16", format="FLAC")
         return buffer.getvalue()
-    from spoofbench.flac.encoder import encode_frames
+    from spoofbench.compiled.flac_encoder import encode_frames
 
     # One channel and 16 bits. The MD5 stays unset: the manifest has each clip's SHA-256.
     stream = sample_rate << 44 | 15 << COUNT_BITS | len(samples)
@@ -34,10 +32,10 @@ def encode(samples: Pcm, sample_rate: int, compiled: bool = False) -> bytes:
     return b"".join([OPENING, stream.to_bytes(8, "big"), bytes(16), frames.data])
 
 
-def decode(data: bytes, compiled: bool = False) -> Pcm:
+def decode(data: bytes) -> Pcm:
     """Raises ValueError if the data is damaged."""
-    if compiled and data.startswith(OPENING):
-        from spoofbench.flac.decoder import decode_frames
+    if compiled.active() and data.startswith(OPENING):
+        from spoofbench.compiled.flac_decoder import decode_frames
 
         count = int.from_bytes(data[18:26], "big") % (1 << COUNT_BITS)
         # No sample takes less than a bit, so a larger count is damage.

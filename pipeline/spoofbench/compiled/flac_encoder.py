@@ -4,7 +4,8 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from spoofbench.flac.checksums import Bytes, crc8, crc16
+from spoofbench.compiled.flac_checksums import Bytes, crc8, crc16
+from spoofbench.compiled.kernel import kernel
 
 Ints = NDArray[np.int32]
 # Bits not yet stored, how many they are, and the next 32-bit word.
@@ -14,7 +15,7 @@ VERBATIM, FIXED = 1, 8
 FRAME_OVERHEAD = 32
 
 
-@njit(cache=True, inline="always")
+@njit(inline="always")
 def _put(words: NDArray[np.uint32], writer: Writer, value: int, width: int) -> Writer:
     """Append up to 32 bits, without a branch: the word is stored whether or not it is full."""
     pending, count, position = writer
@@ -24,7 +25,7 @@ def _put(words: NDArray[np.uint32], writer: Writer, value: int, width: int) -> W
     return pending, count & 31, position + (count >> 5)
 
 
-@njit(cache=True)
+@kernel
 def _best_residual(block: Ints, differences: Ints) -> int:
     """Row n of `differences` becomes the nth difference. Returns the order of the smallest."""
     for position in range(len(block)):
@@ -43,7 +44,7 @@ def _best_residual(block: Ints, differences: Ints) -> int:
     return best
 
 
-@njit(cache=True)
+@kernel
 def _subframe(block: Ints, differences: Ints, words: NDArray[np.uint32]) -> int:
     """Fill `words` with a block's subframe, and return its length in bytes."""
     order = _best_residual(block, differences)
@@ -87,7 +88,7 @@ def _subframe(block: Ints, differences: Ints, words: NDArray[np.uint32]) -> int:
     return length
 
 
-@njit(cache=True)
+@kernel
 def _header(frame: Bytes, number: int, size: int, sample_rate: int) -> int:
     """Fill in a frame's header, and return its length."""
     has_rate = sample_rate < 1 << 16
@@ -106,7 +107,7 @@ def _header(frame: Bytes, number: int, size: int, sample_rate: int) -> int:
     return end + 1
 
 
-@njit(cache=True)
+@kernel
 def encode_frames(samples: Ints, sample_rate: int, block_size: int) -> Bytes:
     count = -(-len(samples) // block_size)
     stream = np.empty(2 * len(samples) + FRAME_OVERHEAD * count, np.uint8)

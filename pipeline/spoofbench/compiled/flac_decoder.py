@@ -1,4 +1,4 @@
-"""A compiled decoder for the frames that `encoder` writes, and no others."""
+"""A compiled decoder for the frames that `flac_encoder` writes, and no others."""
 
 from typing import Any
 
@@ -7,8 +7,9 @@ from numba import njit, types
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from spoofbench.flac.checksums import Bytes, crc16
-from spoofbench.flac.encoder import FIXED, MAX_ORDER, VERBATIM
+from spoofbench.compiled.flac_checksums import Bytes, crc16
+from spoofbench.compiled.flac_encoder import FIXED, MAX_ORDER, VERBATIM
+from spoofbench.compiled.kernel import kernel
 from spoofbench.pcm import Pcm
 
 Words = NDArray[np.uint64]
@@ -23,18 +24,18 @@ def _leading_zeros(typing_context: Any, value: Any) -> Any:
     return value(value), build
 
 
-@njit(cache=True, inline="always")
+@njit(inline="always")
 def _peek(words: Words, bit: int) -> np.uint64:
     """At least 32 bits from `bit` on, at the top. Past the end there are only ones."""
     return words[np.uint64(min(bit >> 5, len(words) - 1))] << np.uint64(bit & 31)
 
 
-@njit(cache=True, inline="always")
+@njit(inline="always")
 def _read(words: Words, bit: int, width: int) -> Any:
     return np.int64(_peek(words, bit) >> np.uint64(32)) >> (32 - width)
 
 
-@njit(cache=True)
+@kernel
 def _subframe(words: Words, bit: int, block: Pcm) -> int:
     """Decode one block, and return the bit after it."""
     kind = _read(words, bit, 8) >> 1
@@ -72,7 +73,7 @@ def _subframe(words: Words, bit: int, block: Pcm) -> int:
     return bit
 
 
-@njit(cache=True)
+@kernel
 def decode_frames(stream: Bytes, samples: Pcm, block_size: int) -> bool:
     """Fill `samples`. Returns whether every frame was whole and passed its checksum."""
     padded = np.full(len(stream) + 24, 0xFF, np.uint8)

@@ -1,8 +1,9 @@
 """FLAC's two CRCs (RFC 9639), for the compiled kernels."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from spoofbench.compiled.kernel import kernel
 
 Bytes = NDArray[np.uint8]
 
@@ -20,7 +21,7 @@ def _crc16_tables() -> NDArray[np.uint16]:
 TABLES = _crc16_tables()
 
 
-@njit(cache=True)
+@kernel
 def crc8(data: Bytes) -> int:
     crc = 0
     for byte in data:
@@ -30,7 +31,7 @@ def crc8(data: Bytes) -> int:
     return crc
 
 
-@njit(cache=True)
+@kernel
 def crc16(data: Bytes) -> int:
     crc, whole = 0, len(data) // 8 * 8
     for start in range(0, whole, 8):
