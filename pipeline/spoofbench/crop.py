@@ -43,11 +43,13 @@ def why_uncroppable(samples: Pcm, clip: Clip, sample_rate: int) -> str | None:
 def _speech_offset(samples: Pcm, count: int, sample_rate: int, rng: np.random.Generator) -> int:
     hop = frame_length(sample_rate)
     last_offset = len(samples) - count
-    speech = np.concatenate([[0], np.cumsum(active_frames(frame_energies(samples, hop)))])
-    starts = np.arange(last_offset // hop + 1)
-    held = speech[starts + count // hop] - speech[starts]
-    candidates = np.flatnonzero(held >= SPEECH_SHARE * held.max())
+    active = active_frames(frame_energies(samples, hop))
+    speech = np.zeros(len(active) + 1, np.int64)
+    np.add.accumulate(active, dtype=np.int64, out=speech[1:])
+    starts = last_offset // hop + 1
+    held = speech[count // hop :][:starts] - speech[:starts]
+    (candidates,) = (held >= SPEECH_SHARE * held.max()).nonzero()
     offset = int(candidates[rng.integers(len(candidates))]) * hop
-    if samples[offset : offset + count].any():
+    if np.count_nonzero(samples[offset : offset + count]):
         return offset
     return min(int(np.flatnonzero(samples)[0]), last_offset)

@@ -91,6 +91,8 @@ class Plan:
     """In an order in which they can run."""
     targets: dict[str, list[str]]
     keep_audio: bool
+    largest_split: int = 0
+    """In clips."""
 
     def to_json(self) -> str:
         jobs = {name: vars(job) for name, job in self.jobs.items()}
@@ -118,4 +120,4 @@ def load_plan() -> Plan:
             f"{Path.cwd()} has no planned run. Run the workflow here first; '--dry-run' is enough."
         ) from None
     jobs = {name: Job(**job) for name, job in content["jobs"].items()}
-    return Plan(jobs, content["targets"], content["keep_audio"])
+    return Plan(jobs, content["targets"], content["keep_audio"], content["largest_split"])

@@ -7,6 +7,7 @@ grow with a shard or a noise bank.
 import os
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ BYTES_PER_SAMPLE = 2
 STORE_COLUMNS = ("start", "num_samples", "crc32", "pcm_sha256", "gain")
 
 
+@cache
 def samples_file(table: Path) -> Path:
     return table.with_suffix(".pcm")
 

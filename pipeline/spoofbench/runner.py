@@ -3,7 +3,8 @@
 from importlib import import_module
 from typing import Any, get_type_hints
 
-from spoofbench.jobs import Job
+from spoofbench.errors import SpoofbenchError, suggest
+from spoofbench.jobs import Job, load_plan
 
 PLAIN_TYPES = (str, int, bool)
 
@@ -20,3 +21,10 @@ def run_job(job: Job, threads: int = 1) -> None:
     job.stamp_path.unlink(missing_ok=True)
     stage(**arguments)
     job.write_stamp()
+
+
+def run_named(name: str, threads: int) -> None:
+    jobs = load_plan().jobs
+    if name not in jobs:
+        raise SpoofbenchError(f"There is no job '{name}'. {suggest(name, jobs)}")
+    run_job(jobs[name], threads)

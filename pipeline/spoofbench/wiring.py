@@ -15,13 +15,15 @@ from typing import Any
 
 from snakemake.settings.enums import RerunTrigger
 
-from spoofbench import layout
+from spoofbench import layout, warm
 from spoofbench.errors import notify, report_errors
 from spoofbench.jobs import PLAN_VARIABLE, Job, Plan, job_name, load_plan
+from spoofbench.startup import LEAN_STAGES
 
 # An input of every job that is due, and newer than their outputs, so that Snakemake runs them.
 DUE = layout.STATE / "due"
 SUMMARY = layout.RESULTS / "summary.txt"
+CLIPS_WORTH_KERNELS = 500
 STAGE_OF_RULE = {
     "fetch": "download",
     "render_clean": "render",
@@ -140,6 +142,10 @@ class Wiring:
 
     def resource(self, stage: str, name: str) -> ByWildcards:
         return lambda wildcards: self._job(stage, wildcards).resources[name] or None
+
+    def warm_up(self) -> None:
+        if self.workflow.local_exec and any(name.startswith(LEAN_STAGES) for name in self.due):
+            warm.start(load_kernels=self.plan.largest_split >= CLIPS_WORTH_KERNELS)
 
     def print_summary(self) -> None:
         if layout.REPORT.exists() and layout.REPORT.stat().st_mtime >= self.started:

@@ -2,16 +2,16 @@ import sys
 
 from spoofbench import layout
 from spoofbench.jobs import PLAN_VARIABLE
+from spoofbench.startup import ALLOCATOR_SETTINGS
 from spoofbench.wiring import Wiring
 
 plan = Wiring(workflow)
 
 PYTHON = sys.executable
+# -P keeps a user's own files, such as a numpy.py, from being imported in place of ours.
 STAGE = (
-    # Else glibc hands each clip's arrays back to the system, which doubles the cost of log-Mel.
-    "MALLOC_MMAP_THRESHOLD_=33554432 MALLOC_TRIM_THRESHOLD_=134217728 "
-    # -P keeps a user's own files, such as a numpy.py, from being imported in place of ours.
-    "{PYTHON:q} -P -m spoofbench stage {params.job:q} --threads {threads} 2>&1 | tee {log:q} >&2"
+    " ".join(f"{name}={value}" for name, value in ALLOCATOR_SETTINGS.items())
+    + " {PYTHON:q} -P -m spoofbench stage {params.job:q} --threads {threads} 2>&1 | tee {log:q} >&2"
 )
 
 

@@ -52,6 +52,8 @@ def make_plan(config: Config, scans: Scans | None = None) -> Plan:
     # Not the downloads: once they are ingested, they may be deleted.
     wanted = (file for name, files in targets.items() if name != "download" for file in files)
     targets["all"] = list(dict.fromkeys(wanted))
+    sizes = (scan.clips for splits in scans.values() for scan in splits.values())
+    builder.plan.largest_split = max(sizes)
     return builder.plan
 
 

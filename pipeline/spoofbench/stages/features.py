@@ -13,7 +13,13 @@ from spoofbench.progress import with_progress
 from spoofbench.settings import look_up
 
 VALUES = "features.list.element.list.element"
-PLAIN_COLUMNS = {"use_dictionary": False, "write_statistics": ["id"], "write_batch_size": 1 << 16}
+PLAIN_COLUMNS = {
+    "use_dictionary": False,
+    "write_statistics": ["id"],
+    # A page is copied several times as it is written, so it should fit the CPU's cache.
+    "data_page_size": 200_000,
+    "write_batch_size": 1 << 15,
+}
 ENCODINGS: dict[str, dict[str, Any]] = {
     # Compression takes little from float32 and more than half from float16, once split by byte.
     "float32": {"compression": "none"},
