@@ -23,7 +23,7 @@ lint: install
 	"$(BIN)/mypy"
 
 test: lint
-	"$(BIN)/pytest" --numprocesses auto --maxprocesses 8 --dist loadfile
+	OMP_NUM_THREADS=1 "$(BIN)/pytest" --numprocesses auto --maxprocesses 8 --dist loadfile
 
 test-slow: install
 	"$(BIN)/pytest" -m slow

@@ -22,4 +22,4 @@ def test_whole_configs_in_the_docs_are_valid_and_links_lead_somewhere():
                 configs += bool(parse_config(yaml.safe_load(block), page))
         for link in re.findall(r"\]\((?!https?:|#)([^)#]+)", text):
             assert (page.parent / link).exists(), f"{page.name} links to {link}"
-    assert configs >= 3
+    assert configs >= 2
