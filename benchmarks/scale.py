@@ -18,6 +18,7 @@ from timing import RATE, SPOOFBENCH, Cost, cut_speech, measure, resample_noise
 from spoofbench import layout, storage
 from spoofbench.audit.cues import CUES
 from spoofbench.jobs import load_plan
+from spoofbench.startup import ALLOCATOR_SETTINGS
 
 CLIPS, SNRS_DB = 611_829, list(range(-5, 52, 3))
 MUSAN_FILES, MUSAN_SECONDS = 2016, 195
@@ -88,16 +89,16 @@ def all_rows(root: Path) -> None:
     jobs = list(load_plan().jobs.values())
     # Beside its outputs, a job has a log and a stamp, and Snakemake keeps a record of each output.
     print(f"  {len(jobs):,} jobs, {sum(2 * len(job.outputs) + 2 for job in jobs):,} files")
-    serial = dry_run.seconds + stage(folder, "index/b").seconds
+    serial = dry_run.cpu_seconds + stage(folder, "index/b").cpu_seconds
     stage(folder, "bank/b/noise")
     storage.write_json(layout.exclusions("b"), {"excluded": [], "notes": []})
     make_up_shards(jobs, rng)
     manifests = [stage(folder, job.name, quiet=True) for job in jobs if job.stage == "manifest"]
     print(f"  {'largest manifest':48}{max(manifests, key=lambda cost: cost.peak_mb)}")
-    serial += stage(folder, "lock/b").seconds
+    serial += stage(folder, "lock/b").cpu_seconds
     stage(folder, "metrics/b")
-    serial += stage(folder, "audit/b").seconds + stage(folder, "report").seconds
-    print(f"  serial in all, without metrics, which has a pool: {serial:.0f} s")
+    serial += stage(folder, "audit/b").cpu_seconds + stage(folder, "report").cpu_seconds
+    print(f"  serial in all, without metrics, which has a pool: {serial:.0f} CPU s")
 
 
 def audio_jobs(root: Path, speech: str, noise: str) -> float:
@@ -114,7 +115,7 @@ def audio_jobs(root: Path, speech: str, noise: str) -> float:
     shard = layout.shard_name(0, 1)
     jobs = ["index/b", "bank/b/noise", f"ingest/b/test/{shard}"]
     jobs += [f"render/b/test/snr_10db/{shard}", f"features/b/logmel/test/snr_10db/{shard}"]
-    return sum(stage(folder, job).seconds for job in jobs)
+    return sum(stage(folder, job).cpu_seconds for job in jobs)
 
 
 def link_copies(files: list[Path], folder: Path, copies: int) -> None:
@@ -130,6 +131,7 @@ def main() -> None:
     parser.add_argument("--data", type=Path, required=True, help="holds librispeech/ and noise/")
     parser.add_argument("--only", choices=["rows", "audio"])
     arguments = parser.parse_args()
+    os.environ.update(ALLOCATOR_SETTINGS)
     with tempfile.TemporaryDirectory() as scratch:
         root = Path(scratch)
         cut_speech(arguments.data, root / "speech", 2000)
@@ -139,7 +141,7 @@ def main() -> None:
             small = audio_jobs(root, "speech", "noise")
             link_copies(sorted((root / "speech").rglob("*.flac")), root / "tenfold", 10)
             print("One shard of 20,000 clips")
-            print(f"  {audio_jobs(root, 'tenfold', 'noise') / small:.1f} times the time")
+            print(f"  {audio_jobs(root, 'tenfold', 'noise') / small:.1f} times the CPU time")
             noise = np.random.default_rng(0).normal(0, 0.1, MUSAN_SECONDS * RATE)
             soundfile.write(root / "long.wav", noise, RATE)
             link_copies([root / "long.wav"], root / "musan", MUSAN_FILES)

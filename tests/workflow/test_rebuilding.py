@@ -138,3 +138,12 @@ def test_the_config_of_another_directory_is_used_and_its_mistakes_are_plain(work
 def test_forcing_a_rule_reruns_it_and_what_follows(run):
     result = run_workflow(run, CONFIG, "scores", "--forcerun", "manifest")
     assert stages(result) == {"manifest", "lock"}
+
+
+def test_a_config_that_snakemake_cannot_decode_is_named(workdir):
+    (workdir / "c.yaml").write_text("seed: 1", encoding="utf-16")
+    result = spoofbench(workdir, "run", "--configfile", "c.yaml", check=False)
+    assert (result.returncode, result.stdout) == (
+        1,
+        "Error: c.yaml is not UTF-8 text. Save it as UTF-8.\n",
+    )
