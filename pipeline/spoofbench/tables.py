@@ -60,7 +60,7 @@ def parse_table(text: str, name: object, required: Collection[str]) -> TextTable
         numbered = [
             (start + reader.line_num, cells)
             for row in reader
-            if any(cells := [cell.strip() for cell in row])
+            if any(cells := list(map(str.strip, row)))
         ]
     except csv.Error as error:
         raise SpoofbenchError(
@@ -74,7 +74,7 @@ def parse_table(text: str, name: object, required: Collection[str]) -> TextTable
                 f"{name}, line {line}: {len(cells)} cells under a header of {len(header)}. "
                 f"Put quotes round a cell that holds '{separator}'."
             )
-        if any("\n" in cell and separator in cell.split("\n", 1)[1] for cell in cells):
+        if "\n" in "".join(cells) and any(separator in cell.partition("\n")[2] for cell in cells):
             raise SpoofbenchError(
                 f"{name}, line {line}: a quoted cell takes in the rows after it. "
                 "Close the quote above, or remove the line break from the cell."

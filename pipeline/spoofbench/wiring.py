@@ -5,6 +5,7 @@ reads the Snakefile again, but takes the saved plan: it scans nothing, and a con
 during a run does not reach it.
 """
 
+import gc
 import os
 import sys
 import time
@@ -50,6 +51,8 @@ class Wiring:
         self.workflow = workflow
         self.started = time.time()
         self.config = None
+        # A large table and its jobs are millions of lasting objects, not worth searching often.
+        gc.set_threshold(1_000_000)
         if workflow.is_main_process:
             from spoofbench.config.load import choose_config, load_config
 

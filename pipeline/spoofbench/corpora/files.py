@@ -75,4 +75,5 @@ def walk(folder: Path, prefix: str = "", above: tuple[str, ...] = ()) -> Iterato
 
 
 def without_suffix(path: str) -> str:
-    return os.path.splitext(path)[0]  # noqa: PTH122 - ten times as fast as Path, once a clip
+    stem, _, suffix = path.rpartition(".")
+    return stem if stem and "/" not in suffix else path

@@ -1,6 +1,5 @@
 """A user's own corpus, listed in a CSV."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import ClassVar, Literal
@@ -67,7 +66,8 @@ class Table(Corpus):
 
 
 def _locate(folder: str, typed: str) -> str:
-    # os.path, because Path would take seconds for 600,000 rows.
-    path = os.path.join(folder, os.path.expanduser(typed))  # noqa: PTH111, PTH118
+    # Text, because Path would take seconds for 600,000 rows.
+    typed = str(Path(typed).expanduser()) if typed.startswith("~/") else typed
+    path = typed if typed.startswith("/") else f"{folder}/{typed}"
     written_on_windows = "\\" in typed and not Path(path).exists()
     return path.replace("\\", "/") if written_on_windows else path
