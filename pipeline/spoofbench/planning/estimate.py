@@ -16,7 +16,7 @@ from spoofbench.planning.scan import SplitScan
 from spoofbench.settings import look_up
 
 # CPU milliseconds for a second of 16 kHz audio, on the machine of docs/performance.md.
-INGEST_MS, RENDER_MS, FEATURE_MS, VOCODER_MS = 0.4, 0.35, 0.55, 20.0
+INGEST_MS, RENDER_MS, FEATURE_MS, VOCODER_MS = 0.7, 0.35, 0.6, 25.0
 STEP_MS = {"noise": 0.15, "mixed": 0.15, "codec": 6.0, "audiomentations": 5.0}
 OTHER_STEP_MS = 0.7
 FLAC_BYTES_PER_SAMPLE = 1.35
