@@ -13,4 +13,4 @@ $(TORCH_INSTALLED): examples/torch/requirements.txt pyproject.toml
 	touch $@
 
 test-torch: install install-torch
-	"$(BIN)/pytest" -m torch
+	"$(BIN)/pytest" -m torch tests/examples
