@@ -4,6 +4,7 @@ Rules pass wildcards to these functions and stages pass values, so the two canno
 Whatever is under a `work` folder is internal and can be rebuilt.
 """
 
+from functools import cache
 from pathlib import Path
 
 RESOURCES = Path("resources")
@@ -93,6 +94,17 @@ def sources_folder(benchmark: str, split: str) -> Path:
 def sources(benchmark: str, split: str, shard: str) -> Path:
     """The table of a PCM store of decoded, uncropped clips."""
     return sources_folder(benchmark, split) / f"{shard}.parquet"
+
+
+@cache
+def samples_file(table: Path) -> Path:
+    """The samples of the PCM store that has this table."""
+    return table.with_suffix(".pcm")
+
+
+def with_samples(*tables: Path) -> list[Path]:
+    """Both files of each PCM store."""
+    return [path for table in tables for path in (table, samples_file(table))]
 
 
 def hybrids(benchmark: str, split: str, shard: str) -> Path:

@@ -7,7 +7,6 @@ grow with a shard or a noise bank.
 import os
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -15,15 +14,11 @@ import numpy as np
 
 from spoofbench import storage
 from spoofbench.errors import SpoofbenchError
+from spoofbench.layout import samples_file
 from spoofbench.pcm import Pcm, pcm_sha256
 
 BYTES_PER_SAMPLE = 2
 STORE_COLUMNS = ("start", "num_samples", "crc32", "pcm_sha256", "gain")
-
-
-@cache
-def samples_file(table: Path) -> Path:
-    return table.with_suffix(".pcm")
 
 
 def write_store(

@@ -10,7 +10,7 @@ from spoofbench.digests import digest_manifest
 from spoofbench.errors import SpoofbenchError
 from spoofbench.lock import changed_settings, describe_difference, is_tolerated, read_lock
 from spoofbench.pcm import pcm_sha256
-from spoofbench.pcm_store import read_samples, samples_file
+from spoofbench.pcm_store import read_samples
 
 
 @dataclass
@@ -110,13 +110,13 @@ def check_pages(path: Path) -> Findings:
 
 
 def check_store(table: Path) -> Findings:
-    if not samples_file(table).exists():
-        return Findings([f"{samples_file(table)} does not exist."], damaged=[table])
+    if not layout.samples_file(table).exists():
+        return Findings([f"{layout.samples_file(table)} does not exist."], damaged=[table])
     try:
         for row in storage.iter_rows(storage.read_table(table)):
             read_samples(table, row)
     except SpoofbenchError as error:
-        return _damage(samples_file(table), error, table)
+        return _damage(layout.samples_file(table), error, table)
     return Findings()
 
 

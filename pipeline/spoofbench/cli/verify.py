@@ -45,7 +45,7 @@ def _shard_checks(benchmark: str, manifests: list[Path], keeps_audio: bool) -> l
     ]
     for kind in ("features", "scores", "work"):
         for path in sorted((layout.RESULTS / benchmark / kind).rglob("[!.]*.parquet")):
-            is_store = kind == "work" and path.with_suffix(".pcm").exists()
+            is_store = kind == "work" and layout.samples_file(path).exists()
             check = verification.check_store if is_store else verification.check_pages
             checks.append(partial(check, path))
     return checks

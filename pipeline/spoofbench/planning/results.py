@@ -9,7 +9,7 @@ from spoofbench.config.root import Config
 from spoofbench.errors import SpoofbenchError, examples
 from spoofbench.planning.builder import Builder
 from spoofbench.planning.scan import SplitScan, file_fingerprint
-from spoofbench.planning.splits import SplitPlanner, with_samples
+from spoofbench.planning.splits import SplitPlanner
 from spoofbench.schema import CLEAN
 
 # Scoring is worth a pool of processes only on a large benchmark.
@@ -57,7 +57,7 @@ def plan_results(
 
 def _plan_examples(builder: Builder, planner: SplitPlanner, config: Config) -> Path:
     name, conditions = planner.name, planner.benchmark.conditions_of(planner.split)
-    stores = with_samples(*planner.stores.values())
+    stores = layout.with_samples(*planner.stores.values())
     resources = [path for condition in conditions for path in planner.resources_of(condition)]
     builder.add(
         "examples",

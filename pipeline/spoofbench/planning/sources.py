@@ -104,7 +104,7 @@ def plan_sources(
                     "strict_clip": strict_clip,
                     "seed": seed,
                 },
-                [table, table.with_suffix(".pcm")],
+                layout.with_samples(table),
                 after=[layout.index(name), *members],
                 depends_on=[
                     decoded,
@@ -137,7 +137,7 @@ def plan_banks(builder: Builder, benchmark: Benchmark) -> None:
             "bank",
             key,
             {**key, **decoding, "corpus": corpus},
-            [table, table.with_suffix(".pcm")],
+            layout.with_samples(table),
             after=plan_downloads(builder, corpus),
             depends_on=[decoding, corpus_settings(corpus), scan_bank(corpus)],
         )

@@ -14,11 +14,6 @@ from spoofbench.settings import look_up
 from spoofbench.vocoders import VOCODERS
 
 
-def with_samples(*tables: Path) -> list[Path]:
-    """Both files of each PCM store."""
-    return [path for table in tables for path in (table, table.with_suffix(".pcm"))]
-
-
 class SplitPlanner:
     def __init__(
         self, builder: Builder, benchmark: Benchmark, split: str, scan: SplitScan, seed: int
@@ -55,8 +50,8 @@ class SplitPlanner:
                 "splice",
                 key,
                 {**key, **settings, "shards": self.scan.shards},
-                with_samples(table),
-                inputs=with_samples(*self.sources),
+                layout.with_samples(table),
+                inputs=layout.with_samples(*self.sources),
                 after=self.listed,
                 depends_on=[settings, shard, self.benchmark.classes, self.scan.table],
             )
@@ -74,7 +69,7 @@ class SplitPlanner:
     def resources_of(self, condition: Condition) -> list[Path]:
         banks = [layout.bank(self.name, bank) for bank in sorted(condition.needs - {"talkers"})]
         talkers = [*self.sources, *self.stores.values()] if "talkers" in condition.needs else []
-        return with_samples(*banks, *talkers)
+        return layout.with_samples(*banks, *talkers)
 
     def _plan_audio(self, condition: Condition) -> None:
         renderer, resources = self.renderer(condition), self.resources_of(condition)
@@ -88,7 +83,7 @@ class SplitPlanner:
                 {**self.key, "condition": condition.name, "shard": shard},
                 {"renderer": renderer, "shard": shard},
                 [layout.audio(*place), layout.records(*place)],
-                inputs=dict.fromkeys([*with_samples(store), *resources]),
+                inputs=dict.fromkeys([*layout.with_samples(store), *resources]),
                 after=self.listed,
                 depends_on=[renderer, speakers],
             )

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from spoofbench import compiled, layout, shards, storage
 from spoofbench.crop import clip_length
 from spoofbench.pcm import Pcm
-from spoofbench.pcm_store import BYTES_PER_SAMPLE, samples_file
+from spoofbench.pcm_store import BYTES_PER_SAMPLE
 from spoofbench.progress import with_progress
 from spoofbench.rendering import Renderer
 
@@ -31,7 +31,7 @@ def run(renderer: Renderer, shard: str) -> None:
     if renderer.clip:
         expected = len(sources) * clip_length(renderer.clip, renderer.sample_rate)
     else:
-        expected = samples_file(store).stat().st_size // BYTES_PER_SAMPLE
+        expected = layout.samples_file(store).stat().st_size // BYTES_PER_SAMPLE
     with compiled.for_job(expected):
         shards.write_audio(audio, clips(), renderer.sample_rate)
     storage.write_table(records_path, storage.concatenate([*packed, storage.pack_rows(records)]))
