@@ -20,6 +20,7 @@ lint: install
 	"$(BIN)/ruff" check .
 	"$(BIN)/ruff" format --check .
 	"$(BIN)/snakefmt" --check Snakefile workflow
+	"$(BIN)/lint-imports" --no-cache --no-logo
 	"$(BIN)/mypy"
 
 test: lint

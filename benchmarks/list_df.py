@@ -12,12 +12,12 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from spoofbench import layout
+from spoofbench.base.schema import LABELS
 from spoofbench.config.corpora import parse_corpus
-from spoofbench.corpora.asvspoof2021_df import COUNTS, PART00_CLIPS, PARTS
-from spoofbench.download.checksums import checksum_of
-from spoofbench.schema import LABELS
+from spoofbench.corpora.adapters.asvspoof2021_df import COUNTS, PART00_CLIPS, PARTS
+from spoofbench.corpora.download.checksums import checksum_of
 from spoofbench.stages import download, unpack
+from spoofbench.store import layout
 
 KEYS = "DF-keys-full.tar.gz"
 

@@ -16,11 +16,11 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from spoofbench import pcm
+from spoofbench.audio import pcm
+from spoofbench.audio.pcm import Pcm
+from spoofbench.corpora.synthetic.corpus import SyntheticSpeech
 from spoofbench.degrade.codec import Codec
 from spoofbench.degrade.step import Context
-from spoofbench.pcm import Pcm
-from spoofbench.synthetic.corpus import SyntheticSpeech
 
 RATE = 16000
 FFMPEG = ["ffmpeg", "-v", "error", "-threads", "1"]

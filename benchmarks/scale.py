@@ -15,10 +15,10 @@ import pyarrow as pa
 import soundfile
 from timing import RATE, SPOOFBENCH, Cost, cut_speech, measure, resample_noise
 
-from spoofbench import layout, storage
 from spoofbench.audit.cues import CUES
-from spoofbench.jobs import load_plan
-from spoofbench.startup import ALLOCATOR_SETTINGS
+from spoofbench.engine.jobs import load_plan
+from spoofbench.engine.startup import ALLOCATOR_SETTINGS
+from spoofbench.store import layout, storage
 
 CLIPS, SNRS_DB = 611_829, list(range(-5, 52, 3))
 MUSAN_FILES, MUSAN_SECONDS = 2016, 195

@@ -12,8 +12,8 @@ from statistics import NormalDist
 import numpy as np
 import pandas as pd
 
-from spoofbench.scoring import bootstrap
-from spoofbench.scoring.trials import Trials, Wanted
+from spoofbench.scoring.metrics import bootstrap
+from spoofbench.scoring.metrics.trials import Trials, Wanted
 
 SEPARATION, SPEAKER_SD, ADDED_SD = 2.5, 0.5, 1.0
 # Speakers, clips of each class a speaker, and whether the speakers are known.

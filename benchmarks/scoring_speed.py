@@ -17,11 +17,11 @@ import pandas as pd
 import psutil
 import pyarrow as pa
 
-from spoofbench import layout, storage
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.config.detectors import Detector
 from spoofbench.config.scoring import Scoring
 from spoofbench.stages import metrics
+from spoofbench.store import layout, storage
 
 TRIALS, EVAL_TRIALS, SHARDS = 611_829, 533_928, 64
 DETECTOR = Detector(name="d", scores="unused", higher_is="bonafide", output="llr", threshold=0)

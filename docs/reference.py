@@ -6,6 +6,7 @@ from typing import Annotated, Literal, get_args, get_origin
 
 from pydantic_core import to_jsonable_python
 
+from spoofbench.base.registry import BANKS, SPEECH, STEPS
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.config.clips import ClassMap, Clip, Hybrids, Pattern
 from spoofbench.config.detectors import Detector, Resources
@@ -15,9 +16,6 @@ from spoofbench.config.report import Report
 from spoofbench.config.root import Config
 from spoofbench.config.scoring import Scoring
 from spoofbench.config.tasks import Fold, HeldOut, Task
-from spoofbench.corpora import BANKS, SPEECH
-from spoofbench.degrade import STEPS
-from spoofbench.settings import look_up
 
 PAGE = Path(__file__).with_name("config-keys.md")
 BLOCKS = {
@@ -83,8 +81,8 @@ def page() -> str:
     for heading, table in tables.items():
         lines += ["", f"## {heading}"]
         described = set()
-        for name in table:
-            lines += section(f"`{name}`", look_up(table, name, heading), described)
+        for name in table.built_in:
+            lines += section(f"`{name}`", table.load(name), described)
     return "\n".join(lines) + "\n"
 
 

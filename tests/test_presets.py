@@ -11,9 +11,9 @@ import pytest
 import soundfile
 import yaml
 
-from spoofbench import layout
-from spoofbench.bundle import preset_names, preset_path
+from spoofbench.base.bundle import preset_names, preset_path
 from spoofbench.config.load import load_config, parse_config
+from spoofbench.store import layout
 from support import miniatures
 from support.miniatures import MINIATURES
 from support.miniatures_packing import Miniature, assert_stays_on_loopback

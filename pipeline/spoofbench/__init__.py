@@ -4,10 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from spoofbench.api.mixer import TrainingMixer
     from spoofbench.api.split import SplitReader, open_split
-    from spoofbench.errors import SpoofbenchError
-    from spoofbench.scoring.summary import score_arrays
+    from spoofbench.api.training_mixer import TrainingMixer
+    from spoofbench.base.errors import SpoofbenchError
+    from spoofbench.scoring.evaluate.summary import score_arrays
 
 __version__ = "0.1.0"
 __all__ = ["SplitReader", "SpoofbenchError", "TrainingMixer", "open_split", "score_arrays"]
@@ -15,10 +15,10 @@ __all__ = ["SplitReader", "SpoofbenchError", "TrainingMixer", "open_split", "sco
 # Imported on first use: every job and every read of the Snakefile imports this package.
 _MODULES = {
     "SplitReader": "api.split",
-    "SpoofbenchError": "errors",
-    "TrainingMixer": "api.mixer",
+    "SpoofbenchError": "base.errors",
+    "TrainingMixer": "api.training_mixer",
     "open_split": "api.split",
-    "score_arrays": "scoring.summary",
+    "score_arrays": "scoring.evaluate.summary",
 }
 
 

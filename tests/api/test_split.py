@@ -7,9 +7,10 @@ import numpy as np
 import pyarrow.parquet as pq
 import pytest
 
-from spoofbench import SpoofbenchError, layout, open_split, shards
+from spoofbench import SpoofbenchError, open_split
 from spoofbench.api import feature_reader
 from spoofbench.api import split as split_module
+from spoofbench.store import layout, shards
 from support.stored_splits import (
     AWKWARD_IDS,
     features_of,

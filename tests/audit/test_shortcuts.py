@@ -5,7 +5,7 @@ from scipy.stats import norm
 
 from spoofbench.audit.cues import CUES
 from spoofbench.audit.shortcuts import find_shortcuts
-from spoofbench.schema import SPEECH_CLASSES
+from spoofbench.base.schema import SPEECH_CLASSES
 
 
 def clips_of(bonafide, spoof):

@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from spoofbench import layout
 from spoofbench.cli import main
+from spoofbench.store import layout
 from support.stored_splits import store_split
 
 

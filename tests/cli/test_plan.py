@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from spoofbench.bundle import preset_path
+from spoofbench.base.bundle import preset_path
 from spoofbench.cli import main
 from support.clips import make_corpus, small_config
 from support.runs import run_in_process, write_config

@@ -5,9 +5,9 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from spoofbench import storage
 from spoofbench.cli import main
-from spoofbench.scoring.detection import eer
+from spoofbench.scoring.metrics.detection import eer
+from spoofbench.store import storage
 
 # id, label, attack, codec, score
 TRIALS = [

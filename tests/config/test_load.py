@@ -1,8 +1,8 @@
 import pytest
 
-from spoofbench.bundle import preset_names, preset_path
+from spoofbench.base.bundle import preset_names, preset_path
+from spoofbench.base.errors import SpoofbenchError
 from spoofbench.config.load import choose_config, load_config, parse_config
-from spoofbench.errors import SpoofbenchError
 from support.clips import small_config
 
 MINIMAL = "benchmarks:\n  - name: b\n    corpus: {kind: table, path: t.csv}\n"

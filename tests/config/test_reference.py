@@ -3,7 +3,7 @@ import runpy
 
 import yaml
 
-from spoofbench.bundle import ROOT
+from spoofbench.base.bundle import ROOT
 from spoofbench.config.load import parse_config
 
 

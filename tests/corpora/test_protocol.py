@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from spoofbench.base.errors import SpoofbenchError
 from spoofbench.corpora.protocol import parse_protocol
-from spoofbench.errors import SpoofbenchError
 
 COLUMNS = ("speaker", "id", "-", "attack", "label")
 WORDS = st.sampled_from(["NA", "007", "1e5", "None", '"x', "é"]) | st.text("abc-_#", min_size=1)

@@ -7,12 +7,11 @@ import pandas as pd
 import pytest
 from pydantic import ValidationError
 
-from spoofbench import layout
-from spoofbench.corpora import BANKS, SPEECH
+from spoofbench.base.errors import SpoofbenchError
+from spoofbench.base.registry import BANKS, SPEECH, Registry
 from spoofbench.corpora.locations import LOCATION_COLUMNS, read_bytes
 from spoofbench.corpora.published import Published
-from spoofbench.errors import SpoofbenchError
-from spoofbench.settings import look_up
+from spoofbench.store import layout
 from support.miniatures import MINIATURES, asvspoof2019_la, asvspoof2021_df
 from support.miniatures_packing import corpus_of, listing_of, write_files
 from support.runs import run_in_process
@@ -21,10 +20,12 @@ from support.server import serving
 pytestmark = pytest.mark.usefixtures("workdir")
 WITH_PROTOCOL = sorted(set(MINIATURES) - {"audiomnist", "ms_snsd", "musan"})
 
+EVERY_KIND = Registry("kind", {**SPEECH.built_in, **BANKS.built_in})
+
 
 def test_every_adapter_has_a_miniature():
-    kinds = SPEECH | BANKS
-    assert set(MINIATURES) == {k for k in kinds if issubclass(look_up(kinds, k, ""), Published)}
+    kinds = EVERY_KIND
+    assert set(MINIATURES) == {k for k in kinds if issubclass(kinds.load(k), Published)}
 
 
 @pytest.mark.parametrize("kind", MINIATURES)
@@ -74,7 +75,7 @@ def test_settings_import_nothing_heavy_and_touch_no_disk(workdir):
 import sys
 from spoofbench.config.corpora import BANKS, SPEECH, parse_corpus
 for kind in {list(MINIATURES)}:
-    corpus = parse_corpus(dict(kind=kind, path="absent"), BANKS | SPEECH)
+    corpus = parse_corpus(dict(kind=kind, path="absent"), BANKS if kind in BANKS else SPEECH)
     assert corpus.sources()
     corpus.expected_clips()
 print(sorted({{"pandas", "pyarrow", "requests", "av", "libarchive"}} & set(sys.modules)))

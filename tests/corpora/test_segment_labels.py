@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from spoofbench.base.errors import SpoofbenchError
 from spoofbench.corpora.segment_labels import parse_segment_labels
-from spoofbench.errors import SpoofbenchError
 
 
 def test_all_real_rows_have_the_known_patterns(real_data):

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from audiomentations.core.transforms_interface import BaseWaveformTransform
 
+from spoofbench.base.errors import SpoofbenchError
 from spoofbench.config.conditions import parse_step
 from spoofbench.degrade import transforms
-from spoofbench.errors import SpoofbenchError
 from support.channels import RATE, degrade, lag, voice
 
 NEEDED = {"AdjustDuration": {"duration_seconds": 1}, "Clip": {"a_min": -0.05, "a_max": 0.05}}

@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 import soundfile
 
-from spoofbench import pcm
+from spoofbench.audio import pcm
+from spoofbench.audio.resample import resample
 from spoofbench.config.conditions import parse_step
 from spoofbench.degrade.codecs import vorbis
 from spoofbench.degrade.codecs.aac import BIT_RATES as AAC_BIT_RATES
 from spoofbench.degrade.codecs.mp3 import MP3
-from spoofbench.resample import resample
 from support.channels import (
     RATE,
     chirp,

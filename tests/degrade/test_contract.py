@@ -10,11 +10,10 @@ import numpy as np
 import pytest
 import yaml
 
+from spoofbench.base.errors import SpoofbenchError
+from spoofbench.base.registry import CODERS, STEPS
+from spoofbench.base.schema import MANIFEST_COLUMNS
 from spoofbench.config.conditions import expand_conditions, parse_step
-from spoofbench.degrade import STEPS
-from spoofbench.degrade.codecs import CODERS
-from spoofbench.errors import SpoofbenchError
-from spoofbench.schema import MANIFEST_COLUMNS
 from support.channels import degrade, hiss, voice
 from support.step_cases import CASES, resources
 
@@ -107,7 +106,8 @@ def test_reading_a_config_imports_nothing_heavy():
 import sys
 from pathlib import Path
 from spoofbench.config.conditions import parse_step
-import spoofbench.synthetic.corpus, spoofbench.vocoders.griffin_lim, spoofbench.vocoders.lpc
+import spoofbench.corpora.synthetic.corpus
+import spoofbench.vocoders.griffin_lim, spoofbench.vocoders.lpc
 for step in map(parse_step, {list(CASES.values())!r}):
     if step.key != "audiomentations":
         step.check(16000)

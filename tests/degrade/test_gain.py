@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from spoofbench.errors import SpoofbenchError
+from spoofbench.base.errors import SpoofbenchError
 from support.channels import degrade, voice
 
 

@@ -4,10 +4,10 @@ import pytest
 import scipy.signal
 import soundfile
 
+from spoofbench.base.errors import SpoofbenchError
 from spoofbench.config.conditions import parse_step
 from spoofbench.degrade.chain import apply_chain
 from spoofbench.degrade.step import Context
-from spoofbench.errors import SpoofbenchError
 from support.clips import RATE, make_corpus, manifest, small_config, snr_db, stored_audio, write_wav
 from support.runs import run_in_process
 

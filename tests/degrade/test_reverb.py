@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from spoofbench.base.errors import SpoofbenchError
 from spoofbench.config.conditions import parse_step
-from spoofbench.errors import SpoofbenchError
 from support.channels import RATE, degrade, impulse, make_bank, schroeder_rt60, voice
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 import soundfile
 
-from spoofbench import shards
+from spoofbench.store import shards
 from support.channels import (
     RATE,
     chirp,

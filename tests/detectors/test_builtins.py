@@ -13,10 +13,11 @@ import soundfile
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
+from spoofbench.base.errors import SpoofbenchError
+from spoofbench.base.registry import BUILTINS
 from spoofbench.config.detectors import Detector
 from spoofbench.config.tasks import Task
-from spoofbench.detectors import BUILTINS, lfcc_gmm, mel_linear, spectra
-from spoofbench.errors import SpoofbenchError
+from spoofbench.detectors import lfcc_gmm, mel_linear, spectra
 from support.detector_runs import labelled, score_split, store_split, train_model
 
 each_builtin = pytest.mark.parametrize("detector", [Detector(name=n, builtin=n) for n in BUILTINS])
@@ -91,7 +92,7 @@ def test_bona_fide_clips_get_positive_ratios_also_at_another_rate(workdir, detec
         assert scores["score"].is_unique
 
 
-@pytest.mark.parametrize("builtin", BUILTINS)
+@pytest.mark.parametrize("builtin", list(BUILTINS))
 def test_any_task_at_8_khz(workdir, builtin):
     detector = Detector(name="d", builtin=builtin, task="pitch")
     store_split("train", pitches("train"), sample_rate=8000)

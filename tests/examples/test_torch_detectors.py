@@ -11,10 +11,10 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
-from spoofbench import layout
+from spoofbench.base.errors import SpoofbenchError
+from spoofbench.base.schema import SNR_CLASSES
 from spoofbench.config.load import parse_config
-from spoofbench.errors import SpoofbenchError
-from spoofbench.schema import SNR_CLASSES
+from spoofbench.store import layout
 from support.detector_runs import (
     command_detector,
     hum,

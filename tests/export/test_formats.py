@@ -15,11 +15,13 @@ import pytest
 import soundfile
 import yaml
 
-from spoofbench import SpoofbenchError, layout
+from spoofbench import SpoofbenchError
+from spoofbench.base.registry import FORMATS
 from spoofbench.config.exports import Export
-from spoofbench.export import FORMATS, huggingface, webdataset
-from spoofbench.export.names import export_id
+from spoofbench.export import huggingface, webdataset
 from spoofbench.stages import export as stage
+from spoofbench.store import layout
+from spoofbench.store.export_names import export_id
 from support.stored_splits import AWKWARD_IDS, SEGMENTS, label_of, samples_of, store_split
 
 IDS = sorted(AWKWARD_IDS)
@@ -54,7 +56,7 @@ def stored(workdir):
     return workdir
 
 
-@pytest.mark.parametrize("name", FORMATS)
+@pytest.mark.parametrize("name", list(FORMATS))
 def test_awkward_ids_stay_inside_and_can_be_recovered(stored, name):
     before = set(tree(stored))
     folder = stored / export(name)
@@ -66,7 +68,7 @@ def test_awkward_ids_stay_inside_and_can_be_recovered(stored, name):
     assert manifest["segments"] == [SEGMENTS] * len(IDS)
 
 
-@pytest.mark.parametrize("name", FORMATS)
+@pytest.mark.parametrize("name", list(FORMATS))
 def test_the_same_clips_give_the_same_bytes_at_any_shard_count(workdir, name):
     store_split(workdir, IDS, shard_count=1)
     first = tree(export(name))
@@ -76,7 +78,7 @@ def test_the_same_clips_give_the_same_bytes_at_any_shard_count(workdir, name):
     assert tree(export(name)) == first
 
 
-@pytest.mark.parametrize("name", FORMATS)
+@pytest.mark.parametrize("name", list(FORMATS))
 def test_a_corpus_without_labels_is_given_none(workdir, name):
     store_split(workdir, ["x", "y"], label=None, attack="-")
     files = tree(export(name))
@@ -87,7 +89,7 @@ def test_a_corpus_without_labels_is_given_none(workdir, name):
         assert path.name != "utt2label"
 
 
-@pytest.mark.parametrize("name", FORMATS)
+@pytest.mark.parametrize("name", list(FORMATS))
 def test_an_empty_split_gives_an_empty_export(stored, name):
     manifest = layout.manifest("b", "test", "clean")
     pq.write_table(pq.read_table(manifest).slice(0, 0), manifest)

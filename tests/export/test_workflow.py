@@ -9,9 +9,9 @@ import pytest
 import soundfile
 
 import spoofbench
-from spoofbench import layout
+from spoofbench.base.registry import FORMATS
 from spoofbench.cli import main
-from spoofbench.export import FORMATS
+from spoofbench.store import layout
 from support.runs import run_in_process
 from support.stored_splits import label_of, samples_of
 
@@ -60,7 +60,9 @@ def test_the_reader_gives_the_sources_and_the_stored_features(built):
 
 def test_a_second_run_exports_nothing(built, monkeypatch):
     monkeypatch.chdir(built)
-    assert len(list(built.glob("results/b/exports/*/test/*/manifest.parquet"))) == 2 * len(FORMATS)
+    assert len(list(built.glob("results/b/exports/*/test/*/manifest.parquet"))) == 2 * len(
+        list(FORMATS)
+    )
     assert run_in_process(CONFIG, ("export",)) == []
 
 

@@ -6,9 +6,12 @@ import pytest
 import scipy.signal
 import soundfile
 
-from spoofbench import compiled
-from spoofbench.features.kaldi import AST, LOGMEL, mel_filters
+from spoofbench.audio import kernels
+from spoofbench.base.errors import SpoofbenchError
+from spoofbench.config.load import parse_config
+from spoofbench.features.kaldi import AST, LOGMEL, FilterBank
 from spoofbench.features.slaney import LIBROSA
+from support import golden_inputs
 from support.clips import make_corpus, small_config, stored_audio, voice, write_wav
 from support.runs import run_in_process
 
@@ -24,16 +27,16 @@ def by_the_definition(samples, window):
         frame = samples[start : start + 400] / 32768
         frame = frame - frame.mean()
         frame = frame - 0.97 * np.append(frame[0], frame[:-1])
-        rows.append(np.abs(np.fft.rfft(frame * window(400), 512)) ** 2 @ mel_filters())
+        rows.append(np.abs(np.fft.rfft(frame * window(400), 512)) ** 2 @ FilterBank().filters)
     return np.log(np.maximum(rows, 1.1920929e-07))
 
 
 @pytest.fixture(params=["plain", "compiled"])
 def either_code(request, monkeypatch):
     monkeypatch.setattr(
-        compiled, "SAMPLES_WORTH_LOADING", 0 if request.param == "compiled" else 1e12
+        kernels, "SAMPLES_WORTH_LOADING", 0 if request.param == "compiled" else 1e12
     )
-    with compiled.for_job(0):
+    with kernels.for_job(0):
         yield
 
 
@@ -109,3 +112,70 @@ def test_audiomnist_inputs_equal_the_published_recipe(workdir):
     assert pytest.approx(expected, abs=0.01) == stored_features("audiomnist_spectrogram")[1]["a"].T
     waveform = stored_features("audiomnist_waveform")[1]["a"][:, 0]
     assert waveform == pytest.approx(padded / (np.percentile(padded, 95) + 0.001), rel=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("rate", "parameters", "shape", "first", "middle", "mean"),
+    [
+        (
+            16_000,
+            {},
+            (23, 128),
+            [-12.0277, -7.3041, -3.4198, 1.7603, 1.18],
+            [-9.6457, -4.5839, -3.5454, 1.5985, 1.1895],
+            -3.6652,
+        ),
+        (
+            16_000,
+            {
+                "bins": 40,
+                "window_shape": "povey",
+                "window_ms": 32,
+                "hop_ms": 16,
+                "range_hz": [100, 7000],
+            },
+            (14, 40),
+            [-10.3507, -5.5884, 1.6853, 0.8266, 2.0718],
+            [-9.1708, -4.6785, 1.6864, 0.7033, 2.2111],
+            -1.3566,
+        ),
+        (
+            8000,
+            {"bins": 24, "window_shape": "hann", "range_hz": [20, 4000]},
+            (48, 24),
+            [-8.9196, -4.125, 0.1449, 0.0683, 1.0678],
+            [-10.3754, -3.9243, 0.1437, 0.4709, 0.8317],
+            -1.0252,
+        ),
+    ],
+)
+def test_logmel_gives_the_values_of_lhotse_1_33(
+    workdir, either_code, rate, parameters, shape, first, middle, mean
+):
+    write_wav("real/a.wav", golden_inputs.buzz(), rate)
+    config = small_config(
+        corpus={"kind": "folder", "path": "real", "columns": []},
+        noise=None,
+        conditions=[],
+        clip=None,
+        sample_rate=rate,
+        features=[{"name": "logmel", **parameters}],
+    )
+    run_in_process(config, ["features"])
+    values = stored_features("logmel")[1]["a"]
+    assert values.shape == shape and values.mean() == pytest.approx(mean, abs=1e-3)
+    chosen = values[[0, shape[0] // 2]][:, np.linspace(0, shape[1] - 1, 5).astype(int)]
+    assert chosen == pytest.approx(np.array([first, middle]), abs=2e-3)
+
+
+@pytest.mark.parametrize(
+    ("feature", "message"),
+    [
+        ({"name": "ast", "bins": 40}, "only 'logmel' takes bins"),
+        ({"name": "logmel", "range_hz": [20, 9000]}, "past half the sample rate"),
+        ({"name": "logmel", "range_hz": [900, 20]}, "lowest, highest"),
+    ],
+)
+def test_impossible_parameters_are_refused(feature, message):
+    with pytest.raises(SpoofbenchError, match=message):
+        parse_config(small_config(features=[feature]))

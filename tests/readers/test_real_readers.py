@@ -10,7 +10,7 @@ import soundfile
 
 from spoofbench import TrainingMixer, open_split
 from spoofbench.cli import main
-from spoofbench.export.names import export_id
+from spoofbench.store.export_names import export_id
 from support.stored_splits import (
     AWKWARD_IDS,
     SEGMENTS,

@@ -5,9 +5,10 @@ import pyarrow as pa
 import pytest
 from PIL import Image
 
-from spoofbench import flac, layout, storage
+from spoofbench.audio import flac
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.report.sections.listening import BUDGET_BYTES, listening, spectrogram
+from spoofbench.store import layout, storage
 
 
 def test_a_tone_is_drawn_at_its_height():

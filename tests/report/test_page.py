@@ -1,8 +1,8 @@
 from pathlib import Path
 
-from spoofbench import layout
 from spoofbench.report import page
-from spoofbench.report.blocks import Figure, Number, Section, Table
+from spoofbench.report.blocks import Number, Plot, Section, Table
+from spoofbench.store import layout
 from support.report_pages import Page, read_csv
 
 
@@ -26,7 +26,7 @@ def test_names_cannot_collide_or_leave_the_folder(workdir):
 
 
 def test_stale_files_go_and_the_users_own_stay(workdir):
-    figure = Figure(["plot"], "Old", lambda canvas: canvas.add_subplot(), (2, 2))
+    figure = Plot(["plot"], "Old", lambda canvas: canvas.add_subplot(), (2, 2))
     page.write_page("T", [Section("S", [table_named("old"), figure])])
     assert Path("results/figures/s-plot.pdf").read_bytes().startswith(b"%PDF")
     Path("results/figures/mine.pdf").touch()
@@ -37,7 +37,7 @@ def test_stale_files_go_and_the_users_own_stay(workdir):
 
 def test_labels_in_a_figure_stay_text(workdir):
     labels = ["<script>", "$x$", r"$\frac$", "a|b_c", "语"]
-    figure = Figure(
+    figure = Plot(
         ["f"], "F", lambda canvas: canvas.add_subplot().set_yticks(range(5), labels), (3, 3)
     )
     page.write_page("T", [Section("S", [figure])])

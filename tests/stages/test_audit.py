@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from spoofbench import layout, storage
+from spoofbench.store import layout, storage
 from support.report_pages import Page, burst, write_corpus, write_noise
 from support.runs import run_in_process
 

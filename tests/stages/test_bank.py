@@ -3,9 +3,9 @@ import shutil
 import numpy as np
 import pytest
 
-from spoofbench import layout, storage
-from spoofbench.errors import SpoofbenchError
+from spoofbench.base.errors import SpoofbenchError
 from spoofbench.stages.bank import divide
+from spoofbench.store import layout, storage
 from support.clips import make_corpus, manifest, small_config, write_wav
 from support.runs import run_in_process
 

@@ -14,9 +14,9 @@ import psutil
 import pytest
 import soundfile
 
-from spoofbench import layout, storage
+from spoofbench.base.errors import SpoofbenchError
 from spoofbench.config.tasks import HSAD_TASK
-from spoofbench.errors import SpoofbenchError
+from spoofbench.store import layout, storage
 from support.detector_runs import command_detector, hum, labelled, score_split, store_split
 
 IDS = "tail -n +2 {manifest} | cut -d, -f1"

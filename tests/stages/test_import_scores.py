@@ -2,11 +2,11 @@ from pathlib import Path
 
 import pytest
 
-from spoofbench import layout, storage
+from spoofbench.base.errors import SpoofbenchError
 from spoofbench.config.detectors import Detector
 from spoofbench.config.tasks import SPOOF_TASK
-from spoofbench.errors import SpoofbenchError
 from spoofbench.stages import import_scores
+from spoofbench.store import layout, storage
 from support.detector_runs import labelled, read_scores, store_split
 
 WHOLE = "t001 2\nt000 -1\n"

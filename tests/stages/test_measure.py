@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from spoofbench import layout, shards, storage
 from spoofbench.audit.cues import CUES
 from spoofbench.stages import measure
+from spoofbench.store import layout, shards, storage
 
 
 def measure_shard(clips, shard="00000-of-00001"):

@@ -4,15 +4,15 @@ import pyarrow as pa
 import pytest
 from sklearn.metrics import f1_score
 
-from spoofbench import layout, storage
+from spoofbench.base.errors import SpoofbenchError
+from spoofbench.base.schema import METRICS_COLUMNS, SNR_CLASSES, SPEECH_CLASSES
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.config.detectors import Detector
 from spoofbench.config.scoring import Scoring
-from spoofbench.errors import SpoofbenchError
-from spoofbench.schema import METRICS_COLUMNS, SNR_CLASSES, SPEECH_CLASSES
-from spoofbench.scoring.detection import eer, eer_point
-from spoofbench.scoring.stored import read_metrics
+from spoofbench.scoring.metrics.detection import eer, eer_point
+from spoofbench.scoring.read.stored import read_metrics
 from spoofbench.stages import metrics
+from spoofbench.store import layout, storage
 
 pytestmark = pytest.mark.usefixtures("workdir")
 COUNT = 240

@@ -11,8 +11,8 @@ import pandas as pd
 import pytest
 from sklearn.metrics import confusion_matrix
 
-from spoofbench import layout
-from spoofbench.scoring.detection import eer
+from spoofbench.scoring.metrics.detection import eer
+from spoofbench.store import layout
 from support.report_pages import Page, burst, read_csv, write_corpus
 from support.runs import run_in_process
 

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 import soundfile
 
-from spoofbench import layout, storage
+from spoofbench.base.errors import SpoofbenchError
 from spoofbench.config.tasks import SNR_TASK, HeldOut, Task
-from spoofbench.errors import SpoofbenchError
+from spoofbench.store import layout, storage
 from support.detector_runs import (
     command_detector,
     hum,

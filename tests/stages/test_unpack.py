@@ -11,11 +11,11 @@ from pathlib import Path
 
 import pytest
 
-from spoofbench import layout, storage
-from spoofbench.archives import index
+from spoofbench.base.errors import SpoofbenchError
+from spoofbench.corpora.archives import member_index as index
 from spoofbench.corpora.locations import read_bytes
-from spoofbench.errors import SpoofbenchError
 from spoofbench.stages import download, unpack
+from spoofbench.store import layout, storage
 from support.miniatures import asvspoof2021_df
 from support.miniatures_packing import (
     Miniature,

@@ -6,14 +6,14 @@ import numpy as np
 import scipy.signal
 import soundfile
 
-from spoofbench import flac, pcm
-from spoofbench.bank import Bank
+from spoofbench.audio import flac, pcm
+from spoofbench.audio.resample import resample
 from spoofbench.config.conditions import parse_step
+from spoofbench.corpora.synthetic.corpus import SyntheticSpeech
 from spoofbench.degrade.chain import apply_chain
 from spoofbench.degrade.step import Context
-from spoofbench.pcm_store import write_store
-from spoofbench.resample import resample
-from spoofbench.synthetic.corpus import SyntheticSpeech
+from spoofbench.store.bank import Bank
+from spoofbench.store.pcm_store import write_store
 
 RATE = 16000
 

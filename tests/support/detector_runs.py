@@ -4,10 +4,12 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from spoofbench import layout, pcm, seeds, shards, storage
+from spoofbench.audio import pcm
+from spoofbench.base import seeds
 from spoofbench.config.detectors import Detector, Model
 from spoofbench.config.tasks import SPOOF_TASK
 from spoofbench.stages import detect, train
+from spoofbench.store import layout, shards, storage
 
 
 def hum(clip_id, hertz, sample_rate=16_000, seconds=0.3):

@@ -7,10 +7,10 @@ import tarfile
 import zipfile
 from dataclasses import dataclass, field
 
-from spoofbench import layout
+from spoofbench.base.registry import BANKS, SPEECH
 from spoofbench.config.corpora import parse_corpus
-from spoofbench.corpora import BANKS, SPEECH
 from spoofbench.stages import download, unpack
+from spoofbench.store import layout
 
 
 def tar_of(members, mode="w:gz"):

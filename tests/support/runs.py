@@ -7,9 +7,9 @@ from pathlib import Path
 import yaml
 
 from spoofbench.config.load import parse_config
-from spoofbench.planning.due import due_jobs
-from spoofbench.planning.planner import make_plan, save_plan
-from spoofbench.runner import run_job
+from spoofbench.engine.planning.due import due_jobs
+from spoofbench.engine.planning.planner import make_plan, save_plan
+from spoofbench.engine.runner import run_job
 
 
 def run_in_process(config, targets=("all",)):

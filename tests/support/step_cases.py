@@ -10,14 +10,14 @@ from pathlib import Path
 
 import numpy as np
 
-from spoofbench import pcm, seeds
+from spoofbench.audio import pcm
+from spoofbench.base import seeds
+from spoofbench.base.registry import VOCODERS
 from spoofbench.config.conditions import parse_step
+from spoofbench.corpora.synthetic.corpus import SyntheticNoise, SyntheticSpeech
+from spoofbench.corpora.synthetic.noises import NOISES
 from spoofbench.degrade.chain import apply_chain
 from spoofbench.degrade.step import Context
-from spoofbench.settings import look_up
-from spoofbench.synthetic.corpus import SyntheticNoise, SyntheticSpeech
-from spoofbench.synthetic.noises import NOISES
-from spoofbench.vocoders import VOCODERS
 from support.channels import RATE, make_bank, real_speech, voice
 
 # Keyed by default name.
@@ -82,7 +82,7 @@ def resources(folder):
 
 def is_portable(name):
     if name in VOCODERS:
-        return look_up(VOCODERS, name, "vocoder").portable
+        return VOCODERS.load(name).portable
     return name not in CASES or parse_step(CASES[name]).portable
 
 
@@ -103,7 +103,7 @@ def digests(real_data=None):
     }
     clips = [voice(), *(real_speech(real_data, 4) if real_data else [])]
     for name in VOCODERS:
-        vocode = look_up(VOCODERS, name, "vocoder").resynthesise
+        vocode = VOCODERS.load(name).resynthesise
         copies = [vocode(pcm.to_float(clip), RATE, seeds.generator(name)) for clip in clips]
         found[name] = digest(pcm.quantise(copy)[0] for copy in copies)
     with tempfile.TemporaryDirectory() as folder:

@@ -3,8 +3,9 @@
 import numpy as np
 import pyarrow as pa
 
-from spoofbench import layout, seeds, shards, storage
-from spoofbench.pcm import pcm_sha256
+from spoofbench.audio.pcm import pcm_sha256
+from spoofbench.base import seeds
+from spoofbench.store import layout, shards, storage
 
 RATE = 16_000
 BINS = 5

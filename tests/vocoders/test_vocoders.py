@@ -6,17 +6,17 @@ import scipy.signal
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spoofbench import pcm
-from spoofbench.settings import look_up
-from spoofbench.vocoders import VOCODERS, framing, lpc, pieces, pitch
+from spoofbench.audio import pcm
+from spoofbench.base.registry import VOCODERS
+from spoofbench.vocoders import framing, lpc, pieces, pitch
 from spoofbench.vocoders.mel import MelBank
 from support.channels import RATE, hiss, lag, real_speech, snr_db, voice
 
-each_vocoder = pytest.mark.parametrize("name", VOCODERS)
+each_vocoder = pytest.mark.parametrize("name", list(VOCODERS))
 
 
 def vocode(name, samples, rate=RATE, seed=0):
-    vocoder = look_up(VOCODERS, name, "vocoder")
+    vocoder = VOCODERS.load(name)
     copy = vocoder.resynthesise(pcm.to_float(samples), rate, np.random.default_rng(seed))
     result, gain = pcm.quantise(copy)
     assert gain == 1 and len(result) == len(samples)

@@ -1,9 +1,9 @@
 import sys
 
-from spoofbench import layout
-from spoofbench.jobs import PLAN_VARIABLE
-from spoofbench.startup import ALLOCATOR_SETTINGS
-from spoofbench.wiring import Wiring
+from spoofbench.store import layout
+from spoofbench.engine.jobs import PLAN_VARIABLE
+from spoofbench.engine.startup import ALLOCATOR_SETTINGS
+from spoofbench.engine.wiring import Wiring
 
 plan = Wiring(workflow)
 

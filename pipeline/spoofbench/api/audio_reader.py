@@ -9,10 +9,11 @@ import os
 from array import array
 from pathlib import Path
 
-from spoofbench import flac, storage
 from spoofbench.api.locate import out_of_step
 from spoofbench.api.row_groups import RowGroups
-from spoofbench.pcm import Pcm, pcm_sha256
+from spoofbench.audio import flac
+from spoofbench.audio.pcm import Pcm, pcm_sha256
+from spoofbench.store import storage
 
 FLAC_MAGIC = b"fLaC"
 LENGTH_BYTES = 4

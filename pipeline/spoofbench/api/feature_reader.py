@@ -9,9 +9,9 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from spoofbench import storage
 from spoofbench.api.locate import out_of_step
 from spoofbench.api.row_groups import RowGroups
+from spoofbench.store import storage
 
 CACHE_BYTES = 256_000_000
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from spoofbench import layout
-from spoofbench.errors import SpoofbenchError, examples, suggest
-from spoofbench.settings import SPLITS
+from spoofbench.base.errors import SpoofbenchError, examples, suggest
+from spoofbench.base.settings import SPLITS
+from spoofbench.store import layout
 
 
 def benchmarks_in(root: Path) -> list[str]:

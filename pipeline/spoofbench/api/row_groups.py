@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
 
-from spoofbench import storage
+from spoofbench.store import storage
 
 
 @dataclass(frozen=True)

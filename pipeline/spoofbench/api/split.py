@@ -10,13 +10,14 @@ from typing import TYPE_CHECKING, Any, Literal, SupportsIndex
 import numpy as np
 from numpy.typing import NDArray
 
-from spoofbench import layout, seeds, storage
 from spoofbench.api import locate
 from spoofbench.api.audio_reader import AudioReader
 from spoofbench.api.feature_reader import FeatureReader
-from spoofbench.errors import SpoofbenchError
-from spoofbench.pcm import FULL_SCALE, Pcm
-from spoofbench.settings import as_list
+from spoofbench.audio.pcm import FULL_SCALE, Pcm
+from spoofbench.base import seeds
+from spoofbench.base.errors import SpoofbenchError
+from spoofbench.base.settings import as_list
+from spoofbench.store import layout, storage
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -5,8 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from spoofbench.membership import text_column
-from spoofbench.schema import UNKNOWN
+from spoofbench.base.schema import UNKNOWN
+from spoofbench.clips.membership import text_column
 
 BALANCE_COLUMNS = ("label", "class_name", "pattern", "attack", "language")
 MOST_VALUES = 200

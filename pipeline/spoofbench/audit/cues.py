@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from spoofbench import pcm
+from spoofbench.audio import pcm
 
 CUES = {
     "duration_s": "duration",

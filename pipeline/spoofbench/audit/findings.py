@@ -5,9 +5,9 @@ from typing import Any
 
 from spoofbench.audit.shortcuts import CUE_NAMES
 from spoofbench.audit.snr import TOLERANCE_DB
-from spoofbench.bank import SHARED_POOL
-from spoofbench.errors import examples
-from spoofbench.schema import LABELS, SPOOF, UNKNOWN
+from spoofbench.base.errors import examples
+from spoofbench.base.schema import LABELS, SPOOF, UNKNOWN
+from spoofbench.store.bank import SHARED_POOL
 
 # Past this share of one class, accuracy says more about the split than about the detector.
 IMBALANCED_SHARE = 0.8

@@ -7,9 +7,9 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
-from spoofbench import storage
 from spoofbench.audit.contents import MOST_EXAMPLES, known_values
-from spoofbench.bank import SHARED_POOL, TEST_POOL, TRAIN_POOL
+from spoofbench.store import storage
+from spoofbench.store.bank import SHARED_POOL, TEST_POOL, TRAIN_POOL
 
 # A name to show for each thing, indexed by what makes two things the same.
 Identities: TypeAlias = pd.Series

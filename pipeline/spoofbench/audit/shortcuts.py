@@ -9,13 +9,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from spoofbench.audit.cues import CUES
-from spoofbench.schema import BONAFIDE, SPEECH_CLASSES, SPOOF
-from spoofbench.scoring.detection import eer
+from spoofbench.base.schema import BONAFIDE, SPEECH_CLASSES, SPOOF
+from spoofbench.scoring.metrics.detection import eer
 
 CUE_NAMES = {**CUES, "joins": "number of joins"}
 # A weaker cue is not called a leak, however many clips show it.
 LEAK_EER = 0.40
-# How often a split with no leak may be said to have one, over all cues and classes together.
+# The family-wise false alarm rate, over all cues and classes of a split.
 FALSE_ALARM_RATE = 0.01
 RULES = ("higher", "lower", "more extreme", "more typical")
 
@@ -58,8 +58,8 @@ def _try_cue(
     inside: NDArray[np.float64], outside: NDArray[np.float64], trials: int
 ) -> dict[str, Any]:
     pooled = np.concatenate([inside, outside])
-    # A class of one fixed length amid varied ones passes no single threshold. The centre is taken
-    # without the labels, so that trying it fits nothing.
+    # One threshold cannot separate a class that lies in the middle, as fixed-length clips do.
+    # So distance from a centre is tried too. The centre ignores the labels, so nothing is fitted.
     centre = np.median(pooled)
     far_inside, far_outside = np.abs(inside - centre), np.abs(outside - centre)
     rates = [

@@ -8,7 +8,7 @@ import pandas as pd
 
 from spoofbench.audit.contents import MOST_EXAMPLES
 from spoofbench.audit.shortcuts import FALSE_ALARM_RATE
-from spoofbench.schema import BONAFIDE, LABELS, SPOOF
+from spoofbench.base.schema import BONAFIDE, LABELS, SPOOF
 
 SNR_COLUMNS = ("snr_db", "measured_snr_db", "active_snr_db")
 TOLERANCE_DB = 0.05

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from spoofbench import __version__
-from spoofbench.errors import report_errors
+from spoofbench.base.errors import report_errors
 
 COMMANDS = {
     "init": "Write a commented config/config.yaml from a preset.",

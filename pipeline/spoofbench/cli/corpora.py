@@ -4,11 +4,10 @@ import argparse
 import json
 from typing import Any
 
+from spoofbench.base.errors import SpoofbenchError, suggest
+from spoofbench.base.registry import BANKS, SPEECH, Registry
 from spoofbench.config.corpora import parse_corpus
-from spoofbench.corpora import BANKS, SPEECH
 from spoofbench.corpora.published import Published
-from spoofbench.errors import SpoofbenchError, suggest
-from spoofbench.settings import look_up
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,7 +20,7 @@ def run(arguments: argparse.Namespace) -> None:
         kind: _describe(kind, use, kinds)
         for use, kinds in (("corpus", SPEECH), ("noise", BANKS))
         for kind in kinds
-        if issubclass(look_up(kinds, kind, "kind"), Published)
+        if issubclass(kinds.load(kind), Published)
     }
     if arguments.kind:
         if (kind := arguments.kind.lower()) not in corpora:
@@ -38,7 +37,7 @@ def run(arguments: argparse.Namespace) -> None:
         print("For your own data, the kinds are 'table' and 'folder'.")
 
 
-def _describe(kind: str, use: str, kinds: dict[str, str]) -> dict[str, Any]:
+def _describe(kind: str, use: str, kinds: Registry) -> dict[str, Any]:
     # Nothing is read from the path; a corpus without a download needs one to be valid.
     corpus: Published = parse_corpus({"kind": kind, "path": "."}, kinds)
     files = [corpus.overridden(archive) for archive in corpus.archives]

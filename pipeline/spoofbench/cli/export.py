@@ -5,15 +5,15 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from spoofbench import layout
 from spoofbench.api import locate
 from spoofbench.api.split import open_split
+from spoofbench.base.errors import SpoofbenchError, examples
+from spoofbench.base.registry import FORMATS
 from spoofbench.config.exports import Export
 from spoofbench.config.messages import explain
-from spoofbench.errors import SpoofbenchError, examples
-from spoofbench.export import FORMATS
 from spoofbench.export.folder import MARKER
 from spoofbench.export.write import check_export, write_export
+from spoofbench.store import layout
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -3,8 +3,8 @@
 import argparse
 from pathlib import Path
 
-from spoofbench.bundle import preset_names, preset_path
-from spoofbench.errors import SpoofbenchError
+from spoofbench.base.bundle import preset_names, preset_path
+from spoofbench.base.errors import SpoofbenchError
 
 CONFIG = Path("config/config.yaml")
 

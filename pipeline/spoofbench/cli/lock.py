@@ -4,10 +4,10 @@ import argparse
 import os
 from pathlib import Path
 
-from spoofbench import layout
-from spoofbench.errors import SpoofbenchError
-from spoofbench.jobs import load_plan
+from spoofbench.base.errors import SpoofbenchError
+from spoofbench.engine.jobs import load_plan
 from spoofbench.stages.lock import check_lock
+from spoofbench.store import layout
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,6 +25,8 @@ def run(arguments: argparse.Namespace) -> None:
         )
     for job in (job for job in jobs if job.stage == "lock"):
         benchmark, manifests = job.settings["benchmark"], job.settings["manifests"]
-        warnings = check_lock(benchmark, list(map(Path, manifests)), arguments.update)
+        warnings = check_lock(
+            benchmark, list(map(Path, manifests)), job.settings.get("plugins", {}), arguments.update
+        )
         if not warnings:
             print(f"{layout.lock(benchmark)} matches the manifests.")

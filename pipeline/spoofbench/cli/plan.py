@@ -6,8 +6,8 @@ import shutil
 from pathlib import Path
 
 from spoofbench.config.load import choose_config, load_config
-from spoofbench.planning.estimate import download_bytes, estimate
-from spoofbench.planning.planner import make_plan, scan_config
+from spoofbench.engine.planning.estimate import download_bytes, estimate
+from spoofbench.engine.planning.planner import make_plan, scan_config
 
 JOB_START_SECONDS = 0.4
 

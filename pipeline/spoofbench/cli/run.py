@@ -5,8 +5,8 @@ import os
 import sys
 from pathlib import Path
 
-from spoofbench.bundle import ROOT
-from spoofbench.errors import SpoofbenchError
+from spoofbench.base.bundle import ROOT
+from spoofbench.base.errors import SpoofbenchError
 
 PROFILE_OPTIONS = ("--profile", "--workflow-profile")
 

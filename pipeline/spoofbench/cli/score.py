@@ -6,14 +6,14 @@ from pathlib import Path
 
 import pandas as pd
 
-from spoofbench.errors import SpoofbenchError, notify, suggest
-from spoofbench.schema import LABELS, label_of
-from spoofbench.scoring.asv import read_asv_scores
-from spoofbench.scoring.join import UNKNOWN_ID, Join, KnownIds
-from spoofbench.scoring.keys import ALL_SUBSETS, Key, read_key, subset_name
-from spoofbench.scoring.score_table import read_score_table
-from spoofbench.scoring.screen import as_text
-from spoofbench.scoring.summary import score_arrays
+from spoofbench.base.errors import SpoofbenchError, notify, suggest
+from spoofbench.base.schema import LABELS, label_of
+from spoofbench.scoring.evaluate.screen import as_text
+from spoofbench.scoring.evaluate.summary import score_arrays
+from spoofbench.scoring.read.asv import read_asv_scores
+from spoofbench.scoring.read.join import UNKNOWN_ID, Join, KnownIds
+from spoofbench.scoring.read.keys import ALL_SUBSETS, Key, read_key, subset_name
+from spoofbench.scoring.read.score_table import read_score_table
 
 # The ASVspoof organisers' names for columns.
 COLUMN_ALIASES = {"compr": "codec", "trans": "transmission", "gender-pair": "gender_pair"}
@@ -47,6 +47,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add(
         "--bootstrap", type=int, default=1000, metavar="N", help="resamples (1000); 0: no intervals"
+    )
+    add(
+        "--metric",
+        action="extend",
+        nargs="+",
+        default=[],
+        metavar="NAME",
+        help="further metrics, such as those of plugins",
     )
     add("--seed", type=int, default=2025, help="decides the resamples (2025)")
     add("--json", action="store_true", help="print one JSON object, with fractions")
@@ -113,10 +121,13 @@ def run(arguments: argparse.Namespace) -> None:
         asv=asv,
         bootstrap=arguments.bootstrap,
         seed=arguments.seed,
+        metrics=arguments.metric,
     )
     extra = int((join.clip_of_line == UNKNOWN_ID).sum())
     result |= {"subset": subset, "n_extra": extra}
     result["n_other_subsets"] = len(table.ids) - len(clips) - extra
-    print(json.dumps(result, allow_nan=False) if arguments.json else as_text(result))
+    print(
+        json.dumps(result, allow_nan=False) if arguments.json else as_text(result, arguments.metric)
+    )
     for warning in result["warnings"]:
         notify(f"Warning: {warning}")

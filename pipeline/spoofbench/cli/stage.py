@@ -2,8 +2,8 @@
 
 import argparse
 
-from spoofbench import startup
-from spoofbench.warm import run_warm
+from spoofbench.engine import startup
+from spoofbench.engine.warm import run_warm
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,7 +16,7 @@ def run(arguments: argparse.Namespace) -> int | None:
     if lean and (code := run_warm(arguments.job)) is not None:
         return code
     startup.prepare(arguments.threads, lean)
-    from spoofbench.runner import run_named
+    from spoofbench.engine.runner import run_named
 
     run_named(arguments.job, arguments.threads)
     return None

@@ -7,12 +7,13 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from spoofbench import layout, storage, verification
-from spoofbench.errors import SpoofbenchError
-from spoofbench.jobs import LATEST_PLAN, load_plan
-from spoofbench.progress import with_progress
-from spoofbench.schema import CLEAN
-from spoofbench.verification import Findings
+from spoofbench.base.errors import SpoofbenchError
+from spoofbench.base.progress import with_progress
+from spoofbench.base.schema import CLEAN
+from spoofbench.config.locked import with_defaults
+from spoofbench.engine.jobs import LATEST_PLAN, load_plan
+from spoofbench.store import layout, storage, verification
+from spoofbench.store.verification import Findings
 
 Check = Callable[[], Findings]
 
@@ -59,7 +60,9 @@ def run(arguments: argparse.Namespace) -> int:
             f"{Path.cwd()} has no manifests. Name the folder that the workflow ran in."
         )
     every = [path for paths in manifests.values() for path in paths]
-    findings = _run_all([partial(verification.check_manifest, p) for p in every], arguments.cores)
+    findings = _run_all(
+        [partial(verification.check_manifest, p, with_defaults) for p in every], arguments.cores
+    )
     keeps_audio = not LATEST_PLAN.exists() or load_plan().keep_audio
     checks = []
     for benchmark, paths in manifests.items():

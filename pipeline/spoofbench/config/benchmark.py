@@ -4,18 +4,16 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, model_validator
 
+from spoofbench.audio.resample import Resampler
+from spoofbench.base.limits import MAX_SHARDS
+from spoofbench.base.registry import VOCODERS
+from spoofbench.base.settings import SPLITS, Name, Settings, Split, Words, as_list
 from spoofbench.config.clips import ClassMap, Clip, Hybrids
 from spoofbench.config.conditions import Condition, check_distinct, expand_conditions
 from spoofbench.config.corpora import AnyBank, SpeechCorpus
 from spoofbench.config.features import FeatureSet
 from spoofbench.config.tasks import BUILTIN_TASKS, HSAD_TASK, HeldOut, Task
 from spoofbench.corpora.corpus import BankCorpus, Corpus
-from spoofbench.errors import suggest
-from spoofbench.features import PRESETS
-from spoofbench.limits import MAX_SHARDS
-from spoofbench.resample import Resampler
-from spoofbench.settings import SPLITS, Name, Settings, Split, Words, as_list, look_up
-from spoofbench.vocoders import VOCODERS
 
 
 class Benchmark(Settings):
@@ -66,12 +64,12 @@ class Benchmark(Settings):
         check_distinct([*BUILTIN_TASKS, *(task.name for task in self.tasks)], "tasks")
         check_distinct(self.vocoders, "vocoders")
         for vocoder in self.vocoders:
-            if vocoder not in VOCODERS:
-                raise ValueError(f"unknown vocoder '{vocoder}'. {suggest(vocoder, VOCODERS)}")
+            VOCODERS.load(vocoder)
         if self.hybrids and not self.classes:
             raise ValueError("'hybrids' needs 'classes', to say which spoofs are of which kind.")
         for feature in self.features:
-            look_up(PRESETS, feature.preset, "feature").check(self.sample_rate, self.clip)
+            seconds = self.clip.seconds if self.clip else None
+            feature.feature(self.sample_rate).check(self.sample_rate, seconds)
         for condition in self.conditions:
             try:
                 self._check_condition(condition)

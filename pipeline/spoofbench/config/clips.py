@@ -4,10 +4,10 @@ from typing import Literal, Self
 
 from pydantic import Field, PositiveFloat, model_validator
 
-from spoofbench.errors import examples, suggest
-from spoofbench.limits import MAX_CLIP_SECONDS
-from spoofbench.schema import SPEECH_CLASSES
-from spoofbench.settings import Settings, Words
+from spoofbench.base.errors import examples, suggest
+from spoofbench.base.limits import MAX_CLIP_SECONDS
+from spoofbench.base.schema import SPEECH_CLASSES
+from spoofbench.base.settings import Settings, Words
 
 
 class Clip(Settings):

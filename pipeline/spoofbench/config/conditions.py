@@ -5,13 +5,13 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, PlainSerializer, ValidationError
 
+from spoofbench.base.errors import examples, suggest
+from spoofbench.base.limits import MAX_CONDITIONS
+from spoofbench.base.registry import STEPS
+from spoofbench.base.schema import CLEAN
+from spoofbench.base.settings import Name, Settings, Splits
 from spoofbench.config.messages import explain
-from spoofbench.degrade import STEPS
 from spoofbench.degrade.step import Resource, Step
-from spoofbench.errors import examples, suggest
-from spoofbench.limits import MAX_CONDITIONS
-from spoofbench.schema import CLEAN
-from spoofbench.settings import Name, Settings, Splits, look_up
 
 CONDITION_KEYS = ("name", "splits", "chain")
 
@@ -27,7 +27,7 @@ def _step_parts(written: Any) -> tuple[type[Step], dict[str, Any]]:
     ((key, settings),) = written.items()
     if not isinstance(settings, dict | None):
         raise ValueError(f"'{key}' takes named settings, as in '{key}: {{setting: value}}'.")
-    return look_up(STEPS, str(key), "step"), settings or {}
+    return STEPS.load(str(key)), settings or {}
 
 
 def parse_step(written: Any) -> Step:

@@ -4,10 +4,11 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
+from spoofbench.base.errors import suggest
+from spoofbench.base.registry import BUILTINS
+from spoofbench.base.settings import Name, Settings, Splits, Words
+from spoofbench.config import placeholders
 from spoofbench.config.tasks import SPOOF_TASK
-from spoofbench.detectors import BUILTINS, placeholders
-from spoofbench.errors import suggest
-from spoofbench.settings import Name, Settings, Splits, Words
 
 
 class Resources(Settings):
@@ -112,8 +113,7 @@ class Detector(Settings):
             raise ValueError("'train_on' needs 'train' or 'builtin'. Add one, or remove it.")
 
     def _check_builtin(self, builtin: str) -> None:
-        if builtin not in BUILTINS:
-            raise ValueError(f"unknown builtin '{builtin}'. {suggest(builtin, BUILTINS)}")
+        BUILTINS.check(builtin)
         for key, value in {**_builtin_output(self.task), "classes": None}.items():
             if getattr(self, key) != value:
                 raise ValueError(f"a built-in detector decides its own '{key}'. Remove the key.")

@@ -4,9 +4,11 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from spoofbench.errors import suggest
-from spoofbench.export import DEFAULT_AUDIO, FORMATS
-from spoofbench.settings import Settings, Splits, Words
+from spoofbench.base.registry import FORMATS
+from spoofbench.base.settings import Settings, Splits, Words
+
+# Formats whose audio files may be either type, with the default. The others always hold FLAC.
+DEFAULT_AUDIO = {"csv": "wav", "kaldi": "wav"}
 
 AudioType = Literal["wav", "flac"]
 _LowerCase = BeforeValidator(lambda word: word.lower() if isinstance(word, str) else word)
@@ -29,9 +31,7 @@ class Export(Settings):
     @field_validator("format")
     @classmethod
     def _check_known(cls, name: str) -> str:
-        if name not in FORMATS:
-            raise ValueError(f"unknown format '{name}'. {suggest(name, FORMATS)}")
-        return name
+        return FORMATS.check(name)
 
     @model_validator(mode="after")
     def _check_audio(self) -> Self:

@@ -8,11 +8,11 @@ from typing import Any
 import yaml
 from pydantic import ValidationError
 
-from spoofbench.bundle import preset_path
+from spoofbench.base.bundle import preset_path
+from spoofbench.base.errors import SpoofbenchError
 from spoofbench.config.messages import explain
 from spoofbench.config.root import Config
-from spoofbench.errors import SpoofbenchError
-from spoofbench.tables import read_text
+from spoofbench.store.tables import read_text
 
 DEFAULT_CONFIG = Path("config/config.yaml")
 # YAML 1.1 reads speaker 007 as 7, speaker 010 as 8 and the language `no` as false.

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from spoofbench.settings import Settings
+from spoofbench.base.settings import Settings
 
 
 class Report(Settings):

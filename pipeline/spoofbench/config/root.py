@@ -4,14 +4,15 @@ from typing import Annotated, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from spoofbench.base.errors import examples, suggest
+from spoofbench.base.registry import BANKS, FEATURES, PLUGIN_METRICS, SPEECH, STEPS, VOCODERS
+from spoofbench.base.settings import Settings
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.config.conditions import check_distinct
 from spoofbench.config.detectors import Detector
 from spoofbench.config.exports import Export
 from spoofbench.config.report import Report
 from spoofbench.config.scoring import Scoring
-from spoofbench.errors import examples, suggest
-from spoofbench.settings import Settings
 
 # A key with all its entries commented out reads as null.
 _Optional = BeforeValidator(lambda entries: [] if entries is None else entries)
@@ -45,6 +46,21 @@ class Config(Settings):
 
     def benchmark(self, name: str) -> Benchmark:
         return next(benchmark for benchmark in self.benchmarks if benchmark.name == name)
+
+    def plugins_of(self, benchmark: Benchmark) -> dict[str, str]:
+        """The version of each plugin package that the benchmark or its scoring uses."""
+        used = (
+            (STEPS, [step.key for each in benchmark.conditions for step in each.chain]),
+            (SPEECH, [corpus.kind for corpus in benchmark.corpora]),
+            (BANKS, [bank.kind for bank in benchmark.banks.values()]),
+            (VOCODERS, benchmark.vocoders),
+            (FEATURES, [feature.preset for feature in benchmark.features]),
+            (PLUGIN_METRICS, self.scoring.metrics),
+        )
+        versions: dict[str, str] = {}
+        for registry, names in used:
+            versions |= registry.providers(names)
+        return versions
 
     def detectors_of(self, benchmark: Benchmark) -> list[Detector]:
         return [

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from spoofbench.settings import Settings, as_list
+from spoofbench.base.settings import Settings, Words, as_list
 
 FEWEST_RESAMPLES = 20
 MOST_RESAMPLES = 10_000
@@ -28,6 +28,7 @@ class Scoring(Settings):
     eer_variants: bool = Field(
         False, description="Also give `eer_organisers` and `eer_fpr_argmin`, for comparison."
     )
+    metrics: Words = Field([], description="Further metrics to give, such as those of plugins.")
     reliability_threshold: float = Field(
         0.5,
         gt=0,

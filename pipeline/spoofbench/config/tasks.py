@@ -4,9 +4,9 @@ from typing import Any, Self
 
 from pydantic import Field, model_validator
 
-from spoofbench.errors import examples
-from spoofbench.schema import LABELS, SNR_CLASSES, SPEECH_CLASSES
-from spoofbench.settings import Name, Settings, Words
+from spoofbench.base.errors import examples
+from spoofbench.base.schema import LABELS, SNR_CLASSES, SPEECH_CLASSES
+from spoofbench.base.settings import Name, Settings, Words
 
 
 class Fold(Settings):

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from pydantic import Field
 
-from spoofbench import seeds
-from spoofbench.settings import Settings, Words
+from spoofbench.base import seeds
+from spoofbench.base.settings import Settings, Words
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from spoofbench.decode import Recording
+    from spoofbench.audio.decode import Recording
 
 
 @dataclass(frozen=True)
@@ -80,8 +80,8 @@ class Corpus(Settings):
 
     def load(self, clip: Mapping[str, Any], max_seconds: float) -> "Recording":
         """Decode one row of the listing. Raises `UnreadableAudio`."""
+        from spoofbench.audio.decode import decode
         from spoofbench.corpora.locations import read_bytes
-        from spoofbench.decode import decode
 
         return decode(read_bytes(clip), max_seconds)
 

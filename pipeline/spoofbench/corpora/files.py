@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from spoofbench.errors import SpoofbenchError, examples
+from spoofbench.base.errors import SpoofbenchError, examples
 
 AUDIO_SUFFIXES = frozenset(
     [

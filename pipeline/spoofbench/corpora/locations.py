@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from spoofbench.decode import UnreadableAudio
-from spoofbench.limits import MAX_FILE_BYTES
+from spoofbench.audio.decode import UnreadableAudio
+from spoofbench.base.limits import MAX_FILE_BYTES
 
 LOCATION_COLUMNS = ("_file", "_offset", "_size", "_deflated")
 # The `_size` of a clip that is the whole of `_file`.

@@ -9,13 +9,13 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from spoofbench import storage
-from spoofbench.archives.index import Location, member_table
+from spoofbench.audio.decode import UnreadableAudio
+from spoofbench.base.errors import SpoofbenchError, examples
+from spoofbench.corpora.archives.member_index import Location, member_table
+from spoofbench.corpora.download.local_copy import unpacked_files
 from spoofbench.corpora.locations import WHOLE_FILE, read_bytes
-from spoofbench.decode import UnreadableAudio
-from spoofbench.download.local_copy import unpacked_files
-from spoofbench.errors import SpoofbenchError, examples
-from spoofbench.tables import decode_text
+from spoofbench.store import storage
+from spoofbench.store.tables import decode_text
 
 
 class Members:
@@ -44,7 +44,7 @@ class Members:
     def find(self, pattern: str, *, copies_allowed: bool = False) -> pd.DataFrame:
         """The name and location of each match, indexed by the pattern's group `key`."""
         packed, unpacked = (_matches(table, pattern) for table in (self._packed, self._unpacked))
-        # An archive was verified, so it goes before loose files.
+        # Members of an archive win over loose files, since a checksum covers them.
         unpacked = unpacked.filter(pc.invert(pc.is_in(unpacked["key"], packed["key"])))
         both = pa.concat_tables([packed, unpacked])
         found = both.to_pandas().set_index("key")

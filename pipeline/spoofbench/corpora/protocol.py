@@ -7,8 +7,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from spoofbench.errors import SpoofbenchError, examples
-from spoofbench.schema import BONAFIDE, UNKNOWN, label_of
+from spoofbench.base.errors import SpoofbenchError, examples
+from spoofbench.base.schema import BONAFIDE, UNKNOWN, label_of
 
 RESTORE = "Restore the publisher's file."
 

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Annotated, ClassVar, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from spoofbench.base.errors import examples, suggest
+from spoofbench.base.schema import LABELS
+from spoofbench.base.settings import SPLITS, Settings, Splits, as_list
 from spoofbench.corpora.corpus import BankCorpus, Corpus, Listing, Source
+from spoofbench.corpora.download.checksums import parse_checksum
 from spoofbench.corpora.sources import Archive
-from spoofbench.download.checksums import parse_checksum
-from spoofbench.errors import examples, suggest
-from spoofbench.schema import LABELS
-from spoofbench.settings import SPLITS, Settings, Splits, as_list
 
 if TYPE_CHECKING:
     import pandas as pd

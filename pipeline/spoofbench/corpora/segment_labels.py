@@ -5,12 +5,12 @@ import re
 
 import pandas as pd
 
+from spoofbench.base.errors import SpoofbenchError
+from spoofbench.base.schema import BONAFIDE, SPOOF
 from spoofbench.corpora.protocol import RESTORE, checked
-from spoofbench.errors import SpoofbenchError
-from spoofbench.schema import BONAFIDE, SPOOF
 
 SEGMENT = re.compile(r"([0-9]{1,6}(?:\.[0-9]+)?)-([0-9]{1,6}(?:\.[0-9]+)?)-([TF])", re.IGNORECASE)
-# The opposite of the usual coding.
+# Here 1 is bona fide, where most corpora use 1 for fake.
 LABEL_OF_FLAG = {"1": BONAFIDE, "0": SPOOF}
 Span = tuple[float, float, bool]
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
-from spoofbench.errors import SpoofbenchError, examples
-from spoofbench.schema import label_of
+from spoofbench.base.errors import SpoofbenchError, examples
+from spoofbench.base.schema import label_of
 
 SPLIT_WORDS = {
     "train": ("train", "training"),

@@ -13,11 +13,11 @@ from typing import Any, ClassVar
 import numpy as np
 from pydantic import Field, field_validator
 
-from spoofbench import pcm
+from spoofbench.audio import pcm
+from spoofbench.audio.pcm import Pcm
+from spoofbench.base.errors import suggest
 from spoofbench.degrade import transforms
 from spoofbench.degrade.step import Context, Record, Step
-from spoofbench.errors import suggest
-from spoofbench.pcm import Pcm
 
 _GLOBAL_GENERATORS = threading.Lock()
 

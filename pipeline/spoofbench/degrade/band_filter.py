@@ -7,10 +7,10 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from spoofbench import pcm
+from spoofbench.audio import pcm
+from spoofbench.audio.pcm import Floats, Pcm
 from spoofbench.degrade.convolve import convolve
 from spoofbench.degrade.step import Context, Record, Step
-from spoofbench.pcm import Floats, Pcm
 
 # Kaiser's formulas are approximate: this gives about 85 dB.
 STOP_BAND_DB = 86

@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from spoofbench import seeds
+from spoofbench.audio.pcm import Pcm
+from spoofbench.base import seeds
+from spoofbench.base.errors import SpoofbenchError
 from spoofbench.degrade.step import Context, Record, Step
-from spoofbench.errors import SpoofbenchError
-from spoofbench.pcm import Pcm
 
 
 def apply_chain(

@@ -6,8 +6,8 @@ from typing import ClassVar, Self
 import numpy as np
 from pydantic import Field, model_validator
 
+from spoofbench.audio.pcm import Pcm, power_ratio
 from spoofbench.degrade.step import Context, Record, Step, number_name
-from spoofbench.pcm import Pcm, power_ratio
 
 
 class Clipping(Step):

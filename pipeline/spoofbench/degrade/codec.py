@@ -7,13 +7,12 @@ from typing import Any, ClassVar, cast
 import numpy as np
 from pydantic import Field, ValidationInfo, field_validator
 
-from spoofbench import pcm
-from spoofbench.degrade.codecs import CODERS
+from spoofbench.audio import pcm
+from spoofbench.audio.pcm import Floats, Pcm
+from spoofbench.base.registry import CODERS
 from spoofbench.degrade.codecs.coder import Coder, Span
 from spoofbench.degrade.resample import resample_whole
 from spoofbench.degrade.step import Context, Record, Step, number_name
-from spoofbench.pcm import Floats, Pcm
-from spoofbench.settings import look_up
 
 # Keyed without case or punctuation, so that 'G.711 mu-law' is understood.
 SPELLINGS = {
@@ -42,7 +41,7 @@ class Codec(Step):
         if letters == "g711":
             raise ValueError("G.711 has two laws. Write 'g711_mulaw' or 'g711_alaw'.")
         name = SPELLINGS.get(letters, written)
-        look_up(CODERS, name, "codec")
+        CODERS.load(name)
         return name
 
     @field_validator("kbps", mode="before")
@@ -54,13 +53,13 @@ class Codec(Step):
             # The name is already reported as wrong; a second message would only confuse.
             return 1
         name = info.data["name"]
-        if fixed := look_up(CODERS, name, "codec").fixed_kbps:
+        if fixed := CODERS.load(name).fixed_kbps:
             return fixed
         raise ValueError(f"{name} needs a bit rate, as in 'kbps: 32'.")
 
     @property
     def coder(self) -> Coder:
-        return look_up(CODERS, self.name, "codec")
+        return CODERS.load(self.name)
 
     @property
     def portable(self) -> bool:

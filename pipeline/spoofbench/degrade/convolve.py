@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from spoofbench.pcm import Floats
+from spoofbench.audio.pcm import Floats
 from spoofbench.vocoders.framing import fast_length, product
 
 

@@ -6,9 +6,9 @@ from typing import ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
-from spoofbench import pcm
+from spoofbench.audio import pcm
+from spoofbench.audio.pcm import Pcm
 from spoofbench.degrade.step import Context, Record, Step, number_name
-from spoofbench.pcm import Pcm
 
 
 class Gain(Step):

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from spoofbench.pcm import Floats, power_ratio
+from spoofbench.audio.pcm import Floats, power_ratio
 
 FIRST_REFLECTION_SECONDS = 0.003
 # The simulated tail ends when it is this far down.

@@ -7,11 +7,11 @@ from typing import Annotated, ClassVar
 import numpy as np
 from pydantic import BeforeValidator, Field
 
+from spoofbench.audio.pcm import FULL_SCALE, Pcm, energy, quantise
+from spoofbench.base.schema import NOISE_COLUMNS
+from spoofbench.base.settings import as_list
 from spoofbench.degrade.noise import AdditiveNoise, SnrDb
 from spoofbench.degrade.step import Context, Record
-from spoofbench.pcm import FULL_SCALE, Pcm, energy, quantise
-from spoofbench.schema import NOISE_COLUMNS
-from spoofbench.settings import as_list
 
 SECOND_NOISE_COLUMNS = ("second_noise_id", "second_noise_offset", "second_noise_gain")
 
@@ -54,7 +54,7 @@ class Mixed(AdditiveNoise):
         second = self._draw(len(samples), rng, context)
         # The quieter one is raised, so that rounding the sum costs neither its detail.
         energies = energy(first.samples), energy(second.samples)
-        gains = [math.sqrt(max(energies) / own) for own in energies]
+        gains = [math.sqrt(max(energies) / crop_energy) for crop_energy in energies]
         both, fit = quantise((first.samples * gains[0] + second.samples * gains[1]) / FULL_SCALE)
         mixture, drawn = self._add(samples, replace(first, samples=both), snr_db, context)
         applied = fit * float(drawn["noise_gain"] or 0)

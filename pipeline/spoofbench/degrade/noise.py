@@ -5,12 +5,12 @@ from typing import Annotated, ClassVar, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
+from spoofbench.audio.pcm import Pcm, active_power, decibels, energy, power_ratio
+from spoofbench.base.settings import Words
 from spoofbench.degrade import noise_sources
-from spoofbench.degrade.mixer import mix
 from spoofbench.degrade.noise_sources import NoiseCrop
+from spoofbench.degrade.snr_mixing import mix
 from spoofbench.degrade.step import Context, Record, Resource, Step, number_name
-from spoofbench.pcm import Pcm, active_power, decibels, energy, power_ratio
-from spoofbench.settings import Words
 
 SnrDb = Annotated[float, Field(ge=-40, le=80)]
 

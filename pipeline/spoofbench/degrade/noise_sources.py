@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from spoofbench.audio.pcm import FULL_SCALE, Floats, Pcm, active_power, energy, quantise
 from spoofbench.degrade.step import Context
-from spoofbench.pcm import FULL_SCALE, Floats, Pcm, active_power, energy, quantise
 
 # A crop this far (20 dB) below its recording's mean power is a pause in it, not the noise.
 SILENT_POWER_RATIO = 100

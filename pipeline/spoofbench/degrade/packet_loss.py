@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
+from spoofbench.audio.pcm import Pcm
 from spoofbench.degrade.step import Context, Record, Step, number_name
-from spoofbench.pcm import Pcm
 
 
 class PacketLoss(Step):

@@ -5,10 +5,10 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
-from spoofbench import pcm
+from spoofbench.audio import pcm
+from spoofbench.audio.pcm import Floats, Pcm
+from spoofbench.audio.resample import resample
 from spoofbench.degrade.step import Context, Record, Step
-from spoofbench.pcm import Floats, Pcm
-from spoofbench.resample import resample
 
 
 class Resample(Step):

@@ -6,12 +6,12 @@ from typing import ClassVar, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from spoofbench import pcm
+from spoofbench.audio import pcm
+from spoofbench.audio.pcm import Floats, Pcm
+from spoofbench.base.settings import Words
 from spoofbench.degrade import impulse_response
 from spoofbench.degrade.convolve import convolve
 from spoofbench.degrade.step import Context, Record, Resource, Step, number_name
-from spoofbench.pcm import Floats, Pcm
-from spoofbench.settings import Words
 
 MAX_RESPONSE_SECONDS = 30
 

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, Protocol
 
 import numpy as np
 
-from spoofbench.pcm import Pcm
-from spoofbench.settings import Settings
+from spoofbench.audio.pcm import Pcm
+from spoofbench.base.settings import Settings
 
 if TYPE_CHECKING:
-    from spoofbench.bank import Bank
+    from spoofbench.store.bank import Bank
 
 # Manifest columns: what a step drew and measured. `output_gain` is multiplied along a chain.
 Record = dict[str, float | int | str | bool | None]
@@ -34,7 +34,7 @@ class Context:
 
 class Step(Settings):
     key: ClassVar[str]
-    """The step's name in a config, and in `degrade.STEPS`."""
+    """The step's name in a config, and in `registry.STEPS`."""
     sweeps: ClassVar[tuple[str, ...]] = ()
     """Settings for which a list makes one condition a value."""
     seeded_by: ClassVar[tuple[str, ...]] = ()

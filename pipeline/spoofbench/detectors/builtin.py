@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
-from spoofbench.pcm import Floats
+from spoofbench.audio.pcm import Floats
 
 Arrays = Mapping[str, Floats]
 

@@ -7,16 +7,16 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from spoofbench import shards, storage
+from spoofbench.audio.pcm import Floats, to_float
+from spoofbench.audio.resample import resample
+from spoofbench.base.errors import SpoofbenchError
+from spoofbench.base.registry import BUILTINS
+from spoofbench.base.schema import BONAFIDE, SPOOF
 from spoofbench.config.detectors import Model
 from spoofbench.config.tasks import SPOOF_TASK, Task
-from spoofbench.detectors import BUILTINS, model_folder
+from spoofbench.detectors import model_folder
 from spoofbench.detectors.builtin import Arrays, Builtin
-from spoofbench.errors import SpoofbenchError
-from spoofbench.pcm import Floats, to_float
-from spoofbench.resample import resample
-from spoofbench.schema import BONAFIDE, SPOOF
-from spoofbench.settings import look_up
+from spoofbench.store import shards, storage
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class _Trained:
 
 def score_with_builtin(name: str, audio: Path, task: Task, models: list[Model]) -> list[pa.Table]:
     """One table a model. A clip is decoded and described once for all of them."""
-    builtin: Builtin = look_up(BUILTINS, name, "builtin")
+    builtin: Builtin = BUILTINS.load(name)
     trained = [_load(name, builtin, model, task) for model in models]
     sample_rate = storage.read_about(audio)["sample_rate"]
     ids = []

@@ -8,20 +8,21 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from spoofbench import flac, seeds
+from spoofbench.audio import flac
+from spoofbench.audio.pcm import Floats, to_float
+from spoofbench.base import seeds
+from spoofbench.base.errors import SpoofbenchError
+from spoofbench.base.progress import with_progress
+from spoofbench.base.registry import BUILTINS
 from spoofbench.config.tasks import Task
-from spoofbench.detectors import BUILTINS, model_folder
+from spoofbench.detectors import model_folder
 from spoofbench.detectors.builtin import Builtin
 from spoofbench.detectors.training_set import LabelledClips
-from spoofbench.errors import SpoofbenchError
-from spoofbench.pcm import Floats, to_float
-from spoofbench.progress import with_progress
-from spoofbench.settings import look_up
 
 
 def train(name: str, clips: LabelledClips, task: Task, seed: int, folder: Path) -> dict[str, Any]:
     """Write the model's arrays, and return what its description must add."""
-    builtin: Builtin = look_up(BUILTINS, name, "builtin")
+    builtin: Builtin = BUILTINS.load(name)
     sample_rate = int(clips.rows["sample_rate"].iloc[0])
     clips = replace(clips, rows=_sample(clips.rows, builtin.most_clips // len(task.classes), seed))
     rows_by_class = _describe(builtin, clips, task, sample_rate, seed)

@@ -6,10 +6,11 @@ import signal
 from collections.abc import Mapping
 from pathlib import Path
 
+from spoofbench.base.errors import SpoofbenchError
+from spoofbench.config import placeholders
 from spoofbench.config.detectors import Detector
-from spoofbench.detectors import environment, placeholders
+from spoofbench.detectors import environment
 from spoofbench.detectors.process import run_in_own_group
-from spoofbench.errors import SpoofbenchError
 
 LOG_TAIL_LINES = 20
 LOG_TAIL_BYTES = 4000

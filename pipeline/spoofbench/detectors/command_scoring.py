@@ -5,13 +5,13 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from spoofbench import shards
+from spoofbench.base.errors import SpoofbenchError, examples
 from spoofbench.config.detectors import Detector, Model
 from spoofbench.config.tasks import Task
 from spoofbench.detectors import model_folder, score_shard, scratch
 from spoofbench.detectors.command import CommandRunner
-from spoofbench.errors import SpoofbenchError, examples
-from spoofbench.scoring.score_files import read_detector_output, read_localisation
+from spoofbench.scoring.read.score_files import read_detector_output, read_localisation
+from spoofbench.store import shards
 
 OUTPUTS = ("scores", "frames")
 

@@ -7,10 +7,10 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from spoofbench import layout, storage
 from spoofbench.config.detectors import Detector
 from spoofbench.detectors import scratch
 from spoofbench.detectors.training_set import LabelledClips
+from spoofbench.store import layout, storage
 
 LEADING_COLUMNS = ["id", "path", "label", "class"]
 # They change with the number of shards, and nothing that a model learns may.

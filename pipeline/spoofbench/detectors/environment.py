@@ -5,8 +5,8 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
+from spoofbench.base.errors import SpoofbenchError, examples
 from spoofbench.config.detectors import Detector
-from spoofbench.errors import SpoofbenchError, examples
 
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 

@@ -5,9 +5,9 @@ from functools import cache
 
 import numpy as np
 
+from spoofbench.audio.pcm import Floats
 from spoofbench.detectors.builtin import Arrays, Builtin
 from spoofbench.detectors.spectra import deltas, log_energies
-from spoofbench.pcm import Floats
 
 WINDOW_SECONDS = 0.02
 BANDS = 40

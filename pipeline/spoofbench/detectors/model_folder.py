@@ -6,10 +6,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from spoofbench import storage
+from spoofbench.base.errors import SpoofbenchError, examples
 from spoofbench.config.detectors import Model
 from spoofbench.config.tasks import Task
-from spoofbench.errors import SpoofbenchError, examples
+from spoofbench.store import storage
 
 DESCRIPTION = "model.json"
 ARRAYS = "arrays.npz"

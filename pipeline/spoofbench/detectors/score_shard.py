@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
-from spoofbench import storage
 from spoofbench.config.detectors import Detector, Model
 from spoofbench.config.tasks import SPOOF_TASK, Task
+from spoofbench.store import storage
 
 if TYPE_CHECKING:
     import pandas as pd

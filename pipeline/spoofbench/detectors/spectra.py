@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from spoofbench.pcm import Floats
+from spoofbench.audio.pcm import Floats
 
 HOP_SECONDS = 0.01
 # Near the rounding noise of 16 bits, so that digital silence is no outlier.

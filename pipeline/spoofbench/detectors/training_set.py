@@ -7,10 +7,11 @@ from typing import Literal
 import pandas as pd
 import pyarrow as pa
 
-from spoofbench import layout, membership, shards, storage
+from spoofbench.base.errors import SpoofbenchError, examples
+from spoofbench.clips import membership
 from spoofbench.config.detectors import Detector
 from spoofbench.config.tasks import SNR_TASK, HeldOut, Task
-from spoofbench.errors import SpoofbenchError, examples
+from spoofbench.store import layout, shards, storage
 
 Part = Literal["train", "dev"]
 

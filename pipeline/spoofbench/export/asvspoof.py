@@ -1,11 +1,11 @@
 """The ASVspoof 2019 LA layout: `flac/`, and a protocol of five fields."""
 
-from spoofbench.export.format import Format, Job
-from spoofbench.export.names import field
-from spoofbench.schema import BONAFIDE
+from spoofbench.base.schema import BONAFIDE
+from spoofbench.export.format import ExportJob, Format
+from spoofbench.store.export_names import field
 
 
-def write(job: Job) -> None:
+def write(job: ExportJob) -> None:
     with job.text_file("protocol.txt") as protocol:
         for clip, _ in job.clips_with_files():
             label = clip.row["label"]

@@ -4,8 +4,8 @@ import csv
 import json
 from typing import Any
 
-from spoofbench.export.format import Clip, Format, Job
-from spoofbench.spreadsheet import protect
+from spoofbench.export.format import Clip, ExportJob, Format
+from spoofbench.store.spreadsheet import protect
 
 
 def _cell(value: Any) -> Any:
@@ -19,15 +19,15 @@ def _id_cell(clip: Clip) -> str:
     return clip.row["id"] if protect(clip.row["id"]) == clip.row["id"] else clip.name
 
 
-def write(job: Job) -> None:
+def write(job: ExportJob) -> None:
     # A corpus's own `path` or `split` column stays in the export's manifest.
-    own = ["id", "path", "split"]
-    left_out = own if job.split.has_labels else [*own, "label"]
+    leading = ["id", "path", "split"]
+    left_out = leading if job.split.has_labels else [*leading, "label"]
     columns = [name for name in job.schema.names if name not in left_out]
     with job.text_file("clips.csv") as file:
         # The default line end, CRLF, makes it quote a cell that holds either character.
         writer = csv.writer(file)
-        writer.writerow([*own, *map(_cell, columns)])
+        writer.writerow([*leading, *map(_cell, columns)])
         for clip, path in job.clips_with_files():
             cells = [_cell(clip.row[name]) for name in columns]
             writer.writerow([_id_cell(clip), path, job.split.split, *cells])

@@ -8,10 +8,11 @@ from typing import Any
 import pyarrow as pa
 import yaml
 
-from spoofbench import seeds, storage
-from spoofbench.errors import SpoofbenchError
+from spoofbench.base import seeds
+from spoofbench.base.errors import SpoofbenchError
+from spoofbench.base.schema import CLEAN
 from spoofbench.export.folder import MARKER
-from spoofbench.schema import CLEAN
+from spoofbench.store import storage
 
 README = "README.md"
 SIGNATURE = "Written by spoofbench, which replaces this file at each export."
@@ -54,16 +55,19 @@ def card(parts: dict[str, Part]) -> str:
     filled = {path: part for path, part in parts.items() if part["count"]}
     conditions = {part["condition"] for part in filled.values()}
     for condition in sorted(conditions, key=lambda name: (name != CLEAN, name)):
-        own = {path: part for path, part in filled.items() if part["condition"] == condition}
+        parts_here = {path: part for path, part in filled.items() if part["condition"] == condition}
         files = [
-            {"split": part["split"], "path": f"{path}data/*.parquet"} for path, part in own.items()
+            {"split": part["split"], "path": f"{path}data/*.parquet"}
+            for path, part in parts_here.items()
         ]
         default = {"default": True} if condition == CLEAN else {}
         # `datasets` keys its cache by these lines, not by the files: it would serve old audio.
-        content = seeds.digest(*(part["content_sha256"] for part in own.values()))
+        content = seeds.digest(*(part["content_sha256"] for part in parts_here.values()))
         described = {"config_name": condition, "description": f"content {content}"}
         configs.append({**described, "data_files": files, **default})
-        infos.append({"config_name": condition, "features": _all_features(list(own.values()))})
+        infos.append(
+            {"config_name": condition, "features": _all_features(list(parts_here.values()))}
+        )
     header = yaml.safe_dump({"configs": configs, "dataset_info": infos}, sort_keys=False)
     lines = [
         f"| {part['benchmark']} | {part['condition']} | {part['split']} | {part['count']:,} |"

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from spoofbench import storage
-from spoofbench.errors import SpoofbenchError, examples
+from spoofbench.base.errors import SpoofbenchError, examples
+from spoofbench.store import storage
 
 MARKER = ".spoofbench-export.json"
 DISPOSABLE = (MARKER, ".snakemake_timestamp", ".DS_Store")

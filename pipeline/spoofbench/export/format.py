@@ -10,12 +10,12 @@ from typing import Any
 import pyarrow as pa
 import soundfile
 
-from spoofbench import storage
 from spoofbench.api.split import SplitReader
-from spoofbench.errors import SpoofbenchError
-from spoofbench.export.names import export_id
-from spoofbench.pcm import Pcm
-from spoofbench.progress import with_progress
+from spoofbench.audio.pcm import Pcm
+from spoofbench.base.errors import SpoofbenchError
+from spoofbench.base.progress import with_progress
+from spoofbench.store import storage
+from spoofbench.store.export_names import export_id
 
 ROWS_AT_A_TIME = 2048
 # They say where a clip lies among the shards, which an export does not have.
@@ -66,7 +66,7 @@ class Clip:
 
 
 @dataclass(frozen=True)
-class Job:
+class ExportJob:
     """One split in one condition, on its way to one folder."""
 
     split: SplitReader
@@ -115,7 +115,7 @@ class Job:
 
 @dataclass(frozen=True)
 class Format:
-    write: Callable[[Job], dict[str, Any] | None]
+    write: Callable[[ExportJob], dict[str, Any] | None]
     """Fills `job.folder`. What it returns is kept in the export's marker."""
     check_root: Callable[[Path], None] | None = None
     index_root: Callable[[Path], None] | None = None

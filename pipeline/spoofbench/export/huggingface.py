@@ -6,17 +6,17 @@ from typing import Any
 
 import pyarrow as pa
 
-from spoofbench import shards, storage
 from spoofbench.export import dataset_card
-from spoofbench.export.format import Format, Job
+from spoofbench.export.format import ExportJob, Format
 from spoofbench.export.pieces import pieces
+from spoofbench.store import shards, storage
 
 FILE_CLIPS = 100_000
 FILE_BYTES = 500_000_000
 ROW_GROUP_CLIPS = 100
 
 
-def write(job: Job) -> dict[str, Any]:
+def write(job: ExportJob) -> dict[str, Any]:
     audio_schema = shards.audio_schema(job.split.sample_rate)
     left_out = ["id", "audio"] if job.split.has_labels else ["id", "audio", "label"]
     columns = [column for column in job.schema if column.name not in left_out]
@@ -44,7 +44,7 @@ def write(job: Job) -> dict[str, Any]:
     return part
 
 
-def _content_sha256(job: Job) -> str:
+def _content_sha256(job: ExportJob) -> str:
     """Covers the audio too, since each row has its `pcm_sha256`."""
     content = hashlib.sha256()
     for batch in job.row_batches():

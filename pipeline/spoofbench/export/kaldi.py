@@ -4,10 +4,10 @@ import shlex
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from spoofbench.errors import SpoofbenchError, notify
-from spoofbench.export.format import Format, Job
-from spoofbench.export.names import field
-from spoofbench.schema import UNKNOWN
+from spoofbench.base.errors import SpoofbenchError, notify
+from spoofbench.base.schema import UNKNOWN
+from spoofbench.export.format import ExportJob, Format
+from spoofbench.store.export_names import field
 
 
 class Utterance(NamedTuple):
@@ -18,7 +18,7 @@ class Utterance(NamedTuple):
     seconds: float
 
 
-def write(job: Job) -> None:
+def write(job: ExportJob) -> None:
     if not str(job.destination).isprintable():
         raise SpoofbenchError(
             f"{str(job.destination)!r} cannot stand in a line of wav.scp. Name another folder."
@@ -46,7 +46,7 @@ def write(job: Job) -> None:
             file.write(f"{speaker} {' '.join(utterance.name for _, utterance in pairs)}\n")
 
 
-def _write_audio_and_segments(job: Job) -> list[Utterance]:
+def _write_audio_and_segments(job: ExportJob) -> list[Utterance]:
     utterances = []
     with job.text_file("rttm") as rttm:
         for clip, _ in job.clips_with_files():
@@ -60,7 +60,7 @@ def _write_audio_and_segments(job: Job) -> list[Utterance]:
     return utterances
 
 
-def _kaldi_speakers(utterances: list[Utterance], job: Job) -> list[str]:
+def _kaldi_speakers(utterances: list[Utterance], job: ExportJob) -> list[str]:
     """Kaldi wants utt2spk sorted by both columns. Prefixed ids would be, but would not join."""
     speakers = [utterance.speaker for utterance in utterances]
     if UNKNOWN not in speakers:
@@ -73,7 +73,7 @@ def _kaldi_speakers(utterances: list[Utterance], job: Job) -> list[str]:
     return [utterance.name for utterance in utterances]
 
 
-def _audio_source(job: Job, name: str) -> str:
+def _audio_source(job: ExportJob, name: str) -> str:
     path = f"{job.destination}/{job.audio_type}/{name}.{job.audio_type}"
     return path if job.audio_type == "wav" else f"flac -c -d -s {shlex.quote(path)} |"
 

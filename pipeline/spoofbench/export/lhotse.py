@@ -6,8 +6,8 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from spoofbench.export.format import Clip, Format, Job
-from spoofbench.schema import UNKNOWN
+from spoofbench.base.schema import UNKNOWN
+from spoofbench.export.format import Clip, ExportJob, Format
 
 MANIFESTS = ("recordings", "supervisions", "cuts")
 OWN_FIELDS = ("speaker", "language")
@@ -43,7 +43,7 @@ def _supervision(clip: Clip) -> dict[str, Any]:
     return supervision
 
 
-def write(job: Job) -> None:
+def write(job: ExportJob) -> None:
     with ExitStack() as stack:
         files = [
             # Without a time in it, the same export gives the same bytes.

@@ -4,14 +4,14 @@ import io
 import json
 import tarfile
 
-from spoofbench.export.format import Format, Job
+from spoofbench.export.format import ExportJob, Format
 from spoofbench.export.pieces import pieces
 
 SHARD_CLIPS = 5000
 SHARD_BYTES = 500_000_000
 
 
-def write(job: Job) -> None:
+def write(job: ExportJob) -> None:
     for number, clips in enumerate(pieces(job.clips(), SHARD_CLIPS, SHARD_BYTES)):
         with tarfile.open(job.folder / f"shard-{number:06d}.tar", "w") as archive:
             for clip in clips:

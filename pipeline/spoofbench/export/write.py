@@ -4,20 +4,20 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from spoofbench import storage
 from spoofbench.api.split import SplitReader
+from spoofbench.base.registry import FORMATS
 from spoofbench.config.exports import Export
-from spoofbench.export import FORMATS, folder
-from spoofbench.export.format import Format, Job
-from spoofbench.export.names import export_id
-from spoofbench.settings import look_up
+from spoofbench.export import folder
+from spoofbench.export.format import ExportJob, Format
+from spoofbench.store import storage
+from spoofbench.store.export_names import export_id
 
 MANIFEST = "manifest.parquet"
 
 
 def check_export(export: Export, destination: Path, root: Path | None) -> None:
     """Refuse now whatever `write_export` would refuse to replace."""
-    export_format: Format = look_up(FORMATS, export.format, "format")
+    export_format: Format = FORMATS.load(export.format)
     folder.check_replaceable(destination.resolve())
     if root and export_format.check_root:
         export_format.check_root(root)
@@ -26,7 +26,7 @@ def check_export(export: Export, destination: Path, root: Path | None) -> None:
 def write_export(split: SplitReader, export: Export, destination: Path, root: Path | None) -> None:
     """`root` is the folder of which `destination` is the `<split>/<condition>`, if it is one."""
     check_export(export, destination, root)
-    export_format: Format = look_up(FORMATS, export.format, "format")
+    export_format: Format = FORMATS.load(export.format)
     destination = destination.resolve()
     about = {
         "format": export.format,
@@ -37,14 +37,14 @@ def write_export(split: SplitReader, export: Export, destination: Path, root: Pa
         "digest": storage.read_about(split.manifest_path).get("digest"),
     }
     with folder.replacing(destination, about) as partial:
-        job = Job(split, export.audio_type, partial, destination)
+        job = ExportJob(split, export.audio_type, partial, destination)
         about.update(export_format.write(job) or {})
         _write_manifest(job)
     if root and export_format.index_root:
         export_format.index_root(root)
 
 
-def _write_manifest(job: Job) -> None:
+def _write_manifest(job: ExportJob) -> None:
     """Every column, whatever the format can hold, and the name under which each id went out."""
     columns = [column for column in job.schema if column.name != "export_id"]
     schema = pa.schema([*columns, ("export_id", pa.string())])

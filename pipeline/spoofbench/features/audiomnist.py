@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from spoofbench.audio.pcm import Pcm
 from spoofbench.features.feature import Feature, Frames
-from spoofbench.pcm import Pcm
 
 RATE = 8000
 SEGMENT, HOP, SIZE = 455, 35, 227

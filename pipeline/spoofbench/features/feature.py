@@ -6,8 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from spoofbench.config.clips import Clip
-from spoofbench.pcm import Pcm
+from spoofbench.audio.pcm import Pcm
 
 Frames = NDArray[np.float32]
 
@@ -23,13 +22,13 @@ class Feature:
     clip_seconds: float | None = None
     version: int = 1
 
-    def check(self, sample_rate: int, clip: Clip | None) -> None:
+    def check(self, sample_rate: int, clip_seconds: float | None) -> None:
         if sample_rate != self.sample_rate:
             raise ValueError(
                 f"feature '{self.name}' is defined at {self.sample_rate} Hz. "
                 f"Set 'sample_rate: {self.sample_rate}', or remove the feature."
             )
-        if self.clip_seconds and (not clip or clip.seconds != self.clip_seconds):
+        if self.clip_seconds and clip_seconds != self.clip_seconds:
             raise ValueError(
                 f"feature '{self.name}' needs 'clip: {{seconds: {self.clip_seconds:g}}}'."
             )

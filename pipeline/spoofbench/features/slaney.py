@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from spoofbench.audio.pcm import FULL_SCALE, Pcm
 from spoofbench.features.feature import Feature, Frames
 from spoofbench.features.kaldi import BINS, FFT_SIZE, FRAME, HOP, RATE
-from spoofbench.pcm import FULL_SCALE, Pcm
 
 
 def _log_mel(samples: Pcm) -> Frames:

@@ -84,7 +84,7 @@ class Table:
 
 
 @dataclass(frozen=True)
-class Figure:
+class Plot:
     block: ClassVar[str] = "figure"
     name: Sequence[str]
     title: str
@@ -106,7 +106,7 @@ class Sounds:
     by_condition: dict[str, list[Sound]]
 
 
-Block = Text | Table | Figure | Sounds
+Block = Text | Table | Plot | Sounds
 
 
 @dataclass(frozen=True)

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from spoofbench.pcm import Floats
-from spoofbench.report.blocks import Figure, Number, spread_evenly
+from spoofbench.audio.pcm import Floats
+from spoofbench.base.schema import CLEAN
+from spoofbench.report.blocks import Number, Plot, spread_evenly
 from spoofbench.report.colours import DASHES, MARKERS, SERIES
 from spoofbench.report.drawing import label
-from spoofbench.report.metric_names import heading_of, name_of
-from spoofbench.report.results import Place, Results, System
-from spoofbench.schema import CLEAN
-from spoofbench.scoring.sweeps import snr_sweeps
+from spoofbench.report.results import BenchmarkResults, Lookup, System
+from spoofbench.scoring.evaluate.sweeps import snr_sweeps
+from spoofbench.scoring.metrics.table import metric_named
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -30,8 +30,8 @@ def line_style(position: int) -> dict[str, Any]:
 
 
 def against_snr(
-    results: Results, systems: list[System], metric: str, task: str = ""
-) -> list[Figure]:
+    results: BenchmarkResults, systems: list[System], metric: str, task: str = ""
+) -> list[Plot]:
     """One figure with a panel for each sweep, or none."""
     scored = results.conditions_of(systems)
     sweeps = snr_sweeps([each for each in results.benchmark.conditions if each.name in scored])
@@ -51,8 +51,12 @@ def against_snr(
     )
     draw = partial(_draw, shown, systems[:MOST_CURVES], metric)
     return [
-        Figure(
-            [task, metric, "against_snr"], f"{name_of(metric)} against SNR", draw, inches, caption
+        Plot(
+            [task, metric, "against_snr"],
+            f"{metric_named(metric).label} against SNR",
+            draw,
+            inches,
+            caption,
         )
     ]
 
@@ -81,18 +85,18 @@ def _draw_sweep(axes: "Axes", sweep: Sweep, systems: list[System], metric: str) 
     lines = []
     for position, system in enumerate(systems):
         style = {**line_style(position), "marker": MARKERS[position % len(MARKERS)]}
-        points = [_percent(system.number(Place(name), metric)) for _, name in sweep]
+        points = [_percent(system.number(Lookup(name), metric)) for _, name in sweep]
         values, lows, highs = np.array(points).T
         axes.fill_between(levels, lows, highs, color=style["color"], alpha=0.15, linewidth=0)
         lines += axes.plot(levels, values, markevery=-(-len(levels) // MOST_TICKS), **style)
-        value, low, high = _percent(system.number(Place(CLEAN), metric))
+        value, low, high = _percent(system.number(Lookup(CLEAN), metric))
         beside = clean_at - step * 0.5 * (position - (len(systems) - 1) / 2) / len(systems)
         axes.plot([beside] * 2, [low, high], color=style["color"], linewidth=1)
         axes.plot([beside], [value], **style)
     ticks = spread_evenly(levels, MOST_TICKS)
     axes.set_xticks([*ticks, clean_at], [*(f"{tick:g}" for tick in ticks), CLEAN])
     axes.set_xlim(clean_at + step / 2, levels[0] - step / 4)
-    axes.set(xlabel="SNR (dB)", ylabel=heading_of(metric))
+    axes.set(xlabel="SNR (dB)", ylabel=metric_named(metric).heading)
     axes.grid(True)
     return lines
 

@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from spoofbench import storage
-from spoofbench.report.blocks import Figure
+from spoofbench.report.blocks import Plot
+from spoofbench.store import storage
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure as Canvas
@@ -44,7 +44,7 @@ def label(text: str) -> str:
 
 
 @contextmanager
-def _drawn(figure: Figure, pdf: Path) -> "Iterator[Canvas]":
+def _drawn(figure: Plot, pdf: Path) -> "Iterator[Canvas]":
     import matplotlib
     from matplotlib.figure import Figure as Canvas
 
@@ -62,12 +62,12 @@ def _drawn(figure: Figure, pdf: Path) -> "Iterator[Canvas]":
         yield canvas
 
 
-def write_pdf(figure: Figure, pdf: Path) -> None:
+def write_pdf(figure: Plot, pdf: Path) -> None:
     with _drawn(figure, pdf):
         pass
 
 
-def write_pdf_and_svg(figure: Figure, pdf: Path) -> str:
+def write_pdf_and_svg(figure: Plot, pdf: Path) -> str:
     """Returns an `<svg>` element, in which matplotlib has escaped the text."""
     text = io.StringIO()
     with _drawn(figure, pdf) as canvas:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from spoofbench.report.blocks import Figure, Number, Table
+from spoofbench.report.blocks import Number, Plot, Table
 from spoofbench.report.colours import heat_colours
 from spoofbench.report.drawing import label
 
@@ -16,7 +16,7 @@ CELL_INCHES = (0.55, 0.26)
 CHARACTER_INCHES = 0.075
 
 
-def as_figure(table: Table) -> Figure:
+def as_figure(table: Table) -> Plot:
     shaded = [
         position
         for position in range(len(table.columns))
@@ -30,7 +30,7 @@ def as_figure(table: Table) -> Figure:
     left = 0.45 + max(CHARACTER_INCHES * max(map(len, rows)), slant - CELL_INCHES[0])
     box = (left, 0.25 + slant, CELL_INCHES[0] * len(columns), CELL_INCHES[1] * len(rows))
     inches = (max(left + box[2], CHARACTER_INCHES * len(table.title)) + 0.2, box[1] + box[3] + 0.4)
-    return Figure(table.name, table.title, partial(_draw, table, rows, columns, cells, box), inches)
+    return Plot(table.name, table.title, partial(_draw, table, rows, columns, cells, box), inches)
 
 
 def _draw(

@@ -10,10 +10,11 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from spoofbench import __version__, layout, storage
+from spoofbench import __version__
 from spoofbench.report import drawing, heat_map, table_files
-from spoofbench.report.blocks import Figure, Number, Section, Table
+from spoofbench.report.blocks import Number, Plot, Section, Table
 from spoofbench.report.colours import heat_colours
+from spoofbench.store import layout, storage
 
 TABLES = layout.RESULTS / "tables"
 FIGURES = layout.RESULTS / "figures"
@@ -62,13 +63,13 @@ def write_page(title: str, sections: Sequence[Section]) -> None:
         (block, name_file([section.title, *block.name]))
         for section in sections
         for block in section.all_blocks()
-        if isinstance(block, Table | Figure)
+        if isinstance(block, Table | Plot)
     ]
     stems = {id(block): stem for block, stem in blocks}
     _remove_stale([path for block, stem in blocks for path in _files(block, stem)])
     pictures = {}
     for block, stem in blocks:
-        if isinstance(block, Figure):
+        if isinstance(block, Plot):
             pictures[stem] = Markup(drawing.write_pdf_and_svg(block, FIGURES / f"{stem}.pdf"))
             continue
         table_files.write_table_files(TABLES, stem, block)
@@ -117,10 +118,10 @@ def _environment() -> Environment:
     return environment
 
 
-def _files(block: Table | Figure, stem: str) -> Iterator[Path]:
+def _files(block: Table | Plot, stem: str) -> Iterator[Path]:
     if isinstance(block, Table):
         yield from (TABLES / f"{stem}{suffix}" for suffix in table_files.SUFFIXES)
-    if isinstance(block, Figure) or block.heat_map:
+    if isinstance(block, Plot) or block.heat_map:
         yield FIGURES / f"{stem}.pdf"
 
 

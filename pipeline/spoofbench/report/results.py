@@ -6,18 +6,18 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from spoofbench import layout, storage
+from spoofbench.base.settings import SPLITS
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.config.detectors import Detector
 from spoofbench.report.blocks import Number, Unit, known
 from spoofbench.report.colours import error_shade
-from spoofbench.report.metric_names import higher_is_better, unit_of
-from spoofbench.scoring.results import ALL, MEAN, STD
-from spoofbench.scoring.stored import read_metrics
-from spoofbench.settings import SPLITS
+from spoofbench.scoring.evaluate.evaluation import ALL, MEAN, STD
+from spoofbench.scoring.metrics.table import metric_named
+from spoofbench.scoring.read.stored import read_metrics
+from spoofbench.store import layout, storage
 
 
-class Place(NamedTuple):
+class Lookup(NamedTuple):
     condition: str
     slice: str = ALL
     slice_value: str = ALL
@@ -40,27 +40,27 @@ class System:
     trained_on: str
     split: str
     label: str
-    rows: dict[Place, dict[str, Row]] = field(default_factory=lambda: defaultdict(dict))
+    rows: dict[Lookup, dict[str, Row]] = field(default_factory=lambda: defaultdict(dict))
     conditions: list[str] = field(default_factory=list)
 
-    def at(self, place: Place) -> dict[str, Row]:
+    def at(self, place: Lookup) -> dict[str, Row]:
         """The figures by metric; with folds, their mean."""
         return {**self.rows.get(place._replace(fold=MEAN), {}), **self.rows.get(place, {})}
 
-    def number(self, place: Place, metric: str, shaded: bool = False) -> Number:
-        unit: Unit = unit_of(metric)
+    def number(self, place: Lookup, metric: str, shaded: bool = False) -> Number:
+        unit: Unit = metric_named(metric).unit
         if place.versus and unit == "percent":
             unit = "points"
         row = self.at(place).get(metric)
         if row is None or not known(row.value):
             return Number(None, unit)
         std = None if place.fold else self.rows.get(place._replace(fold=STD), {}).get(metric)
-        # An accuracy is darkest at 0, since chance depends on the classes.
-        error = (1 - row.value) / 2 if higher_is_better(metric) else row.value
+        # Error rates are darkest at 50 %. Accuracies are at 0, as chance varies with the classes.
+        error = (1 - row.value) / 2 if metric_named(metric).better == "higher" else row.value
         shade = error_shade(error) if shaded else None
         return Number(row.value, unit, row.low, row.high, std.value if std else None, shade)
 
-    def trials(self, place: Place, metric: str) -> float | None:
+    def trials(self, place: Lookup, metric: str) -> float | None:
         row = self.at(place).get(metric)
         return row.n if row else None
 
@@ -94,7 +94,7 @@ class System:
 
 
 @dataclass(frozen=True)
-class Results:
+class BenchmarkResults:
     benchmark: Benchmark
     systems: list[System]
     """On the test split, or the last one that the detector scored."""
@@ -109,9 +109,11 @@ class Results:
         return [each.name for each in self.benchmark.conditions if each.name in scored]
 
 
-def load_results(benchmark: Benchmark, detectors: list[Detector], splits: list[str]) -> Results:
+def load_results(
+    benchmark: Benchmark, detectors: list[Detector], splits: list[str]
+) -> BenchmarkResults:
     if not detectors:
-        return Results(benchmark, [], [], [])
+        return BenchmarkResults(benchmark, [], [], [])
     metrics = read_metrics(layout.metrics(benchmark.name))
     systems: list[System] = []
     others: list[System] = []
@@ -122,7 +124,7 @@ def load_results(benchmark: Benchmark, detectors: list[Detector], splits: list[s
             found = _systems(benchmark, detector, rows[rows["split"] == split])
             (systems if split == scored[-1] else others).extend(found)
     notes = storage.read_json(layout.metric_notes(benchmark.name))["notes"]
-    return Results(benchmark, systems, others, notes)
+    return BenchmarkResults(benchmark, systems, others, notes)
 
 
 def _systems(benchmark: Benchmark, detector: Detector, rows: pd.DataFrame) -> list[System]:
@@ -131,14 +133,14 @@ def _systems(benchmark: Benchmark, detector: Detector, rows: pd.DataFrame) -> li
     for trained_on in sorted(
         rows["trained_on"].unique(), key=lambda on: (on != benchmark.name, on)
     ):
-        own = trained_on in ("", benchmark.name)
-        label = detector.name if own else f"{detector.name}, trained on {trained_on}"
+        trained_here = trained_on in ("", benchmark.name)
+        label = detector.name if trained_here else f"{detector.name}, trained on {trained_on}"
         label += "" if split == "test" else f" ({split})"
         system = System(detector, trained_on, split, label)
-        columns = [*Place._fields, "metric", "value", "ci_low", "ci_high", "n"]
-        own_rows = rows[rows["trained_on"] == trained_on]
-        for values in zip(*(own_rows[column].tolist() for column in columns), strict=True):
-            system.rows[Place(*values[:5])][values[5]] = Row(*values[6:])
+        columns = [*Lookup._fields, "metric", "value", "ci_low", "ci_high", "n"]
+        model_rows = rows[rows["trained_on"] == trained_on]
+        for values in zip(*(model_rows[column].tolist() for column in columns), strict=True):
+            system.rows[Lookup(*values[:5])][values[5]] = Row(*values[6:])
         scored = {place.condition for place in system.rows}
         system.conditions = [each.name for each in benchmark.conditions if each.name in scored]
         systems.append(system)

@@ -9,16 +9,16 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from spoofbench import layout, storage
-from spoofbench.pcm import Floats
-from spoofbench.report.blocks import Figure, spread_evenly
+from spoofbench.audio.pcm import Floats
+from spoofbench.base.schema import BONAFIDE, CLEAN, SPOOF
+from spoofbench.report.blocks import Plot, spread_evenly
 from spoofbench.report.colours import BONAFIDE_COLOUR, SPOOF_COLOUR
 from spoofbench.report.curves import line_style
 from spoofbench.report.drawing import label
-from spoofbench.report.results import Results, System
-from spoofbench.schema import BONAFIDE, CLEAN, SPOOF
-from spoofbench.scoring.detection import error_curve
-from spoofbench.scoring.stored import bonafide_scores, read_scores
+from spoofbench.report.results import BenchmarkResults, System
+from spoofbench.scoring.metrics.detection import error_curve
+from spoofbench.scoring.read.stored import bonafide_scores, read_scores
+from spoofbench.store import layout, storage
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -44,8 +44,8 @@ class Scores:
 Panels = dict[str, dict[str, Scores]]
 
 
-def score_figures(results: Results, systems: list[System]) -> list[Figure]:
-    # A model that was trained on one held-out group gives way to the main ones.
+def score_figures(results: BenchmarkResults, systems: list[System]) -> list[Plot]:
+    # When not all models fit, those trained on one held-out group are left out first.
     chosen = sorted(systems, key=lambda system: ":" in system.trained_on)[:MOST_SYSTEMS]
     every = results.conditions_of(chosen)
     conditions = spread_evenly(every, MOST_CONDITIONS)
@@ -62,7 +62,7 @@ def score_figures(results: Results, systems: list[System]) -> list[Figure]:
     rows, columns = _grid(len(panels))
     width = (4.2, 6.4, 9.0)[columns - 1]
     return [
-        Figure(
+        Plot(
             ["det"],
             "DET curves",
             partial(_draw_det, panels, conditions),
@@ -70,7 +70,7 @@ def score_figures(results: Results, systems: list[System]) -> list[Figure]:
             "Nearer the lower left is better; the EER is on the diagonal. A rate beyond an axis, "
             f"such as zero, is drawn on its edge.{part}",
         ),
-        Figure(
+        Plot(
             ["score_distributions"],
             "Score distributions",
             partial(_draw_distributions, panels),
@@ -81,7 +81,7 @@ def score_figures(results: Results, systems: list[System]) -> list[Figure]:
     ]
 
 
-def _read(results: Results, system: System, conditions: list[str]) -> dict[str, Scores]:
+def _read(results: BenchmarkResults, system: System, conditions: list[str]) -> dict[str, Scores]:
     benchmark = results.benchmark
     task = benchmark.all_tasks[system.detector.task]
     manifest = layout.manifest(benchmark.name, system.split, CLEAN)

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from spoofbench import storage
 from spoofbench.report.blocks import Cell, Number, Table, known
-from spoofbench.spreadsheet import write_csv
+from spoofbench.store import storage
+from spoofbench.store.spreadsheet import write_csv
 
 SUFFIXES = (".csv", ".md", ".tex")
 _LATEX = {

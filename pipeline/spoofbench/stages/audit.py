@@ -9,18 +9,18 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from spoofbench import layout, storage
 from spoofbench.audit import overlap
 from spoofbench.audit.contents import BALANCE_COLUMNS, describe_split, known_values
 from spoofbench.audit.findings import list_findings
 from spoofbench.audit.shortcuts import find_shortcuts
 from spoofbench.audit.snr import SNR_COLUMNS, check_snr
+from spoofbench.base.errors import SpoofbenchError, examples
+from spoofbench.base.schema import CLEAN
+from spoofbench.base.settings import SPLITS
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.config.conditions import Condition
 from spoofbench.degrade.noise import AdditiveNoise
-from spoofbench.errors import SpoofbenchError, examples
-from spoofbench.schema import CLEAN
-from spoofbench.settings import SPLITS
+from spoofbench.store import layout, storage
 
 CLIP_COLUMNS = ("id", "speaker", "joins", "pcm_sha256", "source_sha256", *BALANCE_COLUMNS)
 # The manifest columns that name a recording of each bank.

@@ -5,19 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from spoofbench import layout, storage
-from spoofbench.bank import SHARED_POOL, TEST_POOL, TRAIN_POOL
+from spoofbench.audio.decode import UnreadableAudio
+from spoofbench.audio.pcm import Pcm, energy
+from spoofbench.audio.resample import Resampler
+from spoofbench.base.errors import SpoofbenchError, notify, suggest
+from spoofbench.base.limits import MAX_NOISE_SECONDS
+from spoofbench.base.progress import with_progress
+from spoofbench.clips.ingestion import describe_failure, list_failures, load_pcm
+from spoofbench.clips.selection import list_corpus
 from spoofbench.config.corpora import AnyBank
 from spoofbench.corpora.corpus import BankCorpus
-from spoofbench.decode import UnreadableAudio
-from spoofbench.errors import SpoofbenchError, notify, suggest
-from spoofbench.ingestion import describe_failure, list_failures, load_pcm
-from spoofbench.limits import MAX_NOISE_SECONDS
-from spoofbench.pcm import Pcm, energy
-from spoofbench.pcm_store import write_samples
-from spoofbench.progress import with_progress
-from spoofbench.resample import Resampler
-from spoofbench.selection import list_corpus
+from spoofbench.store import layout, storage
+from spoofbench.store.bank import SHARED_POOL, TEST_POOL, TRAIN_POOL
+from spoofbench.store.pcm_store import write_samples
 
 Row = dict[str, Any]
 

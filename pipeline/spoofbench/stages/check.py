@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from spoofbench import layout, storage
-from spoofbench.errors import SpoofbenchError, notify
-from spoofbench.ingestion import list_failures
+from spoofbench.base.errors import SpoofbenchError, notify
+from spoofbench.clips.ingestion import list_failures
+from spoofbench.store import layout, storage
 
 
 def run(benchmark: str, sources: dict[str, list[Path]], skip: bool) -> None:

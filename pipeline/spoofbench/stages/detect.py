@@ -1,9 +1,9 @@
 """Score one shard with each model of a detector. No manifest is read, so no label can leak."""
 
-from spoofbench import layout, storage
 from spoofbench.config.detectors import Detector, Model
 from spoofbench.config.tasks import Task
 from spoofbench.detectors import score_shard
+from spoofbench.store import layout, storage
 
 
 def run(

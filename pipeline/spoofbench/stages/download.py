@@ -4,16 +4,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from spoofbench import layout, storage
+from spoofbench.base.errors import SpoofbenchError, notify
+from spoofbench.base.registry import BANKS, SPEECH
 from spoofbench.config.corpora import parse_corpus
-from spoofbench.corpora import BANKS, SPEECH
+from spoofbench.corpora.download.checksums import checksum_of
+from spoofbench.corpora.download.fetch import fetch
+from spoofbench.corpora.download.git_tree import fetch_tree
+from spoofbench.corpora.download.local_copy import find_archive, stored_path, unpacked_files
 from spoofbench.corpora.published import Published
 from spoofbench.corpora.sources import Archive, GitTree
-from spoofbench.download.checksums import checksum_of
-from spoofbench.download.fetch import fetch
-from spoofbench.download.git_tree import fetch_tree
-from spoofbench.download.local_copy import find_archive, stored_path, unpacked_files
-from spoofbench.errors import SpoofbenchError, notify
+from spoofbench.store import layout, storage
 
 
 def run(corpus: dict[str, Any], bank: bool, source: str) -> None:
@@ -62,7 +62,7 @@ def _download(corpus: Published, source: Archive) -> dict[str, Any]:
     if isinstance(source, GitTree):
         return {"files": {name: str(path) for name, path in fetch_tree(source, folder).items()}}
     if source.earlier_parts or source.is_earlier_part:
-        from spoofbench.archives.split_zips import load_libarchive
+        from spoofbench.corpora.archives.split_zips import load_libarchive
 
         # Now, not after hundreds of gigabytes.
         load_libarchive(str(Path(source.name).with_suffix(".zip")))

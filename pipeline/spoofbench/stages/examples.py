@@ -4,8 +4,10 @@ from itertools import islice
 
 import pyarrow as pa
 
-from spoofbench import flac, layout, seeds, storage
-from spoofbench.rendering import Renderer
+from spoofbench.audio import flac
+from spoofbench.base import seeds
+from spoofbench.clips.rendering import Renderer
+from spoofbench.store import layout, storage
 
 SCHEMA = pa.schema(
     [(name, pa.string()) for name in ("id", "split", "condition", "label")]

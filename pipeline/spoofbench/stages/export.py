@@ -1,9 +1,9 @@
 """One split in one condition, in another tool's layout."""
 
-from spoofbench import layout
 from spoofbench.api.split import open_split
 from spoofbench.config.exports import Export
 from spoofbench.export.write import write_export
+from spoofbench.store import layout
 
 
 def run(benchmark: str, split: str, condition: str, export: Export) -> None:

@@ -5,12 +5,11 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from spoofbench import compiled, layout, shards, storage
+from spoofbench.audio import kernels
+from spoofbench.base.errors import SpoofbenchError
+from spoofbench.base.progress import with_progress
 from spoofbench.config.features import FeatureSet
-from spoofbench.errors import SpoofbenchError
-from spoofbench.features import PRESETS
-from spoofbench.progress import with_progress
-from spoofbench.settings import look_up
+from spoofbench.store import layout, shards, storage
 
 VALUES = "features.list.element.list.element"
 PLAIN_COLUMNS = {
@@ -28,8 +27,8 @@ ENCODINGS: dict[str, dict[str, Any]] = {
 
 
 def run(benchmark: str, split: str, condition: str, shard: str, feature_set: FeatureSet) -> None:
-    feature = look_up(PRESETS, feature_set.preset, "feature")
     audio = layout.audio(benchmark, split, condition, shard)
+    feature = feature_set.feature(storage.read_about(audio)["sample_rate"])
     output = layout.features(benchmark, feature_set.name, split, condition, shard)
     frame_type = pa.list_(pa.from_numpy_dtype(feature_set.dtype), feature.bins)
     schema = pa.schema(
@@ -41,10 +40,10 @@ def run(benchmark: str, split: str, condition: str, shard: str, feature_set: Fea
         (clip_id, feature.compute(samples))
         for clip_id, samples in with_progress(shards.iter_audio(audio), count, output)
     )
-    about = {"preset": feature.name, "version": feature.version}
+    about = {"preset": feature.name, "version": feature.version, **feature_set.parameters}
     options = {**PLAIN_COLUMNS, **ENCODINGS[feature_set.dtype]}
     with (
-        compiled.for_job(shards.rough_sample_count(audio)),
+        kernels.for_job(shards.rough_sample_count(audio)),
         storage.parquet_writer(output, schema, about, **options) as writer,
     ):
         for group in shards.row_groups(computed):

@@ -2,15 +2,15 @@
 
 from pathlib import Path
 
-from spoofbench import layout, storage
+from spoofbench.base.errors import SpoofbenchError, examples
 from spoofbench.config.detectors import Detector, Model
+from spoofbench.config.placeholders import fill_path
 from spoofbench.config.tasks import Task
 from spoofbench.detectors import score_shard
-from spoofbench.detectors.placeholders import fill_path
-from spoofbench.errors import SpoofbenchError, examples
-from spoofbench.scoring.join import UNKNOWN_ID, KnownIds
-from spoofbench.scoring.score_files import read_detector_output, read_localisation
-from spoofbench.scoring.score_table import read_score_table
+from spoofbench.scoring.read.join import UNKNOWN_ID, KnownIds
+from spoofbench.scoring.read.score_files import read_detector_output, read_localisation
+from spoofbench.scoring.read.score_table import read_score_table
+from spoofbench.store import layout, storage
 
 
 def run(

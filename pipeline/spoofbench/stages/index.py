@@ -3,11 +3,12 @@
 import pandas as pd
 import pyarrow as pa
 
-from spoofbench import layout, seeds, storage
+from spoofbench.base import seeds
+from spoofbench.base.errors import SpoofbenchError, notify
+from spoofbench.base.schema import UNKNOWN
+from spoofbench.clips.selection import select_clips
 from spoofbench.config.benchmark import Benchmark
-from spoofbench.errors import SpoofbenchError, notify
-from spoofbench.schema import UNKNOWN
-from spoofbench.selection import select_clips
+from spoofbench.store import layout, storage
 
 
 def run(benchmark: Benchmark, seed: int, shard_counts: dict[str, int]) -> None:

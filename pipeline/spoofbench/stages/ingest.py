@@ -8,21 +8,21 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
-from spoofbench import layout, seeds, storage
+from spoofbench.audio.decode import UnreadableAudio
+from spoofbench.audio.pcm import Pcm, quantise, to_float
+from spoofbench.audio.resample import Resampler
+from spoofbench.base import seeds
+from spoofbench.base.limits import MAX_CLIP_SECONDS
+from spoofbench.base.progress import with_progress
+from spoofbench.base.registry import VOCODERS
+from spoofbench.clips.crop import why_uncroppable
+from spoofbench.clips.ingestion import describe_failure, load_pcm
 from spoofbench.config.clips import Clip
 from spoofbench.config.corpora import SpeechCorpus
 from spoofbench.corpora.corpus import Corpus
-from spoofbench.crop import why_uncroppable
-from spoofbench.decode import UnreadableAudio
-from spoofbench.index import read_index
-from spoofbench.ingestion import describe_failure, load_pcm
-from spoofbench.limits import MAX_CLIP_SECONDS
-from spoofbench.pcm import Pcm, quantise, to_float
-from spoofbench.pcm_store import write_store
-from spoofbench.progress import with_progress
-from spoofbench.resample import Resampler
-from spoofbench.settings import look_up
-from spoofbench.vocoders import VOCODERS
+from spoofbench.store import layout, storage
+from spoofbench.store.index import read_index
+from spoofbench.store.pcm_store import write_store
 
 Row = Mapping[str, Any]
 Loaded = tuple[Row, tuple[Pcm, float] | UnreadableAudio]
@@ -43,7 +43,7 @@ class Loader:
         if self.strict_clip and (cause := why_uncroppable(samples, self.strict_clip, rate)):
             raise UnreadableAudio(cause)
         if row["_vocoder"]:
-            vocoder = look_up(VOCODERS, row["_vocoder"], "vocoder")
+            vocoder = VOCODERS.load(row["_vocoder"])
             rng = seeds.generator(self.seed, row["id"], "vocoder")
             samples, copy_gain = quantise(vocoder.resynthesise(to_float(samples), rate, rng))
             gain *= copy_gain

@@ -2,14 +2,17 @@
 
 from pathlib import Path
 
-from spoofbench import layout, storage
-from spoofbench.errors import SpoofbenchError, notify
-from spoofbench.lock import compare, write_lock
+from spoofbench.base.errors import SpoofbenchError, notify
+from spoofbench.config.locked import with_defaults
+from spoofbench.store import layout, storage
+from spoofbench.store.lock import compare, write_lock
 
 
-def check_lock(benchmark: str, manifests: list[Path], accept: bool = False) -> list[str]:
+def check_lock(
+    benchmark: str, manifests: list[Path], plugins: dict[str, str], accept: bool = False
+) -> list[str]:
     """Tell the user how the manifests compare, and return the warnings."""
-    result = compare(benchmark, manifests, accept)
+    result = compare(benchmark, manifests, plugins, with_defaults, accept)
     for warning in result.warnings:
         notify(
             f"Warning: {benchmark}/{warning}. A step in it varies between CPUs; "
@@ -33,6 +36,6 @@ def check_lock(benchmark: str, manifests: list[Path], accept: bool = False) -> l
     return result.warnings
 
 
-def run(benchmark: str, manifests: list[Path]) -> None:
-    warnings = check_lock(benchmark, manifests)
+def run(benchmark: str, manifests: list[Path], plugins: dict[str, str]) -> None:
+    warnings = check_lock(benchmark, manifests, plugins)
     storage.write_json(layout.lock_checked(benchmark), {"warnings": warnings})

@@ -7,12 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from spoofbench import layout, segments, storage
-from spoofbench.digests import digest_manifest
-from spoofbench.errors import SpoofbenchError, examples
-from spoofbench.index import read_index
-from spoofbench.pcm_store import STORE_COLUMNS
-from spoofbench.schema import (
+from spoofbench.base.errors import SpoofbenchError, examples
+from spoofbench.base.schema import (
     BONAFIDE,
     CLIP_COLUMNS,
     HUMAN,
@@ -22,6 +18,11 @@ from spoofbench.schema import (
     SPOOF,
     UNKNOWN,
 )
+from spoofbench.clips import segments
+from spoofbench.store import layout, storage
+from spoofbench.store.digests import digest_manifest
+from spoofbench.store.index import read_index
+from spoofbench.store.pcm_store import STORE_COLUMNS
 
 LIBRARIES = ("spoofbench", "numpy", "scipy", "av", "soxr", "soundfile", "audiomentations")
 EMPTY_RECORDS = pa.schema(

@@ -4,9 +4,10 @@ from array import array
 
 import pyarrow as pa
 
-from spoofbench import compiled, layout, shards, storage
+from spoofbench.audio import kernels
 from spoofbench.audit.cues import CUES, measure
-from spoofbench.schema import CLEAN
+from spoofbench.base.schema import CLEAN
+from spoofbench.store import layout, shards, storage
 
 
 def run(benchmark: str, split: str, shard: str) -> None:
@@ -14,7 +15,7 @@ def run(benchmark: str, split: str, shard: str) -> None:
     sample_rate = storage.read_about(audio)["sample_rate"]
     ids = []
     columns = {cue: array("d") for cue in CUES}
-    with compiled.for_job(shards.rough_sample_count(audio)):
+    with kernels.for_job(shards.rough_sample_count(audio)):
         for clip_id, samples in shards.iter_audio(audio):
             ids.append(clip_id)
             for column, value in zip(columns.values(), measure(samples, sample_rate), strict=True):

@@ -5,16 +5,16 @@ from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 
-from spoofbench import layout, spreadsheet, storage
+from spoofbench.base.errors import SpoofbenchError
+from spoofbench.base.progress import with_progress
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.config.detectors import Detector
 from spoofbench.config.scoring import Scoring
-from spoofbench.errors import SpoofbenchError
-from spoofbench.progress import with_progress
-from spoofbench.scoring import comparisons
-from spoofbench.scoring.condition import Thresholds, dev_thresholds, score_condition
-from spoofbench.scoring.results import Note, Results
-from spoofbench.scoring.split import SplitScorer, check_columns
+from spoofbench.scoring.evaluate import comparisons
+from spoofbench.scoring.evaluate.condition import Thresholds, dev_thresholds, score_condition
+from spoofbench.scoring.evaluate.evaluation import Evaluation, Note
+from spoofbench.scoring.evaluate.split_scorer import SplitScorer, check_columns
+from spoofbench.store import layout, spreadsheet, storage
 
 # Below this many scores, starting a process takes longer than its work.
 FEWEST_SCORES_FOR_PROCESSES = 300_000
@@ -45,7 +45,7 @@ def run(
         for split, scorer in scorers.items()
         for condition in benchmark.conditions_of(split)
     ]
-    results = Results()
+    results = Evaluation()
     for part in with_progress(_results_of(jobs, threads), len(jobs), f"{benchmark.name} metrics"):
         results.figures |= part.figures
         results.notes += part.notes
@@ -70,7 +70,7 @@ def _process_count(jobs: list[Job], threads: int) -> int:
     return max(1, min(threads, len(jobs), int(MEMORY_FOR_PROCESSES / needed)))
 
 
-def _results_of(jobs: list[Job], threads: int) -> Iterator[Results]:
+def _results_of(jobs: list[Job], threads: int) -> Iterator[Evaluation]:
     if (processes := _process_count(jobs, threads)) == 1:
         yield from (score_condition(*job) for job in jobs)
         return

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 
-from spoofbench import compiled, layout, shards, storage
-from spoofbench.crop import clip_length
-from spoofbench.pcm import Pcm
-from spoofbench.pcm_store import BYTES_PER_SAMPLE
-from spoofbench.progress import with_progress
-from spoofbench.rendering import Renderer
+from spoofbench.audio import kernels
+from spoofbench.audio.pcm import Pcm
+from spoofbench.base.progress import with_progress
+from spoofbench.clips.crop import clip_length
+from spoofbench.clips.rendering import Renderer
+from spoofbench.store import layout, shards, storage
+from spoofbench.store.pcm_store import BYTES_PER_SAMPLE
 
 
 def run(renderer: Renderer, shard: str) -> None:
@@ -32,7 +33,7 @@ def run(renderer: Renderer, shard: str) -> None:
         expected = len(sources) * clip_length(renderer.clip, renderer.sample_rate)
     else:
         expected = layout.samples_file(store).stat().st_size // BYTES_PER_SAMPLE
-    with compiled.for_job(expected):
+    with kernels.for_job(expected):
         shards.write_audio(audio, clips(), renderer.sample_rate)
     storage.write_table(records_path, storage.concatenate([*packed, storage.pack_rows(records)]))
     storage.remove_other_shardings(audio)

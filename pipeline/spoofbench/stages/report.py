@@ -3,11 +3,10 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from spoofbench import layout, storage
 from spoofbench.config.root import Config
 from spoofbench.report.blocks import Block, Section
 from spoofbench.report.page import write_page
-from spoofbench.report.results import Results, load_results
+from spoofbench.report.results import BenchmarkResults, load_results
 from spoofbench.report.sections import listening
 from spoofbench.report.sections.audit import audit_section
 from spoofbench.report.sections.classification import classification
@@ -25,6 +24,7 @@ from spoofbench.report.sections.summary import (
     scoring_notes,
     summary,
 )
+from spoofbench.store import layout, storage
 
 SUMMARY = layout.RESULTS / "summary.txt"
 
@@ -49,7 +49,7 @@ def run(config: Config, splits: dict[str, list[str]]) -> None:
     storage.write_text(SUMMARY, as_plain_text(every, audits))
 
 
-def _benchmark(config: Config, results: Results, audit: Mapping[str, Any]) -> Section:
+def _benchmark(config: Config, results: BenchmarkResults, audit: Mapping[str, Any]) -> Section:
     benchmark = results.benchmark
     parts = {
         "Classification": classification(results),

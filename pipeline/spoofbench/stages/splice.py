@@ -3,17 +3,18 @@
 from collections.abc import Iterator
 from typing import Any
 
-from spoofbench import layout, seeds, storage
+from spoofbench.audio.pcm import Pcm
+from spoofbench.base import seeds
+from spoofbench.base.errors import SpoofbenchError, examples
+from spoofbench.base.progress import with_progress
+from spoofbench.base.schema import HYBRID
+from spoofbench.clips.hybrids.compose import Composer
+from spoofbench.clips.hybrids.template import spliced_ids
 from spoofbench.config.clips import Hybrids
-from spoofbench.donors import read_donors
-from spoofbench.errors import SpoofbenchError, examples
-from spoofbench.hybrids.compose import Composer
-from spoofbench.hybrids.template import spliced_ids
-from spoofbench.index import read_index
-from spoofbench.pcm import Pcm
-from spoofbench.pcm_store import STORE_COLUMNS, write_store
-from spoofbench.progress import with_progress
-from spoofbench.schema import HYBRID
+from spoofbench.store import layout, storage
+from spoofbench.store.donors import read_donors
+from spoofbench.store.index import read_index
+from spoofbench.store.pcm_store import STORE_COLUMNS, write_store
 
 DONOR_COLUMNS = ["id", "speaker", "attack", "class_id", "_original"]
 

@@ -2,13 +2,14 @@
 
 from functools import partial
 
-from spoofbench import storage
+from spoofbench.config import placeholders
 from spoofbench.config.detectors import Detector, Model
 from spoofbench.config.tasks import HeldOut, Task
-from spoofbench.detectors import builtin_training, model_folder, placeholders, training_set
+from spoofbench.detectors import builtin_training, model_folder, training_set
 from spoofbench.detectors.command import CommandRunner, log_path
 from spoofbench.detectors.command_training import lay_out
 from spoofbench.detectors.scratch import scratch_folder
+from spoofbench.store import storage
 
 
 def run(

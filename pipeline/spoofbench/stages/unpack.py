@@ -5,19 +5,26 @@ from typing import Any
 
 import pyarrow as pa
 
-from spoofbench import layout, storage
-from spoofbench.archives.index import Damaged, Index, Location, TooLarge, member_table, under
-from spoofbench.archives.split_zips import index_split_zip
-from spoofbench.archives.tars import index_tar
-from spoofbench.archives.zips import index_zip
+from spoofbench.base.errors import SpoofbenchError, examples, notify
+from spoofbench.base.limits import MAX_ARCHIVE_EXPANSION
+from spoofbench.base.registry import BANKS, SPEECH
 from spoofbench.config.corpora import parse_corpus
-from spoofbench.corpora import BANKS, SPEECH
+from spoofbench.corpora.archives.member_index import (
+    Damaged,
+    Location,
+    MemberIndex,
+    TooLarge,
+    member_table,
+    under,
+)
+from spoofbench.corpora.archives.split_zips import index_split_zip
+from spoofbench.corpora.archives.tars import index_tar
+from spoofbench.corpora.archives.zips import index_zip
+from spoofbench.corpora.download.local_copy import unpacked_files
 from spoofbench.corpora.locations import WHOLE_FILE
 from spoofbench.corpora.published import Published
 from spoofbench.corpora.sources import Archive
-from spoofbench.download.local_copy import unpacked_files
-from spoofbench.errors import SpoofbenchError, examples, notify
-from spoofbench.limits import MAX_ARCHIVE_EXPANSION
+from spoofbench.store import layout, storage
 
 
 def run(corpus: dict[str, Any], bank: bool, source: str) -> None:
@@ -86,7 +93,7 @@ def _index(parts: list[Path], source: Archive, pack: Path, *, check_crcs: bool) 
         is_zip = opened.read(2) == b"PK"
     try:
         with storage.atomic(pack) as partial, partial.open("wb") as packed:
-            index = Index(size, packed, pack)
+            index = MemberIndex(size, packed, pack)
             if len(parts) > 1:
                 index_split_zip(parts, index)
             elif is_zip:

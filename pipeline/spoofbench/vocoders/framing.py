@@ -8,7 +8,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from spoofbench.pcm import Floats
+from spoofbench.audio.pcm import Floats
 
 Spectra = NDArray[np.complex128]
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from spoofbench.pcm import Floats
+from spoofbench.audio.pcm import Floats
 from spoofbench.vocoders import framing
 from spoofbench.vocoders.level import match_level
 from spoofbench.vocoders.mel import MelBank

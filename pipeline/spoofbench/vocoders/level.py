@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from spoofbench.pcm import FULL_SCALE, PEAK, Floats
+from spoofbench.audio.pcm import FULL_SCALE, PEAK, Floats
 
 CEILING = PEAK / FULL_SCALE
 KNEE = 0.8

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from spoofbench.pcm import Floats
+from spoofbench.audio.pcm import Floats
 from spoofbench.vocoders import framing, pitch
 from spoofbench.vocoders.level import match_level
 from spoofbench.vocoders.pieces import in_pieces

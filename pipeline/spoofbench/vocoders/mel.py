@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from spoofbench.pcm import Floats
+from spoofbench.audio.pcm import Floats
 
 INVERSION_PASSES = 6
 TINY = 1e-30

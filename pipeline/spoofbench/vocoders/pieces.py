@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from spoofbench.pcm import Floats, frame_length
+from spoofbench.audio.pcm import Floats, frame_length
 
 Resynthesise = Callable[[Floats, int, np.random.Generator], Floats]
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from spoofbench.pcm import Floats
+from spoofbench.audio.pcm import Floats
 from spoofbench.vocoders import framing
 
 LOWEST_HZ = 60

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from spoofbench.pcm import Floats
+from spoofbench.audio.pcm import Floats
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from spoofbench import pcm
+from spoofbench.audio import pcm
+from spoofbench.audio.pcm import Floats
 from spoofbench.degrade.codecs.coder import Decoded
-from spoofbench.pcm import Floats
 
 SAMPLE_TYPES = {"s16": np.int16, "flt": np.float32, "fltp": np.float32}
 

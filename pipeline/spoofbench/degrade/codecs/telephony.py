@@ -6,10 +6,10 @@ from functools import partial
 
 import numpy as np
 
-from spoofbench import pcm
+from spoofbench.audio import pcm
+from spoofbench.audio.pcm import Floats
 from spoofbench.degrade.codecs import libav
 from spoofbench.degrade.codecs.coder import Coder, Decoded
-from spoofbench.pcm import Floats
 
 GSM_FRAME_SAMPLES = 160
 # The delay of G.722's two quadrature mirror filters.

@@ -8,8 +8,8 @@ from functools import cache
 
 import numpy as np
 
+from spoofbench.audio.pcm import Floats
 from spoofbench.degrade.codecs.coder import Coder, Decoded, Span
-from spoofbench.pcm import Floats
 
 # libvorbis puts each write on the stack, and a long one overflows it.
 WRITE_SAMPLES = 1 << 16

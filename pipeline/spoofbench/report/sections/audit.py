@@ -6,9 +6,9 @@ from typing import Any
 from spoofbench.audit.findings import SHARED_THINGS
 from spoofbench.audit.shortcuts import CUE_NAMES, FALSE_ALARM_RATE, LEAK_EER
 from spoofbench.audit.snr import TOLERANCE_DB
+from spoofbench.base.schema import LABELS, SPOOF
 from spoofbench.report.blocks import Block, Cell, Number, Table, Text, count
 from spoofbench.report.colours import error_shade
-from spoofbench.schema import LABELS, SPOOF
 
 Audit = Mapping[str, Any]
 VERDICTS = {

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
+from spoofbench.base.schema import LABELS
 from spoofbench.config.tasks import HSAD_TASK, SNR_TASK
 from spoofbench.report.blocks import Block, Cell, Number, Table, Text, count, spread_evenly
 from spoofbench.report.curves import against_snr
-from spoofbench.report.metric_names import heading_of, is_of_classes
 from spoofbench.report.metric_tables import detector_by_condition, metric_by_condition
-from spoofbench.report.results import Place, Results, System
-from spoofbench.schema import LABELS
-from spoofbench.scoring.slices import PATTERN
+from spoofbench.report.results import BenchmarkResults, Lookup, System
+from spoofbench.scoring.evaluate.slices import PATTERN
+from spoofbench.scoring.metrics.table import metric_named
 
 MOST_MATRICES = 4
 PATTERN_RATES = ("accuracy", "fpr", "fnr")
@@ -19,7 +19,7 @@ TASK_NOTES = {
 }
 
 
-def classification(results: Results) -> Iterator[Block]:
+def classification(results: BenchmarkResults) -> Iterator[Block]:
     for task in results.benchmark.all_tasks.values():
         systems = [s for s in results.systems if s.classifies and s.detector.task == task.name]
         if not systems:
@@ -46,7 +46,9 @@ def classification(results: Results) -> Iterator[Block]:
 
 
 def _metrics(system: System, folded: bool) -> Iterator[Table]:
-    if metrics := [metric for metric in system.metrics() if is_of_classes(metric)]:
+    if metrics := [
+        metric for metric in system.metrics() if metric_named(metric).source == "decisions"
+    ]:
         yield metric_by_condition(system, metrics, "classes", "Accuracy and F1", "", folded)
 
 
@@ -54,7 +56,7 @@ def _by_pattern(system: System, classes: list[str]) -> Iterator[Table]:
     rows: list[list[Cell]] = []
     for condition in system.conditions:
         for pattern in system.slice_values(PATTERN):
-            place = Place(condition, PATTERN, pattern)
+            place = Lookup(condition, PATTERN, pattern)
             figures = system.at(place)
             answers = [
                 [figures.get(f"confusion:{true}:{predicted}") for true in classes]
@@ -69,7 +71,12 @@ def _by_pattern(system: System, classes: list[str]) -> Iterator[Table]:
         yield Table(
             ["by_pattern", system.label],
             f"Answers by hybrid pattern: {system.label}",
-            ["Condition", "Pattern", *map(heading_of, PATTERN_RATES), *called],
+            [
+                "Condition",
+                "Pattern",
+                *(metric_named(name).heading for name in PATTERN_RATES),
+                *called,
+            ],
             rows,
             "A pattern of one class, such as human+human, is a control.",
             folded=True,
@@ -83,14 +90,14 @@ def _folds(system: System, fold_count: int) -> Iterator[Table]:
     rows: list[list[Cell]] = [
         [
             condition,
-            system.number(Place(condition), "accuracy"),
-            *(system.number(Place(condition, fold=fold), "accuracy") for fold in folds),
+            system.number(Lookup(condition), "accuracy"),
+            *(system.number(Lookup(condition, fold=fold), "accuracy") for fold in folds),
         ]
         for condition in system.conditions
     ]
     yield Table(
         ["folds", system.label],
-        f"{heading_of('accuracy')} by fold: {system.label}",
+        f"{metric_named('accuracy').heading} by fold: {system.label}",
         ["Condition", "Mean", *(f"Fold {fold}" for fold in folds)],
         rows,
     )
@@ -100,7 +107,7 @@ def _confusion(
     system: System, condition: str, classes: list[str], fold_count: int
 ) -> Iterator[Table]:
     folds = [str(fold) for fold in range(fold_count)] or [""]
-    figures = [system.rows.get(Place(condition, fold=fold), {}) for fold in folds]
+    figures = [system.rows.get(Lookup(condition, fold=fold), {}) for fold in folds]
     rows: list[list[Cell]] = []
     for true in classes:
         metrics = [f"confusion:{true}:{predicted}" for predicted in classes]

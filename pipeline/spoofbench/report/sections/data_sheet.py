@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from spoofbench.audit.findings import BANK_NAMES
+from spoofbench.base.schema import LABELS
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.report.blocks import Block, Cell, Number, Table, Text, count
 from spoofbench.report.sections.methods import describe_condition
-from spoofbench.schema import LABELS
 
 Audit = Mapping[str, Any]
 SPLIT_COLUMNS = ("Split", "Clips", "Bona fide", "Spoof", "Speakers", "Hours", "Median length (s)")

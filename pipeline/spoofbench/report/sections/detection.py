@@ -5,17 +5,17 @@ from collections.abc import Iterator
 from spoofbench.config.scoring import Scoring
 from spoofbench.report.blocks import Block, Cell, Table, Text
 from spoofbench.report.curves import against_snr
-from spoofbench.report.metric_names import heading_of, is_localisation, is_of_classes
 from spoofbench.report.metric_tables import detector_by_condition, metric_by_condition
-from spoofbench.report.results import Place, Results, System
+from spoofbench.report.results import BenchmarkResults, Lookup, System
 from spoofbench.report.score_figures import score_figures
-from spoofbench.scoring.results import ALL
+from spoofbench.scoring.evaluate.evaluation import ALL
+from spoofbench.scoring.metrics.table import metric_named
 
 AT_DEV = ("miss_at_dev", "false_accept_at_dev")
 CROSSING = "snr_at_eer_level"
 
 
-def detection(results: Results, scoring: Scoring) -> Iterator[Block]:
+def detection(results: BenchmarkResults, scoring: Scoring) -> Iterator[Block]:
     if systems := results.with_metric("eer"):
         yield from against_snr(results, systems, "eer")
         caption = "Lower is better, and 50 is chance. Brackets hold 95 % intervals."
@@ -36,9 +36,13 @@ def _all_metrics(system: System, folded: bool) -> Iterator[Block]:
         if system.detector.output == "label":
             reason = "it gives labels, not scores"
         yield Text(f"No EER on the {system.split} split: {reason}.", "info", system.label)
-    metrics = [m for m in defined if m not in AT_DEV and not is_localisation(m) and ":" not in m]
+    metrics = [
+        m
+        for m in defined
+        if m not in AT_DEV and metric_named(m).source != "localisation" and ":" not in m
+    ]
     if system.classifies:
-        metrics = [metric for metric in metrics if not is_of_classes(metric)]
+        metrics = [metric for metric in metrics if metric_named(metric).source != "decisions"]
     if metrics:
         yield metric_by_condition(system, metrics, "metrics", "Detection metrics", "", folded)
 
@@ -51,14 +55,16 @@ def _robustness(systems: list[System], scoring: Scoring) -> Iterator[Table]:
         if CROSSING in figures and place.fold == ""
     }
     level = f"SNR at {100 * scoring.eer_level:g} % EER"
-    columns = {heading_of(metric): (Place(ALL), metric) for metric in ("mean_eer", "worst_eer")}
+    columns = {
+        metric_named(metric).heading: (Lookup(ALL), metric) for metric in ("mean_eer", "worst_eer")
+    }
     for place in crossings:
         sweep = "" if place.slice == ALL else f", {place.slice_value}"
         columns[f"{level}{sweep} (dB)"] = (place, CROSSING)
     rows: list[list[Cell]] = [
         [system.label, *(system.number(*figure) for figure in columns.values())]
         for system in systems
-        if system.at(Place(ALL))
+        if system.at(Lookup(ALL))
     ]
     caption = "Over all conditions, clean included."
     if crossings:
@@ -70,7 +76,7 @@ def _robustness(systems: list[System], scoring: Scoring) -> Iterator[Table]:
         yield Table(["robustness"], "Robustness", ["Detector", *columns], rows, caption)
 
 
-def fixed_threshold(results: Results) -> Iterator[Block]:
+def fixed_threshold(results: BenchmarkResults) -> Iterator[Block]:
     systems = [system for system in results.systems if set(AT_DEV) & set(system.metrics())]
     caption = (
         "The threshold is the EER threshold of clean development data. A miss rejects bona fide "

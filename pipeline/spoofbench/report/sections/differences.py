@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
+from spoofbench.base.schema import CLEAN
 from spoofbench.report.blocks import Block, Cell, Table
-from spoofbench.report.metric_names import name_of
-from spoofbench.report.results import Place, Results, System
-from spoofbench.schema import CLEAN
-from spoofbench.scoring.results import ALL
+from spoofbench.report.results import BenchmarkResults, Lookup, System
+from spoofbench.scoring.evaluate.evaluation import ALL
+from spoofbench.scoring.metrics.table import metric_named
 
 CAPTION = (
     "In percentage points. Both sides are resampled together, so the 95 % interval is that of "
@@ -14,21 +14,21 @@ CAPTION = (
 )
 
 
-def differences(results: Results) -> Iterator[Block]:
+def differences(results: BenchmarkResults) -> Iterator[Block]:
     compared = [(system, _compared(system)) for system in results.systems]
     for metric in ("eer", "accuracy"):
         pairs = [
             (system, versus) for system, found in compared for versus, m in found if m == metric
         ]
         if to_clean := [(s.label, s, versus) for s, versus in pairs if versus == CLEAN]:
-            title = f"{name_of(metric)}: each condition minus clean"
+            title = f"{metric_named(metric).label}: each condition minus clean"
             yield _table(results, to_clean, metric, "versus_clean", title)
         if to_others := [
             (f"{system.label} minus {versus.removeprefix('detector:')}", system, versus)
             for system, versus in pairs
             if versus != CLEAN
         ]:
-            title = f"{name_of(metric)}: detector minus detector"
+            title = f"{metric_named(metric).label}: detector minus detector"
             yield _table(results, to_others, metric, "between_detectors", title)
 
 
@@ -43,11 +43,15 @@ def _compared(system: System) -> list[tuple[str, str]]:
 
 
 def _table(
-    results: Results, columns: list[tuple[str, System, str]], metric: str, name: str, title: str
+    results: BenchmarkResults,
+    columns: list[tuple[str, System, str]],
+    metric: str,
+    name: str,
+    title: str,
 ) -> Table:
     rows: list[list[Cell]] = []
     for condition in results.conditions_of([system for _, system, _ in columns]):
-        places = [(system, Place(condition, versus=versus)) for _, system, versus in columns]
+        places = [(system, Lookup(condition, versus=versus)) for _, system, versus in columns]
         if any(metric in system.at(place) for system, place in places):
             rows.append([condition, *(system.number(place, metric) for system, place in places)])
     headings = ["Condition", *(heading for heading, _, _ in columns)]

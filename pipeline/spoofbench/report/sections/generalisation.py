@@ -2,19 +2,21 @@
 
 from collections.abc import Iterator, Sequence
 
+from spoofbench.base.schema import CLEAN
 from spoofbench.config.detectors import Detector
 from spoofbench.report.blocks import Block, Cell, Table
-from spoofbench.report.metric_names import heading_of
 from spoofbench.report.metric_tables import clip_count
-from spoofbench.report.results import Place, Results, System
-from spoofbench.schema import CLEAN
-from spoofbench.scoring.results import ALL, HELD_OUT
+from spoofbench.report.results import BenchmarkResults, Lookup, System
+from spoofbench.scoring.evaluate.evaluation import ALL, HELD_OUT
+from spoofbench.scoring.metrics.table import metric_named
 
 
-def generalisation(every: Sequence[Results], detectors: Sequence[Detector]) -> Iterator[Block]:
+def generalisation(
+    every: Sequence[BenchmarkResults], detectors: Sequence[Detector]
+) -> Iterator[Block]:
     for detector in detectors:
         # One column a test set: a benchmark, or one of its groups.
-        columns: dict[str, dict[str, tuple[System, Place]]] = {}
+        columns: dict[str, dict[str, tuple[System, Lookup]]] = {}
         for results in every:
             for system in results.systems:
                 if system.detector.name == detector.name:
@@ -28,15 +30,15 @@ def generalisation(every: Sequence[Results], detectors: Sequence[Detector]) -> I
             yield _matrix(detector, trained_on, columns)
 
 
-def _test_sets(results: Results, system: System) -> Iterator[tuple[str, Place]]:
+def _test_sets(results: BenchmarkResults, system: System) -> Iterator[tuple[str, Lookup]]:
     name = results.benchmark.name
-    yield name, Place(CLEAN, ALL, ALL)
+    yield name, Lookup(CLEAN, ALL, ALL)
     for group in system.slice_values(HELD_OUT):
-        yield f"{name}:{group}", Place(CLEAN, HELD_OUT, group)
+        yield f"{name}:{group}", Lookup(CLEAN, HELD_OUT, group)
 
 
 def _matrix(
-    detector: Detector, trained_on: list[str], columns: dict[str, dict[str, tuple[System, Place]]]
+    detector: Detector, trained_on: list[str], columns: dict[str, dict[str, tuple[System, Lookup]]]
 ) -> Table:
     metric = "eer" if detector.task == "spoof" and detector.output != "label" else "accuracy"
     # In the order of the columns, so that matched training and test lie on the diagonal.
@@ -50,7 +52,7 @@ def _matrix(
     rows.append(["n", *(clip_count([s for s, _ in each], [each[0][1]], metric) for each in tested)])
     return Table(
         [detector.name],
-        f"{heading_of(metric)} by training set and test set: {detector.name}",
+        f"{metric_named(metric).heading} by training set and test set: {detector.name}",
         ["Trained on", *columns],
         rows,
         "Clean speech. Columns are test sets; 'benchmark:group' is one held-out group. "

@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from spoofbench import flac, layout, pcm, storage
+from spoofbench.audio import flac, pcm
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.report.blocks import Block, Sound, Sounds, Text, spread_evenly
 from spoofbench.report.colours import SPECTROGRAM, ramp
+from spoofbench.store import layout, storage
 
 # For all benchmarks together, before base64 adds a third.
 BUDGET_BYTES = 3_000_000

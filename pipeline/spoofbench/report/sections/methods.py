@@ -4,15 +4,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from spoofbench import __version__
-from spoofbench.bank import SHARED_POOL
+from spoofbench.base.registry import VOCODERS
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.config.conditions import Condition
 from spoofbench.config.root import Config
 from spoofbench.report.blocks import Block, Text
-from spoofbench.report.results import Results
-from spoofbench.scoring.sweeps import snr_sweeps
-from spoofbench.settings import look_up
-from spoofbench.vocoders import VOCODERS
+from spoofbench.report.results import BenchmarkResults
+from spoofbench.scoring.evaluate.sweeps import snr_sweeps
+from spoofbench.store.bank import SHARED_POOL
 
 Audit = Mapping[str, Any]
 CROPS = {
@@ -54,7 +53,7 @@ def stand_ins(benchmark: Benchmark) -> str:
 
 
 def methods(
-    config: Config, every: Sequence[Results], audits: Mapping[str, Audit]
+    config: Config, every: Sequence[BenchmarkResults], audits: Mapping[str, Audit]
 ) -> Iterator[Block]:
     for benchmark in config.benchmarks:
         audit = audits[benchmark.name]
@@ -87,7 +86,7 @@ def _speech(benchmark: Benchmark, audit: Audit) -> Iterator[str]:
     if benchmark.limit:
         yield "A seeded sample of the corpus, stratified by attack, was used."
     if benchmark.vocoders:
-        vocoders = [look_up(VOCODERS, name, "vocoder").description for name in benchmark.vocoders]
+        vocoders = [VOCODERS.load(name).description for name in benchmark.vocoders]
         yield f"Each bona fide clip was also vocoded into a spoof, by {listed(vocoders, '; ')}."
     yield f"The benchmark has {sizes} clips."
     if excluded := audit["excluded"]["count"]:
@@ -142,7 +141,7 @@ def _conditions(benchmark: Benchmark, audit: Audit) -> Iterator[str]:
         yield f"{kind} came from '{title}', with {pools} test and training recordings."
 
 
-def _scoring(config: Config, every: Sequence[Results]) -> Iterator[str]:
+def _scoring(config: Config, every: Sequence[BenchmarkResults]) -> Iterator[str]:
     for detector in config.detectors:
         if detector.trainable:
             kind = f"the built-in baseline {detector.builtin}" if detector.builtin else "a model"

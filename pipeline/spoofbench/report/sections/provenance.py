@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from spoofbench import __version__, layout, storage
+from spoofbench import __version__
 from spoofbench.config.root import Config
 from spoofbench.corpora.corpus import About
 from spoofbench.report.blocks import Block, Cell, Table, Text, count
+from spoofbench.store import layout, storage
 
 DIGEST_DIGITS = 16
 
@@ -22,11 +23,12 @@ def provenance(config: Config) -> Iterator[Block]:
     for key, title, columns in (
         ("sources", "Sources", ["Benchmark", "Source", "Checksum"]),
         ("libraries", "Libraries", ["Benchmark", "Library", "Version"]),
+        ("plugins", "Plugins", ["Benchmark", "Package", "Version"]),
     ):
         rows = [
             [benchmark, name, str(value or "none")]
             for benchmark, lock in locks.items()
-            for name, value in lock[key].items()
+            for name, value in lock.get(key, {}).items()
         ]
         if rows:
             yield Table([key], title, columns, rows, folded=True)

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from spoofbench.report.blocks import Block, Cell, Table, Text, known
-from spoofbench.report.metric_names import heading_of, higher_is_better
 from spoofbench.report.metric_tables import clip_count
-from spoofbench.report.results import Place, Results, System
-from spoofbench.scoring.results import ALL
+from spoofbench.report.results import BenchmarkResults, Lookup, System
+from spoofbench.scoring.evaluate.evaluation import ALL
+from spoofbench.scoring.metrics.table import metric_named
 
 CAPTION = (
     "The hardest come first, and n counts clips. A slice by attack or vocoder also takes in all "
@@ -19,7 +19,7 @@ CAPTION = (
 MOST_OPEN = 9
 
 
-def slices(results: Results) -> Iterator[Block]:
+def slices(results: BenchmarkResults) -> Iterator[Block]:
     shown = 0
     for system in results.systems:
         names = (place.slice for place in system.rows if place.condition in system.conditions)
@@ -40,15 +40,15 @@ def _slice_map(system: System, name: str, metric: str) -> Table:
     conditions = [condition for condition in system.conditions if condition in sliced]
     ranked: list[tuple[float, list[Cell]]] = []
     for value in system.slice_values(name):
-        places = [Place(condition, name, value) for condition in conditions]
+        places = [Lookup(condition, name, value) for condition in conditions]
         numbers = [system.number(place, metric, shaded=True) for place in places]
         rates = [number.value or 0 for number in numbers if known(number.value)]
-        sign = 1 if higher_is_better(metric) else -1
+        sign = 1 if metric_named(metric).better == "higher" else -1
         ease = sign * sum(rates) / len(rates) if rates else math.inf
         ranked.append((ease, [value, clip_count([system], places, metric), *numbers]))
     return Table(
         [metric, "by", name, system.label],
-        f"{heading_of(metric)} by {name} and condition: {system.label}",
+        f"{metric_named(metric).heading} by {name} and condition: {system.label}",
         [name, "n", *conditions],
         [row for _, row in sorted(ranked, key=lambda entry: entry[0])],
         CAPTION,

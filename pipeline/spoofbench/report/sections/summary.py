@@ -3,21 +3,21 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal
 
+from spoofbench.base.schema import CLEAN
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.report.blocks import Block, Cell, Number, Table, Text, count, known
-from spoofbench.report.metric_names import higher_is_better, name_of
-from spoofbench.report.results import Place, Results, System
+from spoofbench.report.results import BenchmarkResults, Lookup, System
 from spoofbench.report.sections.audit import passed
 from spoofbench.report.sections.data_sheet import SPLIT_COLUMNS, split_rows
 from spoofbench.report.sections.methods import listed, stand_ins
-from spoofbench.schema import CLEAN
+from spoofbench.scoring.metrics.table import metric_named
 
 Audits = Mapping[str, Mapping[str, Any]]
 MOST_WARNINGS = 8
 MOST_PRINTED_ROWS = 20
 
 
-def summary(every: Sequence[Results], audits: Audits) -> Iterator[Block]:
+def summary(every: Sequence[BenchmarkResults], audits: Audits) -> Iterator[Block]:
     yield from _synthetic([results.benchmark for results in every])
     if not any(results.systems for results in every):
         yield Text("No detector was scored, so this report is a data sheet of the splits.")
@@ -45,7 +45,7 @@ def _synthetic(benchmarks: Sequence[Benchmark]) -> Iterator[Text]:
                 yield Text(f"The '{name}' bank is synthetic, not recorded.", "info", benchmark.name)
 
 
-def scoring_notes(results: Results, kind: Literal["warning", "info"]) -> Iterator[Text]:
+def scoring_notes(results: BenchmarkResults, kind: Literal["warning", "info"]) -> Iterator[Text]:
     """One a text, with the detectors that it holds for."""
     detectors: dict[str, list[str]] = {}
     for note in results.notes:
@@ -54,13 +54,13 @@ def scoring_notes(results: Results, kind: Literal["warning", "info"]) -> Iterato
     return (Text(text, kind, ", ".join(names)) for text, names in detectors.items())
 
 
-def benchmark_warnings(results: Results) -> Iterator[Text]:
+def benchmark_warnings(results: BenchmarkResults) -> Iterator[Text]:
     if statement := stand_ins(results.benchmark):
         yield Text(statement, "warning")
     yield from scoring_notes(results, "warning")
 
 
-def _warnings(results: Results, audits: Audits) -> Iterator[Text]:
+def _warnings(results: BenchmarkResults, audits: Audits) -> Iterator[Text]:
     name = results.benchmark.name
     for note in benchmark_warnings(results):
         yield Text(note.text, "warning", ", ".join(filter(None, [name, note.about])))
@@ -69,7 +69,7 @@ def _warnings(results: Results, audits: Audits) -> Iterator[Text]:
             yield Text(finding["text"], "warning", name)
 
 
-def headline_table(every: Sequence[Results], audits: Audits) -> Table:
+def headline_table(every: Sequence[BenchmarkResults], audits: Audits) -> Table:
     rows = [
         [results.benchmark.name, *_headline(system)]
         for results in every
@@ -95,21 +95,21 @@ def _headline(system: System) -> list[Cell]:
         condition: number
         for condition in system.conditions
         if condition != CLEAN
-        and known((number := system.number(Place(condition), metric, shaded=True)).value)
+        and known((number := system.number(Lookup(condition), metric, shaded=True)).value)
     }
-    sign = -1 if higher_is_better(metric) else 1
+    sign = -1 if metric_named(metric).better == "higher" else 1
     worst = max(degraded, key=lambda name: sign * (degraded[name].value or 0), default="")
     return [
         system.label,
-        name_of(metric),
-        system.number(Place(CLEAN), metric, shaded=True),
+        metric_named(metric).label,
+        system.number(Lookup(CLEAN), metric, shaded=True),
         degraded.get(worst, Number(None)),
         worst,
-        count(system.trials(Place(CLEAN), metric)),
+        count(system.trials(Lookup(CLEAN), metric)),
     ]
 
 
-def as_plain_text(every: Sequence[Results], audits: Audits) -> str:
+def as_plain_text(every: Sequence[BenchmarkResults], audits: Audits) -> str:
     """The headline table for a terminal."""
     table = headline_table(every, audits)
     rows = [list(table.columns), *([str(cell) for cell in row] for row in table.rows)]

@@ -1,0 +1,1 @@
+"""Samples: decoding, resampling, FLAC and levels."""

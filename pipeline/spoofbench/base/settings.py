@@ -1,0 +1,56 @@
+"""The strict base of every config block, and the field types that blocks share."""
+
+import re
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, model_validator
+
+from spoofbench.base.errors import suggest
+
+Split = Literal["train", "dev", "test"]
+SPLITS: tuple[Split, ...] = ("train", "dev", "test")
+
+
+class Settings(BaseModel):
+    """A config block. An unknown key is an error that suggests the nearest known one."""
+
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        allow_inf_nan=False,
+        coerce_numbers_to_str=True,
+        use_attribute_docstrings=False,
+        # Validators are built on first use: a job needs few, and building all is slow.
+        defer_build=True,
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, block: Any) -> Any:
+        if isinstance(block, dict):
+            for key in block:
+                if key not in cls.model_fields:
+                    raise ValueError(f"unknown key '{key}'. {suggest(str(key), cls.model_fields)}")
+        return block
+
+    def as_json(self) -> dict[str, Any]:
+        """Every setting, defaults included, in a form that validates to an equal block."""
+        return self.model_dump(mode="json")
+
+
+def _check_name(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.+-]{0,99}", name):
+        raise ValueError(
+            f"'{name}' cannot name a folder. Use up to 100 letters, digits and _ . + -, "
+            "starting with a letter or digit."
+        )
+    return name
+
+
+def as_list(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) or value is None else [value]
+
+
+Name = Annotated[str, AfterValidator(_check_name)]
+Words = Annotated[list[str], BeforeValidator(as_list)]
+Splits = Annotated[list[Split], BeforeValidator(as_list)]

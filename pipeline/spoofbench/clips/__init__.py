@@ -1,0 +1,1 @@
+"""From a corpus's recordings to a benchmark's clips."""

@@ -1,0 +1,65 @@
+"""Which manifest rows belong to a task, a fold or a group."""
+
+from collections.abc import Collection
+from typing import Literal
+
+import pandas as pd
+
+from spoofbench.base import seeds
+from spoofbench.base.errors import SpoofbenchError, examples, suggest
+from spoofbench.base.schema import BONAFIDE, UNKNOWN
+from spoofbench.config.tasks import Fold, Task
+
+
+def text_column(clips: pd.DataFrame, column: str) -> pd.Series:
+    """A column as the text that a config would name its values by."""
+    if column not in clips:
+        known = [name for name in clips.columns if not name.startswith("_")]
+        raise SpoofbenchError(f"The clips have no column '{column}'. {suggest(column, known)}")
+    values = clips[column]
+    if pd.api.types.is_float_dtype(values):
+        return values.map({value: f"{value:g}" for value in values.dropna().unique()}).fillna(
+            UNKNOWN
+        )
+    return values.astype("str").fillna(UNKNOWN)
+
+
+def in_task(clips: pd.DataFrame, task: Task) -> pd.Series:
+    return text_column(clips, task.column).isin(task.classes)
+
+
+def folds_of(clips: pd.DataFrame, task: Task) -> list[Fold]:
+    """The task's folds. `clips` is the whole test split, whose values a number of folds deals."""
+    if not isinstance(task.folds, int):
+        return task.folds or []
+    values = sorted(text_column(clips, task.fold_column).unique(), key=seeds.digest)
+    if len(values) < task.folds:
+        raise SpoofbenchError(
+            f"Task '{task.name}' has {task.folds} folds, but '{task.fold_column}' has only the "
+            f"values {examples(values)}. Use fewer folds or another 'fold_column'."
+        )
+    tests = [values[fold :: task.folds] for fold in range(task.folds)]
+    return [Fold(train=sorted(set(values) - set(test)), test=test) for test in tests]
+
+
+def in_fold(
+    clips: pd.DataFrame, task: Task, fold: int, part: Literal["train", "dev", "test"]
+) -> pd.Series:
+    values = getattr(folds_of(clips, task)[fold], part)
+    return text_column(clips, task.fold_column).isin(values)
+
+
+def describes_spoofs_only(clips: pd.DataFrame, column: str) -> bool:
+    """True of an attack or a vocoder: bona fide rows hold a placeholder there, not a value."""
+    if "label" not in clips or column in ("label", "source_label"):
+        return False
+    values = text_column(clips, column)[clips["label"] == BONAFIDE]
+    return len(values) > 0 and set(values.unique()) <= {UNKNOWN, BONAFIDE, "human"}
+
+
+def in_group(clips: pd.DataFrame, column: str, values: Collection[str]) -> pd.Series:
+    """The rows with these values, and all bona fide rows if the column describes spoofs only."""
+    chosen = text_column(clips, column).isin(values)
+    if describes_spoofs_only(clips, column):
+        return chosen | (clips["label"] == BONAFIDE)
+    return chosen

@@ -1,0 +1,95 @@
+"""What the DF and LA tracks of ASVspoof 2021 share: keys, subsets and the citation."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from spoofbench.base.errors import SpoofbenchError, examples
+from spoofbench.base.settings import as_list
+from spoofbench.corpora.published import PublishedSpeech
+from spoofbench.corpora.sources import Archive
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from spoofbench.corpora.members import Members
+
+CITATION = (
+    "Liu et al., ASVspoof 2021: Towards Spoofed and Deepfake Speech Detection in the Wild, "
+    "IEEE/ACM TASLP, 2023"
+)
+SPLIT_OF_SUBSET = {"eval": "test", "progress": "dev", "hidden": "test"}
+STAGE_1_COLUMNS = 8
+Subsets = Annotated[
+    list[Literal["eval", "progress", "hidden"]],
+    BeforeValidator(as_list),
+    AfterValidator(lambda subsets: sorted(set(subsets))),
+]
+
+
+def key_archives(track: str, md5: str, size_bytes: int) -> tuple[Archive, Archive]:
+    full, stage_1 = f"{track}-keys-full.tar.gz", f"{track}-keys-stage-1.tar.gz"
+    return (
+        Archive(
+            full,
+            (f"https://www.asvspoof.org/asvspoof2021/{full}",),
+            f"md5:{md5}",
+            size_bytes,
+            holds=rf"{track}/CM/trial_metadata\.txt$",
+        ),
+        Archive(
+            stage_1,
+            (f"https://www.asvspoof.org/resources/{stage_1}",),
+            None,
+            holds=r"keys/CM/trial_metadata\.txt$",
+        ),
+    )
+
+
+class Asvspoof2021(PublishedSpeech):
+    track: ClassVar[str]
+    counts: ClassVar[dict[str, tuple[int, int]]]
+    """Bona fide and spoof clips by subset."""
+    typical_seconds = 3.0
+
+    subsets: Subsets = Field(
+        ["eval", "progress"],
+        min_length=1,
+        description="`progress` is the dev split; `eval` and `hidden` go into the test split.",
+    )
+    keys: Literal["full", "stage1"] = Field("full", description="The release of the keys.")
+
+    def needs(self, archive: Archive) -> bool:
+        return ("keys-full" if self.keys == "stage1" else "keys-stage-1") not in archive.name
+
+    def split_sizes(self) -> dict[str, int]:
+        sizes: Counter[str] = Counter()
+        for subset in self.subsets:
+            sizes[SPLIT_OF_SUBSET[subset]] += sum(self.counts[subset])
+        return dict(sizes)
+
+    def read_keys(self, members: "Members", columns: Sequence[str]) -> "pd.DataFrame":
+        """The rows of all subsets."""
+        from spoofbench.corpora.protocol import RESTORE, parse_protocol
+
+        full = self.keys == "full"
+        text, name = members.text(f"{self.track if full else 'keys'}/CM/trial_metadata.txt")
+        keys = parse_protocol(text, name, columns if full else columns[:STAGE_1_COLUMNS])
+        if not keys["id"].str.startswith(f"{self.track}_E_").all():
+            raise SpoofbenchError(
+                f"{name} is not the key of the {self.track} track. The stage-1 keys of DF and LA "
+                f"unpack to the same name: unpack those of {self.track} again."
+            )
+        keys["subset"] = keys["subset"].replace("hidden_track", "hidden")
+        if unknown := sorted(set(keys["subset"].unique()) - set(SPLIT_OF_SUBSET)):
+            raise SpoofbenchError(f"{name}: unknown subset {examples(unknown)}. {RESTORE}")
+        self.compare_labels(members, keys, self.counts, by="subset")
+        return keys
+
+    def chosen(self, keys: "pd.DataFrame") -> "pd.DataFrame":
+        clips = keys.assign(split=keys["subset"].map(SPLIT_OF_SUBSET))
+        return clips[
+            clips["subset"].isin(self.subsets) & clips["split"].isin(self.expected_clips())
+        ]

@@ -1,0 +1,88 @@
+"""A user's own folder of speech, noise or impulse responses."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import ClassVar, Literal, Self
+
+from pydantic import Field, model_validator
+
+from spoofbench.base.errors import SpoofbenchError, examples
+from spoofbench.base.settings import Words
+from spoofbench.corpora.corpus import About, BankCorpus, Corpus, Listing
+from spoofbench.corpora.files import find_audio, without_suffix
+from spoofbench.corpora.locations import whole_files
+from spoofbench.corpora.user_words import check_unique_ids, read_labels, read_splits
+
+UNCATEGORISED = "other"
+
+
+def _list_folder(path: str) -> tuple[list[str], dict[str, object], list[str]]:
+    """Relative names, the id and location columns, and notes."""
+    root = Path(path).expanduser()
+    names, notes = find_audio(root)
+    files = [f"{root}/{name}" for name in names]
+    ids = [without_suffix(name) for name in names]
+    check_unique_ids(ids, files.__getitem__, "Rename or remove one.")
+    return names, {"id": ids, **whole_files(files)}, notes
+
+
+class Folder(Corpus):
+    about: ClassVar[About] = About("Your own folder of clips", "Not stated", "")
+    user_owned: ClassVar[bool] = True
+
+    path: str = Field(description="The folder.")
+    columns: Words = Field(
+        ["label"], description="What each level of subfolders names, such as `[split, label]`."
+    )
+    labels: dict[str, Literal["bonafide", "spoof"]] = Field(
+        {}, description="What other folder names mean, such as `{tts: spoof}`."
+    )
+    label: Literal["bonafide", "spoof"] | None = Field(
+        None, description="One label for every clip, where `columns` has none."
+    )
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.label and "label" in self.columns:
+            raise ValueError("with 'label', set 'columns' to what the subfolders name, or to [].")
+        if taken := [name for name in self.columns if name in ("id", "spans") or name[:1] == "_"]:
+            raise ValueError(f"'columns' cannot hold {examples(taken)}. Choose another name.")
+        return self
+
+    def list_clips(self, members: Sequence[Path]) -> Listing:
+        import pandas as pd
+
+        names, located, notes = _list_folder(self.path)
+        levels = [name.split("/")[:-1] for name in names]
+        if shallow := [name for name in names if name.count("/") < len(self.columns)]:
+            raise SpoofbenchError(
+                f"{self.path}: {examples(shallow)} must be in subfolders that name the "
+                f"{' and '.join(self.columns)}, such as bonafide/ and spoof/. Move them there."
+            )
+        columns = {
+            column: [parts[depth] for parts in levels] for depth, column in enumerate(self.columns)
+        }
+
+        def place(row: int) -> str:
+            return f"{self.path}/{names[row]}"
+
+        if self.label:
+            columns["label"] = [self.label] * len(names)
+        if "label" in columns:
+            columns["label"] = read_labels(columns["label"], self.labels, place)
+        columns["split"] = read_splits(columns.get("split", [""] * len(names)), place)
+        return Listing(pd.DataFrame({**located, **columns}), notes)
+
+
+class BankFolder(BankCorpus):
+    about: ClassVar[About] = About("Your own folder of recordings", "Not stated", "")
+    user_owned: ClassVar[bool] = True
+
+    path: str = Field(description="The folder. A subfolder's name is the category.")
+
+    def list_clips(self, members: Sequence[Path]) -> Listing:
+        import pandas as pd
+
+        names, located, notes = _list_folder(self.path)
+        categories = [name.split("/")[0] if "/" in name else UNCATEGORISED for name in names]
+        return Listing(pd.DataFrame({**located, "category": categories}), notes)

@@ -1,0 +1,59 @@
+"""In-the-Wild: public figures, real and faked. One test split, with no attack names."""
+
+from typing import TYPE_CHECKING
+
+from spoofbench.base.schema import UNKNOWN
+from spoofbench.corpora.corpus import About
+from spoofbench.corpora.published import PublishedSpeech
+from spoofbench.corpora.sources import Archive
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from spoofbench.corpora.members import Members
+
+REVISION = "eee168f92c367f8c82ff2cf42b6f61e362fd6211"
+FOLDER = "release_in_the_wild"
+COUNTS = {"test": (19_963, 11_816)}
+
+
+class InTheWild(PublishedSpeech):
+    about = About(
+        "In-the-Wild",
+        "unclear (CC BY-SA 4.0, Apache-2.0 or CC BY-NC 4.0); do not redistribute",
+        "Müller et al., Does Audio Deepfake Detection Generalize?, Interspeech, 2022",
+    )
+    archives = (
+        Archive(
+            f"{FOLDER}.zip",
+            (
+                "https://huggingface.co/datasets/mueller91/In-The-Wild/resolve/"
+                f"{REVISION}/{FOLDER}.zip",
+                "https://owncloud.fraunhofer.de/index.php/s/JZgXh0JEAF0elxa/download",
+            ),
+            "sha256:46665f30a6758b45642c659c7e0e80da2ba3d121b064716824a56a010ddf9e1a",
+            8_161_489_023,
+            holds=rf"{FOLDER}/(?:[^/]+\.wav|meta\.csv)$",
+        ),
+    )
+    typical_seconds = 4.3
+
+    def split_sizes(self) -> dict[str, int]:
+        return {"test": sum(COUNTS["test"])}
+
+    def read_split(self, members: "Members", split: str) -> "pd.DataFrame":
+        import pandas as pd
+
+        from spoofbench.corpora.protocol import checked
+        from spoofbench.store.tables import parse_table
+
+        text, name = members.text(f"{FOLDER}/meta.csv")
+        table = parse_table(text, name, ("file", "speaker", "label"))
+        rows = pd.DataFrame(table.columns, dtype="str")
+        clips = rows[["speaker", "label"]].replace("", UNKNOWN)
+        return checked(clips.assign(id=rows["file"].str.removesuffix(".wav")), table.lines, name)
+
+    def read(self, members: "Members") -> "pd.DataFrame":
+        clips = self.read_splits(members).assign(language="en")
+        self.compare_labels(members, clips, COUNTS)
+        return members.join(clips, rf"{FOLDER}/(?P<key>[^/]+)\.wav$", self.max_missing)

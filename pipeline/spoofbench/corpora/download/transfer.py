@@ -1,0 +1,130 @@
+"""One URL into one file, resumed and retried until the server has sent all of it."""
+
+import re
+import time
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+
+import requests
+import urllib3
+
+from spoofbench import __version__
+from spoofbench.base.errors import notify
+from spoofbench.base.progress import SECONDS_BETWEEN_LINES
+
+# Failures in a row that bring no new byte. A long download may drop any number of times.
+MAX_FAILURES = 6
+FIRST_WAIT_SECONDS = 2.0
+LONGEST_WAIT_SECONDS = 300.0
+TIMEOUT_SECONDS = (30.0, 120.0)
+BLOCK_BYTES = 1 << 18
+PASSING_STATUSES = (408, 425, 429, 500, 502, 503, 504)
+# Ranges and checksums count the file's own bytes, so the server must not compress them.
+HEADERS = {"Accept-Encoding": "identity", "User-Agent": f"spoofbench/{__version__}"}
+
+
+class Unavailable(Exception):
+    """Why this URL will not give the file. Another may."""
+
+
+class _Interrupted(Exception):
+    def __init__(self, reason: str, wait_seconds: float = 0) -> None:
+        super().__init__(reason)
+        self.wait_seconds = wait_seconds
+
+
+def shown(url: str) -> str:
+    """The URL without any password, for logs."""
+    return re.sub(r"//[^/]*@", "//", url)
+
+
+def size_of(path: Path) -> int:
+    return path.stat().st_size if path.exists() else 0
+
+
+def transfer(url: str, partial: Path, name: str) -> bool:
+    """Complete `partial`. True if it now holds bytes from more than one response."""
+    failures, furthest = 0, size_of(partial)
+    while True:
+        try:
+            return _request(url, partial, name)
+        except _Interrupted as interruption:
+            failures = 1 if size_of(partial) > furthest else failures + 1
+            furthest = max(furthest, size_of(partial))
+            if failures >= MAX_FAILURES:
+                raise Unavailable(f"{interruption}, {failures} times in a row") from None
+            wait = max(FIRST_WAIT_SECONDS * 2 ** (failures - 1), interruption.wait_seconds)
+            wait = min(wait, LONGEST_WAIT_SECONDS)
+            notify(f"{name}: {interruption}. Trying again in {wait:g} s.")
+            time.sleep(wait)
+
+
+def _request(url: str, partial: Path, name: str) -> bool:
+    have = size_of(partial)
+    headers = {**HEADERS, **({"Range": f"bytes={have}-"} if have else {})}
+    try:
+        # Always from the first URL: the link that it redirects to may have expired.
+        with requests.get(url, headers=headers, stream=True, timeout=TIMEOUT_SECONDS) as response:
+            if response.status_code == 416 and have:
+                return True
+            start, total = _extent(response, partial)
+            blocks = response.raw.stream(BLOCK_BYTES, decode_content=False)
+            first = next(blocks, b"")
+            # Before anything is written: a maintenance page must not replace hours of download.
+            if not start and first.lstrip().lower().startswith((b"<!doctype html", b"<html")):
+                raise Unavailable("it sent a web page, which cannot have the file's checksum")
+            _write(chain([first], blocks), partial, start, total, name)
+    except requests.exceptions.SSLError as error:
+        raise _Interrupted(
+            "no trusted connection was made (behind a proxy, set REQUESTS_CA_BUNDLE)"
+        ) from error
+    except requests.exceptions.ProxyError:
+        raise _Interrupted("the proxy in http_proxy or https_proxy cannot be used") from None
+    except (requests.Timeout, urllib3.exceptions.TimeoutError):
+        raise _Interrupted("the server does not answer") from None
+    except requests.ConnectionError:
+        raise _Interrupted("no connection was made") from None
+    except (requests.RequestException, ValueError) as error:
+        raise Unavailable(f"it cannot be requested ({type(error).__name__})") from None
+    except urllib3.exceptions.HTTPError:
+        raise _Interrupted("the connection dropped") from None
+    if size_of(partial) < total:
+        raise _Interrupted("the server sent only a part")
+    return start > 0
+
+
+def _extent(response: requests.Response, partial: Path) -> tuple[int, int]:
+    """Where in the file the body starts, and the file's size, or 0 if that is not given."""
+    status = f"HTTP {response.status_code} {response.reason}"
+    if response.status_code in PASSING_STATUSES:
+        asked = response.headers.get("Retry-After", "")
+        raise _Interrupted(status, int(asked) if asked.isdecimal() else 0)
+    if response.status_code == 200:
+        length = response.headers.get("Content-Length", "")
+        return 0, int(length) if length.isdecimal() else 0
+    if response.status_code != 206:
+        raise Unavailable(status)
+    sent = re.fullmatch(r"bytes (\d+)-\d+/(\d+|\*)", response.headers.get("Content-Range", ""))
+    if not sent or int(sent[1]) > size_of(partial):
+        partial.unlink(missing_ok=True)
+        raise _Interrupted("the server sent the wrong part of the file")
+    return int(sent[1]), 0 if sent[2] == "*" else int(sent[2])
+
+
+def _write(blocks: Iterator[bytes], partial: Path, start: int, total: int, name: str) -> None:
+    started = last_shown = time.monotonic()
+    try:
+        with partial.open("ab") as file:
+            file.truncate(start)
+            done = start
+            for block in blocks:
+                done += file.write(block)
+                if (now := time.monotonic()) - last_shown >= SECONDS_BETWEEN_LINES:
+                    last_shown = now
+                    of_total = f" of {total / 1e6:,.0f}" if total else ""
+                    speed = (done - start) / (now - started) / 1e6
+                    notify(f"{name}: {done / 1e6:,.0f}{of_total} MB, at {speed:.1f} MB/s")
+    except OSError as error:
+        error.filename = error.filename or str(partial)
+        raise

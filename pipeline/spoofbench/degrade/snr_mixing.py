@@ -1,0 +1,102 @@
+"""Adding noise so that the SNR is true of the 16-bit samples that are stored."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from spoofbench.audio import kernels
+from spoofbench.audio.pcm import FULL_SCALE, PEAK, Pcm, energy, exact_dot
+
+# 0.002 dB, well inside the promised 0.05 dB.
+ENERGY_TOLERANCE = 0.0005
+RESCALING_TRIES = 4
+BISECTIONS = 50
+Unbounded = NDArray[np.int32]
+
+
+@dataclass(frozen=True)
+class Mixture:
+    samples: Pcm
+    """`output_gain * (speech + noise_gain * noise)`, rounded."""
+    output_gain: float
+    noise_gain: float
+    noise_energy: float
+    """Of all that differs from the scaled speech, rounding included, at the speech's own scale."""
+
+
+def mix(speech: Pcm, noise: Pcm, noise_energy: float) -> Mixture:
+    """Add `noise` at the level where it has `noise_energy`; scale the sum rather than clip it."""
+    unit_energy = energy(noise)
+    if not unit_energy or not noise_energy > 0:
+        raise ValueError("silence has no SNR. Put the noise before the step that silences it.")
+    noise_gain = math.sqrt(noise_energy / unit_energy)
+    solver = _Solver(speech, noise)
+    # Sums are exact up to 2^53. A mixture with more energy is far past full scale anyway.
+    solver.output_gain = min(1.0, PEAK * math.sqrt(len(speech) / noise_energy))
+    while True:
+        rounded, noise_gain, reached = solver.solve(noise_gain, noise_energy)
+        top, bottom = int(rounded.max()), int(rounded.min())
+        if top <= PEAK and bottom >= -FULL_SCALE:
+            return Mixture(rounded.astype(np.int16), solver.output_gain, noise_gain, reached)
+        solver.output_gain *= (PEAK - 1) / max(top, -bottom)
+
+
+def _rounded_sum(
+    speech: Pcm, noise: Pcm, noise_gain: float, output_gain: float
+) -> tuple[Unbounded, int, int]:
+    """The mixture, its energy, and its dot product with the speech."""
+    if kernels.active():
+        from spoofbench.audio.kernels import signal
+
+        return signal.rounded_sum(speech, noise, noise_gain, output_gain)
+    total = np.rint((noise * noise_gain + speech) * output_gain)
+    shared = exact_dot(total, speech.astype(np.float64))
+    return total.astype(np.int32), exact_dot(total, total), shared
+
+
+class _Solver:
+    """Finds the noise gain after rounding, which adds an energy of its own to faint noise."""
+
+    def __init__(self, speech: Pcm, noise: Pcm) -> None:
+        self.speech, self.noise, self.output_gain = speech, noise, 1.0
+        self.speech_energy = energy(speech)
+
+    def attempt(self, noise_gain: float) -> tuple[Unbounded, float]:
+        """The rounded mixture, and the energy of the noise in it."""
+        gain = self.output_gain
+        mixture, total, shared = _rounded_sum(self.speech, self.noise, noise_gain, gain)
+        if gain == 1:
+            return mixture, float(total - 2 * shared + self.speech_energy)
+        return mixture, total / (gain * gain) - 2 * shared / gain + self.speech_energy
+
+    def solve(self, noise_gain: float, target: float) -> tuple[Unbounded, float, float]:
+        for _ in range(RESCALING_TRIES):
+            mixture, reached = self.attempt(noise_gain)
+            if abs(reached - target) <= ENERGY_TOLERANCE * target:
+                return mixture, noise_gain, reached
+            noise_gain *= math.sqrt(target / reached) if reached > 0 else 2
+        return self._bisect(noise_gain, target)
+
+    def _bisect(self, high: float, target: float) -> tuple[Unbounded, float, float]:
+        """Noise with few distinct values gains energy in jumps: take a part of the jump."""
+        low = 0.0
+        while self.attempt(high)[1] < target:
+            high *= 2
+        for _ in range(BISECTIONS):
+            middle = (low + high) / 2
+            if self.attempt(middle)[1] < target:
+                low = middle
+            else:
+                high = middle
+        (mixture, reached), (louder, _) = self.attempt(low), self.attempt(high)
+        moved = np.flatnonzero(mixture != louder)
+        if len(moved):
+            scaled = self.speech[moved] * self.output_gain
+            steps = np.square(louder[moved] - scaled) - np.square(mixture[moved] - scaled)
+            energies = reached + np.cumsum(steps) / (self.output_gain * self.output_gain)
+            last = int(np.argmin(np.abs(energies - target)))
+            mixture[moved[: last + 1]] = louder[moved[: last + 1]]
+            reached = float(energies[last])
+        return mixture, high, reached

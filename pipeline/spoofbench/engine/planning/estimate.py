@@ -1,0 +1,100 @@
+"""What a config will cost, before anything is downloaded."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from spoofbench.audio.decode import UnreadableAudio
+from spoofbench.base.limits import MAX_CLIP_SECONDS
+from spoofbench.config.benchmark import Benchmark
+from spoofbench.corpora.corpus import Corpus, Source
+from spoofbench.corpora.locations import WHOLE_FILE
+from spoofbench.corpora.sources import Archive
+from spoofbench.degrade.step import Step
+from spoofbench.engine.planning.scan import SplitScan
+
+# CPU milliseconds for a second of 16 kHz audio, on the machine of docs/performance.md.
+INGEST_MS, RENDER_MS, FEATURE_MS, VOCODER_MS = 0.7, 0.35, 0.6, 25.0
+STEP_MS = {"noise": 0.15, "mixed": 0.15, "codec": 6.0, "audiomentations": 5.0}
+OTHER_STEP_MS = 0.7
+FLAC_BYTES_PER_SAMPLE = 1.35
+BYTES_PER_VALUE = {"float32": 4.02, "float16": 1.45}
+
+
+@dataclass
+class Estimate:
+    clips: int = 0
+    rendered: int = 0
+    cpu_seconds: float = 0.0
+    disk: Counter[str] = field(default_factory=Counter)
+
+
+def download_bytes(benchmarks: list[Benchmark]) -> tuple[int, int, list[str]]:
+    """Bytes to fetch, bytes of the copies kept for random access, and sources of unknown size."""
+    corpora = [corpus for each in benchmarks for corpus in (*each.corpora, *each.banks.values())]
+    sources = {
+        corpus.resource(source): (source, bool(corpus.as_json().get("path")))
+        for corpus in corpora
+        for source in corpus.sources()
+    }.values()
+    fetched = [source for source, is_local in sources if not is_local]
+    packed = [source for source, _ in sources if _is_packed(source)]
+    return (
+        sum(source.size_bytes for source in fetched),
+        sum(source.size_bytes for source in packed),
+        [source.name for source in fetched if not source.size_bytes],
+    )
+
+
+def _is_packed(source: Source) -> bool:
+    in_parts = isinstance(source, Archive) and bool(
+        source.nested or source.earlier_parts or source.is_earlier_part
+    )
+    return in_parts or source.name.endswith(".gz")
+
+
+def _mean_seconds(corpus: Corpus, scan: SplitScan) -> float:
+    """Of a sample of a user's own files, and else the corpus's known figure."""
+    lengths = []
+    for file in scan.sample_files:
+        location = {"_file": Path(file), "_offset": 0, "_size": WHOLE_FILE, "_deflated": False}
+        try:
+            recording = corpus.load(location, MAX_CLIP_SECONDS)
+        except UnreadableAudio:
+            continue
+        lengths.append(len(recording.samples) / recording.sample_rate)
+    return sum(lengths) / len(lengths) if lengths else corpus.typical_seconds
+
+
+def _chain_ms(chain: list[Step]) -> float:
+    return RENDER_MS + sum(STEP_MS.get(step.key, OTHER_STEP_MS) for step in chain)
+
+
+def estimate(benchmark: Benchmark, scans: dict[str, SplitScan], keep_audio: bool) -> Estimate:
+    total = Estimate()
+    rate = benchmark.sample_rate
+    for split, scan in scans.items():
+        clips, seconds = scan.clips, _mean_seconds(benchmark.corpus_of(split), scan)
+        vocoded = len(benchmark.vocoders) / (1 + len(benchmark.vocoders))
+        milliseconds = clips * seconds * (INGEST_MS + vocoded * VOCODER_MS)
+        total.disk["decoded sources"] += round(clips * seconds * rate * 2)
+        if hybrids := benchmark.hybrids:
+            clips = round(clips * (len(hybrids.controls) / 3 + hybrids.per_clip))
+            seconds = sum(hybrids.seconds) / 2
+            milliseconds += clips * seconds * OTHER_STEP_MS
+            total.disk["decoded sources"] += round(clips * seconds * rate * 2)
+        audio_seconds = clips * (benchmark.clip.seconds if benchmark.clip else seconds)
+        total.clips += clips
+        for condition in benchmark.conditions_of(split):
+            total.rendered += clips
+            milliseconds += audio_seconds * _chain_ms(condition.chain)
+            if condition.chain and not keep_audio:
+                continue
+            total.disk["audio"] += round(audio_seconds * rate * FLAC_BYTES_PER_SAMPLE)
+            for feature_set in benchmark.features:
+                feature = feature_set.feature(rate)
+                values = audio_seconds * feature.frames_per_second * feature.bins
+                total.disk["features"] += round(values * BYTES_PER_VALUE[feature_set.dtype])
+                milliseconds += audio_seconds * FEATURE_MS
+        total.cpu_seconds += milliseconds / 1000 * rate / 16_000
+    return total

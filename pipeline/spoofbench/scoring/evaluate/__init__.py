@@ -1,0 +1,1 @@
+"""Scores joined to clips, by slice, with intervals."""

@@ -1,0 +1,161 @@
+"""Figures derived from others: means over folds, paired differences and robustness."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from spoofbench.base.schema import CLEAN
+from spoofbench.config.benchmark import Benchmark
+from spoofbench.scoring.evaluate.evaluation import ALL, MEAN, STD, Evaluation, Figures, Note, Place
+from spoofbench.scoring.evaluate.sweeps import snr_sweeps
+from spoofbench.scoring.metrics.bootstrap import Figure, combine, difference, ratio
+from spoofbench.scoring.metrics.detection import Floats
+from spoofbench.scoring.metrics.table import BUILT_IN, metric_named
+
+SWEEP = "sweep"
+
+
+def _grouped(
+    figures: Mapping[Place, Figures], key: Callable[[Place], Place | None]
+) -> dict[Place, dict[Place, Figures]]:
+    groups: dict[Place, dict[Place, Figures]] = defaultdict(dict)
+    for place, named in figures.items():
+        if (group := key(place)) is not None:
+            groups[group][place] = named
+    return groups
+
+
+def over_folds(figures: Mapping[Place, Figures]) -> dict[Place, Figures]:
+    """The mean and sample standard deviation over the folds that hold a slice; counts add up."""
+    summary = {}
+    for place, folds in _grouped(
+        figures, lambda at: at._replace(fold=MEAN) if at.fold else None
+    ).items():
+        means, spreads = {}, {}
+        for metric in next(iter(folds.values())):
+            if metric.startswith("confusion:") or not all(metric in f for f in folds.values()):
+                continue
+            each = [fold[metric] for fold in folds.values()]
+            values, n = [figure.value for figure in each], sum(figure.n for figure in each)
+            if metric_named(metric).unit == "count":
+                means[metric] = Figure(sum(values), n)
+                continue
+            mean = combine(each, lambda rows: rows.mean(axis=0))
+            # Test folds hold different speakers; the folds of another split share theirs.
+            units = sum(figure.units for figure in each) if place.split == "test" else mean.units
+            means[metric] = replace(mean, n=n, units=units)
+            spreads[metric] = Figure(float(np.std(values, ddof=1)) if len(each) > 1 else np.nan, n)
+        summary[place], summary[place._replace(fold=STD)] = means, spreads
+    return summary
+
+
+def _differences(this: Figures, that: Figures, same_task: bool) -> Figures:
+    classes = [{metric for metric in side if metric.startswith("f1:")} for side in (this, that)]
+    same_classes = same_task and classes[0] == classes[1]
+    metrics = (metric_named(name) for name in {**BUILT_IN, **this} if name in this and name in that)
+    return {
+        metric.name: difference(this[metric.name], that[metric.name])
+        for metric in metrics
+        if metric.paired and (same_classes or metric.source != "decisions")
+    }
+
+
+def versus_clean(figures: Mapping[Place, Figures]) -> dict[Place, Figures]:
+    return {
+        place._replace(versus=CLEAN): _differences(named, figures[clean], same_task=True)
+        for place, named in figures.items()
+        if place.is_compared
+        and place.condition != CLEAN
+        and (clean := place._replace(condition=CLEAN)) in figures
+    }
+
+
+def between_detectors(
+    figures: Mapping[Place, Figures], names: Sequence[str]
+) -> dict[Place, Figures]:
+    """Each pair once, as the later detector minus the earlier.
+
+    Models are matched by what they were trained on. A detector with one model is taken from
+    every model of a detector with several, whichever comes first.
+    """
+
+    def setting(place: Place) -> Place | None:
+        return place._replace(detector="", task="", trained_on="") if place.is_compared else None
+
+    found = {}
+    for group in _grouped(figures, setting).values():
+        models = {name: [place for place in group if place.detector == name] for name in names}
+        for position, later in enumerate(names):
+            for earlier in names[:position]:
+                for this, that in _pairs(models[later], models[earlier]):
+                    if this.task == that.task or not this.fold:
+                        found[this._replace(versus=f"detector:{that.detector}")] = _differences(
+                            group[this], group[that], this.task == that.task
+                        )
+    return found
+
+
+def _pairs(later: list[Place], earlier: list[Place]) -> list[tuple[Place, Place]]:
+    if len(earlier) == 1:
+        return [(this, earlier[0]) for this in later]
+    if len(later) == 1:
+        return [(this, later[0]) for this in earlier]
+    return [
+        (this, that) for this in later for that in earlier if this.trained_on == that.trained_on
+    ]
+
+
+def crossing(snrs: Sequence[float], level: float, eers: Floats) -> Floats:
+    """For each column of `eers` [SNR, resample], the SNR at which it first rises to `level`.
+
+    `snrs` falls. The answer is -inf if the EER stays below, and +inf if it starts above.
+    """
+    reached = eers >= level
+    after = reached.argmax(axis=0)
+    before, columns, at = np.maximum(after - 1, 0), np.arange(eers.shape[1]), np.array(snrs)
+    share = ratio(level - eers[before, columns], eers[after, columns] - eers[before, columns])
+    return np.select(
+        [np.isnan(eers).any(axis=0), ~reached.any(axis=0), eers[0] > level, after == 0],
+        [np.nan, -np.inf, np.inf, at[0]],
+        at[before] + share * (at[after] - at[before]),
+    )
+
+
+def robustness(figures: Mapping[Place, Figures], benchmark: Benchmark, level: float) -> Evaluation:
+    def model(place: Place) -> Place | None:
+        has_eer = place.is_compared and place.slice == ALL and "eer" in figures[place]
+        return place._replace(condition=ALL) if has_eer else None
+
+    results = Evaluation()
+    for place, group in _grouped(figures, model).items():
+        eers = {at.condition: named["eer"] for at, named in group.items()}
+        if len(eers) < 2:
+            continue
+        each = list(eers.values())
+        results.figures[place] = {
+            "mean_eer": combine(each, lambda rows: rows.mean(axis=0)),
+            "worst_eer": combine(each, lambda rows: rows.max(axis=0)),
+        }
+        sweeps = snr_sweeps([c for c in benchmark.conditions if c.name in eers])
+        for title, sweep in sweeps.items():
+            snrs, names = zip(*reversed(sweep), strict=True)
+            found = combine([eers[name] for name in names], partial(crossing, snrs, level))
+            if np.isinf(found.value):
+                results.notes += _no_crossing(place, title, snrs, level, found.value > 0)
+                found = Figure(np.nan, found.n)
+            at = place if len(sweeps) == 1 else place._replace(slice=SWEEP, slice_value=title)
+            results.add({at: {"snr_at_eer_level": found}})
+    return results
+
+
+def _no_crossing(
+    place: Place, title: str, snrs: Sequence[float], level: float, above: bool
+) -> Iterator[Note]:
+    how = f"is above {level * 100:g} % already at {snrs[0]:g} dB"
+    if not above:
+        how = f"stays below {level * 100:g} % down to {snrs[-1]:g} dB"
+    where = f"{place.split}/{title}" + (f", trained on {place.trained_on}" * bool(place.trained_on))
+    yield Note(place.detector, "info", f"The EER {how}, so no SNR marks that level.", where)

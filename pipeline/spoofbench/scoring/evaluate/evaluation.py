@@ -1,0 +1,77 @@
+"""Figures by their place in `metrics.csv`."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import pandas as pd
+
+from spoofbench.base.schema import METRICS_COLUMNS
+from spoofbench.scoring.metrics.bootstrap import Figure
+from spoofbench.store import storage
+
+ALL = "all"
+HELD_OUT = "held_out"
+MEAN, STD = "mean", "std"
+Figures = dict[str, Figure]
+
+
+class Place(NamedTuple):
+    detector: str
+    task: str
+    trained_on: str
+    fold: str
+    split: str
+    condition: str
+    slice: str = ALL
+    slice_value: str = ALL
+    versus: str = ""
+
+    @property
+    def is_compared(self) -> bool:
+        """Whether differences are taken here. Other figures need not keep their resamples."""
+        return self.slice in (ALL, HELD_OUT) and self.fold in ("", MEAN)
+
+
+class Note(NamedTuple):
+    detector: str
+    kind: str
+    text: str
+    where: str = ""
+    """Notes that differ only in this are given as one."""
+
+
+@dataclass
+class Evaluation:
+    figures: dict[Place, Figures] = field(default_factory=dict)
+    notes: list[Note] = field(default_factory=list)
+
+    def add(self, figures: Mapping[Place, Figures]) -> None:
+        for place, named in figures.items():
+            self.figures.setdefault(place, {}).update(
+                named
+                if place.is_compared
+                else {name: f.without_resamples() for name, f in named.items()}
+            )
+
+    def _rows(self) -> Iterator[tuple[object, ...]]:
+        for place, named in self.figures.items():
+            for metric, figure in named.items():
+                yield *place, metric, figure.value, *figure.interval(), figure.n
+
+    def table(self) -> pd.DataFrame:
+        table = pd.DataFrame(self._rows(), columns=METRICS_COLUMNS[:-1])
+        return table.assign(format_version=storage.FORMAT_VERSION)
+
+    def merged_notes(self) -> list[dict[str, str]]:
+        places: dict[Note, dict[str, None]] = {}
+        for note in self.notes:
+            places.setdefault(note._replace(where=""), {})[note.where] = None
+        return [
+            {
+                "detector": note.detector,
+                "kind": note.kind,
+                "text": note.text + (f" In: {'; '.join(where)}." if any(where) else ""),
+            }
+            for note, where in places.items()
+        ]

@@ -1,0 +1,121 @@
+"""How well a detector finds the fake parts of clips."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from spoofbench.base.schema import BONAFIDE
+from spoofbench.config.detectors import Detector
+from spoofbench.config.scoring import Scoring
+from spoofbench.scoring.evaluate.timeline import OUTSIDE, UNSCORED, Timeline, timeline_of
+from spoofbench.scoring.metrics.bootstrap import Figure, Units, effective_units, ratio, with_sample
+from spoofbench.scoring.metrics.detection import Floats
+from spoofbench.scoring.metrics.ranking import Ranking
+
+COLUMNS = ("frame_scores", "intervals")
+# Bounds the memory of temporaries that have one entry a frame.
+CLIPS_AT_ONCE = 2000
+SENTENCE_SHARE = 0.3
+
+
+@dataclass(frozen=True)
+class Localisation:
+    clips: pd.DataFrame
+    """Manifest rows with `frame_scores` or `intervals`."""
+    units: Units
+    detector: Detector
+    scoring: Scoring
+
+    @cached_property
+    def _timelines(self) -> list[Timeline]:
+        return [
+            timeline_of(self.clips[start : start + CLIPS_AT_ONCE], self.detector, self.scoring)
+            for start in range(0, len(self.clips), CLIPS_AT_ONCE)
+        ]
+
+    @property
+    def has_scores(self) -> bool:
+        """False for bare intervals: they are decisions, and have no EER."""
+        return any(np.isfinite(timeline.scores).any() for timeline in self._timelines)
+
+    def _stretches(self, milliseconds: int | None) -> Iterator[tuple[np.ndarray, ...]]:
+        """Scores, amounts of each class and units: in frames, or with None in samples."""
+        for number, timeline in enumerate(self._timelines):
+            edges, scores = timeline.edges, timeline.scores
+            if milliseconds:
+                edges, scores = timeline.frames(milliseconds)
+            fake = timeline.fake_between(edges)
+            amounts = (fake == 0, fake > 0) if milliseconds else (np.diff(edges) - fake, fake)
+            clips = timeline.clips_at(edges)
+            # Frames finer than the detector's repeat its scores, and are summed.
+            runs = np.flatnonzero(
+                np.append(True, (scores[1:] != scores[:-1]) | (np.diff(clips) > 0))
+            )
+            sums = (np.add.reduceat(amount, runs, dtype=np.int32) for amount in amounts)
+            yield scores[runs], *sums, self.units[number * CLIPS_AT_ONCE + clips[runs]]
+
+    def ranking(self, milliseconds: int | None = None) -> Ranking:
+        columns = [
+            np.concatenate(parts) for parts in zip(*self._stretches(milliseconds), strict=True)
+        ]
+        order = np.argsort(columns[0])
+        for position in range(len(columns)):
+            columns[position] = columns[position][order]
+        return Ranking(*columns)
+
+    def figures(
+        self, weights: Floats, threshold: float | None, called_bonafide: NDArray[np.bool_] | None
+    ) -> dict[str, Figure]:
+        """Time that scores below `threshold` is called fake; without one, time in an interval.
+
+        `called_bonafide` is the detector's decision on each whole clip. Without it, a clip is
+        called fake if any of its time is.
+        """
+        figures = {}
+        if self.has_scores:
+            for milliseconds in self.scoring.segment_ms:
+                ranking = self.ranking(milliseconds)
+                frames = int(np.sum(ranking.bonafide) + np.sum(ranking.spoof))
+                figures[f"segment_eer_{milliseconds}ms"] = ranking.eer(weights, frames)
+                del ranking
+            figures["range_eer"] = self.ranking().eer(weights, len(self.clips))
+        if threshold is None and "intervals" in self.clips:
+            threshold = OUTSIDE
+        if threshold is not None:
+            figures |= self._decision_figures(with_sample(weights), threshold, called_bonafide)
+        return figures
+
+    def _samples_by_clip(self, threshold: float) -> Floats:
+        """[3, clip]: samples that are fake, that are called fake, and that are both."""
+        parts = []
+        for timeline in self._timelines:
+            # Frame scores are stored as float32, and one at the threshold is still accepted.
+            level = np.float32(threshold) if "frame_scores" in self.clips else threshold
+            called = (timeline.scores < level) | (timeline.scores == UNSCORED)
+            fake, clips = timeline.fake_between(timeline.edges), timeline.clips_at(timeline.edges)
+            amounts = fake, np.diff(timeline.edges) * called, fake * called
+            parts.append([np.bincount(clips, n, len(timeline.clip_edges) - 1) for n in amounts])
+        return np.concatenate(parts, axis=1)
+
+    def _decision_figures(
+        self, weights: Floats, threshold: float, called_bonafide: NDArray[np.bool_] | None
+    ) -> dict[str, Figure]:
+        by_clip = self._samples_by_clip(threshold)
+        if called_bonafide is None:
+            called_bonafide = by_clip[1] == 0
+        right = called_bonafide == (self.clips["label"] == BONAFIDE).to_numpy()
+        by_unit = [np.bincount(self.units, n, weights.shape[1]) for n in (*by_clip, right, None)]
+        fake, called, both, right_clips, clips = (weights @ sums for sums in by_unit)
+        f1 = ratio(2 * both, fake + called)
+        values = {
+            "segment_precision": ratio(both, called),
+            "segment_recall": ratio(both, fake),
+            "segment_f1": f1,
+            "add_score": SENTENCE_SHARE * ratio(right_clips, clips) + (1 - SENTENCE_SHARE) * f1,
+        }
+        units = effective_units(by_unit[0])
+        return {name: Figure.of(value, len(self.clips), units) for name, value in values.items()}

@@ -1,0 +1,63 @@
+"""Which clips a value of a column selects."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from spoofbench.base.errors import SpoofbenchError
+from spoofbench.base.schema import BONAFIDE, UNKNOWN
+from spoofbench.clips.membership import text_column
+
+Rows = NDArray[np.intp]
+MOST_VALUES = 2000
+PATTERN = "pattern"
+SPOOF_COLUMNS = ("attack", "vocoder", PATTERN)
+PLACEHOLDERS = {UNKNOWN, BONAFIDE, "human"}
+
+
+@dataclass(frozen=True)
+class Slicing:
+    column: str
+    values: list[str]
+    codes: NDArray[np.intp]
+    """Each clip's position in `values`."""
+    is_bonafide: NDArray[np.bool_]
+    spoofs_only: bool
+    """The column describes spoofs only, so each slice's EER uses all bona fide clips."""
+
+    @classmethod
+    def of(cls, clips: pd.DataFrame, column: str, is_bonafide: NDArray[np.bool_]) -> "Slicing":
+        codes, found = pd.factorize(text_column(clips, column).replace("", UNKNOWN), sort=True)
+        if len(found) > MOST_VALUES:
+            raise SpoofbenchError(
+                f"'{column}' has {len(found):,} values, and a slice column may have "
+                f"{MOST_VALUES:,}. Slice by a coarser column."
+            )
+        of_bonafide = set(found[np.unique(codes[is_bonafide])])
+        of_spoofs = set(found[np.unique(codes[~is_bonafide])])
+        spoofs_only = bool(of_bonafide and of_spoofs) and (
+            column in SPOOF_COLUMNS
+            or of_bonafide <= PLACEHOLDERS
+            or (len(of_bonafide) == 1 and not of_bonafide & of_spoofs)
+        )
+        return cls(column, list(found), codes, is_bonafide, spoofs_only)
+
+    def take(self, rows: Rows) -> "Slicing":
+        return replace(self, codes=self.codes[rows], is_bonafide=self.is_bonafide[rows])
+
+    def slices(self) -> Iterator[tuple[str, Rows, Rows]]:
+        """Each value, the clips that have it, and the clips that its EER is taken over."""
+        # Bona fide clips have patterns of their own: the same-class controls.
+        skip_bonafide = self.spoofs_only and self.column != PATTERN
+        for code in np.unique(self.codes[~self.is_bonafide] if skip_bonafide else self.codes):
+            chosen = self.codes == code
+            members = np.flatnonzero(chosen)
+            facing = self.spoofs_only and not self.is_bonafide[members].all()
+            yield (
+                self.values[code],
+                members,
+                np.flatnonzero(chosen | self.is_bonafide) if facing else members,
+            )

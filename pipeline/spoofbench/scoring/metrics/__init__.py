@@ -1,0 +1,1 @@
+"""Metrics as pure functions of arrays. Nothing here reads a file or a config."""

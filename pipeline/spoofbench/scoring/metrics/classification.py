@@ -1,0 +1,110 @@
+"""Metrics of hard decisions, all from confusion counts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from spoofbench.base.schema import LABELS
+from spoofbench.scoring.metrics.bootstrap import Figure, Units, effective_units, ratio, with_sample
+from spoofbench.scoring.metrics.detection import Floats
+
+Classes = NDArray[np.intp]
+
+
+@dataclass(frozen=True)
+class Decisions:
+    """True and predicted classes, as positions in `classes`."""
+
+    classes: Sequence[str]
+    bonafide_classes: Sequence[str]
+    truth: Classes
+    predicted: Classes
+    units: Units
+
+    @classmethod
+    def binary(
+        cls, is_bonafide: NDArray[np.bool_], accepted: NDArray[np.bool_], units: Units
+    ) -> "Decisions":
+        return cls(LABELS, LABELS[:1], np.intp(1) - is_bonafide, np.intp(1) - accepted, units)
+
+    def take(self, rows: NDArray[np.intp]) -> "Decisions":
+        return replace(
+            self, truth=self.truth[rows], predicted=self.predicted[rows], units=self.units[rows]
+        )
+
+    def joined(self, other: "Decisions") -> "Decisions":
+        return replace(
+            self,
+            truth=np.append(self.truth, other.truth),
+            predicted=np.append(self.predicted, other.predicted),
+            units=np.append(self.units, other.units),
+        )
+
+    @property
+    def is_bonafide_class(self) -> NDArray[np.bool_]:
+        return np.array([name in self.bonafide_classes for name in self.classes])
+
+    def collapsed_onto(self, share: float) -> tuple[str, float] | None:
+        """The class that gets at least `share` of the answers, in every true class alike."""
+        present = np.unique(self.truth)
+        if len(present) < 2:
+            return None
+        favourite = int(np.bincount(self.predicted).argmax())
+        chosen = self.predicted == favourite
+        # Averaged over true classes: a good detector also calls 97 % of ASVspoof 2021 DF spoof.
+        if np.mean([chosen[self.truth == true].mean() for true in present]) < share:
+            return None
+        return self.classes[favourite], float(chosen.mean())
+
+    def confusion(self) -> dict[str, Figure]:
+        size = len(self.classes)
+        counts = np.bincount(self.truth * size + self.predicted, minlength=size * size)
+        names = (f"confusion:{true}:{said}" for true in self.classes for said in self.classes)
+        return {
+            name: Figure(float(count), len(self.truth))
+            for name, count in zip(names, counts, strict=True)
+        }
+
+    def figures(self, weights: Floats) -> dict[str, Figure]:
+        weights, size, n = with_sample(weights), len(self.classes), len(self.truth)
+
+        def by_unit(classes: Classes, counted: NDArray[np.bool_] | None = None) -> np.ndarray:
+            cells = self.units.astype(np.intp) * size + classes
+            return np.bincount(cells, counted, weights.shape[1] * size).reshape(-1, size)
+
+        true_by_unit = by_unit(self.truth)
+        true, said = weights @ true_by_unit, weights @ by_unit(self.predicted)
+        right = weights @ by_unit(self.truth, self.truth == self.predicted)
+        f1 = ratio(2 * right, true + said)
+        # A resample that lacks one of the sample's classes has no balanced accuracy.
+        present = true[0] > 0
+        values = {
+            "accuracy": ratio(right.sum(1), true.sum(1)),
+            "balanced_accuracy": ratio(right, true)[:, present].mean(1),
+            "macro_f1": ratio(np.nansum(f1, 1), (true + said > 0).sum(1)),
+        }
+        if present.sum() < 2:
+            values |= dict.fromkeys(("balanced_accuracy", "macro_f1"), np.full(1, np.nan))
+        units = effective_units(true_by_unit.sum(1))
+        figures = {name: Figure.of(value, n, units) for name, value in values.items()}
+        for position, name in enumerate(self.classes):
+            units = effective_units(true_by_unit[:, position])
+            figures[f"f1:{name}"] = Figure.of(f1[:, position], int(true[0, position]), units)
+        if self.bonafide_classes:
+            real = self.is_bonafide_class
+            wrong = weights @ by_unit(self.truth, real[self.truth] != real[self.predicted])
+            for name, side in (("fpr", real), ("fnr", ~real)):
+                total = true[:, side].sum(1)
+                units = effective_units(true_by_unit[:, side].sum(1))
+                figures[name] = Figure.of(ratio(wrong[:, side].sum(1), total), int(total[0]), units)
+        return figures
+
+
+def reliability_accepted(
+    scores: Floats, is_bonafide: NDArray[np.bool_], bonafide_tag: int, threshold: float
+) -> NDArray[np.bool_]:
+    """HSAD's rule: a raw score is right if it is nearer than `threshold` to the true 0 or 1."""
+    tags = np.where(is_bonafide, bonafide_tag, 1 - bonafide_tag)
+    return (np.abs(tags - scores) < threshold) == is_bonafide

@@ -1,0 +1,145 @@
+"""Error curves of trials that are sorted once, for the sample and for weighted resamples."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from spoofbench.scoring.metrics.bootstrap import Figure, Units, effective_units, ratio
+from spoofbench.scoring.metrics.detection import Floats
+
+Positions = NDArray[np.intp]
+GRID_POINTS_A_CLASS = 512
+
+
+@dataclass(frozen=True)
+class Curve:
+    """Error rates at rising thresholds along the last axis, both ends included."""
+
+    miss: Floats
+    false_accept: Floats
+
+    def area(self) -> Floats:
+        """ROC-AUC."""
+        passed = (self.false_accept[..., 1:] + self.false_accept[..., :-1]) / 2
+        return 1 - (np.diff(self.miss) * passed).sum(axis=-1)
+
+    def cost(self, miss_cost: float, false_accept_cost: float) -> Floats:
+        return miss_cost * self.miss + false_accept_cost * self.false_accept
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """Trials in rising order of score.
+
+    `bonafide` and `spoof` are each trial's integer counts: 1 and 0 for a bona fide clip, or its
+    frames or samples of each class. Integer sums are exact, so figures do not depend on the order
+    in which BLAS adds.
+    """
+
+    scores: Floats
+    bonafide: NDArray[np.generic]
+    spoof: NDArray[np.generic]
+    units: Units
+
+    @cached_property
+    def cuts(self) -> Positions:
+        """How many trials each distinct threshold rejects."""
+        changes = np.flatnonzero(self.scores[1:] != self.scores[:-1]) + 1
+        return np.concatenate([[0], changes, [len(self.scores)]])
+
+    @cached_property
+    def _rejected(self) -> tuple[Floats, Floats]:
+        missed, caught = (
+            np.append(0, np.cumsum(amount, dtype=np.float64))[self.cuts]
+            for amount in (self.bonafide, self.spoof)
+        )
+        return missed, caught
+
+    @property
+    def has_both_classes(self) -> bool:
+        return bool(self.bonafide.any() and self.spoof.any())
+
+    @cached_property
+    def curve(self) -> Curve:
+        missed, caught = self._rejected
+        return Curve(missed / missed[-1], (caught[-1] - caught) / caught[-1])
+
+    @cached_property
+    def eer_point(self) -> tuple[float, float]:
+        """The EER and its threshold."""
+        missed, caught = self._rejected
+        point = np.argmin(np.abs(missed * caught[-1] - (caught[-1] - caught) * missed[-1]))
+        rates = missed[point] / missed[-1] + (caught[-1] - caught[point]) / caught[-1]
+        cut = self.cuts[point]
+        return float(rates) / 2, float(self.scores[cut]) if cut < len(self.scores) else np.inf
+
+    def eer(self, weights: Floats, n: int) -> Figure:
+        if not self.has_both_classes:
+            return Figure(np.nan, n)
+        if not len(weights):
+            return Figure(self.eer_point[0], n)
+        sizes = [np.bincount(self.units, amount) for amount in (self.bonafide, self.spoof)]
+        return Figure(self.eer_point[0], n, self.resampled_eer(weights), effective_units(*sizes))
+
+    def _rejected_by_unit(self, cuts: Positions, unit_count: int) -> list[Floats]:
+        """For each class, [cut, unit]: the amount below each cut. `cuts` runs from 0 to the end."""
+        cells = np.repeat(np.arange(1, len(cuts)) * unit_count, np.diff(cuts)) + self.units
+        return [
+            np.bincount(cells, amount, len(cuts) * unit_count).reshape(-1, unit_count).cumsum(0)
+            for amount in (self.bonafide, self.spoof)
+        ]
+
+    def resampled_eer(self, weights: Floats) -> Floats:
+        """The exact EER under each row of weights; NaN where a class is not drawn.
+
+        All rows bisect the thresholds together. A table gives each unit's errors at the start of
+        every block of trials, so a step touches one block a row, never all the trials.
+        """
+        (resamples, unit_count), trials = weights.shape, len(self.scores)
+        block = max(1, round(np.sqrt(trials * unit_count / 30_000)))
+        tables = self._rejected_by_unit(np.append(np.arange(0, trials, block), trials), unit_count)
+        row_starts = np.arange(resamples)[:, None] * unit_count
+
+        def rejected(cut: Positions) -> list[Floats]:
+            blocks = cut // block
+            rest = blocks[:, None] * block + np.arange(block - 1)
+            below = rest < cut[:, None]
+            rest *= below
+            drawn = weights.take(row_starts + self.units[rest]) * below
+            return [
+                np.einsum("ru,ru->r", table[blocks], weights)
+                + np.einsum("rt,rt->r", drawn, amount[rest].astype(np.float64))
+                for table, amount in zip(tables, (self.bonafide, self.spoof), strict=True)
+            ]
+
+        bonafide, spoof = (weights @ table[-1] for table in tables)
+
+        def gap_and_sum(point: Positions) -> tuple[Floats, Floats]:
+            missed, caught = rejected(self.cuts[point])
+            gap = missed * spoof - (spoof - caught) * bonafide
+            return gap, ratio(missed, bonafide) + ratio(spoof - caught, spoof)
+
+        low, high = np.zeros(resamples, np.intp), np.full(resamples, len(self.cuts) - 1)
+        for _ in range((len(self.cuts) - 2).bit_length()):
+            middle = (low + high) // 2
+            crossed = gap_and_sum(middle)[0] >= 0
+            low, high = np.where(crossed, low, middle), np.where(crossed, middle, high)
+        (gap_low, sum_low), (gap_high, sum_high) = gap_and_sum(low), gap_and_sum(high)
+        return np.where(-gap_low <= gap_high, sum_low, sum_high) / 2
+
+    def grid_curves(self, weights: Floats, including: list[int]) -> Curve:
+        """One curve for each row of weights, at about 1,000 points of `curve`.
+
+        These are all its points if it has no more. Otherwise they are those in `including` and
+        quantiles of each class, closer together in the tails, where small rates are decided.
+        """
+        points = np.arange(len(self.cuts))
+        if len(points) > 2 * GRID_POINTS_A_CLASS:
+            shares = np.sin(np.linspace(0, np.pi / 2, GRID_POINTS_A_CLASS)) ** 2
+            quantiles = [np.searchsorted(below, shares * below[-1]) for below in self._rejected]
+            points = np.unique(np.concatenate([*quantiles, [0, points[-1], *including]]))
+        tables = self._rejected_by_unit(self.cuts[points], weights.shape[1])
+        missed, caught = (weights @ table.T for table in tables)
+        return Curve(ratio(missed, missed[:, -1:]), 1 - ratio(caught, caught[:, -1:]))

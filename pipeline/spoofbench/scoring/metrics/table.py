@@ -1,0 +1,103 @@
+"""Every metric: its name, label, unit and direction.
+
+To add one, write its function in a file of its own and give it an entry with `compute`. It is then
+reported wherever `scoring.metrics` or `--metric` names it.
+"""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cache, partial
+from typing import Literal
+
+from spoofbench.base.errors import SpoofbenchError, suggest
+from spoofbench.base.registry import PLUGIN_METRICS
+from spoofbench.scoring.metrics.detection import Floats, eer_fpr_argmin, eer_organisers
+
+
+@dataclass(frozen=True)
+class Metric:
+    name: str
+    """In `metrics.csv` and JSON."""
+    label: str
+    """In the report."""
+    unit: Literal["percent", "cost", "decimal", "count"]
+    """`percent` is stored as a fraction. `cost` is shown with four decimals, `decimal` with two."""
+    better: Literal["lower", "higher"] | None
+    compute: Callable[[Floats, Floats], float] | None = None
+    """Bona fide and spoof scores, higher for bona fide, to a value. None: it needs more."""
+    paired: bool = True
+    """Whether it is set against clean speech and other detectors. With `compute`, that also gives
+    it an interval, at the cost of one call a resample."""
+    source: Literal["scores", "workflow", "decisions", "localisation"] = "scores"
+    """What it is computed from. `workflow` means more than one set of scores."""
+
+    @property
+    def heading(self) -> str:
+        return self.label + (" (%)" if self.unit == "percent" else "")
+
+
+_across = partial(Metric, source="workflow", paired=False)
+_in_time = partial(Metric, source="localisation", paired=False)
+_decided = partial(Metric, source="decisions", paired=False)
+_TABLE = [
+    Metric("eer", "EER", "percent", "lower"),
+    Metric("eer_organisers", "EER, organisers' code", "percent", "lower", eer_organisers, False),
+    Metric("eer_fpr_argmin", "EER, fpr[argmin]", "percent", "lower", eer_fpr_argmin, False),
+    Metric("roc_auc", "ROC-AUC", "percent", "higher"),
+    Metric("min_dcf", "minDCF", "cost", "lower"),
+    Metric("act_dcf", "actDCF", "cost", "lower", paired=False),
+    Metric("cllr", "Cllr", "cost", "lower", paired=False),
+    Metric("min_tdcf_2019", "min t-DCF 2019", "cost", "lower"),
+    Metric("min_tdcf_2021", "min t-DCF 2021", "cost", "lower"),
+    Metric("n_bonafide", "Bona fide", "count", None, paired=False),
+    Metric("n_spoof", "Spoof", "count", None, paired=False),
+    _across("miss_at_dev", "Miss rate", "percent", "lower", paired=True),
+    _across("false_accept_at_dev", "False accept rate", "percent", "lower", paired=True),
+    _across("eer_with_clean", "EER with the clean clips", "percent", "lower"),
+    _across("mean_eer", "Mean EER", "percent", "lower"),
+    _across("worst_eer", "Worst EER", "percent", "lower"),
+    _across("snr_at_eer_level", "SNR (dB)", "decimal", "lower"),
+    _in_time("range_eer", "Range EER", "percent", "lower", paired=True),
+    _in_time("segment_precision", "Segment precision", "percent", "higher"),
+    _in_time("segment_recall", "Segment recall", "percent", "higher"),
+    _in_time("segment_f1", "Segment F1", "percent", "higher", paired=True),
+    _in_time("add_score", "ADD score", "percent", "higher"),
+    _decided("accuracy", "Accuracy", "percent", "higher", paired=True),
+    _decided("balanced_accuracy", "Balanced accuracy", "percent", "higher", paired=True),
+    _decided("macro_f1", "Macro F1", "percent", "higher", paired=True),
+    _decided("fpr", "FPR", "percent", "lower"),
+    _decided("fnr", "FNR", "percent", "lower"),
+]
+BUILT_IN = {metric.name: metric for metric in _TABLE}
+# Other people's EERs, for comparison with published tables.
+EER_VARIANTS = ("eer_organisers", "eer_fpr_argmin")
+
+
+@cache
+def metric_named(name: str) -> Metric:
+    """Also of the families with one member a class or resolution. An unknown name is its label."""
+    if name in BUILT_IN:
+        return BUILT_IN[name]
+    if name in PLUGIN_METRICS:
+        return PLUGIN_METRICS.load(name)
+    if name.startswith("f1:"):
+        return _decided(name, f"F1 {name.removeprefix('f1:')}", "percent", "higher")
+    if name.startswith("segment_eer_"):
+        milliseconds = name.removeprefix("segment_eer_").removesuffix("ms")
+        return _in_time(name, f"Segment EER, {milliseconds} ms", "percent", "lower")
+    return Metric(name, name, "cost", None, paired=False)
+
+
+def requested(names: Iterable[str]) -> list[Metric]:
+    """The metrics that a user asks for beside the standard ones."""
+    for name, entry in PLUGIN_METRICS.from_plugins.items():
+        if name in BUILT_IN:
+            raise PLUGIN_METRICS.clash(entry, "spoofbench")
+    known = [*(metric.name for metric in _TABLE if metric.compute), *PLUGIN_METRICS]
+    metrics = [metric_named(name) for name in dict.fromkeys(names)]
+    for metric in (metric for metric in metrics if not metric.compute):
+        raise SpoofbenchError(
+            f"There is no optional metric '{metric.name}'. {suggest(metric.name, known)} "
+            "The standard ones are always given."
+        )
+    return metrics

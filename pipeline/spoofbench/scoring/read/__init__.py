@@ -1,0 +1,1 @@
+"""Keys and score files, as users and other tools write them."""

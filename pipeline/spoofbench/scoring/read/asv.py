@@ -1,0 +1,98 @@
+"""The scores of the speaker verification system that a t-DCF assumes."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from spoofbench.base.errors import SpoofbenchError, examples
+from spoofbench.scoring.metrics.tandem import AsvPoint, Cost
+from spoofbench.scoring.read import grid
+from spoofbench.scoring.read.keys import LA_2021, subset_name
+
+KINDS = ("target", "nontarget", "spoof")
+KEY_NAME = "trial_metadata.txt"
+
+
+@dataclass(frozen=True)
+class AsvScores:
+    trials: pd.DataFrame
+    """`label`, `score`, `attack`, and whatever else the key gives."""
+
+    def point(self, where: Mapping[str, str] | None = None) -> AsvPoint | None:
+        """The operating point in a slice; None if the ASV trials cannot be sliced that way."""
+        is_kind = [(self.trials["label"] == kind).to_numpy() for kind in KINDS]
+        chosen = np.ones(len(self.trials), dtype=bool)
+        for column, value in (where or {}).items():
+            if column not in self.trials:
+                return None
+            matches = (self.trials[column] == value).to_numpy()
+            chosen &= matches | ~is_kind[2] if column == "attack" else matches
+        sides = [self.trials["score"].to_numpy()[chosen & rows] for rows in is_kind]
+        return AsvPoint.at_eer(*sides) if all(map(len, sides)) else None
+
+    def costs(self, where: Mapping[str, str] | None = None) -> dict[str, Cost]:
+        point = self.point(where)
+        return point.costs() if point else {}
+
+
+def read_asv_scores(
+    path: Path, key: Path | None = None, subsets: Collection[str] | None = ("eval",)
+) -> AsvScores:
+    """ASVspoof 2019's `attack kind score`, or 2021's `speaker trial score` with its key."""
+    lines, cells = _read(path, 3)
+    scores = grid.to_numbers(cells[2])
+    if len(bad := np.flatnonzero(~np.isfinite(scores))):
+        raise SpoofbenchError(
+            f"{path}, line {lines.numbers[bad[0]]}: the ASV score is NaN, infinite or no number "
+            f"({len(bad):,} such lines). Use the organisers' file as it is."
+        )
+    if cells[1][0].as_py() in KINDS:
+        columns = {"attack": cells[0], "label": cells[1]}
+    else:
+        columns = _key_columns(path, key, cells)
+    encoded = {name: column.dictionary_encode() for name, column in columns.items()}
+    trials = pa.table({**encoded, "score": scores}).to_pandas()
+    if unknown := sorted(set(trials["label"].unique()) - set(KINDS)):
+        raise SpoofbenchError(
+            f"{path}: ASV trials are {examples(KINDS)}, not {examples(unknown)}. "
+            "Use the organisers' ASV files, not the countermeasure's."
+        )
+    if subsets is not None and "subset" in trials:
+        named = [name for name in trials["subset"].unique() if subset_name(name) in subsets]
+        trials = trials[trials["subset"].isin(named)]
+    if absent := [kind for kind in KINDS if not (trials["label"] == kind).any()]:
+        raise SpoofbenchError(
+            f"{path} has no {examples(absent)} trials for the clips being scored. "
+            "A t-DCF needs target, nontarget and spoof trials."
+        )
+    return AsvScores(trials)
+
+
+def _read(path: Path, width: int) -> tuple[grid.Lines, list[pa.Array]]:
+    lines = grid.read_lines(path)
+    if not len(lines.text):
+        raise SpoofbenchError(f"{path} is empty. Give the organisers' ASV file.")
+    separator = grid.choose_separator(lines, KINDS.__contains__)
+    return lines, grid.to_columns(lines, grid.split_lines(lines, separator), width)
+
+
+def _key_columns(path: Path, key: Path | None, cells: list[pa.Array]) -> dict[str, pa.Array]:
+    beside = [folder / KEY_NAME for folder in path.absolute().parents[:2]]
+    key = key or next((candidate for candidate in beside if candidate.is_file()), None)
+    if key is None:
+        raise SpoofbenchError(
+            f"{path} does not say which trials are {examples(KINDS)}. Keep the organisers' "
+            f"ASV/{KEY_NAME} in its folder or the one above ('spoofbench score' also takes "
+            "--asv-key)."
+        )
+    columns = dict(zip(LA_2021, _read(key, len(LA_2021))[1], strict=True))
+    if not (columns.pop("id").equals(cells[1]) and columns.pop("speaker").equals(cells[0])):
+        raise SpoofbenchError(
+            f"{path} and {key} do not list the same trials in the same order. "
+            "Take both from one release of the keys."
+        )
+    return columns

@@ -1,0 +1,83 @@
+"""A detector's `{frames}` file: where in each clip it finds fake speech."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from spoofbench.base.errors import SpoofbenchError
+from spoofbench.config.detectors import Detector
+from spoofbench.scoring.read import grid
+from spoofbench.scoring.read.join import Join, KnownIds
+from spoofbench.scoring.read.score_table import data_rows
+
+
+def read_localisation(path: Path, detector: Detector, ids: Sequence[str]) -> pd.DataFrame:
+    """`id`, and `frame_scores` if the detector has `frame_ms`, else `intervals`.
+
+    A clip with no line has no intervals. An interval given without a score has the score None.
+    """
+    known = KnownIds(ids)
+    lines, rows, _ = data_rows(path, known)
+    join = Join(path, known, pc.utf8_trim_whitespace(pc.list_element(rows, 0)))
+    join.check_unknown("Start each line with the clip's id as the manifest gives it.")
+    if detector.frame_ms:
+        join.check_missing("Write frame scores for every clip.")
+        join.check_repeated()
+    join.raise_problems()
+    values = _numbers_by_line(lines, pc.list_slice(rows, 1))
+    frame = pd.DataFrame({"id": known.ids.to_pandas()})
+    if not detector.frame_ms:
+        intervals = _intervals(lines, values, join.clip_of_line, len(frame))
+        return frame.assign(intervals=pd.Series(intervals, dtype=object))
+    for number, scores in zip(lines.numbers, values, strict=True):
+        if not len(scores):
+            raise SpoofbenchError(f"{path}, line {number}: no scores. Write 'id s1 s2 ...'.")
+    frame_scores = [values[line].astype(np.float32) for line in join.lines]
+    return frame.assign(frame_scores=pd.Series(frame_scores, dtype=object))
+
+
+def _numbers_by_line(lines: grid.Lines, rows: pa.ListArray) -> list[np.ndarray]:
+    cells = pc.utf8_trim_whitespace(rows.flatten())
+    line_of_cell = pc.list_parent_indices(rows).to_numpy()
+    # Spreadsheets pad short rows with empty cells. An empty cell before a number is an error.
+    filled = grid.to_numpy(pc.not_equal(cells, ""))
+    kept = filled | np.append(filled[1:] & (np.diff(line_of_cell) == 0), False)[: len(filled)]
+    cells, line_of_cell = cells.filter(kept), line_of_cell[kept]
+    numbers = grid.to_numbers(cells)
+    if len(bad := np.flatnonzero(~(np.abs(numbers) <= np.finfo(np.float32).max))):
+        raise SpoofbenchError(
+            f"{lines.path}, line {lines.numbers[line_of_cell[bad[0]]]}: "
+            f"{cells[bad[0]].as_py()[:30]!r} is NaN, infinite or no number "
+            f"({len(bad):,} such values). Write finite numbers."
+        )
+    ends = np.cumsum(np.bincount(line_of_cell, minlength=len(rows)))
+    return np.split(numbers, ends)[:-1]
+
+
+def _intervals(
+    lines: grid.Lines, values: list[np.ndarray], clip_of_line: np.ndarray, clip_count: int
+) -> list[list[dict[str, Any]]]:
+    intervals: list[list[dict[str, Any]]] = [[] for _ in range(clip_count)]
+    width = next((len(numbers) for numbers in values if len(numbers)), 0)
+    for number, numbers, clip in zip(lines.numbers, values, clip_of_line, strict=True):
+        if not len(numbers):
+            continue
+        if len(numbers) != width or width not in (2, 3):
+            raise SpoofbenchError(
+                f"{lines.path}, line {number}: {len(numbers)} numbers after the id. Write every "
+                "line as 'id start end', or every line as 'id start end score'. "
+                "For one score a frame, set 'frame_ms'."
+            )
+        start, end, *score = numbers.tolist()
+        if not 0 <= start < end:
+            raise SpoofbenchError(
+                f"{lines.path}, line {number}: an interval from {start:g} to {end:g}. "
+                "Give its start, then a later end, in seconds from 0."
+            )
+        intervals[clip].append({"start": start, "end": end, "score": score[0] if score else None})
+    return intervals

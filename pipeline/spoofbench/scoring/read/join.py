@@ -1,0 +1,161 @@
+"""The strict join of a detector's lines to the clips that it was asked about."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from spoofbench.base.errors import SpoofbenchError, examples
+from spoofbench.scoring.read import grid
+from spoofbench.store.export_names import export_id
+
+AUDIO_SUFFIX = re.compile(r"\.(flac|wav|mp3|m4a|aac|ogg|opus|aiff?|wma|webm)$", re.IGNORECASE)
+ID_NAMES = (
+    *("id", "utt", "utt_id", "utterance", "utterance_id", "trial", "trial_id", "clip", "clip_id"),
+    *("filename", "file_name", "file", "path"),
+)
+UNKNOWN_ID = -1
+
+
+def _spellings(cell: str) -> Iterator[str]:
+    """What a path may stand for: itself without its suffix, then with fewer and fewer folders."""
+    parts = cell.replace("\\", "/").split("/")
+    for start in range(len(parts)):
+        yield (rest := "/".join(parts[start:]))
+        yield AUDIO_SUFFIX.sub("", rest)
+
+
+def _look_up(cells: pa.Array, known: dict[str, int]) -> NDArray[np.int64]:
+    positions = (
+        next((known[text] for text in _spellings(cell) if text in known), UNKNOWN_ID)
+        for cell in cells.to_pylist()
+    )
+    return np.fromiter(positions, np.int64)
+
+
+class KnownIds:
+    """Finds the clip that a cell names, by its id or exported name, or a path ending in one."""
+
+    def __init__(self, ids: Sequence[str]) -> None:
+        self.ids = grid.text_array(ids)
+
+    @cached_property
+    def _exported(self) -> dict[str, int]:
+        """Positions by the name that an export gives a clip, where that is not its id."""
+        odd = grid.to_numpy(pc.match_substring_regex(self.ids, r"^[-+]|[^\w+-]|^.{200}"))
+        ids = self.ids.filter(odd).to_pylist()
+        return dict(zip(map(export_id, ids), np.flatnonzero(odd).tolist(), strict=True))
+
+    @cached_property
+    def _sorted(self) -> list[str]:
+        return sorted(self.ids.to_pylist())
+
+    def _has(self, text: str) -> bool:
+        position = bisect_left(self._sorted, text)
+        return position < len(self._sorted) and self._sorted[position] == text
+
+    def __contains__(self, cell: str) -> bool:
+        return any(self._has(text) or text in self._exported for text in (cell, *_spellings(cell)))
+
+    def positions(self, cells: pa.Array) -> NDArray[np.int64]:
+        """The position of each cell's clip, or UNKNOWN_ID."""
+        found = pc.index_in(cells, self.ids).fill_null(UNKNOWN_ID).to_numpy().astype(np.int64)
+        if len(rest := np.flatnonzero(found == UNKNOWN_ID)):
+            known = {text: position for position, text in enumerate(self.ids.to_pylist())}
+            found[rest] = _look_up(cells.take(rest), known)
+            if self._exported and UNKNOWN_ID in found:
+                # The whole file is read one way: 'a%2Fb' may be an id, or the export of 'a/b'.
+                as_exported = _look_up(cells, known | self._exported)
+                if (as_exported == UNKNOWN_ID).sum() < (found == UNKNOWN_ID).sum():
+                    return as_exported
+        return found
+
+    def split(self, lines: grid.Lines) -> tuple[str, pa.ListArray]:
+        """The separator and the cells of each line. An id may hold spaces with no quotes round."""
+        separator = grid.choose_separator(lines, self.__contains__)
+        sample = lines.sample()
+        spaced = pc.any(pc.match_substring(self.ids, " ")).as_py() or any(
+            "/" in line for line in sample
+        )
+        if not spaced or (separator != grid.SPACES and self._found_in(sample, separator)):
+            return separator, grid.split_lines(lines, separator)
+        rows = [self._split_after_id(line) for line in lines.text.to_pylist()]
+        return grid.SPACES, pa.array(rows, pa.list_(pa.large_string()))
+
+    def _found_in(self, sample: list[str], separator: str) -> bool:
+        return any(cell in self for line in sample for cell in grid.split_line(line, separator))
+
+    def _split_after_id(self, line: str) -> list[str]:
+        line = line.strip()
+        for gap in reversed(list(re.finditer(r"\s+", line[:1000]))):
+            if self._names_clip(head := line[: gap.start()]):
+                return [head, *line[gap.end() :].split()]
+        return [line] if self._names_clip(line) else grid.split_line(line, grid.SPACES)
+
+    def _names_clip(self, text: str) -> bool:
+        return self._has(text) or (bool(AUDIO_SUFFIX.search(text)) and text in self)
+
+
+class Join:
+    """Which line belongs to which clip, and each kind of problem with examples."""
+
+    def __init__(
+        self, path: Path, known: KnownIds, cells: pa.Array, wanted: NDArray[np.bool_] | None = None
+    ) -> None:
+        """Lines for known clips that are not `wanted`, such as other subsets, are left aside."""
+        self._path, self._ids, self._cells = path, known.ids, cells
+        self._wanted = np.ones(len(known.ids), dtype=bool) if wanted is None else wanted
+        self.clip_of_line = known.positions(cells)
+        lines = np.flatnonzero(self.clip_of_line != UNKNOWN_ID)
+        self._uses = np.bincount(self.clip_of_line[lines], minlength=len(known.ids))
+        line_of_clip = np.zeros(len(known.ids), dtype=np.int64)
+        line_of_clip[self.clip_of_line[lines]] = lines
+        self.clips = np.flatnonzero(self._wanted & (self._uses > 0))
+        self.lines = line_of_clip[self.clips]
+        self._problems: list[str] = []
+
+    def add_problem(self, kind: str, cases: Sequence[object], remedy: str) -> None:
+        if len(cases):
+            self._problems.append(f"{kind}: {len(cases):,} ({examples(cases)}). {remedy}")
+
+    def check_missing(self, remedy: str) -> None:
+        missing = self._ids.filter(self._wanted & (self._uses == 0))
+        self.add_problem("missing ids", missing.to_pylist(), remedy)
+
+    def check_repeated(self) -> None:
+        repeated = self._ids.filter(self._wanted & (self._uses > 1))
+        self.add_problem("repeated ids", repeated.to_pylist(), "Keep one line a clip.")
+
+    def check_unknown(self, remedy: str) -> None:
+        unknown = self._cells.filter(self.clip_of_line == UNKNOWN_ID)
+        shown = [
+            cell if cell and cell.isprintable() else repr(cell) for cell in unknown.to_pylist()
+        ]
+        self.add_problem("unknown ids", shown, remedy)
+
+    def check_cells(self, kind: str, cells: pa.Array, bad: NDArray[np.bool_], remedy: str) -> None:
+        """`bad` has one entry for each of `self.lines`."""
+        lines = self.lines[bad]
+        pairs = zip(self._cells.take(lines).to_pylist(), cells.take(lines).to_pylist(), strict=True)
+        self.add_problem(kind, [f"{clip}: {cell[:30]!r}" for clip, cell in pairs], remedy)
+
+    def numbers(self, cells: pa.Array) -> NDArray[np.float64]:
+        """A column's values for `self.clips`."""
+        values = grid.to_numbers(cells)[self.lines]
+        self.check_cells(
+            "scores that are NaN, infinite or no number",
+            cells,
+            ~np.isfinite(values),
+            "Write finite numbers such as -1.25, with no mark between thousands.",
+        )
+        return values
+
+    def raise_problems(self) -> None:
+        if self._problems:
+            raise SpoofbenchError("\n  ".join([f"{self._path} cannot be scored.", *self._problems]))

@@ -1,0 +1,129 @@
+"""What a detector wrote, as the columns of a score shard."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from spoofbench.base.errors import SpoofbenchError, examples
+from spoofbench.base.schema import label_of
+from spoofbench.config.detectors import Detector
+from spoofbench.config.tasks import BUILTIN_TASKS, SPOOF_TASK, Task
+from spoofbench.scoring.read import grid
+from spoofbench.scoring.read.frame_files import read_localisation
+from spoofbench.scoring.read.join import Join, KnownIds
+from spoofbench.scoring.read.score_table import ScoreTable, read_score_table
+from spoofbench.scoring.read.stored import BONAFIDE_CLASSES
+
+__all__ = ["read_detector_output", "read_localisation"]
+
+PREDICTION_NAMES = ("prediction", "predicted", "pred", "class", "label")
+
+
+def read_detector_output(
+    path: Path,
+    detector: Detector,
+    task: Task,
+    ids: Sequence[str],
+    *,
+    allow_missing: bool = False,
+    allow_extra: bool = False,
+) -> pd.DataFrame:
+    """`id` and `score`, `score_<class>` or `prediction`, in the order of `ids`.
+
+    With `allow_missing`, clips that have no line have no row.
+    """
+    known = KnownIds(ids)
+    table = read_score_table(path, known)
+    join = Join(path, known, table.ids)
+    if not allow_missing:
+        join.check_missing("Score every clip, or set 'on_error: skip' to leave these out.")
+    if not allow_extra:
+        join.check_unknown("Start each line with the clip's id as the manifest gives it.")
+    join.check_repeated()
+    columns = _read_values(table, join, detector, task) if len(join.clips) else {}
+    join.raise_problems()
+    return pd.DataFrame({"id": known.ids.take(join.clips).to_pandas(), **columns})
+
+
+def _read_values(table: ScoreTable, join: Join, detector: Detector, task: Task) -> dict[str, Any]:
+    numeric = table.numeric_names()
+    several_classes = task.column != SPOOF_TASK.column
+    one_column = detector.score_column is not None or len(numeric) < 2
+    if detector.output == "label" or (several_classes and not numeric):
+        return {"prediction": _read_predictions(table, join, detector, task)}
+    if not one_column and (several_classes or detector.classes or detector.higher_is is None):
+        chosen = _class_columns(table, detector, task)
+    elif detector.higher_is is None or task.column not in BONAFIDE_CLASSES:
+        one_score = ", add 'higher_is' for one score" if task.column in BONAFIDE_CLASSES else ""
+        raise SpoofbenchError(
+            f"{table.path} has one value a clip. For task '{task.name}', write one column a "
+            f"class{one_score}, or set 'output: label' if the values are classes."
+        )
+    else:
+        chosen = {"score": table.score_cells(detector.score_column, "'score_column'")}
+    columns = {name: join.numbers(cells) for name, cells in chosen.items()}
+    if detector.output == "probability":
+        for name, values in columns.items():
+            outside = np.isfinite(values) & (np.abs(values - 0.5) > 0.5 + 1e-6)
+            remedy = "Set 'output' to score, logit or llr."
+            join.check_cells("probabilities outside 0 to 1", chosen[name], outside, remedy)
+    return columns
+
+
+def _class_named(word: str, task: Task) -> str | None:
+    if word in task.classes:
+        return word
+    if task.column == SPOOF_TASK.column:
+        return label_of(word)
+    alike = [name for name in task.classes if name.lower() == word.lower()]
+    return alike[0] if len(alike) == 1 else None
+
+
+def _class_columns(table: ScoreTable, detector: Detector, task: Task) -> dict[str, pa.Array]:
+    """By the header where it names every class, else by the declared order."""
+    numeric = table.numeric_names()
+    by_class = {_class_named(name.removeprefix("score_"), task): name for name in numeric}
+    if not (table.has_header and set(task.classes) <= set(by_class)):
+        numbered = numeric == [str(index) for index in range(len(numeric))]
+        unclear = table.has_header and (
+            set(by_class) != {None} or not (detector.classes or numbered)
+        )
+        if unclear or len(numeric) != len(task.classes):
+            raise SpoofbenchError(
+                f"{table.path} has the numeric columns {examples(numeric, 30)}, and task "
+                f"'{task.name}' has the classes {examples(task.classes, 30)}. Write one column a "
+                "class, and name them in a header or give their order in 'classes'."
+            )
+        by_class = dict(zip(detector.classes or task.classes, numeric, strict=True))
+    return {f"score_{name}": table.columns[by_class[name]] for name in task.classes}
+
+
+def _read_predictions(table: ScoreTable, join: Join, detector: Detector, task: Task) -> list[str]:
+    named = [name for name in PREDICTION_NAMES if name in table.columns]
+    candidates = [detector.score_column] if detector.score_column else named[:1] or [*table.columns]
+    if len(candidates) != 1:
+        raise SpoofbenchError(
+            f"{table.path} has {len(candidates)} columns beside the ids. Write 'id class' lines, "
+            "or name the column that holds the predicted class with 'score_column'."
+        )
+    cells = table.named(candidates[0])
+    words = cells.take(join.lines).to_pylist()
+    # 0 and 1 have no agreed meaning for bona fide and spoof, and numbers may be class names.
+    by_index = task.name in BUILTIN_TASKS and task.name != SPOOF_TASK.name
+    order = detector.classes or (task.classes if by_index else [])
+    indexed = {str(index): name for index, name in enumerate(order)}
+    if any(map(grid.is_number, task.classes)):
+        indexed = {}
+    meaning = {word: _class_named(word, task) or indexed.get(word, "") for word in set(words)}
+    predictions = [meaning[word] for word in words]
+    join.check_cells(
+        "unknown classes",
+        cells,
+        np.array([not prediction for prediction in predictions]),
+        f"Write one of {examples(task.classes, 30)}; for numbers, give their order in 'classes'.",
+    )
+    return predictions

@@ -1,0 +1,78 @@
+"""Score shards and `metrics.csv`, read back."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from spoofbench.base.errors import SpoofbenchError
+from spoofbench.base.schema import BONAFIDE, METRICS_COLUMNS, SNR_CLASSES, SPEECH_CLASSES
+from spoofbench.config.detectors import Detector
+from spoofbench.config.tasks import HSAD_TASK, SNR_TASK, SPOOF_TASK, Task
+from spoofbench.store import layout, spreadsheet, storage
+
+# By a task's column, so that a user's own task on `label`, such as one with folds, has an EER too.
+BONAFIDE_CLASSES = {
+    SPOOF_TASK.column: (BONAFIDE,),
+    SNR_TASK.column: SNR_CLASSES[:2],
+    HSAD_TASK.column: SPEECH_CLASSES[:1],
+}
+NUMBER_COLUMNS = ("value", "ci_low", "ci_high", "n", "format_version")
+
+
+def read_scores(benchmark: str, detector: str, split: str, condition: str) -> pd.DataFrame:
+    """One row a clip and model, sorted by `trained_on`, `fold` and `id`."""
+    folder = layout.scores_folder(benchmark, detector, split, condition)
+    shards = [storage.read_table(path) for path in layout.shards_in(folder)]
+    if not shards:
+        raise SpoofbenchError(f"{folder} holds no scores. Run the workflow to build them.")
+    filled = [shard for shard in shards if shard.num_rows]
+    if not filled:
+        return pd.DataFrame(columns=["id", "trained_on", "fold"], dtype="str")
+    table = pa.concat_tables(filled, promote_options="permissive")
+    order = [(column, "ascending") for column in ("trained_on", "fold", "id")]
+    return table.sort_by(order).to_pandas(use_threads=False)
+
+
+def class_values(frame: pd.DataFrame, task: Task) -> np.ndarray | None:
+    """One column for each of the task's classes, if the detector gave those."""
+    columns = [f"score_{name}" for name in task.classes]
+    return frame[columns].to_numpy(np.float64) if set(columns) <= set(frame.columns) else None
+
+
+def bonafide_scores(frame: pd.DataFrame, detector: Detector, task: Task) -> np.ndarray | None:
+    """One number a row, higher for bona fide; None for labels, or a task that is not about that.
+
+    One score is negated if higher means spoof. Class probabilities give the share of the bona
+    fide classes, and other class outputs are taken as logits and give the log odds of those.
+    """
+    if task.column not in BONAFIDE_CLASSES:
+        return None
+    if "score" in frame and detector.higher_is:
+        return frame["score"].to_numpy(np.float64) * (1 if detector.higher_is == BONAFIDE else -1)
+    values = class_values(frame, task)
+    if values is None:
+        return None
+    real = np.isin(task.classes, BONAFIDE_CLASSES[task.column])
+    if detector.output == "probability":
+        total = values.sum(axis=1)
+        return values[:, real].sum(axis=1) / np.where(total > 0, total, 1)
+    return np.logaddexp.reduce(values[:, real], 1) - np.logaddexp.reduce(values[:, ~real], 1)
+
+
+def read_metrics(path: Path) -> pd.DataFrame:
+    """Text as it was typed, "" where there is none, and NaN for an undefined figure."""
+    text_columns = [column for column in METRICS_COLUMNS if column not in NUMBER_COLUMNS]
+    frame = pd.read_csv(
+        path,
+        dtype={**dict.fromkeys(text_columns, "str"), **dict.fromkeys(NUMBER_COLUMNS[:3], float)},
+        keep_default_na=False,
+        na_values={column: [""] for column in NUMBER_COLUMNS},
+    )
+    if (frame["format_version"] > storage.FORMAT_VERSION).any():
+        raise SpoofbenchError(f"{path} was written by a later release. Upgrade spoofbench.")
+    for column in text_columns:
+        typed = {text: spreadsheet.restore(text) for text in frame[column].unique()}
+        frame[column] = frame[column].map(typed).astype("str")
+    return frame

@@ -1,0 +1,152 @@
+"""Files that are whole or absent, and that name their format version."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from spoofbench.base.errors import SpoofbenchError
+
+FORMAT_VERSION = 1
+METADATA_KEY = b"spoofbench"
+ROW_BATCH = 4096
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """Yield a hidden name to write to; it becomes `path` only if the block ends well."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    # A fixed name, so that a rerun overwrites what a killed job left.
+    partial = path.with_name(f".{path.name}.part")
+    try:
+        yield partial
+        partial.replace(path)
+    except OSError as error:
+        # Write errors come without a file name, and a full disk is reported by it.
+        error.filename = error.filename or str(path)
+        raise
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with atomic(path) as partial:
+        partial.write_text(text, encoding="utf-8")
+
+
+def write_json(path: Path, content: Mapping[str, Any]) -> None:
+    versioned = {"format_version": FORMAT_VERSION, **content}
+    write_text(path, json.dumps(versioned, indent=1, ensure_ascii=False, allow_nan=False) + "\n")
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    try:
+        content = json.loads(path.read_bytes())
+    except ValueError as error:
+        raise SpoofbenchError(
+            f"{path} is not valid JSON ({error}). Restore it, or delete it and run again."
+        ) from None
+    return _check_version(path, content)
+
+
+def _check_version(path: Path, content: Any) -> dict[str, Any]:
+    version = content.get("format_version") if isinstance(content, dict) else None
+    if not isinstance(version, int):
+        raise SpoofbenchError(f"{path} was not written by spoofbench: it names no format version.")
+    if version > FORMAT_VERSION:
+        raise SpoofbenchError(
+            f"{path} has format version {version}, and this release reads up to "
+            f"{FORMAT_VERSION}. Upgrade spoofbench."
+        )
+    return content
+
+
+@contextmanager
+def parquet_writer(
+    path: Path, schema: pa.Schema, about: Mapping[str, Any] | None = None, **options: Any
+) -> Iterator[pq.ParquetWriter]:
+    """Stream row groups to `path`. `about` is stored in the file and read back by `read_about`."""
+    described = json.dumps({"format_version": FORMAT_VERSION, **(about or {})})
+    schema = schema.with_metadata({**(schema.metadata or {}), METADATA_KEY: described})
+    options = {"compression": "zstd", "write_page_checksum": True, **options}
+    with atomic(path) as partial, pq.ParquetWriter(partial, schema, **options) as writer:
+        yield writer
+
+
+def write_table(path: Path, table: pa.Table, about: Mapping[str, Any] | None = None) -> None:
+    table = table.replace_schema_metadata(None)
+    with parquet_writer(path, table.schema, about) as writer:
+        writer.write_table(table)
+
+
+def table_from_rows(rows: Iterable[Mapping[str, Any]]) -> pa.Table:
+    """A column for every key of any row. Rows are packed as they come, to bound memory."""
+    parts, rows = [], iter(rows)
+    while batch := list(islice(rows, ROW_BATCH)):
+        parts.append(pack_rows(batch))
+    return concatenate(parts)
+
+
+def pack_rows(rows: Sequence[Mapping[str, Any]]) -> pa.Table:
+    names = dict.fromkeys(name for row in rows for name in row)
+    return pa.table({name: [row.get(name) for row in rows] for name in names})
+
+
+def concatenate(parts: Iterable[pa.Table]) -> pa.Table:
+    """With no rows there is still an `id` column."""
+    filled = [part for part in parts if len(part)] or [pa.table({"id": pa.array([], pa.string())})]
+    # Permissive, because a column that is null throughout one part has no type there.
+    return pa.concat_tables(filled, promote_options="permissive")
+
+
+def iter_rows(table: pa.Table) -> Iterator[dict[str, Any]]:
+    for batch in table.to_batches(ROW_BATCH):
+        yield from batch.to_pylist()
+
+
+@contextmanager
+def open_parquet(path: Path, check_pages: bool = True) -> Iterator[pq.ParquetFile]:
+    """Open one of our files. Damage that is met while reading is reported with the file's name."""
+    if not path.is_file():
+        raise SpoofbenchError(f"{path} does not exist. Run the workflow to build it.")
+    try:
+        with pq.ParquetFile(path, page_checksum_verification=check_pages, pre_buffer=False) as file:
+            _about(path, file)
+            yield file
+    except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
+        if getattr(error, "errno", None):
+            raise
+        raise SpoofbenchError(
+            f"{path} is damaged ({str(error).strip()}). "
+            "Run 'spoofbench verify --clear', then the workflow, to rebuild it."
+        ) from None
+
+
+def _about(path: Path, file: pq.ParquetFile) -> dict[str, Any]:
+    try:
+        return _check_version(path, json.loads((file.metadata.metadata or {})[METADATA_KEY]))
+    except (KeyError, ValueError):
+        return _check_version(path, None)
+
+
+def read_about(path: Path) -> dict[str, Any]:
+    with open_parquet(path) as file:
+        return _about(path, file)
+
+
+def read_table(path: Path, columns: list[str] | None = None) -> pa.Table:
+    with open_parquet(path) as file:
+        return file.read(columns, use_threads=False)
+
+
+def remove_other_shardings(shard: Path) -> None:
+    """Delete what an earlier shard count left beside `shard`: readers take the whole folder."""
+    sharding = shard.stem.split("-")[-1]
+    for sibling in shard.parent.glob("[!.]*"):
+        if sibling.stem.split("-")[-1] != sharding:
+            sibling.unlink(missing_ok=True)

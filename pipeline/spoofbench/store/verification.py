@@ -1,0 +1,138 @@
+"""Checking what is stored against the manifests and locks."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pyarrow.compute as pc
+
+from spoofbench.audio import flac
+from spoofbench.audio.pcm import pcm_sha256
+from spoofbench.base.errors import SpoofbenchError
+from spoofbench.store import layout, shards, storage
+from spoofbench.store.digests import digest_manifest
+from spoofbench.store.lock import (
+    Fill,
+    changed_settings,
+    describe_difference,
+    is_tolerated,
+    read_lock,
+)
+from spoofbench.store.pcm_store import read_samples
+
+
+@dataclass
+class Findings:
+    problems: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    damaged: list[Path] = field(default_factory=list)
+    """Files that the workflow rebuilds once they are deleted."""
+    clips: int = 0
+
+    def add(self, other: "Findings") -> None:
+        self.problems += other.problems
+        self.notes += other.notes
+        self.damaged += other.damaged
+        self.clips += other.clips
+
+
+def _damage(path: Path, error: SpoofbenchError, *companions: Path) -> Findings:
+    return Findings([str(error).split(" Run 'spoofbench")[0]], damaged=[path, *companions])
+
+
+def stored_manifests() -> dict[str, list[Path]]:
+    found: dict[str, list[Path]] = {}
+    for path in sorted(layout.MANIFESTS.glob("*/*/[!.]*.parquet")):
+        found.setdefault(path.parents[1].name, []).append(path)
+    return found
+
+
+def check_manifest(path: Path, fill: Fill) -> Findings:
+    """The manifest's rows against the lock."""
+    benchmark, split, condition = path.parents[1].name, path.parent.name, path.stem
+    try:
+        built = {**storage.read_about(path), **digest_manifest(storage.read_table(path))}
+    except SpoofbenchError as error:
+        return _damage(path, error)
+    lock = layout.lock(benchmark)
+    locked = lock.exists() and read_lock(lock)["splits"].get(split, {}).get(condition)
+    if not locked:
+        return Findings([f"{path} has no entry in {lock}. Run the workflow to add it."])
+    if keys := changed_settings(fill(locked["settings"]), fill(built["settings"])):
+        changed = ", ".join(keys)
+        return Findings([f"{path} was built with other settings than {lock} has: {changed}."])
+    if built["digest"] == locked["digest"]:
+        return Findings()
+    line = f"{path}: {describe_difference(locked, built)}"
+    if is_tolerated(locked, built):
+        return Findings(notes=[f"{line}. A step in it varies between CPUs."])
+    return Findings([f"{line}."])
+
+
+def check_audio(manifest: Path, shard: int, may_be_deleted: bool) -> Findings:
+    """Decode one shard, and set each clip against its manifest row."""
+    about = storage.read_about(manifest)
+    name = layout.shard_name(shard, about["shard_count"])
+    path = layout.audio(manifest.parents[1].name, manifest.parent.name, manifest.stem, name)
+    if not path.exists() and may_be_deleted:
+        return Findings(notes=[f"{path.parent} is not kept, and was not decoded."])
+    table = storage.read_table(manifest, ["id", "pcm_sha256", "shard", "row"])
+    rows = table.filter(pc.equal(table["shard"], shard)).to_pylist()
+    unchecked = {row["id"]: (row["row"], row["pcm_sha256"]) for row in rows}
+    findings = Findings()
+    try:
+        for row, (clip_id, data) in enumerate(shards.iter_flac(path, check_pages=False)):
+            findings.clips += 1
+            if cause := _difference(data, row, unchecked.pop(clip_id, None)):
+                findings.problems.append(f"{path}: '{clip_id}' {cause}.")
+    except SpoofbenchError as error:
+        findings.problems += _damage(path, error).problems
+    findings.problems += [f"{path}: '{clip_id}' cannot be found." for clip_id in unchecked]
+    if not findings.problems:
+        # Damage that spared the samples still stops every stage that reads the shard.
+        findings.problems = check_pages(path).problems
+    findings.damaged = [path] if findings.problems else []
+    return findings
+
+
+def _difference(data: bytes, row: int, expected: tuple[int, str] | None) -> str | None:
+    if expected is None:
+        return "is not in the manifest"
+    try:
+        samples = flac.decode(data)
+    except ValueError as error:
+        return f"does not decode ({error})"
+    if pcm_sha256(samples) != expected[1]:
+        return "has other samples than the manifest records"
+    return None if row == expected[0] else f"is in row {row}, not in row {expected[0]}"
+
+
+def check_pages(path: Path) -> Findings:
+    try:
+        with storage.open_parquet(path) as file:
+            for group in range(file.num_row_groups):
+                file.read_row_group(group, use_threads=False)
+    except SpoofbenchError as error:
+        return _damage(path, error)
+    return Findings()
+
+
+def check_store(table: Path) -> Findings:
+    if not layout.samples_file(table).exists():
+        return Findings([f"{layout.samples_file(table)} does not exist."], damaged=[table])
+    try:
+        for row in storage.iter_rows(storage.read_table(table)):
+            read_samples(table, row)
+    except SpoofbenchError as error:
+        return _damage(layout.samples_file(table), error, table)
+    return Findings()
+
+
+def unbuilt_entries(benchmark: str) -> list[str]:
+    lock = layout.lock(benchmark)
+    splits = read_lock(lock)["splits"] if lock.exists() else {}
+    return [
+        f"{lock} has {split}/{condition}, which is not built here."
+        for split, conditions in splits.items()
+        for condition in conditions
+        if not layout.manifest(benchmark, split, condition).exists()
+    ]

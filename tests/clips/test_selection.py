@@ -1,0 +1,57 @@
+import pandas as pd
+import pytest
+
+from spoofbench.base.errors import SpoofbenchError
+from spoofbench.clips.selection import select_clips
+from spoofbench.config.load import parse_config
+from support.clips import small_config
+
+TABLE = pd.DataFrame(
+    {
+        "path": [f"{number}.wav" for number in range(1000)],
+        "label": ["bonafide"] * 100 + ["spoof"] * 900,
+        "attack": ["-"] * 100 + ["A1"] * 300 + ["A2"] * 600,
+        "speaker": [f"s{number % 10}" for number in range(1000)],
+        "codec": ["none", "mp3"] * 500,
+    }
+)
+
+
+def select(table=TABLE, seed=1, where=None, **benchmark):
+    table.to_csv("t.csv", index=False)
+    corpus = {"kind": "table", "path": "t.csv", "where": where or {}}
+    (parsed,) = parse_config(small_config(corpus=corpus, **benchmark)).benchmarks
+    return pd.concat(select_clips(parsed, own, seed).clips for own in parsed.corpora)
+
+
+def test_limit_is_stratified_seeded_and_blind_to_row_order(workdir):
+    clips = select(limit=50)
+    assert clips.attack.value_counts().to_dict() == {"A2": 30, "A1": 15, "-": 5}
+    assert list(select(TABLE[::-1], limit=50).id) == list(clips.id)
+    assert list(select(limit=50, seed=2).id) != list(clips.id)
+    assert set(select(limit=2).label) == {"bonafide", "spoof"}
+
+
+def test_an_attack_filter_keeps_bona_fide_clips_and_a_codec_filter_does_not(workdir):
+    assert select(where={"attack": "A1"}).label.value_counts().tolist() == [300, 100]
+    assert select(where={"codec": "none"}).label.value_counts().tolist() == [450, 50]
+    assert set(select(where={"label": "spoof"}).label) == {"spoof"}
+    with pytest.raises(SpoofbenchError, match="Did you mean 'none'"):
+        select(where={"codec": "nonee"})
+
+
+def test_speaker_splits_are_disjoint_and_copies_stay_with_their_speaker(workdir):
+    clips = select(split_by_speaker={"train": 0.8, "test": 0.2}, vocoders="lpc")
+    assert clips.groupby("split").speaker.nunique().to_dict() == {"train": 8, "test": 2}
+    assert (clips.attack == "lpc").sum() == 100
+
+
+def test_the_training_split_can_come_from_another_corpus(workdir):
+    (workdir / "other.csv").write_text("path,label,split\nx.wav,real,train\ny.wav,real,dev\n")
+    clips = select(train_corpus={"kind": "table", "path": "other.csv"})
+    assert clips.split.value_counts().to_dict() == {"test": 1000, "train": 1}
+
+
+def test_an_attack_without_a_class_is_named(workdir):
+    with pytest.raises(SpoofbenchError, match="does not list the attack A2"):
+        select(classes={"cloned": "A1"})

@@ -1,0 +1,95 @@
+"""The demo through a real one-node SLURM on loopback. Needs root, and Debian's slurm packages."""
+
+import os
+import shutil
+import socket
+import subprocess
+import time
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+
+from spoofbench.base.bundle import ROOT
+from support.clips import lock_text
+from support.runs import spoofbench
+
+pytestmark = pytest.mark.cluster
+# The executor plugin strips SLURM_CONF, so the config cannot be elsewhere.
+SLURM_CONF = Path("/etc/slurm/slurm.conf")
+SETTINGS = """ClusterName=spoofbench-test
+SlurmctldHost={host}(127.0.0.1)
+CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
+SlurmUser=root
+AuthInfo=socket={state}/munge.socket
+StateSaveLocation={state}/controller
+SlurmdSpoolDir={state}/node
+SlurmctldPidFile={state}/controller.pid
+SlurmdPidFile={state}/node.pid
+ProctrackType=proctrack/linuxproc
+TaskPlugin=task/none
+MpiDefault=none
+SelectType=select/cons_tres
+SlurmdParameters=config_overrides
+SchedulerParameters=batch_sched_delay=0,sched_interval=1
+MinJobAge=3600
+NodeName={host} NodeAddr=127.0.0.1 CPUs=16 RealMemory=64000 State=UNKNOWN
+PartitionName=test Nodes=ALL Default=YES MaxTime=INFINITE State=UP
+"""
+
+
+def output(*command):
+    return subprocess.run(command, capture_output=True, text=True, check=False).stdout
+
+
+def wait_until(condition, what):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline, f"{what} did not happen"
+        time.sleep(0.5)
+
+
+@pytest.fixture
+def slurm(tmp_path_factory):
+    if (
+        SLURM_CONF.exists()
+        or Path("/etc/slurm-llnl/slurm.conf").exists()
+        or "SLURM_CONF" in os.environ
+    ):
+        pytest.fail("This machine already has a SLURM config; the test will not touch it.")
+    if os.geteuid() or not all(map(shutil.which, ["munged", "slurmctld", "slurmd", "sbatch"])):
+        pytest.fail("Run as root, after: apt-get install slurmctld slurmd slurm-client munge")
+    state = tmp_path_factory.mktemp("slurm")
+    (state / "munge.key").write_bytes(os.urandom(128))
+    (state / "munge.key").chmod(0o400)
+    with ExitStack() as stack:
+
+        def start(*command):
+            log = stack.enter_context((state / f"{command[0]}.log").open("w"))
+            daemon = stack.enter_context(subprocess.Popen(command, stdout=log, stderr=log))
+            stack.callback(daemon.terminate)
+
+        SLURM_CONF.parent.mkdir(exist_ok=True)
+        SLURM_CONF.write_text(SETTINGS.format(host=socket.gethostname().split(".")[0], state=state))
+        stack.callback(SLURM_CONF.unlink)
+        files = {"socket": "socket", "key-file": "key", "pid-file": "pid", "seed-file": "seed"}
+        start("munged", "-Ff", *(f"--{flag}={state}/munge.{end}" for flag, end in files.items()))
+        wait_until((state / "munge.socket").exists, "munge's start")
+        start("slurmctld", "-D")
+        start("slurmd", "-D")
+        wait_until(lambda: "idle" in output("sinfo"), "the node's start")
+        stack.callback(output, "scancel", "--partition=test")
+        yield
+
+
+def test_the_demo_gives_the_local_digests_through_slurm(slurm, tmp_path):
+    without_accounting = ["--slurm-no-account", "--slurm-status-command", "squeue"]
+    polling = ["--slurm-init-seconds-before-status-checks", 3, "--seconds-between-status-checks", 2]
+    spoofbench(tmp_path, "run", "--profile", "slurm", *without_accounting, *polling, timeout=3000)
+    for benchmark in ("demo", "demo_hsad"):
+        assert lock_text(tmp_path, benchmark) == lock_text(ROOT, benchmark)
+    assert (tmp_path / "results/report.html").exists()
+    states = output("squeue", "--noheader", "--states=all", "--format=%T").split()
+    jobs = len(list(tmp_path.glob("results/.state/done/**/*.txt")))
+    assert set(states) == {"COMPLETED"} and len(states) < 0.7 * jobs
+    print(f"{jobs} jobs in {len(states)} submissions")

@@ -1,0 +1,22 @@
+import shutil
+
+import pandas as pd
+
+from spoofbench.base.bundle import ROOT, preset_path
+from spoofbench.config.load import load_config
+from support.clips import lock_text
+from support.runs import run_in_process
+
+
+def test_the_demo_regenerates_its_locks_and_its_curve_comes_from_the_data(workdir):
+    shutil.copytree(ROOT / "manifests", "manifests", ignore=shutil.ignore_patterns("demo", "*hsad"))
+    config = load_config(preset_path("demo"))
+    run_in_process(config.as_json())
+    for benchmark in config.benchmarks:
+        assert lock_text(workdir, benchmark.name) == lock_text(ROOT, benchmark.name)
+    metrics = pd.read_csv("results/demo/metrics.csv").query(
+        "detector == 'lfcc_gmm' and split == 'test' and slice == 'all' and metric == 'eer'"
+    )
+    eer = metrics[metrics.versus.isna()].set_index("condition").value
+    assert eer["clean"] < 0.1 and eer["clean"] + 0.2 < eer["snr_m5db"]
+    assert "synthetic" in (workdir / "results/report.html").read_text()

@@ -1,0 +1,112 @@
+from statistics import NormalDist
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn import metrics
+
+from spoofbench.scoring.evaluate.comparisons import crossing
+from spoofbench.scoring.metrics import bootstrap
+from spoofbench.scoring.metrics.classification import Decisions
+from spoofbench.scoring.metrics.detection import eer, error_curve, roc_auc
+from spoofbench.scoring.metrics.trials import Trials, Wanted
+
+
+def simulate(seed, speakers, clips, digits=9, resamples=20):
+    rng = np.random.default_rng(seed)
+    speaker = np.repeat(np.arange(speakers), clips)
+    is_bonafide = rng.random(len(speaker)) < 0.4
+    offsets = rng.normal(0, 0.75, (speakers, 2))[speaker, is_bonafide * 1]
+    scores = np.round(2.5 * is_bonafide + offsets + rng.normal(size=len(speaker)), digits)
+    drawn = bootstrap.draw(pd.Series(speaker.astype(str)), is_bonafide, resamples, seed)
+    return Trials(scores, is_bonafide, drawn.units).take(np.argsort(scores)), drawn.weights
+
+
+@pytest.mark.parametrize(
+    ("speakers", "clips", "digits", "curve_error"),
+    [(8, 9, 0, 1e-12), (20, 40, 9, 1e-12), (60, 300, 1, 1e-12), (900, 40, 9, 1e-3)],
+)
+def test_weights_equal_really_repeating_the_clips(speakers, clips, digits, curve_error):
+    trials, weights = simulate(1, speakers, clips, digits)
+    figures = trials.figures(weights, Wanted(llr=True, dev_threshold=1.0))
+    minima = []
+    for number, row in enumerate(weights):
+        repeated = trials.take(
+            np.repeat(np.arange(len(trials.scores)), row[trials.units].astype(int))
+        )
+        real, fake = repeated.scores[repeated.is_bonafide], repeated.scores[~repeated.is_bonafide]
+        miss, false_accept, _ = error_curve(real, fake)
+        found = {name: figure.resamples[number] for name, figure in figures.items()}
+        assert found["eer"] == pytest.approx(eer(real, fake), abs=1e-12)
+        assert found["roc_auc"] == pytest.approx(roc_auc(real, fake), abs=curve_error / 20)
+        minima.append(min(1.9 * miss + false_accept))
+        assert found["miss_at_dev"] == pytest.approx(np.mean(real < 1))
+        bits = np.log2(1 + np.exp(-real)).mean() + np.log2(1 + np.exp(fake)).mean()
+        assert found["cllr"] == pytest.approx(bits / 2)
+    optimism = max(figures["min_dcf"].value - np.mean(minima), 0)
+    raised = np.add(minima, 2 * optimism)
+    assert figures["min_dcf"].resamples == pytest.approx(raised, abs=2 * curve_error)
+
+
+def test_class_metrics_equal_scikit_learn_under_weights():
+    rng = np.random.default_rng(2)
+    truth, predicted, units = (
+        rng.integers(3, size=300),
+        rng.integers(4, size=300),
+        np.arange(300) % 9,
+    )
+    weights = rng.integers(1, 4, (3, 9)).astype(float)
+    figures = Decisions(list("abcde"), ["a"], truth, predicted, units).figures(weights)
+    for number, weight in enumerate(weights[:, units]):
+        found = {name: figure.resamples[number] for name, figure in figures.items()}
+        given = {"y_true": truth, "y_pred": predicted, "sample_weight": weight}
+        assert found["accuracy"] == pytest.approx(metrics.accuracy_score(**given))
+        assert found["macro_f1"] == pytest.approx(metrics.f1_score(**given, average="macro"))
+        assert found["f1:b"] == pytest.approx(metrics.f1_score(**given, average=None)[1])
+        recall = metrics.recall_score(**given, labels=[0, 1, 2], average="macro")
+        assert found["balanced_accuracy"] == pytest.approx(recall)
+        assert found["fpr"] == pytest.approx(
+            np.average(predicted != 0, weights=weight * (truth == 0))
+        )
+        assert found["fnr"] == pytest.approx(
+            np.average(predicted == 0, weights=weight * (truth != 0))
+        )
+    assert np.isnan(figures["f1:e"].value)
+
+
+def test_a_good_detector_on_unbalanced_classes_has_not_collapsed():
+    is_bonafide, units = np.arange(100) < 2, np.zeros(100, int)
+    assert Decisions.binary(is_bonafide, is_bonafide, units).collapsed_onto(0.95) is None
+    assert Decisions.binary(is_bonafide, units > 0, units).collapsed_onto(0.95) == ("spoof", 1)
+
+
+def test_intervals_cover_the_true_eer_about_95_times_in_100():
+    true = NormalDist().cdf(-1)
+    covered = []
+    for seed in range(300):
+        trials, weights = simulate(seed, 15, 40, resamples=400)
+        low, high = trials.ranking().eer(weights, 600).interval()
+        covered.append(low <= true <= high)
+    assert 0.91 <= np.mean(covered) <= 0.985
+
+
+def test_a_speaker_is_drawn_whole_and_too_few_speakers_give_way_to_clips():
+    is_bonafide = np.arange(24) % 2 == 0
+    drawn = bootstrap.draw(pd.Series([*"aabbccddeeff", *"-" * 12]), is_bonafide, 50, 1)
+    assert drawn.by_speaker
+    assert list(drawn.units[:12:2]) == list(drawn.units[1:12:2])
+    assert set(drawn.weights.sum(axis=1)) == {len(set(drawn.units))} == {18}
+    few = bootstrap.draw(pd.Series([*"aabbcc"] * 4), is_bonafide, 50, 1)
+    assert (few.by_speaker, len(set(few.units))) == (False, 24)
+
+
+def test_one_speaker_has_no_interval():
+    trials, weights = simulate(3, 10, 50)
+    figure = trials.take(np.flatnonzero(trials.units == 0)).ranking().eer(weights, 50)
+    assert np.isfinite(figure.value)
+    assert np.isnan(figure.interval()).all()
+
+
+def test_the_first_crossing_is_interpolated():
+    eers = np.array([[0, 0.05, 0.25], [0, 0.2, 0.05], [0, 0, 0], [0.2, 0, 0], [0.1, 0.2, 0.3]])
+    assert crossing([20, 10, 0], 0.1, eers.T) == pytest.approx([7.5, 15, -np.inf, np.inf, 20])

@@ -1,0 +1,65 @@
+import csv
+import io
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from spoofbench.base.errors import SpoofbenchError
+from spoofbench.store.tables import parse_table, read_table
+
+CLEAN = "path,label,speaker\né.wav,spoof,007\nb c.wav,bonafide,None\n"
+EXPECTED = {
+    "path": ["é.wav", "b c.wav"],
+    "label": ["spoof", "bonafide"],
+    "speaker": ["007", "None"],
+}
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.replace(",", "\t").encode("utf-16"),
+        CLEAN.replace("\n", "\r\n").encode(),
+        CLEAN.replace("\n", "\r").encode(),
+        CLEAN.replace(",", ";").encode(),
+        CLEAN.replace(",", " , ").encode(),
+        CLEAN.replace("\n", "\n\n,,\n").encode(),
+        CLEAN.replace("\n", ",,\n").encode(),
+        CLEAN.replace("path,label", "Path,LABEL").encode(),
+        f"My clips, 2025\n\n{CLEAN}".encode(),
+        f"sep=;\n{CLEAN.replace(',', ';')}".encode(),
+    ],
+    ids=range(11),
+)
+def test_saved_forms_read_like_the_clean_file(tmp_path, data):
+    (tmp_path / "t.csv").write_bytes(data)
+    assert read_table(tmp_path / "t.csv", ["path"]).columns == EXPECTED
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (CLEAN.encode("cp1252"), "line 2.*UTF-8"),
+        (b"file,label\na.wav,spoof\n", "no header row names the columns path"),
+        (b"path,label\na,b.wav,spoof\n", "line 2: 3 cells"),
+        (b"path,Label,label\n", "two columns are named label"),
+        (b'path,label\n"a.wav,spoof\nb.wav,spoof\n', "quote"),
+    ],
+)
+def test_ambiguous_files_are_refused(tmp_path, data, message):
+    (tmp_path / "t.csv").write_bytes(data)
+    with pytest.raises(SpoofbenchError, match=message):
+        read_table(tmp_path / "t.csv", ["path"])
+
+
+CELL = st.text(st.characters(exclude_categories=["C", "Z"]), min_size=1, max_size=8)
+
+
+@given(st.lists(st.tuples(CELL, CELL), max_size=6), st.sampled_from(",;\t|"))
+def test_cells_come_back_as_written(rows, separator):
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator).writerows([("path", "note"), *rows])
+    columns = parse_table(text.getvalue(), "t", ["path"]).columns
+    assert list(zip(columns["path"], columns["note"], strict=True)) == rows
