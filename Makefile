@@ -3,7 +3,7 @@ BIN := $(CURDIR)/.venv/bin
 INSTALLED := .venv/installed
 export PATH := $(BIN):$(PATH)
 
-.PHONY: install demo lint test test-slow test-portable test-cluster bench bench-scale
+.PHONY: install compiled demo lint test test-slow test-portable test-cluster bench bench-scale
 
 install: $(INSTALLED)
 
@@ -23,11 +23,15 @@ lint: install
 	"$(BIN)/lint-imports" --no-cache --no-logo
 	"$(BIN)/mypy"
 
-test: lint
+# Each job is a new process, and would compile the package again if it may not write byte code.
+compiled: install
+	"$(BIN)/python" -m compileall -q pipeline
+
+test: lint compiled
 	OMP_NUM_THREADS=1 "$(BIN)/pytest" --numprocesses auto --maxprocesses 8 --dist loadfile
 
-test-slow: install
-	"$(BIN)/pytest" -m slow
+test-slow: compiled
+	"$(BIN)/pytest" -m slow --numprocesses auto --maxprocesses 8
 
 test-portable: install
 	"$(BIN)/pytest" -m emulated
@@ -37,7 +41,7 @@ test-cluster: install
 
 DATA ?= $(SPOOFBENCH_TEST_DATA)
 
-bench: install .venv-readers/installed
+bench: compiled .venv-readers/installed
 	$(if $(and $(DATA),$(PEERS)),,$(error Name the folders: make bench DATA=... PEERS=...))
 	"$(BIN)/python" benchmarks/sweep.py --data "$(DATA)" --peers "$(PEERS)" \
 		--lhotse-python .venv-readers/bin/python

@@ -17,6 +17,7 @@ from spoofbench.config.corpora import parse_corpus
 from spoofbench.corpora.adapters.asvspoof2021_df import COUNTS, PART00_CLIPS, PARTS
 from spoofbench.corpora.download.checksums import checksum_of
 from spoofbench.stages import download, unpack
+from spoofbench.stages.settings import DownloadSettings
 from spoofbench.store import layout
 
 KEYS = "DF-keys-full.tar.gz"
@@ -79,6 +80,7 @@ if __name__ == "__main__":
         "downloads": {name: {"checksum": checksum_of(Path(name), None)} for name in names},
     }
     for name in names:
-        download.run(block, False, name)
-        print(f"unpack {name}:", in_own_process(unpack.run, block, False, name))
+        settings = DownloadSettings(resource=name, corpus=block, bank=False, source=name)
+        download.run(settings)
+        print(f"unpack {name}:", in_own_process(unpack.run, settings))
     print("list:", in_own_process(list_clips, block))

@@ -21,6 +21,7 @@ from spoofbench.config.benchmark import Benchmark
 from spoofbench.config.detectors import Detector
 from spoofbench.config.scoring import Scoring
 from spoofbench.stages import metrics
+from spoofbench.stages.settings import MetricsSettings
 from spoofbench.store import layout, storage
 
 TRIALS, EVAL_TRIALS, SHARDS = 611_829, 533_928, 64
@@ -101,7 +102,10 @@ def main() -> None:
     arguments = parser.parse_args()
     benchmark = make_benchmark(arguments.conditions)
     if arguments.stage_only:
-        metrics.run(benchmark, [DETECTOR], ["test"], Scoring(), 2025, arguments.threads)
+        settings = MetricsSettings(
+            benchmark=benchmark, detectors=[DETECTOR], splits=["test"], scoring=Scoring(), seed=2025
+        )
+        metrics.run(settings, arguments.threads)
         return
     rng, script = np.random.default_rng(0), Path(__file__).resolve()
     clips = make_clips(rng)

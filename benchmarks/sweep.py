@@ -11,6 +11,7 @@ import shutil
 import sys
 import tempfile
 from pathlib import Path
+from statistics import median
 
 from timing import SPOOFBENCH, Cost, cut_speech, measure, resample_noise
 
@@ -48,6 +49,7 @@ def main() -> None:
     parser.add_argument("--peers", type=Path, required=True, help="holds the two scripts")
     parser.add_argument("--lhotse-python", type=Path, required=True)
     parser.add_argument("--clips", type=int, default=4000)
+    parser.add_argument("--pairs", type=int, default=3)
     arguments = parser.parse_args()
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
     with tempfile.TemporaryDirectory() as scratch:
@@ -58,15 +60,19 @@ def main() -> None:
         # The kernels are compiled once for an installation, like everyone's byte code.
         cut_speech(arguments.data, root / "few", 1000)
         measure(workflow(write_config(root, "few", SNRS_DB[:1]), 2), root / "warm")
-        ours = run_once("spoofbench, 2 cores", workflow(config, 2), out)
-        peers = []
-        for name, python in (("lhotse", arguments.lhotse_python), ("librosa", sys.executable)):
-            script = arguments.peers.resolve() / f"{name}_script.py"
-            command = [Path(python).absolute(), script, root / "speech", root / "noise", out, 2]
-            peers.append(run_once(f"{name} script, 2 cores", command, out).seconds)
+        ratios, times = [], []
+        for _ in range(arguments.pairs):
+            times.append(run_once("spoofbench, 2 cores", workflow(config, 2), out).seconds)
+            peers = []
+            for name, python in (("lhotse", arguments.lhotse_python), ("librosa", sys.executable)):
+                script = arguments.peers.resolve() / f"{name}_script.py"
+                command = [Path(python).absolute(), script, root / "speech", root / "noise", out, 2]
+                peers.append(run_once(f"{name} script, 2 cores", command, out).seconds)
+            ratios.append(min(peers) / times[-1])
         alone = run_once("spoofbench, 1 core", workflow(config, 1), out)
-    print(f"{min(peers) / ours.seconds:.2f} times as fast as the faster peer")
-    print(f"2 cores are {alone.seconds / ours.seconds:.2f} times as fast as 1")
+    each = ", ".join(f"{ratio:.2f}" for ratio in ratios)
+    print(f"{median(ratios):.2f} times as fast as the faster peer: the median of {each}")
+    print(f"2 cores are {alone.seconds / median(times):.2f} times as fast as 1")
 
 
 if __name__ == "__main__":

@@ -21,9 +21,7 @@ groups:
   ingest: ingest
   splice: splice
   render: render
-  render_clean: render_clean
   extract: extract
-  extract_clean: extract
   manifest: manifest
   measure: measure
   import_scores: import_scores
@@ -31,7 +29,6 @@ group-components:
   ingest: 16
   splice: 16
   render: 16
-  render_clean: 16
   extract: 16
   manifest: 16
   measure: 16

@@ -11,10 +11,6 @@ from spoofbench.audio import kernels
 from spoofbench.base.errors import SpoofbenchError
 from spoofbench.base.schema import MANIFEST_COLUMNS, NOISE_COLUMNS
 from spoofbench.cli import main
-from spoofbench.config.load import parse_config
-from spoofbench.engine.planning.due import due_jobs
-from spoofbench.engine.planning.planner import make_plan
-from spoofbench.engine.runner import run_job
 from support.clips import (
     lock_text,
     make_corpus,
@@ -121,8 +117,7 @@ def test_compiled_kernels_and_a_pool_of_decoders_change_no_sample(workdir, monke
     run_in_process(config, ["features"])
     monkeypatch.setattr(kernels, "SAMPLES_WORTH_LOADING", 0)
     config["benchmarks"][0]["name"] = "fast"
-    for job in due_jobs(plan := make_plan(parse_config(config)), plan.targets["features"]):
-        run_job(job, threads=2)
+    run_in_process(config, ["features"], threads=2)
     for condition in ("clean", "snr_10db", "mixed"):
         assert manifest(condition, name="fast").equals(manifest(condition))
         for feature in ("logmel", "ast"):

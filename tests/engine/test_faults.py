@@ -12,6 +12,7 @@ import pytest
 from spoofbench.base.errors import SpoofbenchError
 from spoofbench.cli import main
 from spoofbench.store import layout, shards
+from spoofbench.store.verification import check_audio, check_pages
 from support.clips import lock_text, make_corpus, manifest, small_config
 from support.runs import run_in_process, run_workflow, spoofbench, write_config
 
@@ -26,9 +27,9 @@ def run(workdir):
     return workdir
 
 
-def flip(path, position):
+def flip(path, position, bit=0x10):
     data = bytearray(path.read_bytes())
-    data[position] ^= 0x10
+    data[position] ^= bit
     path.write_bytes(data)
 
 
@@ -44,10 +45,7 @@ def test_verify_names_the_clip_and_clears_only_its_shard(run, capsys):
     printed = capsys.readouterr().out
     assert [each for each in manifest("clean").id if f"'{each}'" in printed] == [clip_id]
     rebuilt = [job for job in run_workflow(run, CONFIG, "features").jobs if "-of-" in job]
-    assert rebuilt == [
-        f"features/b/logmel/test/snr_10db/{SHARD}",
-        f"render/b/test/snr_10db/{SHARD}",
-    ]
+    assert rebuilt == [f"render/b/test/snr_10db/{SHARD}"]
     assert main(["verify"]) == 0
 
 
@@ -87,6 +85,24 @@ def test_verify_notices_an_edited_manifest_and_a_missing_shard(run, capsys):
     assert "the labels differ" in printed and f"{SHARD}.parquet does not exist" in printed
 
 
+@pytest.mark.parametrize("kind", ["audio/test/clean", "work/records/test/clean"])
+def test_a_flipped_bit_anywhere_in_a_footer_is_damage_and_no_crash(run, kind):
+    path, manifest_path = (
+        Path(f"results/b/{kind}/{SHARD}.parquet"),
+        layout.manifest("b", "test", "clean"),
+    )
+    whole = path.read_bytes()
+    footer = int.from_bytes(whole[-8:-4], "little") + 8
+    found = 0
+    for position in range(len(whole) - footer, len(whole)):
+        path.write_bytes(whole)
+        flip(path, position, 1 << position % 8)
+        findings = check_audio(manifest_path, 1, False) if "audio" in kind else check_pages(path)
+        assert findings.damaged == ([path] if findings.problems else [])
+        found += bool(findings.problems)
+    assert found > footer / 10
+
+
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
 @pytest.mark.parametrize(
     ("job", "output"),
@@ -103,7 +119,7 @@ def test_a_full_disk_is_named_and_leaves_no_partial_file(run, job, output):
     assert result.returncode == 1 and "Traceback" not in result.stdout
     assert output.name in result.stdout and "disk or quota is full" in result.stdout
     assert not list(output.parent.glob(f"*{output.name}*"))
-    run_in_process(CONFIG, ["features"])
+    run_in_process(CONFIG, [str(output)])
     assert output.read_bytes() == whole
 
 
@@ -132,11 +148,11 @@ def test_runs_killed_at_random_moments_resume_to_the_same_digests(workdir):
 
 
 def killed_midway(folder, seconds):
-    """Kill the run's whole process group, `seconds` after its first job starts."""
+    """Kill the run's whole process group, `seconds` after its first job ends."""
     command = [sys.executable, "-m", "spoofbench", "run", "features", "--cores", "2"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
     with subprocess.Popen(command, cwd=folder, start_new_session=True, **pipes) as process:
-        next((line for line in process.stdout if line.startswith("Execute")), None)
+        next((line for line in process.stdout if line.startswith("Finished")), None)
         time.sleep(seconds)
         if process.poll() is not None:
             assert process.returncode == 0, process.stdout.read()

@@ -120,7 +120,7 @@ def test_storage_saving_keeps_scores_and_regenerates_exactly(built, workdir):
     assert "12 clips match" in spoofbench(workdir, "verify").stdout
     config["detectors"] = [DETECTOR, {**DETECTOR, "name": "second"}]
     jobs = run_workflow(workdir, config, "scores").jobs
-    assert "lock/b" in jobs and not [job for job in jobs if "/size/" in job]
+    assert {job.split("/test")[0] for job in jobs} == {"render/b", "detect/b/second"}
     first, second = (
         pd.read_parquet(f"results/b/scores/{d}/test/snr_10db") for d in ("size", "second")
     )
@@ -133,11 +133,6 @@ def test_the_config_of_another_directory_is_used_and_its_mistakes_are_plain(work
     result = spoofbench(workdir, "run", "-d", "there", check=False)
     assert result.returncode == 1
     assert "Did you mean 'seed'" in result.stdout and "Traceback" not in result.stdout
-
-
-def test_forcing_a_rule_reruns_it_and_what_follows(run):
-    result = run_workflow(run, CONFIG, "scores", "--forcerun", "manifest")
-    assert stages(result) == {"manifest", "lock"}
 
 
 def test_a_config_that_snakemake_cannot_decode_is_named(workdir):

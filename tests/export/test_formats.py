@@ -20,6 +20,7 @@ from spoofbench.base.registry import FORMATS
 from spoofbench.config.exports import Export
 from spoofbench.export import huggingface, webdataset
 from spoofbench.stages import export as stage
+from spoofbench.stages.settings import ExportSettings
 from spoofbench.store import layout
 from spoofbench.store.export_names import export_id
 from support.stored_splits import AWKWARD_IDS, SEGMENTS, label_of, samples_of, store_split
@@ -29,7 +30,7 @@ IDS = sorted(AWKWARD_IDS)
 
 def export(name, split="test", condition="clean", **settings):
     chosen = Export(format=name, **settings)
-    stage.run("b", split, condition, chosen)
+    stage.run(ExportSettings(benchmark="b", split=split, condition=condition, export=chosen))
     return layout.export("b", chosen.folder_name, split, condition)
 
 

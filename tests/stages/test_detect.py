@@ -153,7 +153,7 @@ def test_a_command_does_not_outlive_its_job(ending, workdir):
         "from spoofbench.detectors.process import run_in_own_group\n"
         "from spoofbench.detectors.scratch import scratch_folder\n"
         "with scratch_folder():\n"
-        "    run_in_own_group(['sh', '-c', 'echo $$ > p; mv p child; exec sleep 600'], *[None] * 3)"
+        "    run_in_own_group(['sh', '-c', 'echo $$ > p; mv p child; exec sleep 600'], *[None] * 4)"
     )
     (temporary := workdir / "temporary").mkdir()
     variables = {**os.environ, "TMPDIR": str(temporary)}

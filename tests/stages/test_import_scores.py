@@ -6,6 +6,7 @@ from spoofbench.base.errors import SpoofbenchError
 from spoofbench.config.detectors import Detector
 from spoofbench.config.tasks import SPOOF_TASK
 from spoofbench.stages import import_scores
+from spoofbench.stages.settings import ImportSettings
 from spoofbench.store import layout, storage
 from support.detector_runs import labelled, read_scores, store_split
 
@@ -21,7 +22,10 @@ def imported(text, allow_missing=False, **settings):
     Path("b test-clean.txt").write_text(text)
     settings = {"scores": "{benchmark} {split}-{condition}.txt", **settings}
     detector = Detector(name="d", higher_is="spoof", **settings)
-    import_scores.run("b", "test", "clean", detector, SPOOF_TASK, allow_missing)
+    place = {"benchmark": "b", "split": "test", "condition": "clean"}
+    import_scores.run(
+        ImportSettings(**place, detector=detector, task=SPOOF_TASK, allow_missing=allow_missing)
+    )
     return read_scores(detector)
 
 

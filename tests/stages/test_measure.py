@@ -3,12 +3,14 @@ import pytest
 
 from spoofbench.audit.cues import CUES
 from spoofbench.stages import measure
-from spoofbench.store import layout, shards, storage
+from spoofbench.stages.settings import MeasureSettings
+from spoofbench.store import layout, storage
+from support.clips import write_shard
 
 
 def measure_shard(clips, shard="00000-of-00001"):
-    shards.write_audio(layout.audio("b", "test", "clean", shard), clips, 8000)
-    measure.run("b", "test", shard)
+    write_shard(layout.audio("b", "test", "clean", shard), clips, 8000)
+    measure.run(MeasureSettings(benchmark="b", split="test", shard=shard))
     return storage.read_table(layout.measurements("b", "test", shard))
 
 

@@ -12,6 +12,7 @@ from spoofbench.config.scoring import Scoring
 from spoofbench.scoring.metrics.detection import eer, eer_point
 from spoofbench.scoring.read.stored import read_metrics
 from spoofbench.stages import metrics
+from spoofbench.stages.settings import MetricsSettings
 from spoofbench.store import layout, storage
 
 pytestmark = pytest.mark.usefixtures("workdir")
@@ -57,7 +58,10 @@ def store(columns, condition="clean", split="test", name="d", clips=CLIPS, shard
 def run(detectors, splits=("test",), threads=1, scoring=None, **settings):
     benchmark = Benchmark(name="b", corpus={"kind": "table", "path": "t.csv"}, **settings)
     scoring = Scoring(bootstrap=200, **scoring or {})
-    metrics.run(benchmark, detectors, list(splits), scoring, 1, threads)
+    job = MetricsSettings(
+        benchmark=benchmark, detectors=detectors, splits=splits, scoring=scoring, seed=1
+    )
+    metrics.run(job, threads)
     table = read_metrics(layout.metrics("b"))
     assert not table.duplicated(list(METRICS_COLUMNS[:10])).any()
     defaults = {"detector": "d", "fold": "", "split": "test", "condition": "clean"}

@@ -20,6 +20,7 @@ from support.miniatures import asvspoof2021_df
 from support.miniatures_packing import (
     Miniature,
     corpus_of,
+    download_settings,
     listing_of,
     split_zip_of,
     tar_of,
@@ -47,10 +48,10 @@ def verified(block, files):
     """Put the files at a corpus's path, and give a function that unpacks the last."""
     corpus = corpus_of(block | {"path": write_files(Path("copy"), files)})
     for name in files:
-        download.run(corpus.as_json(), False, name)
+        download.run(download_settings(corpus, name))
 
     def members():
-        unpack.run(corpus.as_json(), False, name)
+        unpack.run(download_settings(corpus, name))
         table = storage.read_table(layout.members(corpus.resource(corpus.source(name))))
         return {row["name"]: row for row in table.to_pylist()}
 
@@ -190,7 +191,10 @@ def test_a_large_member_is_streamed(form):
 def test_a_missing_libarchive_is_explained_before_any_download():
     with serving() as server:
         block = {"kind": "speechfake", "mirror": server.url}
-        script = f"from spoofbench.stages.download import run; run({block}, False, 'BD.z01')"
+        script = (
+            "from spoofbench.stages.download import DownloadSettings, run\n"
+            f"run(DownloadSettings(resource='r', corpus={block}, bank=False, source='BD.z01'))"
+        )
         environment = os.environ | {"LIBARCHIVE": "/absent/libarchive.so"}
         done = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True)
     assert b"apt install libarchive13" in done.stderr

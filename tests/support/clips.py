@@ -9,6 +9,9 @@ import pandas as pd
 import pyarrow.parquet as pq
 import soundfile
 
+from spoofbench.audio.pcm import pcm_sha256
+from spoofbench.store import shards
+
 RATE = 16_000
 
 
@@ -91,3 +94,12 @@ def locked_digests(root=".", name="b"):
 def snr_db(clean, noisy, gain):
     speech = gain * clean.astype(float)
     return 10 * np.log10(np.sum(speech**2) / np.sum((noisy - speech) ** 2))
+
+
+def write_shard(path, clips, rate):
+    """An audio shard of (id, samples) pairs. Returns what its records would hold."""
+    hashes = {clip_id: pcm_sha256(samples) for clip_id, samples in clips}
+    with shards.audio_writer(path, rate) as add:
+        for clip_id, samples in clips:
+            add(clip_id, samples, hashes[clip_id])
+    return hashes

@@ -9,7 +9,9 @@ from spoofbench.base import seeds
 from spoofbench.config.detectors import Detector, Model
 from spoofbench.config.tasks import SPOOF_TASK
 from spoofbench.stages import detect, train
-from spoofbench.store import layout, shards, storage
+from spoofbench.stages.settings import DetectSettings, TrainSettings
+from spoofbench.store import layout, storage
+from support.clips import write_shard
 
 
 def hum(clip_id, hertz, sample_rate=16_000, seconds=0.3):
@@ -42,10 +44,14 @@ def store_split(
         members = [row for row in rows if seeds.shard_of(row["id"], shard_count) == shard]
         path = layout.audio(benchmark, split, condition, layout.shard_name(shard, shard_count))
         clips = [(row["id"], hum(row["id"], row.get("hertz", 500), sample_rate)) for row in members]
-        shards.write_audio(path, clips, sample_rate)
-        storage.remove_other_shardings(path)
+        hashes = write_shard(path, clips, sample_rate)
+        records = storage.table_from_rows({"id": i, "pcm_sha256": h} for i, h in hashes.items())
+        storage.write_table(layout.records(benchmark, split, condition, path.stem), records)
         common = {"condition": condition, "sample_rate": sample_rate, "shard": shard}
-        manifest += [{**row, **common, "row": at} for at, row in enumerate(members)]
+        manifest += [
+            {**row, **common, "row": at, "pcm_sha256": hashes[row["id"]]}
+            for at, row in enumerate(members)
+        ]
     table = pa.Table.from_pylist(sorted(manifest, key=lambda row: row["id"]))
     about = {"excluded": list(excluded)}
     storage.write_table(layout.manifest(benchmark, split, condition), table, about)
@@ -54,22 +60,26 @@ def store_split(
 def train_model(detector, task=SPOOF_TASK, name="all", fold=None, **options):
     folder = layout.model("b", detector.name, name)
     model = Model(trained_on="b", fold="" if fold is None else str(fold), folder=str(folder))
-    defaults = {"held_out": None, "group": None, "splits": ["train", "test"], "feature": None}
-    train.run("b", detector, task, model, fold, **{**defaults, "seed": 1, **options})
+    options = {"splits": ["train", "test"], "seed": 1, "fold": fold, **options}
+    train.run(TrainSettings(benchmark="b", detector=detector, task=task, model=model, **options))
     return model
 
 
-def score_split(detector, models=None, task=SPOOF_TASK, benchmark="b", **options):
-    options = {"feature": None, "allow_missing": False, **options}
+def score_split(detector, models=None, task=SPOOF_TASK, benchmark="b", threads=1, **options):
+    options |= {"benchmark": benchmark, "split": "test", "condition": "clean", "task": task}
     for path in layout.shards_in(layout.audio_folder(benchmark, "test", "clean")):
-        place = (benchmark, "test", "clean", path.stem)
-        detect.run(*place, detector, task, models or [Model()], **options)
+        detect.run(
+            DetectSettings(
+                shard=path.stem, detector=detector, models=models or [Model()], **options
+            ),
+            threads,
+        )
     return read_scores(detector, benchmark)
 
 
 def read_scores(detector, benchmark="b"):
     scores = pd.read_parquet(layout.scores_folder(benchmark, detector.name, "test", "clean"))
-    return scores.sort_values(["fold", "id"], ignore_index=True)
+    return scores.drop(columns="pcm_sha256").sort_values(["fold", "id"], ignore_index=True)
 
 
 def command_detector(command, **settings):

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from spoofbench.base.registry import BANKS, SPEECH
 from spoofbench.config.corpora import parse_corpus
 from spoofbench.stages import download, unpack
+from spoofbench.stages.settings import DownloadSettings
 from spoofbench.store import layout
 
 
@@ -100,10 +101,15 @@ def assert_stays_on_loopback(corpus):
             assert url.startswith("http://127.0.0.1:")
 
 
+def download_settings(corpus, name):
+    resource, bank = corpus.resource(corpus.source(name)), corpus.kind in BANKS
+    return DownloadSettings(resource=resource, corpus=corpus.as_json(), bank=bank, source=name)
+
+
 def listing_of(block):
     corpus = corpus_of(block)
     assert_stays_on_loopback(corpus)
     for stage in (download, unpack):
         for source in corpus.sources():
-            stage.run(corpus=corpus.as_json(), bank=corpus.kind in BANKS, source=source.name)
+            stage.run(download_settings(corpus, source.name))
     return corpus.list_clips([layout.members(corpus.resource(each)) for each in corpus.sources()])

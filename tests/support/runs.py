@@ -2,24 +2,50 @@
 
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 import yaml
 
 from spoofbench.config.load import parse_config
-from spoofbench.engine.planning.due import due_jobs
-from spoofbench.engine.planning.planner import make_plan, save_plan
-from spoofbench.engine.runner import run_job
+from spoofbench.engine.batches import Batch, divide
+from spoofbench.engine.due import Status
+from spoofbench.engine.jobs import save_plan
+from spoofbench.engine.planning.planner import make_plan
+from spoofbench.engine.runner import run_batch
+from spoofbench.engine.stamps import STAMPS
 
 
-def run_in_process(config, targets=("all",)):
-    """Run the jobs that are due in the current directory, and return their names."""
+@contextmanager
+def noting_jobs(folder, jobs):
+    """Add the names of the jobs that the block ran, which leaves out those found unchanged."""
+
+    def stamps():
+        return {path: path.stat().st_ctime_ns for path in (Path(folder) / STAMPS).rglob("*.json")}
+
+    before = stamps()
+    yield
+    jobs += sorted(
+        str(path.relative_to(Path(folder) / STAMPS)).removesuffix(".json")
+        for path, time in stamps().items()
+        if before.get(path) != time
+    )
+
+
+def run_in_process(config, targets=("all",), threads=1):
+    """Run the jobs that are due in the current directory, and name those that ran."""
     plan = make_plan(parse_config(config))
     save_plan(plan)
-    due = due_jobs(plan, {file for target in targets for file in plan.targets[target]})
-    for job in due:
-        run_job(job)
-    return [job.name for job in due]
+    status = Status(plan)
+    due = status.due(file for target in targets for file in plan.targets.get(target, [target]))
+    order = {job.name: position for position, job in enumerate(due)}
+    batches = [Batch.of(jobs, status) for jobs in divide(due, cores=1)]
+    with noting_jobs(".", jobs := []):
+        for batch in sorted(batches, key=lambda batch: max(order[job.name] for job in batch.jobs)):
+            run_batch(batch, threads)
+    for file in plan.temporary:
+        Path(file).unlink(missing_ok=True)
+    return jobs
 
 
 def spoofbench(folder, *arguments, check=True, **options):
@@ -46,12 +72,7 @@ def write_config(folder, config):
 def run_workflow(folder, config, *arguments, check=True):
     """Run Snakemake. The result's `jobs` are the names of the jobs that finished."""
     write_config(folder, config)
-    done = Path(folder) / "results" / ".state" / "done"
-    before = {path: path.stat().st_mtime_ns for path in done.rglob("*.txt")}
-    result = spoofbench(folder, "run", *arguments, "--cores", 2, check=check)
-    result.jobs = sorted(
-        str(path.relative_to(done)).removesuffix(".txt")
-        for path in done.rglob("*.txt")
-        if before.get(path) != path.stat().st_mtime_ns
-    )
+    with noting_jobs(folder, jobs := []):
+        result = spoofbench(folder, "run", *arguments, "--cores", 2, check=check)
+    result.jobs = jobs
     return result

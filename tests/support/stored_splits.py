@@ -6,6 +6,7 @@ import pyarrow as pa
 from spoofbench.audio.pcm import pcm_sha256
 from spoofbench.base import seeds
 from spoofbench.store import layout, shards, storage
+from support.clips import write_shard
 
 RATE = 16_000
 BINS = 5
@@ -57,7 +58,7 @@ def store_split(
         own = sorted((i for i in ids if seeds.shard_of(i, shard_count) == shard), key=seeds.digest)
         clips = [(clip_id, samples_of(clip_id, condition, length)) for clip_id in own]
         name = layout.shard_name(shard, shard_count)
-        shards.write_audio(root / layout.audio(benchmark, split, condition, name), clips, RATE)
+        write_shard(root / layout.audio(benchmark, split, condition, name), clips, RATE)
         for row, (clip_id, samples) in enumerate(clips):
             rows.append(
                 {

@@ -1,35 +1,22 @@
 import sys
 
-from spoofbench.store import layout
-from spoofbench.engine.jobs import PLAN_VARIABLE
-from spoofbench.engine.startup import ALLOCATOR_SETTINGS
-from spoofbench.engine.wiring import Wiring
+from spoofbench.engine.adapter.wiring import RUN_VARIABLE, wire
 
-plan = Wiring(workflow)
+engine = wire(workflow, config)
 
 PYTHON = sys.executable
+LOG = "logs/{batch}.log"
+BATCH_FILE = str(engine.folder.batch_file("{batch}"))
+# Without these glibc hands each clip's arrays back to the system, which doubles the cost of log-Mel.
+ALLOCATOR = "MALLOC_MMAP_THRESHOLD_=33554432 MALLOC_TRIM_THRESHOLD_=134217728"
 # -P keeps a user's own files, such as a numpy.py, from being imported in place of ours.
 STAGE = (
-    " ".join(f"{name}={value}" for name, value in ALLOCATOR_SETTINGS.items())
-    + " {PYTHON:q} -P -m spoofbench stage {params.job:q} --threads {threads} 2>&1 | tee {log:q} >&2"
+    ALLOCATOR
+    + " {PYTHON:q} -P -m spoofbench stage --batch {params.batch_file:q} --threads {threads} 2>&1"
+    + f" | tee {{log:q}} > $(mktemp {engine.folder.output}/XXXXXXXX)"
+    + " && touch {output:q}"
 )
 
 
-def degraded(path):
-    return str(path) if plan.keep_audio else temp(str(path))
-
-
 envvars:
-    PLAN_VARIABLE,
-
-
-wildcard_constraints:
-    benchmark="[^/]+",
-    split="train|dev|test",
-    condition="[^/]+",
-    shard=r"\d+-of-\d+",
-    bank="[^/]+",
-    feature="[^/]+",
-    detector="[^/]+",
-    model="[^/]+",
-    format="[^/]+",
+    RUN_VARIABLE,

@@ -1,19 +1,19 @@
 rule train:
     input:
-        plan.inputs("train"),
+        engine.inputs,
     output:
-        directory(layout.model("{benchmark}", "{detector}", "{model}")),
+        engine.token("train"),
     log:
-        layout.log("train/{benchmark}/{detector}/{model}"),
+        LOG,
     priority: 2
-    threads: plan.resource("train", "threads")
+    threads: engine.declared("threads")
     resources:
-        mem_mb=plan.resource("train", "mem_mb"),
-        runtime=plan.resource("train", "runtime"),
-        gpu=plan.resource("train", "gpus"),
-        slurm_partition=plan.resource("train", "partition"),
+        mem_mb=engine.declared("mem_mb"),
+        runtime=engine.minutes(),
+        gpu=engine.declared("gpus"),
+        slurm_partition=engine.partition,
     params:
-        job=plan.job("train"),
+        batch_file=BATCH_FILE,
     shell:
         STAGE
 
@@ -21,36 +21,36 @@ rule train:
 # Before rendering more, so that temporary shards are deleted as the run goes.
 rule detect:
     input:
-        plan.inputs("detect"),
+        engine.inputs,
     output:
-        layout.scores("{benchmark}", "{detector}", "{split}", "{condition}", "{shard}"),
+        engine.token("detect"),
     log:
-        layout.log("detect/{benchmark}/{detector}/{split}/{condition}/{shard}"),
+        LOG,
     priority: 2
-    threads: plan.resource("detect", "threads")
+    threads: engine.declared("threads")
     resources:
-        mem_mb=plan.resource("detect", "mem_mb"),
-        runtime=plan.resource("detect", "runtime"),
-        gpu=plan.resource("detect", "gpus"),
-        slurm_partition=plan.resource("detect", "partition"),
+        mem_mb=engine.declared("mem_mb"),
+        runtime=engine.minutes(),
+        gpu=engine.declared("gpus"),
+        slurm_partition=engine.partition,
     params:
-        job=plan.job("detect"),
+        batch_file=BATCH_FILE,
     shell:
         STAGE
 
 
 rule import_scores:
     input:
-        plan.inputs("import_scores"),
+        engine.inputs,
     output:
-        layout.scores("{benchmark}", "{detector}", "{split}", "{condition}", layout.IMPORTED),
+        engine.token("import_scores"),
     log:
-        layout.log("import_scores/{benchmark}/{detector}/{split}/{condition}"),
+        LOG,
     threads: 1
     resources:
         mem_mb=2000,
-        runtime=15,
+        runtime=engine.minutes(15),
     params:
-        job=plan.job("import_scores"),
+        batch_file=BATCH_FILE,
     shell:
         STAGE

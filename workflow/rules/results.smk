@@ -1,102 +1,101 @@
 rule metrics:
     input:
-        plan.inputs("metrics"),
+        engine.inputs,
     output:
-        layout.metrics("{benchmark}"),
-        layout.metric_notes("{benchmark}"),
+        engine.token("metrics"),
     log:
-        layout.log("metrics/{benchmark}"),
-    threads: plan.resource("metrics", "threads")
+        LOG,
+    threads: engine.declared("threads")
     resources:
         mem_mb=6000,
-        runtime=120,
+        runtime=engine.minutes(120),
     params:
-        job=plan.job("metrics"),
+        batch_file=BATCH_FILE,
     shell:
         STAGE
 
 
 rule measure:
     input:
-        plan.inputs("measure"),
+        engine.inputs,
     output:
-        layout.measurements("{benchmark}", "{split}", "{shard}"),
+        engine.token("measure"),
     log:
-        layout.log("measure/{benchmark}/{split}/{shard}"),
+        LOG,
     threads: 1
     resources:
         mem_mb=1000,
-        runtime=15,
+        runtime=engine.minutes(15),
     params:
-        job=plan.job("measure"),
+        batch_file=BATCH_FILE,
     shell:
         STAGE
 
 
 rule audit:
     input:
-        plan.inputs("audit"),
+        engine.inputs,
     output:
-        layout.audit("{benchmark}"),
+        engine.token("audit"),
     log:
-        layout.log("audit/{benchmark}"),
+        LOG,
     threads: 1
     resources:
         mem_mb=4000,
-        runtime=30,
+        runtime=engine.minutes(30),
     params:
-        job=plan.job("audit"),
+        batch_file=BATCH_FILE,
     shell:
         STAGE
 
 
 rule examples:
     input:
-        plan.inputs("examples"),
+        engine.inputs,
     output:
-        layout.examples("{benchmark}"),
+        engine.token("examples"),
     log:
-        layout.log("examples/{benchmark}"),
+        LOG,
     threads: 1
     resources:
         mem_mb=2000,
-        runtime=15,
+        runtime=engine.minutes(15),
     params:
-        job=plan.job("examples"),
+        batch_file=BATCH_FILE,
     shell:
         STAGE
 
 
 rule write_report:
     input:
-        plan.inputs("report"),
+        engine.inputs,
     output:
-        layout.REPORT,
+        engine.token("report"),
     log:
-        layout.log("report"),
+        LOG,
     threads: 1
     resources:
         mem_mb=4000,
-        runtime=30,
+        runtime=engine.minutes(30),
     params:
-        job=plan.job("report"),
+        batch_file=BATCH_FILE,
     shell:
         STAGE
 
 
 rule write_export:
     input:
-        plan.inputs("export"),
+        engine.inputs,
     output:
-        directory(layout.export("{benchmark}", "{format}", "{split}", "{condition}")),
+        engine.token("export"),
     log:
-        layout.log("export/{benchmark}/{format}/{split}/{condition}"),
+        LOG,
     priority: 1
     threads: 1
     resources:
         mem_mb=2000,
-        runtime=240,
+        runtime=engine.minutes(240),
     params:
-        job=plan.job("export"),
+        batch_file=BATCH_FILE,
     shell:
         STAGE

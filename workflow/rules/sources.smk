@@ -1,105 +1,121 @@
 rule fetch:
     input:
-        plan.inputs("download"),
+        engine.inputs,
     output:
-        layout.receipt("{resource}"),
+        engine.token("download"),
     log:
-        layout.log("download/{resource}"),
+        LOG,
     localrule: True
     threads: 1
     resources:
         mem_mb=500,
-        runtime=1440,
+        runtime=engine.minutes(1440),
         downloads=1,
     params:
-        job=plan.job("download"),
+        batch_file=BATCH_FILE,
     shell:
         STAGE
 
 
 rule unpack:
     input:
-        plan.inputs("unpack"),
+        engine.inputs,
     output:
-        layout.members("{resource}"),
+        engine.token("unpack"),
     log:
-        layout.log("unpack/{resource}"),
+        LOG,
     threads: 1
     resources:
         mem_mb=2000,
-        runtime=480,
+        runtime=engine.minutes(480),
     params:
-        job=plan.job("unpack"),
+        batch_file=BATCH_FILE,
     shell:
         STAGE
 
 
 rule index:
     input:
-        plan.inputs("index"),
+        engine.inputs,
     output:
-        layout.index("{benchmark}"),
+        engine.token("index"),
     log:
-        layout.log("index/{benchmark}"),
+        LOG,
     threads: 1
     resources:
         mem_mb=4000,
-        runtime=30,
+        runtime=engine.minutes(30),
     params:
-        job=plan.job("index"),
+        batch_file=BATCH_FILE,
     shell:
         STAGE
 
 
 rule ingest:
     input:
-        plan.inputs("ingest"),
+        engine.inputs,
     output:
-        layout.sources("{benchmark}", "{split}", "{shard}"),
-        layout.sources("{benchmark}", "{split}", "{shard}").with_suffix(".pcm"),
+        engine.token("ingest"),
     log:
-        layout.log("ingest/{benchmark}/{split}/{shard}"),
-    threads: plan.resource("ingest", "threads")
+        LOG,
+    threads: engine.declared("threads")
     resources:
         mem_mb=lambda wildcards, threads: 750 + 250 * threads,
-        runtime=120,
+        runtime=engine.minutes(120),
     params:
-        job=plan.job("ingest"),
+        batch_file=BATCH_FILE,
     shell:
         STAGE
 
 
 rule check:
     input:
-        plan.inputs("check"),
+        engine.inputs,
     output:
-        layout.exclusions("{benchmark}"),
+        engine.token("check"),
     log:
-        layout.log("check/{benchmark}"),
+        LOG,
     localrule: True
     threads: 1
     resources:
         mem_mb=1000,
-        runtime=10,
+        runtime=engine.minutes(10),
     params:
-        job=plan.job("check"),
+        batch_file=BATCH_FILE,
     shell:
         STAGE
 
 
 rule bank:
     input:
-        plan.inputs("bank"),
+        engine.inputs,
     output:
-        layout.bank("{benchmark}", "{bank}"),
-        layout.bank("{benchmark}", "{bank}").with_suffix(".pcm"),
+        engine.token("bank"),
     log:
-        layout.log("bank/{benchmark}/{bank}"),
+        LOG,
     threads: 1
     resources:
         mem_mb=1000,
-        runtime=120,
+        runtime=engine.minutes(120),
     params:
-        job=plan.job("bank"),
+        batch_file=BATCH_FILE,
+    shell:
+        STAGE
+
+
+rule donors:
+    input:
+        engine.inputs,
+    output:
+        engine.token("donors"),
+    log:
+        LOG,
+    localrule: True
+    threads: 1
+    resources:
+        mem_mb=1000,
+        runtime=engine.minutes(10),
+    params:
+        batch_file=BATCH_FILE,
     shell:
         STAGE

@@ -1,107 +1,86 @@
 rule splice:
     input:
-        plan.inputs("splice"),
+        engine.inputs,
     output:
-        layout.hybrids("{benchmark}", "{split}", "{shard}"),
-        layout.hybrids("{benchmark}", "{split}", "{shard}").with_suffix(".pcm"),
+        engine.token("splice"),
     log:
-        layout.log("splice/{benchmark}/{split}/{shard}"),
+        LOG,
     threads: 1
     resources:
         mem_mb=1000,
-        runtime=60,
+        runtime=engine.minutes(60),
     params:
-        job=plan.job("splice"),
+        batch_file=BATCH_FILE,
     shell:
         STAGE
 
 
+# Also computes the features that are due of the audio that it makes.
 rule render:
     input:
-        plan.inputs("render"),
+        engine.inputs,
     output:
-        degraded(layout.audio("{benchmark}", "{split}", "{condition}", "{shard}")),
-        layout.records("{benchmark}", "{split}", "{condition}", "{shard}"),
+        engine.token("render"),
     log:
-        layout.log("render/{benchmark}/{split}/{condition}/{shard}"),
-    wildcard_constraints:
-        condition="(?!clean/)[^/]+",
+        LOG,
     threads: 1
     resources:
-        mem_mb=1000,
-        runtime=60,
+        mem_mb=engine.declared("mem_mb"),
+        runtime=engine.minutes(60),
     params:
-        job=plan.job("render"),
+        batch_file=BATCH_FILE,
     shell:
         STAGE
-
-
-# Clean shards are kept even with `keep_audio: false`.
-use rule render as render_clean with:
-    output:
-        layout.audio("{benchmark}", "{split}", "{condition}", "{shard}"),
-        layout.records("{benchmark}", "{split}", "{condition}", "{shard}"),
-    wildcard_constraints:
-        condition="clean",
 
 
 rule extract:
     input:
-        plan.inputs("features"),
+        engine.inputs,
     output:
-        degraded(layout.features("{benchmark}", "{feature}", "{split}", "{condition}", "{shard}")),
+        engine.token("features"),
     log:
-        layout.log("features/{benchmark}/{feature}/{split}/{condition}/{shard}"),
-    wildcard_constraints:
-        condition="(?!clean/)[^/]+",
+        LOG,
     priority: 1
     threads: 1
     resources:
-        mem_mb=1000,
-        runtime=30,
+        mem_mb=engine.declared("mem_mb"),
+        runtime=engine.minutes(30),
     params:
-        job=plan.job("features"),
+        batch_file=BATCH_FILE,
     shell:
         STAGE
 
 
-use rule extract as extract_clean with:
-    output:
-        layout.features("{benchmark}", "{feature}", "{split}", "{condition}", "{shard}"),
-    wildcard_constraints:
-        condition="clean",
-
-
 rule manifest:
     input:
-        plan.inputs("manifest"),
+        engine.inputs,
     output:
-        layout.manifest("{benchmark}", "{split}", "{condition}"),
+        engine.token("manifest"),
     log:
-        layout.log("manifest/{benchmark}/{split}/{condition}"),
+        LOG,
     threads: 1
     resources:
         mem_mb=2000,
-        runtime=15,
+        runtime=engine.minutes(15),
     params:
-        job=plan.job("manifest"),
+        batch_file=BATCH_FILE,
     shell:
         STAGE
 
 
 rule lock:
     input:
-        plan.inputs("lock"),
+        engine.inputs,
     output:
-        layout.lock_checked("{benchmark}"),
+        engine.token("lock"),
     log:
-        layout.log("lock/{benchmark}"),
+        LOG,
     localrule: True
     threads: 1
     resources:
-        mem_mb=500,
-        runtime=10,
+        mem_mb=1000,
+        runtime=engine.minutes(10),
     params:
-        job=plan.job("lock"),
+        batch_file=BATCH_FILE,
     shell:
         STAGE

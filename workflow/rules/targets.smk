@@ -1,28 +1,54 @@
+# `forces` matches the jobs that `--forcerun` of the rule reruns.
+
+
 rule download:
     input:
-        plan.target("download"),
+        engine.target("download"),
+    params:
+        forces="download/.*",
 
 
 rule splits:
     input:
-        plan.target("splits"),
+        engine.target("splits"),
+    params:
+        forces="(render|manifest)/.*",
 
 
 rule features:
     input:
-        plan.target("features"),
+        engine.target("features"),
+    params:
+        forces="features/.*",
 
 
 rule scores:
     input:
-        plan.target("scores"),
+        engine.target("scores"),
+    params:
+        forces="(detect|import_scores)/.*",
 
 
 rule report:
     input:
-        plan.target("report"),
+        engine.target("report"),
+    params:
+        forces="report",
 
 
 rule export:
     input:
-        plan.target("export"),
+        engine.target("export"),
+    params:
+        forces="export/.*",
+
+
+# These two are only names for `--forcerun`.
+rule render_clean:
+    params:
+        forces="render/.*/clean/[^/]+",
+
+
+rule extract_clean:
+    params:
+        forces="features/.*/clean/[^/]+",

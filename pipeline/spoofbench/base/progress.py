@@ -10,6 +10,12 @@ SECONDS_BETWEEN_LINES = 30
 Item = TypeVar("Item")
 
 
+def duration(seconds: float) -> str:
+    if seconds < 100:
+        return f"{seconds:.{1 if seconds < 10 else 0}f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"
+
+
 def with_progress(items: Iterable[Item], total: int, what: object) -> Iterator[Item]:
     started = shown = time.monotonic()
     for done, item in enumerate(items, start=1):
@@ -17,5 +23,5 @@ def with_progress(items: Iterable[Item], total: int, what: object) -> Iterator[I
         now = time.monotonic()
         if now - shown >= SECONDS_BETWEEN_LINES:
             shown = now
-            minutes_left = (now - started) / done * (total - done) / 60
-            notify(f"{what}: {done:,} of {total:,}, about {minutes_left:.0f} min left")
+            left = duration((now - started) / done * (total - done))
+            notify(f"{what}: {done:,} of {total:,}, about {left} left")

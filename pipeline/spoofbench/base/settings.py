@@ -1,5 +1,6 @@
 """The strict base of every config block, and the field types that blocks share."""
 
+import os
 import re
 from typing import Annotated, Any, Literal
 
@@ -47,10 +48,21 @@ def _check_name(name: str) -> str:
     return name
 
 
+def _expand_variables(path: str) -> str:
+    def value(variable: re.Match[str]) -> str:
+        if not os.environ.get(variable[1]):
+            raise ValueError(f"'{path}' uses {variable[0]}, which is not set. Export it first.")
+        return os.environ[variable[1]]
+
+    return re.sub(r"\$\{(\w+)\}", value, path)
+
+
 def as_list(value: Any) -> Any:
     return value if isinstance(value, list | tuple) or value is None else [value]
 
 
 Name = Annotated[str, AfterValidator(_check_name)]
 Words = Annotated[list[str], BeforeValidator(as_list)]
+PathText = Annotated[str, AfterValidator(_expand_variables)]
+Paths = Annotated[list[PathText], BeforeValidator(as_list)]
 Splits = Annotated[list[Split], BeforeValidator(as_list)]

@@ -1,6 +1,7 @@
 """`spoofbench export`: write built splits in another tool's layout."""
 
 import argparse
+from contextlib import chdir
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -11,6 +12,7 @@ from spoofbench.base.errors import SpoofbenchError, examples
 from spoofbench.base.registry import FORMATS
 from spoofbench.config.exports import Export
 from spoofbench.config.messages import explain
+from spoofbench.engine.planned import Planned
 from spoofbench.export.folder import MARKER
 from spoofbench.export.write import check_export, write_export
 from spoofbench.store import layout
@@ -59,10 +61,14 @@ def _read_export(arguments: argparse.Namespace) -> Export:
 
 def _choose(export: Export, directory: Path) -> list[tuple[str, str, str]]:
     """The (benchmark, split, condition) to write. A name that selects nothing is an error."""
+    benchmarks = locate.benchmarks_in(directory)
+    with chdir(directory):
+        planned = {name: Planned.of(name) for name in export.benchmarks or benchmarks}
     built = [
         (benchmark, split, condition)
-        for benchmark in export.benchmarks or locate.benchmarks_in(directory)
+        for benchmark, plan in planned.items()
         for split, condition in locate.built_parts(directory, benchmark)
+        if plan.has(layout.manifest(benchmark, split, condition))
     ]
     for split in export.splits:
         locate.require(split, (part[1] for part in built), "There is no built split")
@@ -70,7 +76,12 @@ def _choose(export: Export, directory: Path) -> list[tuple[str, str, str]]:
     for condition in export.conditions or []:
         lack = f"In {examples(export.splits)} there is no built condition"
         locate.require(condition, (part[2] for part in in_splits), lack)
-    return [part for part in in_splits if not export.conditions or part[2] in export.conditions]
+    chosen = [part for part in in_splits if not export.conditions or part[2] in export.conditions]
+    with chdir(directory):
+        for part in chosen:
+            if reason := planned[part[0]].why_outdated(layout.manifest(*part)):
+                raise SpoofbenchError(reason)
+    return chosen
 
 
 def _place(

@@ -9,7 +9,7 @@ from spoofbench.config.load import choose_config, load_config
 from spoofbench.engine.planning.estimate import download_bytes, estimate
 from spoofbench.engine.planning.planner import make_plan, scan_config
 
-JOB_START_SECONDS = 0.4
+JOB_START_SECONDS = 0.5
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

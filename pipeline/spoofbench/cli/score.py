@@ -5,6 +5,7 @@ import json
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
 
 from spoofbench.base.errors import SpoofbenchError, notify, suggest
 from spoofbench.base.schema import LABELS, label_of
@@ -13,7 +14,8 @@ from spoofbench.scoring.evaluate.summary import score_arrays
 from spoofbench.scoring.read.asv import read_asv_scores
 from spoofbench.scoring.read.join import UNKNOWN_ID, Join, KnownIds
 from spoofbench.scoring.read.keys import ALL_SUBSETS, Key, read_key, subset_name
-from spoofbench.scoring.read.score_table import read_score_table
+from spoofbench.scoring.read.score_shards import check_samples, is_shards, read_shards
+from spoofbench.scoring.read.score_table import ScoreTable, read_score_table, table_of_shards
 
 # The ASVspoof organisers' names for columns.
 COLUMN_ALIASES = {"compr": "codec", "trans": "transmission", "gender-pair": "gender_pair"}
@@ -22,9 +24,10 @@ COLUMN_ALIASES = {"compr": "codec", "trans": "transmission", "gender-pair": "gen
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--key", type=Path, required=True, help="a manifest, an official key, or an id,label table")
-    add("--scores", type=Path, required=True, help="'id score' lines, or a table")
+    add("--scores", type=Path, required=True, help="'id score' lines, a table, or score shards")
     add("--higher-is", choices=LABELS, required=True, help="what a higher score means")
     add("--score-column", metavar="COLUMN", help="its name, or its place counted from 1")
+    add("--model", help="where score shards hold several: TRAINED_ON or TRAINED_ON/FOLD")
     add("--subset", help="eval (an official key's default), progress, hidden or all")
     add("--allow-extra", action="store_true", help="leave aside scores for ids that the key lacks")
     add("--labels", type=_label_words, metavar="MAP", help="such as 1=bonafide,0=spoof")
@@ -87,6 +90,16 @@ def _subsets(clips: pd.DataFrame, subset: str | None) -> list[str] | None:
     return None if subset == ALL_SUBSETS else ["eval"]
 
 
+def _read_scores(arguments: argparse.Namespace, key: Key, known: KnownIds) -> ScoreTable:
+    path = arguments.scores
+    if not is_shards(path):
+        return read_score_table(path, known)
+    shards = read_shards(path)
+    clips = pa.Table.from_pandas(key.clips.filter(["id", "pcm_sha256"]))
+    check_samples(shards, clips, path, "Give the manifest of the same run and condition.")
+    return table_of_shards(path, shards, arguments.model)
+
+
 def run(arguments: argparse.Namespace) -> None:
     if arguments.asv_key and not arguments.asv_scores:
         raise SpoofbenchError("--asv-key describes the trials of --asv-scores. Give that too.")
@@ -94,7 +107,7 @@ def run(arguments: argparse.Namespace) -> None:
     subset, wanted = key.subset(arguments.subset)
     columns = _slice_columns(key, arguments.by)
     known = KnownIds(key.clips["id"])
-    table = read_score_table(arguments.scores, known)
+    table = _read_scores(arguments, key, known)
     if not len(table.ids):
         raise SpoofbenchError(f"{table.path} holds no scores. Write one 'id score' line a clip.")
     join = Join(table.path, known, table.ids, wanted)

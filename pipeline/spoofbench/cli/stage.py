@@ -1,22 +1,39 @@
-"""`spoofbench stage JOB`: what every rule calls."""
+"""`spoofbench stage`: what every rule calls."""
 
 import argparse
+import gc
+import os
+from pathlib import Path
 
-from spoofbench.engine import startup
-from spoofbench.engine.warm import run_warm
+from spoofbench.base.errors import SpoofbenchError, notify, report_errors, suggest
+from spoofbench.base.threads import thread_variables
+from spoofbench.store import layout
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("job", help="such as render/demo/test/snr_10db/00000-of-00001")
+    what = parser.add_mutually_exclusive_group(required=True)
+    what.add_argument("job", nargs="?", help="such as render/demo/test/snr_10db/00000-of-00001")
+    what.add_argument("--batch", type=Path, help=argparse.SUPPRESS)
     parser.add_argument("--threads", type=int, default=1)
 
 
-def run(arguments: argparse.Namespace) -> int | None:
-    lean = arguments.job.split("/")[0] in startup.LEAN_STAGES
-    if lean and (code := run_warm(arguments.job)) is not None:
-        return code
-    startup.prepare(arguments.threads, lean)
-    from spoofbench.engine.runner import run_named
+def run(arguments: argparse.Namespace) -> int:
+    # Both must come before numpy is imported. Collecting among imports is a tenth of start-up.
+    os.environ.update(thread_variables(arguments.threads))
+    gc.set_threshold(100_000)
+    from spoofbench.engine.batches import Batch
+    from spoofbench.engine.due import Status
+    from spoofbench.engine.jobs import require_plan
+    from spoofbench.engine.runner import run_batch
 
-    run_named(arguments.job, arguments.threads)
-    return None
+    if arguments.batch:
+        batch = Batch.load(arguments.batch)
+    else:
+        plan, name = require_plan(), arguments.job
+        if name not in plan.jobs:
+            raise SpoofbenchError(f"There is no job '{name}'. {suggest(name, plan.jobs)}")
+        batch = Batch.of([plan.jobs[name]], Status(plan, forced=[name]))
+    code = report_errors(lambda: run_batch(batch, arguments.threads))
+    if code and arguments.batch:
+        notify(f"(from {layout.log(batch.name)})")
+    return code

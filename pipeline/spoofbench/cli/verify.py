@@ -9,9 +9,9 @@ from pathlib import Path
 
 from spoofbench.base.errors import SpoofbenchError
 from spoofbench.base.progress import with_progress
-from spoofbench.base.schema import CLEAN
 from spoofbench.config.locked import with_defaults
-from spoofbench.engine.jobs import LATEST_PLAN, load_plan
+from spoofbench.engine.planned import Planned
+from spoofbench.scoring.read.score_shards import check_samples
 from spoofbench.store import layout, storage, verification
 from spoofbench.store.verification import Findings
 
@@ -38,18 +38,52 @@ def _run_all(checks: list[Check], cores: int) -> Findings:
     return findings
 
 
-def _shard_checks(benchmark: str, manifests: list[Path], keeps_audio: bool) -> list[Check]:
-    checks: list[Check] = [
-        partial(verification.check_audio, path, shard, not keeps_audio and path.stem != CLEAN)
-        for path in manifests
-        for shard in range(storage.read_about(path)["shard_count"])
-    ]
+def _check_scores(shards: list[Path], manifest: Path) -> Findings:
+    try:
+        clips = storage.read_table(manifest, ["id", "pcm_sha256"])
+        scores = storage.concatenate(map(storage.read_table, shards))
+    except SpoofbenchError:
+        # Named by the checks of the files themselves.
+        return Findings()
+    try:
+        check_samples(scores, clips, shards[0].parent, "Run the workflow.")
+    except SpoofbenchError as error:
+        return Findings([str(error)])
+    return Findings()
+
+
+def _shard_checks(benchmark: str, manifests: list[Path], planned: Planned) -> list[Check]:
+    checks: list[Check] = []
+    for path in manifests:
+        for shard in range(storage.read_about(path)["shard_count"]):
+            checks.append(
+                partial(verification.check_audio, path, shard, planned.may_lack_audio(path.stem))
+            )
+        for folder in (layout.RESULTS / benchmark).glob(f"scores/*/{path.parent.name}/{path.stem}"):
+            if shards := list(filter(planned.has, layout.shards_in(folder))):
+                checks.append(partial(_check_scores, shards, path))
     for kind in ("features", "scores", "work"):
         for path in sorted((layout.RESULTS / benchmark / kind).rglob("[!.]*.parquet")):
             is_store = kind == "work" and layout.samples_file(path).exists()
             check = verification.check_store if is_store else verification.check_pages
             checks.append(partial(check, path))
     return checks
+
+
+def _against_plan(benchmark: str, manifests: list[Path], planned: Planned) -> Findings:
+    figures = [path for path in (layout.metrics(benchmark), layout.REPORT) if path.exists()]
+    return Findings(
+        problems=list(filter(None, map(planned.why_outdated, manifests))),
+        notes=[
+            *(
+                f"{path} is left from an earlier config."
+                for path in manifests
+                if not planned.has(path)
+            ),
+            *filter(None, map(planned.why_outdated, figures)),
+            *verification.unbuilt_entries(benchmark),
+        ],
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -59,17 +93,18 @@ def run(arguments: argparse.Namespace) -> int:
         raise SpoofbenchError(
             f"{Path.cwd()} has no manifests. Name the folder that the workflow ran in."
         )
-    every = [path for paths in manifests.values() for path in paths]
-    findings = _run_all(
-        [partial(verification.check_manifest, p, with_defaults) for p in every], arguments.cores
-    )
-    keeps_audio = not LATEST_PLAN.exists() or load_plan().keep_audio
-    checks = []
+    plans = {benchmark: Planned.of(benchmark) for benchmark in manifests}
+    every = [path for name, paths in manifests.items() for path in paths if plans[name].has(path)]
+    checks: list[Check] = [partial(verification.check_manifest, p, with_defaults) for p in every]
+    findings, checks = _run_all(checks, arguments.cores), []
     for benchmark, paths in manifests.items():
         readable = [path for path in paths if path not in findings.damaged]
-        checks += _shard_checks(benchmark, readable, keeps_audio)
-        findings.notes += verification.unbuilt_entries(benchmark)
+        findings.add(_against_plan(benchmark, readable, plans[benchmark]))
+        checks += _shard_checks(benchmark, [p for p in readable if p in every], plans[benchmark])
     findings.add(_run_all(checks, arguments.cores))
+    for benchmark, planned in plans.items():
+        for path in sorted(set(planned.foreign_tables(benchmark)) - set(findings.damaged)):
+            findings.add(Findings([f"{path} is not the file that its job wrote."], damaged=[path]))
     for line in (*dict.fromkeys(findings.notes), *findings.problems):
         print(line)
     if not findings.problems:

@@ -1,7 +1,8 @@
 """The other speakers of a split, for babble."""
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from spoofbench.audio.pcm import Pcm
 from spoofbench.base.schema import UNKNOWN
 from spoofbench.store import layout, storage
-from spoofbench.store.donors import Ring, draw_point, read_donors
+from spoofbench.store.donors import Donor, Ring, draw_point, read_donors
 
 
 class SplitTalkers:
@@ -18,19 +19,31 @@ class SplitTalkers:
     def __init__(self, stores: list[Path], speakers: Mapping[str, str]) -> None:
         self.speakers = speakers
         self.ring = Ring(read_donors(stores).values())
+        # How many neighbours from each place on share its speaker, so that a draw can skip them.
+        self.run_lengths = [
+            remaining
+            for _, run in groupby(speakers[donor.id] for donor in self.ring.donors)
+            for remaining in range(len(list(run)), 0, -1)
+        ]
+
+    def _by_others(self, speaker: str, point: int) -> Iterator[Donor]:
+        donors, step = self.ring.donors, self.ring.first_after(point)
+        end = step + len(donors)
+        while step < end:
+            donor = donors[step % len(donors)]
+            if speaker == UNKNOWN or self.speakers[donor.id] != speaker:
+                yield donor
+                step += 1
+            else:
+                step += self.run_lengths[step % len(donors)]
 
     def others(self, clip_id: str, count: int, rng: np.random.Generator) -> list[tuple[str, Pcm]]:
         speaker = self.speakers.get(clip_id, UNKNOWN)
         taken = {clip_id}
         voices: list[tuple[str, Pcm]] = []
         for _ in range(count):
-            others = (
-                donor
-                for donor in self.ring.walk(draw_point(rng))
-                if donor.id not in taken
-                and (speaker == UNKNOWN or self.speakers[donor.id] != speaker)
-            )
-            donor = next(others, None)
+            others = self._by_others(speaker, draw_point(rng))
+            donor = next((donor for donor in others if donor.id not in taken), None)
             if donor is None:
                 raise ValueError(
                     f"babble needs {count} clips by other speakers, and the split has "

@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, model_v
 from spoofbench.audio.resample import Resampler
 from spoofbench.base.limits import MAX_SHARDS
 from spoofbench.base.registry import VOCODERS
-from spoofbench.base.settings import SPLITS, Name, Settings, Split, Words, as_list
+from spoofbench.base.settings import SPLITS, Name, PathText, Settings, Split, Words, as_list
 from spoofbench.config.clips import ClassMap, Clip, Hybrids
 from spoofbench.config.conditions import Condition, check_distinct, expand_conditions
 from spoofbench.config.corpora import AnyBank, SpeechCorpus
@@ -56,7 +56,9 @@ class Benchmark(Settings):
     tasks: list[Task] = Field([], description="Classification tasks beside the built-in ones.")
     held_out: HeldOut | None = Field(None, description="Train on one group, test on each.")
     slices: Words = Field(["attack"], description="Manifest columns to break figures down by.")
-    asv_scores: str | None = Field(None, description="ASV scores of the test split, for t-DCF.")
+    asv_scores: PathText | None = Field(
+        None, description="ASV scores of the test split, for t-DCF."
+    )
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -65,6 +67,11 @@ class Benchmark(Settings):
         check_distinct(self.vocoders, "vocoders")
         for vocoder in self.vocoders:
             VOCODERS.load(vocoder)
+        if self.sample_rate > 65_535 and self.sample_rate % 10:
+            raise ValueError(
+                f"FLAC cannot hold the 'sample_rate' {self.sample_rate}. Above 65,535 Hz, give a "
+                "multiple of 10."
+            )
         if self.hybrids and not self.classes:
             raise ValueError("'hybrids' needs 'classes', to say which spoofs are of which kind.")
         for feature in self.features:
@@ -95,6 +102,10 @@ class Benchmark(Settings):
     def banks(self) -> dict[str, BankCorpus]:
         given = {"noise": self.noise, "impulse_responses": self.impulse_responses}
         return {name: bank for name, bank in given.items() if bank}
+
+    @property
+    def banks_in_use(self) -> list[str]:
+        return [name for name in self.banks if any(name in c.needs for c in self.conditions)]
 
     @property
     def corpora(self) -> list[Corpus]:

@@ -3,7 +3,7 @@
 from itertools import product
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field, PlainSerializer, ValidationError
+from pydantic import BeforeValidator, Field, PlainSerializer, SerializationInfo, ValidationError
 
 from spoofbench.base.errors import examples, suggest
 from spoofbench.base.limits import MAX_CONDITIONS
@@ -41,9 +41,11 @@ def parse_step(written: Any) -> Step:
         raise ValueError(f"{step_type.key}: {'; '.join(explain(error))}") from None
 
 
-AnyStep = Annotated[
-    Step, BeforeValidator(parse_step), PlainSerializer(lambda step: {step.key: step.as_json()})
-]
+def _write_step(step: Step, info: SerializationInfo) -> dict[str, Any]:
+    return {step.key: step.model_dump(mode="json", exclude_defaults=info.exclude_defaults)}
+
+
+AnyStep = Annotated[Step, BeforeValidator(parse_step), PlainSerializer(_write_step)]
 
 
 class Condition(Settings):

@@ -6,7 +6,7 @@ from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
 from spoofbench.base.errors import suggest
 from spoofbench.base.registry import BUILTINS
-from spoofbench.base.settings import Name, Settings, Splits, Words
+from spoofbench.base.settings import Name, Paths, PathText, Settings, Splits, Words
 from spoofbench.config import placeholders
 from spoofbench.config.tasks import SPOOF_TASK
 
@@ -26,10 +26,10 @@ def _builtin_output(task: str) -> dict[str, str]:
 class Detector(Settings):
     name: Name = Field(description="Names its scores and its rows in the report.")
     command: str | None = Field(None, description="Runs once a shard.")
-    scores: str | None = Field(
+    scores: PathText | None = Field(
         None, description="Scores made elsewhere: a path with {benchmark}, {split}, {condition}."
     )
-    frames: str | None = Field(
+    frames: PathText | None = Field(
         None, description="Beside `scores`: frame scores or intervals, with the same placeholders."
     )
     allow_extra: bool = Field(
@@ -60,11 +60,13 @@ class Detector(Settings):
     )
     train_conditions: Words = Field(["clean"], min_length=1, description="Conditions to train on.")
 
-    inputs: Words = Field([], description="Files or folders whose change rescores.")
+    inputs: Paths = Field(
+        [], description="Files or folders whose change rescores, beside files in the command."
+    )
     timeout_seconds: PositiveFloat | None = Field(None, description="Limit for one command.")
     resources: Resources = Field(default_factory=Resources)
-    conda: str | None = Field(None, description="The name or folder of a conda environment.")
-    container: str | None = Field(None, description="An Apptainer image.")
+    conda: PathText | None = Field(None, description="The name or folder of a conda environment.")
+    container: PathText | None = Field(None, description="An Apptainer image.")
 
     @model_validator(mode="before")
     @classmethod
@@ -156,10 +158,16 @@ class Detector(Settings):
             *names, "benchmark"
         )
 
-    def reading_settings(self) -> dict[str, Any]:
-        """What a scoring job depends on: a change in any other key rescores nothing."""
+    def scoring_recipe(self) -> dict[str, Any]:
+        """The settings that decide the stored scores. A change in any other rescores nothing."""
         unused = {"benchmarks", "splits", "resources", "timeout_seconds", "threshold", "higher_is"}
-        return self.model_dump(mode="json", exclude=unused)
+        # These act through the content of files: the model's, the features', the user's own.
+        unused |= {"train", "train_on", "train_conditions", "features", "inputs"}
+        return {
+            **self.model_dump(mode="json", exclude=unused, exclude_defaults=True),
+            "output": self.output == "label",
+            "one_score": self.higher_is is not None,
+        }
 
 
 class Model(Settings):

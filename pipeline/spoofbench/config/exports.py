@@ -47,6 +47,10 @@ class Export(Settings):
         return self.audio or DEFAULT_AUDIO.get(self.format, "flac")
 
     @property
+    def has_absolute_paths(self) -> bool:
+        return self.format in ("kaldi", "lhotse")
+
+    @property
     def folder_name(self) -> str:
         """Its folder under `results/<benchmark>/exports`, such as `lhotse` or `csv_wav`."""
         return f"{self.format}_{self.audio_type}" if self.format in DEFAULT_AUDIO else self.format

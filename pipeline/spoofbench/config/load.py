@@ -68,10 +68,9 @@ def parse_config(content: Any, name: object = "The config") -> Config:
         raise SpoofbenchError("\n  ".join([f"{name} is not valid:", *explain(error)])) from None
 
 
-def load_config(path: Path, overrides: Mapping[str, Any] | None = None) -> Config:
-    """`overrides` replace top-level keys, as Snakemake's `--config seed=1` does."""
+def read_yaml(path: Path) -> Any:
     try:
-        content = yaml.load(read_text(path), _Loader)
+        return yaml.load(read_text(path), _Loader)
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         place = f"{path}, line {mark.line + 1}" if mark else path
@@ -79,6 +78,11 @@ def load_config(path: Path, overrides: Mapping[str, Any] | None = None) -> Confi
             f"{place}: {getattr(error, 'problem', error)}. Indent with spaces, not tabs, and "
             "put quotes round a value that holds ': ' or starts with '{'."
         ) from None
+
+
+def load_config(path: Path, overrides: Mapping[str, Any] | None = None) -> Config:
+    """`overrides` replace top-level keys, as Snakemake's `--config seed=1` does."""
+    content = read_yaml(path)
     if overrides and isinstance(content, dict):
         content = {**content, **overrides}
     return parse_config(content, path)

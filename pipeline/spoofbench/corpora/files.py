@@ -1,10 +1,9 @@
 """Finding the audio in a user's folder."""
 
-import os
-from collections.abc import Iterator
 from pathlib import Path
 
 from spoofbench.base.errors import SpoofbenchError, examples
+from spoofbench.store.contents import walk
 
 AUDIO_SUFFIXES = frozenset(
     [
@@ -56,22 +55,6 @@ def find_audio(root: Path) -> tuple[list[str], list[str]]:
         raise SpoofbenchError(f"{root}: rename {examples(odd)}; not UTF-8.") from None
     shown = examples(ascii(name) if not name.isprintable() else name for name in others)
     return audio, [f"Ignored {len(others):,} files that are not audio: {shown}."] if others else []
-
-
-def walk(folder: Path, prefix: str = "", above: tuple[str, ...] = ()) -> Iterator[str]:
-    """Relative paths of the files that are not hidden. Links are followed, but not in circles."""
-    real = os.path.realpath(folder)
-    if real in above:
-        return
-    with os.scandir(folder) as entries:
-        listed = [(entry.name, entry.is_dir()) for entry in entries]
-    for name, is_folder in listed:
-        if name.startswith(".") or name == "__MACOSX":
-            continue
-        if is_folder:
-            yield from walk(folder / name, f"{prefix}{name}/", (*above, real))
-        else:
-            yield prefix + name
 
 
 def without_suffix(path: str) -> str:

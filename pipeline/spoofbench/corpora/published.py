@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from spoofbench.base.errors import examples, suggest
 from spoofbench.base.schema import LABELS
-from spoofbench.base.settings import SPLITS, Settings, Splits, as_list
+from spoofbench.base.settings import SPLITS, PathText, Settings, Splits, as_list
 from spoofbench.corpora.corpus import BankCorpus, Corpus, Listing, Source
 from spoofbench.corpora.download.checksums import parse_checksum
 from spoofbench.corpora.sources import Archive
@@ -44,7 +44,7 @@ class Published(Corpus):
     """Every file that some setting needs."""
     locations = frozenset({"path", "mirror", "downloads", "download_missing"})
 
-    path: str | None = Field(
+    path: PathText | None = Field(
         None, min_length=1, description="A copy on disk, as archives or unpacked."
     )
     download_missing: bool = Field(False, description="Download the files that `path` lacks.")

@@ -51,15 +51,22 @@ def recorded(
     return NoiseCrop(samples, row["id"], row["category"], offset)
 
 
+def _slope(colour: str, size: int, sample_rate: int) -> Floats:
+    hertz = np.arange(size // 2 + 1) * (sample_rate / size)
+    falling = np.sqrt(hertz) if colour == "pink" else hertz
+    return np.divide(1, falling, out=np.zeros_like(falling), where=hertz >= LOWEST_HZ)
+
+
 def coloured(colour: str, count: int, rng: np.random.Generator, sample_rate: int) -> NoiseCrop:
     if colour == "white":
         signal = rng.standard_normal(count)
     else:
         size = 1 << max(count - 1, 255).bit_length()
-        hertz = np.arange(size // 2 + 1) * (sample_rate / size)
-        slope = np.sqrt(hertz) if colour == "pink" else hertz
-        shape = np.divide(1, slope, out=np.zeros_like(slope), where=hertz >= LOWEST_HZ)
-        signal = np.fft.irfft(np.fft.rfft(rng.standard_normal(size)) * shape, size)[:count]
+        spectrum = np.fft.rfft(rng.standard_normal(size))
+        spectrum *= _slope(colour, size, sample_rate)
+        signal = np.fft.irfft(spectrum, size)[:count]
+        # A ten-minute clip's spectrum takes 134 MB.
+        del spectrum
     return NoiseCrop(at_working_level(signal), colour, colour, 0)
 
 

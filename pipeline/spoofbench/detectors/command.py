@@ -6,7 +6,8 @@ import signal
 from collections.abc import Mapping
 from pathlib import Path
 
-from spoofbench.base.errors import SpoofbenchError
+from spoofbench.base.errors import SpoofbenchError, notify
+from spoofbench.base.progress import duration
 from spoofbench.config import placeholders
 from spoofbench.config.detectors import Detector
 from spoofbench.detectors import environment
@@ -38,18 +39,24 @@ class CommandRunner:
         command = placeholders.fill(template, {**values, "threads": self.threads})
         # A file, because conda's `run` would put a command line through a second shell.
         script = self.scratch / "command.sh"
-        script.write_text(f"{command}\n", encoding="utf-8")
+        script.write_text(environment.script_text(self.detector, command), encoding="utf-8")
         arguments = environment.shell_arguments(self.detector, script)
         limit = self.detector.timeout_seconds
         with self.log.open("ab", buffering=0) as log:
             log.write(f"$ {command.strip()}\n".encode())
-            code = run_in_own_group(arguments, environment.variables(self.threads), log, limit)
+            code = run_in_own_group(
+                arguments, environment.variables(self.threads), log, limit, self._show_alive
+            )
         if code is None:
             raise self.failure(
                 f"it was ended after {limit:g} s. Raise 'timeout_seconds' if it needs longer."
             )
         if code:
             raise self.failure(_explain_exit(code))
+
+    def _show_alive(self, seconds: float) -> None:
+        last = _last_lines(self.log)[-1][:100]
+        notify(f"{self.detector.name}, {self.job}: running for {duration(seconds)} | {last}")
 
     def failure(self, cause: str) -> SpoofbenchError:
         return SpoofbenchError(

@@ -6,14 +6,19 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from spoofbench.base.errors import SpoofbenchError, examples
+from spoofbench.base.threads import thread_variables
 from spoofbench.config.detectors import Detector
-
-THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
 
 def variables(threads: int) -> dict[str, str]:
     # Unbuffered, so that the log of a command that is ended holds its last lines.
-    return {**os.environ, **dict.fromkeys(THREAD_VARIABLES, str(threads)), "PYTHONUNBUFFERED": "1"}
+    return {**os.environ, **thread_variables(threads), "PYTHONUNBUFFERED": "1"}
+
+
+def script_text(detector: Detector, command: str) -> str:
+    # `conda run` puts the environment where conda's base was on PATH, which can be behind a venv.
+    first = 'export PATH="$CONDA_PREFIX/bin:$PATH"\n' if detector.conda else ""
+    return f"{first}{command}\n"
 
 
 def shell_arguments(detector: Detector, script: Path) -> list[str]:

@@ -9,9 +9,9 @@ from typing import Any
 from spoofbench.base.errors import SpoofbenchError, examples
 from spoofbench.config.detectors import Model
 from spoofbench.config.tasks import Task
-from spoofbench.store import storage
+from spoofbench.store import layout, storage
 
-DESCRIPTION = "model.json"
+DESCRIPTION = layout.MODEL_DESCRIPTION
 ARRAYS = "arrays.npz"
 # What {model} means. A subfolder, since a command may well write a model.json of its own.
 COMMAND_FILES = "files"

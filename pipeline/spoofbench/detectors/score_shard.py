@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from spoofbench.config.detectors import Detector, Model
 from spoofbench.config.tasks import SPOOF_TASK, Task
@@ -45,18 +46,25 @@ def _expected_columns(detector: Detector, task: Task) -> list[str]:
     return names
 
 
+def of_model(scores: pa.Table, model: Model) -> pa.Table:
+    trained_on, fold = (pa.repeat(text, len(scores)) for text in (model.trained_on, model.fold))
+    return scores.add_column(1, "trained_on", trained_on).add_column(2, "fold", fold)
+
+
+def with_samples(scores: pa.Table, clips: pa.Table) -> pa.Table:
+    """Add the `pcm_sha256` that each scored id has in `clips`."""
+    if not len(scores):
+        return scores.append_column("pcm_sha256", pa.array([], pa.string()))
+    rows = pc.index_in(scores["id"], clips["id"].combine_chunks())
+    return scores.append_column("pcm_sha256", clips["pcm_sha256"].take(rows))
+
+
 def write(
-    path: Path, detector: Detector, task: Task, outputs: Sequence[tuple[Model, pa.Table]]
+    path: Path, detector: Detector, task: Task, tables: Sequence[pa.Table], clips: pa.Table
 ) -> None:
-    tables = [
-        table.add_column(1, "trained_on", pa.repeat(model.trained_on, len(table))).add_column(
-            2, "fold", pa.repeat(model.fold, len(table))
-        )
-        for model, table in outputs
-        if len(table)
-    ]
     # pandas takes a folder's columns from its first file, so an empty one needs them too.
     columns = ["id", "trained_on", "fold", *_expected_columns(detector, task)]
-    table = pa.concat_tables(tables or [_schema(columns).empty_table()])
-    storage.write_table(path, table, {"detector": detector.name, "task": task.name})
+    filled = [table for table in tables if len(table)] or [_schema(columns).empty_table()]
+    scores = with_samples(pa.concat_tables(filled), clips)
+    storage.write_table(path, scores, {"detector": detector.name, "task": task.name})
     storage.remove_other_shardings(path)

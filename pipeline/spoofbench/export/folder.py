@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from spoofbench.base.errors import SpoofbenchError, examples
-from spoofbench.store import storage
+from spoofbench.store import layout, storage
 
-MARKER = ".spoofbench-export.json"
+MARKER = layout.EXPORT_DESCRIPTION
 DISPOSABLE = (MARKER, ".snakemake_timestamp", ".DS_Store")
 
 

@@ -20,6 +20,7 @@ from spoofbench.base.settings import SPLITS
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.config.conditions import Condition
 from spoofbench.degrade.noise import AdditiveNoise
+from spoofbench.stages.settings import AuditSettings
 from spoofbench.store import layout, storage
 
 CLIP_COLUMNS = ("id", "speaker", "joins", "pcm_sha256", "source_sha256", *BALANCE_COLUMNS)
@@ -27,15 +28,15 @@ CLIP_COLUMNS = ("id", "speaker", "joins", "pcm_sha256", "source_sha256", *BALANC
 DRAWN_FROM = {"noise": r"(second_)?noise_id(_\d+)?", "impulse_responses": r"reverb_id(_\d+)?"}
 
 
-def run(benchmark: Benchmark, splits: list[str]) -> None:
-    needed = {need for condition in benchmark.conditions for need in condition.needs}
-    bank_paths = {n: layout.bank(benchmark.name, n) for n in benchmark.banks if n in needed}
+def run(settings: AuditSettings) -> None:
+    benchmark = settings.benchmark
+    bank_paths = {n: layout.bank(benchmark.name, n) for n in benchmark.banks_in_use}
     banks = {name: overlap.read_bank(path) for name, path in bank_paths.items()}
     found = {}
     identities: dict[str, dict[str, overlap.Identities]] = {
         kind: {} for kind in ("speakers", "recordings", *banks)
     }
-    for split in (split for split in SPLITS if split in splits):
+    for split in (split for split in SPLITS if split in settings.splits):
         task_columns = [task.column for task in benchmark.tasks]
         clips = _measured_clips(benchmark.name, split, task_columns)
         found[split] = {

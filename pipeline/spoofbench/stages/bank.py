@@ -7,14 +7,14 @@ import numpy as np
 
 from spoofbench.audio.decode import UnreadableAudio
 from spoofbench.audio.pcm import Pcm, energy
-from spoofbench.audio.resample import Resampler
 from spoofbench.base.errors import SpoofbenchError, notify, suggest
 from spoofbench.base.limits import MAX_NOISE_SECONDS
 from spoofbench.base.progress import with_progress
+from spoofbench.clips.fingerprints import bank_fingerprint, check_unchanged
 from spoofbench.clips.ingestion import describe_failure, list_failures, load_pcm
 from spoofbench.clips.selection import list_corpus
-from spoofbench.config.corpora import AnyBank
 from spoofbench.corpora.corpus import BankCorpus
+from spoofbench.stages.settings import BankSettings
 from spoofbench.store import layout, storage
 from spoofbench.store.bank import SHARED_POOL, TEST_POOL, TRAIN_POOL
 from spoofbench.store.pcm_store import write_samples
@@ -22,7 +22,8 @@ from spoofbench.store.pcm_store import write_samples
 Row = dict[str, Any]
 
 
-def run(benchmark: str, bank: str, corpus: AnyBank, sample_rate: int, resampler: Resampler) -> None:
+def run(settings: BankSettings) -> None:
+    benchmark, bank, corpus = settings.benchmark, settings.bank, settings.corpus
     output = layout.bank(benchmark, bank)
     listing = list_corpus(corpus)
     listed = _of_categories(listing.clips.sort_values("id").to_dict("records"), corpus)
@@ -31,7 +32,9 @@ def run(benchmark: str, bank: str, corpus: AnyBank, sample_rate: int, resampler:
     def recordings() -> Iterator[tuple[Row, Pcm]]:
         for row in with_progress(listed, len(listed), output):
             try:
-                samples, _ = load_pcm(corpus, row, sample_rate, resampler, MAX_NOISE_SECONDS)
+                samples, _ = load_pcm(
+                    corpus, row, settings.sample_rate, settings.resampler, MAX_NOISE_SECONDS
+                )
             except UnreadableAudio as cause:
                 failures.append(describe_failure(row, cause))
                 continue
@@ -45,6 +48,9 @@ def run(benchmark: str, bank: str, corpus: AnyBank, sample_rate: int, resampler:
             f"The '{bank}' of benchmark '{benchmark}' has {len(failures):,} unusable recordings:"
             f"{list_failures(failures)}\nRepair or remove them."
         )
+    if settings.fingerprint:
+        everything = corpus.list_clips([]).clips
+        check_unchanged(f"The '{bank}' folder", settings.fingerprint, bank_fingerprint(everything))
     rows, notes = divide(rows, corpus.divide)
     notes = listing.notes + notes
     for note in notes:

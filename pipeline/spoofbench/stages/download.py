@@ -13,14 +13,17 @@ from spoofbench.corpora.download.git_tree import fetch_tree
 from spoofbench.corpora.download.local_copy import find_archive, stored_path, unpacked_files
 from spoofbench.corpora.published import Published
 from spoofbench.corpora.sources import Archive, GitTree
+from spoofbench.stages.settings import DownloadSettings
 from spoofbench.store import layout, storage
 
 
-def run(corpus: dict[str, Any], bank: bool, source: str) -> None:
-    published: Published = parse_corpus(corpus, BANKS if bank else SPEECH)
-    archive = published.source(source)
+def run(settings: DownloadSettings) -> None:
+    published: Published = parse_corpus(settings.corpus, BANKS if settings.bank else SPEECH)
+    archive = published.source(settings.source)
     receipt = _find(published, archive) or _download(published, archive)
-    storage.write_json(layout.receipt(published.resource(archive)), {"source": source, **receipt})
+    storage.write_json(
+        layout.receipt(published.resource(archive)), {"source": archive.name, **receipt}
+    )
 
 
 def _find(corpus: Published, source: Archive) -> dict[str, Any] | None:

@@ -6,7 +6,7 @@ import pyarrow as pa
 
 from spoofbench.audio import flac
 from spoofbench.base import seeds
-from spoofbench.clips.rendering import Renderer
+from spoofbench.stages.settings import ExamplesSettings
 from spoofbench.store import layout, storage
 
 SCHEMA = pa.schema(
@@ -16,7 +16,8 @@ SCHEMA = pa.schema(
 MAX_SECONDS = 10
 
 
-def run(benchmark: str, renderers: list[Renderer], shards: list[str], count: int) -> None:
+def run(settings: ExamplesSettings) -> None:
+    benchmark, renderers, count = settings.benchmark, settings.renderers, settings.count
     clean = renderers[0]
     manifest = layout.manifest(benchmark, clean.split, clean.condition.name)
     rows = storage.read_table(manifest, ["id", "label", "shard", "row"]).to_pylist()
@@ -32,7 +33,7 @@ def run(benchmark: str, renderers: list[Renderer], shards: list[str], count: int
     )
     examples = []
     for row in islice(turns, count):
-        store = clean.store(shards[row["shard"]])
+        store = clean.store(settings.shards[row["shard"]])
         (source,) = storage.read_table(store).slice(row["row"], 1).to_pylist()
         for renderer in renderers:
             samples, _ = renderer.render(store, source)

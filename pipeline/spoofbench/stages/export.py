@@ -1,12 +1,12 @@
 """One split in one condition, in another tool's layout."""
 
 from spoofbench.api.split import open_split
-from spoofbench.config.exports import Export
 from spoofbench.export.write import write_export
+from spoofbench.stages.settings import ExportSettings
 from spoofbench.store import layout
 
 
-def run(benchmark: str, split: str, condition: str, export: Export) -> None:
+def run(settings: ExportSettings) -> None:
+    export, (benchmark, split, condition) = settings.export, settings.part
     destination = layout.export(benchmark, export.folder_name, split, condition)
-    clips = open_split(benchmark, split, condition)
-    write_export(clips, export, destination, root=destination.parents[1])
+    write_export(open_split(*settings.part), export, destination, root=destination.parents[1])

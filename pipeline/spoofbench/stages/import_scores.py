@@ -2,49 +2,96 @@
 
 from pathlib import Path
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from spoofbench.base.errors import SpoofbenchError, examples
-from spoofbench.config.detectors import Detector, Model
-from spoofbench.config.placeholders import fill_path
-from spoofbench.config.tasks import Task
+from spoofbench.config.detectors import Model
 from spoofbench.detectors import score_shard
+from spoofbench.detectors.watched import check_files, hash_of
 from spoofbench.scoring.read.join import UNKNOWN_ID, KnownIds
 from spoofbench.scoring.read.score_files import read_detector_output, read_localisation
+from spoofbench.scoring.read.score_shards import check_samples, is_shards, read_shards
 from spoofbench.scoring.read.score_table import read_score_table
+from spoofbench.stages.settings import ImportSettings
 from spoofbench.store import layout, storage
 
 
-def run(
-    benchmark: str, split: str, condition: str, detector: Detector, task: Task, allow_missing: bool
-) -> None:
-    place = {"benchmark": benchmark, "split": split, "condition": condition}
-    manifest = layout.manifest(benchmark, split, condition)
-    ids = storage.read_table(manifest, ["id"])["id"].to_pylist()
-    path = _existing(str(detector.scores), place, detector)
-    others = _other_ids(path, ids)
-    if not detector.allow_extra:
-        _check_excluded(others, path, manifest, detector)
-    scores = read_detector_output(
-        path, detector, task, ids, allow_missing=allow_missing, allow_extra=True
-    )
-    if ids and scores.empty:
+def run(settings: ImportSettings) -> None:
+    detector = settings.detector
+    clips = storage.read_table(layout.manifest(*settings.part), ["id", "pcm_sha256"])
+    path = _existing(str(detector.scores), settings)
+    scores = (_from_shards if is_shards(path) else _from_text)(path, settings, clips)
+    if len(clips) and not len(scores):
         raise SpoofbenchError(
-            f"{path} scores none of the clips in {manifest}, such as {examples(ids[:3])}. "
-            "Check that the file belongs to this split."
+            f"{path} scores none of the clips in {layout.manifest(*settings.part)}, such as "
+            f"{examples(clips['id'][:3].to_pylist())}. Check that the file belongs to this split."
         )
+    check_files(settings.files)
+    if "pcm_sha256" in scores.column_names:
+        check_samples(scores, clips, path, "Build the audio with the sender's config and lock.")
+        scores = scores.drop_columns("pcm_sha256")
+    else:
+        bind(settings, clips.filter(pc.is_in(clips["id"], scores["id"].combine_chunks())))
+    target = layout.scores(*settings.place, layout.IMPORTED)
+    score_shard.write(target, detector, settings.task, [scores], clips)
+
+
+def bind(settings: ImportSettings, clips: pa.Table) -> None:
+    """A plain file does not say what was scored, so hold it to the samples it first met."""
+    detector, folder = settings.detector, layout.imports(*settings.part)
+    for name in (settings.path(each) for each in (detector.scores, detector.frames) if each):
+        sha256 = hash_of(name)
+        for earlier in folder.glob(f"{sha256}.*.parquet"):
+            remedy = (
+                "The audio has changed and this file has not. Score the new audio or, if the file "
+                f"does belong to it, delete {earlier}."
+            )
+            check_samples(storage.read_table(earlier), clips, name, remedy)
+        # Not replaced by a smaller sample's, since the other clips may come back.
+        seen = folder / f"{sha256}.{detector.name}.parquet"
+        known = storage.read_table(seen) if seen.exists() else clips.slice(0, 0)
+        new = clips.filter(pc.invert(pc.is_in(clips["id"], known["id"].combine_chunks())))
+        storage.write_table(seen, pa.concat_tables([known, new]))
+
+
+def _from_text(path: Path, settings: ImportSettings, clips: pa.Table) -> pa.Table:
+    detector, ids = settings.detector, clips["id"].to_pylist()
+    others = _other_ids(path, ids)
+    _check_excluded(others, path, settings)
+    scores = read_detector_output(
+        path, detector, settings.task, ids, allow_missing=settings.allow_missing, allow_extra=True
+    )
+    if detector.frames and len(scores):
+        frames = _existing(detector.frames, settings)
+        scores = scores.merge(
+            read_localisation(frames, detector, [*scores["id"], *others]), on="id"
+        )
+    return score_shard.of_model(score_shard.to_table(scores), Model())
+
+
+def _from_shards(path: Path, settings: ImportSettings, clips: pa.Table) -> pa.Table:
+    """Missing and repeated ids are left to `metrics`, which checks each model's."""
+    detector, scores = settings.detector, read_shards(path)
     if detector.frames:
-        frames = _existing(detector.frames, place, detector)
-        located = read_localisation(frames, detector, [*scores["id"], *others])
-        scores = scores.merge(located, on="id")
-    target = layout.scores(benchmark, detector.name, split, condition, layout.IMPORTED)
-    score_shard.write(target, detector, task, [(Model(), score_shard.to_table(scores))])
-
-
-def _existing(pattern: str, place: dict[str, str], detector: Detector) -> Path:
-    path = Path(fill_path(pattern, place)).expanduser()
-    if not path.is_file():
+        raise SpoofbenchError(f"{path} holds any frame scores itself. Remove 'frames'.")
+    usable = {"score", "prediction", f"score_{settings.task.classes[0]}"}
+    if len(scores) and usable.isdisjoint(scores.column_names):
         raise SpoofbenchError(
-            f"Detector '{detector.name}': {path} does not exist. Put the file there, or narrow "
-            "the detector's 'splits' or 'benchmarks'."
+            f"{path} has no scores for task '{detector.task}'. Give detector '{detector.name}' "
+            "the sender's 'task'."
+        )
+    listed = pc.is_in(scores["id"], clips["id"].combine_chunks())
+    _check_excluded(scores["id"].filter(pc.invert(listed)).unique().to_pylist(), path, settings)
+    return scores.filter(listed)
+
+
+def _existing(pattern: str, settings: ImportSettings) -> Path:
+    path = Path(settings.path(pattern)).expanduser()
+    if not path.exists():
+        raise SpoofbenchError(
+            f"Detector '{settings.detector.name}': {path} does not exist. Put the file there, or "
+            "narrow the detector's 'splits' or 'benchmarks'."
         )
     return path
 
@@ -56,8 +103,11 @@ def _other_ids(path: Path, ids: list[str]) -> list[str]:
     return cells.filter(known.positions(cells) == UNKNOWN_ID).unique().to_pylist()
 
 
-def _check_excluded(others: list[str], path: Path, manifest: Path, detector: Detector) -> None:
+def _check_excluded(others: list[str], path: Path, settings: ImportSettings) -> None:
     """Whoever made the file could not know which clips this run would exclude."""
+    detector, manifest = settings.detector, layout.manifest(*settings.part)
+    if detector.allow_extra:
+        return
     excluded = KnownIds(storage.read_about(manifest).get("excluded", []))
     if unknown := [cell for cell in others if cell not in excluded]:
         raise SpoofbenchError(

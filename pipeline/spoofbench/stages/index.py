@@ -6,13 +6,34 @@ import pyarrow as pa
 from spoofbench.base import seeds
 from spoofbench.base.errors import SpoofbenchError, notify
 from spoofbench.base.schema import UNKNOWN
+from spoofbench.clips.fingerprints import check_unchanged, labels_fingerprint, places_fingerprint
 from spoofbench.clips.selection import select_clips
-from spoofbench.config.benchmark import Benchmark
+from spoofbench.corpora.corpus import Listing
+from spoofbench.stages.settings import IndexSettings
 from spoofbench.store import layout, storage
 
 
-def run(benchmark: Benchmark, seed: int, shard_counts: dict[str, int]) -> None:
-    listings = [select_clips(benchmark, corpus, seed) for corpus in benchmark.corpora]
+def run(settings: IndexSettings) -> None:
+    table, notes = build(settings)
+    for note in notes:
+        notify(f"{settings.benchmark.name}: {note}")
+    storage.write_table(layout.index(settings.benchmark.name), table, {"notes": notes})
+
+
+def _check_as_planned(settings: IndexSettings, listings: list[Listing]) -> None:
+    found = {
+        split: (labels_fingerprint(clips), places_fingerprint(clips))
+        for corpus, listing in zip(settings.benchmark.corpora, listings, strict=True)
+        if corpus.user_owned
+        for split, clips in listing.clips.groupby("split")
+    }
+    check_unchanged(f"The corpus of '{settings.benchmark.name}'", settings.fingerprints, found)
+
+
+def build(settings: IndexSettings) -> tuple[pa.Table, list[str]]:
+    benchmark, shard_counts = settings.benchmark, settings.shard_counts
+    listings = [select_clips(benchmark, corpus, settings.seed) for corpus in benchmark.corpora]
+    _check_as_planned(settings, listings)
     columns = [set(listing.clips.columns) for listing in listings]
     clips = pd.concat([listing.clips for listing in listings], ignore_index=True)
     for column in set.union(*columns) - set.intersection(*columns):
@@ -30,13 +51,9 @@ def run(benchmark: Benchmark, seed: int, shard_counts: dict[str, int]) -> None:
         seeds.shard_of(clip_id, shard_counts[split])
         for clip_id, split in zip(clips["id"].tolist(), clips["split"].tolist(), strict=True)
     ]
-    for note in notes:
-        notify(f"{benchmark.name}: {note}")
     table = pa.Table.from_pandas(clips, preserve_index=False)
     plain = [
         field.with_type(pa.string()) if pa.types.is_large_string(field.type) else field
         for field in table.schema
     ]
-    storage.write_table(
-        layout.index(benchmark.name), table.cast(pa.schema(plain)), {"notes": notes}
-    )
+    return table.cast(pa.schema(plain)), notes

@@ -10,16 +10,14 @@ from typing import Any
 
 from spoofbench.audio.decode import UnreadableAudio
 from spoofbench.audio.pcm import Pcm, quantise, to_float
-from spoofbench.audio.resample import Resampler
 from spoofbench.base import seeds
 from spoofbench.base.limits import MAX_CLIP_SECONDS
 from spoofbench.base.progress import with_progress
 from spoofbench.base.registry import VOCODERS
 from spoofbench.clips.crop import why_uncroppable
+from spoofbench.clips.fingerprints import check_unchanged, shard_fingerprint
 from spoofbench.clips.ingestion import describe_failure, load_pcm
-from spoofbench.config.clips import Clip
-from spoofbench.config.corpora import SpeechCorpus
-from spoofbench.corpora.corpus import Corpus
+from spoofbench.stages.settings import IngestSettings
 from spoofbench.store import layout, storage
 from spoofbench.store.index import read_index
 from spoofbench.store.pcm_store import write_store
@@ -31,20 +29,19 @@ CLIPS_A_TASK = 16
 
 @dataclass(frozen=True)
 class Loader:
-    corpus: Corpus
-    sample_rate: int
-    resampler: Resampler
-    strict_clip: Clip | None
-    seed: int
+    settings: IngestSettings
 
     def load(self, row: Row) -> tuple[Pcm, float]:
-        rate, original = self.sample_rate, {**row, "id": row["_original"]}
-        samples, gain = load_pcm(self.corpus, original, rate, self.resampler, MAX_CLIP_SECONDS)
-        if self.strict_clip and (cause := why_uncroppable(samples, self.strict_clip, rate)):
+        settings = self.settings
+        rate, original = settings.sample_rate, {**row, "id": row["_original"]}
+        samples, gain = load_pcm(
+            settings.corpus, original, rate, settings.resampler, MAX_CLIP_SECONDS
+        )
+        if settings.strict_clip and (cause := why_uncroppable(samples, settings.strict_clip, rate)):
             raise UnreadableAudio(cause)
         if row["_vocoder"]:
             vocoder = VOCODERS.load(row["_vocoder"])
-            rng = seeds.generator(self.seed, row["id"], "vocoder")
+            rng = seeds.generator(settings.seed, row["id"], "vocoder")
             samples, copy_gain = quantise(vocoder.resynthesise(to_float(samples), rate, rng))
             gain *= copy_gain
             if not samples.any():
@@ -76,21 +73,11 @@ class Loader:
             yield from (loaded for future in running for loaded in future.result())
 
 
-def run(
-    benchmark: str,
-    split: str,
-    shard: str,
-    corpus: SpeechCorpus,
-    sample_rate: int,
-    resampler: Resampler,
-    strict_clip: Clip | None,
-    seed: int,
-    threads: int = 1,
-) -> None:
+def run(settings: IngestSettings, threads: int = 1) -> None:
     """Failures are recorded, not raised, so that `check` can name those of all shards at once."""
-    output = layout.sources(benchmark, split, shard)
-    rows = read_index(benchmark, split, layout.shard_number(shard))
-    loader = Loader(corpus, sample_rate, resampler, strict_clip, seed)
+    output = layout.sources(settings.benchmark, settings.split, settings.shard)
+    rows = read_index(settings.benchmark, settings.split, layout.shard_number(settings.shard))
+    loader = Loader(settings)
     failures: list[dict[str, str]] = []
 
     def recordings() -> Iterator[tuple[dict[str, Any], Pcm]]:
@@ -100,6 +87,10 @@ def run(
                 failures.append(describe_failure(row, result))
             else:
                 yield {"id": row["id"], "gain": result[1]}, result[0]
+        if settings.fingerprint:
+            files = zip(rows["id"].to_pylist(), rows["_file"].to_pylist(), strict=True)
+            what = f"An audio file of '{settings.benchmark}'"
+            check_unchanged(what, settings.fingerprint, shard_fingerprint(files))
 
     write_store(output, recordings(), {"failures": failures})
     storage.remove_other_shardings(output)

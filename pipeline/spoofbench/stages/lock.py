@@ -1,18 +1,41 @@
 """Hold a benchmark's manifests to its lock."""
 
+from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
 from spoofbench.base.errors import SpoofbenchError, notify
+from spoofbench.base.schema import CLEAN
 from spoofbench.config.locked import with_defaults
+from spoofbench.stages.settings import LockSettings
 from spoofbench.store import layout, storage
-from spoofbench.store.lock import compare, write_lock
+from spoofbench.store.digests import recordings_digest
+from spoofbench.store.lock import MADE_FROM, Entry, compare, write_lock
 
 
-def check_lock(
-    benchmark: str, manifests: list[Path], plugins: dict[str, str], accept: bool = False
-) -> list[str]:
+def _described(settings: LockSettings) -> Iterator[Entry]:
+    """Each manifest's own description, and digests of the recordings that it was made from."""
+
+    @cache
+    def recordings(path: Path, *columns: str) -> dict[str, object]:
+        table = storage.read_table(path, ["id", *columns])
+        return {"count": len(table), "digest": recordings_digest(table, *columns)}
+
+    for manifest in settings.manifests:
+        about = storage.read_about(manifest)
+        clean = layout.manifest(settings.benchmark, about["split"], CLEAN)
+        banks = {
+            name: recordings(layout.bank(settings.benchmark, name), "pcm_sha256", "category")
+            for name in ("noise", "impulse_responses")
+            if name in about["settings"]
+        }
+        yield {**about, MADE_FROM: {"speech": recordings(clean, "source_sha256"), **banks}}
+
+
+def check_lock(settings: LockSettings, accept: bool = False) -> list[str]:
     """Tell the user how the manifests compare, and return the warnings."""
-    result = compare(benchmark, manifests, plugins, with_defaults, accept)
+    benchmark = settings.benchmark
+    result = compare(benchmark, _described(settings), settings.plugins, with_defaults, accept)
     for warning in result.warnings:
         notify(
             f"Warning: {benchmark}/{warning}. A step in it varies between CPUs; "
@@ -28,6 +51,7 @@ def check_lock(
                 ]
             )
             + "\nIf you changed the corpus or the noise on purpose, run 'spoofbench lock --update'."
+            "\nWith the other side's manifests, 'spoofbench lock --against FOLDER' names the clips."
         )
     for notice in result.notices:
         notify(f"{benchmark}: {notice}")
@@ -36,6 +60,6 @@ def check_lock(
     return result.warnings
 
 
-def run(benchmark: str, manifests: list[Path], plugins: dict[str, str]) -> None:
-    warnings = check_lock(benchmark, manifests, plugins)
-    storage.write_json(layout.lock_checked(benchmark), {"warnings": warnings})
+def run(settings: LockSettings) -> None:
+    check_lock(settings)
+    storage.write_json(layout.lock_checked(settings.benchmark), {})

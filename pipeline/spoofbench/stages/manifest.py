@@ -19,8 +19,9 @@ from spoofbench.base.schema import (
     UNKNOWN,
 )
 from spoofbench.clips import segments
+from spoofbench.stages.settings import ManifestSettings
 from spoofbench.store import layout, storage
-from spoofbench.store.digests import digest_manifest
+from spoofbench.store.digests import digest_manifest, table_digest
 from spoofbench.store.index import read_index
 from spoofbench.store.pcm_store import STORE_COLUMNS
 
@@ -33,21 +34,32 @@ EMPTY_RECORDS = pa.schema(
 Columns = dict[str, Any]
 
 
-def run(
-    benchmark: str,
-    split: str,
-    condition: str,
-    shards: list[str],
-    settings: dict[str, Any],
-    sources: dict[str, str | None],
-    portable: bool,
-    keeps_timing: bool,
-) -> None:
+def run(settings: ManifestSettings) -> None:
+    manifest, excluded = build(settings)
+    about = {
+        "benchmark": settings.benchmark,
+        "split": settings.split,
+        "condition": settings.condition,
+        "shard_count": len(settings.shards),
+        "sources": settings.sources,
+        "libraries": {name: version(name) for name in LIBRARIES},
+        "settings": settings.locked,
+        "portable": settings.portable,
+        **digest_manifest(manifest),
+        "excluded": excluded,
+    }
+    # Readers are bound to the rows alone, so that a library's new version retrains no model.
+    storage.write_table(layout.manifest(*settings.part), manifest, about, table_digest(manifest))
+
+
+def build(settings: ManifestSettings) -> tuple[pa.Table, list[str]]:
+    """The manifest, and the ids that are left out of it."""
+    (benchmark, split, condition), shards, locked = settings.part, settings.shards, settings.locked
     parts = [storage.read_table(layout.records(benchmark, split, condition, s)) for s in shards]
     records = _concatenate(parts, EMPTY_RECORDS).sort_by("id")
     exclusions = storage.read_json(layout.exclusions(benchmark))["excluded"]
     excluded = [clip["id"] for clip in exclusions if clip["split"] == split]
-    clips = _read_clips(benchmark, split, shards if settings.get("hybrids") else [], excluded)
+    clips = _read_clips(benchmark, split, shards if locked.get("hybrids") else [], excluded)
     if not clips["id"].equals(records["id"]):
         odd = sorted(set(clips["id"].to_pylist()) ^ set(records["id"].to_pylist()))
         raise SpoofbenchError(
@@ -59,29 +71,16 @@ def run(
         if name != "id" and name != "split" and not name.startswith("_"):
             columns[f"corpus_{name}" if name in columns else name] = clips[name]
     columns["condition"] = pa.repeat(condition, len(records))
-    columns["sample_rate"] = pa.repeat(settings["sample_rate"], len(records))
+    columns["sample_rate"] = pa.repeat(locked["sample_rate"], len(records))
     if "segments" in columns or "spans" in columns:
-        if not keeps_timing:
+        if not settings.keeps_timing:
             raise SpoofbenchError(
                 f"Condition '{condition}' moves samples in time, so the segment labels of "
                 f"benchmark '{benchmark}' would be wrong. Remove it."
             )
-        columns |= _follow_segments(columns, records, settings)
+        columns |= _follow_segments(columns, records, locked)
     columns |= _class_columns(columns)
-    manifest = pa.table({name: columns[name] for name in (*MANIFEST_COLUMNS, *columns)})
-    about = {
-        "benchmark": benchmark,
-        "split": split,
-        "condition": condition,
-        "shard_count": len(shards),
-        "sources": sources,
-        "libraries": {name: version(name) for name in LIBRARIES},
-        "settings": settings,
-        "portable": portable,
-        **digest_manifest(manifest),
-        "excluded": excluded,
-    }
-    storage.write_table(layout.manifest(benchmark, split, condition), manifest, about)
+    return pa.table({name: columns[name] for name in (*MANIFEST_COLUMNS, *columns)}), excluded
 
 
 def _concatenate(parts: list[pa.Table], empty: pa.Table) -> pa.Table:
@@ -100,11 +99,11 @@ def _read_clips(benchmark: str, split: str, spliced: list[str], excluded: list[s
     ).sort_by("id")
 
 
-def _follow_segments(columns: Columns, records: pa.Table, settings: dict[str, Any]) -> Columns:
+def _follow_segments(columns: Columns, records: pa.Table, locked: dict[str, Any]) -> Columns:
     """Labels and classes by what is left in the clip: a crop may have lost the fake part."""
     geometry = ("id", "num_samples", "crop_offset", "source_samples", "trim_start")
     rows = records.select([n for n in records.column_names if n.startswith(geometry)]).to_pylist()
-    repeats = settings.get("clip", {}).get("pad") == "repeat"
+    repeats = locked.get("clip", {}).get("pad") == "repeat"
     spliced = "segments" in columns
     given = columns.pop("segments" if spliced else "spans").to_pylist()
     labels = columns["label"].to_pylist()
@@ -115,7 +114,7 @@ def _follow_segments(columns: Columns, records: pa.Table, settings: dict[str, An
             continue
         if not spliced:
             length = record["source_samples"]
-            whole = segments.from_spans(whole, record["id"], length, settings["sample_rate"])
+            whole = segments.from_spans(whole, record["id"], length, locked["sample_rate"])
         followed.append(segments.follow(whole, record, repeats))
         labels[position] = BONAFIDE if segments.class_of(followed[-1] or []) == HUMAN else SPOOF
     label = pa.array(labels, pa.string())

@@ -7,10 +7,12 @@ import pyarrow as pa
 from spoofbench.audio import kernels
 from spoofbench.audit.cues import CUES, measure
 from spoofbench.base.schema import CLEAN
+from spoofbench.stages.settings import MeasureSettings
 from spoofbench.store import layout, shards, storage
 
 
-def run(benchmark: str, split: str, shard: str) -> None:
+def run(settings: MeasureSettings) -> None:
+    benchmark, split, shard = settings.benchmark, settings.split, settings.shard
     audio = layout.audio(benchmark, split, CLEAN, shard)
     sample_rate = storage.read_about(audio)["sample_rate"]
     ids = []

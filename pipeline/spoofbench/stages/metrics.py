@@ -7,13 +7,13 @@ from concurrent.futures.process import BrokenProcessPool
 
 from spoofbench.base.errors import SpoofbenchError
 from spoofbench.base.progress import with_progress
-from spoofbench.config.benchmark import Benchmark
 from spoofbench.config.detectors import Detector
-from spoofbench.config.scoring import Scoring
+from spoofbench.detectors.watched import check_files
 from spoofbench.scoring.evaluate import comparisons
 from spoofbench.scoring.evaluate.condition import Thresholds, dev_thresholds, score_condition
 from spoofbench.scoring.evaluate.evaluation import Evaluation, Note
 from spoofbench.scoring.evaluate.split_scorer import SplitScorer, check_columns
+from spoofbench.stages.settings import MetricsSettings
 from spoofbench.store import layout, spreadsheet, storage
 
 # Below this many scores, starting a process takes longer than its work.
@@ -25,20 +25,20 @@ BYTES_A_PROCESS, BYTES_A_CLIP, BYTES_A_LOCALISED_CLIP = 200e6, 600, 30_000
 Job = tuple[SplitScorer, Thresholds, str]
 
 
-def run(
-    benchmark: Benchmark,
-    detectors: list[Detector],
-    splits: list[str],
-    scoring: Scoring,
-    seed: int,
-    threads: int = 1,
-) -> None:
+def run(settings: MetricsSettings, threads: int = 1) -> None:
+    benchmark, detectors, splits, scoring = (
+        settings.benchmark,
+        settings.detectors,
+        settings.splits,
+        settings.scoring,
+    )
     check_columns(benchmark, splits)
     scorers = {
-        split: SplitScorer.of(benchmark, split, scored, scoring, seed)
+        split: SplitScorer.of(benchmark, split, scored, scoring, settings.seed)
         for split in splits
         if (scored := [detector for detector in detectors if split in detector.splits])
     }
+    check_files(settings.files)
     thresholds = dev_thresholds(scorers["dev"]) if "dev" in scorers else {}
     jobs = [
         (scorer, thresholds, condition.name)

@@ -1,40 +1,39 @@
-"""Render one shard in one condition."""
+"""Render one shard in one condition, and compute its features while each clip is at hand."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 
 from spoofbench.audio import kernels
-from spoofbench.audio.pcm import Pcm
 from spoofbench.base.progress import with_progress
 from spoofbench.clips.crop import clip_length
-from spoofbench.clips.rendering import Renderer
+from spoofbench.degrade.step import Record
+from spoofbench.stages import features
+from spoofbench.stages.settings import FeaturesSettings, RenderSettings
 from spoofbench.store import layout, shards, storage
 from spoofbench.store.pcm_store import BYTES_PER_SAMPLE
 
 
-def run(renderer: Renderer, shard: str) -> None:
-    place = (renderer.benchmark, renderer.split, renderer.condition.name, shard)
-    audio, records_path = layout.audio(*place), layout.records(*place)
+def run(settings: RenderSettings, feature_sets: Sequence[FeaturesSettings] = ()) -> None:
+    renderer, shard = settings.renderer, settings.shard
+    audio, records_path = layout.audio(*settings.place), layout.records(*settings.place)
     store = renderer.store(shard)
     sources = storage.read_table(store)
-    packed, records = [], []
 
-    def clips() -> Iterator[tuple[str, Pcm]]:
-        for row, source in enumerate(
-            with_progress(storage.iter_rows(sources), len(sources), audio)
-        ):
+    def render_each(writers: list[shards.AddClip]) -> Iterator[Record]:
+        rows = with_progress(storage.iter_rows(sources), len(sources), audio)
+        for row, source in enumerate(rows):
             samples, record = renderer.render(store, source)
-            records.append({**record, "shard": layout.shard_number(shard), "row": row})
-            if len(records) == storage.ROW_BATCH:
-                packed.append(storage.pack_rows(records))
-                records.clear()
-            yield source["id"], samples
+            for add in writers:
+                add(source["id"], samples, str(record["pcm_sha256"]))
+            yield {**record, "shard": layout.shard_number(shard), "row": row}
 
     if renderer.clip:
         expected = len(sources) * clip_length(renderer.clip, renderer.sample_rate)
     else:
         expected = layout.samples_file(store).stat().st_size // BYTES_PER_SAMPLE
-    with kernels.for_job(expected):
-        shards.write_audio(audio, clips(), renderer.sample_rate)
-    storage.write_table(records_path, storage.concatenate([*packed, storage.pack_rows(records)]))
-    storage.remove_other_shardings(audio)
+    with kernels.for_job(expected), ExitStack() as stack:
+        writers = [shards.audio_writer(audio, renderer.sample_rate)]
+        writers += map(features.writer, feature_sets)
+        records = storage.table_from_rows(render_each(list(map(stack.enter_context, writers))))
+    storage.write_table(records_path, records)
     storage.remove_other_shardings(records_path)

@@ -24,12 +24,12 @@ from spoofbench.report.sections.summary import (
     scoring_notes,
     summary,
 )
+from spoofbench.stages.settings import ReportSettings
 from spoofbench.store import layout, storage
 
-SUMMARY = layout.RESULTS / "summary.txt"
 
-
-def run(config: Config, splits: dict[str, list[str]]) -> None:
+def run(settings: ReportSettings) -> None:
+    config, splits = settings.config, settings.splits
     audits = {each.name: storage.read_json(layout.audit(each.name)) for each in config.benchmarks}
     every = [load_results(b, config.detectors_of(b), splits[b.name]) for b in config.benchmarks]
     sections = [
@@ -38,7 +38,7 @@ def run(config: Config, splits: dict[str, list[str]]) -> None:
         *_filled(
             {
                 "Generalisation": generalisation(every, config.detectors),
-                "Provenance": provenance(config),
+                "Provenance": provenance(config, splits, settings.detector_files),
                 "Licences and citations": credits_section(config),
                 "Methods": methods(config, every, audits),
             }
@@ -46,7 +46,7 @@ def run(config: Config, splits: dict[str, list[str]]) -> None:
     ]
     kind = "Robustness report" if any(results.systems for results in every) else "Data sheet"
     write_page(f"{kind}: {', '.join(audits)}", sections)
-    storage.write_text(SUMMARY, as_plain_text(every, audits))
+    storage.write_text(layout.SUMMARY, as_plain_text(every, audits))
 
 
 def _benchmark(config: Config, results: BenchmarkResults, audit: Mapping[str, Any]) -> Section:

@@ -10,7 +10,7 @@ from spoofbench.base.progress import with_progress
 from spoofbench.base.schema import HYBRID
 from spoofbench.clips.hybrids.compose import Composer
 from spoofbench.clips.hybrids.template import spliced_ids
-from spoofbench.config.clips import Hybrids
+from spoofbench.stages.settings import SpliceSettings
 from spoofbench.store import layout, storage
 from spoofbench.store.donors import read_donors
 from spoofbench.store.index import read_index
@@ -19,16 +19,15 @@ from spoofbench.store.pcm_store import STORE_COLUMNS, write_store
 DONOR_COLUMNS = ["id", "speaker", "attack", "class_id", "_original"]
 
 
-def run(
-    benchmark: str,
-    split: str,
-    shard: str,
-    shards: list[str],
-    hybrids: Hybrids,
-    sample_rate: int,
-    seed: int,
-) -> None:
-    output = layout.hybrids(benchmark, split, shard)
+def run(settings: SpliceSettings) -> None:
+    benchmark, split, hybrids, seed = (
+        settings.benchmark,
+        settings.split,
+        settings.hybrids,
+        settings.seed,
+    )
+    output = layout.hybrids(benchmark, split, settings.shard)
+    shards = layout.shard_names(layout.shard_count(settings.shard))
     index = read_index(benchmark, split)
     donors = read_donors(layout.sources(benchmark, split, name) for name in shards)
     clips = {
@@ -46,9 +45,9 @@ def run(
         (clip_id, host["id"], is_control)
         for host in clips.values()
         for clip_id, is_control in spliced_ids(host["id"], host["class_id"], hybrids, seed)
-        if shards[seeds.shard_of(clip_id, len(shards))] == shard
+        if shards[seeds.shard_of(clip_id, len(shards))] == settings.shard
     )
-    composer = Composer(clips, donors, hybrids, sample_rate, seed)
+    composer = Composer(clips, donors, hybrids, settings.sample_rate, seed)
 
     def recordings() -> Iterator[tuple[dict[str, Any], Pcm]]:
         for clip_id, host_id, is_control in with_progress(wanted, len(wanted), output):

@@ -3,38 +3,34 @@
 from functools import partial
 
 from spoofbench.config import placeholders
-from spoofbench.config.detectors import Detector, Model
-from spoofbench.config.tasks import HeldOut, Task
 from spoofbench.detectors import builtin_training, model_folder, training_set
 from spoofbench.detectors.command import CommandRunner, log_path
 from spoofbench.detectors.command_training import lay_out
 from spoofbench.detectors.scratch import scratch_folder
+from spoofbench.detectors.watched import holding
+from spoofbench.stages.settings import TrainSettings
 from spoofbench.store import storage
+from spoofbench.store.contents import sha256_of
 
 
-def run(
-    benchmark: str,
-    detector: Detector,
-    task: Task,
-    model: Model,
-    fold: int | None,
-    held_out: HeldOut | None,
-    group: str | None,
-    splits: list[str],
-    feature: str | None,
-    seed: int,
-    threads: int = 1,
-) -> None:
+def run(settings: TrainSettings, threads: int = 1) -> None:
+    benchmark, detector, task, model, seed = (
+        settings.benchmark,
+        settings.detector,
+        settings.task,
+        settings.model,
+        settings.seed,
+    )
     target = model_folder.folder_of(model)
     select = partial(
         training_set.select,
         benchmark,
         detector,
         task,
-        fold=fold,
-        held_out=held_out,
-        group=group,
-        splits=splits,
+        fold=settings.fold,
+        held_out=settings.held_out,
+        group=settings.group,
+        splits=settings.splits,
     )
     with model_folder.building(target) as folder:
         clips = select("dev" if detector.tunes_only else "train")
@@ -60,10 +56,12 @@ def run(
             values = {"model": files, "seed": seed, "benchmark": benchmark}
             with scratch_folder() as scratch:
                 for prefix, part in parts.items():
-                    values |= lay_out(part, detector, prefix, feature, scratch)
+                    values |= lay_out(part, detector, prefix, settings.feature, scratch)
                 log = log_path(benchmark, detector.name, "models", target.name)
                 runner = CommandRunner(detector, f"training {target}", scratch, log, threads)
-                runner.run(detector.train, values)
+                with holding(detector, detector.train, settings.files):
+                    runner.run(detector.train, values)
             if not any(files.rglob("*")):
                 raise runner.failure("'train' wrote nothing into the folder {model}.")
+        description["sha256"] = sha256_of(folder)
         storage.write_json(folder / model_folder.DESCRIPTION, description)

@@ -24,11 +24,13 @@ from spoofbench.corpora.download.local_copy import unpacked_files
 from spoofbench.corpora.locations import WHOLE_FILE
 from spoofbench.corpora.published import Published
 from spoofbench.corpora.sources import Archive
+from spoofbench.stages.settings import UnpackSettings
 from spoofbench.store import layout, storage
 
 
-def run(corpus: dict[str, Any], bank: bool, source: str) -> None:
-    published: Published = parse_corpus(corpus, BANKS if bank else SPEECH)
+def run(settings: UnpackSettings) -> None:
+    source = settings.source
+    published: Published = parse_corpus(settings.corpus, BANKS if settings.bank else SPEECH)
     archive = published.source(source)
     resource = published.resource(archive)
     receipt = storage.read_json(layout.receipt(resource))

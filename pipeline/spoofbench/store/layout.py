@@ -1,6 +1,5 @@
 """Where every file lives, relative to the working directory.
 
-Rules pass wildcards to these functions and stages pass values, so the two cannot disagree.
 Whatever is under a `work` folder is internal and can be rebuilt.
 """
 
@@ -11,13 +10,24 @@ RESOURCES = Path("resources")
 RESULTS = Path("results")
 MANIFESTS = Path("manifests")
 REPORT = RESULTS / "report.html"
+SUMMARY = RESULTS / "summary.txt"
 STATE = RESULTS / ".state"
+MODEL_DESCRIPTION = "model.json"
+EXPORT_DESCRIPTION = ".spoofbench-export.json"
 # Stands where a shard's name would, for scores that were made elsewhere.
 IMPORTED = "imported"
 
 
-def shard_name(shard: int, shard_count: int) -> str:
-    return f"{shard:05d}-of-{shard_count:05d}"
+def shard_name(shard: int, count: int) -> str:
+    return f"{shard:05d}-of-{count:05d}"
+
+
+def shard_names(count: int) -> list[str]:
+    return [shard_name(shard, count) for shard in range(count)]
+
+
+def shard_count(name: str) -> int:
+    return int(name.split("-")[-1])
 
 
 def shard_number(name: str) -> int:
@@ -109,6 +119,16 @@ def with_samples(*tables: Path) -> list[Path]:
 
 def hybrids(benchmark: str, split: str, shard: str) -> Path:
     return work(benchmark) / "hybrids" / split / f"{shard}.parquet"
+
+
+def donors(benchmark: str, split: str, use: str) -> Path:
+    """Stands for all the stores of a split, as the input of jobs that draw from any of them."""
+    return work(benchmark) / "donors" / split / f"{use}.json"
+
+
+def imports(benchmark: str, split: str, condition: str) -> Path:
+    """The samples that each imported score file was first seen with."""
+    return work(benchmark) / "imports" / split / condition
 
 
 def exclusions(benchmark: str) -> Path:

@@ -9,6 +9,8 @@ from spoofbench.base.errors import SpoofbenchError, examples
 from spoofbench.store import layout, storage
 
 ENTRY_KEYS = ("count", "digest", "ids_digest", "labels_digest", "excluded", "portable", "settings")
+# The count and digest of the recordings behind an entry. Entries of release 1 lack it.
+MADE_FROM = "made_from"
 Entry = dict[str, Any]
 # `config.locked.with_defaults`, which this layer cannot import.
 Fill = Callable[[dict[str, Any]], dict[str, Any]]
@@ -40,26 +42,31 @@ def read_lock(path: Path) -> dict[str, Any]:
 
 def compare(
     benchmark: str,
-    manifests: Iterable[Path],
+    manifests: Iterable[Entry],
     plugins: Mapping[str, str],
     fill: Fill,
     accept: bool = False,
 ) -> Comparison:
-    """Set manifests against the lock. With `accept`, changed digests replace the locked ones."""
+    """Set what manifests say of themselves against the lock.
+
+    With `accept`, changed digests replace the locked ones.
+    """
     path = layout.lock(benchmark)
     blank = {"benchmark": benchmark, "sources": {}, "libraries": {}, "splits": {}}
     result = Comparison({**blank, **read_lock(path)} if path.exists() else blank)
     locked_versions = {**result.content["libraries"], **result.content.get("plugins", {})}
     replaced: dict[str, list[str]] = {}
-    for manifest in manifests:
-        about = storage.read_about(manifest)
+    for about in manifests:
         name = f"{about['split']}/{about['condition']}"
         entries = result.content["splits"].setdefault(about["split"], {})
-        built, locked = {key: about[key] for key in ENTRY_KEYS}, entries.get(about["condition"])
+        built = {key: about[key] for key in (*ENTRY_KEYS, MADE_FROM)}
+        locked = entries.get(about["condition"])
         if locked and (keys := changed_settings(fill(locked["settings"]), fill(built["settings"]))):
             replaced.setdefault(examples(keys), []).append(name)
         elif locked:
             if locked["digest"] == built["digest"]:
+                if accept and locked.get(MADE_FROM) != built[MADE_FROM]:
+                    locked[MADE_FROM], result.changed = built[MADE_FROM], True
                 continue
             line = f"{name}: {describe_difference(locked, built)}"
             if not accept:
@@ -114,7 +121,19 @@ def describe_difference(locked: Entry, built: Entry) -> str:
         return "the clip ids differ from the lock's"
     if locked["labels_digest"] != built["labels_digest"]:
         return "the labels differ from the lock's"
-    return "the ids and labels are the lock's, but the audio samples differ"
+    return f"the ids and labels are the lock's, but the audio samples differ{_cause(locked, built)}"
+
+
+def _cause(locked: Entry, built: Entry) -> str:
+    if MADE_FROM not in locked or MADE_FROM not in built:
+        return ""
+    changed = [
+        f"the {name} recordings are others ({now['count']:,} here, {then['count']:,} in the lock)"
+        for name, then in locked[MADE_FROM].items()
+        if (now := built[MADE_FROM].get(name, then)) != then
+    ]
+    same = "the recordings are the lock's, so a library or the CPU differs"
+    return f": {' and '.join(changed) or same}"
 
 
 def _library_changes(locked: dict[str, str], built: Mapping[str, str]) -> list[str]:

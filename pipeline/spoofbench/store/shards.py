@@ -1,7 +1,9 @@
 """Audio shards: Parquet files of `id` and `audio`, which is 16-bit mono FLAC."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +13,7 @@ from spoofbench.audio import flac
 from spoofbench.audio.pcm import Pcm
 from spoofbench.base.errors import SpoofbenchError
 from spoofbench.store import storage
+from spoofbench.store.digests import SamplesDigest
 
 AUDIO_TYPE = pa.struct([("bytes", pa.binary()), ("path", pa.string())])
 # A row group ends at either bound, so that memory does not grow with the shard or its clips.
@@ -27,39 +30,60 @@ def audio_schema(sample_rate: int) -> pa.Schema:
     )
 
 
-def row_groups(rows: Iterable[tuple[str, Any]]) -> Iterator[list[tuple[str, Any]]]:
-    """Group (id, bytes or array) pairs."""
-    group: list[tuple[str, Any]] = []
-    size = 0
-    for row in rows:
-        group.append(row)
-        size += memoryview(row[1]).nbytes
-        if len(group) == ROW_GROUP_CLIPS or size >= ROW_GROUP_BYTES:
-            yield group
-            group, size = [], 0
-    if group:
-        yield group
+AddClip = Callable[[str, Pcm, str], None]
+"""Takes a clip's id, its samples and their SHA-256."""
 
 
-def write_audio(
+@contextmanager
+def clip_writer(
     path: Path,
-    clips: Iterable[tuple[str, Pcm]],
-    sample_rate: int,
-    about: Mapping[str, Any] | None = None,
-) -> None:
-    schema = audio_schema(sample_rate)
-    encoded = ((clip_id, flac.encode(samples, sample_rate)) for clip_id, samples in clips)
-    with storage.parquet_writer(
-        path,
-        schema,
-        {"sample_rate": sample_rate, **(about or {})},
-        compression="none",
-        use_dictionary=False,
-        write_statistics=["id"],
-    ) as writer:
-        for group in row_groups(encoded):
-            audio = [{"bytes": data, "path": f"{clip_id}.flac"} for clip_id, data in group]
-            writer.write_table(pa.table([[row[0] for row in group], audio], schema=schema))
+    schema: pa.Schema,
+    about: Mapping[str, Any],
+    convert: Callable[[Pcm], Any],
+    pack: Callable[[list[str], list[Any]], list[Any]],
+    **options: Any,
+) -> Iterator[AddClip]:
+    """Write a shard. `convert` gives a clip's bytes or array, and `pack` a row group's columns."""
+    ids: list[str] = []
+    values: list[Any] = []
+    size, digest = 0, SamplesDigest(about)
+
+    def flush() -> None:
+        nonlocal size
+        writer.write_table(pa.table(pack(ids, values), schema=schema))
+        ids.clear()
+        values.clear()
+        size = 0
+
+    def add(clip_id: str, samples: Pcm, sha256: str) -> None:
+        nonlocal size
+        digest.add(clip_id, sha256)
+        ids.append(clip_id)
+        values.append(convert(samples))
+        size += memoryview(values[-1]).nbytes
+        if len(ids) == ROW_GROUP_CLIPS or size >= ROW_GROUP_BYTES:
+            flush()
+
+    options = {"use_dictionary": False, "write_statistics": ["id"], **options}
+    with storage.parquet_writer(path, schema, about, **options) as writer:
+        yield add
+        if ids:
+            flush()
+        writer.add_key_value_metadata({storage.CONTENT_KEY: str(digest)})
+    storage.remove_other_shardings(path)
+
+
+def audio_about(sample_rate: int) -> dict[str, Any]:
+    return {"sample_rate": sample_rate}
+
+
+def audio_writer(path: Path, sample_rate: int) -> AbstractContextManager[AddClip]:
+    def pack(ids: list[str], files: list[bytes]) -> list[Any]:
+        names = [f"{clip_id}.flac" for clip_id in ids]
+        return [ids, pa.StructArray.from_arrays([files, names], fields=list(AUDIO_TYPE))]
+
+    schema, encode = audio_schema(sample_rate), partial(flac.encode, sample_rate=sample_rate)
+    return clip_writer(path, schema, audio_about(sample_rate), encode, pack, compression="none")
 
 
 def iter_flac(path: Path, check_pages: bool = True) -> Iterator[tuple[str, bytes]]:

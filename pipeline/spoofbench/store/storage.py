@@ -11,9 +11,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from spoofbench.base.errors import SpoofbenchError
+from spoofbench.store.digests import table_digest
 
 FORMAT_VERSION = 1
 METADATA_KEY = b"spoofbench"
+CONTENT_KEY = b"spoofbench.content"
 ROW_BATCH = 4096
 
 
@@ -78,21 +80,25 @@ def parquet_writer(
         yield writer
 
 
-def write_table(path: Path, table: pa.Table, about: Mapping[str, Any] | None = None) -> None:
+def write_table(
+    path: Path, table: pa.Table, about: Mapping[str, Any] | None = None, content: str = ""
+) -> None:
+    """`content` is the digest that readers are bound to. Default: that of the table and `about`."""
     table = table.replace_schema_metadata(None)
     with parquet_writer(path, table.schema, about) as writer:
         writer.write_table(table)
+        writer.add_key_value_metadata({CONTENT_KEY: content or table_digest(table, about)})
 
 
 def table_from_rows(rows: Iterable[Mapping[str, Any]]) -> pa.Table:
     """A column for every key of any row. Rows are packed as they come, to bound memory."""
     parts, rows = [], iter(rows)
     while batch := list(islice(rows, ROW_BATCH)):
-        parts.append(pack_rows(batch))
+        parts.append(_pack_rows(batch))
     return concatenate(parts)
 
 
-def pack_rows(rows: Sequence[Mapping[str, Any]]) -> pa.Table:
+def _pack_rows(rows: Sequence[Mapping[str, Any]]) -> pa.Table:
     names = dict.fromkeys(name for row in rows for name in row)
     return pa.table({name: [row.get(name) for row in rows] for name in names})
 
@@ -118,7 +124,8 @@ def open_parquet(path: Path, check_pages: bool = True) -> Iterator[pq.ParquetFil
         with pq.ParquetFile(path, page_checksum_verification=check_pages, pre_buffer=False) as file:
             _about(path, file)
             yield file
-    except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
+    except (pa.ArrowException, OSError, ValueError, KeyError) as error:
+        # A footer has no checksum, so damage there can rename a column or change its length.
         if getattr(error, "errno", None):
             raise
         raise SpoofbenchError(
@@ -139,9 +146,19 @@ def read_about(path: Path) -> dict[str, Any]:
         return _about(path, file)
 
 
+def content_of(path: Path) -> str:
+    """The digest that the file names. For a table of release 1, the one that it would name."""
+    with open_parquet(path) as file:
+        if digest := file.metadata.metadata.get(CONTENT_KEY):
+            return digest.decode()
+        about = {key: value for key, value in _about(path, file).items() if key != "format_version"}
+        return table_digest(file.read(use_threads=False), about)
+
+
 def read_table(path: Path, columns: list[str] | None = None) -> pa.Table:
     with open_parquet(path) as file:
-        return file.read(columns, use_threads=False)
+        table = file.read(columns, use_threads=False)
+        return table.select(columns) if columns else table
 
 
 def remove_other_shardings(shard: Path) -> None:

@@ -8,16 +8,18 @@ import pyarrow.compute as pc
 from spoofbench.audio import flac
 from spoofbench.audio.pcm import pcm_sha256
 from spoofbench.base.errors import SpoofbenchError
+from spoofbench.base.schema import MANIFEST_COLUMNS
 from spoofbench.store import layout, shards, storage
 from spoofbench.store.digests import digest_manifest
 from spoofbench.store.lock import (
+    ENTRY_KEYS,
     Fill,
     changed_settings,
     describe_difference,
     is_tolerated,
     read_lock,
 )
-from spoofbench.store.pcm_store import read_samples
+from spoofbench.store.pcm_store import STORE_COLUMNS, read_samples
 
 
 @dataclass
@@ -50,7 +52,10 @@ def check_manifest(path: Path, fill: Fill) -> Findings:
     """The manifest's rows against the lock."""
     benchmark, split, condition = path.parents[1].name, path.parent.name, path.stem
     try:
-        built = {**storage.read_about(path), **digest_manifest(storage.read_table(path))}
+        with storage.open_parquet(path) as file:
+            about, rows = storage.read_about(path), file.read(use_threads=False)
+            built = {key: about[key] for key in (*ENTRY_KEYS, "shard_count")}
+            built |= digest_manifest(rows.select(MANIFEST_COLUMNS))
     except SpoofbenchError as error:
         return _damage(path, error)
     lock = layout.lock(benchmark)
@@ -120,7 +125,7 @@ def check_store(table: Path) -> Findings:
     if not layout.samples_file(table).exists():
         return Findings([f"{layout.samples_file(table)} does not exist."], damaged=[table])
     try:
-        for row in storage.iter_rows(storage.read_table(table)):
+        for row in storage.iter_rows(storage.read_table(table, ["id", *STORE_COLUMNS[:3]])):
             read_samples(table, row)
     except SpoofbenchError as error:
         return _damage(layout.samples_file(table), error, table)

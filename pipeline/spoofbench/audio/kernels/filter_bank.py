@@ -5,15 +5,15 @@ library FFT takes a frame at a time, and is several times slower at this size.
 """
 
 import numpy as np
+from numba import njit
 from numpy.typing import NDArray
 
-from spoofbench.audio.kernels.kernel import kernel
 from spoofbench.audio.pcm import Pcm
 
 Singles = NDArray[np.float32]
 
 
-@kernel
+@njit(cache=True)
 def _load(
     samples: Pcm, window: Singles, hop: int, pre_emphasis: float, real: Singles, imaginary: Singles
 ) -> None:
@@ -37,7 +37,7 @@ def _load(
             row[frame] = (source[np.uint64(frame * hop)] - offsets[frame]) * weight
 
 
-@kernel
+@njit(cache=True)
 def _transform(real: Singles, imaginary: Singles, cosines: Singles, sines: Singles) -> None:
     """A radix-2 FFT down the rows, in place. It leaves them in bit-reversed order."""
     span = len(real) // 2
@@ -57,7 +57,7 @@ def _transform(real: Singles, imaginary: Singles, cosines: Singles, sines: Singl
         span //= 2
 
 
-@kernel
+@njit(cache=True)
 def mel_power(
     samples: Pcm,
     window: Singles,

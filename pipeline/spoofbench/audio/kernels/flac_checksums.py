@@ -1,9 +1,8 @@
 """FLAC's two CRCs (RFC 9639), for the compiled kernels."""
 
 import numpy as np
+from numba import njit
 from numpy.typing import NDArray
-
-from spoofbench.audio.kernels.kernel import kernel
 
 Bytes = NDArray[np.uint8]
 
@@ -21,7 +20,7 @@ def _crc16_tables() -> NDArray[np.uint16]:
 TABLES = _crc16_tables()
 
 
-@kernel
+@njit(cache=True)
 def crc8(data: Bytes) -> int:
     crc = 0
     for byte in data:
@@ -31,7 +30,7 @@ def crc8(data: Bytes) -> int:
     return crc
 
 
-@kernel
+@njit(cache=True)
 def crc16(data: Bytes) -> int:
     crc, whole = 0, len(data) // 8 * 8
     for start in range(0, whole, 8):

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from spoofbench.audio.kernels.flac_checksums import Bytes, crc16
 from spoofbench.audio.kernels.flac_encoder import FIXED, MAX_ORDER, VERBATIM
-from spoofbench.audio.kernels.kernel import kernel
 from spoofbench.audio.pcm import Pcm
 
 Words = NDArray[np.uint64]
@@ -35,7 +34,7 @@ def _read(words: Words, bit: int, width: int) -> Any:
     return np.int64(_peek(words, bit) >> np.uint64(32)) >> (32 - width)
 
 
-@kernel
+@njit(cache=True)
 def _subframe(words: Words, bit: int, block: Pcm) -> int:
     """Decode one block, and return the bit after it."""
     kind = _read(words, bit, 8) >> 1
@@ -73,7 +72,7 @@ def _subframe(words: Words, bit: int, block: Pcm) -> int:
     return bit
 
 
-@kernel
+@njit(cache=True)
 def decode_frames(stream: Bytes, samples: Pcm, block_size: int) -> bool:
     """Fill `samples`. Returns whether every frame was whole and passed its checksum."""
     padded = np.full(len(stream) + 24, 0xFF, np.uint8)

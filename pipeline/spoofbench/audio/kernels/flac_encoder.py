@@ -5,7 +5,6 @@ from numba import njit
 from numpy.typing import NDArray
 
 from spoofbench.audio.kernels.flac_checksums import Bytes, crc8, crc16
-from spoofbench.audio.kernels.kernel import kernel
 
 Ints = NDArray[np.int32]
 # Bits not yet stored, how many they are, and the next 32-bit word.
@@ -25,7 +24,7 @@ def _put(words: NDArray[np.uint32], writer: Writer, value: int, width: int) -> W
     return pending, count & 31, position + (count >> 5)
 
 
-@kernel
+@njit(cache=True)
 def _best_residual(block: Ints, differences: Ints) -> int:
     """Row n of `differences` becomes the nth difference. Returns the order of the smallest."""
     for position in range(len(block)):
@@ -44,7 +43,7 @@ def _best_residual(block: Ints, differences: Ints) -> int:
     return best
 
 
-@kernel
+@njit(cache=True)
 def _subframe(block: Ints, differences: Ints, words: NDArray[np.uint32]) -> int:
     """Fill `words` with a block's subframe, and return its length in bytes."""
     order = _best_residual(block, differences)
@@ -88,7 +87,7 @@ def _subframe(block: Ints, differences: Ints, words: NDArray[np.uint32]) -> int:
     return length
 
 
-@kernel
+@njit(cache=True)
 def _header(frame: Bytes, number: int, size: int, sample_rate: int) -> int:
     """Fill in a frame's header, and return its length."""
     has_rate = sample_rate < 1 << 16
@@ -107,7 +106,7 @@ def _header(frame: Bytes, number: int, size: int, sample_rate: int) -> int:
     return end + 1
 
 
-@kernel
+@njit(cache=True)
 def encode_frames(samples: Ints, sample_rate: int, block_size: int) -> Bytes:
     count = -(-len(samples) // block_size)
     stream = np.empty(2 * len(samples) + FRAME_OVERHEAD * count, np.uint8)

@@ -4,13 +4,13 @@ No `fastmath`: each does the plain code's operations in its order, and so gives 
 """
 
 import numpy as np
+from numba import njit
 from numpy.typing import NDArray
 
-from spoofbench.audio.kernels.kernel import kernel
 from spoofbench.audio.pcm import Pcm
 
 
-@kernel
+@njit(cache=True)
 def energy(samples: Pcm) -> int:
     total = 0
     for position in range(len(samples)):
@@ -18,7 +18,7 @@ def energy(samples: Pcm) -> int:
     return total
 
 
-@kernel
+@njit(cache=True)
 def frame_energies(samples: Pcm, length: int) -> NDArray[np.int64]:
     energies = np.empty(len(samples) // length, np.int64)
     for frame in range(len(energies)):
@@ -26,12 +26,9 @@ def frame_energies(samples: Pcm, length: int) -> NDArray[np.int64]:
     return energies
 
 
-@kernel
+@njit(cache=True)
 def active_frames(energies: NDArray[np.int64], margin: int) -> NDArray[np.bool_]:
-    # Not `energies.sum()`: loading a kernel that uses numba's array maths imports scipy.linalg.
-    active, count, total = np.empty(len(energies), np.bool_), len(energies), 0
-    for frame_energy in energies:
-        total += frame_energy
+    active, count, total = np.empty(len(energies), np.bool_), len(energies), energies.sum()
     while True:
         mean, before = total // max(count, 1), count
         count = total = 0
@@ -43,7 +40,7 @@ def active_frames(energies: NDArray[np.int64], margin: int) -> NDArray[np.bool_]
             return active
 
 
-@kernel
+@njit(cache=True)
 def rounded_sum(
     speech: Pcm, noise: Pcm, noise_gain: float, output_gain: float
 ) -> tuple[NDArray[np.int32], int, int]:

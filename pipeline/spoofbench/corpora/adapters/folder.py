@@ -7,7 +7,7 @@ from typing import ClassVar, Literal, Self
 from pydantic import Field, model_validator
 
 from spoofbench.base.errors import SpoofbenchError, examples
-from spoofbench.base.settings import Words
+from spoofbench.base.settings import PathText, Words
 from spoofbench.corpora.corpus import About, BankCorpus, Corpus, Listing
 from spoofbench.corpora.files import find_audio, without_suffix
 from spoofbench.corpora.locations import whole_files
@@ -30,7 +30,7 @@ class Folder(Corpus):
     about: ClassVar[About] = About("Your own folder of clips", "Not stated", "")
     user_owned: ClassVar[bool] = True
 
-    path: str = Field(description="The folder.")
+    path: PathText = Field(description="The folder.")
     columns: Words = Field(
         ["label"], description="What each level of subfolders names, such as `[split, label]`."
     )
@@ -78,7 +78,7 @@ class BankFolder(BankCorpus):
     about: ClassVar[About] = About("Your own folder of recordings", "Not stated", "")
     user_owned: ClassVar[bool] = True
 
-    path: str = Field(description="The folder. A subfolder's name is the category.")
+    path: PathText = Field(description="The folder. A subfolder's name is the category.")
 
     def list_clips(self, members: Sequence[Path]) -> Listing:
         import pandas as pd

@@ -7,6 +7,7 @@ from typing import ClassVar, Literal
 from pydantic import Field
 
 from spoofbench.base.errors import SpoofbenchError
+from spoofbench.base.settings import PathText
 from spoofbench.corpora.corpus import About, Corpus, Listing
 from spoofbench.corpora.files import without_suffix
 from spoofbench.corpora.locations import whole_files
@@ -18,7 +19,7 @@ class Table(Corpus):
     about: ClassVar[About] = About("Your own table of clips", "Not stated", "")
     user_owned: ClassVar[bool] = True
 
-    path: str = Field(description="A CSV with a `path` column, relative to it or absolute.")
+    path: PathText = Field(description="A CSV with a `path` column, relative to it or absolute.")
     labels: dict[str, Literal["bonafide", "spoof"]] = Field(
         {}, description="What other label words mean, such as `{1: bonafide, 0: spoof}`."
     )

@@ -1,76 +1,52 @@
-"""Collecting jobs, each with a recipe that covers the jobs before it."""
+"""Collecting the jobs of a plan."""
 
-import json
 from collections.abc import Iterable, Mapping
-from itertools import compress
 from pathlib import Path
 from typing import Any
 
 from spoofbench.base import seeds
-from spoofbench.base.settings import Settings
-from spoofbench.engine.jobs import Job, Plan, job_name
+from spoofbench.engine.jobs import Job, Plan
+from spoofbench.stages.settings import StageSettings
+from spoofbench.store.contents import DIGITS
 
 TARGETS = ("download", "splits", "features", "scores", "report", "export")
-_SETTINGS = object()
 
 
-def _plain(value: Any) -> Any:
-    return value.as_json() if isinstance(value, Settings) else str(value)
-
-
-def as_json(value: Any) -> Any:
-    return json.loads(json.dumps(value, default=_plain))
+def _names(paths: Iterable[Path]) -> list[str]:
+    return list(dict.fromkeys(map(str, paths)))
 
 
 class Builder:
     def __init__(self, keep_audio: bool) -> None:
-        self.plan = Plan({}, {target: [] for target in TARGETS}, keep_audio)
-        self._recipes: dict[str, str] = {}
-        self.temporary: set[Path] = set()
+        self.keep_audio = keep_audio
+        self.plan = Plan(targets={target: [] for target in TARGETS})
 
     def add(
         self,
-        stage: str,
-        wildcards: Mapping[str, str],
-        settings: Mapping[str, Any],
+        settings: StageSettings,
         outputs: Iterable[Path],
-        *,
         inputs: Iterable[Path] = (),
         after: Iterable[Path] = (),
-        depends_on: Any = _SETTINGS,
-        regenerated: Iterable[Path] = (),
-        watched: Iterable[Path] = (),
+        *,
         resources: Mapping[str, Any] | None = None,
+        together: tuple[str, ...] = (),
+        seconds: float = 0.0,
     ) -> None:
-        """Add a job, unless it is there.
-
-        It reruns when `inputs` are rebuilt or `depends_on` (default: its settings) changes.
-        `after` only orders it, so `depends_on` must cover what it reads from those files.
-        `regenerated` inputs, like temporary ones, count by their recipe and not by being rebuilt.
-        """
-        name = job_name(stage, wildcards)
-        if name in self.plan.jobs:
-            return
-        plain, inputs = as_json(settings), list(inputs)
-        recipe = seeds.digest(
-            stage,
-            plain if depends_on is _SETTINGS else as_json(depends_on),
-            [self._recipes[str(path)] for path in inputs],
-        )[:32]
-        regenerated = set(regenerated)
-        timeless = [path in self.temporary or path in regenerated for path in inputs]
-        job = Job(
-            name,
-            plain,
-            recipe,
-            outputs=[str(path) for path in outputs],
-            inputs=[str(path) for path, skip in zip(inputs, timeless, strict=True) if not skip],
-            settled=[str(path) for path in (*after, *compress(inputs, timeless))],
-            watched=[str(path) for path in watched],
-            resources=dict(resources or {}),
-        )
-        self.plan.jobs[name] = job
-        self._recipes.update(dict.fromkeys(job.outputs, recipe))
+        """Add a job, unless it is there. `Job` explains the arguments."""
+        name = "/".join([settings.stage, *settings.place])
+        if name not in self.plan.jobs:
+            self.plan.jobs[name] = Job(
+                name,
+                settings.as_json(),
+                seeds.digest(settings.stage, settings.version, settings.recipe())[:DIGITS],
+                _names(outputs),
+                _names(inputs),
+                _names(after),
+                repeatable=settings.repeatable,
+                resources=dict(resources or {}),
+                together=" ".join(together),
+                seconds=seconds,
+            )
 
     def want(self, target: str, *paths: Path) -> None:
-        self.plan.targets[target] += [str(path) for path in paths if path not in self.temporary]
+        self.plan.targets[target] += [f for f in _names(paths) if f not in self.plan.temporary]

@@ -4,28 +4,30 @@ from itertools import product
 from pathlib import Path
 
 from spoofbench.base.errors import SpoofbenchError, examples
+from spoofbench.base.registry import BUILTINS
 from spoofbench.base.schema import CLEAN
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.config.detectors import Detector, Model
-from spoofbench.config.placeholders import DEV_DATA
+from spoofbench.config.placeholders import DEV_DATA, fill_path
 from spoofbench.config.root import Config
+from spoofbench.detectors.watched import hash_of, hashes_for
 from spoofbench.engine.planning.builder import Builder
-from spoofbench.engine.planning.scan import SplitScan, file_fingerprint, tree_fingerprint
+from spoofbench.engine.planning.scan import SplitScan
+from spoofbench.stages.settings import DetectSettings, ImportSettings, TrainSettings
 from spoofbench.store import layout
 
 Scans = dict[str, dict[str, SplitScan]]
-TRAINING_KEYS = ("builtin", "train", "train_conditions", "classes", "conda", "container")
+IMPORT_SECONDS_A_CLIP = 1e-5
 
 
 class DetectorPlanner:
     def __init__(self, builder: Builder, config: Config, scans: Scans, detector: Detector) -> None:
         self.builder, self.config, self.scans, self.detector = builder, config, scans, detector
-        if missing := [name for name in detector.inputs if not Path(name).expanduser().exists()]:
-            raise SpoofbenchError(
-                f"Detector '{detector.name}' lists the input {examples(missing)}, which does not "
-                f"exist. Check the path; a relative one starts from {Path.cwd()}."
-            )
-        self.own_files = [tree_fingerprint(Path(name).expanduser()) for name in detector.inputs]
+        self.scoring_files = hashes_for(detector, detector.command)
+        self.training_files = hashes_for(detector, detector.train)
+        self.files = self.scoring_files | self.training_files
+        """With the score files that it imports, once those are planned."""
+        self.version = BUILTINS.load(detector.builtin).version if detector.builtin else None
         self.resources = detector.resources.as_json()
 
     def plan(self, benchmark: Benchmark) -> list[Path]:
@@ -44,11 +46,10 @@ class DetectorPlanner:
         outputs = []
         for split in splits:
             for condition in benchmark.conditions_of(split):
-                key = {"benchmark": benchmark.name, "split": split, "condition": condition.name}
                 if self.detector.scores:
-                    outputs.append(self._plan_import(benchmark, key))
+                    outputs.append(self._plan_import(benchmark, split, condition.name))
                 else:
-                    outputs += self._plan_scoring(benchmark, key, models)
+                    outputs += self._plan_scoring(benchmark, split, condition.name, models)
         self.builder.want("scores", *outputs)
         return outputs
 
@@ -62,58 +63,59 @@ class DetectorPlanner:
             )
         return self.detector.features or benchmark.features[0].name
 
-    def _shard_files(self, key: dict[str, str], feature: str | None) -> list[Path]:
-        return [
-            layout.audio(**key),
-            *([layout.features(feature=feature, **key)] if feature else []),
-        ]
+    def _shard_files(self, place: tuple[str, str, str, str], feature: str | None) -> list[Path]:
+        features = [layout.features(place[0], feature, *place[1:])] if feature else []
+        return [layout.audio(*place), *features]
 
     def _plan_scoring(
-        self, benchmark: Benchmark, place: dict[str, str], models: list[Model]
+        self, benchmark: Benchmark, split: str, condition: str, models: list[Model]
     ) -> list[Path]:
         feature = self._feature(benchmark, self.detector.uses("features"))
-        shared = {
-            "task": benchmark.all_tasks[self.detector.task].as_json(),
-            "models": [model.as_json() for model in models],
-            "feature": feature,
-            "allow_missing": benchmark.on_error == "skip",
-        }
-        detector, reading = self.detector.as_json(), self.detector.reading_settings()
         folders = [Path(model.folder) for model in models if model.folder]
         outputs = []
-        for shard in self.scans[benchmark.name][place["split"]].shards:
-            key = {**place, "shard": shard}
-            outputs.append(layout.scores(detector=self.detector.name, **key))
-            self.builder.add(
-                "detect",
-                {**key, "detector": self.detector.name},
-                {**key, **shared, "detector": detector},
-                outputs[-1:],
-                inputs=[*self._shard_files(key, feature), *folders],
-                depends_on=[shared, reading, self.own_files],
-                resources=self.resources,
+        for shard in self.scans[benchmark.name][split].shards:
+            settings = DetectSettings(
+                benchmark=benchmark.name,
+                split=split,
+                condition=condition,
+                shard=shard,
+                detector=self.detector,
+                task=benchmark.all_tasks[self.detector.task],
+                allow_missing=benchmark.on_error == "skip",
+                models=models,
+                feature=feature,
+                files=self.scoring_files,
+                depends_on=self.version,
             )
+            place = (*settings.part, shard)
+            outputs.append(layout.scores(*settings.place))
+            inputs = [*self._shard_files(place, feature), *folders]
+            records = [layout.records(*place)]
+            self.builder.add(settings, outputs[-1:], inputs, records, resources=self.resources)
         return outputs
 
-    def _plan_import(self, benchmark: Benchmark, key: dict[str, str]) -> Path:
+    def _plan_import(self, benchmark: Benchmark, split: str, condition: str) -> Path:
         detector = self.detector
-        shared = {
-            "task": benchmark.all_tasks[detector.task],
-            "allow_missing": benchmark.on_error == "skip",
-        }
-        fingerprints = []
-        for template in filter(None, (detector.scores, detector.frames)):
-            for name, value in key.items():
-                template = template.replace(f"{{{name}}}", value)
-            fingerprints.append(file_fingerprint(str(Path(template).expanduser())))
-        output = layout.scores(detector=detector.name, shard=layout.IMPORTED, **key)
+        place = {"benchmark": benchmark.name, "split": split, "condition": condition}
+        names = [fill_path(each, place) for each in (detector.scores, detector.frames) if each]
+        files = {name: hash_of(name) for name in names}
+        self.files |= files
+        settings = ImportSettings(
+            benchmark=benchmark.name,
+            split=split,
+            condition=condition,
+            detector=detector,
+            task=benchmark.all_tasks[detector.task],
+            allow_missing=benchmark.on_error == "skip",
+            files=files | self.scoring_files,
+        )
+        output = layout.scores(*settings.place, layout.IMPORTED)
         self.builder.add(
-            "import_scores",
-            {**key, "detector": detector.name},
-            {**key, **shared, "detector": detector},
+            settings,
             [output],
-            inputs=[layout.manifest(**key)],
-            depends_on=[shared, detector.reading_settings(), fingerprints, self.own_files],
+            [layout.manifest(*settings.part)],
+            together=("import_scores", benchmark.name, detector.name),
+            seconds=self.scans[benchmark.name][split].clips * IMPORT_SECONDS_A_CLIP,
         )
         return output
 
@@ -126,7 +128,7 @@ class DetectorPlanner:
             )
         task = benchmark.all_tasks[detector.task]
         feature = self._feature(benchmark, detector.trains_with("features", "dev_features"))
-        inputs = self._training_files(benchmark, "test" if task.folds else "train", feature)
+        inputs = self._training_inputs(benchmark, "test" if task.folds else "train", feature)
         groups = [None, *(benchmark.held_out.groups if benchmark.held_out else [])]
         folds: list[int | None] = list(range(task.fold_count)) or [None]
         models = []
@@ -139,28 +141,21 @@ class DetectorPlanner:
                 fold="" if fold is None else str(fold),
                 folder=str(folder),
             )
-            settings = {
-                "benchmark": name,
-                "task": task,
-                "model": model,
-                "fold": fold,
-                "held_out": benchmark.held_out if group else None,
-                "group": group,
-                "splits": list(self.scans[name]),
-                "feature": feature,
-                "seed": self.config.seed,
-            }
-            training = {key: detector.as_json()[key] for key in TRAINING_KEYS}
-            self.builder.add(
-                "train",
-                {"benchmark": name, "detector": detector.name, "model": model_name},
-                {**settings, "detector": detector},
-                [folder],
-                inputs=inputs,
-                depends_on=[settings, training, self.own_files],
-                resources=self.resources,
-                regenerated=[] if self.config.keep_audio else inputs,
+            settings = TrainSettings(
+                benchmark=name,
+                detector=detector,
+                task=task,
+                model=model,
+                fold=fold,
+                held_out=benchmark.held_out if group else None,
+                group=group,
+                splits=list(self.scans[name]),
+                feature=feature,
+                seed=self.config.seed,
+                files=self.training_files,
+                depends_on=self.version,
             )
+            self.builder.add(settings, [folder], inputs, resources=self.resources)
             models.append(model)
         return models
 
@@ -187,15 +182,14 @@ class DetectorPlanner:
             )
         return wanted + [(split, condition) for condition in detector.train_conditions]
 
-    def _training_files(self, benchmark: Benchmark, split: str, feature: str | None) -> list[Path]:
+    def _training_inputs(self, benchmark: Benchmark, split: str, feature: str | None) -> list[Path]:
         detector, scans = self.detector, self.scans[benchmark.name]
         files = []
-        for own_split, condition in self._training_data(benchmark, split):
-            place = {"benchmark": benchmark.name, "split": own_split, "condition": condition}
-            files.append(layout.manifest(**place))
-            for shard in scans[own_split].shards:
-                files += self._shard_files({**place, "shard": shard}, feature)
+        for part, condition in self._training_data(benchmark, split):
+            files.append(layout.manifest(benchmark.name, part, condition))
+            for shard in scans[part].shards:
+                files += self._shard_files((benchmark.name, part, condition, shard), feature)
         if detector.trains_with("benchmark"):
             # With the benchmark's name, a command can mix its training noise on the fly.
-            files += [layout.bank(benchmark.name, bank) for bank in benchmark.banks]
+            files += layout.with_samples(*(layout.bank(benchmark.name, b) for b in benchmark.banks))
         return files

@@ -66,7 +66,7 @@ def _mean_seconds(corpus: Corpus, scan: SplitScan) -> float:
     return sum(lengths) / len(lengths) if lengths else corpus.typical_seconds
 
 
-def _chain_ms(chain: list[Step]) -> float:
+def chain_ms(chain: list[Step]) -> float:
     return RENDER_MS + sum(STEP_MS.get(step.key, OTHER_STEP_MS) for step in chain)
 
 
@@ -87,7 +87,7 @@ def estimate(benchmark: Benchmark, scans: dict[str, SplitScan], keep_audio: bool
         total.clips += clips
         for condition in benchmark.conditions_of(split):
             total.rendered += clips
-            milliseconds += audio_seconds * _chain_ms(condition.chain)
+            milliseconds += audio_seconds * chain_ms(condition.chain)
             if condition.chain and not keep_audio:
                 continue
             total.disk["audio"] += round(audio_seconds * rate * FLAC_BYTES_PER_SAMPLE)

@@ -7,9 +7,19 @@ from spoofbench.base.schema import CLEAN
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.config.exports import Export
 from spoofbench.config.root import Config
+from spoofbench.detectors.watched import hash_of
 from spoofbench.engine.planning.builder import Builder
-from spoofbench.engine.planning.scan import SplitScan, file_fingerprint
+from spoofbench.engine.planning.estimate import FEATURE_MS
+from spoofbench.engine.planning.scan import SplitScan
 from spoofbench.engine.planning.splits import SplitPlanner
+from spoofbench.scoring.metrics.table import requested
+from spoofbench.stages.settings import (
+    AuditSettings,
+    ExamplesSettings,
+    ExportSettings,
+    MeasureSettings,
+    MetricsSettings,
+)
 from spoofbench.store import layout
 
 # Scoring is worth a pool of processes only on a large benchmark.
@@ -22,55 +32,72 @@ def plan_results(
     config: Config,
     benchmark: Benchmark,
     planners: dict[str, SplitPlanner],
-    scores: list[Path],
+    scored: list[Path],
 ) -> list[Path]:
-    """Returns what the report reads."""
-    name = benchmark.name
-    key, checked = {"benchmark": name}, layout.lock_checked(name)
-    shared = {"benchmark": benchmark, "splits": list(planners)}
-    detectors = config.detectors_of(benchmark)
-    settings = {**shared, "detectors": detectors, "scoring": config.scoring, "seed": config.seed}
-    asv_scores = benchmark.asv_scores and file_fingerprint(benchmark.asv_scores)
-    builder.add(
-        "metrics",
-        key,
-        settings,
-        [layout.metrics(name), layout.metric_notes(name)],
-        inputs=[checked, *scores],
-        depends_on=[settings, asv_scores],
-        resources={"threads": METRICS_THREADS if len(scores) > MANY_SHARDS else 1},
+    """`scored` are the manifests and score shards. Returns what the report reads beside them."""
+    name, checked = benchmark.name, layout.lock_checked(benchmark.name)
+    requested(config.scoring.metrics)
+    settings = MetricsSettings(
+        benchmark=benchmark,
+        splits=list(planners),
+        detectors=config.detectors_of(benchmark),
+        scoring=config.scoring,
+        seed=config.seed,
+        files={file: hash_of(file) for file in _asv_files(benchmark)},
+        depends_on=config.plugins_of(benchmark),
     )
-    measurements = []
-    for split, planner in planners.items():
-        for shard in planner.scan.shards:
-            place = {**key, "split": split, "shard": shard}
-            measurements.append(layout.measurements(**place))
-            audio = layout.audio(condition=CLEAN, **place)
-            builder.add("measure", place, place, measurements[-1:], inputs=[audio])
-    banks = [layout.bank(name, bank) for bank in benchmark.banks]
-    builder.add("audit", key, shared, [layout.audit(name)], inputs=[checked, *measurements, *banks])
-    files = [layout.metrics(name), layout.metric_notes(name), layout.audit(name)]
+    metrics = [layout.metrics(name), layout.metric_notes(name)]
+    threads = METRICS_THREADS if len(scored) > MANY_SHARDS else 1
+    builder.add(settings, metrics, [checked, *scored], resources={"threads": threads})
+    files = [*metrics, _plan_audit(builder, benchmark, planners)]
     if config.report.audio_examples:
         files.append(_plan_examples(builder, list(planners.values())[-1], config))
     return files
+
+
+def _asv_files(benchmark: Benchmark) -> list[str]:
+    if not benchmark.asv_scores:
+        return []
+    from spoofbench.scoring.read.asv import key_beside
+
+    key = key_beside(Path(benchmark.asv_scores).expanduser())
+    return [benchmark.asv_scores, *([str(key)] if key else [])]
+
+
+def _plan_audit(builder: Builder, benchmark: Benchmark, planners: dict[str, SplitPlanner]) -> Path:
+    name = benchmark.name
+    inputs = [layout.lock_checked(name), layout.exclusions(name)]
+    inputs += [layout.bank(name, bank) for bank in benchmark.banks_in_use]
+    for split, planner in planners.items():
+        inputs += [layout.manifest(name, split, c.name) for c in benchmark.conditions_of(split)]
+        inputs += planner.sources if benchmark.hybrids else []
+        for shard in planner.scan.shards:
+            inputs.append(layout.measurements(name, split, shard))
+            builder.add(
+                MeasureSettings(benchmark=name, split=split, shard=shard),
+                inputs[-1:],
+                [layout.audio(name, split, CLEAN, shard)],
+                together=("measure", name),
+                seconds=planner.shard_seconds * FEATURE_MS / 1000,
+            )
+    settings = AuditSettings(benchmark=benchmark, splits=list(planners))
+    builder.add(settings, [layout.audit(name)], inputs)
+    return layout.audit(name)
 
 
 def _plan_examples(builder: Builder, planner: SplitPlanner, config: Config) -> Path:
     name, conditions = planner.name, planner.benchmark.conditions_of(planner.split)
     stores = layout.with_samples(*planner.stores.values())
     resources = [path for condition in conditions for path in planner.resources_of(condition)]
-    builder.add(
-        "examples",
-        {"benchmark": name},
-        {
-            "benchmark": name,
-            "renderers": [planner.renderer(condition) for condition in conditions],
-            "shards": planner.scan.shards,
-            "count": config.report.audio_examples,
-        },
-        [layout.examples(name)],
-        inputs=dict.fromkeys([layout.manifest(name, planner.split, CLEAN), *stores, *resources]),
+    settings = ExamplesSettings(
+        benchmark=name,
+        renderers=[planner.renderer(condition) for condition in conditions],
+        shards=planner.scan.shards,
+        count=config.report.audio_examples,
+        depends_on=config.plugins_of(planner.benchmark),
     )
+    inputs = [layout.manifest(name, planner.split, CLEAN), *stores, *resources]
+    builder.add(settings, [layout.examples(name)], inputs)
     return layout.examples(name)
 
 
@@ -93,16 +120,16 @@ def plan_export(
             "not build. Change the export's 'splits', 'conditions' or 'benchmarks'."
         )
     for split, condition in chosen:
-        key = {"benchmark": name, "split": split, "condition": condition}
-        folder = layout.export(export_format=export.folder_name, **key)
-        audio = [layout.audio(**key, shard=shard) for shard in scans[split].shards]
-        builder.add(
-            "export",
-            {**key, "format": export.folder_name},
-            {**key, "export": export},
-            [folder],
-            inputs=[layout.manifest(**key), *audio],
-            after=[layout.lock_checked(name)],
-            depends_on=export.model_dump(exclude={"benchmarks", "splits", "conditions"}),
+        folder = layout.export(name, export.folder_name, split, condition)
+        settings = ExportSettings(
+            benchmark=name,
+            split=split,
+            condition=condition,
+            export=export,
+            # So that a run's folder can be moved.
+            depends_on=str(folder.resolve()) if export.has_absolute_paths else None,
         )
-        builder.want("export", folder)
+        audio = [layout.audio(*settings.part, shard) for shard in scans[split].shards]
+        inputs = [layout.manifest(*settings.part), *audio]
+        builder.add(settings, [folder], inputs, after=[layout.lock_checked(name)])
+        builder.want("export", folder, layout.lock_checked(name))

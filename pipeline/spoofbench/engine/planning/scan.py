@@ -1,20 +1,20 @@
 """Fingerprints of a user's own files, taken before each run, so that an edit rebuilds its part."""
 
-import hashlib
-import os
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import TYPE_CHECKING
 
 from spoofbench.base import seeds
 from spoofbench.base.settings import SPLITS, Split
+from spoofbench.clips.fingerprints import (
+    bank_fingerprint,
+    columns_fingerprint,
+    files_of,
+    labels_fingerprint,
+    places_fingerprint,
+    shard_fingerprint,
+)
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.corpora.corpus import Corpus
-from spoofbench.corpora.files import walk
 from spoofbench.store import layout
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 CLIPS_PER_SHARD = 5000
 MOST_DEFAULT_SHARDS = 64
@@ -30,30 +30,14 @@ class SplitScan:
     table: str = ""
     """Of the labels and all other columns."""
     speakers: str = ""
-    locations: str = ""
+    places: str = ""
     sample_files: list[str] = field(default_factory=list)
-
-
-def file_fingerprint(path: str) -> str:
-    """Size and time, not content: reading 600,000 files before each run would take an hour."""
-    try:
-        status = os.stat(path)  # noqa: PTH116 - once a clip
-    except (OSError, ValueError):
-        return "missing"
-    return f"{status.st_size} {status.st_mtime_ns}"
-
-
-def tree_fingerprint(path: Path) -> str:
-    names = sorted(walk(path)) if path.is_dir() else [""]
-    files = [name for name in names if "__pycache__" not in name]
-    return seeds.digest([(name, file_fingerprint(str(path / name))) for name in files])
 
 
 def _shard_names(benchmark: Benchmark, clips: int) -> list[str]:
     """By default a power of two, so that a growing corpus seldom changes it."""
     needed = 1 << ((max(clips, 1) - 1) // CLIPS_PER_SHARD).bit_length()
-    count = benchmark.shards or min(needed, MOST_DEFAULT_SHARDS)
-    return [layout.shard_name(shard, count) for shard in range(count)]
+    return layout.shard_names(benchmark.shards or min(needed, MOST_DEFAULT_SHARDS))
 
 
 def scan_benchmark(benchmark: Benchmark, seed: int) -> dict[str, SplitScan]:
@@ -85,34 +69,22 @@ def _scan_own_corpus(benchmark: Benchmark, corpus: Corpus, seed: int) -> dict[Sp
     scans = {}
     for split, clips in select_clips(benchmark, corpus, seed).clips.groupby("split"):
         shards = _shard_names(benchmark, len(clips))
-        hashes = [hashlib.sha256() for _ in shards]
+        by_shard: list[list[tuple[str, str]]] = [[] for _ in shards]
+        for clip in files_of(clips):
+            by_shard[seeds.shard_of(clip[0], len(shards))].append(clip)
+        audio = dict(zip(shards, map(shard_fingerprint, by_shard), strict=True))
         files = clips["_file"].tolist()
-        for clip_id, file in zip(clips["id"].tolist(), files, strict=True):
-            line = f"{clip_id}\0{file}\0{file_fingerprint(file)}\0"
-            hashes[seeds.shard_of(clip_id, len(shards))].update(line.encode())
-        audio = {name: total.hexdigest() for name, total in zip(shards, hashes, strict=True)}
         scans[split] = SplitScan(
             len(clips),
             shards,
             audio,
-            table=_columns_fingerprint(clips, [c for c in clips.columns if not c.startswith("_")]),
-            speakers=_columns_fingerprint(clips, ["id", "speaker"]),
-            locations=_columns_fingerprint(clips, ["_file"]),
+            table=labels_fingerprint(clips),
+            speakers=columns_fingerprint(clips, ["id", "speaker"]),
+            places=places_fingerprint(clips),
             sample_files=files[:: max(len(files) // 20, 1)],
         )
     return scans
 
 
-def _columns_fingerprint(clips: "pd.DataFrame", columns: list[str]) -> str:
-    total = hashlib.sha256()
-    for column in sorted(columns):
-        total.update("\0".join([column, *map(str, clips[column].tolist())]).encode())
-    return total.hexdigest()
-
-
-def scan_bank(corpus: Corpus) -> str:
-    if not corpus.user_owned:
-        return ""
-    clips = corpus.list_clips([]).clips
-    files = zip(clips["id"].tolist(), clips["_file"].tolist(), strict=True)
-    return seeds.digest([(clip_id, file, file_fingerprint(file)) for clip_id, file in files])
+def scan_bank(corpus: Corpus) -> str | None:
+    return bank_fingerprint(corpus.list_clips([]).clips) if corpus.user_owned else None

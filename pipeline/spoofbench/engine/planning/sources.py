@@ -3,13 +3,21 @@
 from pathlib import Path
 from typing import Any
 
-from spoofbench.base.registry import VOCODERS
-from spoofbench.base.settings import SPLITS
+from spoofbench.base.registry import BANKS, SPEECH, VOCODERS
+from spoofbench.base.settings import SPLITS, Settings
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.corpora.corpus import BankCorpus, Corpus
 from spoofbench.corpora.sources import Archive
 from spoofbench.engine.planning.builder import Builder
 from spoofbench.engine.planning.scan import SplitScan, scan_bank
+from spoofbench.stages.settings import (
+    BankSettings,
+    CheckSettings,
+    DownloadSettings,
+    IndexSettings,
+    IngestSettings,
+    UnpackSettings,
+)
 from spoofbench.store import layout
 
 CLIPS_A_PROCESS, MOST_PROCESSES = 1000, 16
@@ -17,9 +25,16 @@ CLIPS_A_PROCESS, MOST_PROCESSES = 1000, 16
 VOCODER_COST = 20
 
 
-def corpus_settings(corpus: Corpus) -> dict[str, Any]:
-    checksums = corpus.checksums()
-    return {**corpus.identity(), **({"checksums": checksums} if checksums else {})}
+def as_locked(settings: dict[str, Any]) -> dict[str, Any]:
+    """Settings as a lock's entry holds them."""
+    return {key: _with_defaults(value) for key, value in settings.items()}
+
+
+def _with_defaults(value: Any) -> Any:
+    if isinstance(value, Corpus):
+        checksums = value.checksums()
+        return {**value.identity(), **({"checksums": checksums} if checksums else {})}
+    return value.as_json() if isinstance(value, Settings) else value
 
 
 def source_settings(benchmark: Benchmark, split: str) -> dict[str, Any]:
@@ -27,7 +42,7 @@ def source_settings(benchmark: Benchmark, split: str) -> dict[str, Any]:
     corpus = benchmark.corpus_of(split)
     vocoders = {name: VOCODERS.load(name).version for name in benchmark.vocoders}
     settings = {
-        "corpus": corpus_settings(corpus),
+        "corpus": corpus,
         "sample_rate": benchmark.sample_rate,
         "resampler": benchmark.resampler,
         "split_by_speaker": benchmark.split_by_speaker if corpus is benchmark.corpus else None,
@@ -37,29 +52,41 @@ def source_settings(benchmark: Benchmark, split: str) -> dict[str, Any]:
     return {key: value for key, value in settings.items() if value}
 
 
+def recipe_of(settings: dict[str, Any]) -> dict[str, Any]:
+    """A lock entry's settings without their defaults, so that a later key rebuilds nothing."""
+    return {key: _without_defaults(value) for key, value in settings.items()}
+
+
+def _without_defaults(value: Any) -> Any:
+    if isinstance(value, Corpus):
+        chosen = value.model_dump(mode="json", exclude=set(value.locations), exclude_defaults=True)
+        registry = BANKS if isinstance(value, BankCorpus) else SPEECH
+        return [chosen, value.checksums(), registry.providers([value.kind])]
+    if isinstance(value, Settings):
+        return value.model_dump(mode="json", exclude_defaults=True)
+    return value
+
+
 def plan_downloads(builder: Builder, corpus: Corpus) -> list[Path]:
     """Returns the member tables."""
     resources = {source.name: corpus.resource(source) for source in corpus.sources()}
     receipts = [layout.receipt(resource) for resource in resources.values()]
-    settings = {"corpus": corpus, "bank": isinstance(corpus, BankCorpus)}
-    in_parts = any(
-        isinstance(source, Archive) and source.earlier_parts for source in corpus.sources()
-    )
-    for name, resource in resources.items():
-        of_source = {**settings, "source": name}
-        key, receipt = {"resource": resource}, layout.receipt(resource)
-        builder.add("download", key, of_source, [receipt], depends_on=resource)
-    for name, resource in resources.items():
-        builder.add(
-            "unpack",
-            {"resource": resource},
-            {**settings, "source": name},
-            [layout.members(resource)],
-            inputs=[layout.receipt(resource)],
-            # The parts of a split zip are read together.
-            after=receipts if in_parts else [],
-            depends_on=resource,
+    in_parts = any(isinstance(each, Archive) and each.earlier_parts for each in corpus.sources())
+    downloads = [
+        DownloadSettings(
+            resource=resource,
+            corpus=corpus.as_json(),
+            bank=isinstance(corpus, BankCorpus),
+            source=name,
         )
+        for name, resource in resources.items()
+    ]
+    for download, receipt in zip(downloads, receipts, strict=True):
+        builder.add(download, [receipt])
+    for download, receipt in zip(downloads, receipts, strict=True):
+        members = layout.members(download.resource)
+        # The parts of a split zip are read together.
+        builder.add(UnpackSettings(**dict(download)), [members], [receipt], receipts * in_parts)
     builder.want("download", *receipts)
     return [layout.members(resource) for resource in resources.values()]
 
@@ -75,72 +102,63 @@ def plan_sources(
 ) -> None:
     name = benchmark.name
     members = [path for corpus in benchmark.corpora for path in plan_downloads(builder, corpus)]
-    selection = {split: source_settings(benchmark, split) for split in scans}
-    shard_counts = {split: len(scan.shards) for split, scan in scans.items()}
-    fingerprints = [(scan.table, scan.locations) for scan in scans.values()]
-    builder.add(
-        "index",
-        {"benchmark": name},
-        {"benchmark": benchmark, "seed": seed, "shard_counts": shard_counts},
-        [layout.index(name)],
-        inputs=members,
-        depends_on=[selection, benchmark.classes, seed, shard_counts, fingerprints],
+    selection = {split: recipe_of(source_settings(benchmark, split)) for split in scans}
+    index = IndexSettings(
+        benchmark=benchmark,
+        seed=seed,
+        shard_counts={split: len(scan.shards) for split, scan in scans.items()},
+        fingerprints={split: (s.table, s.places) for split, s in scans.items() if s.audio},
+        depends_on=[selection, _without_defaults(benchmark.classes)],
     )
+    builder.add(index, [layout.index(name)], members)
     strict_clip = benchmark.clip if benchmark.clip and benchmark.clip.crop != "speech" else None
+    tables: dict[str, list[Path]] = {split: [] for split in scans}
     for split, scan in scans.items():
+        corpus = benchmark.corpus_of(split)
         # Which of a user's own files a shard holds is in its fingerprint, whatever chose them.
         scanned = ("corpus", "split_by_speaker", "limit") if scan.audio else ()
         decoded = {key: value for key, value in selection[split].items() if key not in scanned}
-        seeded = {"split_by_speaker", "limit", "vocoders"} & set(decoded)
+        if {"split_by_speaker", "limit", "vocoders"} & set(decoded):
+            decoded["seed"] = seed
+        plugins = SPEECH.providers([corpus.kind]) | VOCODERS.providers(benchmark.vocoders)
         for shard in scan.shards:
-            key = {"benchmark": name, "split": split, "shard": shard}
-            table = layout.sources(name, split, shard)
+            tables[split].append(layout.sources(name, split, shard))
+            ingest = IngestSettings(
+                benchmark=name,
+                split=split,
+                shard=shard,
+                corpus=corpus,
+                sample_rate=benchmark.sample_rate,
+                resampler=benchmark.resampler,
+                strict_clip=strict_clip,
+                seed=seed,
+                fingerprint=scan.audio.get(shard),
+                depends_on={**decoded, **plugins},
+            )
             builder.add(
-                "ingest",
-                key,
-                {
-                    **key,
-                    "corpus": benchmark.corpus_of(split),
-                    "sample_rate": benchmark.sample_rate,
-                    "resampler": benchmark.resampler,
-                    "strict_clip": strict_clip,
-                    "seed": seed,
-                },
-                layout.with_samples(table),
+                ingest,
+                layout.with_samples(tables[split][-1]),
                 after=[layout.index(name), *members],
-                depends_on=[
-                    decoded,
-                    strict_clip,
-                    seed if seeded else None,
-                    shard,
-                    scan.audio.get(shard),
-                ],
                 resources={"threads": _ingest_threads(benchmark, scan)},
             )
-    tables = {
-        split: [layout.sources(name, split, shard) for shard in scan.shards]
-        for split, scan in scans.items()
-    }
     builder.add(
-        "check",
-        {"benchmark": name},
-        {"benchmark": name, "sources": tables, "skip": benchmark.on_error == "skip"},
+        CheckSettings(benchmark=name, sources=tables, skip=benchmark.on_error == "skip"),
         [layout.exclusions(name)],
-        inputs=[layout.index(name), *(table for split in tables.values() for table in split)],
+        [layout.index(name), *(table for split in tables.values() for table in split)],
     )
 
 
 def plan_banks(builder: Builder, benchmark: Benchmark) -> None:
     for bank, corpus in benchmark.banks.items():
-        key = {"benchmark": benchmark.name, "bank": bank}
-        decoding = {"sample_rate": benchmark.sample_rate, "resampler": benchmark.resampler}
         table = layout.bank(benchmark.name, bank)
-        builder.add(
-            "bank",
-            key,
-            {**key, **decoding, "corpus": corpus},
-            layout.with_samples(table),
-            after=plan_downloads(builder, corpus),
-            depends_on=[decoding, corpus_settings(corpus), scan_bank(corpus)],
+        settings = BankSettings(
+            benchmark=benchmark.name,
+            bank=bank,
+            corpus=corpus,
+            sample_rate=benchmark.sample_rate,
+            resampler=benchmark.resampler,
+            fingerprint=scan_bank(corpus),
+            depends_on=_without_defaults(corpus),
         )
+        builder.add(settings, layout.with_samples(table), plan_downloads(builder, corpus))
         builder.want("splits", table)

@@ -1,15 +1,30 @@
 """Jobs from decoded recordings to audio shards, features, manifests and the lock."""
 
 from pathlib import Path
-from typing import Any
+from typing import Literal
 
-from spoofbench.base.registry import FEATURES, VOCODERS
+from spoofbench.base.limits import MAX_CLIP_SECONDS
+from spoofbench.base.registry import FEATURES, STEPS, VOCODERS
+from spoofbench.clips.rendering import Renderer
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.config.conditions import Condition
 from spoofbench.engine.planning.builder import Builder
+from spoofbench.engine.planning.estimate import FEATURE_MS, chain_ms
 from spoofbench.engine.planning.scan import SplitScan
-from spoofbench.engine.planning.sources import corpus_settings, source_settings
+from spoofbench.engine.planning.sources import as_locked, recipe_of, source_settings
+from spoofbench.stages.settings import (
+    DonorsSettings,
+    FeaturesSettings,
+    LockSettings,
+    ManifestSettings,
+    RenderSettings,
+    SpliceSettings,
+)
 from spoofbench.store import layout
+
+MANIFEST_SECONDS_A_CLIP = 1e-5
+# Steps hold several float copies of a clip, padded to a power of two for an FFT.
+RENDER_MB, RENDER_BYTES_A_SAMPLE = 1000, 80
 
 
 class SplitPlanner:
@@ -19,93 +34,119 @@ class SplitPlanner:
         self.builder, self.benchmark, self.split = builder, benchmark, split
         self.scan, self.seed = scan, seed
         self.name = benchmark.name
-        self.key = {"benchmark": self.name, "split": split}
         self.sources = [layout.sources(self.name, split, shard) for shard in scan.shards]
         store = layout.hybrids if benchmark.hybrids else layout.sources
         self.stores = {shard: store(self.name, split, shard) for shard in scan.shards}
-        self.listed = [layout.index(self.name), layout.exclusions(self.name)]
+        self.listing = [layout.index(self.name), layout.exclusions(self.name)]
+        # A user's own labels have a fingerprint a split, so an edit spares the other splits' jobs.
+        self.unscanned_index = [] if scan.audio else [layout.index(self.name)]
+        seconds = benchmark.clip.seconds if benchmark.clip else None
+        typical = seconds or benchmark.corpus_of(split).typical_seconds
+        self.shard_seconds = scan.clips / len(scan.shards) * typical
+        longest = (seconds or MAX_CLIP_SECONDS) * benchmark.sample_rate
+        self.memory = {"mem_mb": RENDER_MB + int(longest * RENDER_BYTES_A_SAMPLE / 1e6)}
 
     def plan(self) -> list[Path]:
         """Returns the manifests."""
-        if self.benchmark.hybrids:
-            self._plan_hybrids()
-        manifests = []
-        for condition in self.benchmark.conditions_of(self.split):
-            self._plan_audio(condition)
-            self._plan_features(condition)
-            manifests.append(self._plan_manifest(condition))
-        return manifests
+        self._plan_hybrids()
+        conditions = self.benchmark.conditions_of(self.split)
+        if any("talkers" in condition.needs for condition in conditions):
+            self._plan_donors("babble", [*self.sources, *self.stores.values()])
+        for condition in conditions:
+            renderer = self.renderer(condition)
+            for shard in self.scan.shards:
+                self._plan_shard(renderer, shard)
+        return [self._plan_manifest(condition) for condition in conditions]
+
+    def _plan_donors(self, use: Literal["splice", "babble"], stores: list[Path]) -> Path:
+        output = layout.donors(self.name, self.split, use)
+        settings = DonorsSettings(
+            benchmark=self.name,
+            split=self.split,
+            use=use,
+            stores=stores,
+            depends_on=self.scan.speakers,
+        )
+        inputs = [*layout.with_samples(*stores), *self.unscanned_index]
+        self.builder.add(settings, [output], inputs, self.listing)
+        return output
 
     def _plan_hybrids(self) -> None:
-        settings = {
-            "hybrids": self.benchmark.hybrids,
-            "sample_rate": self.benchmark.sample_rate,
-            "seed": self.seed,
-        }
+        benchmark = self.benchmark
+        if not benchmark.hybrids:
+            return
+        inputs = [self._plan_donors("splice", self.sources), *self.unscanned_index]
         for shard, table in self.stores.items():
-            key = {**self.key, "shard": shard}
-            self.builder.add(
-                "splice",
-                key,
-                {**key, **settings, "shards": self.scan.shards},
-                layout.with_samples(table),
-                inputs=layout.with_samples(*self.sources),
-                after=self.listed,
-                depends_on=[settings, shard, self.benchmark.classes, self.scan.table],
+            settings = SpliceSettings(
+                benchmark=self.name,
+                split=self.split,
+                shard=shard,
+                hybrids=benchmark.hybrids,
+                sample_rate=benchmark.sample_rate,
+                seed=self.seed,
+                depends_on=recipe_of({"classes": benchmark.classes, "labels": self.scan.table}),
             )
+            self.builder.add(settings, layout.with_samples(table), inputs, self.listing)
 
-    def renderer(self, condition: Condition) -> dict[str, Any]:
-        return {
-            **self.key,
-            "condition": {"name": condition.name, "chain": condition.as_json()["chain"]},
-            "seed": self.seed,
-            "sample_rate": self.benchmark.sample_rate,
-            "clip": self.benchmark.clip and self.benchmark.clip.as_json(),
-            "spliced": self.benchmark.hybrids is not None,
-        }
+    def renderer(self, condition: Condition) -> Renderer:
+        return Renderer(
+            benchmark=self.name,
+            split=self.split,
+            # Without its `splits`, which do not change the samples.
+            condition=Condition(name=condition.name, chain=condition.chain),
+            seed=self.seed,
+            sample_rate=self.benchmark.sample_rate,
+            clip=self.benchmark.clip,
+            spliced=self.benchmark.hybrids is not None,
+        )
 
     def resources_of(self, condition: Condition) -> list[Path]:
         banks = [layout.bank(self.name, bank) for bank in sorted(condition.needs - {"talkers"})]
-        talkers = [*self.sources, *self.stores.values()] if "talkers" in condition.needs else []
-        return layout.with_samples(*banks, *talkers)
+        talkers = [layout.donors(self.name, self.split, "babble")] * ("talkers" in condition.needs)
+        return [*layout.with_samples(*banks), *talkers]
 
-    def _plan_audio(self, condition: Condition) -> None:
-        renderer, resources = self.renderer(condition), self.resources_of(condition)
-        speakers = self.scan.speakers if "talkers" in condition.needs else None
-        for shard, store in self.stores.items():
-            place = (self.name, self.split, condition.name, shard)
-            if condition.chain and not self.builder.plan.keep_audio:
-                self.builder.temporary.add(layout.audio(*place))
-            self.builder.add(
-                "render",
-                {**self.key, "condition": condition.name, "shard": shard},
-                {"renderer": renderer, "shard": shard},
-                [layout.audio(*place), layout.records(*place)],
-                inputs=dict.fromkeys([*layout.with_samples(store), *resources]),
-                after=self.listed,
-                depends_on=[renderer, speakers],
-            )
-            self.builder.want("splits", layout.audio(*place))
-
-    def _plan_features(self, condition: Condition) -> None:
+    def _plan_shard(self, renderer: Renderer, shard: str) -> None:
+        builder, condition = self.builder, renderer.condition
+        plugins = STEPS.providers(step.key for step in condition.chain)
+        render = RenderSettings(renderer=renderer, shard=shard, depends_on=plugins)
+        audio = layout.audio(*render.place)
+        is_temporary = bool(condition.chain) and not builder.keep_audio
+        # Temporary audio is made a condition at a time, so that little of it is on disk at once.
+        together = ("render", self.name, self.split, shard, condition.name * is_temporary)
+        builder.add(
+            render,
+            [audio, layout.records(*render.place)],
+            [*layout.with_samples(self.stores[shard]), *self.resources_of(condition)],
+            self.listing,
+            resources=self.memory,
+            together=together,
+            seconds=self.shard_seconds * chain_ms(condition.chain) / 1000,
+        )
+        features = []
         for feature_set in self.benchmark.features:
             version = FEATURES.load(feature_set.preset).version
-            settings = feature_set.as_json()
-            for shard in self.scan.shards:
-                key = {**self.key, "condition": condition.name, "shard": shard}
-                audio = layout.audio(**key)
-                output = layout.features(feature=feature_set.name, **key)
-                if audio in self.builder.temporary:
-                    self.builder.temporary.add(output)
-                self.builder.add(
-                    "features",
-                    {**key, "feature": feature_set.name},
-                    {**key, "feature_set": settings},
-                    [output],
-                    inputs=[audio],
-                    depends_on=[settings, version],
-                )
-                self.builder.want("features", output)
+            settings = FeaturesSettings(
+                benchmark=self.name,
+                split=self.split,
+                condition=condition.name,
+                shard=shard,
+                feature_set=feature_set,
+                sample_rate=renderer.sample_rate,
+                depends_on=[version, FEATURES.providers([feature_set.preset])],
+            )
+            features.append(layout.features(*settings.place))
+            builder.add(
+                settings,
+                features[-1:],
+                [audio],
+                resources=self.memory,
+                together=together,
+                seconds=self.shard_seconds * FEATURE_MS / 1000,
+            )
+        if is_temporary:
+            builder.plan.temporary.update(map(str, [audio, *features]))
+        builder.want("splits", audio)
+        builder.want("features", *features)
 
     def _plan_manifest(self, condition: Condition) -> Path:
         benchmark = self.benchmark
@@ -117,44 +158,50 @@ class SplitPlanner:
             "hybrids": benchmark.hybrids,
             "clip": benchmark.clip,
         }
-        key = {**self.key, "condition": condition.name}
-        settings = {
-            **key,
-            "shards": self.scan.shards,
-            "settings": {
-                "seed": self.seed,
-                **source_settings(benchmark, self.split),
-                **{name: block for name, block in optional.items() if block},
-                **{str(name): corpus_settings(bank) for name, bank in banks.items()},
-                "chain": condition.as_json()["chain"],
-            },
-            "sources": {
-                name: sum_ for corpus in corpora for name, sum_ in corpus.checksums().items()
-            },
-            "portable": all(part.portable for part in (*corpora, *vocoders, *condition.chain)),
-            "keeps_timing": all(step.keeps_timing for step in condition.chain),
+        locked = {
+            "seed": self.seed,
+            **source_settings(benchmark, self.split),
+            **{name: block for name, block in optional.items() if block},
+            **{str(name): bank for name, bank in banks.items()},
         }
-        self.builder.add(
-            "manifest",
-            key,
-            settings,
-            [layout.manifest(**key)],
-            inputs=[layout.records(**key, shard=shard) for shard in self.scan.shards],
-            after=self.listed,
-            depends_on=[settings, benchmark.classes, self.scan.table],
+        unlocked = {"classes": benchmark.classes, "labels": self.scan.table}
+        settings = ManifestSettings(
+            benchmark=self.name,
+            split=self.split,
+            condition=condition.name,
+            shards=self.scan.shards,
+            locked={**as_locked(locked), "chain": condition.as_json()["chain"]},
+            sources={name: sum_ for each in corpora for name, sum_ in each.checksums().items()},
+            portable=all(part.portable for part in (*corpora, *vocoders, *condition.chain)),
+            keeps_timing=all(step.keeps_timing for step in condition.chain),
+            depends_on=recipe_of({**locked, **unlocked, "renderer": self.renderer(condition)}),
         )
-        return layout.manifest(**key)
+        manifest = layout.manifest(*settings.part)
+        records = [layout.records(*settings.part, shard) for shard in self.scan.shards]
+        spliced = list(self.stores.values()) if benchmark.hybrids else []
+        self.builder.add(
+            settings,
+            [manifest],
+            [*records, *spliced, *self.unscanned_index],
+            self.listing,
+            together=("manifest", self.name),
+            seconds=self.scan.clips * MANIFEST_SECONDS_A_CLIP,
+        )
+        return manifest
 
 
 def plan_lock(
-    builder: Builder, benchmark: str, manifests: list[Path], plugins: dict[str, str]
+    builder: Builder, benchmark: Benchmark, manifests: list[Path], plugins: dict[str, str]
 ) -> None:
-    builder.add(
-        "lock",
-        {"benchmark": benchmark},
-        {"benchmark": benchmark, "manifests": manifests, "plugins": plugins},
-        [layout.lock_checked(benchmark)],
-        inputs=[*manifests, layout.exclusions(benchmark)],
-        watched=[layout.lock(benchmark)],
+    name = benchmark.name
+    # An entry holds more than its manifest's rows.
+    recipes = [
+        job.recipe for job in builder.plan.of_stage("manifest") if job.settings["benchmark"] == name
+    ]
+    settings = LockSettings(
+        benchmark=name, manifests=manifests, plugins=plugins, depends_on=recipes
     )
-    builder.want("splits", *manifests, layout.lock_checked(benchmark))
+    outputs = [layout.lock_checked(name), layout.lock(name)]
+    banks = [layout.bank(name, bank) for bank in benchmark.banks_in_use]
+    builder.add(settings, outputs, [*manifests, layout.exclusions(name), *banks])
+    builder.want("splits", *manifests, *outputs)

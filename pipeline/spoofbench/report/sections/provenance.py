@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from spoofbench import __version__
+from spoofbench.config.detectors import Detector
 from spoofbench.config.root import Config
 from spoofbench.corpora.corpus import About
 from spoofbench.report.blocks import Block, Cell, Table, Text, count
@@ -12,41 +13,51 @@ from spoofbench.store import layout, storage
 DIGEST_DIGITS = 16
 
 
-def provenance(config: Config) -> Iterator[Block]:
-    locks = {each.name: storage.read_json(layout.lock(each.name)) for each in config.benchmarks}
-    files = ", ".join(layout.lock(name).as_posix() for name in locks)
+def provenance(
+    config: Config,
+    splits: Mapping[str, list[str]],
+    detector_files: Mapping[str, Mapping[str, str]],
+) -> Iterator[Block]:
+    manifests = [
+        storage.read_about(layout.manifest(benchmark.name, split, condition.name))
+        for benchmark in config.benchmarks
+        for split in splits[benchmark.name]
+        for condition in benchmark.conditions_of(split)
+    ]
+    files = ", ".join(layout.lock(name).as_posix() for name in splits)
     yield Text(
         f"Built by spoofbench {__version__} with seed {config.seed}. The lock files ({files}) "
         "hold the settings and digests; 'spoofbench verify' checks the audio against them."
     )
-    yield _digests(locks)
-    for key, title, columns in (
-        ("sources", "Sources", ["Benchmark", "Source", "Checksum"]),
-        ("libraries", "Libraries", ["Benchmark", "Library", "Version"]),
-        ("plugins", "Plugins", ["Benchmark", "Package", "Version"]),
+    yield _digests(manifests)
+    if config.detectors:
+        yield _detectors(config.detectors, detector_files)
+    plugins: list[dict[str, Any]] = [
+        {"benchmark": b.name, "plugins": config.plugins_of(b)} for b in config.benchmarks
+    ]
+    for key, described, columns in (
+        ("sources", manifests, ["Source", "Checksum"]),
+        ("libraries", manifests, ["Library", "Version"]),
+        ("plugins", plugins, ["Package", "Version"]),
     ):
-        rows = [
-            [benchmark, name, str(value or "none")]
-            for benchmark, lock in locks.items()
-            for name, value in lock.get(key, {}).items()
-        ]
+        rows = {
+            (about["benchmark"], name, str(value or "none")): None
+            for about in described
+            for name, value in about[key].items()
+        }
         if rows:
-            yield Table([key], title, columns, rows, folded=True)
+            yield Table([key], key.title(), ["Benchmark", *columns], list(rows), folded=True)
 
 
-def _digests(locks: Mapping[str, Mapping[str, Any]]) -> Table:
+def _digests(manifests: Sequence[Mapping[str, Any]]) -> Table:
     rows: list[Sequence[Cell]] = [
         [
-            benchmark,
-            split,
-            condition,
-            count(entry["count"]),
-            entry["digest"][:DIGEST_DIGITS],
-            "yes" if entry["portable"] else "no",
+            *(about[key] for key in ("benchmark", "split", "condition")),
+            count(about["count"]),
+            about["digest"][:DIGEST_DIGITS],
+            "yes" if about["portable"] else "no",
         ]
-        for benchmark, lock in locks.items()
-        for split, conditions in lock["splits"].items()
-        for condition, entry in conditions.items()
+        for about in manifests
     ]
     return Table(
         ["digests"],
@@ -56,6 +67,17 @@ def _digests(locks: Mapping[str, Mapping[str, Any]]) -> Table:
         f"The first {DIGEST_DIGITS} digits of a hash over every clip's id, label and samples.",
         folded=len(rows) > 12,
     )
+
+
+def _detectors(detectors: Sequence[Detector], files: Mapping[str, Mapping[str, str]]) -> Table:
+    rows: list[Sequence[Cell]] = []
+    for detector in detectors:
+        keys = ("builtin", "command", "train", "scores", "frames", "conda", "container")
+        rows += [[detector.name, key, text] for key in keys if (text := getattr(detector, key))]
+        rows += [[detector.name, *file] for file in files[detector.name].items()]
+    caption = "What each detector ran, and the SHA-256 of its files."
+    columns = ["Detector", "Setting or file", "Value"]
+    return Table(["detectors"], "Detectors", columns, rows, caption, folded=len(rows) > 12)
 
 
 def credits_section(config: Config) -> Iterator[Block]:

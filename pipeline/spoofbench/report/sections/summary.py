@@ -120,6 +120,8 @@ def as_plain_text(every: Sequence[BenchmarkResults], audits: Audits) -> str:
         lines.append(f"... and {len(rows) - len(shown)} more rows in the report.")
     if any(corpus.about.synthetic for results in every for corpus in results.benchmark.corpora):
         lines.append("The audio is synthetic: these figures say nothing about real speech.")
-    if warnings := sum(len(list(_warnings(results, audits))) for results in every):
-        lines.append(f"The report has {warnings} warning{'s' if warnings > 1 else ''}.")
+    warnings = [text for results in every for text in _warnings(results, audits)]
+    lines += [f"Warning ({text.about}): {text.text}" for text in warnings[:MOST_PRINTED_ROWS]]
+    if len(warnings) > MOST_PRINTED_ROWS:
+        lines.append(f"The report has {len(warnings) - MOST_PRINTED_ROWS} more warnings.")
     return "\n".join(lines) + "\n"

@@ -122,6 +122,11 @@ def _check_join(
                 f"{folder} has {kind}: {len(ids):,} ({examples(ids)}). "
                 "Delete the folder and run again."
             )
+    if detector.output == "probability" and (np.abs(numbers - 0.5) > 0.5 + 1e-6).any():
+        raise SpoofbenchError(
+            f"{folder} has scores from {numbers.min():g} to {numbers.max():g}, so they are not "
+            f"probabilities. Set the 'output' of '{detector.name}' to score, logit or llr."
+        )
     missing = clips.table["id"][in_task & (uses == 0)]
     if len(missing) and clips.benchmark.on_error == "stop":
         listing = layout.work(name) / "missing_scores" / folder.relative_to(folder.parents[2])

@@ -12,7 +12,7 @@ from spoofbench.config.detectors import Detector
 from spoofbench.config.tasks import SNR_TASK
 from spoofbench.scoring.evaluate.answers import Answers, Clips, declared_threshold, read_answers
 from spoofbench.scoring.evaluate.comparisons import over_folds
-from spoofbench.scoring.evaluate.evaluation import HELD_OUT, Evaluation, Figures, Place
+from spoofbench.scoring.evaluate.evaluation import ALL, HELD_OUT, Evaluation, Figures, Place
 from spoofbench.scoring.evaluate.localisation import Localisation
 from spoofbench.scoring.evaluate.notes import notes_on
 from spoofbench.scoring.evaluate.slices import PATTERN, Rows, Slicing
@@ -111,10 +111,13 @@ class _Model:
                     figures = self._figures(members, members, None) | self._located(members)
                     yield place._replace(slice=HELD_OUT, slice_value=group), figures
             for slicing in slicings:
+                # These names mark rows that are no column's slices.
+                taken = slicing.column in (ALL, HELD_OUT if held_out else ALL)
+                name = f"corpus_{slicing.column}" if taken else slicing.column
                 for value, members, facing in slicing.take(rows).slices():
                     decided = members if slicing.column == PATTERN else facing
                     figures = self._figures(rows[facing], rows[decided], {slicing.column: value})
-                    yield place._replace(slice=slicing.column, slice_value=value), figures
+                    yield place._replace(slice=name, slice_value=value), figures
 
     def _folds(self) -> Iterator[tuple[str, Rows]]:
         task, fold = self.clips.benchmark.all_tasks[self.detector.task], self.answers.fold

@@ -11,6 +11,7 @@ from spoofbench.base.schema import BONAFIDE, CLEAN
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.config.detectors import Detector
 from spoofbench.config.scoring import Scoring
+from spoofbench.scoring.evaluate import localisation
 from spoofbench.scoring.evaluate.answers import Clips, positions_in
 from spoofbench.scoring.evaluate.slices import PATTERN
 from spoofbench.scoring.metrics import bootstrap
@@ -88,6 +89,12 @@ class SplitScorer:
     def further_metrics(self) -> list[Metric]:
         return requested([*EER_VARIANTS * self.scoring.eer_variants, *self.scoring.metrics])
 
+    def _sent_frames(self, detector: Detector, condition: str) -> bool:
+        """Whether it imports score shards that localise."""
+        place = self.benchmark.name, detector.name, self.split, condition
+        imported = layout.scores(*place, layout.IMPORTED)
+        return imported.exists() and not set(columns_of(imported)).isdisjoint(localisation.COLUMNS)
+
     def clips(self, condition: str) -> Clips:
         benchmark = self.benchmark
         wanted = {"id", "label", *slice_columns(benchmark)}
@@ -96,7 +103,7 @@ class SplitScorer:
         for detector in self.detectors:
             task = benchmark.all_tasks[detector.task]
             wanted |= {task.column, *([task.fold_column] if task.folds else [])}
-            if detector.uses("frames") or detector.frames:
+            if detector.uses("frames") or detector.frames or self._sent_frames(detector, condition):
                 wanted |= {"num_samples", "sample_rate", "segments"}
         manifest = layout.manifest(benchmark.name, self.split, condition)
         table = _read(manifest, wanted)

@@ -80,9 +80,13 @@ def _read(path: Path, width: int) -> tuple[grid.Lines, list[pa.Array]]:
     return lines, grid.to_columns(lines, grid.split_lines(lines, separator), width)
 
 
+def key_beside(path: Path) -> Path | None:
+    beside = (folder / KEY_NAME for folder in (path.parent, path.parent / ".."))
+    return next((candidate for candidate in beside if candidate.is_file()), None)
+
+
 def _key_columns(path: Path, key: Path | None, cells: list[pa.Array]) -> dict[str, pa.Array]:
-    beside = [folder / KEY_NAME for folder in path.absolute().parents[:2]]
-    key = key or next((candidate for candidate in beside if candidate.is_file()), None)
+    key = key or key_beside(path)
     if key is None:
         raise SpoofbenchError(
             f"{path} does not say which trials are {examples(KINDS)}. Keep the organisers' "

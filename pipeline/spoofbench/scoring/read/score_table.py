@@ -81,6 +81,27 @@ def data_rows(path: Path, known: KnownIds) -> tuple[grid.Lines, pa.ListArray, li
     return lines.where(kept), rows.filter(kept), header
 
 
+def table_of_shards(path: Path, shards: pa.Table, model: str | None) -> ScoreTable:
+    """One model's scores. `model` is its `trained_on`, then `/` and its `fold` if it has one."""
+    if not len(shards):
+        return ScoreTable(path, grid.text_array([]), {}, has_header=True)
+    names = pc.utf8_rtrim(
+        pc.binary_join_element_wise(shards["trained_on"], shards["fold"], "/"), "/"
+    )
+    models = names.unique().to_pylist()
+    if model not in models and (model or len(models) > 1):
+        raise SpoofbenchError(
+            f"{path} holds the models {examples(map(repr, models), 30)}. Name one with --model."
+        )
+    chosen = shards.filter(pc.equal(names, model or models[0]))
+    columns = {
+        column_name: chosen[column_name].cast(pa.large_string()).combine_chunks()
+        for column_name in chosen.column_names
+        if column_name == "id" or column_name.startswith("score")
+    }
+    return ScoreTable(path, columns.pop("id"), columns, has_header=True)
+
+
 def read_score_table(path: Path, known: KnownIds) -> ScoreTable:
     lines, rows, header = data_rows(path, known)
     if not len(rows):

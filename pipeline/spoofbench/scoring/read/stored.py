@@ -10,6 +10,7 @@ from spoofbench.base.errors import SpoofbenchError
 from spoofbench.base.schema import BONAFIDE, METRICS_COLUMNS, SNR_CLASSES, SPEECH_CLASSES
 from spoofbench.config.detectors import Detector
 from spoofbench.config.tasks import HSAD_TASK, SNR_TASK, SPOOF_TASK, Task
+from spoofbench.scoring.read.score_shards import check_samples
 from spoofbench.store import layout, spreadsheet, storage
 
 # By a task's column, so that a user's own task on `label`, such as one with folds, has an EER too.
@@ -22,7 +23,10 @@ NUMBER_COLUMNS = ("value", "ci_low", "ci_high", "n", "format_version")
 
 
 def read_scores(benchmark: str, detector: str, split: str, condition: str) -> pd.DataFrame:
-    """One row a clip and model, sorted by `trained_on`, `fold` and `id`."""
+    """One row a clip and model, sorted by `trained_on`, `fold` and `id`.
+
+    The scores must be of the manifest's samples.
+    """
     folder = layout.scores_folder(benchmark, detector, split, condition)
     shards = [storage.read_table(path) for path in layout.shards_in(folder)]
     if not shards:
@@ -31,6 +35,12 @@ def read_scores(benchmark: str, detector: str, split: str, condition: str) -> pd
     if not filled:
         return pd.DataFrame(columns=["id", "trained_on", "fold"], dtype="str")
     table = pa.concat_tables(filled, promote_options="permissive")
+    if "pcm_sha256" in table.column_names:
+        clips = storage.read_table(
+            layout.manifest(benchmark, split, condition), ["id", "pcm_sha256"]
+        )
+        check_samples(table, clips, folder, "Delete the folder and run again.")
+        table = table.drop_columns("pcm_sha256")
     order = [(column, "ascending") for column in ("trained_on", "fold", "id")]
     return table.sort_by(order).to_pandas(use_threads=False)
 

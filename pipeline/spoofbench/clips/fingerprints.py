@@ -1,0 +1,58 @@
+"""Fingerprints of a user's own corpus. The planner takes them, and jobs check them as they read."""
+
+import hashlib
+import os
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+from spoofbench.base import seeds
+from spoofbench.base.errors import SpoofbenchError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+IdsAndFiles = Iterable[tuple[str, str]]
+
+
+def file_fingerprint(path: str) -> str:
+    """Size and time, not content: reading 600,000 files before each run would take an hour."""
+    try:
+        status = os.stat(path)  # noqa: PTH116 - once a clip
+    except (OSError, ValueError):
+        return "missing"
+    return f"{status.st_size} {status.st_mtime_ns}"
+
+
+def shard_fingerprint(clips: IdsAndFiles) -> str:
+    lines = (f"{clip_id}\0{file}\0{file_fingerprint(file)}\0" for clip_id, file in clips)
+    return hashlib.sha256("".join(lines).encode()).hexdigest()
+
+
+def bank_fingerprint(clips: "pd.DataFrame") -> str:
+    return seeds.digest([(name, file, file_fingerprint(file)) for name, file in files_of(clips)])
+
+
+def files_of(clips: "pd.DataFrame") -> Iterator[tuple[str, str]]:
+    return zip(clips["id"].tolist(), clips["_file"].tolist(), strict=True)
+
+
+def columns_fingerprint(clips: "pd.DataFrame", columns: Iterable[str]) -> str:
+    total = hashlib.sha256()
+    for column in sorted(columns):
+        total.update("\0".join([column, *map(str, clips[column].tolist())]).encode())
+    return total.hexdigest()
+
+
+def labels_fingerprint(clips: "pd.DataFrame") -> str:
+    """Of all the columns that a manifest carries."""
+    return columns_fingerprint(clips, (name for name in clips.columns if name[:1] != "_"))
+
+
+def places_fingerprint(clips: "pd.DataFrame") -> str:
+    """Of where each clip's audio is."""
+    return columns_fingerprint(clips, ["_file"])
+
+
+def check_unchanged(what: object, planned: object, found: object) -> None:
+    if planned != found:
+        raise SpoofbenchError(f"{what} changed after the run began. Run again.")

@@ -1,0 +1,1 @@
+"""The engine as a Snakemake workflow. Nothing outside this package knows Snakemake."""

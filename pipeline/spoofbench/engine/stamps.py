@@ -1,0 +1,53 @@
+"""The record of a finished job. Unlike `.snakemake/` and file times, it survives being copied."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+from spoofbench.engine.jobs import write_state
+from spoofbench.store import layout
+from spoofbench.store.contents import seal_of
+
+STAMPS = layout.STATE / "stamps"
+OLD_STAMPS = layout.STATE / "done"
+
+
+@dataclass(frozen=True)
+class Stamp:
+    recipe: str
+    read: dict[str, str | None]
+    """The content digest of each input."""
+    wrote: dict[str, str | None]
+    """That of each output. None where release 1 made a file that has since been deleted."""
+    seals: dict[str, str | None]
+    """Shows that the file on disk is still that output, and not one from another run."""
+
+    def has_read(self, contents: dict[str, str | None]) -> bool:
+        return self.read.keys() == contents.keys() and all(
+            then in (None, contents[file]) for file, then in self.read.items()
+        )
+
+    def is_intact(self, file: str) -> bool:
+        return file in self.seals and (seal_of(Path(file)) or "missing") == self.seals[file]
+
+
+def stamp_path(job: str) -> Path:
+    return STAMPS / f"{job}.json"
+
+
+def read_stamp(job: str) -> Stamp | None:
+    try:
+        return Stamp(**json.loads(stamp_path(job).read_text()))
+    except (FileNotFoundError, ValueError, TypeError):
+        return None
+
+
+def write_stamp(job: str, stamp: Stamp) -> None:
+    write_state(stamp_path(job), json.dumps(vars(stamp)))
+
+
+def content_of(file: str) -> str | None:
+    from spoofbench.store import storage
+
+    path = Path(file)
+    return storage.content_of(path) if path.suffix == ".parquet" else seal_of(path)

@@ -1,0 +1,193 @@
+"""Taking over what release 1 built, so that its audio, models and scores are not made again.
+
+Its stamps hold a recipe of another form, and the time at which the job ended. A job is taken over
+if that recipe is in a saved plan, the user's files are as they were, and nothing that it was made
+from is newer. It then gets the stamp that it would have under that plan's config.
+"""
+
+import json
+import shutil
+from pathlib import Path
+from typing import Any
+
+from spoofbench.base import seeds
+from spoofbench.base.errors import SpoofbenchError, notify
+from spoofbench.clips.fingerprints import file_fingerprint
+from spoofbench.config.load import parse_config
+from spoofbench.config.placeholders import SCORE_PATH, fill_path
+from spoofbench.detectors.score_shard import with_samples
+from spoofbench.engine.jobs import PLANS, Job, Plan, save_plan
+from spoofbench.engine.planned import OLD_LATEST_PLAN
+from spoofbench.engine.planning.planner import make_plan
+from spoofbench.engine.runner import settings_of
+from spoofbench.engine.stamps import OLD_STAMPS, Stamp, content_of, read_stamp, write_stamp
+from spoofbench.stages import donors, features, import_scores, index, manifest
+from spoofbench.stages.settings import DetectSettings, FeaturesSettings
+from spoofbench.store import layout, shards, storage
+from spoofbench.store.contents import files_under, seal_of
+from spoofbench.store.digests import SamplesDigest, table_digest
+
+OldJob = dict[str, Any]
+# The stages after these are cheap, and run again.
+TAKEN_OVER = (
+    *("download", "unpack", "index", "ingest", "check", "bank", "donors", "splice", "render"),
+    *("features", "manifest", "train", "detect", "import_scores", "measure"),
+)
+UNREAD_KEYS = ("benchmarks", "splits", "resources", "timeout_seconds", "threshold", "higher_is")
+TRAINING_KEYS = ("builtin", "train", "train_conditions", "classes", "conda", "container")
+
+
+def upgrade(keep_old_stamps: bool) -> None:
+    ended = {}
+    for path in OLD_STAMPS.rglob("*.txt"):
+        if len(words := path.read_text().split()) == 2:
+            ended[path.relative_to(OLD_STAMPS).with_suffix("").as_posix(), words[0]] = int(words[1])
+    for path in sorted(PLANS.glob("*.json")):
+        old = json.loads(path.read_text())["jobs"]
+        times = {name: ended.get((name, job["recipe"])) for name, job in old.items()}
+        finished = (name for name, time in times.items() if time and name.startswith(TAKEN_OVER))
+        if not all(map(read_stamp, finished)):
+            try:
+                plan = make_plan(parse_config(old["report"]["settings"]["config"]))
+            except SpoofbenchError as error:
+                notify(f"What an earlier config built here will be rebuilt if needed: {error}")
+            else:
+                _Takeover(plan, old, times).run()
+                if str(path) == OLD_LATEST_PLAN.read_text():
+                    save_plan(plan)
+    if not keep_old_stamps:
+        shutil.rmtree(OLD_STAMPS)
+
+
+class _Takeover:
+    def __init__(self, plan: Plan, old: dict[str, OldJob], times: dict[str, int | None]) -> None:
+        self.plan, self.old, self.times = plan, old, times
+        self.stamps: dict[str, Stamp] = {}
+        # When each job's content last changed. Regenerating a temporary file does not count.
+        self.changed: dict[str, int] = {}
+
+    def run(self) -> None:
+        for job in self.plan.jobs.values():
+            before = [self.plan.producers[file].name for file in job.inputs]
+            if job.stage not in TAKEN_OVER or not all(name in self.stamps for name in before):
+                continue
+            newest = max((self.changed[name] for name in before), default=0)
+            ended = newest if job.stage == "donors" else self.times.get(job.name)
+            if ended is None or ended < newest:
+                continue
+            try:
+                stamp = read_stamp(job.name) or self._take_over(job)
+            except SpoofbenchError:
+                # A damaged file is rebuilt like any other that has no stamp.
+                continue
+            if stamp and stamp.recipe == job.recipe:
+                self.stamps[job.name] = stamp
+                derived = job.stage in ("render", "features", "manifest")
+                self.changed[job.name] = newest if derived else ended
+
+    def _take_over(self, job: Job) -> Stamp | None:
+        settings = settings_of(job)
+        if job.stage == "donors":
+            donors.run(settings)
+        elif not (self._has_same_user_files(job) and _is_as_built_today(job, settings)):
+            return None
+        if job.stage == "import_scores":
+            clips = storage.read_table(layout.manifest(*settings.part), ["id", "pcm_sha256"])
+            import_scores.bind(settings, clips)
+            return None
+        if job.stage == "detect":
+            _bind_scores(Path(job.outputs[0]), _records(settings))
+        stamp = Stamp(
+            job.recipe,
+            {file: self.stamps[self.plan.producers[file].name].wrote[file] for file in job.inputs},
+            {file: _content(job, settings, file) for file in job.outputs},
+            {file: seal_of(Path(file)) for file in job.outputs},
+        )
+        write_stamp(job.name, stamp)
+        return stamp
+
+    def _has_same_user_files(self, job: Job) -> bool:
+        """Release 1's recipe is computed again, with the fingerprints that the files have now."""
+        old = self.old[job.name]
+        depends_on = _old_dependencies(job, old["settings"])
+        if depends_on is None:
+            return True
+        read = old["settled"] + old["inputs"] if "detector" in old["settings"] else []
+        recipes = [self.old[self.plan.producers[file].name]["recipe"] for file in read]
+        return seeds.digest(job.stage, depends_on, recipes)[:32] == old["recipe"]
+
+
+def _old_dependencies(job: Job, old: dict[str, Any]) -> list[Any] | None:
+    """What release 1 hashed for a job that reads a user's files."""
+    if "detector" in old:
+        return _of_detector(job.stage, old)
+    if not (fingerprint := job.settings.get("fingerprint")):
+        return None
+    decoding = {key: old[key] for key in ("sample_rate", "resampler")}
+    if job.stage == "bank":
+        return [decoding, _without(old["corpus"], "path"), fingerprint]
+    vocoders = dict.fromkeys(job.settings["depends_on"].get("vocoders", {}), 1)
+    decoding |= {"vocoders": vocoders} if vocoders else {}
+    seed = old["seed"] if vocoders else None
+    return [decoding, old["strict_clip"], seed, old["shard"], fingerprint]
+
+
+def _of_detector(stage: str, old: dict[str, Any]) -> list[Any]:
+    detector = old["detector"]
+    trees = [files_under(Path(name).expanduser()).items() for name in detector["inputs"]]
+    files = [seeds.digest([(n, file_fingerprint(str(path))) for n, path in tree]) for tree in trees]
+    if stage == "train":
+        return [_without(old, "detector"), {key: detector[key] for key in TRAINING_KEYS}, files]
+    shared = _without(old, "detector", "shard", *SCORE_PATH)
+    if stage == "detect":
+        return [shared, _without(detector, *UNREAD_KEYS), files]
+    paths = (fill_path(detector[key], old) for key in ("scores", "frames") if detector[key])
+    scores = [file_fingerprint(str(Path(path).expanduser())) for path in paths]
+    return [shared, _without(detector, *UNREAD_KEYS), scores, files]
+
+
+def _without(settings: dict[str, Any], *keys: str) -> dict[str, Any]:
+    return {key: value for key, value in settings.items() if key not in keys}
+
+
+def _is_as_built_today(job: Job, settings: Any) -> bool:
+    """Release 1 could keep stale labels, so their tables are built again to compare."""
+    if job.stage == "manifest":
+        built = manifest.build(settings)[0]
+    elif job.stage == "index" and settings.fingerprints:
+        built = index.build(settings)[0]
+    else:
+        return True
+    stored = storage.read_table(Path(job.outputs[0]))
+    if not set(stored.column_names) <= set(built.column_names):
+        return False
+    return table_digest(built.select(stored.column_names)) == table_digest(stored)
+
+
+def _records(settings: DetectSettings | FeaturesSettings) -> Path:
+    return layout.records(*settings.part, settings.shard)
+
+
+def _bind_scores(shard: Path, records: Path) -> None:
+    if shard.exists() and "pcm_sha256" not in (scores := storage.read_table(shard)).column_names:
+        about = _without(storage.read_about(shard), "format_version")
+        storage.write_table(shard, with_samples(scores, storage.read_table(records)), about)
+
+
+def _content(job: Job, settings: Any, file: str) -> str | None:
+    """The digest that the file would name if it were written today."""
+    if job.stage == "features":
+        records = _records(settings)
+        return _of_samples(records, features.describe(settings))
+    if job.stage == "render" and file == job.outputs[0]:
+        return _of_samples(Path(job.outputs[1]), shards.audio_about(settings.renderer.sample_rate))
+    if job.stage == "manifest":
+        return table_digest(storage.read_table(Path(file)))
+    return content_of(file) if Path(file).exists() else None
+
+
+def _of_samples(records: Path, about: dict[str, Any]) -> str:
+    digest = SamplesDigest(about)
+    for row in storage.iter_rows(storage.read_table(records)):
+        digest.add(row["id"], row["pcm_sha256"])
+    return str(digest)

@@ -1,0 +1,83 @@
+"""Digests of what a file holds, by which a run tells whether anything has changed."""
+
+import hashlib
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from spoofbench.base import seeds
+from spoofbench.store import layout
+
+DIGITS = 32
+# Above this size a digest is remembered, so that a checkpoint is read once and not at every run.
+REMEMBERED_BYTES = 8_000_000
+TAIL_BYTES = 32_768
+# Each describes the rest of its folder, and is written last.
+FOLDER_DESCRIPTIONS = (layout.MODEL_DESCRIPTION, layout.EXPORT_DESCRIPTION)
+
+
+def walk(folder: Path, prefix: str = "", above: tuple[str, ...] = ()) -> Iterator[str]:
+    """Relative paths of the files that are not hidden. Links are followed, but not in circles."""
+    real = os.path.realpath(folder)
+    if real in above:
+        return
+    with os.scandir(folder) as entries:
+        listed = [(entry.name, entry.is_dir()) for entry in entries]
+    for name, is_folder in listed:
+        if name.startswith(".") or name == "__MACOSX":
+            continue
+        if is_folder:
+            yield from walk(folder / name, f"{prefix}{name}/", (*above, real))
+        else:
+            yield prefix + name
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def files_under(path: Path) -> dict[str, Path]:
+    """A folder's files by their relative names, or the file itself under the name ''."""
+    names = sorted(walk(path)) if path.is_dir() else [""]
+    return {name: path / name for name in names if "__pycache__" not in name}
+
+
+def sha256_of(path: Path) -> str:
+    """Of a user's file, as `sha256sum` gives it, or of the names and files in a folder."""
+    files = {name: file for name, file in files_under(path).items() if file.is_file()}
+    states = {name: file.stat() for name, file in files.items()}
+    # Unlike the modification time, the status change time cannot be set back.
+    seen = [(n, s.st_ino, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for n, s in states.items()]
+    memo = layout.STATE / "hashes" / seeds.digest(str(path.absolute()), seen)
+    if memo.exists() and len(remembered := memo.read_text()) == 64:
+        return remembered
+    hashes = {name: _sha256(file) for name, file in files.items()}
+    digest = hashes.get("") or seeds.digest(hashes)
+    if sum(state.st_size for state in states.values()) > REMEMBERED_BYTES:
+        memo.parent.mkdir(parents=True, exist_ok=True)
+        memo.write_text(digest)
+    return digest
+
+
+def seal_of(path: Path) -> str | None:
+    """Tells one version of a job's output from another, or None if it is missing.
+
+    It reads only the end of a Parquet file, whose footer holds a digest of the content, and of a
+    store's samples, which its table's checksums cover.
+    """
+    if path.is_dir():
+        described = (path / name for name in FOLDER_DESCRIPTIONS)
+        return next(filter(None, map(seal_of, described)), None)
+    try:
+        with path.open("rb") as file:
+            size = length = file.seek(0, os.SEEK_END)
+            if path.suffix in (".parquet", ".pcm"):
+                length = TAIL_BYTES
+            if path.suffix == ".parquet" and size > length:
+                file.seek(-8, os.SEEK_END)
+                length = max(length, int.from_bytes(file.read(4), "little") + 8)
+            file.seek(max(size - length, 0))
+            return hashlib.sha256(b"%d " % size + file.read()).hexdigest()[:DIGITS]
+    except (FileNotFoundError, NotADirectoryError):
+        return None
