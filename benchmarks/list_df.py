@@ -17,7 +17,7 @@ from spoofbench.config.corpora import parse_corpus
 from spoofbench.corpora.adapters.asvspoof2021_df import COUNTS, PART00_CLIPS, PARTS
 from spoofbench.corpora.download.checksums import checksum_of
 from spoofbench.stages import download, unpack
-from spoofbench.stages.settings import DownloadSettings
+from spoofbench.stages.settings.sources import DownloadSettings
 from spoofbench.store import layout
 
 KEYS = "DF-keys-full.tar.gz"

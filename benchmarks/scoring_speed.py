@@ -21,7 +21,7 @@ from spoofbench.config.benchmark import Benchmark
 from spoofbench.config.detectors import Detector
 from spoofbench.config.scoring import Scoring
 from spoofbench.stages import metrics
-from spoofbench.stages.settings import MetricsSettings
+from spoofbench.stages.settings.results import MetricsSettings
 from spoofbench.store import layout, storage
 
 TRIALS, EVAL_TRIALS, SHARDS = 611_829, 533_928, 64

@@ -20,7 +20,7 @@ from spoofbench.base.registry import FORMATS
 from spoofbench.config.exports import Export
 from spoofbench.export import huggingface, webdataset
 from spoofbench.stages import export as stage
-from spoofbench.stages.settings import ExportSettings
+from spoofbench.stages.settings.results import ExportSettings
 from spoofbench.store import layout
 from spoofbench.store.export_names import export_id
 from support.stored_splits import AWKWARD_IDS, SEGMENTS, label_of, samples_of, store_split

@@ -6,7 +6,7 @@ from spoofbench.base.errors import SpoofbenchError
 from spoofbench.config.detectors import Detector
 from spoofbench.config.tasks import SPOOF_TASK
 from spoofbench.stages import import_scores
-from spoofbench.stages.settings import ImportSettings
+from spoofbench.stages.settings.detectors import ImportSettings
 from spoofbench.store import layout, storage
 from support.detector_runs import labelled, read_scores, store_split
 

@@ -3,7 +3,7 @@ import pytest
 
 from spoofbench.audit.cues import CUES
 from spoofbench.stages import measure
-from spoofbench.stages.settings import MeasureSettings
+from spoofbench.stages.settings.results import MeasureSettings
 from spoofbench.store import layout, storage
 from support.clips import write_shard
 

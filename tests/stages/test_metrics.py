@@ -12,7 +12,7 @@ from spoofbench.config.scoring import Scoring
 from spoofbench.scoring.metrics.detection import eer, eer_point
 from spoofbench.scoring.read.stored import read_metrics
 from spoofbench.stages import metrics
-from spoofbench.stages.settings import MetricsSettings
+from spoofbench.stages.settings.results import MetricsSettings
 from spoofbench.store import layout, storage
 
 pytestmark = pytest.mark.usefixtures("workdir")

@@ -9,7 +9,7 @@ from spoofbench.base import seeds
 from spoofbench.config.detectors import Detector, Model
 from spoofbench.config.tasks import SPOOF_TASK
 from spoofbench.stages import detect, train
-from spoofbench.stages.settings import DetectSettings, TrainSettings
+from spoofbench.stages.settings.detectors import DetectSettings, TrainSettings
 from spoofbench.store import layout, storage
 from support.clips import write_shard
 

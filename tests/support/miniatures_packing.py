@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from spoofbench.base.registry import BANKS, SPEECH
 from spoofbench.config.corpora import parse_corpus
 from spoofbench.stages import download, unpack
-from spoofbench.stages.settings import DownloadSettings
+from spoofbench.stages.settings.sources import DownloadSettings
 from spoofbench.store import layout
 
 

@@ -56,9 +56,7 @@ class Benchmark(Settings):
     tasks: list[Task] = Field([], description="Classification tasks beside the built-in ones.")
     held_out: HeldOut | None = Field(None, description="Train on one group, test on each.")
     slices: Words = Field(["attack"], description="Manifest columns to break figures down by.")
-    asv_scores: PathText | None = Field(
-        None, description="ASV scores of the test split, for t-DCF."
-    )
+    asv_scores: PathText | None = Field(None, description="The test split's ASV scores, for t-DCF.")
 
     @model_validator(mode="after")
     def _check(self) -> Self:

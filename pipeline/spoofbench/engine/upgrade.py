@@ -22,7 +22,8 @@ from spoofbench.engine.planning.planner import make_plan
 from spoofbench.engine.runner import settings_of
 from spoofbench.engine.stamps import OLD_STAMPS, Stamp, content_of, read_stamp, write_stamp
 from spoofbench.stages import donors, features, import_scores, index, manifest
-from spoofbench.stages.settings import DetectSettings, FeaturesSettings
+from spoofbench.stages.settings.detectors import DetectSettings
+from spoofbench.stages.settings.splits import FeaturesSettings
 from spoofbench.store import layout, shards, storage
 from spoofbench.store.contents import files_under, seal_of
 from spoofbench.store.digests import SamplesDigest, table_digest

@@ -20,7 +20,7 @@ from spoofbench.base.settings import SPLITS
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.config.conditions import Condition
 from spoofbench.degrade.noise import AdditiveNoise
-from spoofbench.stages.settings import AuditSettings
+from spoofbench.stages.settings.results import AuditSettings
 from spoofbench.store import layout, storage
 
 CLIP_COLUMNS = ("id", "speaker", "joins", "pcm_sha256", "source_sha256", *BALANCE_COLUMNS)

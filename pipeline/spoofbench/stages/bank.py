@@ -14,7 +14,7 @@ from spoofbench.clips.fingerprints import bank_fingerprint, check_unchanged
 from spoofbench.clips.ingestion import describe_failure, list_failures, load_pcm
 from spoofbench.clips.selection import list_corpus
 from spoofbench.corpora.corpus import BankCorpus
-from spoofbench.stages.settings import BankSettings
+from spoofbench.stages.settings.sources import BankSettings
 from spoofbench.store import layout, storage
 from spoofbench.store.bank import SHARED_POOL, TEST_POOL, TRAIN_POOL
 from spoofbench.store.pcm_store import write_samples

@@ -2,7 +2,7 @@
 
 from spoofbench.base.errors import SpoofbenchError, notify
 from spoofbench.clips.ingestion import list_failures
-from spoofbench.stages.settings import CheckSettings
+from spoofbench.stages.settings.sources import CheckSettings
 from spoofbench.store import layout, storage
 
 

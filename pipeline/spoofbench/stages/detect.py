@@ -2,7 +2,7 @@
 
 from spoofbench.detectors import score_shard
 from spoofbench.detectors.watched import holding
-from spoofbench.stages.settings import DetectSettings
+from spoofbench.stages.settings.detectors import DetectSettings
 from spoofbench.store import layout, storage
 
 

@@ -1,7 +1,7 @@
 """Sum up a split's stores in one file, so that a job which draws from them all has one input."""
 
 from spoofbench.base import seeds
-from spoofbench.stages.settings import DonorsSettings
+from spoofbench.stages.settings.splits import DonorsSettings
 from spoofbench.store import layout, storage
 from spoofbench.store.digests import recordings_digest
 from spoofbench.store.index import read_index

@@ -13,7 +13,7 @@ from spoofbench.corpora.download.git_tree import fetch_tree
 from spoofbench.corpora.download.local_copy import find_archive, stored_path, unpacked_files
 from spoofbench.corpora.published import Published
 from spoofbench.corpora.sources import Archive, GitTree
-from spoofbench.stages.settings import DownloadSettings
+from spoofbench.stages.settings.sources import DownloadSettings
 from spoofbench.store import layout, storage
 
 

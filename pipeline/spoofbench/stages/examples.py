@@ -6,7 +6,7 @@ import pyarrow as pa
 
 from spoofbench.audio import flac
 from spoofbench.base import seeds
-from spoofbench.stages.settings import ExamplesSettings
+from spoofbench.stages.settings.results import ExamplesSettings
 from spoofbench.store import layout, storage
 
 SCHEMA = pa.schema(

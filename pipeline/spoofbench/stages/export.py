@@ -2,7 +2,7 @@
 
 from spoofbench.api.split import open_split
 from spoofbench.export.write import write_export
-from spoofbench.stages.settings import ExportSettings
+from spoofbench.stages.settings.results import ExportSettings
 from spoofbench.store import layout
 
 

@@ -12,7 +12,7 @@ from spoofbench.base.errors import SpoofbenchError
 from spoofbench.base.progress import with_progress
 from spoofbench.base.registry import FEATURES
 from spoofbench.features.feature import Frames
-from spoofbench.stages.settings import FeaturesSettings
+from spoofbench.stages.settings.splits import FeaturesSettings
 from spoofbench.store import layout, shards, storage
 
 VALUES = "features.list.element.list.element"

@@ -13,7 +13,7 @@ from spoofbench.scoring.read.join import UNKNOWN_ID, KnownIds
 from spoofbench.scoring.read.score_files import read_detector_output, read_localisation
 from spoofbench.scoring.read.score_shards import check_samples, is_shards, read_shards
 from spoofbench.scoring.read.score_table import read_score_table
-from spoofbench.stages.settings import ImportSettings
+from spoofbench.stages.settings.detectors import ImportSettings
 from spoofbench.store import layout, storage
 
 

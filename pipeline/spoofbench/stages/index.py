@@ -9,7 +9,7 @@ from spoofbench.base.schema import UNKNOWN
 from spoofbench.clips.fingerprints import check_unchanged, labels_fingerprint, places_fingerprint
 from spoofbench.clips.selection import select_clips
 from spoofbench.corpora.corpus import Listing
-from spoofbench.stages.settings import IndexSettings
+from spoofbench.stages.settings.sources import IndexSettings
 from spoofbench.store import layout, storage
 
 

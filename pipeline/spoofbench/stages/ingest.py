@@ -17,7 +17,7 @@ from spoofbench.base.registry import VOCODERS
 from spoofbench.clips.crop import why_uncroppable
 from spoofbench.clips.fingerprints import check_unchanged, shard_fingerprint
 from spoofbench.clips.ingestion import describe_failure, load_pcm
-from spoofbench.stages.settings import IngestSettings
+from spoofbench.stages.settings.sources import IngestSettings
 from spoofbench.store import layout, storage
 from spoofbench.store.index import read_index
 from spoofbench.store.pcm_store import write_store

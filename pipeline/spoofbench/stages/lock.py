@@ -7,7 +7,7 @@ from pathlib import Path
 from spoofbench.base.errors import SpoofbenchError, notify
 from spoofbench.base.schema import CLEAN
 from spoofbench.config.locked import with_defaults
-from spoofbench.stages.settings import LockSettings
+from spoofbench.stages.settings.splits import LockSettings
 from spoofbench.store import layout, storage
 from spoofbench.store.digests import recordings_digest
 from spoofbench.store.lock import MADE_FROM, Entry, compare, write_lock

@@ -19,7 +19,7 @@ from spoofbench.base.schema import (
     UNKNOWN,
 )
 from spoofbench.clips import segments
-from spoofbench.stages.settings import ManifestSettings
+from spoofbench.stages.settings.splits import ManifestSettings
 from spoofbench.store import layout, storage
 from spoofbench.store.digests import digest_manifest, table_digest
 from spoofbench.store.index import read_index

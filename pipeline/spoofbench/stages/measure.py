@@ -7,7 +7,7 @@ import pyarrow as pa
 from spoofbench.audio import kernels
 from spoofbench.audit.cues import CUES, measure
 from spoofbench.base.schema import CLEAN
-from spoofbench.stages.settings import MeasureSettings
+from spoofbench.stages.settings.results import MeasureSettings
 from spoofbench.store import layout, shards, storage
 
 

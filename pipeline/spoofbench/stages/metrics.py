@@ -13,7 +13,7 @@ from spoofbench.scoring.evaluate import comparisons
 from spoofbench.scoring.evaluate.condition import Thresholds, dev_thresholds, score_condition
 from spoofbench.scoring.evaluate.evaluation import Evaluation, Note
 from spoofbench.scoring.evaluate.split_scorer import SplitScorer, check_columns
-from spoofbench.stages.settings import MetricsSettings
+from spoofbench.stages.settings.results import MetricsSettings
 from spoofbench.store import layout, spreadsheet, storage
 
 # Below this many scores, starting a process takes longer than its work.

@@ -8,7 +8,7 @@ from spoofbench.base.progress import with_progress
 from spoofbench.clips.crop import clip_length
 from spoofbench.degrade.step import Record
 from spoofbench.stages import features
-from spoofbench.stages.settings import FeaturesSettings, RenderSettings
+from spoofbench.stages.settings.splits import FeaturesSettings, RenderSettings
 from spoofbench.store import layout, shards, storage
 from spoofbench.store.pcm_store import BYTES_PER_SAMPLE
 

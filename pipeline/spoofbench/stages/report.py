@@ -24,7 +24,7 @@ from spoofbench.report.sections.summary import (
     scoring_notes,
     summary,
 )
-from spoofbench.stages.settings import ReportSettings
+from spoofbench.stages.settings.results import ReportSettings
 from spoofbench.store import layout, storage
 
 

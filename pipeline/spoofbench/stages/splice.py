@@ -10,7 +10,7 @@ from spoofbench.base.progress import with_progress
 from spoofbench.base.schema import HYBRID
 from spoofbench.clips.hybrids.compose import Composer
 from spoofbench.clips.hybrids.template import spliced_ids
-from spoofbench.stages.settings import SpliceSettings
+from spoofbench.stages.settings.splits import SpliceSettings
 from spoofbench.store import layout, storage
 from spoofbench.store.donors import read_donors
 from spoofbench.store.index import read_index

@@ -8,7 +8,7 @@ from spoofbench.detectors.command import CommandRunner, log_path
 from spoofbench.detectors.command_training import lay_out
 from spoofbench.detectors.scratch import scratch_folder
 from spoofbench.detectors.watched import holding
-from spoofbench.stages.settings import TrainSettings
+from spoofbench.stages.settings.detectors import TrainSettings
 from spoofbench.store import storage
 from spoofbench.store.contents import sha256_of
 

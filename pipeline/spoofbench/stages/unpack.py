@@ -24,7 +24,7 @@ from spoofbench.corpora.download.local_copy import unpacked_files
 from spoofbench.corpora.locations import WHOLE_FILE
 from spoofbench.corpora.published import Published
 from spoofbench.corpora.sources import Archive
-from spoofbench.stages.settings import UnpackSettings
+from spoofbench.stages.settings.sources import UnpackSettings
 from spoofbench.store import layout, storage
 
 

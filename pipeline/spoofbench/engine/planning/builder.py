@@ -6,7 +6,7 @@ from typing import Any
 
 from spoofbench.base import seeds
 from spoofbench.engine.jobs import Job, Plan
-from spoofbench.stages.settings import StageSettings
+from spoofbench.stages.settings.base import StageSettings
 from spoofbench.store.contents import DIGITS
 
 TARGETS = ("download", "splits", "features", "scores", "report", "export")

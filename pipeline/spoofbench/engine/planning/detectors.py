@@ -13,7 +13,7 @@ from spoofbench.config.root import Config
 from spoofbench.detectors.watched import hash_of, hashes_for
 from spoofbench.engine.planning.builder import Builder
 from spoofbench.engine.planning.scan import SplitScan
-from spoofbench.stages.settings import DetectSettings, ImportSettings, TrainSettings
+from spoofbench.stages.settings.detectors import DetectSettings, ImportSettings, TrainSettings
 from spoofbench.store import layout
 
 Scans = dict[str, dict[str, SplitScan]]

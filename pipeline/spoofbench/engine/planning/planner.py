@@ -8,7 +8,7 @@ from spoofbench.engine.planning.results import plan_export, plan_results
 from spoofbench.engine.planning.scan import scan_benchmark
 from spoofbench.engine.planning.sources import plan_banks, plan_sources
 from spoofbench.engine.planning.splits import SplitPlanner, plan_lock
-from spoofbench.stages.settings import ReportSettings
+from spoofbench.stages.settings.results import ReportSettings
 from spoofbench.store import layout
 
 

@@ -13,7 +13,7 @@ from spoofbench.engine.planning.estimate import FEATURE_MS
 from spoofbench.engine.planning.scan import SplitScan
 from spoofbench.engine.planning.splits import SplitPlanner
 from spoofbench.scoring.metrics.table import requested
-from spoofbench.stages.settings import (
+from spoofbench.stages.settings.results import (
     AuditSettings,
     ExamplesSettings,
     ExportSettings,

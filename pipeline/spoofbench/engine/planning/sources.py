@@ -10,7 +10,7 @@ from spoofbench.corpora.corpus import BankCorpus, Corpus
 from spoofbench.corpora.sources import Archive
 from spoofbench.engine.planning.builder import Builder
 from spoofbench.engine.planning.scan import SplitScan, scan_bank
-from spoofbench.stages.settings import (
+from spoofbench.stages.settings.sources import (
     BankSettings,
     CheckSettings,
     DownloadSettings,

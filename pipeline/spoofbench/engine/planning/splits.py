@@ -12,7 +12,7 @@ from spoofbench.engine.planning.builder import Builder
 from spoofbench.engine.planning.estimate import FEATURE_MS, chain_ms
 from spoofbench.engine.planning.scan import SplitScan
 from spoofbench.engine.planning.sources import as_locked, recipe_of, source_settings
-from spoofbench.stages.settings import (
+from spoofbench.stages.settings.splits import (
     DonorsSettings,
     FeaturesSettings,
     LockSettings,

@@ -1,0 +1,77 @@
+"""Of the stages that train and score."""
+
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field
+
+from spoofbench.config.detectors import Detector, Model
+from spoofbench.config.placeholders import SCORE_PATH, fill_path
+from spoofbench.config.tasks import HeldOut, Task
+from spoofbench.stages.settings.base import (
+    Hashes,
+    OfBenchmark,
+    OfCondition,
+)
+
+
+class TrainSettings(OfBenchmark):
+    stage = "train"
+    repeatable = False
+    incidental = frozenset({"detector", "splits"})
+
+    detector: Detector
+    task: Task
+    model: Model
+    fold: int | None = None
+    held_out: HeldOut | None = None
+    group: str | None = None
+    splits: list[str]
+    feature: str | None = None
+    seed: int
+    files: Hashes = Field({})
+
+    @property
+    def place(self) -> tuple[str, ...]:
+        return self.benchmark, self.detector.name, Path(str(self.model.folder)).name
+
+    def recipe(self) -> dict[str, Any]:
+        keys = {"builtin", "train", "train_conditions", "classes", "conda", "container"}
+        return {**super().recipe(), "detector": self.detector.model_dump(include=keys)}
+
+
+class _Scoring(OfCondition):
+    repeatable = False
+    incidental = frozenset({"detector"})
+
+    detector: Detector
+    task: Task
+    allow_missing: bool = False
+    files: Hashes = Field({})
+
+    def recipe(self) -> dict[str, Any]:
+        return {**super().recipe(), "detector": self.detector.scoring_recipe()}
+
+
+class DetectSettings(_Scoring):
+    stage = "detect"
+
+    shard: str
+    models: list[Model]
+    feature: str | None = None
+
+    @property
+    def place(self) -> tuple[str, str, str, str, str]:
+        return self.benchmark, self.detector.name, self.split, self.condition, self.shard
+
+
+class ImportSettings(_Scoring):
+    stage = "import_scores"
+
+    @property
+    def place(self) -> tuple[str, str, str, str]:
+        return self.benchmark, self.detector.name, self.split, self.condition
+
+    def path(self, pattern: str) -> str:
+        """The detector's `scores` or `frames` for this split and condition."""
+        return fill_path(pattern, self.model_dump(include=set(SCORE_PATH)))

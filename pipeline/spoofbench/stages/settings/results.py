@@ -1,0 +1,64 @@
+"""Of the stages from scores and manifests to figures, the report and exports."""
+
+from pydantic import Field
+
+from spoofbench.clips.rendering import Renderer
+from spoofbench.config.detectors import Detector
+from spoofbench.config.exports import Export
+from spoofbench.config.root import Config
+from spoofbench.config.scoring import Scoring
+from spoofbench.stages.settings.base import (
+    Hashes,
+    OfBenchmark,
+    OfCondition,
+    OfShard,
+    OfThisRelease,
+    OfWholeBenchmark,
+)
+
+
+class MetricsSettings(OfWholeBenchmark, OfThisRelease):
+    stage = "metrics"
+
+    detectors: list[Detector]
+    splits: list[str]
+    scoring: Scoring
+    seed: int
+    files: Hashes = Field({})
+
+
+class MeasureSettings(OfShard):
+    stage = "measure"
+
+
+class AuditSettings(OfWholeBenchmark, OfThisRelease):
+    stage = "audit"
+
+    splits: list[str]
+
+
+class ExamplesSettings(OfBenchmark):
+    stage = "examples"
+
+    renderers: list[Renderer]
+    shards: list[str]
+    count: int
+
+
+class ReportSettings(OfThisRelease):
+    stage = "report"
+
+    config: Config
+    splits: dict[str, list[str]]
+    detector_files: dict[str, Hashes]
+
+
+class ExportSettings(OfCondition):
+    stage = "export"
+    incidental = frozenset({"export"})
+
+    export: Export
+
+    @property
+    def place(self) -> tuple[str, ...]:
+        return self.benchmark, self.export.folder_name, self.split, self.condition
