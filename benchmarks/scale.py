@@ -16,12 +16,15 @@ import soundfile
 from timing import RATE, SPOOFBENCH, Cost, cut_speech, measure, resample_noise
 
 from spoofbench.audit.cues import CUES
-from spoofbench.engine.jobs import load_plan
-from spoofbench.engine.startup import ALLOCATOR_SETTINGS
+from spoofbench.engine.jobs import Job, require_plan
+from spoofbench.engine.stamps import Stamp, write_stamp
 from spoofbench.store import layout, storage
+from spoofbench.store.contents import seal_of
 
 CLIPS, SNRS_DB = 611_829, list(range(-5, 52, 3))
 MUSAN_FILES, MUSAN_SECONDS = 2016, 195
+# As the workflow's rules set them.
+ALLOCATOR_SETTINGS = {"MALLOC_MMAP_THRESHOLD_": "33554432", "MALLOC_TRIM_THRESHOLD_": "134217728"}
 
 
 def write_config(folder: Path, detectors: list, **benchmark) -> None:
@@ -38,6 +41,11 @@ def stage(folder: Path, job: str, threads: int = 1, quiet: bool = False) -> Cost
     return cost
 
 
+def mark_done(job: Job) -> None:
+    seals = {file: seal_of(Path(file)) or "missing" for file in job.outputs}
+    write_stamp(job.name, Stamp(job.recipe, {}, dict(seals), dict(seals)))
+
+
 def make_up_shards(jobs: list, rng: np.random.Generator) -> None:
     """What render, detect and measure would have written."""
     index = storage.read_table(layout.index("b"), ["id", "label", "_shard"]).to_pandas()
@@ -47,14 +55,15 @@ def make_up_shards(jobs: list, rng: np.random.Generator) -> None:
         clips = by_shard[shard]
         count = len(clips)
         columns = {"id": pa.array(clips["id"], pa.string())}
+        text = np.random.default_rng(shard).bytes(32 * count).hex()
+        hashes = [text[start : start + 64] for start in range(0, len(text), 64)]
         if job.stage == "detect":
             score = rng.normal(size=count) + 2 * (clips["label"] == "bonafide").to_numpy()
             columns |= {"trained_on": [""] * count, "fold": [""] * count, "score": score}
+            columns |= {"pcm_sha256": hashes}
         elif job.stage == "measure":
             columns |= {cue: rng.random(count) for cue in CUES}
         else:
-            text = rng.bytes(32 * count).hex()
-            hashes = [text[start : start + 64] for start in range(0, len(text), 64)]
             whole = dict.fromkeys(["num_samples", "source_samples"], np.full(count, 32_000))
             columns |= {"pcm_sha256": hashes, "source_sha256": hashes, **whole}
             columns |= {"shard": np.full(count, shard), "row": np.arange(count)}
@@ -65,6 +74,7 @@ def make_up_shards(jobs: list, rng: np.random.Generator) -> None:
                 columns |= {"active_snr_db": snr + rng.random(count)}
                 columns |= {"noise_id": ["n"] * count, "noise_category": ["c"] * count}
         storage.write_table(Path(job.outputs[-1]), pa.table(columns))
+        mark_done(job)
 
 
 def all_rows(root: Path) -> None:
@@ -86,12 +96,13 @@ def all_rows(root: Path) -> None:
     dry_run = measure([*SPOOFBENCH, "run", "--dry-run"], folder)
     print(f"  {'dry run':48}{dry_run}")
     os.chdir(folder)
-    jobs = list(load_plan().jobs.values())
-    # Beside its outputs, a job has a log and a stamp, and Snakemake keeps a record of each output.
+    jobs = list(require_plan().jobs.values())
+    # Beside its outputs, a job has a stamp and at most one log; Snakemake records each output.
     print(f"  {len(jobs):,} jobs, {sum(2 * len(job.outputs) + 2 for job in jobs):,} files")
     serial = dry_run.cpu_seconds + stage(folder, "index/b").cpu_seconds
     stage(folder, "bank/b/noise")
     storage.write_json(layout.exclusions("b"), {"excluded": [], "notes": []})
+    mark_done(require_plan().jobs["check/b"])
     make_up_shards(jobs, rng)
     manifests = [stage(folder, job.name, quiet=True) for job in jobs if job.stage == "manifest"]
     print(f"  {'largest manifest':48}{max(manifests, key=lambda cost: cost.peak_mb)}")
@@ -113,7 +124,7 @@ def audio_jobs(root: Path, speech: str, noise: str) -> float:
     )
     measure([*SPOOFBENCH, "run", "--dry-run"], folder)
     shard = layout.shard_name(0, 1)
-    jobs = ["index/b", "bank/b/noise", f"ingest/b/test/{shard}"]
+    jobs = ["index/b", "bank/b/noise", f"ingest/b/test/{shard}", "check/b"]
     jobs += [f"render/b/test/snr_10db/{shard}", f"features/b/logmel/test/snr_10db/{shard}"]
     return sum(stage(folder, job).cpu_seconds for job in jobs)
 

@@ -38,6 +38,7 @@ def test_the_config_is_chosen_and_never_merged(workdir):
         ("    conditions: [{noise: {snr: 5}}]", "Did you mean 'snr_db'"),
         ("    conditions: [{noise: {snr_db: 5}}]", "which the benchmark lacks"),
         ("    clip: {seconds: 601}", "less than or equal to 600"),
+        ("    sample_rate: 65537", "FLAC cannot hold the 'sample_rate' 65537"),
         ("    features: [log_mel]", "Did you mean 'logmel'"),
         ("    name: c", "line 4: the key 'name' is given twice"),
         ("\tshards: 2", "line 4.*not tabs"),

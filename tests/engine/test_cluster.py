@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 
 from spoofbench.base.bundle import ROOT
-from support.clips import lock_text
-from support.runs import spoofbench
+from support.clips import locked_digests, make_corpus, small_config
+from support.runs import spoofbench, write_config
 
 pytestmark = pytest.mark.cluster
 # The executor plugin strips SLURM_CONF, so the config cannot be elsewhere.
@@ -35,7 +35,12 @@ SchedulerParameters=batch_sched_delay=0,sched_interval=1
 MinJobAge=3600
 NodeName={host} NodeAddr=127.0.0.1 CPUs=16 RealMemory=64000 State=UNKNOWN
 PartitionName=test Nodes=ALL Default=YES MaxTime=INFINITE State=UP
+PartitionName=other Nodes=ALL MaxTime=INFINITE State=UP
 """
+THROUGH_SLURM = [
+    *("--profile", "slurm", "--slurm-no-account", "--slurm-status-command", "squeue"),
+    *("--slurm-init-seconds-before-status-checks", 3, "--seconds-between-status-checks", 2),
+]
 
 
 def output(*command):
@@ -78,18 +83,29 @@ def slurm(tmp_path_factory):
         start("slurmctld", "-D")
         start("slurmd", "-D")
         wait_until(lambda: "idle" in output("sinfo"), "the node's start")
-        stack.callback(output, "scancel", "--partition=test")
+        stack.callback(output, "scancel", "--user=root")
         yield
 
 
 def test_the_demo_gives_the_local_digests_through_slurm(slurm, tmp_path):
-    without_accounting = ["--slurm-no-account", "--slurm-status-command", "squeue"]
-    polling = ["--slurm-init-seconds-before-status-checks", 3, "--seconds-between-status-checks", 2]
-    spoofbench(tmp_path, "run", "--profile", "slurm", *without_accounting, *polling, timeout=3000)
+    spoofbench(tmp_path, "run", *THROUGH_SLURM, timeout=3000)
     for benchmark in ("demo", "demo_hsad"):
-        assert lock_text(tmp_path, benchmark) == lock_text(ROOT, benchmark)
+        assert locked_digests(tmp_path, benchmark) == locked_digests(ROOT, benchmark)
     assert (tmp_path / "results/report.html").exists()
     states = output("squeue", "--noheader", "--states=all", "--format=%T").split()
-    jobs = len(list(tmp_path.glob("results/.state/done/**/*.txt")))
+    jobs = len(list(tmp_path.glob("results/.state/stamps/**/*.json")))
     assert set(states) == {"COMPLETED"} and len(states) < 0.7 * jobs
     print(f"{jobs} jobs in {len(states)} submissions")
+
+
+def test_a_detector_gets_its_threads_and_the_default_partition(slurm, tmp_path):
+    make_corpus(tmp_path, 2)
+    command = (
+        "echo $SLURM_JOB_PARTITION $SLURM_CPUS_ON_NODE {threads} > seen; "
+        "awk -F, 'NR > 1 {print $1, NR}' {manifest} > {scores}"
+    )
+    detector = {"name": "d", "command": command, "higher_is": "spoof", "resources": {"threads": 8}}
+    write_config(tmp_path, {**small_config(conditions=[]), "detectors": [detector]})
+    partition = ["--default-resources", "slurm_partition=other"]
+    spoofbench(tmp_path, "run", "scores", *THROUGH_SLURM, *partition, timeout=1000)
+    assert (tmp_path / "seen").read_text() == "other 8 8\n"

@@ -52,6 +52,8 @@ def stages(result):
 def test_a_run_ends_with_a_summary_and_a_second_does_nothing(built):
     folder, first = built
     assert "Report: " in first.stdout and "size" in first.stdout
+    assert "Finished detect/b/size/test/snr_10db/00001-of-00002: " in first.stdout
+    assert "jobid" not in first.stdout and len(first.stdout.splitlines()) < len(first.jobs) + 40
     second = run_workflow(folder, CONFIG)
     assert second.jobs == [] and "Nothing to be done" in second.stdout
 

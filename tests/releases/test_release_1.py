@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -15,7 +16,7 @@ from spoofbench import SpoofbenchError, open_split
 from spoofbench.base.registry import FORMATS
 from spoofbench.cli import main
 from spoofbench.config.load import load_config
-from support.clips import lock_text, stored_audio
+from support.clips import lock_text, manifest, stored_audio
 from support.runs import run_in_process, spoofbench
 
 STORED = Path(__file__).with_name("1")
@@ -53,8 +54,8 @@ def test_it_verifies(config, capsys):
 
 
 def test_its_audio_and_features_are_read(config):
-    for manifest in Path("manifests").glob("*/*/*.parquet"):
-        name, split, condition = manifest.with_suffix("").parts[1:]
+    for path in Path("manifests").glob("*/*/*.parquet"):
+        name, split, condition = path.with_suffix("").parts[1:]
         clips = {clip["id"]: clip["audio"] for clip in open_split(name, split, condition)}
         stored = stored_audio(condition, split, name=name)
         assert clips.keys() == stored.keys()
@@ -71,7 +72,13 @@ def test_it_is_exported(config):
 
 
 def test_a_run_upgrades_it_in_place(config, workdir):
-    assert "Report: " in spoofbench(workdir, "run", "--cores", 2).stdout
+    kept = [*Path("results").glob("*/audio/**/*.parquet"), *Path().glob("results/**/*.npz")]
+    printed = spoofbench(workdir, "run", "--cores", 2).stdout
+    assert "Report: " in printed
+    assert not re.findall("Finished (ingest|splice|render|features|train|detect)", printed)
+    assert {path.stat().st_mtime for path in kept} == {BUILT_WITH_TIME}
+    scores = pd.read_parquet("results/steps/scores/loudness/test/rooms").sort_values("id")
+    assert list(scores.pcm_sha256) == list(manifest("rooms", name="steps").pcm_sha256)
     assert_same_locks_and_figures()
     assert main(["verify", "--cores", "1"]) == 0
 

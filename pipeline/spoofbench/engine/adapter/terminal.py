@@ -76,6 +76,12 @@ class Terminal:
     def expect(self, jobs: Iterable[Job]) -> None:
         with self._printing:
             self.progress.expected.update(job.stage for job in jobs)
+            self._draw()
+
+    def _draw(self) -> None:
+        if self.is_live and self.progress.expected:
+            width = shutil.get_terminal_size().columns - 1
+            self._write(self.progress.line(time.monotonic())[:width])
 
     def _is_true(self, record: logging.LogRecord) -> bool:
         """Snakemake remarks on files that appear before their rule, or that it has no record of."""
@@ -109,9 +115,7 @@ class Terminal:
                 if self._ended.is_set():
                     return
                 self._relay()
-                if self.is_live and self.progress.expected:
-                    width = shutil.get_terminal_size().columns - 1
-                    self._write(self.progress.line(time.monotonic())[:width])
+                self._draw()
 
     def _relay(self) -> None:
         now = time.monotonic()
