@@ -67,6 +67,11 @@ def test_a_detector_is_rescored_by_content_alone():
     assert rerun() == {"detect", "metrics"}
 
 
+def test_figures_catch_up_with_a_partial_run():
+    run_in_process(CONFIG | {"seed": 2}, ["splits"])
+    assert rerun(seed=2) == {"detect", "metrics"}
+
+
 def test_a_commands_own_log_rescores_nothing():
     logging = DETECTOR | {"command": f"date +%N | tee -a my.log; {DETECTOR['command']}"}
     assert "detect" in rerun(detectors=[logging])

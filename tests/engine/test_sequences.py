@@ -15,7 +15,8 @@ from support.changes import Project
 from support.runs import run_in_process, run_workflow
 
 METRICS = "results/b/metrics.csv"
-TARGETS = [[METRICS]] * 4 + [[METRICS, "features", "scores", "splits"], ["splits"]]
+# A partial run leaves later files behind their inputs, with nothing due before them.
+TARGETS = [[METRICS]] * 2 + [[METRICS, "features", "scores", "splits"], ["splits"], ["scores"]]
 LOCK_STOP = "spoofbench lock --update"
 
 
