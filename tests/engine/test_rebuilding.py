@@ -84,7 +84,7 @@ def test_a_corrected_label_renders_nothing_and_the_lock_notices(run):
     table.to_csv("data/clips.csv", index=False)
     result = run_workflow(run, CONFIG, check=False)
     assert result.returncode == 1 and "Traceback" not in result.stdout
-    assert "the labels differ" in result.stdout[-800:]
+    assert "the labels differ" in result.stdout[-800:] and "RuleException" not in result.stdout
     assert not stages(result) & {"ingest", "render", "detect", "metrics"}
     spoofbench(run, "lock", "--update")
     result = run_workflow(run, CONFIG, "results/b/metrics.csv")

@@ -23,6 +23,8 @@ from spoofbench.store import layout
 SECONDS_BETWEEN_LOOKS = 0.5
 MOST_ERRORS = 3
 FILE_REMARK = re.compile(r"output files of rule (\S+) were not present|missing metadata: (.+)")
+# With this status the job has said why. Any other, as after a kill for memory, is news.
+OUR_JOB_FAILED = re.compile(r"-m spoofbench stage .* exit status 1\.")
 CLEAR_LINE = "\r\x1b[K"
 
 
@@ -99,7 +101,9 @@ class Terminal:
             "Select jobs"
         ):
             return False
-        if event in ("job_info", "job_finished") and job_id in self._job_ids:
+        if OUR_JOB_FAILED.search(text) or (
+            event in ("job_info", "job_finished") and job_id in self._job_ids
+        ):
             return False
         self._write("")
         return True
