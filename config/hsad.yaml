@@ -11,8 +11,9 @@ benchmarks:
       # path: /data/ASVspoof2019    # a copy that you have, as archives or unpacked
     noise:                          # noise_train for training, noise_test for testing
       kind: ms_snsd
+      divide: auto                  # other noise is halved only if there is a training split
       # path: /data/MS-SNSD
-    # limit: 1000                   # try it first on this many clips a split
+    # limit: {per_class: 1000}      # try it first on this many bona fide clips and spoofs
     classes:                        # voice conversion counts as cloned, text-to-speech as generated
       cloned: [A05, A06, A13, A14, A15, A17, A18, A19]
       generated: [A01, A02, A03, A04, A07, A08, A09, A10, A11, A12, A16]

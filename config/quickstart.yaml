@@ -11,6 +11,7 @@ benchmarks:
     vocoders: [griffin_lim, lpc]    # a spoofed copy of each clip from each
     noise:                          # noise_train for training, noise_test for testing
       kind: ms_snsd
+      divide: auto                  # other noise is halved only if there is a training split
       # path: /data/MS-SNSD
     limit: 300                      # remove it to use all 2,608 utterances
     clip: {seconds: 2}

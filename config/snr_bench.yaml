@@ -17,9 +17,10 @@ benchmarks:
       # path: /data/ASVspoof2019
     noise:                          # noise_train for training, noise_test for testing
       kind: ms_snsd
+      divide: auto                  # other noise is halved only if there is a training split
       # path: /data/MS-SNSD
       # categories: [Babble, AirConditioner]
-    # limit: 1000                   # try it first on this many clips a split
+    # limit: {per_class: 1000}      # try it first on this many bona fide clips and spoofs
     clip: {seconds: 2}              # a seeded window on speech; short clips are repeated
     conditions:
       - clean

@@ -13,7 +13,7 @@ benchmarks:
       # protocols:                  # any of the CSV files under metadata/
       #   train: experiments/baseline/train_en.csv
       #   test: experiments/baseline/test_all.csv
-    # limit: 1000                   # try it first on this many clips a split
+    # limit: {per_class: 1000}      # try it first on this many bona fide clips and spoofs
     conditions:
       - clean
     slices: [generator, model, language, speaker_seen]
@@ -26,7 +26,7 @@ benchmarks:
     corpus:
       kind: asvspoof2019_la
       # path: /data/ASVspoof2019
-    # limit: 1000
+    # limit: {per_class: 1000}
 
 detectors:
   - name: lfcc_gmm                  # a baseline: one model a corpus, each scored on both

@@ -1,8 +1,12 @@
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from spoofbench.base.errors import SpoofbenchError
+from spoofbench.clips.sampling import sample
 from spoofbench.clips.selection import select_clips
+from spoofbench.config.clips import PerClass
 from spoofbench.config.load import parse_config
 from support.clips import small_config
 
@@ -55,3 +59,34 @@ def test_the_training_split_can_come_from_another_corpus(workdir):
 def test_an_attack_without_a_class_is_named(workdir):
     with pytest.raises(SpoofbenchError, match="does not list the attack A2"):
         select(classes={"cloned": "A1"})
+
+
+def test_a_sample_per_class_is_balanced_spread_and_nested(workdir):
+    small, large = (select(limit={"per_class": count}) for count in (10, 60))
+    assert large.attack.value_counts().to_dict() == {"-": 60, "A2": 40, "A1": 20}
+    assert small.groupby("label").speaker.nunique().tolist() == [10, 10]
+    assert set(large.groupby(["attack", "speaker"]).size()) == {2, 4, 6}
+    assert set(small.id) < set(large.id)
+    assert list(select(TABLE[::-1], limit={"test": {"per_class": 10}}).id) == list(small.id)
+    assert list(select(limit={"per_class": 10}, seed=2).id) != list(small.id)
+    assert select(limit={"per_class": 200}).label.value_counts().tolist() == [200, 100]
+
+
+@given(st.lists(st.tuples(st.sampled_from("ABCD"), st.sampled_from("stuv")), min_size=1))
+def test_each_larger_sample_adds_one_clip_and_no_attack_waits(rows):
+    clips = pd.DataFrame(rows[:12], columns=["attack", "speaker"])
+    clips, before = clips.assign(id=clips.index.astype(str), label="spoof"), set()
+    for count in range(1, len(clips) + 1):
+        chosen = sample(clips, PerClass(per_class=count), 1)
+        assert before < set(chosen.id) and len(chosen) == chosen.id.nunique() == count
+        assert chosen.attack.nunique() == min(count, clips.attack.nunique())
+        before = set(chosen.id)
+
+
+@pytest.mark.parametrize(
+    ("limit", "message"),
+    [({"perclass": 5}, "Did you mean 'per_class'"), ({"per_class": 5, "test": 2}, "its own")],
+)
+def test_a_mistyped_limit_is_explained(workdir, limit, message):
+    with pytest.raises(SpoofbenchError, match=message):
+        select(limit=limit)

@@ -49,3 +49,22 @@ def test_silent_noise_and_an_empty_folder_are_refused_by_name(workdir):
     (workdir / "empty").mkdir()
     with pytest.raises(SpoofbenchError, match="empty holds no audio"):
         run_in_process(small_config(noise={"kind": "folder", "path": "empty"}), ["splits"])
+
+
+def test_auto_halves_the_noise_only_where_there_is_a_training_split(workdir):
+    table = make_corpus(workdir)
+    noise = {"kind": "folder", "path": "data/noise", "divide": "auto"}
+    config = small_config(noise=noise, limit={"per_class": 5})
+
+    def pools():
+        return sorted(storage.read_table(layout.bank("b", "noise"))["pool"].to_pylist())
+
+    run_in_process(config | {"report": {"audio_examples": 0}})
+    assert pools() == ["shared"] * 4
+    assert manifest("snr_10db").noise_id.nunique() > 2
+    findings = storage.read_json(layout.audit("b"))["findings"]
+    assert [each["kind"] for each in findings if each["topic"] == "shared_noise"] == ["info"]
+    assert "Accuracy and F1 refer to this balanced sample" in layout.REPORT.read_text()
+    table.assign(split=["train", "test", "test"] * 4).to_csv("data/clips.csv", index=False)
+    run_in_process(config, [str(layout.bank("b", "noise"))])
+    assert pools() == ["test", "test", "train", "train"]

@@ -116,7 +116,9 @@ def _overlaps(audit: Entry) -> Iterator[Finding]:
         # Training and development draw from one pool by design.
         if not overlap["count"] or (kind in BANK_NAMES and "test" not in splits):
             continue
-        harmless = kind == "speakers" and "train" not in splits
+        harmless = (kind == "speakers" and "train" not in splits) or (
+            kind in BANK_NAMES and "train" not in audit["splits"]
+        )
         yield _finding(
             "info" if harmless else "warning",
             f"shared_{kind}",
@@ -129,7 +131,7 @@ def _banks(audit: Entry) -> Iterator[Finding]:
     for name, bank in audit["banks"].items():
         if bank["pools"][SHARED_POOL]:
             yield _finding(
-                "warning",
+                "warning" if "train" in audit["splits"] else "info",
                 f"shared_{name}",
                 f"The {BANK_NAMES[name]} bank is shared between training and test: a detector "
                 "trained with it has heard the test recordings.",

@@ -20,6 +20,7 @@ from spoofbench.base.schema import (
 )
 from spoofbench.base.settings import SPLITS, Split
 from spoofbench.clips.membership import describes_spoofs_only, in_group, text_column
+from spoofbench.clips.sampling import apportion, sample
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.config.clips import ClassMap
 from spoofbench.corpora.corpus import Corpus, Listing
@@ -60,8 +61,7 @@ def select_clips(benchmark: Benchmark, corpus: Corpus, seed: int) -> Listing:
             "'where'; a 'train_corpus' must have a train split."
         )
     clips = pd.concat(
-        stratified_sample(clips[clips["split"] == split], benchmark.limit_of(split), seed)
-        for split in SPLITS
+        sample(clips[clips["split"] == split], benchmark.sample_of(split), seed) for split in SPLITS
     )
     clips = _add_vocoded_copies(clips, benchmark.vocoders)
     if benchmark.classes:
@@ -99,43 +99,13 @@ def split_by_speaker(clips: pd.DataFrame, shares: Mapping[Split, float], seed: i
             f"'split_by_speaker' names {len(shares)} splits for {len(speakers)} speakers. "
             "Name fewer."
         )
-    counts = _apportion(
-        {split: shares[split] for split in SPLITS if split in shares}, len(speakers)
-    )
+    counts = apportion({split: shares[split] for split in SPLITS if split in shares}, len(speakers))
     split_of = {
         speaker: split
         for (split, count), end in zip(counts.items(), accumulate(counts.values()), strict=True)
         for speaker in speakers[end - count : end]
     }
     return clips["speaker"].map(split_of)
-
-
-def _apportion(weights: Mapping[str, float], total: int) -> dict[str, int]:
-    """Whole numbers in proportion that sum to `total`, each at least 1 if there are enough."""
-    quotas = {key: total * weight / sum(weights.values()) for key, weight in weights.items()}
-    least = int(total >= len(weights))
-    counts = {key: max(int(quota), least) for key, quota in quotas.items()}
-    while sum(counts.values()) < total:
-        counts[max(counts, key=lambda key: quotas[key] - counts[key])] += 1
-    while sum(counts.values()) > total:
-        spare = [key for key in counts if counts[key] > least]
-        counts[min(spare, key=lambda key: quotas[key] - counts[key])] -= 1
-    return counts
-
-
-def stratified_sample(
-    clips: pd.DataFrame, limit: int | None, seed: int, strata: tuple[str, ...] = ("label", "attack")
-) -> pd.DataFrame:
-    if limit is None or len(clips) <= limit:
-        return clips
-    if not strata:
-        ranks = clips["id"].map(lambda clip_id: seeds.digest(seed, "limit", clip_id))
-        return clips.loc[ranks.sort_values().index[:limit]]
-    groups = dict(iter(clips.groupby(text_column(clips, strata[0]), sort=True)))
-    counts = _apportion({name: len(group) for name, group in groups.items()}, limit)
-    return pd.concat(
-        stratified_sample(group, counts[name], seed, strata[1:]) for name, group in groups.items()
-    )
 
 
 def _add_vocoded_copies(clips: pd.DataFrame, vocoders: list[str]) -> pd.DataFrame:

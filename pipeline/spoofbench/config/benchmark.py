@@ -2,13 +2,14 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, model_validator
+from pydantic import BeforeValidator, Field, PositiveFloat, model_validator
 
 from spoofbench.audio.resample import Resampler
 from spoofbench.base.limits import MAX_SHARDS
 from spoofbench.base.registry import VOCODERS
+from spoofbench.base.schema import LABELS
 from spoofbench.base.settings import SPLITS, Name, PathText, Settings, Split, Words, as_list
-from spoofbench.config.clips import ClassMap, Clip, Hybrids
+from spoofbench.config.clips import ClassMap, Clip, Hybrids, Limit, PerClass
 from spoofbench.config.conditions import Condition, check_distinct, expand_conditions
 from spoofbench.config.corpora import AnyBank, SpeechCorpus
 from spoofbench.config.features import FeatureSet
@@ -28,8 +29,10 @@ class Benchmark(Settings):
     split_by_speaker: dict[Split, PositiveFloat] | None = Field(
         None, description="Shares of the speakers, such as `{train: 0.8, test: 0.2}`."
     )
-    limit: PositiveInt | dict[Split, PositiveInt] | None = Field(
-        None, description="At most this many clips a split: a seeded sample, stratified by attack."
+    limit: Limit | None = Field(
+        None,
+        description="A seeded sample of each split: at most this many clips, or `{per_class: N}` "
+        "of each label. Also by split, as in `{train: 500, test: {per_class: 100}}`.",
     )
     vocoders: Words = Field(
         [], description="Add one vocoded spoof of each bona fide clip for each."
@@ -113,8 +116,20 @@ class Benchmark(Settings):
     def corpus_of(self, split: str) -> Corpus:
         return self.train_corpus if split == SPLITS[0] and self.train_corpus else self.corpus
 
-    def limit_of(self, split: Split) -> int | None:
-        return self.limit.get(split) if isinstance(self.limit, dict) else self.limit
+    def sample_of(self, split: str) -> int | PerClass | None:
+        """The split's `limit`, in either form."""
+        if isinstance(self.limit, dict):
+            return next((limit for name, limit in self.limit.items() if name == split), None)
+        return self.limit
+
+    def limit_of(self, split: str) -> int | None:
+        """The most clips that the split takes from its corpus."""
+        limit = self.sample_of(split)
+        return limit.per_class * len(LABELS) if isinstance(limit, PerClass) else limit
+
+    def per_class_of(self, split: str) -> int | None:
+        limit = self.sample_of(split)
+        return limit.per_class if isinstance(limit, PerClass) else None
 
     def conditions_of(self, split: str) -> list[Condition]:
         return [condition for condition in self.conditions if split in condition.splits]

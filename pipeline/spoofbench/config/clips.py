@@ -1,13 +1,35 @@
 """How a corpus's recordings become a benchmark's clips."""
 
-from typing import Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PositiveFloat, model_validator
+from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, model_validator
 
 from spoofbench.base.errors import examples, suggest
 from spoofbench.base.limits import MAX_CLIP_SECONDS
 from spoofbench.base.schema import SPEECH_CLASSES
-from spoofbench.base.settings import Settings, Words
+from spoofbench.base.settings import SPLITS, Settings, Split, Words
+
+
+class PerClass(Settings):
+    per_class: PositiveInt = Field(description="At most this many clips of each label.")
+
+
+def _read_limit(given: Any) -> Any:
+    """Chooses the form here, so that a mistake gets one message and not one for each form."""
+    if not isinstance(given, dict):
+        return given
+    for key in (key for key in given if key not in (*SPLITS, "per_class")):
+        raise ValueError(f"unknown key '{key}'. {suggest(str(key), [*SPLITS, 'per_class'])}")
+    if "per_class" not in given:
+        return given
+    if len(given) > 1:
+        raise ValueError("give each split its own, as in '{train: 500, test: {per_class: 100}}'.")
+    return PerClass.model_validate(given)
+
+
+Limit = Annotated[
+    PositiveInt | PerClass | dict[Split, PositiveInt | PerClass], BeforeValidator(_read_limit)
+]
 
 
 class Clip(Settings):

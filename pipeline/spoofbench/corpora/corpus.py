@@ -102,8 +102,10 @@ class BankCorpus(Corpus):
     """A corpus of noise or of impulse responses."""
 
     categories: Words = Field([], description="Keep only these categories. Default: all.")
-    divide: Literal["official", "hash", "shared"] = Field(
+    divide: Literal["official", "auto", "hash", "shared"] = Field(
         "official",
-        description="How test and training recordings are kept apart: by the corpus's own folders "
-        "where it has them and else by content hash, always by hash, or not at all.",
+        description="How test and training recordings are kept apart. `official`: by the corpus's "
+        "own folders where it has them, else in halves by content hash. `auto`: the same, but "
+        "with no halving in a benchmark that has no training split. `hash`: always in halves. "
+        "`shared`: not at all.",
     )

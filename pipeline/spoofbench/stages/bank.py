@@ -51,7 +51,7 @@ def run(settings: BankSettings) -> None:
     if settings.fingerprint:
         everything = corpus.list_clips([]).clips
         check_unchanged(f"The '{bank}' folder", settings.fingerprint, bank_fingerprint(everything))
-    rows, notes = divide(rows, corpus.divide)
+    rows, notes = divide(rows, corpus.divide, settings.undivided)
     notes = listing.notes + notes
     for note in notes:
         notify(f"{benchmark}, {bank}: {note}")
@@ -68,18 +68,21 @@ def _of_categories(rows: list[Row], corpus: BankCorpus) -> list[Row]:
     return [row for row in rows if row["category"].lower() in wanted]
 
 
-def divide(rows: list[Row], method: str) -> tuple[list[Row], list[str]]:
+def divide(rows: list[Row], method: str, undivided: bool = False) -> tuple[list[Row], list[str]]:
     """Give each recording its `pool`. Equal content is never in both."""
     contents = {row["pcm_sha256"]: row["category"] for row in reversed(rows)}
     if method == "shared" or len(contents) < 2:
         cause = "as configured" if method == "shared" else "as there is only one recording"
         note = f"Training and test splits share the same recordings, {cause}."
         return [{**row, "pool": SHARED_POOL} for row in rows], [note]
-    if method == "official" and all(row["pool"] for row in rows):
+    if method in ("official", "auto") and all(row["pool"] for row in rows):
         tested = {row["pcm_sha256"] for row in rows if row["pool"] == TEST_POOL}
         kept = [row for row in rows if row["pool"] == TEST_POOL or row["pcm_sha256"] not in tested]
         note = f"Left out {len(rows) - len(kept)} training recordings that equal test recordings."
         return kept, [note] if len(kept) < len(rows) else []
+    if undivided:
+        note = "Every recording serves for testing, as the benchmark has no training split."
+        return [{**row, "pool": SHARED_POOL} for row in rows], [note]
     # Dealt in turn within each category, so that both pools get every category that has two.
     dealt = sorted(contents, key=lambda content: (contents[content], content))
     pools = {content: (TEST_POOL, TRAIN_POOL)[turn % 2] for turn, content in enumerate(dealt)}

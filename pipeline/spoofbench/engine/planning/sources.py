@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from spoofbench.base.registry import BANKS, SPEECH, VOCODERS
-from spoofbench.base.settings import SPLITS, Settings
+from spoofbench.base.settings import Settings
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.corpora.corpus import BankCorpus, Corpus
 from spoofbench.corpora.sources import Archive
@@ -46,7 +46,7 @@ def source_settings(benchmark: Benchmark, split: str) -> dict[str, Any]:
         "sample_rate": benchmark.sample_rate,
         "resampler": benchmark.resampler,
         "split_by_speaker": benchmark.split_by_speaker if corpus is benchmark.corpus else None,
-        "limit": next(benchmark.limit_of(known) for known in SPLITS if known == split),
+        "limit": benchmark.sample_of(split),
         "vocoders": vocoders,
     }
     return {key: value for key, value in settings.items() if value}
@@ -149,6 +149,8 @@ def plan_sources(
 
 
 def plan_banks(builder: Builder, benchmark: Benchmark) -> None:
+    """After `plan_sources`, whose index job knows the splits."""
+    splits = builder.plan.jobs[f"{IndexSettings.stage}/{benchmark.name}"].settings["shard_counts"]
     for bank, corpus in benchmark.banks.items():
         table = layout.bank(benchmark.name, bank)
         settings = BankSettings(
@@ -158,6 +160,7 @@ def plan_banks(builder: Builder, benchmark: Benchmark) -> None:
             sample_rate=benchmark.sample_rate,
             resampler=benchmark.resampler,
             fingerprint=scan_bank(corpus),
+            undivided=corpus.divide == "auto" and "train" not in splits,
             depends_on=_without_defaults(corpus),
         )
         builder.add(settings, layout.with_samples(table), plan_downloads(builder, corpus))

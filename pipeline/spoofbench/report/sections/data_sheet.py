@@ -7,7 +7,7 @@ from spoofbench.audit.findings import BANK_NAMES
 from spoofbench.base.schema import LABELS
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.report.blocks import Block, Cell, Number, Table, Text, count
-from spoofbench.report.sections.methods import describe_condition
+from spoofbench.report.sections.methods import balanced_sample, describe_condition
 
 Audit = Mapping[str, Any]
 SPLIT_COLUMNS = ("Split", "Clips", "Bona fide", "Spoof", "Speakers", "Hours", "Median length (s)")
@@ -33,10 +33,11 @@ def split_rows(audit: Audit) -> list[list[Cell]]:
 def introduction(benchmark: Benchmark, audit: Audit) -> Text:
     sizes = ", ".join(f"{found['clips']:,} {split}" for split, found in audit["splits"].items())
     conditions = len(benchmark.conditions)
-    return Text(
+    text = (
         f"{benchmark.corpus.about.title}: {sizes} clips; "
-        f"{conditions} condition{'s' if conditions > 1 else ''}."
+        f"{conditions} condition{'s' if conditions > 1 else ''}. "
     )
+    return Text(f"{text}{balanced_sample(benchmark, audit)}".strip())
 
 
 def data_sheet(benchmark: Benchmark, audit: Audit) -> Iterator[Block]:

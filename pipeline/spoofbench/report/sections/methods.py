@@ -52,6 +52,18 @@ def stand_ins(benchmark: Benchmark) -> str:
     )
 
 
+def balanced_sample(benchmark: Benchmark, audit: Audit) -> str:
+    """A statement, if `limit` has changed the classes' proportions."""
+    sizes = [f"{n:,} in {s}" for s in audit["splits"] if (n := benchmark.per_class_of(s))]
+    if not sizes:
+        return ""
+    return (
+        "A seeded sample of each class was used, spread over attacks and speakers: at most "
+        f"{listed(sizes)}. Accuracy and F1 refer to this balanced sample, not to the corpus's own "
+        "proportions."
+    )
+
+
 def methods(
     config: Config, every: Sequence[BenchmarkResults], audits: Mapping[str, Audit]
 ) -> Iterator[Block]:
@@ -83,8 +95,9 @@ def _speech(benchmark: Benchmark, audit: Audit) -> Iterator[str]:
         total = sum(shares.values())
         parts = [f"{100 * share / total:.0f} % {split}" for split, share in shares.items()]
         yield f"Speakers were divided into {listed(parts)}."
-    if benchmark.limit:
+    if any(isinstance(benchmark.sample_of(split), int) for split in audit["splits"]):
         yield "A seeded sample of the corpus, stratified by attack, was used."
+    yield balanced_sample(benchmark, audit)
     if benchmark.vocoders:
         vocoders = [VOCODERS.load(name).description for name in benchmark.vocoders]
         yield f"Each bona fide clip was also vocoded into a spoof, by {listed(vocoders, '; ')}."
@@ -138,7 +151,10 @@ def _conditions(benchmark: Benchmark, audit: Audit) -> Iterator[str]:
         pools = "disjoint" if apart else "shared"
         title = benchmark.banks[name].about.title
         kind = name.replace("_", " ").capitalize()
-        yield f"{kind} came from '{title}', with {pools} test and training recordings."
+        if apart or "train" in audit["splits"]:
+            yield f"{kind} came from '{title}', with {pools} test and training recordings."
+        else:
+            yield f"{kind} came from all of '{title}'; none was set aside for training."
 
 
 def _scoring(config: Config, every: Sequence[BenchmarkResults]) -> Iterator[str]:

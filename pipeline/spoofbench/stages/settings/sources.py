@@ -72,6 +72,8 @@ class BankSettings(OfBenchmark):
     sample_rate: int
     resampler: Resampler
     fingerprint: str | None = None
+    undivided: bool = False
+    """No recording is set aside for training, unless the corpus's own folders do so."""
 
     @property
     def place(self) -> tuple[str, ...]:
