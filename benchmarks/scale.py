@@ -13,11 +13,11 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import soundfile
+from spoofbench.engine.startup import ALLOCATOR_SETTINGS
 from timing import RATE, SPOOFBENCH, Cost, cut_speech, measure, resample_noise
 
 from spoofbench.audit.cues import CUES
 from spoofbench.engine.jobs import load_plan
-from spoofbench.engine.startup import ALLOCATOR_SETTINGS
 from spoofbench.store import layout, storage
 
 CLIPS, SNRS_DB = 611_829, list(range(-5, 52, 3))

@@ -2,21 +2,14 @@
 
 from typing import Any, Literal, Self
 
-from pydantic import Field, PositiveFloat, PositiveInt, model_validator
+from pydantic import Field, PositiveFloat, model_validator
 
 from spoofbench.base.errors import suggest
 from spoofbench.base.registry import BUILTINS
 from spoofbench.base.settings import Name, Paths, PathText, Settings, Splits, Words
-from spoofbench.config import placeholders
 from spoofbench.config.tasks import SPOOF_TASK
-
-
-class Resources(Settings):
-    threads: PositiveInt = Field(1, description="Cores for one job.")
-    mem_mb: PositiveInt = Field(4000, description="Memory for one job.")
-    runtime: PositiveInt = Field(240, description="Minutes that the cluster is asked for.")
-    gpus: int = Field(0, ge=0, description="GPUs for one job.")
-    partition: str | None = Field(None, description="The SLURM partition.")
+from spoofbench.shell import placeholders
+from spoofbench.shell.caller import Resources
 
 
 def _builtin_output(task: str) -> dict[str, str]:
@@ -137,6 +130,10 @@ class Detector(Settings):
                 "put {model} in both 'train' and 'command': it is the folder that passes "
                 "from one to the other."
             )
+
+    @property
+    def title(self) -> str:
+        return f"Detector '{self.name}'"
 
     @property
     def trainable(self) -> bool:

@@ -8,16 +8,17 @@ import pyarrow as pa
 from spoofbench.base.errors import SpoofbenchError, examples
 from spoofbench.config.detectors import Detector, Model
 from spoofbench.config.tasks import Task
-from spoofbench.detectors import model_folder, score_shard, scratch
-from spoofbench.detectors.command import CommandRunner
+from spoofbench.detectors import model_folder, score_shard
 from spoofbench.scoring.read.score_files import read_detector_output, read_localisation
+from spoofbench.shell import scratch
+from spoofbench.shell.command import CommandRunner
 from spoofbench.store import shards
 
 OUTPUTS = ("scores", "frames")
 
 
 def score_with_command(
-    runner: CommandRunner,
+    runner: CommandRunner[Detector],
     stored: Mapping[str, Path],
     ids: list[str],
     task: Task,
@@ -25,7 +26,7 @@ def score_with_command(
     allow_missing: bool,
 ) -> list[pa.Table]:
     """One table a model. `stored` has the shard's `audio` and, if wanted, `features`."""
-    detector = runner.detector
+    detector = runner.caller
     values = {name: path.absolute() for name, path in stored.items()}
     if detector.uses("manifest"):
         values["manifest"] = runner.scratch / "manifest.csv"

@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from spoofbench.config.detectors import Detector
-from spoofbench.detectors import scratch
 from spoofbench.detectors.training_set import LabelledClips
+from spoofbench.shell import scratch
 from spoofbench.store import layout, storage
 
 LEADING_COLUMNS = ["id", "path", "label", "class"]

@@ -14,13 +14,13 @@ from spoofbench.base import seeds
 from spoofbench.base.errors import SpoofbenchError, notify
 from spoofbench.clips.fingerprints import file_fingerprint
 from spoofbench.config.load import parse_config
-from spoofbench.config.placeholders import SCORE_PATH, fill_path
 from spoofbench.detectors.score_shard import with_samples
 from spoofbench.engine.jobs import PLANS, Job, Plan, save_plan
 from spoofbench.engine.planned import OLD_LATEST_PLAN
 from spoofbench.engine.planning.planner import make_plan
 from spoofbench.engine.runner import settings_of
 from spoofbench.engine.stamps import OLD_STAMPS, Stamp, content_of, read_stamp, write_stamp
+from spoofbench.shell.placeholders import SCORE_PATH, fill_path
 from spoofbench.stages import donors, features, import_scores, index, manifest
 from spoofbench.stages.settings.detectors import DetectSettings
 from spoofbench.stages.settings.splits import FeaturesSettings

@@ -1,7 +1,7 @@
 """Score one shard with each model of a detector. No manifest is read, so no label can leak."""
 
 from spoofbench.detectors import score_shard
-from spoofbench.detectors.watched import holding
+from spoofbench.shell.watched import holding
 from spoofbench.stages.settings.detectors import DetectSettings
 from spoofbench.store import layout, storage
 
@@ -22,9 +22,9 @@ def run(settings: DetectSettings, threads: int = 1) -> None:
 
         tables = score_with_builtin(detector.builtin, stored["audio"], task, models)
     else:
-        from spoofbench.detectors.command import CommandRunner, log_path
         from spoofbench.detectors.command_scoring import score_with_command
-        from spoofbench.detectors.scratch import scratch_folder
+        from spoofbench.shell.command import CommandRunner, log_path
+        from spoofbench.shell.scratch import scratch_folder
 
         log = log_path(*settings.place)
         with scratch_folder() as scratch, holding(detector, detector.command, settings.files):

@@ -8,11 +8,11 @@ import pyarrow.compute as pc
 from spoofbench.base.errors import SpoofbenchError, examples
 from spoofbench.config.detectors import Model
 from spoofbench.detectors import score_shard
-from spoofbench.detectors.watched import check_files, hash_of
 from spoofbench.scoring.read.join import UNKNOWN_ID, KnownIds
 from spoofbench.scoring.read.score_files import read_detector_output, read_localisation
 from spoofbench.scoring.read.score_shards import check_samples, is_shards, read_shards
 from spoofbench.scoring.read.score_table import read_score_table
+from spoofbench.shell.watched import check_files, hash_of
 from spoofbench.stages.settings.detectors import ImportSettings
 from spoofbench.store import layout, storage
 

@@ -8,11 +8,11 @@ from concurrent.futures.process import BrokenProcessPool
 from spoofbench.base.errors import SpoofbenchError
 from spoofbench.base.progress import with_progress
 from spoofbench.config.detectors import Detector
-from spoofbench.detectors.watched import check_files
 from spoofbench.scoring.evaluate import comparisons
 from spoofbench.scoring.evaluate.condition import Thresholds, dev_thresholds, score_condition
 from spoofbench.scoring.evaluate.evaluation import Evaluation, Note
 from spoofbench.scoring.evaluate.split_scorer import SplitScorer, check_columns
+from spoofbench.shell.watched import check_files
 from spoofbench.stages.settings.results import MetricsSettings
 from spoofbench.store import layout, spreadsheet, storage
 

@@ -2,12 +2,12 @@
 
 from functools import partial
 
-from spoofbench.config import placeholders
 from spoofbench.detectors import builtin_training, model_folder, training_set
-from spoofbench.detectors.command import CommandRunner, log_path
 from spoofbench.detectors.command_training import lay_out
-from spoofbench.detectors.scratch import scratch_folder
-from spoofbench.detectors.watched import holding
+from spoofbench.shell import placeholders
+from spoofbench.shell.command import CommandRunner, log_path
+from spoofbench.shell.scratch import scratch_folder
+from spoofbench.shell.watched import holding
 from spoofbench.stages.settings.detectors import TrainSettings
 from spoofbench.store import storage
 from spoofbench.store.contents import sha256_of

@@ -80,6 +80,10 @@ def metrics(benchmark: str) -> Path:
     return RESULTS / benchmark / "metrics.csv"
 
 
+def quality(benchmark: str) -> Path:
+    return RESULTS / benchmark / "quality.csv"
+
+
 def audit(benchmark: str) -> Path:
     return RESULTS / benchmark / "audit.json"
 
@@ -147,6 +151,11 @@ def records(benchmark: str, split: str, condition: str, shard: str) -> Path:
 
 def measurements(benchmark: str, split: str, shard: str) -> Path:
     return work(benchmark) / "measurements" / split / f"{shard}.parquet"
+
+
+def stoi(benchmark: str, split: str, condition: str) -> Path:
+    """The intelligibility of each clip of a sample."""
+    return work(benchmark) / "stoi" / split / f"{condition}.parquet"
 
 
 def examples(benchmark: str) -> Path:

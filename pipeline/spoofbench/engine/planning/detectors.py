@@ -8,11 +8,11 @@ from spoofbench.base.registry import BUILTINS
 from spoofbench.base.schema import CLEAN
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.config.detectors import Detector, Model
-from spoofbench.config.placeholders import DEV_DATA, fill_path
 from spoofbench.config.root import Config
-from spoofbench.detectors.watched import hash_of, hashes_for
 from spoofbench.engine.planning.builder import Builder
 from spoofbench.engine.planning.scan import SplitScan
+from spoofbench.shell.placeholders import DEV_DATA, fill_path
+from spoofbench.shell.watched import hash_of, hashes_for
 from spoofbench.stages.settings.detectors import DetectSettings, ImportSettings, TrainSettings
 from spoofbench.store import layout
 

@@ -7,12 +7,12 @@ from spoofbench.base.schema import CLEAN
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.config.exports import Export
 from spoofbench.config.root import Config
-from spoofbench.detectors.watched import hash_of
 from spoofbench.engine.planning.builder import Builder
 from spoofbench.engine.planning.estimate import FEATURE_MS
 from spoofbench.engine.planning.scan import SplitScan
 from spoofbench.engine.planning.splits import SplitPlanner
 from spoofbench.scoring.metrics.table import requested
+from spoofbench.shell.watched import hash_of
 from spoofbench.stages.settings.results import (
     AuditSettings,
     ExamplesSettings,

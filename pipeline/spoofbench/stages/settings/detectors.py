@@ -6,8 +6,8 @@ from typing import Any
 from pydantic import Field
 
 from spoofbench.config.detectors import Detector, Model
-from spoofbench.config.placeholders import SCORE_PATH, fill_path
 from spoofbench.config.tasks import HeldOut, Task
+from spoofbench.shell.placeholders import SCORE_PATH, fill_path
 from spoofbench.stages.settings.base import (
     Hashes,
     OfBenchmark,

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spoofbench.config import placeholders
+from spoofbench.shell import placeholders
 
 
 def shell(command):

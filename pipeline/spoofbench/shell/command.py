@@ -1,33 +1,34 @@
-"""A detector's commands, their log, and the message when one fails."""
+"""A job's commands, their log, and the message when one fails."""
 
 import os
 import re
 import signal
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Generic, TypeVar
 
 from spoofbench.base.errors import SpoofbenchError, notify
 from spoofbench.base.progress import duration
-from spoofbench.config import placeholders
-from spoofbench.config.detectors import Detector
-from spoofbench.detectors import environment
-from spoofbench.detectors.process import run_in_own_group
+from spoofbench.shell import environment, placeholders
+from spoofbench.shell.caller import Caller
+from spoofbench.shell.process import run_in_own_group
 
 LOG_TAIL_LINES = 20
 LOG_TAIL_BYTES = 4000
 _CONTROL_CODES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0e-\x1f]")
 _NOT_FOUND = 127
+Block = TypeVar("Block", bound=Caller)
 
 
 def log_path(benchmark: str, detector: str, *job: str) -> Path:
     return Path("logs", benchmark, "detectors", detector, *job[:-1], f"{job[-1]}.log")
 
 
-class CommandRunner:
+class CommandRunner(Generic[Block]):
     """Runs the commands of one job, into one log."""
 
-    def __init__(self, detector: Detector, job: str, scratch: Path, log: Path, threads: int):
-        self.detector = detector
+    def __init__(self, caller: Block, job: str, scratch: Path, log: Path, threads: int):
+        self.caller = caller
         self.job = job
         self.scratch = scratch
         self.log = log
@@ -39,9 +40,9 @@ class CommandRunner:
         command = placeholders.fill(template, {**values, "threads": self.threads})
         # A file, because conda's `run` would put a command line through a second shell.
         script = self.scratch / "command.sh"
-        script.write_text(environment.script_text(self.detector, command), encoding="utf-8")
-        arguments = environment.shell_arguments(self.detector, script)
-        limit = self.detector.timeout_seconds
+        script.write_text(environment.script_text(self.caller, command), encoding="utf-8")
+        arguments = environment.shell_arguments(self.caller, script)
+        limit = self.caller.timeout_seconds
         with self.log.open("ab", buffering=0) as log:
             log.write(f"$ {command.strip()}\n".encode())
             code = run_in_own_group(
@@ -56,11 +57,11 @@ class CommandRunner:
 
     def _show_alive(self, seconds: float) -> None:
         last = _last_lines(self.log)[-1][:100]
-        notify(f"{self.detector.name}, {self.job}: running for {duration(seconds)} | {last}")
+        notify(f"{self.caller.name}, {self.job}: running for {duration(seconds)} | {last}")
 
     def failure(self, cause: str) -> SpoofbenchError:
         return SpoofbenchError(
-            f"Detector '{self.detector.name}' failed on {self.job}: {cause}\n"
+            f"{self.caller.title} failed on {self.job}: {cause}\n"
             f"Finished work is kept; mend the cause and run again. The end of {self.log}:\n"
             + "\n".join(f"  | {line}" for line in _last_lines(self.log))
         )

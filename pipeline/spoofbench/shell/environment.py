@@ -1,4 +1,4 @@
-"""Where a detector's command runs: as it is, in a conda environment or in a container."""
+"""Where a command runs: as it is, in a conda environment or in a container."""
 
 import os
 import shutil
@@ -7,7 +7,7 @@ from pathlib import Path
 
 from spoofbench.base.errors import SpoofbenchError, examples
 from spoofbench.base.threads import thread_variables
-from spoofbench.config.detectors import Detector
+from spoofbench.shell.caller import Caller
 
 
 def variables(threads: int) -> dict[str, str]:
@@ -15,23 +15,23 @@ def variables(threads: int) -> dict[str, str]:
     return {**os.environ, **thread_variables(threads), "PYTHONUNBUFFERED": "1"}
 
 
-def script_text(detector: Detector, command: str) -> str:
+def script_text(caller: Caller, command: str) -> str:
     # `conda run` puts the environment where conda's base was on PATH, which can be behind a venv.
-    first = 'export PATH="$CONDA_PREFIX/bin:$PATH"\n' if detector.conda else ""
+    first = 'export PATH="$CONDA_PREFIX/bin:$PATH"\n' if caller.conda else ""
     return f"{first}{command}\n"
 
 
-def shell_arguments(detector: Detector, script: Path) -> list[str]:
+def shell_arguments(caller: Caller, script: Path) -> list[str]:
     """The arguments that run `script`, which lies in the job's scratch folder."""
     shell = ["bash", "-e", "-o", "pipefail", str(script)]
-    if detector.conda:
-        return [*_conda_run(detector.name, detector.conda), *shell]
-    if detector.container:
-        program = _program(detector.name, "container", ["apptainer", "singularity"])
+    if caller.conda:
+        return [*_conda_run(caller.title, caller.conda), *shell]
+    if caller.container:
+        program = _program(caller.title, "container", ["apptainer", "singularity"])
         # `results` is often a link to a larger disk, which the container must see too.
         folders = dict.fromkeys([Path.cwd(), Path("results").resolve(), script.parent])
         binds = [word for folder in folders for word in ("--bind", str(folder))]
-        gpus = ["--nv"] if detector.resources.gpus else []
+        gpus = ["--nv"] if caller.resources.gpus else []
         return [
             program,
             "exec",
@@ -39,14 +39,14 @@ def shell_arguments(detector: Detector, script: Path) -> list[str]:
             *binds,
             "--pwd",
             str(Path.cwd()),
-            detector.container,
+            caller.container,
             *shell,
         ]
     return shell
 
 
-def _conda_run(detector: str, environment: str) -> list[str]:
-    program = _program(detector, "conda", ["conda", "mamba", "micromamba"])
+def _conda_run(title: str, environment: str) -> list[str]:
+    program = _program(title, "conda", ["conda", "mamba", "micromamba"])
     # conda holds all output back until the end unless told not to; the others lack the option.
     streaming = ["--no-capture-output"] if Path(program).name == "conda" else []
     folder = Path(environment).expanduser()
@@ -54,18 +54,18 @@ def _conda_run(detector: str, environment: str) -> list[str]:
         return [program, "run", *streaming, "--prefix", str(folder.absolute())]
     if "/" in environment:
         raise SpoofbenchError(
-            f"Detector '{detector}': {environment} is not a conda environment. "
+            f"{title}: {environment} is not a conda environment. "
             "Create it, or correct 'conda'. For a venv, name its python in the command."
         )
     return [program, "run", *streaming, "--name", environment]
 
 
-def _program(detector: str, key: str, names: Sequence[str]) -> str:
+def _program(title: str, key: str, names: Sequence[str]) -> str:
     for name in names:
         # After `conda init` these are shell functions, and only the variable finds the program.
         if found := shutil.which(name) or shutil.which(os.environ.get(f"{name.upper()}_EXE", "")):
             return found
     raise SpoofbenchError(
-        f"Detector '{detector}' has '{key}', but none of {examples(names)} is on PATH. "
+        f"{title} has '{key}', but none of {examples(names)} is on PATH. "
         f"Install or load one, or remove '{key}'."
     )

@@ -1,4 +1,4 @@
-"""The user's own files that a detector's scores depend on, known by their content."""
+"""The user's own files that a command's outputs depend on, known by their content."""
 
 import hashlib
 import shlex
@@ -8,8 +8,7 @@ from os.path import expandvars
 from pathlib import Path
 
 from spoofbench.base.errors import SpoofbenchError, examples, notify
-from spoofbench.clips.fingerprints import check_unchanged
-from spoofbench.config.detectors import Detector
+from spoofbench.shell.caller import Caller
 from spoofbench.store import layout
 from spoofbench.store.contents import sha256_of
 
@@ -25,7 +24,8 @@ def hash_of(name: str) -> str:
 
 def check_files(hashes: Mapping[str, str]) -> None:
     for name, planned in hashes.items():
-        check_unchanged(name, planned, hash_of(name))
+        if planned != hash_of(name):
+            raise SpoofbenchError(f"{name} changed after the run began. Run again.")
 
 
 def _is_file(name: str) -> bool:
@@ -47,47 +47,47 @@ def _words(command: str) -> Iterator[str]:
             previous = token
 
 
-def _written_marker(detector: Detector, name: str) -> Path:
-    return layout.STATE / "written" / detector.name / hashlib.sha256(name.encode()).hexdigest()
+def _written_marker(caller: Caller, name: str) -> Path:
+    return layout.STATE / "written" / caller.name / hashlib.sha256(name.encode()).hexdigest()
 
 
-def _named(detector: Detector, command: str | None) -> list[str]:
+def _named(caller: Caller, command: str | None) -> list[str]:
     return [
         word
-        for word in (*_words(command or ""), detector.container)
+        for word in (*_words(command or ""), caller.container)
         if word
         and not any(Path(word).is_relative_to(folder) for folder in OUR_FOLDERS)
-        and not _written_marker(detector, word).exists()
+        and not _written_marker(caller, word).exists()
     ]
 
 
-def hashes_for(detector: Detector, command: str | None) -> dict[str, str]:
-    """Of the detector's `inputs`, and of the existing files that the command names."""
-    if missing := [name for name in detector.inputs if not Path(name).expanduser().exists()]:
+def hashes_for(caller: Caller, command: str | None) -> dict[str, str]:
+    """Of the caller's `inputs`, and of the existing files that the command names."""
+    if missing := [name for name in caller.inputs if not Path(name).expanduser().exists()]:
         raise SpoofbenchError(
-            f"Detector '{detector.name}' lists the input {examples(missing)}, which does not "
+            f"{caller.title} lists the input {examples(missing)}, which does not "
             f"exist. Check the path; a relative one starts from {Path.cwd()}."
         )
-    names = {*detector.inputs, *filter(_is_file, _named(detector, command))}
+    names = {*caller.inputs, *filter(_is_file, _named(caller, command))}
     return {name: hash_of(name) for name in sorted(names)}
 
 
 @contextmanager
-def holding(detector: Detector, command: str | None, hashes: Mapping[str, str]) -> Iterator[None]:
+def holding(caller: Caller, command: str | None, hashes: Mapping[str, str]) -> Iterator[None]:
     """Stop if the files are not the planned ones while the block runs the command."""
-    unlisted = set(_named(detector, command)) - set(detector.inputs)
-    check_files({name: hashes[name] for name in detector.inputs})
+    unlisted = set(_named(caller, command)) - set(caller.inputs)
+    check_files({name: hashes[name] for name in caller.inputs})
     before = {name: hash_of(name) for name in unlisted if _is_file(name)}
     yield
     for name in filter(_is_file, unlisted):
         is_log = Path(name).suffix in LOG_SUFFIXES and before.get(name) != hash_of(name)
         if name not in before or is_log:
             notify(
-                f"Detector '{detector.name}' writes {name}, so changes to it rescore nothing. "
+                f"{caller.title} writes {name}, so changes to it rescore nothing. "
                 "If they should, list it in 'inputs'."
             )
-            marker = _written_marker(detector, name)
+            marker = _written_marker(caller, name)
             marker.parent.mkdir(parents=True, exist_ok=True)
             marker.touch()
-    watched = {*detector.inputs, *_named(detector, command)}
+    watched = {*caller.inputs, *_named(caller, command)}
     check_files({name: planned for name, planned in hashes.items() if name in watched})

@@ -1,0 +1,1 @@
+"""Running a user's commands, for detectors and for steps."""
