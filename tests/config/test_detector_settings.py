@@ -4,6 +4,7 @@ from pydantic import ValidationError
 from spoofbench.config.detectors import Detector
 
 COMMAND = {"command": "run {manifest} {scores}", "higher_is": "spoof"}
+ONNX = {"onnx": "m.onnx", "higher_is": "spoof"}
 IMPORTED = {"scores": "s/{condition}.txt", "higher_is": "spoof"}
 
 
@@ -25,6 +26,16 @@ IMPORTED = {"scores": "s/{condition}.txt", "higher_is": "spoof"}
         ({"builtin": "lfcc_gmm", "higher_is": "spoof"}, "its own 'higher_is'"),
         ({"command": "run {scores}"}, "There is no default"),
         ({}, "exactly one"),
+        ({"model": "aasist", **ONNX}, "exactly one"),
+        ({"model": "asist"}, "Did you mean 'aasist'"),
+        ({"model": "aasist", "higher_is": "spoof"}, "its own 'higher_is'"),
+        ({"model": "aasist", "output_index": 0}, "only beside 'onnx'"),
+        ({"model": "aasist", "checksum": "abc"}, "is no checksum"),
+        ({"onnx": "m.onnx"}, "There is no default"),
+        ({**ONNX, "file": "m.onnx"}, "only beside 'model'"),
+        ({**ONNX, "output": "label"}, "one value a class"),
+        ({**ONNX, "classes": ["spoof", "bonafide"], "output_index": 1}, "not both"),
+        ({**COMMAND, "training_corpora": "asvspoof5:trian"}, "Did you mean 'train'"),
     ],
 )
 def test_mistakes_are_named(settings, message):
@@ -33,7 +44,7 @@ def test_mistakes_are_named(settings, message):
 
 
 @pytest.mark.parametrize(
-    "settings", [COMMAND, IMPORTED, {"builtin": "mel_linear", "task": "hsad"}], ids=str
+    "settings", [COMMAND, IMPORTED, ONNX, {"model": "AASIST-L"}, {"builtin": "mel_linear", "task": "hsad"}], ids=str
 )
 def test_settings_survive_the_trip_to_a_job(settings):
     detector = Detector(name="d", **settings)

@@ -1,3 +1,23 @@
+rule fetch_model:
+    input:
+        engine.inputs,
+    output:
+        engine.token("fetch_model"),
+    log:
+        LOG,
+    localrule: True
+    priority: 2
+    threads: 1
+    resources:
+        mem_mb=4000,
+        runtime=engine.minutes(1440),
+        downloads=1,
+    params:
+        batch_file=BATCH_FILE,
+    shell:
+        STAGE
+
+
 rule train:
     input:
         engine.inputs,
@@ -30,7 +50,7 @@ rule detect:
     threads: engine.declared("threads")
     resources:
         mem_mb=engine.declared("mem_mb"),
-        runtime=engine.minutes(),
+        runtime=engine.declared("runtime"),
         gpu=engine.declared("gpus"),
         slurm_partition=engine.partition,
     params:

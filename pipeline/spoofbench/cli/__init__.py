@@ -9,14 +9,15 @@ from spoofbench import __version__
 from spoofbench.base.errors import report_errors
 
 COMMANDS = {
-    "init": "Write a commented config/config.yaml from a preset.",
-    "plan": "Estimate download size, disk and CPU hours.",
+    "init": "Write a commented config/config.yaml from a preset, or for your own clips.",
+    "plan": "Estimate download size, disk, CPU hours, inferences and precision.",
     "run": "Run the workflow in this folder. Arguments go to Snakemake.",
     "verify": "Check the stored audio against manifests and locks.",
     "lock": "Compare manifests with their locks, or accept changed digests.",
     "score": "Score a file against a key, with no workflow.",
     "export": "Write splits in another tool's layout.",
     "corpora": "List the corpora, with size, licence and citation.",
+    "models": "List the published detectors, with licence and training data.",
     "stage": "Repeat one job of the last run by hand.",
 }
 

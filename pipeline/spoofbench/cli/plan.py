@@ -5,35 +5,63 @@ import os
 import shutil
 from pathlib import Path
 
+from spoofbench.base.errors import SpoofbenchError
+from spoofbench.base.progress import duration
+from spoofbench.config.benchmark import Benchmark
+from spoofbench.config.detectors import Detector
+from spoofbench.engine.jobs import Plan
+from spoofbench.engine.planning.detectors import Scans
+from spoofbench.engine.planning.inferences import Workload, time_detector, workload
+from spoofbench.engine.planning.precision import eer_margin
+from spoofbench.engine.planning.scan import SplitScan
 from spoofbench.config.load import choose_config, load_config
-from spoofbench.engine.planning.estimate import download_bytes, estimate
+from spoofbench.engine.planning.estimate import clip_seconds, download_bytes, estimate
 from spoofbench.engine.planning.planner import make_plan, scan_config
 
 JOB_START_SECONDS = 0.5
+EXAMPLE_EERS = (0.01, 0.05, 0.2)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--configfile", type=Path, help="default: config/config.yaml, or the demo")
     parser.add_argument("-d", "--directory", type=Path, default=Path(), help="the run's folder")
+    parser.add_argument(
+        "--time",
+        action="store_true",
+        help="run each detector on a few clips to estimate its hours; downloads its model",
+    )
+    parser.add_argument(
+        "--check", action="store_true", help="ask each address for its size, and name dead or gated ones"
+    )
 
 
 def _size(count: float) -> str:
     return f"{count / 1e9:,.1f} GB" if count >= 1e9 else f"{count / 1e6:,.0f} MB"
 
 
-def run(arguments: argparse.Namespace) -> None:
+def run(arguments: argparse.Namespace) -> int:
     given = [arguments.configfile.resolve()] if arguments.configfile else []
     os.chdir(arguments.directory)
     config = load_config(choose_config(given))
     scans = scan_config(config)
-    jobs = len(make_plan(config, scans).jobs)
+    plan = make_plan(config, scans)
+    jobs, failed = len(plan.jobs), False
+    models = list(dict.fromkeys(source for each in config.detectors if (source := each.download)))
     fetched, packed, unknown = download_bytes(config.benchmarks)
+    fetched += sum(source.size_bytes for source in models)
     disk, cpu_seconds = fetched + packed, jobs * JOB_START_SECONDS
     for benchmark in config.benchmarks:
         cost = estimate(benchmark, scans[benchmark.name], config.keep_audio)
         parts = ", ".join(f"{name} {_size(count)}" for name, count in cost.disk.items())
         print(f"{benchmark.name}: {cost.clips:,} clips, {cost.rendered:,} in all conditions")
         print(f"  {parts}")
+        _show_precision(benchmark, scans[benchmark.name])
+        for detector in config.detectors_of(benchmark):
+            if (work := workload(plan, scans, benchmark, detector)).jobs:
+                loads = f"{work.loads:,} model load{'s' * (work.loads != 1)}"
+                print(f"  {detector.name}: {work.inferences:,} inferences, {loads}", flush=True)
+                if arguments.time:
+                    failed |= not _show_time(plan, scans, benchmark, detector, work)
         disk += cost.disk.total()
         cpu_seconds += cost.cpu_seconds
     free = shutil.disk_usage(".").free
@@ -45,3 +73,50 @@ def run(arguments: argparse.Namespace) -> None:
     print(f"  CPU       {hours:,.{1 if hours >= 1 else 2}f} hours in {jobs:,} jobs")
     if disk > free:
         print("\nThat does not fit. 'keep_audio: false', float16 features or a 'limit' take less.")
+    if plan.of_stage("detect") and not arguments.time:
+        print("\n'spoofbench plan --time' estimates the detectors' hours.")
+    if arguments.check:
+        from spoofbench.cli.plan_check import check_addresses
+
+        check_addresses(config, also=models)
+    return int(failed)
+
+
+def _show_precision(benchmark: Benchmark, scans: dict[str, SplitScan]) -> None:
+    split, scan = list(scans.items())[-1]
+    if benchmark.hybrids or scan.bonafide is None:
+        return
+    bonafide, spoof = scan.bonafide, scan.clips - scan.bonafide
+    print(f"  {split}: {bonafide:,} bona fide and {spoof:,} spoof clips")
+    if bonafide and spoof:
+        margins = (f"{eer * 100:g} ± {eer_margin(eer, bonafide, spoof) * 100:.2g}" for eer in EXAMPLE_EERS)
+        print(f"  95 % intervals of an EER, in %: about {', '.join(margins)}")
+
+
+def _show_time(
+    plan: Plan, scans: Scans, benchmark: Benchmark, detector: Detector, work: Workload
+) -> bool:
+    """False if the detector failed."""
+    job = work.jobs[-1]
+    split, resources = job.settings["split"], job.resources
+    seconds = clip_seconds(benchmark, split, scans[benchmark.name][split])
+    try:
+        timing = time_detector(plan, job, benchmark, seconds)
+    except SpoofbenchError as error:
+        print(f"    not timed: {error}")
+        return False
+    if timing is None:
+        print("    not timed, as it has not been trained yet")
+        return True
+    threads = resources["threads"]
+    device = "a GPU" if detector.wants_gpu else f"{threads} core{'s' * (threads != 1)}"
+    print(
+        f"    about {duration(timing.total(work))} on {device}: {timing.seconds_a_clip:.2g} s a "
+        f"clip and {timing.load_seconds:.2g} s a load, from {timing.clips} clips"
+    )
+    if (longest := timing.longest_job(work)) > resources["runtime"] * 60:
+        print(
+            f"    One job takes {duration(longest)}, but asks a cluster for "
+            f"{resources['runtime']} min. Raise 'resources: {{runtime: ...}}'."
+        )
+    return True

@@ -1,15 +1,36 @@
-"""A detector: a command, score files made elsewhere, or a built-in baseline."""
+"""A detector: a published model, an ONNX file, a command, score files or a built-in baseline."""
 
-from typing import Any, Literal, Self
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PositiveFloat, model_validator
+from pydantic import AfterValidator, Field, PositiveFloat, model_validator
 
 from spoofbench.base.errors import suggest
 from spoofbench.base.registry import BUILTINS
-from spoofbench.base.settings import Name, Paths, PathText, Settings, Splits, Words
+from spoofbench.base.limits import MAX_CLIP_SECONDS
+from spoofbench.base.settings import SPLITS, Name, Paths, PathText, Settings, Splits, Words
+from spoofbench.config.models import MODELS, Network, PublishedModel, model_name
 from spoofbench.config.tasks import SPOOF_TASK
+from spoofbench.corpora.corpus import Source
+from spoofbench.corpora.download.checksums import parse_checksum
+from spoofbench.corpora.published import Urls
 from spoofbench.shell import placeholders
 from spoofbench.shell.caller import Resources
+
+
+KINDS = ("model", "onnx", "command", "scores", "builtin")
+# Keys that mean something only beside one of some others.
+_APPLY_BESIDE = {
+    ("command",): ("train", "conda", "container"),
+    ("scores",): ("frames", "allow_extra"),
+    ("model",): ("file", "url"),
+    ("onnx",): ("window", "output_index", "normalise", "sample_rate"),
+    ("model", "onnx"): ("checksum", "input_name", "output_name", "batch_size"),
+    ("model", "onnx", "command", "builtin"): ("load_once",),
+}
+_MODEL_OUTPUT = {"higher_is": "bonafide", "output": "score", "classes": None}
+MOST_BATCH = 1024
 
 
 def _builtin_output(task: str) -> dict[str, str]:
@@ -18,7 +39,11 @@ def _builtin_output(task: str) -> dict[str, str]:
 
 class Detector(Settings):
     name: Name = Field(description="Names its scores and its rows in the report.")
-    command: str | None = Field(None, description="Runs once a shard.")
+    model: Annotated[str, AfterValidator(model_name)] | None = Field(
+        None, description="A published detector, of those that `spoofbench models` lists."
+    )
+    onnx: PathText | None = Field(None, min_length=1, description="An ONNX file of your own.")
+    command: str | None = Field(None, description="Runs once a shard and condition.")
     scores: PathText | None = Field(
         None, description="Scores made elsewhere: a path with {benchmark}, {split}, {condition}."
     )
@@ -30,6 +55,46 @@ class Detector(Settings):
     )
     builtin: str | None = Field(None, description="A baseline: `lfcc_gmm` or `mel_linear`.")
     train: str | None = Field(None, description="A command that fills {model} from {manifest}.")
+
+    file: PathText | None = Field(
+        None, min_length=1, description="Beside `model`: a copy on disk, in place of the download."
+    )
+    url: Urls = Field([], description="Beside `model`: addresses in place of the built-in one.")
+    checksum: Annotated[str, AfterValidator(parse_checksum)] | None = Field(
+        None, description="Of the ONNX file, such as `sha256:...`. Replaces a model's pinned one."
+    )
+    window: int | None = Field(
+        None,
+        ge=1,
+        le=MAX_CLIP_SECONDS * Network.sample_rate,
+        description="Beside `onnx`: the first so many samples are scored, and a shorter clip is "
+        "repeated. Default: the file's fixed length, or else the whole clip.",
+    )
+    output_index: int | None = Field(
+        None, ge=0, description="Beside `onnx`: which of a clip's values is the score, from 0."
+    )
+    normalise: bool = Field(
+        False, description="Beside `onnx`: scale each window to zero mean and unit variance."
+    )
+    sample_rate: int | None = Field(
+        None, ge=4000, le=96_000, description="Beside `onnx`: the rate it takes. Default: 16,000."
+    )
+    input_name: str | None = Field(None, description="The graph's input. Default: the only one.")
+    output_name: str | None = Field(
+        None, description="The graph's output. Default: the only one, or else `logits`."
+    )
+    batch_size: int | None = Field(
+        None, ge=1, le=MOST_BATCH, description="Clips an ONNX call. Default: 1, or 16 on a GPU."
+    )
+    load_once: bool | None = Field(
+        None,
+        description="One job scores all conditions of a shard. Default: true, but for a `command`.",
+    )
+    training_corpora: Words = Field(
+        [],
+        description="What it was trained on: corpus kinds or benchmark names, each with an "
+        "optional split, as in `asvspoof2019_la:train`. Testing on one gives a warning.",
+    )
 
     higher_is: Literal["bonafide", "spoof"] | None = Field(
         None, description="What a higher score means. Required wherever one score a clip is given."
@@ -63,7 +128,9 @@ class Detector(Settings):
 
     @model_validator(mode="before")
     @classmethod
-    def _fill_builtin(cls, block: Any) -> Any:
+    def _fill_known_output(cls, block: Any) -> Any:
+        if isinstance(block, dict) and block.get("model"):
+            return {**_MODEL_OUTPUT, **block}
         if isinstance(block, dict) and block.get("builtin"):
             output = _builtin_output(block.get("task", SPOOF_TASK.name))
             return {**output, "threshold": 0 if output["output"] == "llr" else None, **block}
@@ -71,8 +138,8 @@ class Detector(Settings):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if sum(way is not None for way in (self.command, self.scores, self.builtin)) != 1:
-            raise ValueError("give exactly one of 'command', 'scores' and 'builtin'.")
+        if sum(getattr(self, kind) is not None for kind in KINDS) != 1:
+            raise ValueError(f"give exactly one of {', '.join(map(repr, KINDS))}.")
         one_score = self.task == SPOOF_TASK.name and self.output != "label" and not self.classes
         if one_score and self.higher_is is None:
             raise ValueError(
@@ -81,7 +148,13 @@ class Detector(Settings):
             )
         self._check_keys_apply()
         if self.builtin is not None:
-            self._check_builtin(self.builtin)
+            BUILTINS.check(self.builtin)
+            self._check_own_output("a built-in detector", _builtin_output(self.task))
+        if self.model or self.onnx:
+            self._check_network()
+        for corpus in self.training_corpora:
+            if (split := corpus.partition(":")[2].strip().lower()) not in ("", *SPLITS):
+                raise ValueError(f"'{corpus}' names no split. {suggest(split, SPLITS)}")
         if self.command is not None:
             self._check_commands(self.command)
         for key, path in (("scores", self.scores), ("frames", self.frames)):
@@ -92,11 +165,12 @@ class Detector(Settings):
         return self
 
     def _check_keys_apply(self) -> None:
-        needs = {"command": ("train", "conda", "container"), "scores": ("frames", "allow_extra")}
-        for needed, keys in needs.items():
+        for kinds, keys in _APPLY_BESIDE.items():
             for key in keys:
-                if getattr(self, key) and getattr(self, needed) is None:
-                    raise ValueError(f"'{key}' applies only beside '{needed}'. Remove it.")
+                given = getattr(self, key) not in (Detector.model_fields[key].default, "")
+                if given and all(getattr(self, kind) is None for kind in kinds):
+                    beside = " or ".join(map(repr, kinds))
+                    raise ValueError(f"'{key}' applies only beside {beside}. Remove it.")
         if self.conda and self.container:
             raise ValueError("give 'conda' or 'container', not both.")
         if self.conda and self.conda.endswith((".yaml", ".yml")):
@@ -107,11 +181,25 @@ class Detector(Settings):
         if self.train_on and not self.trainable:
             raise ValueError("'train_on' needs 'train' or 'builtin'. Add one, or remove it.")
 
-    def _check_builtin(self, builtin: str) -> None:
-        BUILTINS.check(builtin)
-        for key, value in {**_builtin_output(self.task), "classes": None}.items():
+    def _check_own_output(self, what: str, output: Mapping[str, object]) -> None:
+        for key, value in {**output, "classes": None}.items():
             if getattr(self, key) != value:
-                raise ValueError(f"a built-in detector decides its own '{key}'. Remove the key.")
+                raise ValueError(f"{what} decides its own '{key}'. Remove the key.")
+
+    def _check_network(self) -> None:
+        if self.model:
+            self._check_own_output("a published model", _MODEL_OUTPUT)
+        if self.file and self.url:
+            raise ValueError("give 'file' or 'url', not both.")
+        if self.output == "label" or self.score_column or self.frame_ms:
+            raise ValueError(
+                "an ONNX file gives one score, or one value a class. Remove 'output: label', "
+                "'score_column' and 'frame_ms', or run it with a 'command'."
+            )
+        if self.classes and self.output_index is not None:
+            raise ValueError("give 'output_index' for one score, or 'classes' for all; not both.")
+        if not (self.classes or self.higher_is):
+            raise ValueError("add 'classes', in the order of its values, or 'higher_is'.")
 
     def _check_commands(self, command: str) -> None:
         placeholders.check("command", command, placeholders.SCORING)
@@ -139,6 +227,43 @@ class Detector(Settings):
     def trainable(self) -> bool:
         return self.builtin is not None or self.train is not None
 
+    @property
+    def wants_gpu(self) -> bool:
+        return bool(self.resources.gpus)
+
+    @property
+    def loads_once(self) -> bool:
+        """A command that has not asked for more gets one condition a call, with plain ids."""
+        return self.command is None if self.load_once is None else self.load_once
+
+    @property
+    def published(self) -> PublishedModel | None:
+        return MODELS[self.model] if self.model else None
+
+    @property
+    def network(self) -> Network:
+        """Of a `model` or an `onnx` file."""
+        rate = self.sample_rate or Network.sample_rate
+        own = Network(self.window, self.output_index, normalise=self.normalise, sample_rate=rate)
+        network = self.published.network if self.published else own
+        return replace(network, input_name=self.input_name, output_name=self.output_name)
+
+    @property
+    def expected_checksum(self) -> str | None:
+        return self.checksum or (self.published.source.checksum if self.published else None)
+
+    @property
+    def download(self) -> Source | None:
+        if not self.published or self.file:
+            return None
+        source = self.published.source
+        return replace(source, urls=tuple(self.url) or source.urls, checksum=self.expected_checksum)
+
+    @property
+    def all_training_corpora(self) -> list[str]:
+        known = self.published.training_corpora if self.published else ()
+        return [*known, *self.training_corpora]
+
     def uses(self, placeholder: str) -> bool:
         """Whether `command` has `{placeholder}`."""
         return placeholder in placeholders.named_in(self.command)
@@ -160,6 +285,7 @@ class Detector(Settings):
         unused = {"benchmarks", "splits", "resources", "timeout_seconds", "threshold", "higher_is"}
         # These act through the content of files: the model's, the features', the user's own.
         unused |= {"train", "train_on", "train_conditions", "features", "inputs"}
+        unused |= {"onnx", "file", "url", "checksum", "batch_size", "load_once", "training_corpora"}
         return {
             **self.model_dump(mode="json", exclude=unused, exclude_defaults=True),
             "output": self.output == "label",

@@ -1,6 +1,7 @@
 """Score a shard with the trained models of a built-in baseline."""
 
 import zipfile
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from spoofbench.config.detectors import Model
 from spoofbench.config.tasks import SPOOF_TASK, Task
 from spoofbench.detectors import model_folder
 from spoofbench.detectors.builtin import Arrays, Builtin
+from spoofbench.detectors.shard import Shard
 from spoofbench.store import shards, storage
 
 
@@ -26,10 +28,16 @@ class _Trained:
     sample_rate: int
 
 
-def score_with_builtin(name: str, audio: Path, task: Task, models: list[Model]) -> list[pa.Table]:
-    """One table a model. A clip is decoded and described once for all of them."""
+def score_with_builtin(
+    name: str, every: Sequence[Shard], task: Task, models: list[Model]
+) -> Iterator[list[pa.Table]]:
     builtin: Builtin = BUILTINS.load(name)
     trained = [_load(name, builtin, model, task) for model in models]
+    return (_score(builtin, trained, shard.audio, task) for shard in every)
+
+
+def _score(builtin: Builtin, trained: list[_Trained], audio: Path, task: Task) -> list[pa.Table]:
+    """One table a model. A clip is decoded and described once for all of them."""
     sample_rate = storage.read_about(audio)["sample_rate"]
     ids = []
     outputs: list[list[Floats]] = [[] for _ in trained]

@@ -13,6 +13,9 @@ from spoofbench.engine.jobs import Job, write_state
 LEAST_SECONDS = 3
 # Past this much work a core, batches are made smaller, so that no core waits long for the last.
 SECONDS_A_WAVE, MOST_WAVES = 60, 4
+# A shard's conditions share one load of a model, unless cores would idle for longer than a load
+# takes. Even then a run loads no more often than one of full size, which has this many shards.
+LEAST_SECONDS_A_LOAD, MOST_LOADS = 60, 64
 
 
 @dataclass
@@ -75,10 +78,15 @@ def divide(due: list[Job], cores: int) -> Iterator[list[Job]]:
         groups[job.together or job.name].append(job)
     for jobs in groups.values():
         totals[jobs[0].stage] += _seconds(jobs)
+    loads = sum(jobs[0].stage == "detect" for jobs in groups.values())
     for jobs in groups.values():
-        a_core = totals[jobs[0].stage] / cores
-        waves = min(max(a_core // SECONDS_A_WAVE, 1), MOST_WAVES)
-        count = round(_seconds(jobs) / max(a_core / waves, LEAST_SECONDS))
+        if jobs[0].stage == "detect":
+            at_once = min(cores // jobs[0].resources["threads"], MOST_LOADS)
+            count = min(at_once // loads, int(_seconds(jobs) / LEAST_SECONDS_A_LOAD))
+        else:
+            a_core = totals[jobs[0].stage] / cores
+            waves = min(max(a_core // SECONDS_A_WAVE, 1), MOST_WAVES)
+            count = round(_seconds(jobs) / max(a_core / waves, LEAST_SECONDS))
         batches: list[list[Job]] = [[] for _ in range(max(count, 1))]
         for unit in sorted(_units(jobs), key=_seconds, reverse=True):
             min(batches, key=_seconds).extend(unit)

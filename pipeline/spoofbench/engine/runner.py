@@ -1,9 +1,10 @@
 """Running a batch in this process. Each job checks what it reads, and stamps what it wrote."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 from typing import Any, get_type_hints
 
 from spoofbench.base.errors import SpoofbenchError, notify
@@ -17,8 +18,12 @@ from spoofbench.store.contents import seal_of
 FINISHED = "Finished "
 
 
+def _module(job: Job) -> ModuleType:
+    return import_module(f"spoofbench.stages.{job.stage}")
+
+
 def _stage(job: Job) -> Callable[..., None]:
-    return import_module(f"spoofbench.stages.{job.stage}").run
+    return _module(job).run
 
 
 def settings_of(job: Job) -> Any:
@@ -26,12 +31,33 @@ def settings_of(job: Job) -> Any:
 
 
 def run_batch(batch: Batch, threads: int = 1) -> None:
+    if run_each := getattr(_module(batch.jobs[0]), "run_each", None):
+        _run_together(run_each, batch, threads)
+    else:
+        _run_singly(batch, threads)
+    for file in batch.discarded:
+        Path(file).unlink(missing_ok=True)
+
+
+def _run_together(run_each: Callable[..., Iterator[None]], batch: Batch, threads: int) -> None:
+    """For a stage whose jobs share a costly start. Each is stamped as it ends, to survive a kill."""
+    reads = [(job, _check_reads(job, batch)) for job in batch.jobs]
+    if not (due := [(job, read) for job, read in reads if not _skip(job, read, batch)]):
+        return
+    started = time.monotonic()
+    ends = run_each([settings_of(job) for job, _ in due], threads)
+    for (job, read), _ in zip(due, ends, strict=True):
+        _stamp(job, read, batch)
+        notify(f"{FINISHED}{job.name}: {duration(time.monotonic() - started)}")
+        started = time.monotonic()
+
+
+def _run_singly(batch: Batch, threads: int) -> None:
     pending = list(batch.jobs)
     while pending:
         job = pending.pop(0)
         read = _check_reads(job, batch)
-        if _is_unchanged(job, read, batch) and all(map(_stamp_of(job).is_intact, job.outputs)):
-            notify(f"{FINISHED}{job.name}: unchanged")
+        if _skip(job, read, batch):
             continue
         started, stage = time.monotonic(), _stage(job)
         options: dict[str, Any] = {"threads": threads} if "threads" in get_type_hints(stage) else {}
@@ -45,8 +71,6 @@ def run_batch(batch: Batch, threads: int = 1) -> None:
             pending.remove(rider)
             _stamp(rider, _check_reads(rider, batch), batch)
             notify(f"{FINISHED}{rider.name}: with its audio")
-    for file in batch.discarded:
-        Path(file).unlink(missing_ok=True)
 
 
 def _stamp_of(job: Job) -> Stamp:
@@ -68,10 +92,13 @@ def _check_reads(job: Job, batch: Batch) -> dict[str, str | None]:
     return {file: contents[file] for file in job.inputs}
 
 
-def _is_unchanged(job: Job, read: dict[str, str | None], batch: Batch) -> bool:
+def _skip(job: Job, read: dict[str, str | None], batch: Batch) -> bool:
     """A job is due when an input may change. Often it has not, as after a file was only touched."""
     stamp = _stamp_of(job)
-    return job.name not in batch.forced and stamp.recipe == job.recipe and stamp.read == read
+    is_same = job.name not in batch.forced and stamp.recipe == job.recipe and stamp.read == read
+    if is_unchanged := is_same and all(map(stamp.is_intact, job.outputs)):
+        notify(f"{FINISHED}{job.name}: unchanged")
+    return is_unchanged
 
 
 def _stamp(job: Job, read: dict[str, str | None], batch: Batch) -> None:

@@ -1,36 +1,66 @@
-"""Score one shard with each model of a detector. No manifest is read, so no label can leak."""
+"""Score shards with each model of a detector. No manifest is read, so no label can leak."""
+
+from collections.abc import Iterator, Sequence
+
+import pyarrow as pa
 
 from spoofbench.detectors import score_shard
-from spoofbench.shell.watched import holding
+from spoofbench.detectors.shard import Shard
 from spoofbench.stages.settings.detectors import DetectSettings
 from spoofbench.store import layout, storage
 
 
 def run(settings: DetectSettings, threads: int = 1) -> None:
+    list(run_each([settings], threads))
+
+
+def run_each(every: Sequence[DetectSettings], threads: int = 1) -> Iterator[None]:
+    """Conditions of one shard, with one load of the model. Yields as each one is stored."""
+    records = [storage.read_table(layout.records(*each.part, each.shard)) for each in every]
+    shards = [_shard(each, clips) for each, clips in zip(every, records, strict=True)]
+    scored = score(every[0], [shard for shard in shards if shard.ids], threads)
+    for settings, clips in zip(every, records, strict=True):
+        pairs = zip(next(scored), settings.models, strict=True) if len(clips) else ()
+        named = [score_shard.of_model(*pair) for pair in pairs]
+        output = layout.scores(*settings.place)
+        score_shard.write(output, settings.detector, settings.task, named, clips)
+        yield
+
+
+def _shard(settings: DetectSettings, clips: pa.Table) -> Shard:
+    (benchmark, split, condition), feature = settings.part, settings.feature
+    return Shard(
+        clips["id"].to_pylist(),
+        layout.audio(*settings.part, settings.shard),
+        layout.features(benchmark, feature, split, condition, settings.shard) if feature else None,
+    )
+
+
+def score(
+    settings: DetectSettings, shards: Sequence[Shard], threads: int
+) -> Iterator[list[pa.Table]]:
+    """For each shard, one table a model. Each kind of detector imports only its own needs."""
     detector, task, models = settings.detector, settings.task, settings.models
-    (benchmark, split, condition), shard = settings.part, settings.shard
-    stored = {"audio": layout.audio(*settings.part, shard)}
-    if settings.feature:
-        stored["features"] = layout.features(benchmark, settings.feature, split, condition, shard)
-    clips = storage.read_table(layout.records(*settings.part, shard))
-    ids = clips["id"].to_pylist()
-    # Each kind imports only its own needs: there is a job for every shard and condition.
-    if not ids:
-        models, tables = [], []
-    elif detector.builtin:
+    if detector.builtin:
         from spoofbench.detectors.builtin_scoring import score_with_builtin
 
-        tables = score_with_builtin(detector.builtin, stored["audio"], task, models)
-    else:
+        yield from score_with_builtin(detector.builtin, shards, task, models)
+    elif detector.command:
         from spoofbench.detectors.command_scoring import score_with_command
         from spoofbench.shell.command import CommandRunner, log_path
         from spoofbench.shell.scratch import scratch_folder
+        from spoofbench.shell.watched import holding
 
-        log = log_path(*settings.place)
+        job, log = str(shards[0].audio), log_path(*settings.place)
+        if detector.loads_once:
+            job = f"shard {settings.shard} of {settings.benchmark}/{settings.split}"
+            log = log_path(settings.benchmark, detector.name, settings.split, settings.shard)
         with scratch_folder() as scratch, holding(detector, detector.command, settings.files):
-            runner = CommandRunner(detector, str(stored["audio"]), scratch, log, threads)
-            tables = score_with_command(runner, stored, ids, task, models, settings.allow_missing)
-    named = [
-        score_shard.of_model(table, model) for model, table in zip(models, tables, strict=True)
-    ]
-    score_shard.write(layout.scores(*settings.place), detector, task, named, clips)
+            runner = CommandRunner(detector, job, scratch, log, threads)
+            tables = score_with_command(runner, shards, task, models, settings.allow_missing)
+        yield from tables
+    else:
+        from spoofbench.detectors.onnx.scoring import score_with_onnx
+
+        files = settings.files | settings.weights
+        yield from score_with_onnx(detector, files, shards, task, settings.allow_missing, threads)

@@ -1,23 +1,33 @@
 """Jobs that train detectors and score shards."""
 
+from dataclasses import asdict
 from itertools import product
+from math import ceil
 from pathlib import Path
+from typing import Any
 
-from spoofbench.base.errors import SpoofbenchError, examples
+from spoofbench.base.errors import SpoofbenchError, examples, notify
 from spoofbench.base.registry import BUILTINS
 from spoofbench.base.schema import CLEAN
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.config.detectors import Detector, Model
+from spoofbench.config.overlap import training_warnings
+from spoofbench.detectors.onnx import weights
+from spoofbench.scoring.read.stored import BONAFIDE_CLASSES
 from spoofbench.config.root import Config
 from spoofbench.engine.planning.builder import Builder
 from spoofbench.engine.planning.scan import SplitScan
 from spoofbench.shell.placeholders import DEV_DATA, fill_path
 from spoofbench.shell.watched import hash_of, hashes_for
-from spoofbench.stages.settings.detectors import DetectSettings, ImportSettings, TrainSettings
+from spoofbench.stages.settings.detectors import DetectSettings, FetchModelSettings, ImportSettings, TrainSettings
 from spoofbench.store import layout
 
 Scans = dict[str, dict[str, SplitScan]]
 IMPORT_SECONDS_A_CLIP = 1e-5
+# Rough times on one core, by which a shard's conditions are divided among idle cores.
+BUILTIN_SECONDS_A_CLIP, ONNX_SECONDS_A_CLIP = 0.005, 0.3
+# A cluster is asked for this many times the rough time.
+RUNTIME_MARGIN = 2
 
 
 class DetectorPlanner:
@@ -25,10 +35,34 @@ class DetectorPlanner:
         self.builder, self.config, self.scans, self.detector = builder, config, scans, detector
         self.scoring_files = hashes_for(detector, detector.command)
         self.training_files = hashes_for(detector, detector.train)
-        self.files = self.scoring_files | self.training_files
+        self.weights = weights.own_files(detector)
+        self.files = self.scoring_files | self.training_files | self.weights
         """With the score files that it imports, once those are planned."""
         self.version = BUILTINS.load(detector.builtin).version if detector.builtin else None
         self.resources = detector.resources.as_json()
+        self.network = self._check_network() if detector.model or detector.onnx else None
+
+    def _check_network(self) -> dict[str, Any]:
+        """Returns what decides its scores. A file that is still to come is tried on arrival."""
+        from spoofbench.detectors.onnx.graph import Graph, require_cuda
+
+        detector = self.detector
+        if detector.wants_gpu:
+            require_cuda(detector)
+        if self.weights:
+            Graph(weights.path_of(detector), detector).probe()
+        contents = [f"sha256:{digest}" for digest in self.weights.values()]
+        chosen = {key: value for key, value in asdict(detector.network).items() if value is not None}
+        return {**chosen, "weights": contents or [detector.expected_checksum]}
+
+    def _plan_download(self) -> list[Path]:
+        if not (source := self.detector.download):
+            return []
+        resource = weights.resource_of(source)
+        receipt = layout.receipt(resource)
+        self.builder.add(FetchModelSettings(resource=resource, detector=self.detector), [receipt])
+        self.builder.want("download", receipt)
+        return [receipt]
 
     def plan(self, benchmark: Benchmark) -> list[Path]:
         """Returns the score shards."""
@@ -39,6 +73,7 @@ class DetectorPlanner:
                 f"Detector '{self.detector.name}' scores {examples(self.detector.splits)}, but "
                 f"benchmark '{benchmark.name}' has only {examples(scans)}. Set its 'splits'."
             )
+        self._check_fits(benchmark, splits[-1])
         models = [Model()]
         if self.detector.trainable:
             trained_on = map(self.config.benchmark, self.detector.train_on or [benchmark.name])
@@ -52,6 +87,32 @@ class DetectorPlanner:
                     outputs += self._plan_scoring(benchmark, split, condition.name, models)
         self.builder.want("scores", *outputs)
         return outputs
+
+    def _check_fits(self, benchmark: Benchmark, split: str) -> None:
+        detector, task = self.detector, benchmark.all_tasks[self.detector.task]
+        if self.network and not detector.classes and task.column not in BONAFIDE_CLASSES:
+            raise SpoofbenchError(
+                f"{detector.title} gives one score a clip, and task '{task.name}' needs one a "
+                "class. List the 'classes' of an 'onnx' file, or remove 'task'."
+            )
+        for text in training_warnings(detector, benchmark, split):
+            notify(f"Warning ({benchmark.name}, {detector.name}): {text}")
+
+    def _seconds_a_clip(self) -> float:
+        """0 keeps a shard's conditions together: a command's load may be long, and GPUs are few."""
+        detector = self.detector
+        if detector.command or detector.wants_gpu:
+            return 0
+        if detector.builtin:
+            return BUILTIN_SECONDS_A_CLIP
+        return detector.published.seconds_a_clip if detector.published else ONNX_SECONDS_A_CLIP
+
+    def _scoring_resources(self, seconds_a_job: float) -> dict[str, Any]:
+        resources = self.detector.resources
+        if not self.network or "runtime" in resources.model_fields_set:
+            return self.resources
+        minutes = ceil(RUNTIME_MARGIN * seconds_a_job / resources.threads / 60)
+        return {**self.resources, "runtime": max(resources.runtime, minutes)}
 
     def _feature(self, benchmark: Benchmark, needed: bool) -> str | None:
         if not needed:
@@ -72,8 +133,12 @@ class DetectorPlanner:
     ) -> list[Path]:
         feature = self._feature(benchmark, self.detector.uses("features"))
         folders = [Path(model.folder) for model in models if model.folder]
+        scan, receipts = self.scans[benchmark.name][split], self._plan_download()
+        seconds = scan.clips / len(scan.shards) * self._seconds_a_clip()
+        conditions = len(benchmark.conditions_of(split)) if self.detector.loads_once else 1
+        resources = self._scoring_resources(seconds * conditions)
         outputs = []
-        for shard in self.scans[benchmark.name][split].shards:
+        for shard in scan.shards:
             settings = DetectSettings(
                 benchmark=benchmark.name,
                 split=split,
@@ -85,13 +150,22 @@ class DetectorPlanner:
                 models=models,
                 feature=feature,
                 files=self.scoring_files,
-                depends_on=self.version,
+                weights=self.weights,
+                depends_on=self.network or self.version,
             )
             place = (*settings.part, shard)
             outputs.append(layout.scores(*settings.place))
             inputs = [*self._shard_files(place, feature), *folders]
-            records = [layout.records(*place)]
-            self.builder.add(settings, outputs[-1:], inputs, records, resources=self.resources)
+            together = ("detect", benchmark.name, self.detector.name, split, shard)
+            self.builder.add(
+                settings,
+                outputs[-1:],
+                inputs,
+                [layout.records(*place), *receipts],
+                resources=resources,
+                together=together if self.detector.loads_once else (),
+                seconds=seconds,
+            )
         return outputs
 
     def _plan_import(self, benchmark: Benchmark, split: str, condition: str) -> Path:

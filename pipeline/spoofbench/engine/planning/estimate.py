@@ -66,6 +66,21 @@ def _mean_seconds(corpus: Corpus, scan: SplitScan) -> float:
     return sum(lengths) / len(lengths) if lengths else corpus.typical_seconds
 
 
+def clip_seconds(benchmark: Benchmark, split: str, scan: SplitScan) -> float:
+    """Of the clips that a detector hears."""
+    if benchmark.clip:
+        return benchmark.clip.seconds
+    if benchmark.hybrids:
+        return sum(benchmark.hybrids.seconds) / 2
+    return _mean_seconds(benchmark.corpus_of(split), scan)
+
+
+def stored_clips(benchmark: Benchmark, scan: SplitScan) -> int:
+    """In each condition. Hybrids and their controls take the place of the corpus's clips."""
+    hybrids = benchmark.hybrids
+    return round(scan.clips * (len(hybrids.controls) / 3 + hybrids.per_clip if hybrids else 1))
+
+
 def chain_ms(chain: list[Step]) -> float:
     return RENDER_MS + sum(STEP_MS.get(step.key, OTHER_STEP_MS) for step in chain)
 
@@ -79,7 +94,7 @@ def estimate(benchmark: Benchmark, scans: dict[str, SplitScan], keep_audio: bool
         milliseconds = clips * seconds * (INGEST_MS + vocoded * VOCODER_MS)
         total.disk["decoded sources"] += round(clips * seconds * rate * 2)
         if hybrids := benchmark.hybrids:
-            clips = round(clips * (len(hybrids.controls) / 3 + hybrids.per_clip))
+            clips = stored_clips(benchmark, scan)
             seconds = sum(hybrids.seconds) / 2
             milliseconds += clips * seconds * OTHER_STEP_MS
             total.disk["decoded sources"] += round(clips * seconds * rate * 2)

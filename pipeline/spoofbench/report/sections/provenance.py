@@ -4,7 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from spoofbench import __version__
-from spoofbench.config.detectors import Detector
+from spoofbench.config.detectors import KINDS, Detector
+from spoofbench.config.models import MODELS
 from spoofbench.config.root import Config
 from spoofbench.corpora.corpus import About
 from spoofbench.report.blocks import Block, Cell, Table, Text, count
@@ -31,6 +32,8 @@ def provenance(
     )
     yield _digests(manifests)
     if config.detectors:
+        if published := [detector for detector in config.detectors if detector.model]:
+            yield _published(published)
         yield _detectors(config.detectors, detector_files)
     plugins: list[dict[str, Any]] = [
         {"benchmark": b.name, "plugins": config.plugins_of(b)} for b in config.benchmarks
@@ -69,11 +72,33 @@ def _digests(manifests: Sequence[Mapping[str, Any]]) -> Table:
     )
 
 
+def _published(detectors: Sequence[Detector]) -> Table:
+    rows: list[Sequence[Cell]] = []
+    for detector in detectors:
+        model = MODELS[str(detector.model)]
+        exporter, tried = model.exporter, model.tried
+        if detector.expected_checksum != model.source.checksum:
+            exporter, tried = "The config's own file, not the pinned export", "Not this file."
+        trained_on = ", ".join(detector.all_training_corpora)
+        rows.append(
+            [detector.name, model.title, exporter, model.licence, trained_on, tried, model.citation]
+        )
+    columns = ["Detector", "Model", "Export", "Licence", "Trained on", "Tried", "Citation"]
+    caption = "'Tried' says whether spoofbench's developers have run the file."
+    return Table(["published_models"], "Published models", columns, rows, caption)
+
+
 def _detectors(detectors: Sequence[Detector], files: Mapping[str, Mapping[str, str]]) -> Table:
     rows: list[Sequence[Cell]] = []
     for detector in detectors:
-        keys = ("builtin", "command", "train", "scores", "frames", "conda", "container")
+        keys = (*KINDS, "train", "frames", "conda", "container")
         rows += [[detector.name, key, text] for key in keys if (text := getattr(detector, key))]
+        if detector.model or detector.onnx:
+            rows.append([detector.name, "input", detector.network.described()])
+        if detector.training_corpora:
+            rows.append([detector.name, "training_corpora", ", ".join(detector.training_corpora)])
+        if source := detector.download:
+            rows.append([detector.name, source.name, str(source.checksum).removeprefix("sha256:")])
         rows += [[detector.name, *file] for file in files[detector.name].items()]
     caption = "What each detector ran, and the SHA-256 of its files."
     columns = ["Detector", "Setting or file", "Value"]

@@ -5,11 +5,17 @@ from math import isnan
 
 from spoofbench.base.schema import CLEAN, LABELS
 from spoofbench.config.detectors import Detector
+from spoofbench.config.overlap import training_warnings
 from spoofbench.config.scoring import Scoring
 from spoofbench.config.tasks import SPOOF_TASK
 from spoofbench.scoring.evaluate.answers import Answers, Clips, declared_threshold
 from spoofbench.scoring.evaluate.evaluation import ALL, Figures, Note, Place
 from spoofbench.scoring.metrics.trials import NO_ERRORS, polarity_warning
+
+_REVERSED_EXPORT = (
+    "Its EER on clean clips is worse than chance. If this export puts bona fide first among its "
+    "values, run it with 'onnx' and 'output_index: 0'."
+)
 
 
 def notes_on(
@@ -29,6 +35,8 @@ def notes_on(
     def warn(text: str, detail: str = "") -> Note:
         return Note(detector.name, "warning", text, f"{where} ({detail})" if detail else where)
 
+    for text in training_warnings(detector, clips.benchmark, clips.split):
+        yield Note(detector.name, "warning", text)
     if answers.missing:
         yield warn(
             "Clips with no score are left out, so conditions and detectors are compared on "
@@ -50,11 +58,12 @@ def notes_on(
             f"{collapse[1] * 100:.1f} % of answers",
         )
     whole = [named for place, named in figures.items() if place.slice == ALL]
+    has_known_polarity = detector.builtin or (detector.model and not detector.checksum)
     # Heavy noise can push a sound detector past chance; clean speech points to the config.
-    if clips.condition == CLEAN and detector.higher_is and not detector.builtin:
+    if clips.condition == CLEAN and detector.higher_is and not has_known_polarity:
         for eer in (named["eer"].value for named in whole if "eer" in named):
             if text := polarity_warning(eer, detector.higher_is):
-                yield warn(text)
+                yield warn(_REVERSED_EXPORT if detector.model else text)
     if any(named["eer"].interval() == (0, 0) for named in whole if "eer" in named):
         yield Note(detector.name, "info", NO_ERRORS, where)
     undefined = any(isnan(named["eer"].value) for named in figures.values() if "eer" in named)
@@ -73,6 +82,11 @@ def _remarks(
         yield "Where a slice or group has one class only, its EER is undefined and left empty."
     if answers.trials and not answers.decisions:
         yield "No 'threshold' is declared, so accuracy is not reported."
+    if answers.decisions and clips.benchmark.per_class_of(clips.split):
+        yield (
+            "'limit: {per_class: ...}' balances bona fide and spoof clips, so accuracy, precision "
+            "and F1 refer to that sample, not to the corpus's own share of spoofs."
+        )
     binary = answers.decisions and answers.decisions.classes == LABELS
     if binary and clips.benchmark.all_tasks[detector.task].column != SPOOF_TASK.column:
         yield "It gives one score a clip, so its accuracy and F1 are of bona fide against spoof."

@@ -12,6 +12,7 @@ from spoofbench.stages.settings.base import (
     Hashes,
     OfBenchmark,
     OfCondition,
+    StageSettings,
 )
 
 
@@ -53,12 +54,27 @@ class _Scoring(OfCondition):
         return {**super().recipe(), "detector": self.detector.scoring_recipe()}
 
 
+class FetchModelSettings(StageSettings):
+    stage = "fetch_model"
+    incidental = frozenset({"detector"})
+
+    resource: str
+    detector: Detector
+
+    @property
+    def place(self) -> tuple[str, ...]:
+        return (self.resource,)
+
+
 class DetectSettings(_Scoring):
     stage = "detect"
+    incidental = frozenset({"detector", "weights"})
 
     shard: str
     models: list[Model]
     feature: str | None = None
+    weights: Hashes = Field({})
+    """A user's ONNX files. `depends_on` has their content, so that moving them rescores nothing."""
 
     @property
     def place(self) -> tuple[str, str, str, str, str]:

@@ -1,0 +1,1 @@
+"""Published models and users' own ONNX files, run with onnxruntime."""

@@ -1,0 +1,178 @@
+"""An ONNX file, held to a detector's settings: clips in, a row of values for each out."""
+
+import os
+from collections.abc import Sequence
+from math import prod
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+
+from spoofbench.audio.pcm import Floats
+from spoofbench.base.errors import SpoofbenchError
+from spoofbench.config.detectors import Detector
+
+CPU, CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
+# TF32 keeps three digits of a product, and the default search times kernels, so runs would differ.
+CUDA_OPTIONS = {"use_tf32": "0", "cudnn_conv_algo_search": "HEURISTIC"}
+# On a CPU, larger batches only overflow the caches.
+CPU_BATCH, GPU_BATCH = 1, 16
+# Added to the variance, as by torch's layer_norm.
+EPSILON = 1e-5
+PROBE_SECONDS = 4
+_ONLY_FATAL = 4
+Window = NDArray[np.float32]
+
+
+def require_cuda(detector: Detector, providers: Sequence[str] | None = None) -> None:
+    """`providers` are those that a session got. Without them, the installed build is asked."""
+    found = onnxruntime.get_available_providers() if providers is None else providers
+    if CUDA not in found:
+        raise SpoofbenchError(
+            f"{detector.title} asks for a GPU, but onnxruntime has only {', '.join(found)} here. "
+            "Replace the package onnxruntime with onnxruntime-gpu, on a node with CUDA and cuDNN, "
+            "or remove 'gpus' from its 'resources'."
+        )
+
+
+def _fixed(dimension: object) -> int | None:
+    return dimension if isinstance(dimension, int) and dimension > 0 else None
+
+
+def _listed(tensors: Sequence[Any]) -> str:
+    return ", ".join(
+        f"'{each.name}' {each.type} [{', '.join(str(size or '?') for size in each.shape)}]"
+        for each in tensors
+    )
+
+
+class Graph:
+    def __init__(self, path: Path, detector: Detector, threads: int = 1, gpu: bool = False) -> None:
+        self.path, self.detector, self.network = path, detector, detector.network
+        self.session = self._open(threads, gpu)
+        self.input, self.output = self._choose_input(), self._choose_output()
+        shape = self.input.shape
+        self.window = self.network.window or _fixed(shape[-1])
+        if _fixed(shape[-1]) not in (None, self.window):
+            raise self.misfit(f"the window is {self.window:,} samples, but the file takes {shape[-1]:,}.")
+        self.fixed_batch = _fixed(shape[0]) if len(shape) > 1 else 1
+        usual = GPU_BATCH if detector.wants_gpu and self.window else CPU_BATCH
+        self.batch_size = detector.batch_size or self.fixed_batch or usual
+        if self.fixed_batch not in (None, self.batch_size):
+            raise self.misfit(f"it takes batches of {self.fixed_batch}. Remove 'batch_size'.")
+        if self.batch_size > 1 and not self.window:
+            raise self.misfit("whole clips differ in length, so a batch needs a 'window'. Add one.")
+
+    def _open(self, threads: int, gpu: bool) -> onnxruntime.InferenceSession:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads, options.log_severity_level = threads, _ONLY_FATAL
+        if gpu:
+            require_cuda(self.detector)
+        providers = [(CUDA, CUDA_OPTIONS), CPU] if gpu else [CPU]
+        try:
+            session = onnxruntime.InferenceSession(os.fspath(self.path), options, providers)
+        # Its errors have no common base.
+        except Exception as error:
+            raise SpoofbenchError(
+                f"{self.detector.title}: onnxruntime cannot load {self.path} ({error}). It must be "
+                "a whole ONNX file; export a checkpoint first, or run it with a 'command'."
+            ) from None
+        if gpu:
+            # Without its libraries or a device, onnxruntime would quietly go on with the CPU.
+            require_cuda(self.detector, session.get_providers())
+        session.disable_fallback()
+        return session
+
+    def misfit(self, cause: str) -> SpoofbenchError:
+        return SpoofbenchError(
+            f"{self.detector.title} does not fit {self.path}: {cause}\n"
+            f"  Its inputs:  {_listed(self.session.get_inputs())}\n"
+            f"  Its outputs: {_listed(self.session.get_outputs())}"
+        )
+
+    def _choose_input(self) -> Any:
+        inputs, name = self.session.get_inputs(), self.network.input_name
+        if name and name not in (each.name for each in inputs):
+            raise self.misfit(f"it has no input '{name}'. Correct or remove 'input_name'.")
+        remedy = "Export it so, or run it with a 'command'."
+        if len(inputs) != 1:
+            raise self.misfit(f"the samples must be its only input. {remedy}")
+        shape = inputs[0].shape
+        is_waveform = len(shape) in (1, 2) or (len(shape) == 3 and _fixed(shape[1]) in (None, 1))
+        if inputs[0].type != "tensor(float)" or not is_waveform:
+            raise self.misfit(
+                "its input must be float32 samples, shaped [batch, samples], [batch, 1, samples] "
+                f"or [samples]. {remedy}"
+            )
+        return inputs[0]
+
+    def _choose_output(self) -> Any:
+        outputs = {each.name: each for each in self.session.get_outputs()}
+        name = self.network.output_name or (next(iter(outputs)) if len(outputs) == 1 else "logits")
+        if name not in outputs:
+            raise self.misfit(f"it has no output '{name}'. Set 'output_name' to one of these.")
+        if outputs[name].type not in ("tensor(float)", "tensor(double)", "tensor(float16)"):
+            raise self.misfit(f"'{name}' holds no scores. Set 'output_name' to an output of floats.")
+        return outputs[name]
+
+    def prepare(self, signal: Floats) -> Window:
+        """From a clip at the network's rate."""
+        if self.window:
+            signal = np.resize(signal, self.window)
+        if self.network.normalise:
+            signal = (signal - signal.mean()) / np.sqrt(signal.var() + EPSILON)
+        return signal.astype(np.float32)
+
+    def scores(self, windows: Sequence[Window], what: str, size: int | None = None) -> Floats:
+        """A row a clip: its score, or its value for each of the detector's `classes`."""
+        size = size or self.batch_size
+        # The last batch is filled up, since another shape could take other kernels.
+        batch = np.stack([*windows, *[windows[-1]] * (size - len(windows))])
+        shape = (size, 1)[: len(self.input.shape) - 1] + (-1,)
+        try:
+            (values,) = self.session.run([self.output.name], {self.input.name: batch.reshape(shape)})
+        except Exception as error:
+            raise self.misfit(
+                f"it fails on {what}, of {batch.shape[1]:,} samples ({error}). Check 'window', or "
+                "lower 'batch_size'."
+            ) from None
+        if values.size != size * max(values.shape[-1:] or [1]) and values.shape != (size,):
+            raise self.misfit(
+                f"for a batch of {size} it gives the shape {list(values.shape)}, not one row a "
+                "clip. Set 'output_name', or pool over time in the graph."
+            )
+        rows = values.reshape(size, prod(values.shape) // size)[: len(windows)]
+        return self._select(rows.astype(np.float64))
+
+    def _select(self, rows: Floats) -> Floats:
+        index, count, classes = self.network.output_index, rows.shape[1], self.detector.classes
+        gives = f"'{self.output.name}' has {count} value{'s' * (count != 1)} a clip"
+        if classes:
+            if len(classes) != count:
+                raise self.misfit(f"{gives}, but 'classes' lists {len(classes)}. List them all.")
+            return rows
+        if (index or 0) >= count or (index is None and count > 1):
+            raise self.misfit(f"{gives}. Set 'output_index' to one from 0 to {count - 1}.")
+        other = self.network.minus_index
+        return rows[:, [index or 0]] - (0 if other is None else rows[:, [other]])
+
+    def probe(self) -> None:
+        """Run it on noise: a graph may leave shapes open, and may mix the clips of a batch."""
+        length = self.window or PROBE_SECONDS * self.network.sample_rate
+        noise = np.random.default_rng(0).standard_normal((3, length)) * [[0.1], [0.01], [0.3]]
+        first, second, other = map(self.prepare, noise)
+        if self.batch_size == 1:
+            self.scores([first], "a trial clip")
+            return
+        size = self.fixed_batch or 2
+        together, new_second, new_first = (
+            self.scores(pair, "a trial batch", size)
+            for pair in ([first, second], [first, other], [other, second])
+        )
+        if not np.allclose(together, [new_second[0], new_first[1]], 1e-5, 1e-6, equal_nan=True):
+            raise self.misfit(
+                "a clip's score changes with the others in its batch. Set 'batch_size: 1', on an "
+                "export that allows it."
+            )

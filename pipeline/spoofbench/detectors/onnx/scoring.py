@@ -1,0 +1,62 @@
+"""Score shards with an ONNX file that is loaded once."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
+
+import numpy as np
+import pyarrow as pa
+
+from spoofbench.audio.pcm import to_float
+from spoofbench.audio.resample import resample
+from spoofbench.base.errors import SpoofbenchError, examples
+from spoofbench.base.progress import with_progress
+from spoofbench.config.detectors import Detector
+from spoofbench.config.tasks import Task
+from spoofbench.detectors.onnx import weights
+from spoofbench.detectors.onnx.graph import Graph
+from spoofbench.detectors.shard import Shard
+from spoofbench.shell.watched import check_files
+from spoofbench.store import layout, shards, storage
+
+
+def score_with_onnx(
+    detector: Detector,
+    files: Mapping[str, str],
+    every: Sequence[Shard],
+    task: Task,
+    allow_missing: bool,
+    threads: int,
+) -> Iterator[list[pa.Table]]:
+    path = weights.path_of(detector)
+    if detector.download and not path.exists():
+        receipt = layout.receipt(weights.resource_of(detector.download))
+        raise SpoofbenchError(f"{path} is missing. Delete {receipt}, and run again to fetch it.")
+    graph = Graph(path, detector, threads, detector.wants_gpu)
+    # After loading, so that a file which was replaced meanwhile cannot pass for the planned one.
+    check_files(files)
+    for shard in every:
+        yield [_score(graph, shard, task, allow_missing)]
+
+
+def _score(graph: Graph, shard: Shard, task: Task, allow_missing: bool) -> pa.Table:
+    detector, rate = graph.detector, storage.read_about(shard.audio)["sample_rate"]
+    what = f"{detector.name}, {shard.audio}"
+    clips = with_progress(shards.iter_audio(shard.audio), len(shard.ids), what)
+    scored, rows = [], []
+    while batch := dict(islice(clips, graph.batch_size)):
+        signals = (resample(to_float(s), rate, graph.network.sample_rate) for s in batch.values())
+        windows = [graph.prepare(signal) for signal in signals]
+        rows.append(graph.scores(windows, f"'{next(iter(batch))}' in {shard.audio}"))
+        scored += batch
+    ids, values = np.array(scored, dtype=object), np.concatenate(rows)
+    finite = np.isfinite(values).all(axis=1)
+    if not (finite.all() or allow_missing):
+        raise SpoofbenchError(
+            f"{detector.title} gives NaN or infinity for {examples(ids[~finite])} in "
+            f"{shard.audio}. Mend the model, or set 'on_error: skip' to leave these out."
+        )
+    if detector.classes:
+        columns = {f"score_{c}": values[finite, detector.classes.index(c)] for c in task.classes}
+    else:
+        columns = {"score": values[finite, 0]}
+    return pa.table({"id": pa.array(ids[finite], pa.string()), **columns})

@@ -1,0 +1,64 @@
+"""Where a detector's ONNX file is, and that it is the one that was meant."""
+
+import mmap
+import re
+from pathlib import Path
+
+from spoofbench.base.errors import SpoofbenchError, examples
+from spoofbench.config.detectors import Detector
+from spoofbench.corpora.corpus import Source
+from spoofbench.corpora.download.checksums import checksum_of
+from spoofbench.shell.watched import hash_of
+from spoofbench.store import layout
+
+# In protobuf, the entry {key: "location", value: ...} of a tensor that is kept in another file.
+_LOCATION = re.compile(rb"\n\x08location\x12([\x01-\x7f]|[\x80-\xff][\x01-\x7f])")
+
+
+def resource_of(source: Source) -> str:
+    return f"models/{source.name}.{str(source.checksum).partition(':')[2][:8]}"
+
+
+def path_of(detector: Detector) -> Path:
+    if source := detector.download:
+        return layout.RESOURCES / resource_of(source) / source.name
+    return Path(str(detector.onnx or detector.file)).expanduser()
+
+
+def _external_data(path: Path) -> set[str]:
+    """torch writes the weights beside the graph, so retraining may leave the graph as it was."""
+    names = set()
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        for found in _LOCATION.finditer(data):
+            length = sum((byte & 0x7F) << 7 * place for place, byte in enumerate(found[1]))
+            names.add(data[found.end() : found.end() + length].decode(errors="replace"))
+    return names
+
+
+def own_files(detector: Detector) -> dict[str, str]:
+    """The SHA-256 of the file that the config names, and then of those that hold its weights."""
+    if not (name := detector.onnx or detector.file):
+        return {}
+    path = path_of(detector)
+    if not (path.is_file() and path.stat().st_size):
+        raise SpoofbenchError(
+            f"{detector.title}: {path} is missing, empty or a folder. Name the ONNX file; a "
+            f"relative path starts from {Path.cwd()}."
+        )
+    files = {name: hash_of(name)}
+    if expected := detector.expected_checksum:
+        is_sha256 = expected.startswith("sha256:")
+        found = f"sha256:{files[name]}" if is_sha256 else checksum_of(path, expected)
+        if found != expected:
+            raise SpoofbenchError(
+                f"{detector.title}: {path} has checksum {found}, not {expected}. It is damaged or "
+                f"another export. Replace it or, if you trust it, set 'checksum: {found}'."
+            )
+    beside = [str(Path(name).parent / data) for data in sorted(_external_data(path))]
+    files |= {data: hash_of(data) for data in beside}
+    if missing := [data for data in beside if files[data] == "missing"]:
+        raise SpoofbenchError(
+            f"{detector.title}: {path} keeps its weights in {examples(missing)}, which is missing. "
+            "Copy it too."
+        )
+    return files

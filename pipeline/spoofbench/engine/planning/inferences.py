@@ -1,0 +1,113 @@
+"""What the detectors will cost: their inferences and model loads, and how long those take here."""
+
+import time
+from collections.abc import Callable
+from contextlib import chdir
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from spoofbench.audio.pcm import pcm_sha256, quantise
+from spoofbench.config.benchmark import Benchmark
+from spoofbench.config.detectors import Detector
+from spoofbench.corpora.synthetic.voice import Speaker, utterance
+from spoofbench.detectors.shard import Shard
+from spoofbench.engine.batches import Batch
+from spoofbench.engine.due import Status
+from spoofbench.engine.jobs import Job, Plan
+from spoofbench.engine.planning.detectors import Scans
+from spoofbench.engine.planning.estimate import stored_clips
+from spoofbench.engine.runner import run_batch, settings_of
+from spoofbench.shell.scratch import scratch_folder
+from spoofbench.stages import detect, features
+from spoofbench.store import layout, shards
+
+# Ever more clips are timed, until they take long enough to tell from the load.
+TRIAL_COUNTS = (4, 16, 64, 256)
+ENOUGH_SECONDS = 2.0
+
+
+@dataclass(frozen=True)
+class Workload:
+    """Of one detector on one benchmark."""
+
+    jobs: list[Job]
+    inferences: int
+    loads: int
+    largest_load: int
+    """The most inferences that one submission makes."""
+
+
+@dataclass(frozen=True)
+class Timing:
+    load_seconds: float
+    seconds_a_clip: float
+    clips: int
+
+    def total(self, work: Workload) -> float:
+        return work.loads * self.load_seconds + work.inferences * self.seconds_a_clip
+
+    def longest_job(self, work: Workload) -> float:
+        return self.load_seconds + work.largest_load * self.seconds_a_clip
+
+
+def workload(plan: Plan, scans: Scans, benchmark: Benchmark, detector: Detector) -> Workload:
+    prefix = f"detect/{benchmark.name}/{detector.name}/"
+    jobs = [job for name, job in plan.jobs.items() if name.startswith(prefix)]
+    by_load: dict[str, float] = {}
+    for job in jobs:
+        scan, load = scans[benchmark.name][job.settings["split"]], job.together or job.name
+        count = stored_clips(benchmark, scan) / len(scan.shards) * len(job.settings["models"])
+        by_load[load] = by_load.get(load, 0) + count
+    models = len(jobs[0].settings["models"]) if jobs else 0
+    counts = by_load.values()
+    return Workload(jobs, round(sum(counts)), len(counts) * models, round(max(counts, default=0)))
+
+
+def time_detector(plan: Plan, job: Job, benchmark: Benchmark, clip_seconds: float) -> Timing | None:
+    """Score made-up speech as `job` would its shard. None if it is still to be trained."""
+    status, settings = Status(plan), settings_of(job)
+    if not all(status.exists(model.folder) for model in settings.models if model.folder):
+        return None
+    receipts = [file for file in job.after if plan.producers[file].stage == "fetch_model"]
+    for download in status.due(receipts):
+        run_batch(Batch.of([download], status))
+    settings = settings.model_copy(update={"models": settings.models[-1:]})
+
+    def seconds_for(count: int) -> float:
+        with scratch_folder() as folder:
+            shard = _trial_shard(plan, job, folder, benchmark.sample_rate, clip_seconds, count)
+            started = time.perf_counter()
+            list(detect.score(settings, [shard], settings.detector.resources.threads))
+            return time.perf_counter() - started
+
+    return fit_timing(seconds_for)
+
+
+def fit_timing(seconds_for: Callable[[int], float]) -> Timing:
+    # The first call also pays for imports and a cold disk.
+    one = min(seconds_for(1), seconds_for(1))
+    for count in TRIAL_COUNTS:
+        if (more := seconds_for(1 + count) - one) > max(ENOUGH_SECONDS, one):
+            break
+    a_clip = max(more, 0) / count
+    return Timing(max(one - a_clip, 0), a_clip, 1 + count)
+
+
+def _trial_shard(
+    plan: Plan, job: Job, folder: Path, sample_rate: int, seconds: float, count: int
+) -> Shard:
+    rng = np.random.default_rng(0)
+    speech = quantise(utterance(Speaker.draw(rng), rng))[0]
+    speech = np.resize(speech, max(round(seconds * sample_rate), 1))
+    settings, ids = settings_of(job), [f"trial{number}" for number in range(count)]
+    audio = layout.audio(*settings.part, settings.shard)
+    feature_jobs = [plan.producers[f] for f in job.inputs if plan.producers[f].stage == "features"]
+    with chdir(folder):
+        with shards.audio_writer(audio, sample_rate) as add:
+            for number, clip_id in enumerate(ids):
+                add(clip_id, samples := np.roll(speech, number), pcm_sha256(samples))
+        for feature_job in feature_jobs:
+            features.run(settings_of(feature_job))
+    return Shard(ids, folder / audio, *(folder / each.outputs[0] for each in feature_jobs))
