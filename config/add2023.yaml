@@ -1,6 +1,6 @@
-# ADD 2023 track 2: partly fake Mandarin speech. It has no public download, so set 'path'. Manifests
-# hold the fake segments, so a detector can be scored on locating them. docs/config.md lists every
-# key, and docs/corpora.md the corpus's own.
+# ADD 2023 track 2: partly fake Mandarin speech. Fetch and unpack Zenodo record 12176530 (CC BY-NC-ND
+# 4.0), and set 'path'. Manifests hold the fake segments, so a detector can be scored on locating
+# them. docs/config.md lists every key, and docs/corpora.md the corpus's own.
 seed: 2025
 
 benchmarks:
@@ -30,4 +30,4 @@ detectors:
   #   frame_ms: 20
 
 report:
-  audio_examples: 0                 # no licence is stated, so the report embeds no audio
+  audio_examples: 0                 # the licence forbids sharing changed audio, so the report has none

@@ -34,6 +34,23 @@ rule unpack:
         STAGE
 
 
+rule protocols:
+    input:
+        engine.inputs,
+    output:
+        engine.token("protocols"),
+    log:
+        LOG,
+    threads: 1
+    resources:
+        mem_mb=4000,
+        runtime=engine.minutes(30),
+    params:
+        batch_file=BATCH_FILE,
+    shell:
+        STAGE
+
+
 rule index:
     input:
         engine.inputs,

@@ -48,6 +48,7 @@ def _describe(kind: str, use: str, kinds: Registry) -> dict[str, Any]:
         "citation": corpus.about.citation,
         "download_bytes": sum(source.size_bytes for source in corpus.sources()),
         "clips": corpus.expected_clips(),
+        "rounded": list(corpus.rounded_splits),
         "files": {
             file.name: {"checksum": file.checksum, "bytes": file.size_bytes, "urls": file.urls}
             for file in files
@@ -60,11 +61,12 @@ def _show(kind: str, corpus: dict[str, Any], *, with_files: bool) -> None:
     print(f"{kind}: {corpus['title']}{' (noise)' if corpus['use'] == 'noise' else ''}")
     print("  download:", f"about {size / 1e9:,.1f} GB" if size else "none; set 'path'")
     if corpus["clips"]:
-        print("  clips:   ", ", ".join(f"{n:,} {split}" for split, n in corpus["clips"].items()))
+        counts = [f"{'about ' * (split in corpus['rounded'])}{n:,} {split}" for split, n in corpus["clips"].items()]
+        print("  clips:   ", ", ".join(counts))
     print("  licence: ", corpus["licence"])
     print("  cite:    ", corpus["citation"])
     for name, file in corpus["files"].items() if with_files else ():
-        print(f"  {name}  {file['checksum'] or 'no published checksum'}")
+        print(f"  {name}  {file['checksum'] or 'no checksum on record'}")
         for url in file["urls"]:
             print(f"    {url}")
     print()

@@ -8,12 +8,13 @@ from pydantic import ValidationError
 
 from spoofbench.api import locate
 from spoofbench.api.split import open_split
-from spoofbench.base.errors import SpoofbenchError, examples
+from spoofbench.base.errors import SpoofbenchError, examples, notify
 from spoofbench.base.registry import FORMATS
 from spoofbench.config.exports import Export
 from spoofbench.config.messages import explain
 from spoofbench.engine.planned import Planned
 from spoofbench.export.folder import MARKER
+from spoofbench.export.licences import sharing_warnings
 from spoofbench.export.write import check_export, write_export
 from spoofbench.store import layout
 
@@ -118,3 +119,6 @@ def run(arguments: argparse.Namespace) -> None:
         clips = open_split(*part, directory)
         write_export(clips, export, destination, root)
         print(f"{destination}: {len(clips):,} clips")
+    manifests = (directory / layout.manifest(*part) for part in parts)
+    for warning in dict.fromkeys(line for each in manifests for line in sharing_warnings(each)):
+        notify(warning)

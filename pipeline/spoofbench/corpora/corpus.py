@@ -22,6 +22,8 @@ class About:
     licence: str
     citation: str
     synthetic: bool = False
+    may_share: bool = True
+    """Whether the licence lets others be given audio that was made from it."""
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,10 @@
 """The files of a published corpus by name, whether they are in archives or unpacked."""
 
-from collections.abc import Sequence
+import io
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from typing import IO, Any
 
 import numpy as np
 import numpy.typing as npt
@@ -61,8 +64,7 @@ class Members:
             )
         return found[~repeated]
 
-    def text(self, ending: str) -> tuple[str, str]:
-        """The content and the name of the one file whose name ends so."""
+    def _named(self, ending: str) -> pd.DataFrame:
         escaped = "".join(letter if letter.isalnum() else f"[{letter}]" for letter in ending)
         found = self.find(f"(?:^|/)(?P<key>{escaped})$")
         if found.empty:
@@ -70,18 +72,23 @@ class Members:
                 f"{self.kind}: there is no file {ending}. Check that the archives, or the copy "
                 "at 'path', are whole and have the publisher's folder names."
             )
+        return found
+
+    def text(self, ending: str) -> tuple[str, str]:
+        """The content and the name of the one file whose name ends so."""
+        found = self._named(ending)
         return self.texts(found)[0], found["name"].iloc[0]
 
+    @contextmanager
+    def opened(self, ending: str) -> Iterator[tuple[IO[bytes], str]]:
+        """Like `text`, for a large file whose format marks its own end."""
+        (member,) = self._named(ending).to_dict("records")
+        with Path(member["_file"]).open("rb") as file:
+            file.seek(member["_offset"])
+            yield io.BytesIO(_content(member)) if member["_deflated"] else file, member["name"]
+
     def texts(self, found: pd.DataFrame) -> list[str]:
-        contents = []
-        for member in found.to_dict("records"):
-            try:
-                contents.append(decode_text(read_bytes(member), member["name"]))
-            except UnreadableAudio as cause:
-                raise SpoofbenchError(
-                    f"{member['name']} in {member['_file']}: {cause}. Replace the file."
-                ) from None
-        return contents
+        return [decode_text(_content(each), each["name"]) for each in found.to_dict("records")]
 
     def with_audio(
         self, clips: pd.DataFrame, audio: pd.DataFrame, max_missing: int, hint: str = ""
@@ -129,6 +136,15 @@ class Members:
                 "Check the archives, or the copy at 'path'."
             )
         return found.drop(columns="name").reset_index(names="id")
+
+
+def _content(member: dict[str, Any]) -> bytes:
+    try:
+        return read_bytes(member)
+    except UnreadableAudio as cause:
+        raise SpoofbenchError(
+            f"{member['name']} in {member['_file']}: {cause}. Replace the file."
+        ) from None
 
 
 def _matches(table: pa.Table, pattern: str) -> pa.Table:

@@ -41,7 +41,9 @@ class Published(Corpus):
     """An adapter lists its `archives`, and turns their members into rows in `read`."""
 
     archives: ClassVar[tuple[Archive, ...]]
-    """Every file that some setting needs."""
+    """Every file that a config can name."""
+    rounded_splits: ClassVar[tuple[str, ...]] = ()
+    """Those whose number of clips is known only roughly."""
     locations = frozenset({"path", "mirror", "downloads", "download_missing"})
 
     path: PathText | None = Field(
@@ -69,6 +71,9 @@ class Published(Corpus):
     def read(self, members: "Members") -> "pd.DataFrame":
         """The clips. What the user should know goes into `members.notes`."""
         raise NotImplementedError
+
+    def check_protocols(self, members: "Members") -> None:
+        """Parse what the archives marked `protocols` hold. No audio has been fetched yet."""
 
     def sources(self) -> list[Source]:
         return [self.overridden(archive) for archive in self.archives if self.needs(archive)]
@@ -155,6 +160,9 @@ class PublishedSpeech(Published):
             self.read_split(members, split).assign(split=split) for split in self.expected_clips()
         ]
         return pd.concat(protocols, ignore_index=True)
+
+    def check_protocols(self, members: "Members") -> None:
+        self.read_splits(members)
 
     def split_sizes(self) -> dict[str, int]:
         """About how many clips each split has, before `splits` chooses among them."""

@@ -11,6 +11,8 @@ class Archive(Source):
     """A pattern for the names of the members that are used. It finds them in an unpacked copy."""
     also_holds: str = ""
     """A pattern for members that are used too, but do not show that a copy is of this archive."""
+    protocols: bool = False
+    """It holds labels and no audio, so it is fetched and parsed before the other archives."""
     split: str | None = None
     """The one split that needs it, if not all do."""
     prefix: str = ""
@@ -29,6 +31,8 @@ class GitTree(Archive):
     """The files of one commit that match `holds`. `urls` are folders that their paths follow."""
 
     listing_urls: tuple[str, ...] = ()
+    known_file: str = ""
+    """One of the files, by which an address can be tried."""
 
 
 def zenodo(record: int, name: str) -> tuple[str, ...]:

@@ -48,7 +48,7 @@ def run(settings: UnpackSettings) -> None:
             members = _inner_zips(Path(receipt["folder"]), archive, pack)
     else:
         if not receipt["as_expected"]:
-            known = "not the one on record" if archive.checksum else "not published"
+            known = "not the one on record" if archive.checksum else "not on record"
             about["notes"].append(
                 f"The checksum of {source} is {known}, so only the archive's own CRCs were "
                 f"checked. This copy has {receipt['checksum']}."

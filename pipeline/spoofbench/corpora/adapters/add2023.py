@@ -1,4 +1,4 @@
-"""ADD 2023 track 2: partly fake Mandarin speech. It has no public download."""
+"""ADD 2023 track 2: partly fake Mandarin speech. Its archives' names are not on record."""
 
 from typing import TYPE_CHECKING, Self
 
@@ -13,14 +13,16 @@ if TYPE_CHECKING:
 
     from spoofbench.corpora.members import Members
 
+RECORD = "https://zenodo.org/records/12176530"
 SIZES = {"train": 53_093, "dev": 17_824}
 
 
 class Add2023(PublishedSpeech):
     about = About(
         "ADD 2023 track 2",
-        "not stated; ask the organisers",
+        "CC BY-NC-ND 4.0",
         "Yi et al., ADD 2023: the Second Audio Deepfake Detection Challenge, arXiv:2305.13774",
+        may_share=False,
     )
     archives = tuple(
         Archive(
@@ -40,8 +42,9 @@ class Add2023(PublishedSpeech):
     def _require_path(self) -> Self:
         if self.path is None or self.mirror or self.downloads:
             raise ValueError(
-                "ADD 2023 has no public download. Set 'path', and no address, to the folder that "
-                "holds ADD2023_Track2_train and ADD2023_Track2_dev."
+                f"ADD 2023 is not downloaded for you. Fetch and unpack {RECORD}, then set 'path', "
+                "and no address, to the folder that holds ADD2023_Track2_train and "
+                "ADD2023_Track2_dev."
             )
         return self
 

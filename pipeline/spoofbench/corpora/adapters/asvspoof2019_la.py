@@ -22,7 +22,7 @@ class Asvspoof2019La(PublishedSpeech):
         "ASVspoof 2019 LA",
         "ODC-By 1.0",
         "Wang et al., ASVspoof 2019: A large-scale public database of synthesized, converted and "
-        "replayed speech, Computer Speech & Language, 2020",
+        "replayed speech, Computer Speech & Language 64, 2020, 101114",
     )
     archives = (
         Archive(

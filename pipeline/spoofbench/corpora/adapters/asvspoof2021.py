@@ -1,7 +1,6 @@
 """What the DF and LA tracks of ASVspoof 2021 share: keys, subsets and the citation."""
 
 from collections import Counter
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
@@ -18,7 +17,7 @@ if TYPE_CHECKING:
 
 CITATION = (
     "Liu et al., ASVspoof 2021: Towards Spoofed and Deepfake Speech Detection in the Wild, "
-    "IEEE/ACM TASLP, 2023"
+    "IEEE/ACM TASLP 31, 2023, pp. 2507-2522"
 )
 SPLIT_OF_SUBSET = {"eval": "test", "progress": "dev", "hidden": "test"}
 STAGE_1_COLUMNS = 8
@@ -38,18 +37,21 @@ def key_archives(track: str, md5: str, size_bytes: int) -> tuple[Archive, Archiv
             f"md5:{md5}",
             size_bytes,
             holds=rf"{track}/CM/trial_metadata\.txt$",
+            protocols=True,
         ),
         Archive(
             stage_1,
             (f"https://www.asvspoof.org/resources/{stage_1}",),
             None,
             holds=r"keys/CM/trial_metadata\.txt$",
+            protocols=True,
         ),
     )
 
 
 class Asvspoof2021(PublishedSpeech):
     track: ClassVar[str]
+    key_columns: ClassVar[tuple[str, ...]]
     counts: ClassVar[dict[str, tuple[int, int]]]
     """Bona fide and spoof clips by subset."""
     typical_seconds = 3.0
@@ -70,11 +72,14 @@ class Asvspoof2021(PublishedSpeech):
             sizes[SPLIT_OF_SUBSET[subset]] += sum(self.counts[subset])
         return dict(sizes)
 
-    def read_keys(self, members: "Members", columns: Sequence[str]) -> "pd.DataFrame":
+    def check_protocols(self, members: "Members") -> None:
+        self.read_keys(members)
+
+    def read_keys(self, members: "Members") -> "pd.DataFrame":
         """The rows of all subsets."""
         from spoofbench.corpora.protocol import RESTORE, parse_protocol
 
-        full = self.keys == "full"
+        full, columns = self.keys == "full", self.key_columns
         text, name = members.text(f"{self.track if full else 'keys'}/CM/trial_metadata.txt")
         keys = parse_protocol(text, name, columns if full else columns[:STAGE_1_COLUMNS])
         if not keys["id"].str.startswith(f"{self.track}_E_").all():

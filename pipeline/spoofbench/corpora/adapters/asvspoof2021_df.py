@@ -43,6 +43,7 @@ class Asvspoof2021Df(Asvspoof2021):
     about = About("ASVspoof 2021 DF", "ODbL (share-alike)", CITATION)
     archives = (*PARTS, *key_archives("DF", "dabbc5628de4fcef53036c99ac7ab93a", 25_985_925))
     track = "DF"
+    key_columns = COLUMNS
     counts = COUNTS
 
     only_part00: bool = Field(
@@ -57,7 +58,7 @@ class Asvspoof2021Df(Asvspoof2021):
         return {split: size // share for split, size in super().split_sizes().items()}
 
     def read(self, members: "Members") -> "pd.DataFrame":
-        keys = self.read_keys(members, COLUMNS)
+        keys = self.read_keys(members)
         audio = members.find(AUDIO)
         members.count_extras(keys["id"], audio)
         if not self.only_part00:

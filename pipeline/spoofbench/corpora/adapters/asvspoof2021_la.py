@@ -30,10 +30,11 @@ class Asvspoof2021La(Asvspoof2021):
         *key_archives("LA", "f052cc2ed276745afa3b5198665d3b26", 0),
     )
     track = "LA"
+    key_columns = COLUMNS
     counts = COUNTS
 
     def read(self, members: "Members") -> "pd.DataFrame":
-        keys = self.read_keys(members, COLUMNS).assign(language="en")
+        keys = self.read_keys(members).assign(language="en")
         # In a manifest "-" would mean that the route is not known.
         keys["transmission"] = keys["transmission"].replace("-", "none")
         audio = members.find(AUDIO)

@@ -57,7 +57,7 @@ class Asvspoof5(PublishedSpeech):
         "ASVspoof 5",
         "ODC-By 1.0; bona fide audio CC BY 4.0",
         "Wang et al., ASVspoof 5: Crowdsourced Speech Data, Deepfakes, and Adversarial Attacks at "
-        "Scale, ASVspoof Workshop, 2024",
+        "Scale, ASVspoof Workshop 2024, pp. 1-8",
     )
     archives = (
         Archive(
@@ -66,6 +66,7 @@ class Asvspoof5(PublishedSpeech):
             "md5:865d0e894ea9f686f0f37e5ae3ae3616",
             20_669_392,
             holds=r"ASVspoof5\..*\.tsv$",
+            protocols=True,
         ),
         *(
             Archive(

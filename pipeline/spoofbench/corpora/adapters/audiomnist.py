@@ -43,7 +43,7 @@ class AudioMnist(PublishedSpeech):
         "AudioMNIST",
         "MIT",
         "Becker et al., AudioMNIST: Exploring Explainable Artificial Intelligence for Audio "
-        "Analysis on a Simple Benchmark, arXiv:1807.03418",
+        "Analysis on a Simple Benchmark, Journal of the Franklin Institute 361, 2024, pp. 418-428",
     )
     archives = (
         Archive(

@@ -18,7 +18,8 @@ class Had(PublishedSpeech):
     about = About(
         "HAD",
         "CC BY 4.0",
-        "Yi et al., Half-Truth: A Partially Fake Audio Detection Dataset, arXiv:2104.03617",
+        "Yi et al., Half-Truth: A Partially Fake Audio Detection Dataset, Interspeech 2021, "
+        "pp. 1654-1658",
     )
     archives = (
         Archive(
@@ -30,6 +31,8 @@ class Had(PublishedSpeech):
             nested=True,
         ),
     )
+
+    rounded_splits = ("train", "dev")
 
     def split_sizes(self) -> dict[str, int]:
         return SIZES

@@ -21,7 +21,8 @@ class InTheWild(PublishedSpeech):
     about = About(
         "In-the-Wild",
         "unclear (CC BY-SA 4.0, Apache-2.0 or CC BY-NC 4.0); do not redistribute",
-        "Müller et al., Does Audio Deepfake Detection Generalize?, Interspeech, 2022",
+        "Müller et al., Does Audio Deepfake Detection Generalize?, Interspeech 2022",
+        may_share=False,
     )
     archives = (
         Archive(

@@ -36,7 +36,7 @@ class LibriSpeech(PublishedSpeech):
         "LibriSpeech",
         "CC BY 4.0",
         "Panayotov et al., Librispeech: An ASR corpus based on public domain audio books, "
-        "ICASSP, 2015",
+        "ICASSP 2015, pp. 5206-5210",
     )
     archives = tuple(
         Archive(

@@ -26,9 +26,9 @@ class MsSnsd(PublishedBank):
         "MS-SNSD",
         "CC0 (Freesound) and CC BY-SA 3.0 (DEMAND)",
         "Reddy et al., A Scalable Noisy Speech Dataset and Online Subjective Test Framework, "
-        "Interspeech, 2019",
+        "Interspeech 2019, pp. 1816-1820",
     )
-    archives = (GitTree("MS-SNSD", (), f"git:{COMMIT}", 700_000_000, holds=f"{NOISE}$"),)
+    archives = (GitTree("MS-SNSD", (), f"git:{COMMIT}", 700_000_000, holds=f"{NOISE}$", known_file="noise_test/Babble_1.wav"),)
     locations = PublishedBank.locations | {"listing_url"}
     typical_seconds = 120.0
 

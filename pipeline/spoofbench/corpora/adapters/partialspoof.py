@@ -1,7 +1,7 @@
-"""PartialSpoof v1.2. Segments come from the `.vad` files: its frame labels are pickles."""
+"""PartialSpoof v1.2. Segments come from the official frame labels, at 10 ms."""
 
 import json
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from pydantic import Field
 
@@ -18,13 +18,12 @@ if TYPE_CHECKING:
     from spoofbench.corpora.members import Members
 
 SIZES = {"train": 25_380, "dev": 24_844, "test": 71_237}
-# 0 is spoof, 1 bona fide and 2 no speech.
-IS_FAKE = {"0": True, "1": False, "2": False}
+FRAME_LABELS = r"_seglab_0\.01\.npy$"
 
 
-def _archive(part: str, md5: str, size_bytes: int, holds: str, split: str | None = None) -> Archive:
+def _archive(part: str, md5: str, size_bytes: int, holds: str, **details: Any) -> Archive:
     name = f"database_{part}.tar.gz"
-    return Archive(name, zenodo(5766198, name), f"md5:{md5}", size_bytes, holds, split=split)
+    return Archive(name, zenodo(5766198, name), f"md5:{md5}", size_bytes, holds, **details)
 
 
 class PartialSpoof(PublishedSpeech):
@@ -32,11 +31,11 @@ class PartialSpoof(PublishedSpeech):
         "PartialSpoof",
         "CC BY 4.0",
         "Zhang et al., The PartialSpoof Database and Countermeasures for the Detection of Short "
-        "Fake Speech Segments Embedded in an Utterance, IEEE/ACM TASLP, 2023",
+        "Fake Speech Segments Embedded in an Utterance, IEEE/ACM TASLP 31, 2023, pp. 813-825",
     )
     archives = (
         *(
-            _archive(part, md5, size_bytes, rf"{part}/con_wav/[^/]+\.wav$", split)
+            _archive(part, md5, size_bytes, rf"{part}/con_wav/[^/]+\.wav$", split=split)
             for split, part, md5, size_bytes in [
                 ("train", "train", "c4853ddd831e8e96b0e279fc0a512e7e", 2_000_000_000),
                 ("dev", "dev", "ddd4cd3221b7210ac879f67452fb209e", 2_000_000_000),
@@ -44,8 +43,10 @@ class PartialSpoof(PublishedSpeech):
             ]
         ),
         _archive(
-            "protocols", "699d81f020e4b7fa8f33747010e1cba8", 5_400_000, r"PartialSpoof\.LA\.cm\."
+            "protocols", "699d81f020e4b7fa8f33747010e1cba8", 5_400_000, r"PartialSpoof\.LA\.cm\.", protocols=True
         ),
+        _archive("segment_labels_v1.2", "c2bf6638e59ec7a5cf93c4a510fe4efe", 76_600_000, FRAME_LABELS, protocols=True),
+        # Never fetched, as it does not say what is fake. A config may still name it in 'downloads'.
         _archive("vad", "95e77e19a1bb4f2e79ed138fd35621ad", 10_200_000, r"vad/\w+/[^/]+\.vad$"),
     )
     typical_seconds = 3.4
@@ -54,14 +55,37 @@ class PartialSpoof(PublishedSpeech):
         2, ge=0, description="This many listed clips may lack audio, as two in the release do."
     )
 
+    def needs(self, archive: Archive) -> bool:
+        return super().needs(archive) and archive.name != "database_vad.tar.gz"
+
     def split_sizes(self) -> dict[str, int]:
         return SIZES
 
     def read_split(self, members: "Members", split: str) -> "pd.DataFrame":
-        from spoofbench.corpora.protocol import parse_protocol
+        from spoofbench.corpora.frame_labels import read_frame_labels
+        from spoofbench.corpora.protocol import RESTORE, parse_protocol
 
-        protocol = f"PartialSpoof.LA.cm.{OFFICIAL_SPLITS[split]}.trl.txt"
-        return parse_protocol(*members.text(protocol), COLUMNS)
+        part = OFFICIAL_SPLITS[split]
+        clips = parse_protocol(*members.text(f"PartialSpoof.LA.cm.{part}.trl.txt"), COLUMNS)
+        with members.opened(f"{part}_seglab_0.01.npy") as (file, name):
+            spans = read_frame_labels(file, name)
+        ids, spoofs = clips["id"].tolist(), set(clips["id"][clips["label"] == SPOOF].tolist())
+        # The clips that the release lacks may lack labels too.
+        if len(absent := sorted(spoofs - set(spans))) > self.max_missing:
+            raise SpoofbenchError(
+                f"{name} does not say where {len(absent):,} spoofs are fake: {examples(absent)}. "
+                f"{RESTORE}"
+            )
+        if contradicted := sorted(
+            clip_id
+            for clip_id in spans.keys() & ids
+            if (clip_id in spoofs) != any(fake for _, _, fake in spans[clip_id])
+        ):
+            members.notes.append(
+                f"Warning: the frame labels of {len(contradicted):,} clips contradict the protocol, "
+                f"and decide their label: {examples(contradicted)}."
+            )
+        return clips.assign(spans=[json.dumps(spans.get(clip_id, [])) for clip_id in ids])
 
     def read(self, members: "Members") -> "pd.DataFrame":
         listed = self.read_splits(members).assign(language="en")
@@ -69,39 +93,10 @@ class PartialSpoof(PublishedSpeech):
         folders = "|".join(OFFICIAL_SPLITS[split] for split in self.expected_clips())
         audio = rf"(?:{folders})/con_wav/(?P<key>[^/]+)\.wav$"
         clips = members.join(listed, audio, self.max_missing)
-        files = members.find(rf"vad/(?:{folders})/(?P<key>[^/]+)\.vad$")
-        spans = dict(
-            zip(files.index, map(parse_vad, members.texts(files), files["name"]), strict=True)
-        )
-        spoofs = set(clips["id"][clips["label"] == SPOOF].tolist())
-        if absent := sorted(spoofs - set(spans)):
-            raise SpoofbenchError(
-                f"{self.kind}: {len(absent):,} spoofs have no .vad file to say where they are "
-                f"fake: {examples(absent)}. Restore database_vad.tar.gz."
-            )
-        ids = clips["id"].tolist()
-        if contradicted := sorted(
-            clip_id
-            for clip_id in ids
-            if (clip_id in spoofs) != any(fake for _, _, fake in spans.get(clip_id, []))
-        ):
+        unlabelled = (clips["label"] == SPOOF) & (clips["spans"] == "[]")
+        if unlabelled.any():
             members.notes.append(
-                f"Warning: the segments of {len(contradicted):,} clips contradict their label: "
-                f"{examples(contradicted)}."
+                f"Warning: {unlabelled.sum():,} spoofs have no frame labels and are left out: "
+                f"{examples(clips['id'][unlabelled], 100)}."
             )
-        return clips.assign(spans=[json.dumps(spans.get(clip_id, [])) for clip_id in ids])
-
-
-def parse_vad(text: str, name: object) -> list[tuple[float, float, bool]]:
-    from spoofbench.corpora.segment_labels import check_order
-
-    try:
-        rows = [line.split() for line in text.splitlines() if line.strip()]
-        spans = [(float(start), float(end), IS_FAKE[kind]) for start, end, kind in rows]
-        check_order(spans)
-    except (ValueError, KeyError) as cause:
-        raise SpoofbenchError(
-            f"{name}: rows must be 'start end 0|1|2', in order ({cause}). "
-            "Restore database_vad.tar.gz."
-        ) from None
-    return spans
+        return clips[~unlabelled]

@@ -30,6 +30,7 @@ BD_PARTS = {
     "BD.z06": "2198a18a00bdc6a29995ce3d57d38c8171b38324bc43cb74017b32377ce068a4",
     "BD.zip": "36907ce9058b062a88c5786216b3cabcae5f744fca7da0394d30fcae94d64208",
 }
+# ModelScope's file listing gives their SHA-256, which has not been copied here.
 MD_PARTS = dict.fromkeys(("MD.z01", "MD.z02", "MD.zip"))
 REAL = {
     "VCTK-Corpus": ("db1f7f01973f00ea612cd2b110d06b3fabbc504d2fdd69646b66beed09eef0b9", 2498726226),
@@ -74,11 +75,11 @@ class SpeechFake(PublishedSpeech):
         "SpeechFake",
         "CC BY 4.0, with GPL and MPL notices for some generators",
         "Huang et al., SpeechFake: A Large-Scale Multilingual Speech Deepfake Dataset "
-        "Incorporating Cutting-Edge Generation Methods, arXiv:2507.21463",
+        "Incorporating Cutting-Edge Generation Methods, ACL 2025, pp. 9985-9998",
     )
     archives = (
         _archive(
-            "metadata", "metadata.zip", METADATA_SHA256, 44_765_879, holds=r"metadata/.+\.csv$"
+            "metadata", "metadata.zip", METADATA_SHA256, 44_765_879, holds=r"metadata/.+\.csv$", protocols=True
         ),
         *_split_zip("BD", BD_PARTS, 17_754_620_592),
         *_split_zip("MD", MD_PARTS, 29_000_000_000),
@@ -87,6 +88,7 @@ class SpeechFake(PublishedSpeech):
             for name, file in REAL.items()
         ),
     )
+    rounded_splits = ("dev",)
 
     protocols: dict[Split, Words] = Field(
         BASELINE, min_length=1, description="Each split's CSV files, as paths under `metadata/`."
@@ -133,6 +135,17 @@ class SpeechFake(PublishedSpeech):
                 "bona fide and spoof. Correct the file, or choose other 'protocols'."
             )
         return rows
+
+    def check_protocols(self, members: "Members") -> None:
+        """Also that `parts` has the audio, where a path's folder tells which part it is in."""
+        folders = self.read_splits(members)["id"].str.extract(r"^(?:Real/)?([^/]+)/")[0]
+        absent = folders[folders.isin(set(PARTS) - set(self.parts))]
+        # An unpacked copy may hold more than `parts` names.
+        if len(absent) > self.max_missing and not self.path:
+            raise SpoofbenchError(
+                f"speechfake: {len(absent):,} listed clips are in {examples(absent.unique())}, "
+                "which 'parts' leaves out. Add that to 'parts', or choose other 'protocols'."
+            )
 
     def read(self, members: "Members") -> "pd.DataFrame":
         rows = self.read_splits(members)

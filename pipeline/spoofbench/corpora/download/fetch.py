@@ -13,7 +13,7 @@ REMEDY = (
 )
 
 
-def fetch(source: Source, target: Path, rejected: Path | None = None) -> str:
+def fetch(source: Source, target: Path, rejected: Path | None = None, remedy: str = REMEDY) -> str:
     """Make `target` the source's file and give its checksum. Nothing wrong ever has that name.
 
     A download with another checksum is kept as `rejected`, so that correcting the checksum in the
@@ -41,7 +41,7 @@ def fetch(source: Source, target: Path, rejected: Path | None = None) -> str:
         else:
             partial.replace(target)
             return found
-    raise SpoofbenchError("\n  ".join([f"{source.name} was not downloaded.", *failures, REMEDY]))
+    raise SpoofbenchError("\n  ".join([f"{source.name} was not downloaded.", *failures, remedy]))
 
 
 def _download(url: str, source: Source, partial: Path, rejected: Path | None) -> str:

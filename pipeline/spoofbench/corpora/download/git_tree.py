@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 from urllib.parse import quote
 
+from spoofbench.base import seeds
 from spoofbench.base.errors import SpoofbenchError
 from spoofbench.base.progress import with_progress
 from spoofbench.corpora.corpus import Source
@@ -12,24 +13,37 @@ from spoofbench.corpora.download.checksums import GIT_BLOB
 from spoofbench.corpora.download.fetch import fetch
 from spoofbench.corpora.sources import GitTree
 
+LISTING_REMEDY = (
+    "HTTP 403 or 429 from GitHub's API is its limit of 60 requests an hour for all who share your "
+    "IP address. Set GITHUB_TOKEN to a valid token (it needs no permissions), wait an hour, give "
+    "a copy of the listing as 'listing_url', or clone the repository and set 'path'."
+)
+
+
+def listing_of(source: GitTree) -> Source:
+    return Source(f"The listing of {source.name}", source.listing_urls, None)
+
+
+def file_of(source: GitTree, name: str, checksum: str | None = None) -> Source:
+    urls = tuple(f"{base.rstrip('/')}/{quote(name)}" for base in source.urls)
+    return Source(f"{source.name}/{name}", urls, checksum)
+
 
 def fetch_tree(source: GitTree, folder: Path) -> dict[str, Path]:
     """The files by their paths in the repository. On disk they are named by their hashes."""
-    listing = folder / "listing.json"
-    fetch(Source(f"The listing of {source.name}", source.listing_urls, None), listing)
+    # It has no checksum of its own, so it is kept by its address: another one is fetched anew.
+    listing = folder / f"listing.{seeds.digest(source.listing_urls)[:8]}.json"
+    fetch(listing_of(source), listing, remedy=LISTING_REMEDY)
     try:
         blobs = _wanted_blobs(listing.read_bytes(), source.holds)
     except (ValueError, KeyError, TypeError) as error:
+        listing.unlink()
         raise SpoofbenchError(
             f"The listing of {source.name} is not a whole git tree with its files ({error}). "
             "Check 'listing_url' and 'commit', or clone the repository and set 'path'."
         ) from None
-    finally:
-        # It has no checksum of its own, so a kept one could not be told from a corrected one.
-        listing.unlink()
     for name, blob in with_progress(blobs.items(), len(blobs), source.name):
-        urls = tuple(f"{base.rstrip('/')}/{quote(name)}" for base in source.urls)
-        fetch(Source(f"{source.name}/{name}", urls, f"{GIT_BLOB}:{blob}"), folder / blob)
+        fetch(file_of(source, name, f"{GIT_BLOB}:{blob}"), folder / blob)
     return {name: folder / blob for name, blob in blobs.items()}
 
 

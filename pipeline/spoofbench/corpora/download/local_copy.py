@@ -6,6 +6,17 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from spoofbench.corpora.sources import Archive
+
+
+def has_copy(path: str, source: Archive) -> bool:
+    """Whether the copy at `path` has the archive or its unpacked files. Neither is verified."""
+    copy = Path(path).expanduser()
+    folder = copy if copy.is_dir() else copy.parent
+    return copy.exists() and bool(
+        find_archive(folder, source.name) or next(unpacked_files(folder, source.holds), None)
+    )
+
 
 def find_archive(folder: Path, name: str) -> Path | None:
     """The file of this name, at most two folders down."""

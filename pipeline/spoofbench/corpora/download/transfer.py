@@ -1,8 +1,10 @@
 """One URL into one file, resumed and retried until the server has sent all of it."""
 
+import os
 import re
 import time
 from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 
@@ -20,6 +22,8 @@ LONGEST_WAIT_SECONDS = 300.0
 TIMEOUT_SECONDS = (30.0, 120.0)
 BLOCK_BYTES = 1 << 18
 PASSING_STATUSES = (408, 425, 429, 500, 502, 503, 504)
+GATED_STATUSES = (401, 402, 403, 407, 451)
+PROBE_SECONDS = 20.0
 # Ranges and checksums count the file's own bytes, so the server must not compress them.
 HEADERS = {"Accept-Encoding": "identity", "User-Agent": f"spoofbench/{__version__}"}
 
@@ -60,21 +64,37 @@ def transfer(url: str, partial: Path, name: str) -> bool:
             time.sleep(wait)
 
 
-def _request(url: str, partial: Path, name: str) -> bool:
-    have = size_of(partial)
-    headers = {**HEADERS, **({"Range": f"bytes={have}-"} if have else {})}
+def probe(url: str) -> int:
+    """The file's size, or 0 if the server does not say. It asks once, and reads only the start."""
     try:
-        # Always from the first URL: the link that it redirects to may have expired.
-        with requests.get(url, headers=headers, stream=True, timeout=TIMEOUT_SECONDS) as response:
-            if response.status_code == 416 and have:
-                return True
-            start, total = _extent(response, partial)
-            blocks = response.raw.stream(BLOCK_BYTES, decode_content=False)
-            first = next(blocks, b"")
-            # Before anything is written: a maintenance page must not replace hours of download.
-            if not start and first.lstrip().lower().startswith((b"<!doctype html", b"<html")):
-                raise Unavailable("it sent a web page, which cannot have the file's checksum")
-            _write(chain([first], blocks), partial, start, total, name)
+        # Not HEAD, which signed links refuse and which would not show a login page.
+        with _get(url, {}, PROBE_SECONDS) as response:
+            if response.status_code != 200:
+                kinds = dict.fromkeys(GATED_STATUSES, "gated") | dict.fromkeys(PASSING_STATUSES, "busy")
+                raise Unavailable(f"{kinds.get(response.status_code, 'dead')}: {_status(response)}")
+            if _is_web_page(response.raw.read(1024)):
+                raise Unavailable("gated or moved: it sends a web page in place of the file")
+            return _length(response)
+    except _Interrupted as interruption:
+        raise Unavailable(f"dead: {interruption}") from None
+
+
+def _credentials(url: str) -> dict[str, str]:
+    """The token goes to the API that issued it, and never to a mirror."""
+    api = os.environ.get("GITHUB_API_URL") or "https://api.github.com"
+    token = os.environ.get("GITHUB_TOKEN", "").strip()
+    is_github = url.startswith(f"{api.rstrip('/')}/")
+    return {"Authorization": f"Bearer {token}"} if token and is_github else {}
+
+
+@contextmanager
+def _get(
+    url: str, headers: dict[str, str], timeout: float | tuple[float, float]
+) -> Iterator[requests.Response]:
+    headers = {**HEADERS, **_credentials(url), **headers}
+    try:
+        with requests.get(url, headers=headers, stream=True, timeout=timeout) as response:
+            yield response
     except requests.exceptions.SSLError as error:
         raise _Interrupted(
             "no trusted connection was made (behind a proxy, set REQUESTS_CA_BUNDLE)"
@@ -89,20 +109,47 @@ def _request(url: str, partial: Path, name: str) -> bool:
         raise Unavailable(f"it cannot be requested ({type(error).__name__})") from None
     except urllib3.exceptions.HTTPError:
         raise _Interrupted("the connection dropped") from None
+
+
+def _request(url: str, partial: Path, name: str) -> bool:
+    have = size_of(partial)
+    # Always from the first URL: the link that it redirects to may have expired.
+    with _get(url, {"Range": f"bytes={have}-"} if have else {}, TIMEOUT_SECONDS) as response:
+        if response.status_code == 416 and have:
+            return True
+        start, total = _extent(response, partial)
+        blocks = response.raw.stream(BLOCK_BYTES, decode_content=False)
+        first = next(blocks, b"")
+        # Before anything is written: a maintenance page must not replace hours of download.
+        if not start and _is_web_page(first):
+            raise Unavailable("it sent a web page, which cannot have the file's checksum")
+        _write(chain([first], blocks), partial, start, total, name)
     if size_of(partial) < total:
         raise _Interrupted("the server sent only a part")
     return start > 0
 
 
+def _is_web_page(start: bytes) -> bool:
+    return start.lstrip().lower().startswith((b"<!doctype html", b"<html"))
+
+
+def _status(response: requests.Response) -> str:
+    return f"HTTP {response.status_code} {response.reason}"
+
+
+def _length(response: requests.Response) -> int:
+    length = response.headers.get("Content-Length", "")
+    return int(length) if length.isdecimal() else 0
+
+
 def _extent(response: requests.Response, partial: Path) -> tuple[int, int]:
     """Where in the file the body starts, and the file's size, or 0 if that is not given."""
-    status = f"HTTP {response.status_code} {response.reason}"
+    status = _status(response)
     if response.status_code in PASSING_STATUSES:
         asked = response.headers.get("Retry-After", "")
         raise _Interrupted(status, int(asked) if asked.isdecimal() else 0)
     if response.status_code == 200:
-        length = response.headers.get("Content-Length", "")
-        return 0, int(length) if length.isdecimal() else 0
+        return 0, _length(response)
     if response.status_code != 206:
         raise Unavailable(status)
     sent = re.fullmatch(r"bytes (\d+)-\d+/(\d+|\*)", response.headers.get("Content-Range", ""))

@@ -1,12 +1,14 @@
 """Jobs from a corpus's archives to decoded recordings."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from spoofbench.base import seeds
 from spoofbench.base.registry import BANKS, SPEECH, VOCODERS
 from spoofbench.base.settings import Settings
 from spoofbench.config.benchmark import Benchmark
-from spoofbench.corpora.corpus import BankCorpus, Corpus
+from spoofbench.corpora.corpus import BankCorpus, Corpus, Source
 from spoofbench.corpora.sources import Archive
 from spoofbench.engine.planning.builder import Builder
 from spoofbench.engine.planning.scan import SplitScan, scan_bank
@@ -16,6 +18,7 @@ from spoofbench.stages.settings.sources import (
     DownloadSettings,
     IndexSettings,
     IngestSettings,
+    ProtocolsSettings,
     UnpackSettings,
 )
 from spoofbench.store import layout
@@ -67,11 +70,13 @@ def _without_defaults(value: Any) -> Any:
     return value
 
 
-def plan_downloads(builder: Builder, corpus: Corpus) -> list[Path]:
+def _plan_archives(
+    builder: Builder, corpus: Corpus, sources: Sequence[Source], after: Sequence[Path] = ()
+) -> list[Path]:
     """Returns the member tables."""
-    resources = {source.name: corpus.resource(source) for source in corpus.sources()}
+    resources = {source.name: corpus.resource(source) for source in sources}
     receipts = [layout.receipt(resource) for resource in resources.values()]
-    in_parts = any(isinstance(each, Archive) and each.earlier_parts for each in corpus.sources())
+    in_parts = any(isinstance(each, Archive) and each.earlier_parts for each in sources)
     downloads = [
         DownloadSettings(
             resource=resource,
@@ -82,13 +87,32 @@ def plan_downloads(builder: Builder, corpus: Corpus) -> list[Path]:
         for name, resource in resources.items()
     ]
     for download, receipt in zip(downloads, receipts, strict=True):
-        builder.add(download, [receipt])
+        builder.add(download, [receipt], after=after)
     for download, receipt in zip(downloads, receipts, strict=True):
         members = layout.members(download.resource)
         # The parts of a split zip are read together.
         builder.add(UnpackSettings(**dict(download)), [members], [receipt], receipts * in_parts)
     builder.want("download", *receipts)
     return [layout.members(resource) for resource in resources.values()]
+
+
+def _plan_protocols(builder: Builder, benchmark: Benchmark) -> list[Path]:
+    """Returns the files that show its corpora's protocols to be sound."""
+    checked = []
+    for corpus in benchmark.corpora:
+        early = [each for each in corpus.sources() if isinstance(each, Archive) and each.protocols]
+        if members := _plan_archives(builder, corpus, early):
+            variant = seeds.digest(_without_defaults(corpus), list(map(str, members)))[:8]
+            resource = f"{corpus.kind}/protocols.{variant}"
+            checked.append(layout.receipt(resource))
+            settings = ProtocolsSettings(resource=resource, corpus=corpus.as_json(), members=members)
+            builder.add(settings, checked[-1:], members)
+    return checked
+
+
+def plan_downloads(builder: Builder, benchmark: Benchmark, corpus: Corpus) -> list[Path]:
+    """Audio is fetched once the benchmark's protocols are parsed. Returns the member tables."""
+    return _plan_archives(builder, corpus, corpus.sources(), _plan_protocols(builder, benchmark))
 
 
 def _ingest_threads(benchmark: Benchmark, scan: SplitScan) -> int:
@@ -101,7 +125,7 @@ def plan_sources(
     builder: Builder, benchmark: Benchmark, scans: dict[str, SplitScan], seed: int
 ) -> None:
     name = benchmark.name
-    members = [path for corpus in benchmark.corpora for path in plan_downloads(builder, corpus)]
+    members = [path for corpus in benchmark.corpora for path in plan_downloads(builder, benchmark, corpus)]
     selection = {split: recipe_of(source_settings(benchmark, split)) for split in scans}
     index = IndexSettings(
         benchmark=benchmark,
@@ -163,5 +187,5 @@ def plan_banks(builder: Builder, benchmark: Benchmark) -> None:
             undivided=corpus.divide == "auto" and "train" not in splits,
             depends_on=_without_defaults(corpus),
         )
-        builder.add(settings, layout.with_samples(table), plan_downloads(builder, corpus))
+        builder.add(settings, layout.with_samples(table), plan_downloads(builder, benchmark, corpus))
         builder.want("splits", table)

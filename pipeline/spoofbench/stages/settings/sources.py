@@ -34,6 +34,20 @@ class UnpackSettings(DownloadSettings):
     stage = "unpack"
 
 
+class ProtocolsSettings(StageSettings):
+    stage = "protocols"
+    incidental = frozenset({"corpus"})
+
+    resource: str
+    """Named by a digest of the corpus's settings."""
+    corpus: dict[str, Any]
+    members: list[Path]
+
+    @property
+    def place(self) -> tuple[str, ...]:
+        return (self.resource,)
+
+
 class IndexSettings(OfWholeBenchmark):
     stage = "index"
     incidental = frozenset({"benchmark"})

@@ -1,0 +1,71 @@
+"""`spoofbench plan --check`: ask each address for its size, before anything is downloaded."""
+
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+
+from spoofbench.base.errors import SpoofbenchError, examples
+from spoofbench.config.root import Config
+from spoofbench.corpora.corpus import Corpus, Source
+from spoofbench.corpora.download import git_tree
+from spoofbench.corpora.download.local_copy import has_copy
+from spoofbench.corpora.download.transfer import Unavailable, probe, shown
+from spoofbench.corpora.published import Published
+from spoofbench.corpora.sources import GitTree
+from spoofbench.store import layout
+
+REQUESTS_AT_ONCE = 4
+# Sizes on record are often rounded.
+SIZE_TOLERANCE = 0.25
+
+
+def check_addresses(config: Config, also: Iterable[Source] = ()) -> None:
+    """Stop if some file has no address that answers. `also` are files besides the corpora's."""
+    corpora = [c for each in config.benchmarks for c in (*each.corpora, *each.banks.values())]
+    wanted = list(dict.fromkeys([*(s for corpus in corpora for s in _to_fetch(corpus)), *also]))
+    sources = list(dict.fromkeys(part for source in wanted for part in _parts(source)))
+    print("\nAddresses:" if sources else "\nThere is nothing to download, so no address to check.")
+    lacking = []
+    with ThreadPoolExecutor(REQUESTS_AT_ONCE) as pool:
+        for source, answers in zip(sources, pool.map(_ask, sources), strict=True):
+            print(f"  {source.name}", *(f"    {line}" for _, line in answers), sep="\n", flush=True)
+            if not any(works for works, _ in answers):
+                lacking.append(source)
+    if lacking:
+        listings = [git_tree.listing_of(each) for each in wanted if isinstance(each, GitTree)]
+        limit = f"\n{git_tree.LISTING_REMEDY}" if set(listings) & set(lacking) else ""
+        raise SpoofbenchError(
+            f"No address gives {examples((source.name for source in lacking), 30)}. Try a busy one "
+            "later. Otherwise give another under the corpus's 'downloads' or 'mirror', or fetch "
+            f"the file yourself, logging in if it is gated, and set 'path'.{limit}"
+        )
+
+
+def _to_fetch(corpus: Corpus) -> Iterator[Source]:
+    if not isinstance(corpus, Published) or (corpus.path and not corpus.download_missing):
+        return
+    for archive in (corpus.source(source.name) for source in corpus.sources()):
+        is_here = layout.receipt(corpus.resource(archive)).exists()
+        if not (is_here or (corpus.path and has_copy(corpus.path, archive))):
+            yield archive
+
+
+def _parts(source: Source) -> list[Source]:
+    if isinstance(source, GitTree):
+        return [git_tree.listing_of(source), git_tree.file_of(source, source.known_file)]
+    return [source]
+
+
+def _ask(source: Source) -> list[tuple[bool, str]]:
+    """For each address, whether it works, and a line about it."""
+    answers = []
+    for url in source.urls:
+        try:
+            size = probe(url)
+        except Unavailable as reason:
+            answers.append((False, f"{shown(url)}  {reason}"))
+            continue
+        told = f"{size:,} bytes" if size else "size not given"
+        if size and source.size_bytes and abs(size / source.size_bytes - 1) > SIZE_TOLERANCE:
+            told += f", where about {source.size_bytes:,} are on record"
+        answers.append((True, f"{shown(url)}  ok: {told}"))
+    return answers
