@@ -19,19 +19,27 @@ def make_folder(root, *levels):
     [(["Real", "fake/tts"], ["label"]), (["test/bonafide", "test/spoof"], ["split", "label"])],
 )
 def test_a_folder_and_a_command_stay_as_typed(workdir, capsys, levels, columns):
-    folder, command = 'my: "clips" #é 😀', "awk -F, 'NR > 1 {print $1, \"\\t\" NR}' {manifest} > {scores}"
+    folder, command = (
+        'my: "clips" #é 😀',
+        "awk -F, 'NR > 1 {print $1, \"\\t\" NR}' {manifest} > {scores}",
+    )
     make_folder(folder, *levels)
     assert main(["init", "--clips", folder, "--command", command, "--higher-is", "spoof"]) == 0
     assert "1 bonafide and 1 spoof" in capsys.readouterr().out
     config = load_config(DEFAULT_CONFIG)
-    assert (config.benchmarks[0].corpus.path, config.benchmarks[0].corpus.columns) == (folder, columns)
+    assert (config.benchmarks[0].corpus.path, config.benchmarks[0].corpus.columns) == (
+        folder,
+        columns,
+    )
     assert [(each.command, each.higher_is) for each in config.detectors] == [(command, "spoof")]
 
 
 def test_a_table_with_models_by_their_published_names(workdir):
     make_corpus(workdir, 4)
     checksum = graphs.linear("own.onnx", 64_600)
-    assert main(["init", "--clips", "data/clips.csv", "--model", "XLSR+SLS", "AASIST-L=own.onnx"]) == 0
+    assert (
+        main(["init", "--clips", "data/clips.csv", "--model", "XLSR+SLS", "AASIST-L=own.onnx"]) == 0
+    )
     detectors = load_config(DEFAULT_CONFIG).detectors
     assert [(each.model, each.checksum) for each in detectors] == [
         ("xlsr_sls", None),

@@ -44,7 +44,9 @@ def test_mistakes_are_named(settings, message):
 
 
 @pytest.mark.parametrize(
-    "settings", [COMMAND, IMPORTED, ONNX, {"model": "AASIST-L"}, {"builtin": "mel_linear", "task": "hsad"}], ids=str
+    "settings",
+    [COMMAND, IMPORTED, ONNX, {"model": "AASIST-L"}, {"builtin": "mel_linear", "task": "hsad"}],
+    ids=str,
 )
 def test_settings_survive_the_trip_to_a_job(settings):
     detector = Detector(name="d", **settings)

@@ -15,7 +15,10 @@ def weights_for(window, values=2, seed=0):
 def save_graph(path, nodes, inputs, outputs, constants=None, **options):
     """`inputs` and `outputs` map names to shapes. Returns the file's checksum."""
     tensors = [
-        [helper.make_tensor_value_info(name, TensorProto.FLOAT, shape) for name, shape in each.items()]
+        [
+            helper.make_tensor_value_info(name, TensorProto.FLOAT, shape)
+            for name, shape in each.items()
+        ]
         for each in (inputs, outputs)
     ]
     stored = [numpy_helper.from_array(np.asarray(v), name) for name, v in (constants or {}).items()]

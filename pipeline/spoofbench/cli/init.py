@@ -107,7 +107,9 @@ def _own_clips(typed: str) -> str:
             errors.append(error)
             continue
         if "label" not in clips:
-            raise SpoofbenchError(f"{typed} has no labels. Add a column 'label': bonafide or spoof.")
+            raise SpoofbenchError(
+                f"{typed} has no labels. Add a column 'label': bonafide or spoof."
+            )
         counts = clips["label"].value_counts()
         print(f"{typed}: " + " and ".join(f"{counts.get(n, 0):,} {n}" for n in LABELS) + " clips.")
         name = "_".join(re.findall(r"[A-Za-z0-9]+", path.resolve().stem))[:100] or "own"

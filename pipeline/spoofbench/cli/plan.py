@@ -9,14 +9,14 @@ from spoofbench.base.errors import SpoofbenchError
 from spoofbench.base.progress import duration
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.config.detectors import Detector
+from spoofbench.config.load import choose_config, load_config
 from spoofbench.engine.jobs import Plan
 from spoofbench.engine.planning.detectors import Scans
+from spoofbench.engine.planning.estimate import clip_seconds, download_bytes, estimate
 from spoofbench.engine.planning.inferences import Workload, time_detector, workload
+from spoofbench.engine.planning.planner import make_plan, scan_config
 from spoofbench.engine.planning.precision import eer_margin
 from spoofbench.engine.planning.scan import SplitScan
-from spoofbench.config.load import choose_config, load_config
-from spoofbench.engine.planning.estimate import clip_seconds, download_bytes, estimate
-from spoofbench.engine.planning.planner import make_plan, scan_config
 
 JOB_START_SECONDS = 0.5
 EXAMPLE_EERS = (0.01, 0.05, 0.2)
@@ -31,7 +31,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="run each detector on a few clips to estimate its hours; downloads its model",
     )
     parser.add_argument(
-        "--check", action="store_true", help="ask each address for its size, and name dead or gated ones"
+        "--check",
+        action="store_true",
+        help="ask each address for its size, and name dead or gated ones",
     )
 
 
@@ -89,7 +91,9 @@ def _show_precision(benchmark: Benchmark, scans: dict[str, SplitScan]) -> None:
     bonafide, spoof = scan.bonafide, scan.clips - scan.bonafide
     print(f"  {split}: {bonafide:,} bona fide and {spoof:,} spoof clips")
     if bonafide and spoof:
-        margins = (f"{eer * 100:g} ± {eer_margin(eer, bonafide, spoof) * 100:.2g}" for eer in EXAMPLE_EERS)
+        margins = (
+            f"{eer * 100:g} ± {eer_margin(eer, bonafide, spoof) * 100:.2g}" for eer in EXAMPLE_EERS
+        )
         print(f"  95 % intervals of an EER, in %: about {', '.join(margins)}")
 
 

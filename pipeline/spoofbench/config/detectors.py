@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, Field, PositiveFloat, model_validator
 
 from spoofbench.base.errors import suggest
-from spoofbench.base.registry import BUILTINS
 from spoofbench.base.limits import MAX_CLIP_SECONDS
+from spoofbench.base.registry import BUILTINS
 from spoofbench.base.settings import SPLITS, Name, Paths, PathText, Settings, Splits, Words
 from spoofbench.config.models import MODELS, Network, PublishedModel, model_name
 from spoofbench.config.tasks import SPOOF_TASK
@@ -17,7 +17,6 @@ from spoofbench.corpora.download.checksums import parse_checksum
 from spoofbench.corpora.published import Urls
 from spoofbench.shell import placeholders
 from spoofbench.shell.caller import Resources
-
 
 KINDS = ("model", "onnx", "command", "scores", "builtin")
 # Keys that mean something only beside one of some others.

@@ -22,40 +22,40 @@ def _plain(name: str) -> str:
     return re.sub(r"[\W_]", "", name.casefold())
 
 
-def training_warnings(detector: Detector, benchmark: Benchmark, split: str) -> Iterator[str]:
+def training_warnings(detector: Detector, benchmark: Benchmark, split: str) -> list[str]:
+    """At most one: the gravest."""
     corpus = benchmark.corpus_of(split)
-    names = dict.fromkeys((corpus.kind, corpus.about.title, benchmark.name), split)
+    # For each name of the clips under test: their split there, and what it has to do with them.
+    own_names = (corpus.kind, corpus.about.title, benchmark.name)
+    tested = {_plain(name): (split, "is the corpus under test") for name in own_names}
     if related := SHARES_RECORDINGS.get(corpus.kind):
-        names[related[0]] = related[1] or split
-    tested = {_plain(name): there for name, there in names.items()}
-    trained: dict[str, set[str]] = {}
+        tested[_plain(related[0])] = (related[1] or split, f"shares recordings with {corpus.kind}")
+    heard, in_domain = [], []
     for declared in detector.all_training_corpora:
-        name, _, part = declared.partition(":")
-        trained.setdefault(name, set()).add(part.strip().lower())
-    for name, parts in trained.items():
+        name, _, part = (text.strip() for text in declared.partition(":"))
         if _plain(name) not in tested:
-            if _may_be_misspelt(name, corpus.kind, detector):
-                yield (
-                    f"Its 'training_corpora' has '{name}', which is not taken for '{corpus.kind}', "
-                    "the corpus under test. If that is meant, write it so."
-                )
             continue
-        is_related = related and _plain(name) == _plain(related[0])
-        which = f"shares recordings with {corpus.kind}" if is_related else "is the corpus under test"
-        # After `split_by_speaker`, a test split may hold any of the corpus's own.
-        if parts & {"", tested[_plain(name)]} or benchmark.split_by_speaker:
-            yield (
-                f"It was trained on {name}, which {which}, and may have heard these very clips. "
+        tested_split, relation = tested[_plain(name)]
+        # After `split_by_speaker`, a test split may hold clips of any of the corpus's own.
+        if part.lower() in ("", tested_split) or benchmark.split_by_speaker:
+            heard.append(
+                f"It was trained on {name}, which {relation}, and may have heard these very clips. "
                 "Its figures here are no test; leave this benchmark out of its 'benchmarks'."
             )
         else:
-            yield (
-                f"It was trained on the {' and '.join(sorted(parts))} split of {name}, which "
-                f"{which}. These figures flatter it; add a benchmark of another corpus."
+            in_domain.append(
+                f"It was trained on the {part} split of {name}, which {relation}. These figures "
+                "may flatter it; add a benchmark of another corpus to see how it generalises."
             )
+    return [*heard, *in_domain, *_misspelt(detector, corpus.kind)][:1]
 
 
-def _may_be_misspelt(name: str, kind: str, detector: Detector) -> bool:
-    is_known = _plain(name) in map(_plain, SPEECH)
-    typed = any(each.startswith(name) for each in detector.training_corpora)
-    return typed and not is_known and bool(get_close_matches(_plain(name), [_plain(kind)], 1, 0.85))
+def _misspelt(detector: Detector, kind: str) -> Iterator[str]:
+    """Any name is allowed, so a slip would otherwise switch the warning off."""
+    for name in (declared.partition(":")[0] for declared in detector.training_corpora):
+        is_known = _plain(name) in map(_plain, SPEECH)
+        if not is_known and get_close_matches(_plain(name), [_plain(kind)], cutoff=0.85):
+            yield (
+                f"Its 'training_corpora' has '{name}', which is not taken for '{kind}', the corpus "
+                "under test. If that is meant, write it so."
+            )

@@ -10,10 +10,10 @@ from spoofbench.base.errors import SpoofbenchError, examples
 from spoofbench.config.detectors import Detector, Model
 from spoofbench.config.tasks import Task
 from spoofbench.detectors import model_folder, score_shard
+from spoofbench.detectors.shard import Shard
 from spoofbench.scoring.read.score_files import read_detector_output, read_localisation
 from spoofbench.shell import scratch
 from spoofbench.shell.command import CommandRunner
-from spoofbench.detectors.shard import Shard
 from spoofbench.store import shards, storage
 
 OUTPUTS = ("scores", "frames")

@@ -40,7 +40,7 @@ def run_batch(batch: Batch, threads: int = 1) -> None:
 
 
 def _run_together(run_each: Callable[..., Iterator[None]], batch: Batch, threads: int) -> None:
-    """For a stage whose jobs share a costly start. Each is stamped as it ends, to survive a kill."""
+    """For a stage whose jobs share a costly start. Each is stamped as soon as it ends."""
     reads = [(job, _check_reads(job, batch)) for job in batch.jobs]
     if not (due := [(job, read) for job, read in reads if not _skip(job, read, batch)]):
         return

@@ -56,7 +56,9 @@ class Graph:
         shape = self.input.shape
         self.window = self.network.window or _fixed(shape[-1])
         if _fixed(shape[-1]) not in (None, self.window):
-            raise self.misfit(f"the window is {self.window:,} samples, but the file takes {shape[-1]:,}.")
+            raise self.misfit(
+                f"the window is {self.window:,} samples, but the file takes {shape[-1]:,}."
+            )
         self.fixed_batch = _fixed(shape[0]) if len(shape) > 1 else 1
         usual = GPU_BATCH if detector.wants_gpu and self.window else CPU_BATCH
         self.batch_size = detector.batch_size or self.fixed_batch or usual
@@ -114,7 +116,9 @@ class Graph:
         if name not in outputs:
             raise self.misfit(f"it has no output '{name}'. Set 'output_name' to one of these.")
         if outputs[name].type not in ("tensor(float)", "tensor(double)", "tensor(float16)"):
-            raise self.misfit(f"'{name}' holds no scores. Set 'output_name' to an output of floats.")
+            raise self.misfit(
+                f"'{name}' holds no scores. Set 'output_name' to an output of floats."
+            )
         return outputs[name]
 
     def prepare(self, signal: Floats) -> Window:
@@ -130,9 +134,11 @@ class Graph:
         size = size or self.batch_size
         # The last batch is filled up, since another shape could take other kernels.
         batch = np.stack([*windows, *[windows[-1]] * (size - len(windows))])
-        shape = (size, 1)[: len(self.input.shape) - 1] + (-1,)
+        shape = (*(size, 1)[: len(self.input.shape) - 1], -1)
         try:
-            (values,) = self.session.run([self.output.name], {self.input.name: batch.reshape(shape)})
+            (values,) = self.session.run(
+                [self.output.name], {self.input.name: batch.reshape(shape)}
+            )
         except Exception as error:
             raise self.misfit(
                 f"it fails on {what}, of {batch.shape[1]:,} samples ({error}). Check 'window', or "

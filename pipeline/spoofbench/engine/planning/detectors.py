@@ -12,14 +12,19 @@ from spoofbench.base.schema import CLEAN
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.config.detectors import Detector, Model
 from spoofbench.config.overlap import training_warnings
-from spoofbench.detectors.onnx import weights
-from spoofbench.scoring.read.stored import BONAFIDE_CLASSES
 from spoofbench.config.root import Config
+from spoofbench.detectors.onnx import weights
 from spoofbench.engine.planning.builder import Builder
 from spoofbench.engine.planning.scan import SplitScan
+from spoofbench.scoring.read.stored import BONAFIDE_CLASSES
 from spoofbench.shell.placeholders import DEV_DATA, fill_path
 from spoofbench.shell.watched import hash_of, hashes_for
-from spoofbench.stages.settings.detectors import DetectSettings, FetchModelSettings, ImportSettings, TrainSettings
+from spoofbench.stages.settings.detectors import (
+    DetectSettings,
+    FetchModelSettings,
+    ImportSettings,
+    TrainSettings,
+)
 from spoofbench.store import layout
 
 Scans = dict[str, dict[str, SplitScan]]
@@ -52,7 +57,9 @@ class DetectorPlanner:
         if self.weights:
             Graph(weights.path_of(detector), detector).probe()
         contents = [f"sha256:{digest}" for digest in self.weights.values()]
-        chosen = {key: value for key, value in asdict(detector.network).items() if value is not None}
+        chosen = {
+            key: value for key, value in asdict(detector.network).items() if value is not None
+        }
         return {**chosen, "weights": contents or [detector.expected_checksum]}
 
     def _plan_download(self) -> list[Path]:
