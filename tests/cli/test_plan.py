@@ -1,11 +1,17 @@
 import re
 
+import pandas as pd
 import pytest
 
+from spoofbench import score_arrays
 from spoofbench.base.bundle import preset_path
 from spoofbench.cli import main
+from spoofbench.engine.planning import inferences
+from spoofbench.engine.planning.precision import eer_margin
+from support import graphs
 from support.clips import make_corpus, small_config
 from support.runs import run_in_process, write_config
+from support.server import serving
 
 
 def test_the_disk_estimate_is_near_what_a_run_writes(workdir, capsys):
@@ -26,3 +32,75 @@ def test_init_writes_a_preset_once_and_plan_sizes_it_offline(workdir, capsys):
     assert (workdir / "config/config.yaml").read_bytes() == preset_path("snr_bench").read_bytes()
     assert main(["plan"]) == 0
     assert re.search(r"Download +4[23]\.\d GB", capsys.readouterr().out)
+
+
+def plan_output(capsys, config, *arguments):
+    write_config(".", config)
+    assert main(["plan", *arguments]) == 0
+    return capsys.readouterr().out
+
+
+def test_inferences_loads_and_precision_at_full_size(workdir, capsys):
+    levels = {"noise": {"source": "white", "snr_db": list(range(19))}}
+    benchmark = {"name": "b", "corpus": "asvspoof2021_df", "conditions": [levels]}
+    command = {"name": "c", "command": "run {scores}", "higher_is": "spoof"}
+    config = {"benchmarks": [benchmark], "detectors": [{"name": "a", "model": "aasist"}, command]}
+    printed = plan_output(capsys, config)
+    assert "a: 10,678,560 inferences, 64 model loads" in printed
+    assert "c: 10,678,560 inferences, 1,280 model loads" in printed
+    benchmark["limit"] = 1000
+    printed = plan_output(capsys, config)
+    assert "28 bona fide and 972 spoof" in printed and "{per_class: 500}" in printed
+    benchmark["limit"] = {"per_class": 500}
+    printed = plan_output(capsys, config)
+    assert "500 bona fide and 500 spoof" in printed and "5 ± 1.4" in printed
+
+
+def test_timing_runs_each_detector_and_stores_no_score(workdir, capsys, monkeypatch):
+    monkeypatch.setattr(inferences, "TRIAL_COUNTS", [2])
+    make_corpus(workdir, 4)
+    checksum = graphs.linear("m.onnx", 64_600)
+    command = "cp {features} seen; tail -n +2 {manifest} | sed 's/,.*/ 1/' > {scores}"
+    with serving({"m.onnx": (workdir / "m.onnx").read_bytes()}) as server:
+        detectors = [
+            {"name": "a", "model": "aasist", "url": f"{server.url}/m.onnx", "checksum": checksum},
+            {"name": "c", "command": command, "higher_is": "spoof"},
+            {"name": "g", "builtin": "lfcc_gmm"},
+        ]
+        config = small_config(features=["logmel"], split_by_speaker={"train": 1, "test": 1})
+        config["detectors"] = detectors
+        plan_output(capsys, config, "--check")
+        printed = plan_output(capsys, config, "--time")
+        assert printed.count("from 3 clips") == 2 and "not been trained" in printed
+        assert len(pd.read_parquet("seen")) == 3 and not (workdir / "results/b").exists()
+        detectors[0]["url"] = f"{server.url}/gone.onnx"
+        write_config(workdir, config)
+        assert main(["plan", "--check"]) == 1
+
+
+def test_the_load_is_told_from_the_time_a_clip():
+    cold = iter([30.0])
+    timing = inferences.fit_timing(lambda clips: next(cold, 0) + 8 + 0.25 * clips)
+    assert timing == inferences.Timing(8, 0.25, clips=65)
+
+
+@pytest.mark.parametrize(
+    ("file", "higher_is"), [("rawgat_st_mul.txt", "bonafide"), ("ocsoftmax.txt", "spoof")]
+)
+def test_the_predicted_interval_is_that_of_real_subsamples(real_data, file, higher_is):
+    folder = real_data / "scores/asvspoof2019_la"
+    names = ["speaker", "id", "-", "attack", "label"]
+    key = pd.read_csv(folder / "ASVspoof2019.LA.cm.eval.trl.txt", sep=" ", names=names)
+    scores = pd.read_csv(folder / file, sep=r"\s+", names=["id", "score"], usecols=[0, 3])
+    trials = key.merge(scores)
+    eer = score_arrays(trials["label"], trials["score"], higher_is, bootstrap=0)["eer"]
+    classes = [group for _, group in trials.groupby("label")]
+    for count in (300, 1000, 3000):
+        margins = []
+        for seed in range(8):
+            part = pd.concat(group.sample(count, random_state=seed) for group in classes)
+            result = score_arrays(part["label"], part["score"], higher_is, speakers=part["speaker"])
+            low, high = result["intervals"]["eer"]
+            margins.append((high - low) / 2)
+        predicted = eer_margin(eer, count, count, trials["speaker"].nunique())
+        assert predicted == pytest.approx(sum(margins) / len(margins), rel=0.25)

@@ -20,6 +20,7 @@ from spoofbench.engine.planning.scan import SplitScan
 
 JOB_START_SECONDS = 0.5
 EXAMPLE_EERS = (0.01, 0.05, 0.2)
+FEW_CLIPS = 200
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -90,11 +91,16 @@ def _show_precision(benchmark: Benchmark, scans: dict[str, SplitScan]) -> None:
         return
     bonafide, spoof = scan.bonafide, scan.clips - scan.bonafide
     print(f"  {split}: {bonafide:,} bona fide and {spoof:,} spoof clips")
-    if bonafide and spoof:
-        margins = (
-            f"{eer * 100:g} ± {eer_margin(eer, bonafide, spoof) * 100:.2g}" for eer in EXAMPLE_EERS
-        )
-        print(f"  95 % intervals of an EER, in %: about {', '.join(margins)}")
+    if not (bonafide and spoof):
+        return
+    margins = {eer: eer_margin(eer, bonafide, spoof, scan.speaker_count) for eer in EXAMPLE_EERS}
+    shown = ", ".join(f"{eer * 100:g} ± {margin * 100:.2g}" for eer, margin in margins.items())
+    caveat = "" if scan.speaker_count else "; wider if few speakers share the clips"
+    print(f"  95 % interval of an EER, in %: about {shown}{caveat}")
+    is_plain_limit = benchmark.sample_of(split) and not benchmark.per_class_of(split)
+    if min(bonafide, spoof) < FEW_CLIPS < scan.clips / 2 and is_plain_limit:
+        better = f"limit: {{per_class: {scan.clips // 2}}}"
+        print(f"  The smaller class decides that. '{better}' costs no more, and tells more.")
 
 
 def _show_time(
