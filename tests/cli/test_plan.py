@@ -69,13 +69,15 @@ def test_timing_runs_each_detector_and_stores_no_score(workdir, capsys, monkeypa
         ]
         config = small_config(features=["logmel"], split_by_speaker={"train": 1, "test": 1})
         config["detectors"] = detectors
-        plan_output(capsys, config, "--check")
+        good, detectors[0]["url"] = detectors[0]["url"], f"{server.url}/gone.onnx"
+        write_config(workdir, config)
+        assert main(["plan", "--check"]) == 1 and "detector's 'url'" in capsys.readouterr().err
+        detectors[0]["url"] = good
+        assert "m.onnx  ok" in plan_output(capsys, config, "--check")
         printed = plan_output(capsys, config, "--time")
         assert printed.count("from 3 clips") == 2 and "not been trained" in printed
         assert len(pd.read_parquet("seen")) == 3 and not (workdir / "results/b").exists()
-        detectors[0]["url"] = f"{server.url}/gone.onnx"
-        write_config(workdir, config)
-        assert main(["plan", "--check"]) == 1
+        assert "nothing to download" in plan_output(capsys, config, "--check")
 
 
 def test_the_load_is_told_from_the_time_a_clip():

@@ -10,6 +10,8 @@ from spoofbench.base.progress import duration
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.config.detectors import Detector
 from spoofbench.config.load import choose_config, load_config
+from spoofbench.config.root import Config
+from spoofbench.detectors.onnx.weights import path_of
 from spoofbench.engine.jobs import Plan
 from spoofbench.engine.planning.detectors import Scans
 from spoofbench.engine.planning.estimate import clip_seconds, download_bytes, estimate
@@ -79,10 +81,22 @@ def run(arguments: argparse.Namespace) -> int:
     if plan.of_stage("detect") and not arguments.time:
         print("\n'spoofbench plan --time' estimates the detectors' hours.")
     if arguments.check:
-        from spoofbench.cli.plan_check import check_addresses
-
-        check_addresses(config, also=models)
+        _check_addresses(config)
     return int(failed)
+
+
+def _check_addresses(config: Config) -> None:
+    from spoofbench.cli.plan_check import check_addresses
+
+    models = [d.download for d in config.detectors if d.download and not path_of(d).exists()]
+    try:
+        check_addresses(config, also=models)
+    except SpoofbenchError as error:
+        if not any(source.name in str(error) for source in models):
+            raise
+        raise SpoofbenchError(
+            f"{error}\nFor a model, set the detector's 'url' or 'file'."
+        ) from None
 
 
 def _show_precision(benchmark: Benchmark, scans: dict[str, SplitScan]) -> None:
