@@ -22,6 +22,7 @@ benchmarks:
 detectors:
   - name: lfcc_gmm                  # a baseline, trained on the train split
     builtin: lfcc_gmm
+  # - {name: aasist, model: aasist} # a published detector: see 'spoofbench models'
   # Your own model: see docs/score-your-own-model.md.
   # - name: mine
   #   command: python score.py {manifest} {scores}

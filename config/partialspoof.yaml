@@ -22,6 +22,7 @@ benchmarks:
 detectors:
   - name: lfcc_gmm                  # a baseline, trained on the train split
     builtin: lfcc_gmm
+  # - {name: aasist, model: aasist} # a published detector: see 'spoofbench models'
   # A model that also locates the fake parts, with one score every 20 ms: see docs/detectors.md.
   # - name: mine
   #   command: python score.py {manifest} {scores} {frames}

@@ -34,6 +34,7 @@ detectors:
   - name: lfcc_gmm                  # a baseline, trained on the train split
     builtin: lfcc_gmm
     # train_conditions: [clean, mixed]
+  # - {name: aasist, model: aasist} # a published detector: see 'spoofbench models'
   # Your own model: see docs/score-your-own-model.md.
   # - name: mine
   #   command: python score.py {manifest} {scores}

@@ -32,6 +32,7 @@ detectors:
   - name: lfcc_gmm                  # a baseline: one model a corpus, each scored on both
     builtin: lfcc_gmm
     train_on: [speechfake, asvspoof2019_la]
+  # - {name: aasist, model: aasist} # a published detector: see 'spoofbench models'
   # Your own model: see docs/score-your-own-model.md.
   # - name: mine
   #   command: python score.py {manifest} {scores}

@@ -83,6 +83,9 @@ class Asvspoof5(PublishedSpeech):
     )
     typical_seconds = 8.0
 
+    def expected_bonafide(self) -> dict[str, int]:
+        return {split: counts[0] for split, counts in COUNTS.items()}
+
     def split_sizes(self) -> dict[str, int]:
         return {split: sum(counts) for split, counts in COUNTS.items()}
 

@@ -80,6 +80,9 @@ class LibriSpeech(PublishedSpeech):
     def needs(self, archive: Archive) -> bool:
         return archive.name.removesuffix(".tar.gz") in self._chosen_parts()
 
+    def expected_bonafide(self) -> dict[str, int]:
+        return self.expected_clips()
+
     def split_sizes(self) -> dict[str, int]:
         return {split: sum(PARTS[part][3] for part in parts) for split, parts in self.parts.items()}
 
