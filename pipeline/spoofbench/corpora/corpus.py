@@ -76,6 +76,10 @@ class Corpus(Settings):
         """The splits that a corpus which is not `user_owned` has, with about how many clips."""
         return {}
 
+    def expected_bonafide(self) -> dict[str, int]:
+        """How many of `expected_clips` are bona fide, for the splits where that is known."""
+        return {}
+
     def list_clips(self, members: Sequence[Path]) -> Listing:
         """List the clips, given the member table of each of `sources()`. `where` comes later."""
         raise NotImplementedError

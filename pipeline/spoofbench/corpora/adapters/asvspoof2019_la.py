@@ -39,6 +39,9 @@ class Asvspoof2019La(PublishedSpeech):
     )
     typical_seconds = 3.3
 
+    def expected_bonafide(self) -> dict[str, int]:
+        return {split: counts[0] for split, counts in COUNTS.items()}
+
     def split_sizes(self) -> dict[str, int]:
         return {split: sum(counts) for split, counts in COUNTS.items()}
 

@@ -1,6 +1,7 @@
 """What the DF and LA tracks of ASVspoof 2021 share: keys, subsets and the citation."""
 
 from collections import Counter
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
@@ -66,11 +67,17 @@ class Asvspoof2021(PublishedSpeech):
     def needs(self, archive: Archive) -> bool:
         return ("keys-full" if self.keys == "stage1" else "keys-stage-1") not in archive.name
 
-    def split_sizes(self) -> dict[str, int]:
+    def _by_split(self, count: Callable[[tuple[int, int]], int]) -> dict[str, int]:
         sizes: Counter[str] = Counter()
         for subset in self.subsets:
-            sizes[SPLIT_OF_SUBSET[subset]] += sum(self.counts[subset])
+            sizes[SPLIT_OF_SUBSET[subset]] += count(self.counts[subset])
         return dict(sizes)
+
+    def split_sizes(self) -> dict[str, int]:
+        return self._by_split(sum)
+
+    def expected_bonafide(self) -> dict[str, int]:
+        return self._by_split(lambda counts: counts[0])
 
     def check_protocols(self, members: "Members") -> None:
         self.read_keys(members)

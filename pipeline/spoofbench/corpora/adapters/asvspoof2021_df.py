@@ -1,5 +1,6 @@
 """ASVspoof 2021, deepfake track: 611,829 evaluation clips, and no training set."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from pydantic import Field
@@ -53,9 +54,9 @@ class Asvspoof2021Df(Asvspoof2021):
     def needs(self, archive: Archive) -> bool:
         return super().needs(archive) and not (self.only_part00 and archive in PARTS[1:])
 
-    def split_sizes(self) -> dict[str, int]:
+    def _by_split(self, count: Callable[[tuple[int, int]], int]) -> dict[str, int]:
         share = len(PARTS) if self.only_part00 else 1
-        return {split: size // share for split, size in super().split_sizes().items()}
+        return {split: size // share for split, size in super()._by_split(count).items()}
 
     def read(self, members: "Members") -> "pd.DataFrame":
         keys = self.read_keys(members)

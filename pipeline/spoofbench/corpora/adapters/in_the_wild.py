@@ -39,6 +39,9 @@ class InTheWild(PublishedSpeech):
     )
     typical_seconds = 4.3
 
+    def expected_bonafide(self) -> dict[str, int]:
+        return {split: counts[0] for split, counts in COUNTS.items()}
+
     def split_sizes(self) -> dict[str, int]:
         return {"test": sum(COUNTS["test"])}
 

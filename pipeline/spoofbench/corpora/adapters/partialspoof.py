@@ -7,7 +7,7 @@ from pydantic import Field
 
 from spoofbench.base.errors import SpoofbenchError, examples
 from spoofbench.base.schema import SPOOF
-from spoofbench.corpora.adapters.asvspoof2019_la import COLUMNS, OFFICIAL_SPLITS
+from spoofbench.corpora.adapters.asvspoof2019_la import COLUMNS, COUNTS, OFFICIAL_SPLITS
 from spoofbench.corpora.corpus import About
 from spoofbench.corpora.published import PublishedSpeech
 from spoofbench.corpora.sources import Archive, zenodo
@@ -57,6 +57,10 @@ class PartialSpoof(PublishedSpeech):
 
     def needs(self, archive: Archive) -> bool:
         return super().needs(archive) and archive.name != "database_vad.tar.gz"
+
+    def expected_bonafide(self) -> dict[str, int]:
+        """They are those of ASVspoof 2019 LA."""
+        return {split: counts[0] for split, counts in COUNTS.items()}
 
     def split_sizes(self) -> dict[str, int]:
         return SIZES
