@@ -47,7 +47,7 @@ def test_a_model_by_name_from_its_download_to_the_report(workdir, served):
         assert scores["score"][clip_id] == pytest.approx(expected, abs=1e-3)
     assert "It was trained on b, which is the corpus under test" in result.stdout
     page = layout.REPORT.read_text()
-    for text in ("not the pinned export", "MIT", "asvspoof2019_la:train", "refer to that sample"):
+    for text in ("not the pinned export", "MIT", "asvspoof2019_la:train", "this balanced sample"):
         assert text in page
 
     shutil.rmtree(layout.RESOURCES)

@@ -46,8 +46,9 @@ def test_inferences_loads_and_precision_at_full_size(workdir, capsys):
     command = {"name": "c", "command": "run {scores}", "higher_is": "spoof"}
     config = {"benchmarks": [benchmark], "detectors": [{"name": "a", "model": "aasist"}, command]}
     printed = plan_output(capsys, config)
-    assert "a: 10,678,560 inferences, 64 model loads" in printed
-    assert "c: 10,678,560 inferences, 1,280 model loads" in printed
+    count = 533_928 * 20 + 59_325
+    assert f"a: {count:,} inferences, 64 model loads" in printed
+    assert f"c: {count:,} inferences, 1,296 model loads" in printed
     benchmark["limit"] = 1000
     printed = plan_output(capsys, config)
     assert "28 bona fide and 972 spoof" in printed and "{per_class: 500}" in printed

@@ -73,16 +73,16 @@ def test_conditions_that_were_finished_survive_a_failure(workdir):
 def full_size():
     levels = {"noise": {"source": "white", "snr_db": list(range(19))}}
     benchmark = {"name": "b", "corpus": "asvspoof2021_df", "conditions": [levels]}
-    detectors = [{"name": "aasist", "model": "aasist", "splits": "test"}]
+    detectors = [{"name": "aasist", "model": "aasist"}]
     return {"benchmarks": [benchmark], "detectors": detectors, "keep_audio": False}
 
 
 def test_full_size_takes_64_loads_on_any_number_of_cores(full_size):
     plan = make_plan(parse_config(full_size))
     jobs = plan.of_stage("detect")
-    assert len(jobs) == 64 * 20
+    assert len(jobs) == 64 * 20 + 16, "the development split has 16 clean shards"
     for cores in (1, 16, 1600):
-        assert [len(batch) for batch in divide(jobs, cores)] == [20] * 64
+        assert len(list(divide(jobs, cores))) == 64
     assert jobs[0].resources["runtime"] * 60 > 533_928 / 64 * 20 * 0.26
     # Else most of the benchmark would lie on disk before one shard had all its conditions.
     renders = [plan.producers[job.inputs[0]] for job in jobs]

@@ -5,8 +5,8 @@ rule fetch_model:
         engine.token("fetch_model"),
     log:
         LOG,
-    localrule: True
     priority: 2
+    localrule: True
     threads: 1
     resources:
         mem_mb=4000,

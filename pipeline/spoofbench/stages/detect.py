@@ -53,7 +53,7 @@ def score(
 
         job, log = str(shards[0].audio), log_path(*settings.place)
         if detector.loads_once:
-            job = f"shard {settings.shard} of {settings.benchmark}/{settings.split}"
+            job = f"{settings.benchmark}, shard {settings.shard} in all conditions"
             log = log_path(settings.benchmark, detector.name, settings.split, settings.shard)
         with scratch_folder() as scratch, holding(detector, detector.command, settings.files):
             runner = CommandRunner(detector, job, scratch, log, threads)

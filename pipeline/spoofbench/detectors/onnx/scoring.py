@@ -42,21 +42,22 @@ def _score(graph: Graph, shard: Shard, task: Task, allow_missing: bool) -> pa.Ta
     detector, rate = graph.detector, storage.read_about(shard.audio)["sample_rate"]
     what = f"{detector.name}, {shard.audio}"
     clips = with_progress(shards.iter_audio(shard.audio), len(shard.ids), what)
-    scored, rows = [], []
+    scored: list[str] = []
+    rows = []
     while batch := dict(islice(clips, graph.batch_size)):
         signals = (resample(to_float(s), rate, graph.network.sample_rate) for s in batch.values())
         windows = [graph.prepare(signal) for signal in signals]
         rows.append(graph.scores(windows, f"'{next(iter(batch))}' in {shard.audio}"))
         scored += batch
-    ids, values = np.array(scored, dtype=object), np.concatenate(rows)
+    ids, values = pa.array(scored, pa.string()), np.concatenate(rows)
     finite = np.isfinite(values).all(axis=1)
     if not (finite.all() or allow_missing):
         raise SpoofbenchError(
-            f"{detector.title} gives NaN or infinity for {examples(ids[~finite])} in "
+            f"{detector.title} gives NaN or infinity for {examples(ids.filter(~finite))} in "
             f"{shard.audio}. Mend the model, or set 'on_error: skip' to leave these out."
         )
     if detector.classes:
         columns = {f"score_{c}": values[finite, detector.classes.index(c)] for c in task.classes}
     else:
         columns = {"score": values[finite, 0]}
-    return pa.table({"id": pa.array(ids[finite], pa.string()), **columns})
+    return pa.table({"id": ids.filter(finite), **columns})

@@ -114,11 +114,18 @@ class DetectorPlanner:
             return BUILTIN_SECONDS_A_CLIP
         return detector.published.seconds_a_clip if detector.published else ONNX_SECONDS_A_CLIP
 
-    def _scoring_resources(self, seconds_a_job: float) -> dict[str, Any]:
+    def _scoring_resources(self, benchmark: Benchmark) -> dict[str, Any]:
         resources = self.detector.resources
         if not self.network or "runtime" in resources.model_fields_set:
             return self.resources
-        minutes = ceil(RUNTIME_MARGIN * seconds_a_job / resources.threads / 60)
+        sizes = [
+            scan.clips / len(scan.shards)
+            for split, scan in self.scans[benchmark.name].items()
+            if split in self.detector.splits
+            for _ in benchmark.conditions_of(split)
+        ]
+        seconds = (sum(sizes) if self.detector.loads_once else max(sizes)) * self._seconds_a_clip()
+        minutes = ceil(RUNTIME_MARGIN * seconds / resources.threads / 60)
         return {**self.resources, "runtime": max(resources.runtime, minutes)}
 
     def _feature(self, benchmark: Benchmark, needed: bool) -> str | None:
@@ -142,8 +149,7 @@ class DetectorPlanner:
         folders = [Path(model.folder) for model in models if model.folder]
         scan, receipts = self.scans[benchmark.name][split], self._plan_download()
         seconds = scan.clips / len(scan.shards) * self._seconds_a_clip()
-        conditions = len(benchmark.conditions_of(split)) if self.detector.loads_once else 1
-        resources = self._scoring_resources(seconds * conditions)
+        resources = self._scoring_resources(benchmark)
         outputs = []
         for shard in scan.shards:
             settings = DetectSettings(
@@ -163,7 +169,8 @@ class DetectorPlanner:
             place = (*settings.part, shard)
             outputs.append(layout.scores(*settings.place))
             inputs = [*self._shard_files(place, feature), *folders]
-            together = ("detect", benchmark.name, self.detector.name, split, shard)
+            # Whatever its split, so that a development split costs no further load.
+            together = ("detect", benchmark.name, self.detector.name, shard.partition("-")[0])
             self.builder.add(
                 settings,
                 outputs[-1:],

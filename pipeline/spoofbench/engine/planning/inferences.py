@@ -21,7 +21,7 @@ from spoofbench.engine.planning.estimate import stored_clips
 from spoofbench.engine.runner import run_batch, settings_of
 from spoofbench.shell.scratch import scratch_folder
 from spoofbench.stages import detect, features
-from spoofbench.store import layout, shards
+from spoofbench.store import shards
 
 # Ever more clips are timed, until they take long enough to tell from the load.
 TRIAL_COUNTS = (4, 16, 64, 256)
@@ -101,8 +101,8 @@ def _trial_shard(
     rng = np.random.default_rng(0)
     speech = quantise(utterance(Speaker.draw(rng), rng))[0]
     speech = np.resize(speech, max(round(seconds * sample_rate), 1))
-    settings, ids = settings_of(job), [f"trial{number}" for number in range(count)]
-    audio = layout.audio(*settings.part, settings.shard)
+    ids = [f"trial{number}" for number in range(count)]
+    audio = Path(job.inputs[0])
     feature_jobs = [plan.producers[f] for f in job.inputs if plan.producers[f].stage == "features"]
     with chdir(folder):
         with shards.audio_writer(audio, sample_rate) as add:

@@ -35,8 +35,8 @@ def notes_on(
     def warn(text: str, detail: str = "") -> Note:
         return Note(detector.name, "warning", text, f"{where} ({detail})" if detail else where)
 
-    for text in training_warnings(detector, clips.benchmark, clips.split):
-        yield Note(detector.name, "warning", text)
+    for overlap in training_warnings(detector, clips.benchmark, clips.split):
+        yield Note(detector.name, "warning", overlap)
     if answers.missing:
         yield warn(
             "Clips with no score are left out, so conditions and detectors are compared on "
@@ -82,11 +82,6 @@ def _remarks(
         yield "Where a slice or group has one class only, its EER is undefined and left empty."
     if answers.trials and not answers.decisions:
         yield "No 'threshold' is declared, so accuracy is not reported."
-    if answers.decisions and clips.benchmark.per_class_of(clips.split):
-        yield (
-            "'limit: {per_class: ...}' balances bona fide and spoof clips, so accuracy, precision "
-            "and F1 refer to that sample, not to the corpus's own share of spoofs."
-        )
     binary = answers.decisions and answers.decisions.classes == LABELS
     if binary and clips.benchmark.all_tasks[detector.task].column != SPOOF_TASK.column:
         yield "It gives one score a clip, so its accuracy and F1 are of bona fide against spoof."
