@@ -18,5 +18,5 @@ jobs:
         with:
           python-version: "3.11"
           cache: pip
-      - run: sudo apt-get update && sudo apt-get install -y zip poppler-utils
+      - run: sudo apt-get update && sudo apt-get install -y zip poppler-utils ffmpeg libavcodec-extra
       - run: make test

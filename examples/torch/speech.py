@@ -1,4 +1,4 @@
-"""What the three detectors share: clip lists, output files and a frozen speech encoder."""
+"""What the examples share: clip lists, output files and a frozen speech encoder."""
 
 import argparse
 import csv

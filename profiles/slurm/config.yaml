@@ -24,6 +24,7 @@ groups:
   extract: extract
   manifest: manifest
   measure: measure
+  stoi: stoi
   import_scores: import_scores
 group-components:
   ingest: 16
@@ -32,4 +33,5 @@ group-components:
   extract: 16
   manifest: 16
   measure: 16
+  stoi: 16
   import_scores: 16

@@ -39,6 +39,8 @@ CODECS = [
     ("g711_alaw", 64, 64, 64),
     ("g722", 64, 64, 64),
     ("gsm", 13, 13.2, 13.2),
+    ("g726", 16, 16, 16),
+    ("g726", 32, 32, 32),
 ]
 ONE_EACH = {name: kbps for name, kbps, *_ in CODECS}
 
@@ -157,8 +159,8 @@ def test_vorbis_rates_agree_with_ffmpegs_reading_of_the_stream(kbps):
 @pytest.mark.parametrize(
     ("name", "kbps", "rate", "message"),
     [
-        ("opus", 4, RATE, "6 to 256"),
-        ("opus", 16000, RATE, "6 to 256"),
+        ("opus", 3, RATE, "4 to 256"),
+        ("opus", 16000, RATE, "4 to 256"),
         ("opus", None, RATE, "needs a bit rate"),
         ("mp3", 20, RATE, "8, 16, 24"),
         ("mp3", 320, RATE, "144, 160"),
@@ -169,6 +171,9 @@ def test_vorbis_rates_agree_with_ffmpegs_reading_of_the_stream(kbps):
         ("vorbis", 16, RATE, "24 to 100"),
         ("g722", 48, RATE, "takes 64"),
         ("gsm", 16, RATE, "takes 13"),
+        ("g726", 20, RATE, "16, 24, 32, 40"),
+        ("amr_nb", 8.85, RATE, "7.95, 10.2"),
+        ("speex", 11, RATE, "With 'rate_hz: 8000' it can"),
         ("g711", None, RATE, "two laws"),
         ("opsu", None, RATE, "Did you mean 'opus'"),
     ],
@@ -176,6 +181,30 @@ def test_vorbis_rates_agree_with_ffmpegs_reading_of_the_stream(kbps):
 def test_impossible_settings_are_config_errors(name, kbps, rate, message):
     with pytest.raises(ValueError, match=message):
         parse_step(codec(name, kbps)).check(rate)
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"name": "opus", "quality": 2}, "takes no 'quality'"),
+        ({"name": "mp3", "quality": 2, "kbps": 32}, "not both"),
+        ({"name": "mp3", "quality": 10}, "quality"),
+        ({"name": "opus", "kbps": 8, "rate_hz": 8}, "8000, 12000"),
+    ],
+)
+def test_impossible_qualities_and_bands(settings, message):
+    with pytest.raises(ValueError, match=message):
+        parse_step({"codec": settings}).check(RATE)
+
+
+def test_variable_rate_mp3_follows_its_quality_and_saves_on_silence():
+    def kbps(quality, samples):
+        output, record = degrade({"codec": {"name": "mp3", "quality": quality}}, samples)
+        assert len(output) == len(samples) and lag(output, samples) == 0
+        return record["codec_measured_kbps"]
+
+    assert kbps(0, voice()) > kbps(5, voice()) + 5 > kbps(9, voice()) + 10
+    assert kbps(0, np.pad(voice(), (0, 2 * len(voice())))) < 0.6 * kbps(0, voice())
 
 
 def test_names_as_people_write_them():

@@ -15,7 +15,7 @@ from spoofbench.base.registry import CODERS, STEPS
 from spoofbench.base.schema import MANIFEST_COLUMNS
 from spoofbench.config.conditions import expand_conditions, parse_step
 from support.channels import degrade, hiss, voice
-from support.step_cases import CASES, resources
+from support.step_cases import CASES, PROCESS_CASES, resources
 
 every_case = pytest.mark.parametrize("name", CASES)
 # Additive noise has tests of its own for the extremes.
@@ -28,14 +28,14 @@ def context(tmp_path_factory):
 
 
 def test_every_step_and_codec_has_a_case():
-    steps = [parse_step(written) for written in CASES.values()]
+    steps = [parse_step(written) for written in (CASES | PROCESS_CASES).values()]
     assert {step.key for step in steps} == set(STEPS)
     assert {step.name for step in steps if step.key == "codec"} == set(CODERS)
 
 
-@every_case
+@pytest.mark.parametrize("name", CASES | PROCESS_CASES)
 def test_settings_survive_json_and_give_the_name(name):
-    step = parse_step(CASES[name])
+    step = parse_step((CASES | PROCESS_CASES)[name])
     again = parse_step({step.key: json.loads(json.dumps(step.as_json()))})
     assert again == step
     assert json.dumps(again.as_json()) == json.dumps(step.as_json())
@@ -101,6 +101,20 @@ def test_lists_sweep_into_distinct_names():
     )
 
 
+def test_a_list_of_categories_pools_them_and_a_list_of_lists_sweeps():
+    conditions = expand_conditions(
+        [
+            {"noise": {"snr_db": 5, "categories": ["rain", "dog"]}},
+            {"noise": {"snr_db": [10, 0], "categories": ["rain", ["dog", "fire"]]}},
+            {"reverb": {"categories": [["hall"], ["car"]]}},
+        ]
+    )
+    assert " ".join(condition["name"] for condition in conditions) == (
+        "clean rain_dog_snr_5db rain_snr_10db dog_fire_snr_10db rain_snr_0db dog_fire_snr_0db "
+        "reverb_hall reverb_car"
+    )
+
+
 def test_reading_a_config_imports_nothing_heavy():
     script = f"""
 import sys
@@ -116,13 +130,13 @@ print(*{{"av", "scipy", "librosa", "pandas", "audiomentations"}} & set(sys.modul
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == ""
 
 
-def test_the_manual_has_valid_examples_and_names_every_setting_and_column(context):
+def test_the_manual_has_valid_examples_and_names_every_setting_and_column(context, workdir):
     manual = (Path(__file__).parents[2] / "docs" / "conditions.md").read_text()
     examples = re.findall(r"```yaml\n(.*?)```", manual, re.DOTALL)
     assert examples
     for example in examples:
         assert len(expand_conditions(yaml.safe_load(example)["conditions"])) > 1
-    for written in CASES.values():
+    for written in (*CASES.values(), PROCESS_CASES["command"]):
         step = parse_step(written)
         words = {step.key, *step.as_json(), *degrade(written, hiss(2000), **context)[1]}
         assert [word for word in words - {"version"} if f"`{word}`" not in manual] == []

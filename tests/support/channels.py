@@ -63,6 +63,13 @@ def lag(output, source):
     return int(scipy.signal.correlate(output * 1.0, source * 1.0).argmax()) - len(source) + 1
 
 
+def envelope_lag(output, source):
+    """For a codec that keeps the loudness of each moment, but not the waveform."""
+    window = np.hanning(321)
+    levels = (np.sqrt(np.convolve(signal**2.0, window, "same")) for signal in (output, source))
+    return lag(*(level - level.mean() for level in levels))
+
+
 def snr_db(output, source):
     return 10 * np.log10(np.sum(source**2.0) / np.sum((output * 1.0 - source) ** 2))
 

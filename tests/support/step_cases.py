@@ -13,7 +13,7 @@ import numpy as np
 from spoofbench.audio import pcm
 from spoofbench.base import seeds
 from spoofbench.base.registry import VOCODERS
-from spoofbench.config.conditions import parse_step
+from spoofbench.config.conditions import expand_conditions, parse_step
 from spoofbench.corpora.synthetic.corpus import SyntheticNoise, SyntheticSpeech
 from spoofbench.corpora.synthetic.noises import NOISES
 from spoofbench.degrade.chain import apply_chain
@@ -28,6 +28,7 @@ CASES = {
     "pink_snr_10db": {"noise": {"snr_db": 10, "source": "pink"}},
     "brown_snr_10db": {"noise": {"snr_db": 10, "source": "brown"}},
     "babble_snr_10db": {"noise": {"snr_db": 10, "source": "babble", "talkers": 2}},
+    "ambient_snr_10db": {"noise": {"snr_db": 10, "source": "ambient"}},
     "mixed": {"mixed": {"share": 1, "two_noises": 1}},
     "lowpass_4000hz": {"lowpass": {"cutoff_hz": 4000}},
     "highpass_300hz": {"highpass": {"cutoff_hz": 300}},
@@ -43,6 +44,13 @@ CASES = {
     "g711_alaw": {"codec": {"name": "g711_alaw"}},
     "g722": {"codec": {"name": "g722"}},
     "gsm": {"codec": {"name": "gsm"}},
+    "g726_16kbps": {"codec": {"name": "g726", "kbps": 16}},
+    "g726_40kbps": {"codec": {"name": "g726", "kbps": 40}},
+    "mp3_v5": {"codec": {"name": "mp3", "quality": 5}},
+    "opus_8000hz_8kbps": {"codec": {"name": "opus", "kbps": 8, "rate_hz": 8000}},
+    "rawboost_4": {"rawboost": {"algorithm": 4}},
+    "rawboost_8": {"rawboost": {"algorithm": 8}},
+    "noise_suppression_high": "noise_suppression",
     "reverb": "reverb",
     "reverb_600ms": {"reverb": {"rt60_seconds": 0.6}},
     "packet_loss_10pct": {"packet_loss": {"rate": 0.1}},
@@ -56,6 +64,17 @@ CASES = {
     "trim_30db": "trim",
     "add_gaussian_snr": {"audiomentations": {"name": "AddGaussianSNR"}},
 }
+# These start processes, so they have tests of their own, on batches.
+SYSTEM_CODECS = {
+    "amr_nb_12p2kbps": {"codec": {"name": "amr_nb", "kbps": 12.2}},
+    "amr_wb_12p65kbps": {"codec": {"name": "amr_wb", "kbps": 12.65}},
+    "speex_16p8kbps": {"codec": {"name": "speex", "kbps": 16.8}},
+    "speex_8000hz_11kbps": {"codec": {"name": "speex", "kbps": 11, "rate_hz": 8000}},
+    "codec2_3p2kbps": {"codec": {"name": "codec2", "kbps": 3.2}},
+}
+COPY = "tail -n +2 {manifest} | while IFS=, read -r id path _; do cp $path {out}/$id.wav; done"
+PROCESS_CASES = {**SYSTEM_CODECS, "command": {"command": {"run": COPY}}}
+SUITE = {each["name"]: each["chain"] for each in expand_conditions([{"suite": "robust_1"}])[1:]}
 
 
 class Talkers:
@@ -83,6 +102,8 @@ def resources(folder):
 def is_portable(name):
     if name in VOCODERS:
         return VOCODERS.load(name).portable
+    if name in SUITE:
+        return all(parse_step(step).portable for step in SUITE[name])
     return name not in CASES or parse_step(CASES[name]).portable
 
 
@@ -108,12 +129,14 @@ def digests(real_data=None):
         found[name] = digest(pcm.quantise(copy)[0] for copy in copies)
     with tempfile.TemporaryDirectory() as folder:
         context = resources(Path(folder))
-        for name, written in CASES.items():
+        for name, chain in (({name: [case] for name, case in CASES.items()}) | SUITE).items():
             # Its numpy-rms needs AVX, so it cannot run on the emulated CPU at all.
-            if "audiomentations" in written:
+            if "audiomentations" in chain[0] or (name in SUITE and not is_portable(name)):
                 continue
             found[name] = digest(
-                apply_chain([parse_step(written)], clip, 7, Context(str(i), RATE, **context))[0]
+                apply_chain(
+                    list(map(parse_step, chain)), clip, 7, Context(str(i), RATE, **context)
+                )[0]
                 for i, clip in enumerate(clips)
             )
     return found

@@ -15,6 +15,40 @@ rule metrics:
         STAGE
 
 
+rule stoi:
+    input:
+        engine.inputs,
+    output:
+        engine.token("stoi"),
+    log:
+        LOG,
+    threads: 1
+    resources:
+        mem_mb=engine.declared("mem_mb"),
+        runtime=engine.minutes(15),
+    params:
+        batch_file=BATCH_FILE,
+    shell:
+        STAGE
+
+
+rule quality:
+    input:
+        engine.inputs,
+    output:
+        engine.token("quality"),
+    log:
+        LOG,
+    threads: 1
+    resources:
+        mem_mb=1000,
+        runtime=engine.minutes(10),
+    params:
+        batch_file=BATCH_FILE,
+    shell:
+        STAGE
+
+
 rule measure:
     input:
         engine.inputs,

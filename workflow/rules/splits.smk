@@ -33,6 +33,25 @@ rule render:
         STAGE
 
 
+rule render_command:
+    input:
+        engine.inputs,
+    output:
+        engine.token("render_command"),
+    log:
+        LOG,
+    threads: engine.declared("threads")
+    resources:
+        mem_mb=engine.declared("mem_mb"),
+        runtime=engine.minutes(),
+        gpu=engine.declared("gpus"),
+        slurm_partition=engine.partition,
+    params:
+        batch_file=BATCH_FILE,
+    shell:
+        STAGE
+
+
 rule extract:
     input:
         engine.inputs,

@@ -12,7 +12,7 @@ rule splits:
     input:
         engine.target("splits"),
     params:
-        forces="(render|manifest)/.*",
+        forces="(render|render_command|manifest)/.*",
 
 
 rule features:

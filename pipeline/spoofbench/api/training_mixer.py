@@ -20,6 +20,7 @@ from spoofbench.base.settings import as_list
 from spoofbench.clips.talkers import split_talkers
 from spoofbench.config.conditions import parse_step
 from spoofbench.degrade.chain import apply_chain
+from spoofbench.degrade.command import Command
 from spoofbench.degrade.step import Context, Record, Step, Talkers
 from spoofbench.store import layout, storage
 from spoofbench.store.bank import SHARED_POOL, Bank
@@ -66,6 +67,11 @@ class TrainingMixer:
             self.steps = [parse_step(step) for step in as_list(steps)]
             for step in self.steps:
                 step.check(self.sample_rate)
+                if isinstance(step, Command):
+                    raise ValueError(
+                        "a 'command' would start once a clip. Put it in a condition with "
+                        "'splits: [train]', and open that."
+                    )
         except ValueError as error:
             raise SpoofbenchError(f"The mixer's steps are not valid: {error}") from None
         needs = {need for step in self.steps for need in step.needs}

@@ -3,6 +3,7 @@
 MAX_CLIP_SECONDS = 600
 MAX_NOISE_SECONDS = 1800
 MAX_CONDITIONS = 200
+MAX_QUALITY_CLIPS = 5000
 MAX_SHARDS = 1024
 # Bytes out of an archive for each byte in it. Audio compresses by less than 10.
 MAX_ARCHIVE_EXPANSION = 100

@@ -103,6 +103,9 @@ STEPS = Registry(
         "clipping": "degrade.clipping:Clipping",
         "gain": "degrade.gain:Gain",
         "trim": "degrade.trim:Trim",
+        "rawboost": "degrade.rawboost:RawBoost",
+        "noise_suppression": "degrade.noise_suppression:NoiseSuppression",
+        "command": "degrade.command:Command",
         "audiomentations": "degrade.audiomentations:Audiomentations",
     },
     Plugins("spoofbench.steps", "degrade.step:Step"),
@@ -118,6 +121,18 @@ CODERS = Registry(
         "g711_alaw": "degrade.codecs.telephony:G711_ALAW",
         "g722": "degrade.codecs.telephony:G722",
         "gsm": "degrade.codecs.telephony:GSM",
+        "g726": "degrade.codecs.telephony:G726",
+        "amr_nb": "degrade.codecs.mobile:AMR_NB",
+        "amr_wb": "degrade.codecs.mobile:AMR_WB",
+        "speex": "degrade.codecs.mobile:SPEEX",
+        "codec2": "degrade.codecs.mobile:CODEC2",
+    },
+)
+SUITES = Registry(
+    "suite",
+    {
+        "robust_1": "degrade.suites.robust_1:ROBUST_1",
+        "asvspoof5_codecs": "degrade.suites.asvspoof5_codecs:ASVSPOOF5_CODECS",
     },
 )
 SPEECH = Registry(

@@ -75,6 +75,7 @@ METRICS_COLUMNS = (
     "n",
     "format_version",
 )
+QUALITY_COLUMNS = ("split", "condition", *METRICS_COLUMNS[-6:])
 
 
 def label_of(word: str) -> str | None:

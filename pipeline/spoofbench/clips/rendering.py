@@ -1,20 +1,29 @@
-"""One clip in one condition: crop, then degrade. It sees no label."""
+"""Clips in one condition: crop, then degrade. It sees no label."""
 
-from collections.abc import Mapping
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from pydantic import Field
+
 from spoofbench.audio.pcm import Pcm, pcm_sha256
+from spoofbench.base.errors import SpoofbenchError
 from spoofbench.base.settings import Settings
 from spoofbench.clips.crop import crop
 from spoofbench.config.clips import Clip
 from spoofbench.config.conditions import Condition
-from spoofbench.degrade.chain import apply_chain
+from spoofbench.degrade.chain import apply_chain_to_each
 from spoofbench.degrade.step import Context, Record, Talkers
+from spoofbench.shell.watched import holding
 from spoofbench.store import layout
 from spoofbench.store.bank import Bank
 from spoofbench.store.pcm_store import read_samples
+
+Source = tuple[Path, Mapping[str, Any]]
+"""A store, and a recording's row in its table."""
 
 
 class Renderer(Settings):
@@ -25,6 +34,9 @@ class Renderer(Settings):
     sample_rate: int
     clip: Clip | None
     spliced: bool
+    libraries: dict[str, str] = Field({})
+    files: dict[str, str] = Field({})
+    """The SHA-256 of each of the user's files that a command depends on."""
 
     def store(self, shard: str) -> Path:
         place = layout.hybrids if self.spliced else layout.sources
@@ -43,20 +55,57 @@ class Renderer(Settings):
 
         return split_talkers(self.benchmark, self.split, self.spliced)
 
-    def render(self, store: Path, source: Mapping[str, Any]) -> tuple[Pcm, Record]:
-        clip_id = source["id"]
-        samples, offset = read_samples(store, source), 0
-        if self.clip:
-            samples, offset = crop(samples, self.clip, self.sample_rate, self.seed, clip_id)
-        context = Context(clip_id, self.sample_rate, self.banks, self.talkers)
-        samples, drawn = apply_chain(self.condition.chain, samples, self.seed, context)
-        return samples, {
-            "id": clip_id,
-            "num_samples": len(samples),
-            "pcm_sha256": pcm_sha256(samples),
-            **drawn,
-            "crop_offset": offset,
-            "source_samples": source["num_samples"],
-            "source_sha256": source["pcm_sha256"],
-            "source_gain": source["gain"],
-        }
+    def cropped(self, source: Source) -> tuple[Pcm, int]:
+        """The clean clip, and where in its recording it starts."""
+        store, row = source
+        samples = read_samples(store, row)
+        if not self.clip:
+            return samples, 0
+        return crop(samples, self.clip, self.sample_rate, self.seed, row["id"])
+
+    def render_each(
+        self, sources: Iterable[Source], part: str = "excerpts"
+    ) -> Iterator[tuple[Pcm, Record]]:
+        """`part` names these clips among those of the condition."""
+        job = "/".join([self.benchmark, self.split, self.condition.name, part])
+        waiting: deque[tuple[Mapping[str, Any], int]] = deque()
+
+        def clean_clips() -> Iterator[tuple[Pcm, Context]]:
+            for store, row in sources:
+                samples, offset = self.cropped((store, row))
+                waiting.append((row, offset))
+                yield samples, Context(row["id"], self.sample_rate, self.banks, self.talkers, job)
+
+        with self._as_planned():
+            for samples, drawn in apply_chain_to_each(
+                self.condition.chain, clean_clips(), self.seed
+            ):
+                row, offset = waiting.popleft()
+                record = {
+                    "id": row["id"],
+                    "num_samples": len(samples),
+                    "pcm_sha256": pcm_sha256(samples),
+                    **drawn,
+                    "crop_offset": offset,
+                    "source_samples": row["num_samples"],
+                    "source_sha256": row["pcm_sha256"],
+                    "source_gain": row["gain"],
+                }
+                yield samples, record
+
+    @contextmanager
+    def _as_planned(self) -> Iterator[None]:
+        """Stop unless the libraries and files are those that the recipe and the lock name."""
+        try:
+            found = self.condition.libraries()
+        except ValueError as error:
+            raise SpoofbenchError(f"Condition '{self.condition.name}': {error}") from None
+        for name in (name for name in found if found[name] != self.libraries.get(name)):
+            raise SpoofbenchError(
+                f"This job has {name} {found[name]}, and the run was planned with "
+                f"{self.libraries.get(name)}. Give every machine the same one, and run again."
+            )
+        with ExitStack() as stack:
+            for step in self.condition.commands:
+                stack.enter_context(holding(step, step.run, self.files))
+            yield

@@ -83,6 +83,7 @@ class Benchmark(Settings):
         return self
 
     def _check_condition(self, condition: Condition) -> None:
+        condition.check(self.sample_rate)
         for step in condition.chain:
             step.check(self.sample_rate)
             if self.hybrids and not step.keeps_timing:

@@ -1,5 +1,6 @@
 """Conditions: how the short forms in a config become named chains of steps."""
 
+from collections.abc import Iterable
 from itertools import product
 from typing import Annotated, Any
 
@@ -7,13 +8,16 @@ from pydantic import BeforeValidator, Field, PlainSerializer, SerializationInfo,
 
 from spoofbench.base.errors import examples, suggest
 from spoofbench.base.limits import MAX_CONDITIONS
-from spoofbench.base.registry import STEPS
+from spoofbench.base.registry import STEPS, SUITES
 from spoofbench.base.schema import CLEAN
 from spoofbench.base.settings import Name, Settings, Splits
 from spoofbench.config.messages import explain
+from spoofbench.degrade.command import Command
 from spoofbench.degrade.step import Resource, Step
+from spoofbench.degrade.suites.suite import SUITE_RATE
 
-CONDITION_KEYS = ("name", "splits", "chain")
+CONDITION_KEYS = ("name", "splits", "chain", "grade")
+SUITE = "suite"
 
 
 def _step_parts(written: Any) -> tuple[type[Step], dict[str, Any]]:
@@ -42,26 +46,71 @@ def parse_step(written: Any) -> Step:
 
 
 def _write_step(step: Step, info: SerializationInfo) -> dict[str, Any]:
-    return {step.key: step.model_dump(mode="json", exclude_defaults=info.exclude_defaults)}
+    # Only recipes leave out defaults.
+    unused = set(step.incidental) if info.exclude_defaults else None
+    written = step.model_dump(mode="json", exclude=unused, exclude_defaults=info.exclude_defaults)
+    return {step.key: written}
+
+
+def locked_chain(chain: Iterable[Step]) -> list[dict[str, Any]]:
+    """As a lock's entry holds it."""
+    return [
+        {step.key: step.model_dump(mode="json", exclude=set(step.incidental))} for step in chain
+    ]
 
 
 AnyStep = Annotated[Step, BeforeValidator(parse_step), PlainSerializer(_write_step)]
+
+
+class Grade(Settings):
+    """A condition's place in a suite. Severity 1 is the mildest."""
+
+    suite: str
+    kind: str
+    severity: int
 
 
 class Condition(Settings):
     name: Name
     chain: list[AnyStep] = Field([])
     splits: Splits = Field(["test"], min_length=1)
+    grade: Grade | None = None
 
     @property
     def needs(self) -> frozenset[Resource]:
         return frozenset().union(*(step.needs for step in self.chain))
+
+    @property
+    def keeps_timing(self) -> bool:
+        return all(step.keeps_timing for step in self.chain)
+
+    @property
+    def commands(self) -> list[Command]:
+        return [step for step in self.chain if isinstance(step, Command)]
+
+    @property
+    def is_always_kept(self) -> bool:
+        """Despite `keep_audio: false`. A command's audio is costly, and may not come back alike."""
+        return not self.chain or bool(self.commands)
+
+    def libraries(self) -> dict[str, str]:
+        return {name: version for step in self.chain for name, version in step.libraries().items()}
+
+    def check(self, sample_rate: int) -> None:
+        if self.grade and self.grade.suite in SUITES and sample_rate != SUITE_RATE:
+            raise ValueError(
+                f"the suite '{self.grade.suite}' is defined at {SUITE_RATE} Hz, and its figures "
+                f"would not compare at {sample_rate} Hz. Remove the benchmark's 'sample_rate'."
+            )
 
 
 def _sweep(written: Any) -> list[Step]:
     """One step for each combination of the values that are given as lists."""
     step_type, settings = _step_parts(written)
     swept = {key: settings[key] for key in step_type.sweeps if isinstance(settings.get(key), list)}
+    for key in step_type.sweeps_of_lists:
+        if isinstance(given := settings.get(key), list) and list in map(type, given):
+            swept[key] = given
     if empty := [key for key, values in swept.items() if not values]:
         raise ValueError(f"{step_type.key}: the list for '{empty[0]}' is empty. Give it a value.")
     steps = []
@@ -88,9 +137,13 @@ def _expand(written: Any) -> list[dict[str, Any]]:
         if entry.get(CLEAN) or (CLEAN in entry and len(entry) > 1):
             raise ValueError("'clean' takes no settings: it is built for every split.")
         return []
+    if SUITE in entry:
+        return _expand_suite(entry)
     for key in entry:
         if key not in CONDITION_KEYS and key not in STEPS:
-            known = [*STEPS, *CONDITION_KEYS, CLEAN]
+            known = [*STEPS, *CONDITION_KEYS, CLEAN, SUITE]
+            if key in SUITES:
+                raise ValueError(f"'{key}' is a suite. Write '- suite: {key}'.")
             raise ValueError(f"unknown step or key '{key}'. {suggest(str(key), known)}")
     step = {key: value for key, value in entry.items() if key not in CONDITION_KEYS}
     chain = entry.get("chain", [step])
@@ -103,9 +156,30 @@ def _expand(written: Any) -> list[dict[str, Any]]:
         parts = [str(entry["name"])] if "name" in entry else []
         parts += [step.default_name() for step in (varying if parts else steps)]
         splits = entry.get("splits", ["test"])
-        conditions.append({"name": "_".join(parts), "chain": list(steps), "splits": splits})
+        condition = {"name": "_".join(parts), "chain": list(steps), "splits": splits}
+        conditions.append({**condition, "grade": entry.get("grade")})
         _check_count(len(conditions))
     return conditions
+
+
+def _expand_suite(entry: dict[str, Any]) -> list[dict[str, Any]]:
+    if others := entry.keys() - {SUITE, "splits"}:
+        raise ValueError(
+            f"a suite is fixed, and takes only 'splits'. Remove {examples(others)}, or give it a "
+            "'- ' line of its own."
+        )
+    if not isinstance(entry[SUITE], str):
+        raise ValueError(f"'suite' takes one name, as in 'suite: {next(iter(SUITES))}'.")
+    name = entry[SUITE].lower()
+    return [
+        {
+            "name": f"{kind}_{severity}",
+            "chain": chain,
+            "splits": entry.get("splits", ["test"]),
+            "grade": {"suite": name, "kind": kind, "severity": severity},
+        }
+        for kind, severity, chain in SUITES.load(name).conditions()
+    ]
 
 
 def expand_conditions(written: Any) -> list[dict[str, Any]]:

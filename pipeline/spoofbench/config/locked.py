@@ -10,7 +10,7 @@ from spoofbench.base.registry import BANKS, SPEECH, Registry
 from spoofbench.base.settings import Settings
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.config.clips import ClassMap, Clip, Hybrids
-from spoofbench.config.conditions import parse_step
+from spoofbench.config.conditions import locked_chain, parse_step
 
 
 def _defaults(block: type[Settings]) -> dict[str, Any]:
@@ -37,7 +37,7 @@ _FILLERS = {
     "clip": _block(Clip),
     "classes": _block(ClassMap),
     "hybrids": _block(Hybrids),
-    "chain": lambda chain: [{step.key: step.as_json()} for step in map(parse_step, chain)],
+    "chain": lambda chain: locked_chain(map(parse_step, chain)),
 }
 
 

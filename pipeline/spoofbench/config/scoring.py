@@ -4,6 +4,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
+from spoofbench.base.limits import MAX_QUALITY_CLIPS
 from spoofbench.base.settings import Settings, Words, as_list
 
 FEWEST_RESAMPLES = 20
@@ -24,6 +25,21 @@ class Scoring(Settings):
     )
     eer_level: float = Field(
         0.1, gt=0, lt=1, description="The EER, as a fraction, whose SNR `snr_at_eer_level` gives."
+    )
+    quality_clips: int = Field(
+        100,
+        ge=0,
+        le=MAX_QUALITY_CLIPS,
+        description="Clips a split on which STOI is measured; 0 gives none.",
+    )
+    intelligible_stoi: float = Field(
+        0.75, ge=0, le=1, description="The mean STOI from which `laundered_eer` uses a condition."
+    )
+    breaking_rise: float = Field(
+        0.1,
+        gt=0,
+        lt=1,
+        description="A condition breaks a detector by adding this to its clean EER.",
     )
     eer_variants: bool = Field(
         False, description="Also give `eer_organisers` and `eer_fpr_argmin`, for comparison."

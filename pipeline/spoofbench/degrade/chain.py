@@ -1,41 +1,72 @@
 """Steps in sequence, each with a generator of its own."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from spoofbench.audio.pcm import Pcm
 from spoofbench.base import seeds
 from spoofbench.base.errors import SpoofbenchError
-from spoofbench.degrade.step import Context, Record, Step
+from spoofbench.degrade.step import Context, Input, Record, Step
+
+
+class _Underway(NamedTuple):
+    samples: Pcm
+    context: Context
+    records: list[Record]
 
 
 def apply_chain(
     chain: Sequence[Step], samples: Pcm, seed: object, context: Context
 ) -> tuple[Pcm, Record]:
-    """Degrade one clip. `seed` is the config's seed, or any JSON value that extends it.
+    """Degrade one clip. `seed` is the config's seed, or any JSON value that extends it."""
+    (result,) = apply_chain_to_each(chain, [(samples, context)], seed)
+    return result
+
+
+def apply_chain_to_each(
+    chain: Sequence[Step], clips: Iterable[tuple[Pcm, Context]], seed: object
+) -> Iterator[tuple[Pcm, Record]]:
+    """Degrade clips in order. They pass one at a time, but for a step that gathers them.
 
     A step's draws do not depend on its place in the chain, so a chain is paired with the
     conditions that hold its steps alone. A column recorded twice gets `_2` the second time.
     """
-    record: Record = {}
-    output_gain = 1.0
-    step_uses: Counter[str] = Counter()
-    column_uses: Counter[str] = Counter()
+    stream: Iterator[_Underway] = (_Underway(samples, context, []) for samples, context in clips)
+    uses: Counter[str] = Counter()
     for step in chain:
-        step_uses[step.key] += 1
-        rng = seeds.generator(
-            seed, context.clip_id, step.key, step_uses[step.key], step.seed_fields()
-        )
-        try:
-            samples, drawn = step.apply(samples, rng, context)
-        except ValueError as error:
-            raise SpoofbenchError(
-                f"Clip '{context.clip_id}', step '{step.key}': {error}"
-            ) from error
-        output_gain *= float(drawn.pop("output_gain", None) or 1.0)
-        for column, value in drawn.items():
-            column_uses[column] += 1
-            record[column if column_uses[column] == 1 else f"{column}_{column_uses[column]}"] = (
-                value
-            )
-    return samples, {"output_gain": output_gain, **record}
+        uses[step.key] += 1
+        stream = _through(step, uses[step.key], stream, seed)
+    return ((clip.samples, _merged(clip.records)) for clip in stream)
+
+
+def _through(step: Step, use: int, clips: Iterator[_Underway], seed: object) -> Iterator[_Underway]:
+    waiting: deque[tuple[Context, list[Record]]] = deque()
+
+    def inputs() -> Iterator[Input]:
+        for samples, context, records in clips:
+            waiting.append((context, records))
+            rng = seeds.generator(seed, context.clip_id, step.key, use, step.seed_fields())
+            yield Input(samples, rng, context)
+
+    try:
+        for samples, drawn in step.apply_to_each(inputs()):
+            context, records = waiting.popleft()
+            yield _Underway(samples, context, [*records, drawn])
+    except ValueError as error:
+        if not waiting:
+            raise
+        clip_id = waiting[0][0].clip_id
+        raise SpoofbenchError(f"Clip '{clip_id}', step '{step.key}': {error}") from error
+
+
+def _merged(records: list[Record]) -> Record:
+    merged: Record = {}
+    output_gain = 1.0
+    uses: Counter[str] = Counter()
+    for record in records:
+        output_gain *= float(record.pop("output_gain", None) or 1.0)
+        for column, value in record.items():
+            uses[column] += 1
+            merged[column if uses[column] == 1 else f"{column}_{uses[column]}"] = value
+    return {"output_gain": output_gain, **merged}

@@ -18,10 +18,14 @@ SnrDb = Annotated[float, Field(ge=-40, le=80)]
 class AdditiveNoise(Step):
     """What `noise` and `mixed` share."""
 
-    source: Literal["recorded", "white", "pink", "brown", "babble"] = Field(
+    sweeps_of_lists: ClassVar[tuple[str, ...]] = ("categories",)
+
+    source: Literal["recorded", "white", "pink", "brown", "babble", "ambient"] = Field(
         "recorded", description="`recorded` draws from the benchmark's `noise`."
     )
-    categories: Words = Field([], description="Of recorded noise. Default: all.")
+    categories: Words = Field(
+        [], description="Of recorded noise. Default: all. A list of lists sweeps."
+    )
     talkers: int = Field(5, ge=1, le=50, description="Voices in babble.")
     level: Literal["whole", "active"] = Field(
         "whole", description="Whether the SNR is of the whole clip or of its active speech."
@@ -56,6 +60,8 @@ class AdditiveNoise(Step):
             return noise_sources.recorded(count, self.categories, rng, context)
         if self.source == "babble":
             return noise_sources.babble(count, self.talkers, rng, context)
+        if self.source == "ambient":
+            return noise_sources.ambient(count, rng, context.sample_rate)
         return noise_sources.coloured(self.source, count, rng, context.sample_rate)
 
     def _add(

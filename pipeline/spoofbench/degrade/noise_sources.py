@@ -1,4 +1,4 @@
-"""Stretches of noise to mix in: recorded, coloured, or babble."""
+"""Stretches of noise to mix in: recorded, coloured, ambient or babble."""
 
 import math
 from collections.abc import Sequence
@@ -16,6 +16,10 @@ OFFSET_DRAWS = 50
 LOWEST_HZ = 20
 # Made-up noise is rounded to 16 bits at this RMS, before it is brought to its SNR.
 WORKING_RMS = 3000.0
+# Ambient noise is shaped at octaves from here up. Amplitudes are drawn from these ranges.
+AMBIENT_LOWEST_HZ = 62.5
+AMBIENT_FALL_AN_OCTAVE, AMBIENT_RIPPLE, AMBIENT_SWELL = (0.45, 0.8), (0.5, 1.0), (0.4, 1.0)
+AMBIENT_SWELL_SECONDS = 0.25
 
 
 @dataclass(frozen=True)
@@ -68,6 +72,22 @@ def coloured(colour: str, count: int, rng: np.random.Generator, sample_rate: int
         # A ten-minute clip's spectrum takes 134 MB.
         del spectrum
     return NoiseCrop(at_working_level(signal), colour, colour, 0)
+
+
+def ambient(count: int, rng: np.random.Generator, sample_rate: int) -> NoiseCrop:
+    """A made-up background: an uneven, falling spectrum of its own, at a level that wanders."""
+    octaves = AMBIENT_LOWEST_HZ * (1 << np.arange(11))
+    falling = np.cumprod(np.full(len(octaves), rng.uniform(*AMBIENT_FALL_AN_OCTAVE)))
+    heights = falling * rng.uniform(*AMBIENT_RIPPLE, len(octaves))
+    size = 1 << max(count - 1, 255).bit_length()
+    hertz = np.arange(size // 2 + 1) * (sample_rate / size)
+    spectrum = np.fft.rfft(rng.standard_normal(size))
+    spectrum *= np.interp(hertz, [LOWEST_HZ, *octaves], [0, *heights])
+    signal = np.fft.irfft(spectrum, size)[:count]
+    hop = round(AMBIENT_SWELL_SECONDS * sample_rate)
+    knots = np.arange(0, count + hop, hop)
+    signal *= np.interp(np.arange(count), knots, rng.uniform(*AMBIENT_SWELL, len(knots)))
+    return NoiseCrop(at_working_level(signal), "ambient", "ambient", 0)
 
 
 def babble(count: int, talkers: int, rng: np.random.Generator, context: Context) -> NoiseCrop:

@@ -19,6 +19,7 @@ MAX_RESPONSE_SECONDS = 30
 class Reverb(Step):
     key: ClassVar[str] = "reverb"
     sweeps: ClassVar[tuple[str, ...]] = ("rt60_seconds", "drr_db")
+    sweeps_of_lists: ClassVar[tuple[str, ...]] = ("categories",)
 
     rt60_seconds: float | None = Field(
         None,

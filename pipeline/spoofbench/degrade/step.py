@@ -1,7 +1,8 @@
 """What every degradation is: its settings, and a pure function of samples and a generator."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, Protocol
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Protocol
 
 import numpy as np
 
@@ -30,6 +31,14 @@ class Context:
     sample_rate: int
     banks: "dict[str, Bank]" = field(default_factory=dict)
     talkers: Talkers | None = None
+    job: str = "clips"
+    """Names the clips that are degraded together, in messages and in the path of a log."""
+
+
+class Input(NamedTuple):
+    samples: Pcm
+    rng: np.random.Generator
+    context: Context
 
 
 class Step(Settings):
@@ -37,6 +46,10 @@ class Step(Settings):
     """The step's name in a config, and in `registry.STEPS`."""
     sweeps: ClassVar[tuple[str, ...]] = ()
     """Settings for which a list makes one condition a value."""
+    sweeps_of_lists: ClassVar[tuple[str, ...]] = ()
+    """Settings that take a list, and for which a list of lists makes one condition each."""
+    incidental: ClassVar[frozenset[str]] = frozenset()
+    """Settings that cannot change the samples, and so stay out of recipes and locks."""
     seeded_by: ClassVar[tuple[str, ...]] = ()
     """Settings hashed into the seed. Frozen: a change here changes released samples."""
 
@@ -60,6 +73,10 @@ class Step(Settings):
     def check(self, sample_rate: int) -> None:
         """Raise ValueError, with the remedy, if the settings cannot work at this rate."""
 
+    def libraries(self) -> dict[str, str]:
+        """For the lock: versions of what it uses beyond the libraries that every lock names."""
+        return {}
+
     def default_name(self) -> str:
         raise NotImplementedError
 
@@ -71,8 +88,20 @@ class Step(Settings):
         """Return new samples and their record. Failure raises; it never returns the input."""
         raise NotImplementedError
 
+    def apply_to_each(self, clips: Iterable[Input]) -> Iterator[tuple[Pcm, Record]]:
+        """One result a clip, in order. A ValueError is blamed on the clip whose result is next."""
+        return (self.apply(*clip) for clip in clips)
+
     def seed_fields(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.seeded_by}
+
+
+class BatchStep(Step):
+    """Defines `apply_to_each`, to share a process among clips. None may affect another."""
+
+    def apply(self, samples: Pcm, rng: np.random.Generator, context: Context) -> tuple[Pcm, Record]:
+        (result,) = self.apply_to_each([Input(samples, rng, context)])
+        return result
 
 
 def number_name(value: float) -> str:

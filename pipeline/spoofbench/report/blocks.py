@@ -8,10 +8,17 @@ from typing import TYPE_CHECKING, ClassVar, Literal, TypeVar
 if TYPE_CHECKING:
     from matplotlib.figure import Figure as Canvas
 
-Unit = Literal["percent", "points", "cost", "decimal", "count"]
+Unit = Literal["percent", "points", "cost", "decimal", "index", "count"]
 Item = TypeVar("Item")
 UNDEFINED = "n/a"
-_FORMATS = {"percent": ".2f", "points": "+.2f", "cost": ".4f", "decimal": ".2f", "count": ",.0f"}
+_FORMATS = {
+    "percent": ".2f",
+    "points": "+.2f",
+    "cost": ".4f",
+    "decimal": ".2f",
+    "index": ".3f",
+    "count": ",.0f",
+}
 
 
 def known(value: float | None) -> bool:
@@ -29,6 +36,8 @@ class Number:
     std: float | None = None
     shade: float | None = None
     """From 0 to 1: how dark its cell is in a heat map."""
+    remark: str = ""
+    """Stands where the interval would."""
 
     def _show(self, value: float | None) -> str:
         if value is None or not known(value):
@@ -47,7 +56,7 @@ class Number:
             return f"± {self._show(self.std).lstrip('+')}"
         if known(self.low) or known(self.high):
             return f"[{self._show(self.low)}, {self._show(self.high)}]"
-        return ""
+        return self.remark
 
     def __str__(self) -> str:
         return f"{self.text} {self.spread}".strip()

@@ -34,7 +34,9 @@ def against_snr(
 ) -> list[Plot]:
     """One figure with a panel for each sweep, or none."""
     scored = results.conditions_of(systems)
-    sweeps = snr_sweeps([each for each in results.benchmark.conditions if each.name in scored])
+    sweeps = snr_sweeps(
+        [each for each in results.benchmark.conditions if each.name in scored and not each.grade]
+    )
     if not sweeps:
         return []
     shown = dict(list(sweeps.items())[:MOST_SWEEPS])
@@ -73,8 +75,15 @@ def _draw(sweeps: dict[str, Sweep], systems: list[System], metric: str, canvas: 
         panels.append(axes)
     top = min(max(panels[0].get_ylim()[1], 1), 100)
     panels[0].set_ylim(-0.02 * top, 1.02 * top)
-    labels = [label(system.label) for system in systems]
-    columns = min(max(int(canvas.get_figwidth() / (0.7 + 0.07 * max(map(len, labels)))), 1), 4)
+    legend_above(canvas, lines, [system.label for system in systems])
+
+
+def legend_above(
+    canvas: "Canvas", lines: list[Any], names: list[str], most_columns: int = 5
+) -> None:
+    labels = [label(name) for name in names]
+    fitting = int(canvas.get_figwidth() / (0.7 + 0.07 * max(map(len, labels))))
+    columns = min(max(fitting, 1), most_columns)
     canvas.legend(lines, labels, loc="outside upper center", ncols=columns, handlelength=3)
 
 
@@ -85,11 +94,11 @@ def _draw_sweep(axes: "Axes", sweep: Sweep, systems: list[System], metric: str) 
     lines = []
     for position, system in enumerate(systems):
         style = {**line_style(position), "marker": MARKERS[position % len(MARKERS)]}
-        points = [_percent(system.number(Lookup(name), metric)) for _, name in sweep]
+        points = [percent_band(system.number(Lookup(name), metric)) for _, name in sweep]
         values, lows, highs = np.array(points).T
         axes.fill_between(levels, lows, highs, color=style["color"], alpha=0.15, linewidth=0)
         lines += axes.plot(levels, values, markevery=-(-len(levels) // MOST_TICKS), **style)
-        value, low, high = _percent(system.number(Lookup(CLEAN), metric))
+        value, low, high = percent_band(system.number(Lookup(CLEAN), metric))
         beside = clean_at - step * 0.5 * (position - (len(systems) - 1) / 2) / len(systems)
         axes.plot([beside] * 2, [low, high], color=style["color"], linewidth=1)
         axes.plot([beside], [value], **style)
@@ -101,7 +110,7 @@ def _draw_sweep(axes: "Axes", sweep: Sweep, systems: list[System], metric: str) 
     return lines
 
 
-def _percent(number: Number) -> Floats:
+def percent_band(number: Number) -> Floats:
     """The value and the ends of its band, NaN where unknown."""
     value, low, high, std = np.array([number.value, number.low, number.high, number.std], float)
     return 100 * np.array(

@@ -1,8 +1,8 @@
 """The shapes of table that several sections use."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from spoofbench.report.blocks import Cell, Table, count
+from spoofbench.report.blocks import Cell, Number, Table, count, known
 from spoofbench.report.results import BenchmarkResults, Lookup, System
 from spoofbench.scoring.metrics.table import metric_named
 
@@ -47,3 +47,37 @@ def metric_by_condition(
     columns = ["Condition", *(metric_named(name).heading for name in metrics)]
     title = f"{title}: {system.label}"
     return Table([name, system.label], title, columns, rows, caption, folded=folded)
+
+
+def paired_tests(
+    systems: list[System], at: Lookup, metric: str, title: str, name: Sequence[str]
+) -> Iterator[Table]:
+    """Every pair of detectors on one figure, for which lower is better."""
+    rows: list[list[Cell]] = []
+    for system in systems:
+        for place in system.rows:
+            if (
+                place.versus
+                and place._replace(versus="", fold="") == at
+                and metric in system.at(place)
+            ):
+                other = place.versus.removeprefix("detector:")
+                gap = system.number(place._replace(fold=""), metric)
+                rows.append(
+                    [f"{system.label} minus {other}", gap, _better(gap, system.label, other)]
+                )
+    if rows:
+        yield Table(
+            [*name, "between_detectors"],
+            f"{title}: paired tests",
+            ["Pair", "Difference (points)", "Better"],
+            rows,
+            "Both detectors are resampled on the same clips. One is named where the 95 % interval "
+            "excludes 0. Each pair is tested alone, so among many an odd one may pass by chance.",
+        )
+
+
+def _better(gap: Number, this: str, other: str) -> str:
+    if not (known(gap.low) and known(gap.high)):
+        return "no interval"
+    return this if (gap.high or 0) < 0 else other if (gap.low or 0) > 0 else "undecided"

@@ -12,9 +12,14 @@ from spoofbench.config.detectors import Detector
 from spoofbench.report.blocks import Number, Unit, known
 from spoofbench.report.colours import error_shade
 from spoofbench.scoring.evaluate.evaluation import ALL, MEAN, STD
+from spoofbench.scoring.metrics.bootstrap import Figure
 from spoofbench.scoring.metrics.table import metric_named
+from spoofbench.scoring.read.quality import read_stoi
 from spoofbench.scoring.read.stored import read_metrics
 from spoofbench.store import layout, storage
+
+Kinds = dict[str, dict[int, str]]
+"""A suite's conditions, by kind and severity."""
 
 
 class Lookup(NamedTuple):
@@ -100,6 +105,17 @@ class BenchmarkResults:
     """On the test split, or the last one that the detector scored."""
     on_other_splits: list[System]
     notes: list[dict[str, str]]
+    stoi: dict[str, dict[str, Figure]] = field(default_factory=dict)
+    """By split and condition."""
+
+    @property
+    def suites(self) -> dict[str, Kinds]:
+        found: dict[str, Kinds] = {}
+        for condition in self.benchmark.conditions:
+            if grade := condition.grade:
+                kinds = found.setdefault(grade.suite, {})
+                kinds.setdefault(grade.kind, {})[grade.severity] = condition.name
+        return found
 
     def with_metric(self, metric: str) -> list[System]:
         return [system for system in self.systems if metric in system.metrics()]
@@ -112,8 +128,9 @@ class BenchmarkResults:
 def load_results(
     benchmark: Benchmark, detectors: list[Detector], splits: list[str]
 ) -> BenchmarkResults:
+    stoi = read_stoi(layout.quality(benchmark.name))
     if not detectors:
-        return BenchmarkResults(benchmark, [], [], [])
+        return BenchmarkResults(benchmark, [], [], [], stoi)
     metrics = read_metrics(layout.metrics(benchmark.name))
     systems: list[System] = []
     others: list[System] = []
@@ -124,7 +141,7 @@ def load_results(
             found = _systems(benchmark, detector, rows[rows["split"] == split])
             (systems if split == scored[-1] else others).extend(found)
     notes = storage.read_json(layout.metric_notes(benchmark.name))["notes"]
-    return BenchmarkResults(benchmark, systems, others, notes)
+    return BenchmarkResults(benchmark, systems, others, notes, stoi)
 
 
 def _systems(benchmark: Benchmark, detector: Detector, rows: pd.DataFrame) -> list[System]:

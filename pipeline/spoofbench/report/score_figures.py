@@ -59,7 +59,7 @@ def score_figures(results: BenchmarkResults, systems: list[System]) -> list[Plot
             f" Drawn: {len(conditions)} of {len(every)} conditions, "
             f"{len(panels)} of {len(systems)} detectors."
         )
-    rows, columns = _grid(len(panels))
+    rows, columns = grid_for(len(panels))
     width = (4.2, 6.4, 9.0)[columns - 1]
     return [
         Plot(
@@ -104,7 +104,7 @@ def _read(results: BenchmarkResults, system: System, conditions: list[str]) -> d
     return found
 
 
-def _grid(panels: int) -> tuple[int, int]:
+def grid_for(panels: int) -> tuple[int, int]:
     columns = 2 if panels == 4 else min(panels, 3)
     return math.ceil(panels / columns), columns
 
@@ -129,7 +129,7 @@ def _draw_det(panels: Panels, conditions: list[str], canvas: "Canvas") -> None:
     limits = probit([lowest, 0.97])
     lines = {}
     for position, (title, by_condition) in enumerate(panels.items(), start=1):
-        axes = canvas.add_subplot(*_grid(len(panels)), position)
+        axes = canvas.add_subplot(*grid_for(len(panels)), position)
         axes.plot(limits, limits, color="#b8bec6", linewidth=0.8)
         for condition, scores in by_condition.items():
             x, y = (probit(np.clip(rates, lowest, 0.97)) for rates in det_points(scores))
@@ -147,7 +147,7 @@ def _draw_det(panels: Panels, conditions: list[str], canvas: "Canvas") -> None:
 
 def _draw_distributions(panels: Panels, canvas: "Canvas") -> None:
     for position, (title, by_condition) in enumerate(panels.items(), start=1):
-        axes = canvas.add_subplot(*_grid(len(panels)), position)
+        axes = canvas.add_subplot(*grid_for(len(panels)), position)
         _draw_ridges(axes, by_condition)
         axes.set(title=label(title), xlabel="Score (higher is bona fide)")
     canvas.legend(axes.patches[:2], ["bona fide", "spoof"], loc="outside upper center", ncols=2)

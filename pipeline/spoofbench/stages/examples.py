@@ -1,4 +1,4 @@
-"""A few clips in every condition, for the report. Rendered anew: their shards may be deleted."""
+"""A few clips in every condition, for the report."""
 
 from itertools import islice
 
@@ -6,6 +6,7 @@ import pyarrow as pa
 
 from spoofbench.audio import flac
 from spoofbench.base import seeds
+from spoofbench.stages.excerpts import excerpts, sources_of
 from spoofbench.stages.settings.results import ExamplesSettings
 from spoofbench.store import layout, storage
 
@@ -32,11 +33,10 @@ def run(settings: ExamplesSettings) -> None:
         if turn < len(by_label[label])
     )
     examples = []
-    for row in islice(turns, count):
-        store = clean.store(settings.shards[row["shard"]])
-        (source,) = storage.read_table(store).slice(row["row"], 1).to_pylist()
-        for renderer in renderers:
-            samples, _ = renderer.render(store, source)
+    chosen = list(islice(turns, count))
+    sources = sources_of(clean, settings.shards, chosen)
+    for renderer in renderers:
+        for row, (samples, _) in zip(chosen, excerpts(renderer, sources), strict=True):
             rate = renderer.sample_rate
             audio = flac.encode(samples[: MAX_SECONDS * rate], rate)
             place = {"split": clean.split, "condition": renderer.condition.name}

@@ -42,7 +42,7 @@ def run(settings: ManifestSettings) -> None:
         "condition": settings.condition,
         "shard_count": len(settings.shards),
         "sources": settings.sources,
-        "libraries": {name: version(name) for name in LIBRARIES},
+        "libraries": {name: version(name) for name in LIBRARIES} | settings.libraries,
         "settings": settings.locked,
         "portable": settings.portable,
         **digest_manifest(manifest),

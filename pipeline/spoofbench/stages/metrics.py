@@ -7,11 +7,14 @@ from concurrent.futures.process import BrokenProcessPool
 
 from spoofbench.base.errors import SpoofbenchError
 from spoofbench.base.progress import with_progress
+from spoofbench.base.schema import CLEAN
 from spoofbench.config.detectors import Detector
 from spoofbench.scoring.evaluate import comparisons
 from spoofbench.scoring.evaluate.condition import Thresholds, dev_thresholds, score_condition
 from spoofbench.scoring.evaluate.evaluation import Evaluation, Note
+from spoofbench.scoring.evaluate.laundering import laundering, open_to_attacker
 from spoofbench.scoring.evaluate.split_scorer import SplitScorer, check_columns
+from spoofbench.scoring.read.quality import read_stoi
 from spoofbench.shell.watched import check_files
 from spoofbench.stages.settings.results import MetricsSettings
 from spoofbench.store import layout, spreadsheet, storage
@@ -51,12 +54,26 @@ def run(settings: MetricsSettings, threads: int = 1) -> None:
         results.notes += part.notes
     measured = dict(results.figures)
     results.add(comparisons.versus_clean(measured))
-    results.add(comparisons.between_detectors(measured, [each.name for each in detectors]))
-    summary = comparisons.robustness(measured, benchmark, scoring.eer_level)
+    stoi = _mean_stoi(benchmark.name) if settings.has_quality else {}
+    summary = comparisons.robustness(measured, benchmark, scoring, stoi)
+    for split, scorer in scorers.items():
+        if stoi.get(split, {}).keys() - {CLEAN}:
+            conditions = open_to_attacker(stoi[split], scoring.intelligible_stoi)
+            summary.add(laundering(scorer, conditions).figures)
+    names = [each.name for each in detectors]
+    results.add(comparisons.between_detectors(measured, names))
     results.add(summary.figures)
+    results.add(comparisons.between_detectors(summary.figures, names))
     results.notes += [*summary.notes, *_notes_on_method(scorers, thresholds, detectors)]
     spreadsheet.write_csv(layout.metrics(benchmark.name), results.table())
     storage.write_json(layout.metric_notes(benchmark.name), {"notes": results.merged_notes()})
+
+
+def _mean_stoi(benchmark: str) -> dict[str, dict[str, float]]:
+    return {
+        split: {condition: figure.value for condition, figure in figures.items()}
+        for split, figures in read_stoi(layout.quality(benchmark)).items()
+    }
 
 
 def _process_count(jobs: list[Job], threads: int) -> int:

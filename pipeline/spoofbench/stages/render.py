@@ -20,11 +20,10 @@ def run(settings: RenderSettings, feature_sets: Sequence[FeaturesSettings] = ())
     sources = storage.read_table(store)
 
     def render_each(writers: list[shards.AddClip]) -> Iterator[Record]:
-        rows = with_progress(storage.iter_rows(sources), len(sources), audio)
-        for row, source in enumerate(rows):
-            samples, record = renderer.render(store, source)
+        clips = renderer.render_each(((store, row) for row in storage.iter_rows(sources)), shard)
+        for row, (samples, record) in enumerate(with_progress(clips, len(sources), audio)):
             for add in writers:
-                add(source["id"], samples, str(record["pcm_sha256"]))
+                add(str(record["id"]), samples, str(record["pcm_sha256"]))
             yield {**record, "shard": layout.shard_number(shard), "row": row}
 
     if renderer.clip:

@@ -14,10 +14,12 @@ from spoofbench.report.sections.data_sheet import data_sheet, introduction
 from spoofbench.report.sections.detection import detection, fixed_threshold
 from spoofbench.report.sections.differences import differences
 from spoofbench.report.sections.generalisation import generalisation
+from spoofbench.report.sections.intelligibility import intelligibility
 from spoofbench.report.sections.localisation import localisation
 from spoofbench.report.sections.methods import methods
 from spoofbench.report.sections.provenance import credits_section, provenance
 from spoofbench.report.sections.slices import slices
+from spoofbench.report.sections.suites import suites
 from spoofbench.report.sections.summary import (
     as_plain_text,
     benchmark_warnings,
@@ -52,9 +54,11 @@ def run(settings: ReportSettings) -> None:
 def _benchmark(config: Config, results: BenchmarkResults, audit: Mapping[str, Any]) -> Section:
     benchmark = results.benchmark
     parts = {
+        "Suites": suites(results),
         "Classification": classification(results),
         "Detection": detection(results, config.scoring),
         "Fixed threshold": fixed_threshold(results),
+        "Intelligibility": intelligibility(results, config.scoring),
         "Localisation": localisation(results),
         "Differences": differences(results),
         "Slices": slices(results),
@@ -63,11 +67,10 @@ def _benchmark(config: Config, results: BenchmarkResults, audit: Mapping[str, An
         "Audit": audit_section(audit),
     }
     if not all(system.classifies for system in results.systems):
-        parts = {
-            "Detection": parts["Detection"],
-            "Fixed threshold": parts["Fixed threshold"],
-            **parts,
-        }
+        first = ["Suites", "Detection", "Intelligibility", "Fixed threshold"]
+        if results.suites:
+            first.insert(1, "Intelligibility")
+        parts = {title: parts[title] for title in first} | parts
     if config.report.audio_examples:
         share = len(benchmark.conditions) / sum(len(each.conditions) for each in config.benchmarks)
         parts["Listen"] = listening.listening(benchmark, share * listening.BUDGET_BYTES)

@@ -79,7 +79,7 @@ def compare(
             result.notices.append(f"Accepted {line}")
         entries[about["condition"]] = built
         result.content["sources"] |= about["sources"]
-        result.content["libraries"] = about["libraries"]
+        result.content["libraries"] |= about["libraries"]
         result.changed = True
     if not plugins.items() <= locked_versions.items() and not result.warnings:
         result.content["plugins"] = {**result.content.get("plugins", {}), **plugins}

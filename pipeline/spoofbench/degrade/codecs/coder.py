@@ -2,8 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from spoofbench.audio.pcm import Floats
+
+if TYPE_CHECKING:
+    from spoofbench.degrade.codecs.system import SystemCodec
 
 
 @dataclass(frozen=True)
@@ -34,7 +38,7 @@ class Coder:
     title: str
     sample_rates: tuple[int, ...]
     """In ascending order."""
-    bit_rates: Callable[[int], Span | tuple[int, ...]]
+    bit_rates: Callable[[int], Span | tuple[float, ...]]
     """The kbit/s that it can do at one of `sample_rates`."""
     round_trip: Callable[[Floats, int, float], Decoded]
     """(signal within full scale, one of `sample_rates`, kbit/s)."""
@@ -43,6 +47,10 @@ class Coder:
     """How far the delay may be from the declared one. Within this it is measured for each clip."""
     portable: bool = False
     """Only integer codecs are: the others choose SIMD routines at run time."""
+    by_quality: Callable[[Floats, int, float], Decoded] | None = None
+    """Like `round_trip`, with a quality in place of the bit rate."""
+    system: "SystemCodec | None" = None
+    """Set if it runs in the system's FFmpeg."""
 
     def rate_for(self, sample_rate: int) -> int:
         """The lowest rate that loses no bandwidth, or else the highest."""

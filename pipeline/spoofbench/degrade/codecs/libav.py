@@ -22,6 +22,7 @@ def round_trip(
     sample_format: str,
     delay: int = 0,
     options: Mapping[str, str] | None = None,
+    decoder_options: Mapping[str, str] | None = None,
 ) -> Decoded:
     """`delay` is the number of leading samples that the decoder does not drop by itself."""
     import av
@@ -38,7 +39,7 @@ def round_trip(
         reader = _context(decoder, "r", sample_rate)
         reader.extradata = writer.extradata
         # In floats, overshoot survives to be scaled rather than clipped.
-        reader.options = {"request_sample_fmt": sample_format}
+        reader.options = {"request_sample_fmt": sample_format, **(decoder_options or {})}
         frames = [frame for packet in [*packets, None] for frame in reader.decode(packet)]
     except av.FFmpegError as error:
         raise ValueError(f"{encoder} failed at {sample_rate} Hz: {error}") from None

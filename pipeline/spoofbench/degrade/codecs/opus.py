@@ -8,7 +8,7 @@ from spoofbench.degrade.codecs.coder import Coder, Span
 OPUS = Coder(
     "Opus",
     sample_rates=(8000, 12000, 16000, 24000, 48000),
-    bit_rates=lambda sample_rate: Span(6, 256),
+    bit_rates=lambda sample_rate: Span(4, 256),
     round_trip=partial(
         libav.round_trip,
         encoder="libopus",

@@ -1,4 +1,4 @@
-"""Telephone codecs. Each has one sample rate and one bit rate, and works in integers."""
+"""Telephone codecs. Each has one sample rate, and works in integers."""
 
 import io
 from collections.abc import Callable
@@ -31,6 +31,20 @@ def _by_libsndfile(subtype: str, signal: Floats, sample_rate: int, kbps: float) 
     return Decoded(pcm.to_float(decoded), sample_rate, 8 * len(stream) / milliseconds)
 
 
+def _g726(signal: Floats, sample_rate: int, kbps: float) -> Decoded:
+    # The stream has no header that would tell the decoder.
+    bits = {"bits_per_coded_sample": str(round(kbps * 1000 / sample_rate))}
+    return libav.round_trip(
+        signal,
+        sample_rate,
+        kbps,
+        encoder="g726",
+        decoder="g726",
+        sample_format="s16",
+        decoder_options=bits,
+    )
+
+
 def _coder(
     title: str, sample_rate: int, kbps: int, round_trip: Callable[[Floats, int, float], Decoded]
 ) -> Coder:
@@ -42,6 +56,7 @@ def _coder(
 G711_MULAW = _coder("G.711 mu-law", 8000, 64, partial(_by_libsndfile, "ULAW"))
 G711_ALAW = _coder("G.711 A-law", 8000, 64, partial(_by_libsndfile, "ALAW"))
 GSM = _coder("GSM 06.10 full rate", 8000, 13, partial(_by_libsndfile, "GSM610"))
+G726 = Coder("G.726", (8000,), lambda _: (16, 24, 32, 40), _g726, portable=True)
 G722 = _coder(
     "G.722",
     16000,

@@ -1,14 +1,16 @@
-"""Jobs from scores and manifests to metrics, the audit, the report and exports."""
+"""Jobs from scores and manifests to quality, metrics, the audit, the report and exports."""
 
 from pathlib import Path
 
 from spoofbench.base.errors import SpoofbenchError, examples
+from spoofbench.base.registry import STEPS
 from spoofbench.base.schema import CLEAN
 from spoofbench.config.benchmark import Benchmark
+from spoofbench.config.conditions import Condition
 from spoofbench.config.exports import Export
 from spoofbench.config.root import Config
 from spoofbench.engine.planning.builder import Builder
-from spoofbench.engine.planning.estimate import FEATURE_MS
+from spoofbench.engine.planning.estimate import FEATURE_MS, chain_ms
 from spoofbench.engine.planning.scan import SplitScan
 from spoofbench.engine.planning.splits import SplitPlanner
 from spoofbench.scoring.metrics.table import requested
@@ -19,12 +21,16 @@ from spoofbench.stages.settings.results import (
     ExportSettings,
     MeasureSettings,
     MetricsSettings,
+    QualitySettings,
+    StoiSettings,
 )
 from spoofbench.store import layout
 
 # Scoring is worth a pool of processes only on a large benchmark.
 MANY_SHARDS = 40
 METRICS_THREADS = 6
+# CPU milliseconds for a second of audio.
+STOI_MS = 8.0
 
 
 def plan_results(
@@ -37,6 +43,7 @@ def plan_results(
     """`scored` are the manifests and score shards. Returns what the report reads beside them."""
     name, checked = benchmark.name, layout.lock_checked(benchmark.name)
     requested(config.scoring.metrics)
+    quality = _plan_quality(builder, config, name, planners)
     settings = MetricsSettings(
         benchmark=benchmark,
         splits=list(planners),
@@ -44,12 +51,13 @@ def plan_results(
         scoring=config.scoring,
         seed=config.seed,
         files={file: hash_of(file) for file in _asv_files(benchmark)},
+        has_quality=True,
         depends_on=config.plugins_of(benchmark),
     )
     metrics = [layout.metrics(name), layout.metric_notes(name)]
     threads = METRICS_THREADS if len(scored) > MANY_SHARDS else 1
-    builder.add(settings, metrics, [checked, *scored], resources={"threads": threads})
-    files = [*metrics, _plan_audit(builder, benchmark, planners)]
+    builder.add(settings, metrics, [checked, quality, *scored], resources={"threads": threads})
+    files = [*metrics, quality, _plan_audit(builder, benchmark, planners)]
     if config.report.audio_examples:
         files.append(_plan_examples(builder, list(planners.values())[-1], config))
     return files
@@ -62,6 +70,46 @@ def _asv_files(benchmark: Benchmark) -> list[str]:
 
     key = key_beside(Path(benchmark.asv_scores).expanduser())
     return [benchmark.asv_scores, *([str(key)] if key else [])]
+
+
+def _plan_quality(
+    builder: Builder, config: Config, name: str, planners: dict[str, SplitPlanner]
+) -> Path:
+    scoring, measured, listed = config.scoring, [], {}
+    for split, planner in planners.items():
+        conditions = planner.benchmark.conditions_of(split)
+        if len(conditions) > 1 and scoring.quality_clips:
+            listed[split] = {condition.name: condition.keeps_timing for condition in conditions}
+            measured += [
+                _plan_stoi(builder, planner, condition, scoring.quality_clips)
+                for condition in conditions
+                if condition.keeps_timing
+            ]
+    settings = QualitySettings(
+        benchmark=name, conditions=listed, bootstrap=scoring.bootstrap, seed=config.seed
+    )
+    builder.add(settings, [layout.quality(name)], measured)
+    return layout.quality(name)
+
+
+def _plan_stoi(builder: Builder, planner: SplitPlanner, condition: Condition, clips: int) -> Path:
+    settings = StoiSettings(
+        renderer=planner.renderer(condition),
+        shards=planner.scan.shards,
+        clips=clips,
+        depends_on=STEPS.providers(step.key for step in condition.chain),
+    )
+    audio_seconds = min(clips, planner.scan.clips) * planner.clip_seconds
+    builder.add(
+        settings,
+        [layout.stoi(*settings.place)],
+        planner.files_for_excerpts(condition),
+        planner.listing,
+        resources=planner.memory,
+        together=("stoi", planner.name, planner.split),
+        seconds=audio_seconds * (STOI_MS + chain_ms(condition.chain)) / 1000,
+    )
+    return layout.stoi(*settings.place)
 
 
 def _plan_audit(builder: Builder, benchmark: Benchmark, planners: dict[str, SplitPlanner]) -> Path:
@@ -87,8 +135,6 @@ def _plan_audit(builder: Builder, benchmark: Benchmark, planners: dict[str, Spli
 
 def _plan_examples(builder: Builder, planner: SplitPlanner, config: Config) -> Path:
     name, conditions = planner.name, planner.benchmark.conditions_of(planner.split)
-    stores = layout.with_samples(*planner.stores.values())
-    resources = [path for condition in conditions for path in planner.resources_of(condition)]
     settings = ExamplesSettings(
         benchmark=name,
         renderers=[planner.renderer(condition) for condition in conditions],
@@ -96,7 +142,7 @@ def _plan_examples(builder: Builder, planner: SplitPlanner, config: Config) -> P
         count=config.report.audio_examples,
         depends_on=config.plugins_of(planner.benchmark),
     )
-    inputs = [layout.manifest(name, planner.split, CLEAN), *stores, *resources]
+    inputs = [path for condition in conditions for path in planner.files_for_excerpts(condition)]
     builder.add(settings, [layout.examples(name)], inputs)
     return layout.examples(name)
 

@@ -1,18 +1,22 @@
 """Jobs from decoded recordings to audio shards, features, manifests and the lock."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from spoofbench.base.limits import MAX_CLIP_SECONDS
 from spoofbench.base.registry import FEATURES, STEPS, VOCODERS
+from spoofbench.base.schema import CLEAN
 from spoofbench.clips.rendering import Renderer
 from spoofbench.config.benchmark import Benchmark
-from spoofbench.config.conditions import Condition
+from spoofbench.config.conditions import Condition, locked_chain
+from spoofbench.degrade.command import Command
 from spoofbench.engine.planning.builder import Builder
 from spoofbench.engine.planning.estimate import FEATURE_MS, chain_ms
 from spoofbench.engine.planning.scan import SplitScan
 from spoofbench.engine.planning.sources import as_locked, recipe_of, source_settings
+from spoofbench.shell.watched import hashes_for
 from spoofbench.stages.settings.splits import (
+    CommandRenderSettings,
     DonorsSettings,
     FeaturesSettings,
     LockSettings,
@@ -29,10 +33,18 @@ RENDER_MB, RENDER_BYTES_A_SAMPLE = 1000, 80
 
 class SplitPlanner:
     def __init__(
-        self, builder: Builder, benchmark: Benchmark, split: str, scan: SplitScan, seed: int
+        self,
+        builder: Builder,
+        benchmark: Benchmark,
+        split: str,
+        scan: SplitScan,
+        seed: int,
+        whole_shards: bool = False,
     ) -> None:
+        """`whole_shards`: a detector scores all conditions of a shard in one job."""
         self.builder, self.benchmark, self.split = builder, benchmark, split
-        self.scan, self.seed = scan, seed
+        self.scan, self.seed, self.whole_shards = scan, seed, whole_shards
+        self._renderers: dict[str, Renderer] = {}
         self.name = benchmark.name
         self.sources = [layout.sources(self.name, split, shard) for shard in scan.shards]
         store = layout.hybrids if benchmark.hybrids else layout.sources
@@ -42,6 +54,7 @@ class SplitPlanner:
         self.unscanned_index = [] if scan.audio else [layout.index(self.name)]
         seconds = benchmark.clip.seconds if benchmark.clip else None
         typical = seconds or benchmark.corpus_of(split).typical_seconds
+        self.clip_seconds = typical
         self.shard_seconds = scan.clips / len(scan.shards) * typical
         longest = (seconds or MAX_CLIP_SECONDS) * benchmark.sample_rate
         self.memory = {"mem_mb": RENDER_MB + int(longest * RENDER_BYTES_A_SAMPLE / 1e6)}
@@ -89,15 +102,25 @@ class SplitPlanner:
             self.builder.add(settings, layout.with_samples(table), inputs, self.listing)
 
     def renderer(self, condition: Condition) -> Renderer:
+        if condition.name not in self._renderers:
+            self._renderers[condition.name] = self._make_renderer(condition)
+        return self._renderers[condition.name]
+
+    def _make_renderer(self, condition: Condition) -> Renderer:
+        files: dict[str, str] = {}
+        for step in condition.commands:
+            files |= hashes_for(step, step.run)
         return Renderer(
             benchmark=self.name,
             split=self.split,
-            # Without its `splits`, which do not change the samples.
+            # Without its `splits` and `grade`, which do not change the samples.
             condition=Condition(name=condition.name, chain=condition.chain),
             seed=self.seed,
             sample_rate=self.benchmark.sample_rate,
             clip=self.benchmark.clip,
             spliced=self.benchmark.hybrids is not None,
+            libraries=condition.libraries(),
+            files=files,
         )
 
     def resources_of(self, condition: Condition) -> list[Path]:
@@ -105,20 +128,47 @@ class SplitPlanner:
         talkers = [layout.donors(self.name, self.split, "babble")] * ("talkers" in condition.needs)
         return [*layout.with_samples(*banks), *talkers]
 
+    def files_for_excerpts(self, condition: Condition) -> list[Path]:
+        """What `stages.excerpts` reads."""
+        files = [
+            layout.manifest(self.name, self.split, CLEAN),
+            *layout.with_samples(*self.stores.values()),
+        ]
+        if not condition.commands:
+            return [*files, *self.resources_of(condition)]
+        part = self.name, self.split, condition.name
+        return [*files, layout.manifest(*part), *(layout.audio(*part, s) for s in self.stores)]
+
+    def _resources_for(self, commands: list[Command]) -> dict[str, Any]:
+        """The commands of a chain run one after another."""
+        asked = [step.resources for step in commands]
+        return {
+            "threads": max(each.threads for each in asked),
+            "mem_mb": max(self.memory["mem_mb"], *(each.mem_mb for each in asked)),
+            "runtime": sum(each.runtime for each in asked),
+            "gpus": max(each.gpus for each in asked),
+            "partition": next((each.partition for each in asked if each.partition), None),
+        }
+
     def _plan_shard(self, renderer: Renderer, shard: str) -> None:
         builder, condition = self.builder, renderer.condition
         plugins = STEPS.providers(step.key for step in condition.chain)
-        render = RenderSettings(renderer=renderer, shard=shard, depends_on=plugins)
+        commands = condition.commands
+        kind = CommandRenderSettings if commands else RenderSettings
+        render = kind(renderer=renderer, shard=shard, depends_on=plugins)
         audio = layout.audio(*render.place)
-        is_temporary = bool(condition.chain) and not builder.keep_audio
+        is_temporary = not (builder.keep_audio or condition.is_always_kept)
         # Temporary audio is made a condition at a time, so that little of it is on disk at once.
-        together = ("render", self.name, self.split, shard, condition.name * is_temporary)
+        apart = is_temporary and not self.whole_shards
+        together = (
+            () if commands else ("render", self.name, self.split, shard, condition.name * apart)
+        )
         builder.add(
             render,
             [audio, layout.records(*render.place)],
             [*layout.with_samples(self.stores[shard]), *self.resources_of(condition)],
             self.listing,
-            resources=self.memory,
+            resources=self._resources_for(commands) if commands else self.memory,
             together=together,
             seconds=self.shard_seconds * chain_ms(condition.chain) / 1000,
         )
@@ -157,6 +207,7 @@ class SplitPlanner:
             "classes": benchmark.hybrids and benchmark.classes,
             "hybrids": benchmark.hybrids,
             "clip": benchmark.clip,
+            "command_files": self.renderer(condition).files,
         }
         locked = {
             "seed": self.seed,
@@ -170,10 +221,11 @@ class SplitPlanner:
             split=self.split,
             condition=condition.name,
             shards=self.scan.shards,
-            locked={**as_locked(locked), "chain": condition.as_json()["chain"]},
+            locked={**as_locked(locked), "chain": locked_chain(condition.chain)},
+            libraries=self.renderer(condition).libraries,
             sources={name: sum_ for each in corpora for name, sum_ in each.checksums().items()},
             portable=all(part.portable for part in (*corpora, *vocoders, *condition.chain)),
-            keeps_timing=all(step.keeps_timing for step in condition.chain),
+            keeps_timing=condition.keeps_timing,
             depends_on=recipe_of({**locked, **unlocked, "renderer": self.renderer(condition)}),
         )
         manifest = layout.manifest(*settings.part)

@@ -8,6 +8,7 @@ from spoofbench.report.curves import against_snr
 from spoofbench.report.metric_tables import detector_by_condition, metric_by_condition
 from spoofbench.report.results import BenchmarkResults, Lookup, System
 from spoofbench.report.score_figures import score_figures
+from spoofbench.report.sections.noise_types import noise_types
 from spoofbench.scoring.evaluate.evaluation import ALL
 from spoofbench.scoring.metrics.table import metric_named
 
@@ -22,6 +23,7 @@ def detection(results: BenchmarkResults, scoring: Scoring) -> Iterator[Block]:
         if any(system.classifies for system in systems):
             caption += " A classifier's EER sets its bona fide classes against the others."
         yield detector_by_condition(results, systems, "eer", caption)
+        yield from noise_types(results)
         yield from _robustness(systems, scoring)
         yield from score_figures(results, systems)
     for system in (*results.systems, *results.on_other_splits):
@@ -39,7 +41,9 @@ def _all_metrics(system: System, folded: bool) -> Iterator[Block]:
     metrics = [
         m
         for m in defined
-        if m not in AT_DEV and metric_named(m).source != "localisation" and ":" not in m
+        if m not in (*AT_DEV, "laundering_share")
+        and metric_named(m).source != "localisation"
+        and ":" not in m
     ]
     if system.classifies:
         metrics = [metric for metric in metrics if metric_named(metric).source != "decisions"]
@@ -66,7 +70,7 @@ def _robustness(systems: list[System], scoring: Scoring) -> Iterator[Table]:
         for system in systems
         if system.at(Lookup(ALL))
     ]
-    caption = "Over all conditions, clean included."
+    caption = "Over all conditions, clean included. The worst is taken anew in each resample."
     if crossings:
         caption += (
             " The SNR is where the curve first reaches that EER as noise rises, so lower is "

@@ -1,10 +1,11 @@
 """Heat maps of a manifest column's values against the conditions."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
-from spoofbench.report.blocks import Block, Cell, Table, Text, known
+from spoofbench.report.blocks import Block, Cell, Number, Table, Text, known
 from spoofbench.report.metric_tables import clip_count
 from spoofbench.report.results import BenchmarkResults, Lookup, System
 from spoofbench.scoring.evaluate.evaluation import ALL
@@ -13,44 +14,76 @@ from spoofbench.scoring.metrics.table import metric_named
 CAPTION = (
     "The hardest come first, and n counts clips. A slice by attack or vocoder also takes in all "
     "bona fide clips, as does the EER of a pattern. "
-    "n/a: the slice has one class only, or is not in that condition."
+    "n/a: the slice has one class only, or is not in that condition. "
+    "A figure from too few speakers or clips for an interval is marked, and left unshaded."
+)
+DRAWN_NOISE = "noise_category"
+DRAWN_NOISE_CAPTION = (
+    "Each clip drew one noise, so categories hold different clips and cannot be ranked. To compare "
+    "them on the same clips, sweep them, as in 'categories: [[rain], [wind]]'. n counts clips."
 )
 # Further maps are folded, and are not drawn as PDF.
 MOST_OPEN = 9
+# With more conditions than this, they run down the page and every map is folded.
+MOST_ACROSS = 16
 
 
 def slices(results: BenchmarkResults) -> Iterator[Block]:
     shown = 0
     for system in results.systems:
-        names = (place.slice for place in system.rows if place.condition in system.conditions)
-        for name in dict.fromkeys(name for name in names if name != ALL):
+        for name, conditions in _sliced_conditions(system).items():
             defined = system.metrics(name)
             order = [system.headline, "eer", "accuracy", "range_eer"]
             if metric := next((metric for metric in order if metric in defined), None):
-                table = _slice_map(system, name, metric)
+                table = _slice_map(system, name, metric, conditions)
                 shown += 1
-                yield table if shown <= MOST_OPEN else replace(table, folded=True, heat_map=False)
+                is_open = shown <= MOST_OPEN and len(conditions) <= MOST_ACROSS
+                yield table if is_open else replace(table, folded=True, heat_map=False)
             else:
                 text = f"No figure by '{name}': every slice has one class only."
                 yield Text(text, "info", system.label)
 
 
-def _slice_map(system: System, name: str, metric: str) -> Table:
-    sliced = {place.condition for place in system.rows if place.slice == name}
-    conditions = [condition for condition in system.conditions if condition in sliced]
+def _sliced_conditions(system: System) -> dict[str, list[str]]:
+    """By column. A condition with one kind of noise says nothing by that column."""
+    cells = dict.fromkeys(place[:3] for place in system.rows if place.slice != ALL)
+    counts = Counter((name, condition) for condition, name, _ in cells)
+    found = {
+        name: [each for each in system.conditions if counts[name, each] > (name == DRAWN_NOISE)]
+        for name, _ in counts
+    }
+    return {name: conditions for name, conditions in found.items() if conditions}
+
+
+def _cell(system: System, place: Lookup, metric: str) -> Number:
+    number = system.number(place, metric, shaded=True)
+    others_have_one = system.number(Lookup(place.condition), metric).spread
+    if known(number.value) and not number.spread and others_have_one:
+        return replace(number, shade=None, remark="(too few)")
+    return number
+
+
+def _slice_map(system: System, name: str, metric: str, conditions: list[str]) -> Table:
     ranked: list[tuple[float, list[Cell]]] = []
     for value in system.slice_values(name):
         places = [Lookup(condition, name, value) for condition in conditions]
-        numbers = [system.number(place, metric, shaded=True) for place in places]
+        if not any(map(system.at, places)):
+            continue
+        numbers = [_cell(system, place, metric) for place in places]
         rates = [number.value or 0 for number in numbers if known(number.value)]
         sign = 1 if metric_named(metric).better == "higher" else -1
         ease = sign * sum(rates) / len(rates) if rates else math.inf
         ranked.append((ease, [value, clip_count([system], places, metric), *numbers]))
+    if name != DRAWN_NOISE:
+        ranked.sort(key=lambda entry: entry[0])
+    grid: list[list[Cell]] = [[name, "n", *conditions], *(row for _, row in ranked)]
+    if len(conditions) > max(MOST_ACROSS, len(ranked)):
+        grid = [list(column) for column in zip(*grid, strict=True)]
     return Table(
         [metric, "by", name, system.label],
         f"{metric_named(metric).heading} by {name} and condition: {system.label}",
-        [name, "n", *conditions],
-        [row for _, row in sorted(ranked, key=lambda entry: entry[0])],
-        CAPTION,
+        list(map(str, grid[0])),
+        grid[1:],
+        DRAWN_NOISE_CAPTION if name == DRAWN_NOISE else CAPTION,
         heat_map=True,
     )

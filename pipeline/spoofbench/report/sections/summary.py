@@ -1,6 +1,6 @@
 """What a reader needs first: the headline figures, and the reasons to doubt them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Literal
 
 from spoofbench.base.schema import CLEAN
@@ -10,9 +10,12 @@ from spoofbench.report.results import BenchmarkResults, Lookup, System
 from spoofbench.report.sections.audit import passed
 from spoofbench.report.sections.data_sheet import SPLIT_COLUMNS, split_rows
 from spoofbench.report.sections.methods import listed, stand_ins
+from spoofbench.scoring.evaluate.evaluation import ALL
+from spoofbench.scoring.evaluate.profile import SUITE
 from spoofbench.scoring.metrics.table import metric_named
 
 Audits = Mapping[str, Mapping[str, Any]]
+LAUNDERED = "Laundered (%)"
 MOST_WARNINGS = 8
 MOST_PRINTED_ROWS = 20
 
@@ -70,8 +73,9 @@ def _warnings(results: BenchmarkResults, audits: Audits) -> Iterator[Text]:
 
 
 def headline_table(every: Sequence[BenchmarkResults], audits: Audits) -> Table:
+    overall = _overall_figures(every)
     rows = [
-        [results.benchmark.name, *_headline(system)]
+        [results.benchmark.name, *_headline(system, overall.values())]
         for results in every
         for system in results.systems
     ]
@@ -81,29 +85,60 @@ def headline_table(every: Sequence[BenchmarkResults], audits: Audits) -> Table:
     return Table(
         ["results"],
         "Results",
-        ["Benchmark", "Detector", "Metric", "Clean (%)", "Worst (%)", "Worst condition", "Clips"],
+        [
+            "Benchmark",
+            "Detector",
+            "Metric",
+            "Clean (%)",
+            *overall,
+            "Worst (%)",
+            "Worst condition",
+            "Clips",
+        ],
         rows,
         "Brackets hold 95 % intervals; one of no width means that every resample agreed, not that "
-        "the rate is certain. ± is the standard deviation over folds. The worst is that of the "
-        "degraded conditions. n/a: undefined, as with one class only.",
+        "the rate is certain. ± is the standard deviation over folds. The worst is over all "
+        "conditions; for an EER, its interval allows for another condition being the worst. "
+        + "Laundered: only the fakes are degraded, each as suits it best. " * (LAUNDERED in overall)
+        + "n/a: undefined, as with one class only.",
     )
 
 
-def _headline(system: System) -> list[Cell]:
+def _overall_figures(every: Sequence[BenchmarkResults]) -> dict[str, tuple[Lookup, str]]:
+    """By heading, those that some detector has."""
+    figures = {
+        f"{suite} mean (%)": (Lookup(ALL, SUITE, suite), "suite_eer")
+        for results in every
+        for suite in results.suites
+    }
+    figures[LAUNDERED] = Lookup(ALL), "laundered_eer"
+    systems = [system for results in every for system in results.systems]
+    return {
+        heading: (place, metric)
+        for heading, (place, metric) in figures.items()
+        if any(system.headline == "eer" and metric in system.at(place) for system in systems)
+    }
+
+
+def _headline(system: System, overall: Iterable[tuple[Lookup, str]]) -> list[Cell]:
     metric = system.headline
-    degraded = {
+    numbers = {
         condition: number
         for condition in system.conditions
-        if condition != CLEAN
+        if len(system.conditions) > 1
         and known((number := system.number(Lookup(condition), metric, shaded=True)).value)
     }
     sign = -1 if metric_named(metric).better == "higher" else 1
-    worst = max(degraded, key=lambda name: sign * (degraded[name].value or 0), default="")
+    worst = max(
+        numbers, key=lambda name: (sign * (numbers[name].value or 0), name != CLEAN), default=""
+    )
+    at_worst, is_eer = numbers.get(worst, Number(None)), metric == "eer"
     return [
         system.label,
         metric_named(metric).label,
         system.number(Lookup(CLEAN), metric, shaded=True),
-        degraded.get(worst, Number(None)),
+        *(system.number(*figure, shaded=True) if is_eer else Number(None) for figure in overall),
+        system.number(Lookup(ALL), "worst_eer", shaded=True) if is_eer else at_worst,
         worst,
         count(system.trials(Lookup(CLEAN), metric)),
     ]

@@ -9,7 +9,9 @@ import numpy as np
 
 from spoofbench.base.schema import CLEAN
 from spoofbench.config.benchmark import Benchmark
+from spoofbench.config.scoring import Scoring
 from spoofbench.scoring.evaluate.evaluation import ALL, MEAN, STD, Evaluation, Figures, Note, Place
+from spoofbench.scoring.evaluate.profile import breaking_point, suite_means
 from spoofbench.scoring.evaluate.sweeps import snr_sweeps
 from spoofbench.scoring.metrics.bootstrap import Figure, combine, difference, ratio
 from spoofbench.scoring.metrics.detection import Floats
@@ -124,7 +126,15 @@ def crossing(snrs: Sequence[float], level: float, eers: Floats) -> Floats:
     )
 
 
-def robustness(figures: Mapping[Place, Figures], benchmark: Benchmark, level: float) -> Evaluation:
+def robustness(
+    figures: Mapping[Place, Figures],
+    benchmark: Benchmark,
+    scoring: Scoring,
+    stoi: Mapping[str, Mapping[str, float]],
+) -> Evaluation:
+    """`stoi` is by split and condition."""
+    level = scoring.eer_level
+
     def model(place: Place) -> Place | None:
         has_eer = place.is_compared and place.slice == ALL and "eer" in figures[place]
         return place._replace(condition=ALL) if has_eer else None
@@ -138,8 +148,10 @@ def robustness(figures: Mapping[Place, Figures], benchmark: Benchmark, level: fl
         results.figures[place] = {
             "mean_eer": combine(each, lambda rows: rows.mean(axis=0)),
             "worst_eer": combine(each, lambda rows: rows.max(axis=0)),
+            **breaking_point(eers, stoi.get(place.split, {}), scoring.breaking_rise),
         }
-        sweeps = snr_sweeps([c for c in benchmark.conditions if c.name in eers])
+        results.add(suite_means(place, eers, benchmark.conditions))
+        sweeps = snr_sweeps([c for c in benchmark.conditions if c.name in eers and not c.grade])
         for title, sweep in sweeps.items():
             snrs, names = zip(*reversed(sweep), strict=True)
             found = combine([eers[name] for name in names], partial(crossing, snrs, level))

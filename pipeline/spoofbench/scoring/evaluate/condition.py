@@ -73,6 +73,16 @@ def score_condition(scorer: SplitScorer, thresholds: Thresholds, condition: str)
     return results
 
 
+def folds_of(clips: Clips, detector: Detector, answers: Answers) -> Iterator[tuple[str, Rows]]:
+    task, fold = clips.benchmark.all_tasks[detector.task], answers.fold
+    if not task.folds or clips.split != "test":
+        yield fold, np.arange(len(answers.rows))
+        return
+    for number in [int(fold)] if fold else range(task.fold_count):
+        tested = membership.in_fold(clips.table, task, number, "test").to_numpy()
+        yield str(number), np.flatnonzero(tested[answers.rows])
+
+
 def _clean_answers(
     scorer: SplitScorer, clips: Clips, detector: Detector
 ) -> dict[tuple[str, str], Answers]:
@@ -100,7 +110,7 @@ class _Model:
         if held_out:
             for group, values in held_out.groups.items():
                 groups[group] = membership.in_group(clips.table, held_out.column, values).to_numpy()
-        for fold, rows in self._folds():
+        for fold, rows in folds_of(clips, self.detector, answers):
             if not len(rows):
                 continue
             model = self.detector.name, self.detector.task, answers.trained_on, fold
@@ -118,15 +128,6 @@ class _Model:
                     decided = members if slicing.column == PATTERN else facing
                     figures = self._figures(rows[facing], rows[decided], {slicing.column: value})
                     yield place._replace(slice=name, slice_value=value), figures
-
-    def _folds(self) -> Iterator[tuple[str, Rows]]:
-        task, fold = self.clips.benchmark.all_tasks[self.detector.task], self.answers.fold
-        if not task.folds or self.clips.split != "test":
-            yield fold, np.arange(len(self.answers.rows))
-            return
-        for number in [int(fold)] if fold else range(task.fold_count):
-            tested = membership.in_fold(self.clips.table, task, number, "test").to_numpy()
-            yield str(number), np.flatnonzero(tested[self.answers.rows])
 
     def _slicings(self) -> Iterator[Slicing]:
         rows, is_bonafide = self.answers.rows, self.answers.is_bonafide

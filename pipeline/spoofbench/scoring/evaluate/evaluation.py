@@ -30,7 +30,8 @@ class Place(NamedTuple):
     @property
     def is_compared(self) -> bool:
         """Whether differences are taken here. Other figures need not keep their resamples."""
-        return self.slice in (ALL, HELD_OUT) and self.fold in ("", MEAN)
+        is_whole = self.slice in (ALL, HELD_OUT) or self.condition == ALL
+        return is_whole and self.fold in ("", MEAN)
 
 
 class Note(NamedTuple):

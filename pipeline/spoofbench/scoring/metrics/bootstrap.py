@@ -115,6 +115,14 @@ def _tail(units: float) -> float:
     return NormalDist().cdf(-t * sqrt(units / freedom))
 
 
+def mean_of(values: Floats, units: Units, weights: Floats) -> Figure:
+    """The mean over clips, each of which is in one of the `units` that `weights` draw."""
+    sums, sizes = (np.bincount(units, each, weights.shape[1]) for each in (values, None))
+    # Without BLAS, whose rounding depends on its threads.
+    above, below = (np.einsum("ru,u->r", with_sample(weights), each) for each in (sums, sizes))
+    return Figure.of(ratio(above, below), len(values), effective_units(sizes))
+
+
 def combine(figures: Sequence[Figure], function: Callable[[Floats], Floats]) -> Figure:
     """A function of figures that share their resamples. It gets one row a figure."""
     resampled = all(figure.resamples is not None for figure in figures)

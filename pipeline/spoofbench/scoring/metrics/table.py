@@ -20,8 +20,8 @@ class Metric:
     """In `metrics.csv` and JSON."""
     label: str
     """In the report."""
-    unit: Literal["percent", "cost", "decimal", "count"]
-    """`percent` is stored as a fraction. `cost` is shown with four decimals, `decimal` with two."""
+    unit: Literal["percent", "cost", "decimal", "index", "count"]
+    """`percent` is stored as a fraction. Decimals shown: `cost` 4, `index` 3, `decimal` 2."""
     better: Literal["lower", "higher"] | None
     compute: Callable[[Floats, Floats], float] | None = None
     """Bona fide and spoof scores, higher for bona fide, to a value. None: it needs more."""
@@ -56,6 +56,10 @@ _TABLE = [
     _across("eer_with_clean", "EER with the clean clips", "percent", "lower"),
     _across("mean_eer", "Mean EER", "percent", "lower"),
     _across("worst_eer", "Worst EER", "percent", "lower"),
+    _across("suite_eer", "Suite mean EER", "percent", "lower", paired=True),
+    _across("laundered_eer", "Laundered EER", "percent", "lower", paired=True),
+    _across("laundering_share", "Share of the spoofs", "percent", None),
+    _across("stoi_at_break", "STOI at the break", "index", "lower"),
     _across("snr_at_eer_level", "SNR (dB)", "decimal", "lower"),
     _in_time("range_eer", "Range EER", "percent", "lower", paired=True),
     _in_time("segment_precision", "Segment precision", "percent", "higher"),

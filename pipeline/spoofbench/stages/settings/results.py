@@ -14,6 +14,7 @@ from spoofbench.stages.settings.base import (
     OfShard,
     OfThisRelease,
     OfWholeBenchmark,
+    StageSettings,
 )
 
 
@@ -25,6 +26,29 @@ class MetricsSettings(OfWholeBenchmark, OfThisRelease):
     scoring: Scoring
     seed: int
     files: Hashes = Field({})
+    has_quality: bool = False
+    """Whether to read `quality.csv`, and give the figures that rest on it."""
+
+
+class StoiSettings(StageSettings):
+    stage = "stoi"
+
+    renderer: Renderer
+    shards: list[str]
+    clips: int
+
+    @property
+    def place(self) -> tuple[str, str, str]:
+        return self.renderer.benchmark, self.renderer.split, self.renderer.condition.name
+
+
+class QualitySettings(OfBenchmark, OfThisRelease):
+    stage = "quality"
+
+    conditions: dict[str, dict[str, bool]]
+    """By split: each condition, and whether its STOI is measured."""
+    bootstrap: int
+    seed: int
 
 
 class MeasureSettings(OfShard):

@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Any, Literal
 
+from pydantic import Field
+
 from spoofbench.clips.rendering import Renderer
 from spoofbench.config.clips import Hybrids
 from spoofbench.config.features import FeatureSet
@@ -46,6 +48,10 @@ class RenderSettings(StageSettings):
         return renderer.benchmark, renderer.split, renderer.condition.name, self.shard
 
 
+class CommandRenderSettings(RenderSettings):
+    stage = "render_command"
+
+
 class FeaturesSettings(OfCondition):
     stage = "features"
 
@@ -66,6 +72,7 @@ class ManifestSettings(OfCondition):
     locked: dict[str, Any]
     """The settings as the lock's entry holds them."""
     sources: dict[str, str | None]
+    libraries: dict[str, str] = Field({})
     portable: bool
     keeps_timing: bool
 

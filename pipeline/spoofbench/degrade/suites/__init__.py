@@ -1,0 +1,1 @@
+"""Fixed sets of conditions, one a file. A released suite never changes."""

@@ -1,0 +1,138 @@
+"""EER against severity, and against intelligibility."""
+
+import math
+from collections.abc import Mapping
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from spoofbench.base.schema import CLEAN
+from spoofbench.config.scoring import Scoring
+from spoofbench.report.blocks import Plot
+from spoofbench.report.colours import MARKERS, SERIES
+from spoofbench.report.curves import MOST_CURVES, legend_above, line_style, percent_band
+from spoofbench.report.drawing import label
+from spoofbench.report.results import BenchmarkResults, Kinds, Lookup, System
+from spoofbench.report.score_figures import MOST_SYSTEMS, grid_for
+from spoofbench.scoring.metrics.bootstrap import Figure
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure as Canvas
+
+MOST_KINDS = 20
+GUIDE: dict[str, Any] = {"color": "#8a93a0", "linewidth": 0.8, "zorder": 1}
+
+
+def _drawn_part(shown: int, count: int, what: str) -> str:
+    return f" Drawn: {shown} of {count} {what}; the tables have all." * (count > shown)
+
+
+def against_severity(
+    suite: str, kinds: Kinds, systems: list[System], stoi: Mapping[str, Figure]
+) -> Plot:
+    shown = dict(list(kinds.items())[:MOST_KINDS])
+    columns = min(len(shown), 4 if len(shown) == 8 else 5)
+    rows = math.ceil(len(shown) / columns)
+    return Plot(
+        [suite, "profile"],
+        f"Robustness profile: {suite}",
+        partial(_draw_profile, shown, systems[:MOST_CURVES], stoi, (rows, columns)),
+        (0.6 + 1.95 * columns, 0.7 + 2.05 * rows),
+        "Severity 0 is clean speech. Bands are 95 % intervals, and the grey line is chance."
+        + " Under each severity is its mean STOI." * bool(stoi)
+        + _drawn_part(MOST_CURVES, len(systems), "detectors")
+        + _drawn_part(MOST_KINDS, len(kinds), "kinds"),
+    )
+
+
+def _draw_profile(
+    kinds: Kinds,
+    systems: list[System],
+    stoi: Mapping[str, Figure],
+    grid: tuple[int, int],
+    canvas: "Canvas",
+) -> None:
+    panels: list[Axes] = []
+    for kind, by_severity in kinds.items():
+        axes = canvas.add_subplot(*grid, len(panels) + 1, sharey=panels[0] if panels else None)
+        severities, names = zip((0, CLEAN), *sorted(by_severity.items()), strict=True)
+        lines = []
+        for position, system in enumerate(systems):
+            style = {**line_style(position), "marker": MARKERS[position % len(MARKERS)]}
+            points = [percent_band(system.number(Lookup(name), "eer")) for name in names]
+            values, lows, highs = np.array(points).T
+            axes.fill_between(severities, lows, highs, color=style["color"], alpha=0.11, lw=0)
+            lines += axes.plot(severities, values, markersize=3.5, **style)
+        below = [
+            f"\n{stoi[name].value:.2f}".replace("0.", ".") if name in stoi else "" for name in names
+        ]
+        ticks = [f"{at}{text * bool(at)}" for at, text in zip(severities, below, strict=True)]
+        axes.set_xticks(severities, ticks, fontsize=8)
+        axes.axhline(50, **GUIDE)
+        axes.set_title(label(kind))
+        axes.tick_params(labelleft=len(panels) % grid[1] == 0)
+        axes.grid(True, axis="y")
+        panels.append(axes)
+    panels[0].set_ylim(bottom=-1)
+    canvas.supxlabel("Severity, and STOI" if stoi else "Severity", fontsize=9)
+    canvas.supylabel("EER (%)", fontsize=9)
+    legend_above(canvas, lines, [system.label for system in systems])
+
+
+def against_stoi(results: BenchmarkResults, systems: list[System], scoring: Scoring) -> Plot:
+    shown = systems[:MOST_SYSTEMS]
+    rows, columns = grid_for(len(shown))
+    return Plot(
+        ["eer", "against_stoi"],
+        "EER against STOI",
+        partial(_draw_against_stoi, results, shown, scoring),
+        ((6.6, 8.4, 10.2)[columns - 1], 0.7 + (3.2, 2.8, 2.5)[columns - 1] * rows),
+        "One point a condition, with 95 % intervals. Those above the dashed line break the "
+        "detector, and those left of the dotted line count as intelligible. Points at the upper "
+        "left are the worry: the speech is fine and the detector is not."
+        + _drawn_part(MOST_SYSTEMS, len(systems), "detectors"),
+    )
+
+
+def _draw_against_stoi(
+    results: BenchmarkResults, systems: list[System], scoring: Scoring, canvas: "Canvas"
+) -> None:
+    groups: dict[str, list[str]] = {}
+    for condition in results.benchmark.conditions:
+        steps = " + ".join(dict.fromkeys(step.key for step in condition.chain)) or CLEAN
+        group = condition.grade.kind if condition.grade else steps
+        is_full = group not in groups and len(groups) > MOST_KINDS
+        groups.setdefault("others" if is_full else group, []).append(condition.name)
+    first, marks = None, {}
+    for number, system in enumerate(systems, start=1):
+        axes = canvas.add_subplot(*grid_for(len(systems)), number, sharex=first, sharey=first)
+        first, stoi = first or axes, results.stoi[system.split]
+        for position, (group, members) in enumerate(groups.items()):
+            if names := [name for name in members if name in stoi]:
+                marks[group] = _draw_points(axes, system, names, stoi, position)
+        clean = system.number(Lookup(CLEAN), "eer").value or 0
+        axes.axhline(100 * (clean + scoring.breaking_rise), linestyle="--", **GUIDE)
+        axes.axvline(scoring.intelligible_stoi, linestyle=":", **GUIDE | {"linewidth": 1.2})
+        axes.set(title=label(system.label), xlabel="STOI", ylabel="EER (%)")
+    assert first
+    first.invert_xaxis()
+    first.set_ylim(bottom=-1)
+    legend_above(canvas, list(marks.values()), list(marks), most_columns=6)
+
+
+def _draw_points(
+    axes: "Axes", system: System, names: list[str], stoi: Mapping[str, Figure], position: int
+) -> Any:
+    # Clean speech comes first, in black. Markers move on with each round of the colours.
+    round_, colour = divmod(position - 1, len(SERIES) - 1)
+    style = {"color": SERIES[colour] if position else "#000", "linestyle": "none"}
+    values, lows, highs = np.array([percent_band(system.number(Lookup(n), "eer")) for n in names]).T
+    at, lefts, rights = np.array([(stoi[n].value, *stoi[n].interval()) for n in names]).T
+    faint = {"color": style["color"], "alpha": 0.25, "linewidth": 0.9}
+    axes.vlines(at, lows, highs, **faint)
+    axes.hlines(values, lefts, rights, **faint)
+    return axes.plot(at, values, marker="o^sD*"[round_], markersize=5 if position else 9, **style)[
+        0
+    ]

@@ -1,0 +1,135 @@
+"""Whether the speech was still usable where a detector broke, and what an attacker makes of it."""
+
+from collections.abc import Iterator, Mapping
+
+from spoofbench.base.schema import CLEAN
+from spoofbench.config.scoring import Scoring
+from spoofbench.report.blocks import Block, Cell, Number, Table, count, known
+from spoofbench.report.metric_tables import paired_tests
+from spoofbench.report.profile_plots import against_stoi
+from spoofbench.report.results import BenchmarkResults, Lookup, System
+from spoofbench.scoring.evaluate.evaluation import ALL
+from spoofbench.scoring.evaluate.laundering import open_to_attacker
+from spoofbench.scoring.evaluate.profile import breaks
+from spoofbench.scoring.metrics.bootstrap import Figure
+
+LAUNDERED, SHARE, AT_BREAK = "laundered_eer", "laundering_share", "stoi_at_break"
+MOST_PICKS_NAMED = 3
+
+
+def intelligibility(results: BenchmarkResults, scoring: Scoring) -> Iterator[Block]:
+    systems = [s for s in results.with_metric("eer") if AT_BREAK in s.at(Lookup(ALL))]
+    if systems:
+        yield against_stoi(results, systems, scoring)
+        yield _breaks(results, systems, scoring.breaking_rise)
+        yield _laundering(results, systems, scoring.intelligible_stoi)
+        yield from paired_tests(systems, Lookup(ALL), LAUNDERED, "Laundered EER", ["laundering"])
+        yield _picks(results, systems)
+    for split, stoi in results.stoi.items():
+        yield _stoi_table(results, split, stoi, folded=bool(systems))
+
+
+def _mildest_break(system: System, stoi: Mapping[str, Figure], rise: float) -> str:
+    eers = {name: system.number(Lookup(name), "eer").value for name in stoi}
+    clean = eers.pop(CLEAN, None) or 0
+    broken = [name for name, eer in eers.items() if eer and breaks(eer, clean, rise)]
+    return max(broken, key=lambda name: stoi[name].value, default="")
+
+
+def _breaks(results: BenchmarkResults, systems: list[System], rise: float) -> Table:
+    rows: list[list[Cell]] = []
+    for system in systems:
+        name = _mildest_break(system, results.stoi[system.split], rise)
+        rows.append(
+            [
+                system.label,
+                name or "none",
+                system.number(Lookup(ALL), AT_BREAK),
+                system.number(Lookup(name), "eer", shaded=True),
+                system.number(Lookup(name, versus=CLEAN), "eer"),
+            ]
+        )
+    return Table(
+        ["breaks"],
+        "The mildest condition that breaks each detector",
+        ["Detector", "Condition", "STOI at the break", "EER (%)", "Above clean (points)"],
+        rows,
+        f"A condition breaks a detector when it adds {100 * rise:g} points or more to the clean "
+        "EER; the mildest has the highest STOI. The STOI's interval allows for other clips "
+        "breaking it at another condition, or (n/a) at none. Where the last interval includes 0, "
+        "the break may be chance.",
+    )
+
+
+def _shares(system: System) -> dict[str, float]:
+    shares = {name: system.number(Lookup(name), SHARE).value for name in system.conditions}
+    return {name: share for name, share in shares.items() if share}
+
+
+def _laundering(results: BenchmarkResults, systems: list[System], least: float) -> Table:
+    rows: list[list[Cell]] = []
+    for system in systems:
+        stoi = {name: figure.value for name, figure in results.stoi[system.split].items()}
+        most = sorted(_shares(system).items(), key=lambda pick: -pick[1])[:MOST_PICKS_NAMED]
+        rows.append(
+            [
+                system.label,
+                system.number(Lookup(CLEAN), "eer", shaded=True),
+                system.number(Lookup(ALL), LAUNDERED, shaded=True),
+                count(len(open_to_attacker(stoi, least))),
+                ", ".join(f"{name} ({100 * share:.0f} %)" for name, share in most),
+            ]
+        )
+    return Table(
+        ["laundering"],
+        "Laundering: only the fakes are degraded",
+        [
+            "Detector",
+            "Clean (%)",
+            "Laundered (%)",
+            "Choices",
+            "Picked most, by share of the spoofs",
+        ],
+        rows,
+        "The EER of clean bona fide speech against each spoof's most bona fide score, over clean "
+        f"and every condition with a mean STOI of {least:g} or more. The attacker sees the scores, "
+        "so more choices can only raise it: compare it over the same conditions.",
+    )
+
+
+def _picks(results: BenchmarkResults, systems: list[System]) -> Table:
+    shares = [_shares(system) for system in systems]
+    totals = {
+        name: sum(each.get(name, 0) for each in shares) for name in results.conditions_of(systems)
+    }
+    rows: list[list[Cell]] = [
+        [name, *(system.number(Lookup(name), SHARE) for system in systems)]
+        for name in sorted(filter(totals.get, totals), key=lambda name: -totals[name])
+    ]
+    return Table(
+        ["laundering", "picks"],
+        "The attacker's picks (% of the spoofs)",
+        ["Condition", *(system.label for system in systems)],
+        rows,
+        "A tie goes to the milder condition. Those that are never picked are left out.",
+        folded=True,
+    )
+
+
+def _stoi_table(
+    results: BenchmarkResults, split: str, stoi: Mapping[str, Figure], folded: bool
+) -> Table:
+    rows: list[list[Cell]] = []
+    for condition in results.benchmark.conditions_of(split):
+        figure = stoi.get(condition.name, Figure(float("nan"), 0))
+        value = figure.value if known(figure.value) else None
+        rows.append([condition.name, Number(value, "index", *figure.interval()), count(figure.n)])
+    return Table(
+        ["stoi", split],
+        f"STOI by condition: {split} split",
+        ["Condition", "STOI", "Clips"],
+        rows,
+        "The mean over a seeded sample, against the clean clips. STOI predicts intelligibility, "
+        "not how pleasant speech sounds. n/a: the condition moves samples in time.",
+        folded=folded,
+    )

@@ -1,0 +1,115 @@
+"""Run a user's command over a list of clips, and collect one audio file a row."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from spoofbench.audio.decode import Recording, UnreadableAudio, decode
+from spoofbench.audio.pcm import Pcm
+from spoofbench.base import seeds
+from spoofbench.base.errors import examples
+from spoofbench.base.limits import MAX_CLIP_SECONDS, MAX_FILE_BYTES
+from spoofbench.shell import placeholders
+from spoofbench.shell.caller import Caller
+from spoofbench.shell.command import CommandRunner
+from spoofbench.shell.scratch import scratch_folder
+
+PLACEHOLDERS = ("manifest", "out", "threads")
+# A command may leave these beside a clip's audio.
+NOT_AUDIO = (".txt", ".json", ".csv", ".log", ".npy", ".pt")
+# A clip at the limit may come back padded.
+LONGEST_SECONDS = MAX_CLIP_SECONDS + 1
+
+
+class Row(NamedTuple):
+    clip_id: str
+    samples: Pcm
+    sample_rate: int
+    columns: Mapping[str, object]
+    """What the manifest holds after `id` and `path`. Every row has the same keys."""
+
+
+def check_command(key: str, command: str) -> None:
+    """Raise ValueError unless the command, which the config gives as `key`, can do the job."""
+    placeholders.check(key, command, PLACEHOLDERS)
+    for name, role in (("manifest", "list of clips"), ("out", "folder for its audio")):
+        if name not in placeholders.named_in(command):
+            raise ValueError(f"'{key}' has no {{{name}}}. Add it where the {role} is named.")
+
+
+def handed_id(clip_id: str) -> str:
+    """A plain file name that says nothing of the clip, whose own id often holds its label."""
+    return f"c{seeds.digest('handed', clip_id)[:20]}"
+
+
+def run_over_clips(
+    caller: Caller, command: str, rows: Iterable[Row], job: str, log: Path, threads: int
+) -> Iterator[tuple[Row, Recording]]:
+    """Each row, in order, with what one run of the command made of it. No rows, no run.
+
+    The clips wait on disk, so memory does not grow with their number. `job` is for messages.
+    """
+    with scratch_folder() as scratch:
+        manifest, out = scratch / "manifest.csv", scratch / "out"
+        for name in ("clips", "kept", "out"):
+            (scratch / name).mkdir()
+        handed = [_hand_over(row, scratch) for row in rows]
+        if not handed:
+            return
+        _write_manifest(manifest, handed, scratch / "clips")
+        runner = CommandRunner(caller, job, scratch, log, threads)
+        runner.run(command, {"manifest": manifest, "out": out})
+        paths = _outputs(runner, out, [row.clip_id for row in handed])
+        for row, path in zip(handed, paths, strict=True):
+            try:
+                if path.stat().st_size > MAX_FILE_BYTES:
+                    raise UnreadableAudio(f"it is over the limit of {MAX_FILE_BYTES:,} bytes")
+                recording = decode(path.read_bytes(), LONGEST_SECONDS)
+            except UnreadableAudio as cause:
+                raise runner.failure(f"{path.name}, for clip '{row.clip_id}': {cause}.") from None
+            samples = np.fromfile(scratch / "kept" / handed_id(row.clip_id), np.int16)
+            yield row._replace(samples=samples), recording
+
+
+def _hand_over(row: Row, scratch: Path) -> Row:
+    """Put the samples on disk twice, since a command may overwrite the file that it is given."""
+    import soundfile
+
+    name, wav = handed_id(row.clip_id), io.BytesIO()
+    soundfile.write(wav, row.samples, row.sample_rate, "PCM_16", format="WAV")
+    (scratch / "clips" / f"{name}.wav").write_bytes(wav.getbuffer())
+    (scratch / "kept" / name).write_bytes(row.samples.tobytes())
+    return row._replace(samples=np.zeros(0, np.int16))
+
+
+def _write_manifest(path: Path, rows: list[Row], folder: Path) -> None:
+    columns = {handed_id(row.clip_id): row.columns for row in rows}
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(["id", "path", *rows[0].columns])
+        # The clips' own order would also tell their labels apart.
+        for name in sorted(columns):
+            writer.writerow([name, folder / f"{name}.wav", *columns[name].values()])
+
+
+def _outputs(runner: CommandRunner[Caller], out: Path, clip_ids: list[str]) -> list[Path]:
+    written: dict[str, list[Path]] = {}
+    for path in sorted(out.glob("*")):
+        if path.is_file() and path.suffix.lower() not in NOT_AUDIO:
+            written.setdefault(path.stem, []).append(path)
+    found = [written.pop(handed_id(clip_id), []) for clip_id in clip_ids]
+    if missing := [clip_id for clip_id, paths in zip(clip_ids, found, strict=True) if not paths]:
+        others = examples((paths[0].name for paths in written.values()), 3)
+        raise runner.failure(
+            f"it wrote no audio for {len(missing):,} of {len(clip_ids):,} clips "
+            f"({examples(missing, 3)}). Write each row's into {{out}}, named by its 'id', as in "
+            f"{handed_id(missing[0])}.wav." + f" It wrote {others}." * bool(others)
+        )
+    for paths in (paths for paths in found if len(paths) > 1):
+        names = examples(path.name for path in paths)
+        raise runner.failure(f"it wrote {names} for one clip. Leave one file a row in {{out}}.")
+    return [paths[0] for paths in found]
