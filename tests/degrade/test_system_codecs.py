@@ -13,7 +13,16 @@ from spoofbench.base.registry import CODERS
 from spoofbench.config.conditions import parse_step
 from spoofbench.config.load import parse_config
 from spoofbench.degrade.codecs import system
-from support.channels import RATE, degrade, envelope_lag, hiss, lag, real_speech, snr_db, voice
+from support.channels import (
+    RATE,
+    degrade,
+    envelope_lag,
+    hiss,
+    lag_above_the_pitch,
+    real_speech,
+    snr_db,
+    voice,
+)
 from support.clips import lock_text, manifest, stored_audio, write_wav
 from support.runs import run_in_process
 from support.step_cases import SYSTEM_CODECS
@@ -50,8 +59,7 @@ def test_lag_length_and_bit_rate(run, name):
         if "codec2" in name:
             assert abs(envelope_lag(stored[clip], CLIPS[clip])) < 0.005 * RATE
         else:
-            # Their high-pass filters turn the phase of a low voice a little.
-            assert abs(lag(stored[clip], CLIPS[clip])) <= 1
+            assert lag_above_the_pitch(stored[clip], CLIPS[clip]) == 0
         assert snr_db(stored[clip], CLIPS[clip]) < 30
         measured = rows["codec_measured_kbps"][clip]
         assert measured == pytest.approx(8 * FRAME_BYTES[name] / 20, rel=0.01)
@@ -101,4 +109,4 @@ def test_every_mode_is_delivered_in_time_on_real_speech(name, real_data):
             # A frame is filled up to whole bytes, and AMR's has a header byte.
             assert 0 <= round(record["codec_measured_kbps"] - kbps, 2) <= 0.75
             assert abs(envelope_lag(output, speech)) < 0.005 * RATE
-            assert name == "codec2" or kbps < 4 or abs(lag(output, speech)) <= 1
+            assert name == "codec2" or kbps < 4 or lag_above_the_pitch(output, speech) == 0

@@ -63,6 +63,12 @@ def lag(output, source):
     return int(scipy.signal.correlate(output * 1.0, source * 1.0).argmax()) - len(source) + 1
 
 
+def lag_above_the_pitch(output, source):
+    """Speech codecs have a high-pass filter, which turns the phase of a low voice's fundamental."""
+    high_pass = scipy.signal.butter(4, 600, "highpass", fs=RATE, output="sos")
+    return lag(*(scipy.signal.sosfiltfilt(high_pass, x * 1.0) for x in (output, source)))
+
+
 def envelope_lag(output, source):
     """For a codec that keeps the loudness of each moment, but not the waveform."""
     window = np.hanning(321)

@@ -12,9 +12,9 @@ from spoofbench.degrade.resample import resample_whole
 from spoofbench.degrade.step import Context, Record, Step
 
 LEVELS = ("low", "moderate", "high", "very_high")
-# In samples, at the rates that it is run at.
-DELAYS = {16_000: 96, 48_000: 312}
-FRAMES_A_SECOND = 100
+# Above this rate it splits the signal into bands, which it does not put back together in phase.
+RATE = 16_000
+FRAME, DELAY = 160, 96
 # In a call it has been listening for a while. Started cold, it lets the first seconds' noise by.
 WARM_UP_SECONDS = 3
 
@@ -44,16 +44,14 @@ class NoiseSuppression(Step):
         from pywebrtc_audio import NoiseSuppressor
 
         rate = context.sample_rate
-        run_at = min(DELAYS) if rate <= min(DELAYS) else max(DELAYS)
-        signal = resample_whole(pcm.to_float(samples), rate, run_at)
+        signal = resample_whole(pcm.to_float(samples), rate, RATE)
         # Resampling can overshoot, and the suppressor would clip that.
         fit = 1 / max(float(np.abs(signal).max()), 1.0)
-        frame = run_at // FRAMES_A_SECOND
-        fed = np.pad(signal * fit, (frame, frame + -len(signal) % frame)).astype(np.float32)
-        suppressor = NoiseSuppressor(run_at, 1, LEVELS.index(self.level))
-        suppressor.process(np.resize(fed[frame:-frame], WARM_UP_SECONDS * run_at))
-        output = suppressor.process(fed)[frame + DELAYS[run_at] :].astype(np.float64)
-        result, gain = pcm.quantise(resample_whole(output, run_at, rate)[: len(samples)])
+        fed = np.pad(signal * fit, (FRAME, FRAME + -len(signal) % FRAME)).astype(np.float32)
+        suppressor = NoiseSuppressor(RATE, 1, LEVELS.index(self.level))
+        suppressor.process(np.resize(fed[FRAME:-FRAME], WARM_UP_SECONDS * RATE))
+        output = suppressor.process(fed)[FRAME + DELAY :].astype(np.float64)
+        result, gain = pcm.quantise(resample_whole(output, RATE, rate)[: len(samples)])
         kept = pcm.energy(result) / max(pcm.energy(samples), 1) / (fit * gain) ** 2
         return result, {
             "noise_suppression_level": self.level,

@@ -11,12 +11,12 @@ def _coder(title: str, modes: dict[int, tuple[float, ...]], codec: SystemCodec) 
 AMR_NB = _coder(
     "AMR-NB",
     {8000: (4.75, 5.15, 5.9, 6.7, 7.4, 7.95, 10.2, 12.2)},
-    SystemCodec("libopencore_amrnb", "libopencore_amrnb", "amr", {8000: 40}),
+    SystemCodec("libopencore_amrnb", "libopencore_amrnb", "amr", lambda *_: 40),
 )
 AMR_WB = _coder(
     "AMR-WB",
     {16000: (6.6, 8.85, 12.65, 14.25, 15.85, 18.25, 19.85, 23.05, 23.85)},
-    SystemCodec("libvo_amrwbenc", "libopencore_amrwb", "amr", {16000: 95}),
+    SystemCodec("libvo_amrwbenc", "libopencore_amrwb", "amr", lambda *_: 95),
 )
 SPEEX = _coder(
     "Speex",
@@ -24,10 +24,17 @@ SPEEX = _coder(
         8000: (2.15, 3.95, 5.95, 8, 11, 15, 18.2, 24.6),
         16000: (3.95, 5.75, 7.75, 9.8, 12.8, 16.8, 20.6, 23.8, 27.8, 34.2, 42.2),
     },
-    SystemCodec("libspeex", "libspeex", "ogg", {8000: 80, 16000: 223}),
+    SystemCodec("libspeex", "libspeex", "ogg", lambda rate, _: 80 if rate == 8000 else 223),
 )
 CODEC2 = _coder(
     "Codec2",
     {8000: (0.7, 1.2, 1.3, 1.4, 1.6, 2.4, 3.2)},
-    SystemCodec("libcodec2", "libcodec2", "codec2", {8000: 160}, decodes_alone=True),
+    # It keeps no waveform, so its delays are those at which STOI is highest.
+    SystemCodec(
+        "libcodec2",
+        "libcodec2",
+        "codec2",
+        lambda _, kbps: 240 if kbps < 1 else 160,
+        decodes_alone=True,
+    ),
 )

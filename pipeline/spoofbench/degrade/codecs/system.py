@@ -2,7 +2,7 @@
 
 import shutil
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -46,8 +46,8 @@ class SystemCodec:
     encoder: str
     decoder: str
     container: str
-    delays: dict[int, int]
-    """In samples, by sample rate."""
+    delay: Callable[[int, float], int]
+    """In samples, for a sample rate and kbit/s."""
     decodes_alone: bool = False
     """Its decoders share one random generator, so in company a clip would depend on the others."""
 
@@ -71,7 +71,7 @@ class SystemCodec:
             _ffmpeg(*self._encoding(names, rate, kbps), folder=folder)
             for together in [[name] for name in names] if self.decodes_alone else [names]:
                 _ffmpeg(*self._decoding(together, rate), folder=folder)
-            return [self._read(folder / name, rate) for name in names]
+            return [self._read(folder / name, rate, self.delay(rate, kbps)) for name in names]
 
     def _encoding(self, names: list[str], rate: int, kbps: float) -> list[object]:
         # Codec2 names its modes by their bit rate, but for "700C".
@@ -95,7 +95,7 @@ class SystemCodec:
             outputs += ["-map", stream, "-c:a", "copy", "-f", "data", f"{name}.payload"]
         return ["-filter_threads", 1, *inputs, *outputs]
 
-    def _read(self, stem: Path, rate: int) -> Decoded:
+    def _read(self, stem: Path, rate: int, delay: int) -> Decoded:
         samples = np.fromfile(stem.with_suffix(".out"), "<i2")
         kbps = 8 * stem.with_suffix(".payload").stat().st_size * rate / 1000 / max(len(samples), 1)
-        return Decoded(pcm.to_float(samples[self.delays[rate] :]), rate, kbps)
+        return Decoded(pcm.to_float(samples[delay:]), rate, kbps)

@@ -30,7 +30,7 @@ from spoofbench.store import layout
 MANY_SHARDS = 40
 METRICS_THREADS = 6
 # CPU milliseconds for a second of audio.
-STOI_MS = 8.0
+STOI_MS = 6.0
 
 
 def plan_results(
