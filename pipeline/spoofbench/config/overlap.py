@@ -28,8 +28,9 @@ def training_warnings(detector: Detector, benchmark: Benchmark, split: str) -> l
     # For each name of the clips under test: their split there, and what it has to do with them.
     own_names = (corpus.kind, corpus.about.title, benchmark.name)
     tested = {_plain(name): (split, "is the corpus under test") for name in own_names}
-    if related := SHARES_RECORDINGS.get(corpus.kind):
-        tested[_plain(related[0])] = (related[1] or split, f"shares recordings with {corpus.kind}")
+    for kind, (other, other_split) in SHARES_RECORDINGS.items():
+        if _plain(kind) in tested:
+            tested[_plain(other)] = (other_split or split, f"shares recordings with {kind}")
     heard, in_domain = [], []
     for declared in detector.all_training_corpora:
         name, _, part = (text.strip() for text in declared.partition(":"))

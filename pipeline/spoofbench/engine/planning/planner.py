@@ -27,7 +27,7 @@ def make_plan(config: Config, scans: Scans | None = None) -> Plan:
         plan_banks(builder, benchmark)
         whole_shards = any(d.loads_once and not d.scores for d in config.detectors_of(benchmark))
         planners[name] = {
-            split: SplitPlanner(builder, benchmark, split, scan, config.seed)
+            split: SplitPlanner(builder, benchmark, split, scan, config.seed, whole_shards)
             for split, scan in scans[name].items()
         }
         manifests[name] = [path for planner in planners[name].values() for path in planner.plan()]
