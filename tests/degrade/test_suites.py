@@ -13,7 +13,7 @@ from support.clips import write_wav
 from support.runs import run_in_process
 
 # Of every setting that is not a default. If one changes, make a new suite instead.
-FROZEN = {"robust_1": "", "asvspoof5_codecs": ""}
+FROZEN = {"robust_1": "b5ee90ad898e18fa", "asvspoof5_codecs": "0706976b8b3d88eb"}
 
 
 def config(*conditions, **benchmark):

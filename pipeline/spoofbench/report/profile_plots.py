@@ -127,10 +127,10 @@ def _draw_points(
 ) -> Any:
     # Clean speech comes first, in black. Markers move on with each round of the colours.
     round_, colour = divmod(position - 1, len(SERIES) - 1)
-    style = {"color": SERIES[colour] if position else "#000", "linestyle": "none"}
+    style: dict[str, Any] = {"color": SERIES[colour] if position else "#000", "linestyle": "none"}
     values, lows, highs = np.array([percent_band(system.number(Lookup(n), "eer")) for n in names]).T
     at, lefts, rights = np.array([(stoi[n].value, *stoi[n].interval()) for n in names]).T
-    faint = {"color": style["color"], "alpha": 0.25, "linewidth": 0.9}
+    faint: dict[str, Any] = {"color": style["color"], "alpha": 0.25, "linewidth": 0.9}
     axes.vlines(at, lows, highs, **faint)
     axes.hlines(values, lefts, rights, **faint)
     return axes.plot(at, values, marker="o^sD*"[round_], markersize=5 if position else 9, **style)[

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -14,6 +15,8 @@ from spoofbench.degrade.codecs.coder import Coder, Decoded
 GSM_FRAME_SAMPLES = 160
 # The delay of G.722's two quadrature mirror filters.
 G722_DELAY = 22
+# FFmpeg's G.726 decoder wraps round past full scale, so a louder clip is coded at this peak.
+G726_PEAK = 0.4
 
 
 def _by_libsndfile(subtype: str, signal: Floats, sample_rate: int, kbps: float) -> Decoded:
@@ -34,8 +37,9 @@ def _by_libsndfile(subtype: str, signal: Floats, sample_rate: int, kbps: float) 
 def _g726(signal: Floats, sample_rate: int, kbps: float) -> Decoded:
     # The stream has no header that would tell the decoder.
     bits = {"bits_per_coded_sample": str(round(kbps * 1000 / sample_rate))}
-    return libav.round_trip(
-        signal,
+    scale = G726_PEAK / max(float(np.abs(signal).max()), G726_PEAK)
+    decoded = libav.round_trip(
+        signal * scale,
         sample_rate,
         kbps,
         encoder="g726",
@@ -43,6 +47,7 @@ def _g726(signal: Floats, sample_rate: int, kbps: float) -> Decoded:
         sample_format="s16",
         decoder_options=bits,
     )
+    return replace(decoded, signal=decoded.signal / scale)
 
 
 def _coder(
