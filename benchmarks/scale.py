@@ -13,16 +13,11 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import soundfile
-from spoofbench.engine.startup import ALLOCATOR_SETTINGS
 from timing import RATE, SPOOFBENCH, Cost, cut_speech, measure, resample_noise
 
 from spoofbench.audit.cues import CUES
-<<<<<<< HEAD
 from spoofbench.engine.jobs import Job, require_plan
 from spoofbench.engine.stamps import Stamp, write_stamp
-=======
-from spoofbench.engine.jobs import load_plan
->>>>>>> 59fd025
 from spoofbench.store import layout, storage
 from spoofbench.store.contents import seal_of
 

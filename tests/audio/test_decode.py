@@ -1,5 +1,6 @@
 import hashlib
 import io
+import struct
 
 import av
 import numpy as np
@@ -10,21 +11,22 @@ import soundfile
 from spoofbench.audio.decode import UnreadableAudio, decode
 from spoofbench.clips.ingestion import load_pcm
 from spoofbench.corpora.adapters.table import Table
+from spoofbench.corpora.locations import CUT, cut_text, load_recording, whole_files
 
 
 def tone(rate, amplitude=0.25):
     return amplitude * np.sin(2 * np.pi * 440 * np.arange(rate) / rate)
 
 
-def encoded(signal, rate, container, subtype=None):
+def encoded(signal, rate, container, subtype=None, endian=None):
     buffer = io.BytesIO()
-    soundfile.write(buffer, signal, rate, subtype, format=container)
+    soundfile.write(buffer, signal, rate, subtype, endian, container)
     return buffer.getvalue()
 
 
-def m4a(signal, rate):
+def m4a(signal, rate, kind="ipod"):
     buffer = io.BytesIO()
-    with av.open(buffer, "w", format="ipod") as container:
+    with av.open(buffer, "w", format=kind) as container:
         stream = container.add_stream("aac", rate=rate, layout="mono")
         frame = av.AudioFrame.from_ndarray(signal[None].astype("f4"), format="fltp", layout="mono")
         frame.sample_rate, frame.pts = rate, 0
@@ -107,3 +109,96 @@ def test_bad_audio_is_refused_with_its_cause(tmp_path, data, cause):
 def test_a_clip_over_the_limit_is_refused():
     with pytest.raises(UnreadableAudio, match="limit of 2 s"):
         decode(encoded(NOISE, 16_000, "FLAC"), max_seconds=2)
+
+
+WAV = encoded(NOISE, 16_000, "WAV")
+WHOLE = soundfile.read(io.BytesIO(WAV))[0]
+CONTAINERS = [
+    *[(name, None, None) for name in ("WAV", "WAVEX", "RF64", "W64", "AIFF", "CAF", "AU", "NIST")],
+    *[("FLAC", None, None), ("WAV", "FLOAT", None), ("WAV", None, "BIG"), ("WAV", "PCM_24", "BIG")],
+]
+
+
+@pytest.mark.parametrize("form", CONTAINERS, ids=str)
+def test_each_container_is_read_whole_or_refused_as_cut_off(form):
+    data = encoded(WHOLE, 16_000, *form)
+    assert np.array_equal(decode(data, 600).samples, WHOLE)
+    assert np.array_equal(decode(data * 3, 600).samples, np.tile(WHOLE, 3))
+    header = len(data) - 2 * len(WHOLE)
+    for length in (len(data) // 2, len(data) - 100, header + 8192 * 4):
+        with pytest.raises(UnreadableAudio, match="cut off"):
+            decode(data[: length if 0 < length < len(data) else -1000], 600)
+
+
+def with_sizes(riff, data):
+    return WAV[:4] + struct.pack("<I", riff) + WAV[8:40] + struct.pack("<I", data) + WAV[44:]
+
+
+@pytest.mark.parametrize("size", [0, 2_000_000_000, 0x7FFFF000, 0x7FFFFFFF, 0xFFFFFFFF])
+def test_a_streamed_wav_is_read_whole_also_in_pieces(size):
+    for riff in (size, min(size + 36, 0xFFFFFFFF)):
+        assert np.array_equal(decode(with_sizes(riff, size), 600).samples, WHOLE)
+        assert np.array_equal(decode(with_sizes(riff, size) * 2, 600).samples, np.tile(WHOLE, 2))
+
+
+def test_harmless_oddities_of_a_wav_change_nothing():
+    tag = b"ID3\x03" + bytes(range(256)) * 20
+    for data in (with_sizes(len(WAV), 96_000), WAV + tag, WAV + bytes(5000), WAV + b"RIFF"):
+        assert np.array_equal(decode(data, 600).samples, WHOLE)
+    spelt = WAV[:1000] + b"RIFF" + WAV[1004:]
+    assert len(decode(spelt, 600).samples) == len(WHOLE)
+
+
+def amr_with_a_pause():
+    speech = (b"\x3c" + bytes(range(31))) * 25
+    return b"#!AMR\n" + speech + b"\x44" + bytes(5) + b"\x7c" * 24 + speech
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (with_sizes(32_036, 32_000), "64,000 bytes follow the length"),
+        (WAV + encoded(NOISE, 8000, "WAV"), "format changes midway"),
+        (WAV + WAV[:5000], "cut off"),
+        (m4a(NOISE, 16_000, "matroska")[:9000], "cut off: it ends at"),
+        (amr_with_a_pause(), "convert it"),
+        (encoded(np.c_[NOISE, -NOISE], 16_000, "WAV"), "channels cancel.*'channel: 0'"),
+    ],
+    ids=range(6),
+)
+def test_audio_that_would_be_stored_wrong_is_refused(data, cause):
+    with pytest.raises(UnreadableAudio, match=cause):
+        decode(data, 600)
+
+
+def test_an_ogg_stream_without_its_end_mark_is_read_and_remarked_on():
+    data = encoded(NOISE, 16_000, "OGG")
+    whole, stopped = decode(data, 600), decode(data[: data.rindex(b"OggS")], 600)
+    assert np.array_equal(stopped.samples, whole.samples[: len(stopped.samples)])
+    assert (whole.remarks, stopped.remarks) == (set(), {"no_end_mark"})
+
+
+def test_a_channel_is_taken_alone_and_differing_ones_are_remarked_on():
+    array = encoded(np.c_[WHOLE, np.roll(WHOLE, 3), np.roll(WHOLE, 7)], 16_000, "WAV")
+    assert decode(array, 600).remarks == {"averaged"}
+    assert not decode(encoded(np.c_[WHOLE, WHOLE, WHOLE], 16_000, "FLAC"), 600).remarks
+    second = decode(array, 600, channel=1)
+    assert np.array_equal(second.samples, np.roll(WHOLE, 3)) and not second.remarks
+    with pytest.raises(UnreadableAudio, match="1 channel"):
+        decode(WAV, 600, channel=1)
+
+
+@pytest.mark.parametrize("container", ["WAV", "FLAC", "MP3", "OGG"])
+def test_a_stretch_equals_that_part_of_the_whole(tmp_path, container):
+    data = encoded(np.c_[NOISE, np.roll(NOISE, 1)], 22_050, container)
+    (tmp_path / "x").write_bytes(data)
+
+    def stretch(start, end):
+        place = whole_files(str(tmp_path / "x")) | {CUT: cut_text(start, end)}
+        return load_recording(place, 600).samples
+
+    whole = decode(data, 600).samples
+    assert np.array_equal(stretch(0.5, 1.2), whole[11_025:26_460])
+    assert np.array_equal(stretch(2.0, 2.2), whole[44_100:])
+    with pytest.raises(UnreadableAudio, match=r"from 2 to 3 s, and its file lasts 2\.1"):
+        stretch(2.0, 3.0)

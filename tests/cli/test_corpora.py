@@ -22,3 +22,8 @@ def test_one_corpus_is_shown_with_its_files(capsys):
     assert "HAD.zip  md5:4daef62a7cf20c71b052635c968ece1c" in capsys.readouterr().out
     assert main(["corpora", "musam"]) == 1
     assert "Did you mean 'musan'?" in capsys.readouterr().err
+
+
+def test_rounded_counts_say_so(capsys):
+    assert main(["corpora", "had"]) == 0
+    assert "about 53,100 train, about 17,800 dev, 9,072 test" in capsys.readouterr().out

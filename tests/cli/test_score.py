@@ -2,6 +2,7 @@ import json
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pytest
 
@@ -74,6 +75,15 @@ def test_the_reference_values(score, real_data):
         key_of(DF_ROW),
         key_of("S {0} {3} asvspoof {2} {1} notrim eval"),
         key_of("S {0} F {3} - - AC1 {2} {1} -"),
+        key_of("S {0} R3 M3 d4 r1 m1 s4 c4 {1} notrim eval")
+        + "S X R3 M3 d4 r1 m1 s4 c4 spoof trim hidden\n",
+        key_of("{0} eval {1}") + "X progress spoof\n",
+        key_of("{0} {4}.5 {1}"),
+        key_of("{1} {0}"),
+        key_of("{0} {2} {3} S {1}"),
+        key_of("/data/{0}.wav {1}"),
+        key_of("{0},{1}", "name,class\n"),
+        key_of("row{4},{0}.mp4,{1}", "id,file,label\n"),
         key_of("{0} {1}", "My key, 2025 edition\n"),
         key_of("{0}\t{1}", "filename\tcm-label\n"),
         key_of("audio/{0}.wav;Alec Guinness;{1}", "\ufeffFile;Speaker;Label\n;;\n"),
@@ -171,3 +181,81 @@ def test_intervals_follow_the_seed_and_not_the_order_of_rows(score):
     assert first["intervals"]["eer"][0] < first["eer"] < first["intervals"]["eer"][1]
     assert score("".join(reversed(rows)), scores) == first
     assert score("".join(rows), scores, "--seed", 1)["intervals"] != first["intervals"]
+
+
+# Numbered clips, listed in another order than their numbers. The EER is 25 %.
+NUMBERED = [
+    (n, "spoof" if n % 2 else "bonafide", s)
+    for n, s in zip(
+        [3, 0, 5, 6, 2, 1, 7, 4], [0.5, 6.5, 1.5, 7.5, 2.25, 4.5, 2.5, 5.5], strict=True
+    )
+]
+
+
+def numbered(row, header=""):
+    lines = (
+        row.format(row=at, id=n, label=label, score=s, flag=1 - n % 2)
+        for at, (n, label, s) in enumerate(NUMBERED)
+    )
+    return header + "".join(f"{line}\n" for line in lines)
+
+
+KEY = numbered("{id}.wav,{label}", "file,label\n")
+PLAIN = numbered("{id} {score}")
+
+
+@pytest.mark.parametrize(
+    ("key", "scores", "options"),
+    [
+        (KEY, numbered("{row},{id}.wav,{score}", ",audio,score\n"), []),
+        (KEY, numbered("{row},{id}.wav,{score}", ",which,score\n"), []),
+        (KEY, numbered("{row},{row},{id},{score}", ",Unnamed: 0,utt,score\n"), []),
+        (KEY, numbered("{id},{score}", ",score\n"), []),
+        (KEY, numbered("videos/{id}.mp4 {score}"), []),
+        (KEY, numbered("{id} wav model-2.0 {score}"), []),
+        (KEY, numbered("{row} {id}.wav {score}"), ["--id-column", 2, "--score-column", 3]),
+        (numbered("{id}.wav {label}"), PLAIN, []),
+        (numbered("{id}.wav {label}"), numbered("x/{id}.flac {score}"), []),
+        (numbered("{row},{id}.wav,{label}", ",file,label\n"), PLAIN, []),
+        (numbered("{row} {id}.wav {label}"), PLAIN, ["--key-id-column", 2]),
+    ],
+)
+def test_numbered_clips_are_not_joined_on_row_numbers(score, key, scores, options):
+    assert score(key, scores, "--bootstrap", 0, *options)["eer"] == 0.25
+
+
+@pytest.mark.parametrize(
+    ("key", "scores", "message"),
+    [
+        (KEY, numbered("{row} {id}.wav {score}"), "columns 1 and 2 both name clips"),
+        (KEY, numbered("{row},{id}.wav,{score}", "id,file,score\n"), "id and file both name"),
+        (KEY, numbered("{row},other_{id},{score}", ",which,score\n"), "unknown ids: 8 (other_3"),
+        (KEY, numbered("{id}.wav tensor({score}) {flag}"), "'tensor(0.5)' is no number"),
+        (KEY, numbered("{id}.wav [{score}] {flag}"), "'[0.5]' is no number"),
+        (KEY, numbered("{id},None,{flag}", "id,score,truth\n"), "'None' is no number"),
+        (numbered("{row},{id}.wav,{label}", "id,file,label\n"), PLAIN, "--key-id-column"),
+        (numbered("{id} {label} spoof"), PLAIN, "'2', '3' could each be the label"),
+        (numbered("{id} {flag}"), PLAIN, "--labels"),
+    ],
+)
+def test_two_readings_are_never_chosen_between(score, key, scores, message):
+    assert message in score(key, scores, fails=True)
+
+
+def test_parquet_is_read_and_the_columns_are_named(score, workdir):
+    clips = pd.DataFrame(NUMBERED, columns=["Utt", "Label", "llr"]).astype({"llr": "float32"})
+    clips[["Utt", "Label"]].to_parquet("key.parquet")
+    clips[["Utt", "llr"]].sort_values("llr").to_parquet("scores.parquet")
+    files = workdir / "key.parquet", workdir / "scores.parquet"
+    result = score(*files)
+    assert (result["eer"], result["columns"]["scores"]) == (0.25, {"id": "utt", "score": "llr"})
+    assert "ids from column utt, labels from column label" in score(*files, as_json=False)
+    files[1].write_bytes(files[1].read_bytes()[:-20])
+    assert "damaged" in score(*files, fails=True)
+
+
+def test_published_scores_on_the_arenas_key_with_and_without_pandas(score, real_data):
+    key, path = real_data / "arena/in_the_wild.csv", real_data / "scores/in_the_wild/xlsr_sls.txt"
+    table = pd.read_csv(path, sep=" ", names=["audio", "score"])
+    for scores in (path, table.sort_values("audio", ignore_index=True).to_csv()):
+        assert round(score(key, scores, "--bootstrap", 0)["eer"], 6) == 0.074641

@@ -12,8 +12,8 @@ from spoofbench.base.registry import BANKS, SPEECH, Registry
 from spoofbench.corpora.locations import LOCATION_COLUMNS, read_bytes
 from spoofbench.corpora.published import Published
 from spoofbench.store import layout
-from support.miniatures import MINIATURES, asvspoof2019_la, asvspoof2021_df
-from support.miniatures_packing import corpus_of, listing_of, write_files
+from support.miniatures import MINIATURES, asvspoof2019_la, asvspoof2021_df, speechfake
+from support.miniatures_packing import corpus_of, listing_of, tar_of, write_files, zip_of
 from support.runs import run_in_process
 from support.server import serving
 
@@ -152,7 +152,11 @@ def test_what_a_copy_lacks_is_downloaded_only_on_request(workdir):
     ("kind", "settings", "names"),
     [
         ("asvspoof5", {"splits": "dev"}, "ASVspoof5_protocols flac_D_aa flac_D_ab flac_D_ac"),
-        ("partialspoof", {"splits": "test"}, "database_eval database_protocols database_vad"),
+        (
+            "partialspoof",
+            {"splits": "test"},
+            "database_eval database_protocols database_segment_labels_v1",
+        ),
         ("librispeech", {"splits": "test"}, "dev-clean-2"),
         ("librispeech", {"parts": {"dev": "test-other"}}, "test-other"),
         ("speechfake", {"parts": ["MD", "Aishell"]}, "metadata MD MD MD Aishell"),
@@ -170,7 +174,7 @@ def test_only_needed_archives_are_sources(kind, settings, names):
         ("had", {"downloads": {"HAD.zip": {"checksum": "md5:12"}}}, "is no checksum"),
         ("had", {"mirror": "/data/had"}, "set 'path'"),
         ("asvspoof2021_df", {"splits": "train"}, "no train split"),
-        ("add2023", {}, "no public download"),
+        ("add2023", {}, "zenodo.org/records/12176530"),
         ("ms_snsd", {"downloads": {"MS-SNSD": {"checksum": "0" * 32}}}, "Set 'commit'"),
         ("librispeech", {"parts": {"dev": "dev-clean", "test": "dev-clean-2"}}, "used twice"),
         ("librispeech", {"parts": {"test": "test_clean"}}, "Did you mean 'test-clean'"),
@@ -204,3 +208,32 @@ def test_a_packed_archive_may_be_deleted(workdir):
         ran = run_in_process({"benchmarks": [benchmark | {"shards": 2}]}, ["splits"])
     assert any(job.startswith("ingest") for job in ran)
     assert len(server.requests) == 5
+
+
+@pytest.mark.parametrize(
+    ("kind", "archive"),
+    [
+        ("asvspoof2021_df", "DF-keys-full.tar.gz"),
+        ("asvspoof2021_la", "LA-keys-full.tar.gz"),
+        ("asvspoof5", "ASVspoof5_protocols.tar.gz"),
+        ("partialspoof", "database_segment_labels_v1.2.tar.gz"),
+        ("speechfake", "metadata.zip"),
+    ],
+)
+def test_a_bad_protocol_stops_the_run_before_any_audio_is_fetched(kind, archive):
+    mini = MINIATURES[kind]()
+    texts = {name: b"one two\n" for name in mini.unpacked if not name.endswith(("wav", "flac"))}
+    mini.published[archive] = (zip_of if archive.endswith("zip") else tar_of)(texts)
+    if kind == "partialspoof":
+        labels = {name: data for name, data in texts.items() if name.endswith("npy")}
+        mini.published[archive] = tar_of(labels)
+    with serving() as server, pytest.raises(SpoofbenchError, match=r"fields|header|frame labels"):
+        run_in_process({"benchmarks": [{"name": "b", "corpus": mini.served(server)}]}, ["download"])
+    assert {name for name, _ in server.requests} <= {archive, "database_protocols.tar.gz"}
+
+
+def test_a_part_that_the_protocol_needs_is_named_before_the_others_are_fetched():
+    with serving() as server, pytest.raises(SpoofbenchError, match="in LibriTTS, which 'parts'"):
+        corpus = speechfake().served(server, parts=["BD", "VCTK-Corpus", "Aishell", "Aishell3"])
+        run_in_process({"benchmarks": [{"name": "b", "corpus": corpus}]}, ["download"])
+    assert server.requests == [("metadata.zip", 0)]

@@ -63,3 +63,17 @@ def test_cells_come_back_as_written(rows, separator):
     csv.writer(text, delimiter=separator).writerows([("path", "note"), *rows])
     columns = parse_table(text.getvalue(), "t", ["path"]).columns
     assert list(zip(columns["path"], columns["note"], strict=True)) == rows
+
+
+@pytest.mark.parametrize("separator", "\t|")
+def test_a_stray_quote_is_text_where_no_cell_needs_quotes(separator):
+    texts = ['"An opening mark only.', '"Hello," she said.', '"All of it."']
+    rows = "".join(f"{n}.wav{separator}{text}\n" for n, text in enumerate(texts))
+    assert parse_table(f"path{separator}text\n{rows}", "t", ["path"]).columns["text"] == texts
+
+
+def test_a_quoted_cell_may_span_lines_and_an_open_one_is_found():
+    table = parse_table('path,text\na.wav,"one\n\ntwo\n"\nb.wav\n', "t", ["path"])
+    assert (table.columns["text"], table.lines) == (["one\n\ntwo", ""], [2, 6])
+    with pytest.raises(SpoofbenchError, match="line 3: a quoted cell"):
+        parse_table('path,text\na.wav,x\nb.wav,"y\nc.wav,z\nd.wav,z\n', "t", ["path"])

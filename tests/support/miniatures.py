@@ -5,6 +5,7 @@ import io
 import json
 import zipfile
 import zlib
+from collections import defaultdict
 from functools import cache, partial
 
 import numpy as np
@@ -194,24 +195,33 @@ def add2023():
     return mini
 
 
+def frame_labels(by_clip):
+    """As PartialSpoof stores them: a pickled dict of arrays of the strings '0' (fake) and '1'."""
+    file = io.BytesIO()
+    np.save(file, defaultdict(list, {clip: np.array([*row]) for clip, row in by_clip.items()}))
+    return file.getvalue()
+
+
 def partialspoof():
-    mini, protocols, vads = Miniature("partialspoof"), {}, {}
+    mini, protocols, labels = Miniature("partialspoof"), {}, {}
     for split, part in OFFICIAL.items():
-        rows, members = [], {}
+        rows, members, frames = [], {}, {}
         for n, label, attack in trials(9, ["CON", "CON"]):
             clip = f"{'CON' if n % 3 else 'LA'}_{LETTER[split]}_{n:07d}"
             rows.append(f"LA_{LETTER[split]}{n % 2} {clip} - {attack} {label}")
-            vad = ["0.0 0.3 2", f"0.3 0.7 {0 if n % 3 else 1}", "0.7 1.0 1"]
-            vads[f"database/vad/{part}/{clip}.vad"] = lines(vad)
-            spans = json.dumps([[0.0, 0.3, False], [0.3, 0.7, bool(n % 3)], [0.7, 1.0, False]])
+            frames[clip] = "1" * 30 + ("0" if n % 3 else "1") * 40 + "1" * 30
+            spans = json.dumps(PARTLY_FAKE if n % 3 else [[0.0, 1.0, False]])
             members[f"database/{part}/con_wav/{clip}.wav"] = mini.expect(
                 clip, voice(clip, label, "WAV"), split=split, label=label, spans=spans
             )
         mini.add(f"database_{part}.tar.gz", members)
         folder = "database/protocols/PartialSpoof_LA_cm_protocols"
         protocols[f"{folder}/PartialSpoof.LA.cm.{part}.trl.txt"] = lines(rows)
+        labels[f"database/segment_labels/{part}_seglab_0.01.npy"] = frame_labels(frames)
+        coarse = {clip: row[::2] for clip, row in frames.items()}
+        labels[f"database/segment_labels/{part}_seglab_0.02.npy"] = frame_labels(coarse)
     mini.add("database_protocols.tar.gz", protocols)
-    mini.add("database_vad.tar.gz", vads)
+    mini.add("database_segment_labels_v1.2.tar.gz", labels)
     return mini
 
 

@@ -21,6 +21,7 @@ class Server(ThreadingHTTPServer):
         self.files = dict(files)
         self.faults = defaultdict(list)
         self.requests = []
+        self.credentials = {}
         self.closing = threading.Event()
         self.url = f"http://127.0.0.1:{self.server_port}"
 
@@ -33,6 +34,8 @@ class _Handler(BaseHTTPRequestHandler):
         name = unquote(urlsplit(self.path).path).lstrip("/")
         start = int(self.headers.get("Range", "bytes=0-").removeprefix("bytes=").rstrip("-"))
         self.server.requests.append((name, start))
+        if "Authorization" in self.headers:
+            self.server.credentials[name] = self.headers["Authorization"]
         faults = self.server.faults[name]
         fault = faults.pop(0) if faults else None
         data = self.server.files.get(name.removeprefix("signed/"))

@@ -61,7 +61,10 @@ def _show(kind: str, corpus: dict[str, Any], *, with_files: bool) -> None:
     print(f"{kind}: {corpus['title']}{' (noise)' if corpus['use'] == 'noise' else ''}")
     print("  download:", f"about {size / 1e9:,.1f} GB" if size else "none; set 'path'")
     if corpus["clips"]:
-        counts = [f"{'about ' * (split in corpus['rounded'])}{n:,} {split}" for split, n in corpus["clips"].items()]
+        counts = [
+            f"{'about ' * (split in corpus['rounded'])}{n:,} {split}"
+            for split, n in corpus["clips"].items()
+        ]
         print("  clips:   ", ", ".join(counts))
     print("  licence: ", corpus["licence"])
     print("  cite:    ", corpus["citation"])

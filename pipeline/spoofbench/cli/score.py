@@ -5,17 +5,16 @@ import json
 from pathlib import Path
 
 import pandas as pd
-import pyarrow as pa
 
 from spoofbench.base.errors import SpoofbenchError, notify, suggest
 from spoofbench.base.schema import LABELS, label_of
 from spoofbench.scoring.evaluate.screen import as_text
 from spoofbench.scoring.evaluate.summary import score_arrays
 from spoofbench.scoring.read.asv import read_asv_scores
-from spoofbench.scoring.read.join import UNKNOWN_ID, Join, KnownIds
-from spoofbench.scoring.read.keys import ALL_SUBSETS, Key, read_key, subset_name
-from spoofbench.scoring.read.score_shards import check_samples, is_shards, read_shards
-from spoofbench.scoring.read.score_table import ScoreTable, read_score_table, table_of_shards
+from spoofbench.scoring.read.join import UNKNOWN_ID, Join
+from spoofbench.scoring.read.key_layouts import subset_name
+from spoofbench.scoring.read.keys import ALL_SUBSETS, Key, read_keys
+from spoofbench.scoring.read.pairing import ScoreFile, pair_up
 
 # The ASVspoof organisers' names for columns.
 COLUMN_ALIASES = {"compr": "codec", "trans": "transmission", "gender-pair": "gender_pair"}
@@ -27,6 +26,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--scores", type=Path, required=True, help="'id score' lines, a table, or score shards")
     add("--higher-is", choices=LABELS, required=True, help="what a higher score means")
     add("--score-column", metavar="COLUMN", help="its name, or its place counted from 1")
+    add("--id-column", metavar="COLUMN", help="of the scores, where two columns name clips")
+    add("--key-id-column", metavar="COLUMN", help="the same for the key")
     add("--model", help="where score shards hold several: TRAINED_ON or TRAINED_ON/FOLD")
     add("--subset", help="eval (an official key's default), progress, hidden or all")
     add("--allow-extra", action="store_true", help="leave aside scores for ids that the key lacks")
@@ -90,24 +91,15 @@ def _subsets(clips: pd.DataFrame, subset: str | None) -> list[str] | None:
     return None if subset == ALL_SUBSETS else ["eval"]
 
 
-def _read_scores(arguments: argparse.Namespace, key: Key, known: KnownIds) -> ScoreTable:
-    path = arguments.scores
-    if not is_shards(path):
-        return read_score_table(path, known)
-    shards = read_shards(path)
-    clips = pa.Table.from_pandas(key.clips.filter(["id", "pcm_sha256"]))
-    check_samples(shards, clips, path, "Give the manifest of the same run and condition.")
-    return table_of_shards(path, shards, arguments.model)
-
-
 def run(arguments: argparse.Namespace) -> None:
     if arguments.asv_key and not arguments.asv_scores:
         raise SpoofbenchError("--asv-key describes the trials of --asv-scores. Give that too.")
-    key = read_key(arguments.key, arguments.labels)
+    keys = read_keys(arguments.key, arguments.labels, arguments.key_id_column)
+    file = ScoreFile(arguments.scores, arguments.id_column, arguments.score_column, arguments.model)
+    pair = pair_up(keys, file)
+    key, known, table = pair.key, pair.known, pair.scores
     subset, wanted = key.subset(arguments.subset)
     columns = _slice_columns(key, arguments.by)
-    known = KnownIds(key.clips["id"])
-    table = _read_scores(arguments, key, known)
     if not len(table.ids):
         raise SpoofbenchError(f"{table.path} holds no scores. Write one 'id score' line a clip.")
     join = Join(table.path, known, table.ids, wanted)
@@ -116,8 +108,13 @@ def run(arguments: argparse.Namespace) -> None:
     if not arguments.allow_extra:
         join.check_unknown("Check that the key is the right one, or pass --allow-extra.")
     join.check_repeated()
-    scores = join.numbers(table.score_cells(arguments.score_column, "--score-column"))
+    score_column = table.score_column(arguments.score_column, "--score-column")
+    scores = join.numbers(table.named(score_column))
     join.raise_problems()
+    notify(
+        f"{key.path}: ids from column {key.id_column}, labels from column {key.label_column}.\n"
+        f"{table.path}: ids from column {table.id_column}, scores from column {score_column}."
+    )
     clips = key.clips[key.clips.columns.intersection(["label", "speaker", "subset", *columns])]
     clips = clips[wanted]
     asv = None
@@ -138,6 +135,10 @@ def run(arguments: argparse.Namespace) -> None:
     )
     extra = int((join.clip_of_line == UNKNOWN_ID).sum())
     result |= {"subset": subset, "n_extra": extra}
+    result["columns"] = {
+        "key": {"id": key.id_column, "label": key.label_column},
+        "scores": {"id": table.id_column, "score": score_column},
+    }
     result["n_other_subsets"] = len(table.ids) - len(clips) - extra
     print(
         json.dumps(result, allow_nan=False) if arguments.json else as_text(result, arguments.metric)

@@ -7,11 +7,13 @@ from typing import TYPE_CHECKING
 
 from spoofbench.base import seeds
 from spoofbench.base.errors import SpoofbenchError
+from spoofbench.corpora.locations import CUT
 
 if TYPE_CHECKING:
     import pandas as pd
 
-IdsAndFiles = Iterable[tuple[str, str]]
+# A clip's id, its file, and its stretch of that file or "".
+Place = tuple[str, str, str]
 
 
 def file_fingerprint(path: str) -> str:
@@ -23,17 +25,21 @@ def file_fingerprint(path: str) -> str:
     return f"{status.st_size} {status.st_mtime_ns}"
 
 
-def shard_fingerprint(clips: IdsAndFiles) -> str:
-    lines = (f"{clip_id}\0{file}\0{file_fingerprint(file)}\0" for clip_id, file in clips)
+def shard_fingerprint(clips: Iterable[Place]) -> str:
+    lines = (
+        f"{name}\0{file}\0{file_fingerprint(file)}{cut and f' {cut}'}\0"
+        for name, file, cut in clips
+    )
     return hashlib.sha256("".join(lines).encode()).hexdigest()
 
 
 def bank_fingerprint(clips: "pd.DataFrame") -> str:
-    return seeds.digest([(name, file, file_fingerprint(file)) for name, file in files_of(clips)])
+    return seeds.digest([(name, file, file_fingerprint(file)) for name, file, _ in files_of(clips)])
 
 
-def files_of(clips: "pd.DataFrame") -> Iterator[tuple[str, str]]:
-    return zip(clips["id"].tolist(), clips["_file"].tolist(), strict=True)
+def files_of(clips: "pd.DataFrame") -> Iterator[Place]:
+    cuts = clips[CUT].fillna("").tolist() if CUT in clips else [""] * len(clips)
+    return zip(clips["id"].tolist(), clips["_file"].tolist(), cuts, strict=True)
 
 
 def columns_fingerprint(clips: "pd.DataFrame", columns: Iterable[str]) -> str:
@@ -50,7 +56,7 @@ def labels_fingerprint(clips: "pd.DataFrame") -> str:
 
 def places_fingerprint(clips: "pd.DataFrame") -> str:
     """Of where each clip's audio is."""
-    return columns_fingerprint(clips, ["_file"])
+    return columns_fingerprint(clips, {"_file", CUT}.intersection(clips.columns))
 
 
 def check_unchanged(what: object, planned: object, found: object) -> None:

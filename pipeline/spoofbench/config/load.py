@@ -12,7 +12,7 @@ from spoofbench.base.bundle import preset_path
 from spoofbench.base.errors import SpoofbenchError
 from spoofbench.config.messages import explain
 from spoofbench.config.root import Config
-from spoofbench.store.tables import read_text
+from spoofbench.store.text_files import read_text
 
 DEFAULT_CONFIG = Path("config/config.yaml")
 # YAML 1.1 reads speaker 007 as 7, speaker 010 as 8 and the language `no` as false.

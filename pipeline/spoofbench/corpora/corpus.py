@@ -86,10 +86,9 @@ class Corpus(Settings):
 
     def load(self, clip: Mapping[str, Any], max_seconds: float) -> "Recording":
         """Decode one row of the listing. Raises `UnreadableAudio`."""
-        from spoofbench.audio.decode import decode
-        from spoofbench.corpora.locations import read_bytes
+        from spoofbench.corpora.locations import load_recording
 
-        return decode(read_bytes(clip), max_seconds)
+        return load_recording(clip, max_seconds)
 
     def identity(self) -> dict[str, Any]:
         """The settings that decide which clips these are, wherever they are kept."""
@@ -102,6 +101,21 @@ class Corpus(Settings):
         """The source's name under `resources/`, shared by benchmarks that mean the same file."""
         variant = seeds.digest(source.checksum or source.urls, self.as_json().get("path"))[:8]
         return f"{self.kind}/{source.name}.{variant}"
+
+
+class OwnFiles(Corpus):
+    """A user's own recordings, which may have several channels."""
+
+    user_owned: ClassVar[bool] = True
+
+    channel: int | None = Field(
+        None, ge=0, description="Take this channel alone, counted from 0. Default: their average."
+    )
+
+    def load(self, clip: Mapping[str, Any], max_seconds: float) -> "Recording":
+        from spoofbench.corpora.locations import load_recording
+
+        return load_recording(clip, max_seconds, self.channel)
 
 
 class BankCorpus(Corpus):

@@ -4,33 +4,7 @@ from pathlib import Path
 
 from spoofbench.base.errors import SpoofbenchError, examples
 from spoofbench.store.contents import walk
-
-AUDIO_SUFFIXES = frozenset(
-    [
-        "wav",
-        "wave",
-        "w64",
-        "flac",
-        "mp3",
-        "m4a",
-        "mp4",
-        "aac",
-        "ogg",
-        "oga",
-        "opus",
-        "aif",
-        "aiff",
-        "aifc",
-        "caf",
-        "au",
-        "sph",
-        "webm",
-        "mka",
-        "wma",
-        "amr",
-        "wv",
-    ]
-)
+from spoofbench.store.table_names import AUDIO_SUFFIXES, VIDEO_SUFFIXES
 
 
 def find_audio(root: Path) -> tuple[list[str], list[str]]:
@@ -41,8 +15,13 @@ def find_audio(root: Path) -> tuple[list[str], list[str]]:
         )
     audio: list[str] = []
     others: list[str] = []
-    for name in sorted(walk(root)):
-        (audio if name.rpartition(".")[2].lower() in AUDIO_SUFFIXES else others).append(name)
+    suffixes = {name: name.rpartition(".")[2].lower() for name in sorted(walk(root))}
+    sound_only = set(AUDIO_SUFFIXES) - set(VIDEO_SUFFIXES)
+    extracted = {without_suffix(name) for name, suffix in suffixes.items() if suffix in sound_only}
+    for name, suffix in suffixes.items():
+        # A video beside an audio file of its name is that file's source, not another clip.
+        is_video = suffix in VIDEO_SUFFIXES and without_suffix(name) not in extracted
+        (audio if suffix in sound_only or is_video else others).append(name)
     if not audio:
         raise SpoofbenchError(
             f"{root} holds no audio file. Check 'path'. "

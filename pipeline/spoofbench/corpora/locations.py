@@ -2,19 +2,49 @@
 
 import zlib
 from collections.abc import Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from spoofbench.audio.decode import UnreadableAudio
-from spoofbench.base.limits import MAX_FILE_BYTES
+from spoofbench.audio.decode import Recording, UnreadableAudio, decode
+from spoofbench.audio.stretches import read_stretch, stretch_of
+from spoofbench.base.limits import MAX_FILE_BYTES, MAX_NOISE_SECONDS
 
 LOCATION_COLUMNS = ("_file", "_offset", "_size", "_deflated")
 # The `_size` of a clip that is the whole of `_file`.
 WHOLE_FILE = -1
+# Where a table has `cut`, this column holds the clip's start and end in its file, in seconds.
+CUT = "_cut"
+NO_SUCH_FILE = "there is no such file"
 
 
 def whole_files(paths: list[str]) -> dict[str, Any]:
     return {"_file": paths, "_offset": 0, "_size": WHOLE_FILE, "_deflated": False}
+
+
+def cut_text(start: float, end: float) -> str:
+    return f"{start!r} {end!r}"
+
+
+def load_recording(
+    location: Mapping[str, Any], max_seconds: float, channel: int | None = None
+) -> Recording:
+    if not location.get(CUT):
+        return decode(read_bytes(location), max_seconds, channel)
+    path, (start, end) = Path(location["_file"]), map(float, location[CUT].split())
+    if end - start > max_seconds:
+        raise UnreadableAudio(
+            f"its stretch is over the limit of {max_seconds:g} s; are the times in seconds?"
+        )
+    if recording := read_stretch(path, start, end, channel):
+        return recording
+    return stretch_of(_decoded(read_bytes(location), channel), start, end)
+
+
+@lru_cache(maxsize=1)
+def _decoded(data: bytes, channel: int | None) -> Recording:
+    """The rows of one recording tend to follow each other."""
+    return decode(data, MAX_NOISE_SECONDS, channel)
 
 
 def read_bytes(location: Mapping[str, Any]) -> bytes:
@@ -32,6 +62,8 @@ def read_bytes(location: Mapping[str, Any]) -> bytes:
             data = inflater.decompress(data, MAX_FILE_BYTES)
             if inflater.unconsumed_tail:
                 raise too_large
+    except FileNotFoundError:
+        raise UnreadableAudio(NO_SUCH_FILE) from None
     except OSError as error:
         raise UnreadableAudio(f"it cannot be read: {error.strerror}") from None
     except zlib.error as error:

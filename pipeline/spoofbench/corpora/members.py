@@ -18,7 +18,7 @@ from spoofbench.corpora.archives.member_index import Location, member_table
 from spoofbench.corpora.download.local_copy import unpacked_files
 from spoofbench.corpora.locations import WHOLE_FILE, read_bytes
 from spoofbench.store import storage
-from spoofbench.store.tables import decode_text
+from spoofbench.store.text_files import decode_text
 
 
 class Members:

@@ -7,11 +7,17 @@ import numpy as np
 
 from spoofbench.audio.decode import UnreadableAudio
 from spoofbench.audio.pcm import Pcm, energy
-from spoofbench.base.errors import SpoofbenchError, notify, suggest
+from spoofbench.base.errors import SpoofbenchError, suggest
 from spoofbench.base.limits import MAX_NOISE_SECONDS
 from spoofbench.base.progress import with_progress
 from spoofbench.clips.fingerprints import bank_fingerprint, check_unchanged
-from spoofbench.clips.ingestion import describe_failure, list_failures, load_pcm
+from spoofbench.clips.ingestion import (
+    announce,
+    describe_failure,
+    list_failures,
+    load_pcm,
+    warnings_of,
+)
 from spoofbench.clips.selection import list_corpus
 from spoofbench.corpora.corpus import BankCorpus
 from spoofbench.stages.settings.sources import BankSettings
@@ -28,16 +34,25 @@ def run(settings: BankSettings) -> None:
     listing = list_corpus(corpus)
     listed = _of_categories(listing.clips.sort_values("id").to_dict("records"), corpus)
     failures = []
+    remarked: dict[str, list[str]] = {}
 
     def recordings() -> Iterator[tuple[Row, Pcm]]:
         for row in with_progress(listed, len(listed), output):
+            remarks: set[str] = set()
             try:
                 samples, _ = load_pcm(
-                    corpus, row, settings.sample_rate, settings.resampler, MAX_NOISE_SECONDS
+                    corpus,
+                    row,
+                    settings.sample_rate,
+                    settings.resampler,
+                    MAX_NOISE_SECONDS,
+                    remarks,
                 )
             except UnreadableAudio as cause:
                 failures.append(describe_failure(row, cause))
                 continue
+            for remark in remarks:
+                remarked.setdefault(remark, []).append(row["id"])
             peak_at = int(np.argmax(np.abs(samples.astype(np.int32))))
             described = {"id": row["id"], "category": row["category"], "pool": row.get("pool")}
             yield {**described, "energy": energy(samples), "peak_at": peak_at}, samples
@@ -52,9 +67,8 @@ def run(settings: BankSettings) -> None:
         everything = corpus.list_clips([]).clips
         check_unchanged(f"The '{bank}' folder", settings.fingerprint, bank_fingerprint(everything))
     rows, notes = divide(rows, corpus.divide, settings.undivided)
-    notes = listing.notes + notes
-    for note in notes:
-        notify(f"{benchmark}, {bank}: {note}")
+    notes = listing.notes + notes + warnings_of(remarked, bank)
+    announce(f"{benchmark}, {bank}", notes)
     storage.write_table(output, storage.table_from_rows(rows), {"notes": notes})
 
 

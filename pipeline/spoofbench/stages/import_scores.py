@@ -57,10 +57,16 @@ def bind(settings: ImportSettings, clips: pa.Table) -> None:
 
 def _from_text(path: Path, settings: ImportSettings, clips: pa.Table) -> pa.Table:
     detector, ids = settings.detector, clips["id"].to_pylist()
-    others = _other_ids(path, ids)
+    others = _other_ids(path, ids, detector.score_column)
     _check_excluded(others, path, settings)
     scores = read_detector_output(
-        path, detector, settings.task, ids, allow_missing=settings.allow_missing, allow_extra=True
+        path,
+        detector,
+        settings.task,
+        ids,
+        allow_missing=settings.allow_missing,
+        allow_extra=True,
+        announce=True,
     )
     if detector.frames and len(scores):
         frames = _existing(detector.frames, settings)
@@ -96,10 +102,10 @@ def _existing(pattern: str, settings: ImportSettings) -> Path:
     return path
 
 
-def _other_ids(path: Path, ids: list[str]) -> list[str]:
+def _other_ids(path: Path, ids: list[str], score_column: str | None) -> list[str]:
     """What the file scores besides these clips."""
     known = KnownIds(ids)
-    cells = read_score_table(path, known).ids
+    cells = read_score_table(path, known, score_column=score_column).ids
     return cells.filter(known.positions(cells) == UNKNOWN_ID).unique().to_pylist()
 
 

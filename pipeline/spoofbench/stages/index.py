@@ -4,9 +4,10 @@ import pandas as pd
 import pyarrow as pa
 
 from spoofbench.base import seeds
-from spoofbench.base.errors import SpoofbenchError, notify
+from spoofbench.base.errors import SpoofbenchError
 from spoofbench.base.schema import UNKNOWN
 from spoofbench.clips.fingerprints import check_unchanged, labels_fingerprint, places_fingerprint
+from spoofbench.clips.ingestion import announce
 from spoofbench.clips.selection import select_clips
 from spoofbench.corpora.corpus import Listing
 from spoofbench.stages.settings.sources import IndexSettings
@@ -15,8 +16,7 @@ from spoofbench.store import layout, storage
 
 def run(settings: IndexSettings) -> None:
     table, notes = build(settings)
-    for note in notes:
-        notify(f"{settings.benchmark.name}: {note}")
+    announce(settings.benchmark.name, notes)
     storage.write_table(layout.index(settings.benchmark.name), table, {"notes": notes})
 
 

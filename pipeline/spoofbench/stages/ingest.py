@@ -17,13 +17,15 @@ from spoofbench.base.registry import VOCODERS
 from spoofbench.clips.crop import why_uncroppable
 from spoofbench.clips.fingerprints import check_unchanged, shard_fingerprint
 from spoofbench.clips.ingestion import describe_failure, load_pcm
+from spoofbench.corpora.locations import CUT
 from spoofbench.stages.settings.sources import IngestSettings
 from spoofbench.store import layout, storage
 from spoofbench.store.index import read_index
 from spoofbench.store.pcm_store import write_store
 
 Row = Mapping[str, Any]
-Loaded = tuple[Row, tuple[Pcm, float] | UnreadableAudio]
+Ingested = tuple[Pcm, float, set[str]]
+Loaded = tuple[Row, Ingested | UnreadableAudio]
 CLIPS_A_TASK = 16
 
 
@@ -31,11 +33,13 @@ CLIPS_A_TASK = 16
 class Loader:
     settings: IngestSettings
 
-    def load(self, row: Row) -> tuple[Pcm, float]:
+    def load(self, row: Row) -> Ingested:
+        """The samples, their gain, and remarks on the recording."""
+        remarks: set[str] = set()
         settings = self.settings
         rate, original = settings.sample_rate, {**row, "id": row["_original"]}
         samples, gain = load_pcm(
-            settings.corpus, original, rate, settings.resampler, MAX_CLIP_SECONDS
+            settings.corpus, original, rate, settings.resampler, MAX_CLIP_SECONDS, remarks
         )
         if settings.strict_clip and (cause := why_uncroppable(samples, settings.strict_clip, rate)):
             raise UnreadableAudio(cause)
@@ -46,7 +50,7 @@ class Loader:
             gain *= copy_gain
             if not samples.any():
                 raise UnreadableAudio("its vocoded copy is all zero")
-        return samples, gain
+        return samples, gain, set() if row["_vocoder"] else remarks
 
     def load_each(self, rows: list[Row]) -> list[Loaded]:
         loaded: list[Loaded] = []
@@ -79,6 +83,7 @@ def run(settings: IngestSettings, threads: int = 1) -> None:
     rows = read_index(settings.benchmark, settings.split, layout.shard_number(settings.shard))
     loader = Loader(settings)
     failures: list[dict[str, str]] = []
+    about: dict[str, Any] = {"failures": failures}
 
     def recordings() -> Iterator[tuple[dict[str, Any], Pcm]]:
         loaded = loader.load_all(storage.iter_rows(rows), threads)
@@ -86,11 +91,15 @@ def run(settings: IngestSettings, threads: int = 1) -> None:
             if isinstance(result, UnreadableAudio):
                 failures.append(describe_failure(row, result))
             else:
+                for remark in sorted(result[2]):
+                    about.setdefault("remarks", {}).setdefault(remark, []).append(row["id"])
                 yield {"id": row["id"], "gain": result[1]}, result[0]
         if settings.fingerprint:
-            files = zip(rows["id"].to_pylist(), rows["_file"].to_pylist(), strict=True)
+            files = (
+                (row["id"], row["_file"], row.get(CUT) or "") for row in storage.iter_rows(rows)
+            )
             what = f"An audio file of '{settings.benchmark}'"
             check_unchanged(what, settings.fingerprint, shard_fingerprint(files))
 
-    write_store(output, recordings(), {"failures": failures})
+    write_store(output, recordings(), about)
     storage.remove_other_shardings(output)

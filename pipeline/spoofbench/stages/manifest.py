@@ -31,6 +31,11 @@ EMPTY_RECORDS = pa.schema(
     + [(name, pa.int64()) for name in ("num_samples", "shard", "row", "source_samples")]
     + [("output_gain", pa.float64())]
 ).empty_table()
+CHANNEL_COLUMNS = {
+    "corpus": "source_channel",
+    "noise": "noise_channel",
+    "impulse_responses": "reverb_channel",
+}
 Columns = dict[str, Any]
 
 
@@ -72,6 +77,9 @@ def build(settings: ManifestSettings) -> tuple[pa.Table, list[str]]:
             columns[f"corpus_{name}" if name in columns else name] = clips[name]
     columns["condition"] = pa.repeat(condition, len(records))
     columns["sample_rate"] = pa.repeat(locked["sample_rate"], len(records))
+    for block, column in CHANNEL_COLUMNS.items():
+        if (channel := locked.get(block, {}).get("channel")) is not None:
+            columns[column] = pa.repeat(channel, len(records))
     if "segments" in columns or "spans" in columns:
         if not settings.keeps_timing:
             raise SpoofbenchError(

@@ -1,105 +1,125 @@
-"""Text tables as people and spreadsheets save them. Every cell stays the text that was typed."""
+"""Finding the header and the rows in a table as people and spreadsheets save it."""
 
-import csv
-import io
-from collections import Counter
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
-import webencodings
+import numpy as np
+import pyarrow.compute as pc
 
 from spoofbench.base.errors import SpoofbenchError, examples
+from spoofbench.store import grid
+from spoofbench.store.sheet import Sheet, is_parquet, make_sheet, read_parquet
+from spoofbench.store.table_names import (
+    AUDIO_SUFFIX,
+    CLIP_NAMES,
+    LABEL_NAMES,
+    column_name,
+    named,
+    plain_name,
+)
+from spoofbench.store.text_files import read_text
 
-SEPARATORS = ",;\t|"
-# How far down a header is looked for, below title and comment rows.
-HEADER_SEARCH_LINES = 50
-
-
-@dataclass(frozen=True)
-class TextTable:
-    columns: dict[str, list[str]]
-    """Cells by column name, in lower case."""
-    lines: list[int]
-    """The line of the file on which each row ends, for messages."""
-
-
-def decode_text(data: bytes, name: object) -> str:
-    """UTF-8, or UTF-16 with its byte order mark. Other encodings cannot be told apart."""
-    try:
-        return webencodings.decode(data, webencodings.UTF8, errors="strict")[0]
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise SpoofbenchError(
-            f"{name}, line {line}: the text is not UTF-8. "
-            "Save the file as UTF-8 (in Excel: 'CSV UTF-8')."
-        ) from None
+IsLabel = Callable[[str], bool]
+IsHeader = Callable[[list[str]], bool]
 
 
-def read_text(path: Path) -> str:
-    try:
-        return decode_text(path.read_bytes(), path)
-    except OSError as error:
-        raise SpoofbenchError(
-            f"{path} cannot be read: {error.strerror}. Check the path; a relative one starts "
-            f"from {Path.cwd()}."
-        ) from None
+def find_header(
+    lines: grid.Lines, is_header: IsHeader, separators: Sequence[str] = grid.SEPARATORS
+) -> tuple[int, str, list[str]] | None:
+    """The header's position, separator and names.
+
+    A title may hold such names too, but holds fewer, and is seldom as wide as the next line.
+    """
+    found = []
+    for separator in separators:
+        rows = [grid.split_line(line.lstrip("#")[:10_000], separator) for line in lines.top()]
+        seen_one = False
+        for at, row in enumerate(rows):
+            names = list(map(column_name, row))
+            if any(map(AUDIO_SUFFIX.search, names)):
+                if seen_one:
+                    break
+            elif is_header(names):
+                fits = at + 1 == len(rows) or len(row) == len(rows[at + 1])
+                if fits or separator != grid.SPACES or len(separators) == 1:
+                    known = len(named(names, (*CLIP_NAMES, *LABEL_NAMES)))
+                    rank = (separator == grid.SPACES, -known, not fits, at, -len(row))
+                    found.append((rank, separator, names))
+                    seen_one = True
+    if not found:
+        return None
+    rank, separator, names = min(found, key=lambda each: each[0])
+    return rank[3], separator, names
 
 
-def column_name(cell: str) -> str:
-    return cell.strip().lower()
+def _under_header(lines: grid.Lines, position: int, separator: str, header: list[str]) -> Sheet:
+    lines = lines.after(position)
+    if len(header) == 1:
+        # No separator shows. A comma is the likeliest mistake, and the others may be text.
+        separator = ","
+    lines = grid.whole_rows(lines, separator).after(1)
+    # Free text may start with '#', in a row that has all its cells.
+    is_text = not named(header[:1], (*CLIP_NAMES, "speaker"))
+    lines = _without_comments(lines, separator, len(header) if is_text else None)
+    rows = grid.split_lines(lines, separator)
+    cells = grid.to_columns(lines, rows, len(header), ragged=separator != grid.SPACES)
+    return make_sheet(lines.path, header, cells, lines.numbers)
 
 
-def parse_table(text: str, name: object, required: Collection[str]) -> TextTable:
-    """Read the table under the first line that names all `required` columns."""
-    lines = io.StringIO(text, newline=None).readlines()
-    start, separator = _find_header(lines, name, required)
-    reader = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True, strict=False)
-    try:
-        header = [column_name(cell) for cell in next(reader)]
-        numbered = [
-            (start + reader.line_num, cells)
-            for row in reader
-            if any(cells := list(map(str.strip, row)))
-        ]
-    except csv.Error as error:
-        raise SpoofbenchError(
-            f"{name}, line {start + reader.line_num}: {error}. Look for an unclosed quote above."
-        ) from None
-    if repeated := [column for column, count in Counter(header).items() if column and count > 1]:
-        raise SpoofbenchError(f"{name}: two columns are named {examples(repeated)}. Rename one.")
-    for line, cells in numbered:
-        if any(cells[len(header) :]):
-            raise SpoofbenchError(
-                f"{name}, line {line}: {len(cells)} cells under a header of {len(header)}. "
-                f"Put quotes round a cell that holds '{separator}'."
-            )
-        if "\n" in "".join(cells) and any(separator in cell.partition("\n")[2] for cell in cells):
-            raise SpoofbenchError(
-                f"{name}, line {line}: a quoted cell takes in the rows after it. "
-                "Close the quote above, or remove the line break from the cell."
-            )
-        cells.extend([""] * (len(header) - len(cells)))
-    columns = {}
-    for position, column in enumerate(header):
-        values = [cells[position] for _, cells in numbered]
-        if column or any(values):
-            columns[column or f"column_{position + 1}"] = values
-    return TextTable(columns, [line for line, _ in numbered])
+def _without_comments(lines: grid.Lines, separator: str, unless_width: int | None) -> grid.Lines:
+    kept = ~grid.to_numpy(pc.match_substring_regex(lines.text, r"^#( |$)"))
+    for at in np.flatnonzero(~kept):
+        kept[at] = len(grid.split_line(lines.text[at].as_py(), separator)) == unless_width
+    return lines.where(kept)
 
 
-def _find_header(lines: list[str], name: object, required: Collection[str]) -> tuple[int, str]:
-    for number, line in enumerate(lines[:HEADER_SEARCH_LINES]):
-        for separator in SEPARATORS:
-            cells = next(csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True))
-            if set(required) <= {column_name(cell) for cell in cells}:
-                return number, separator
-    first = next((line.strip()[:100] for line in lines if line.strip()), "")
+def _without_header(lines: grid.Lines, is_label: IsLabel) -> Sheet:
+    separator = grid.choose_separator(lines, is_label)
+    top = [[cell for cell in grid.split_line(line, separator) if cell] for line in lines.top()]
+    # A title is narrower or wider than the rows, and holds no label.
+    starts = (
+        at for at, row in enumerate(top) if len(row) == len(top[-1]) or any(map(is_label, row))
+    )
+    lines = _without_comments(lines.after(next(starts, 0)), separator, None)
+    cells = grid.to_columns(lines, grid.split_lines(lines, separator))
+    return make_sheet(lines.path, [], cells, lines.numbers)
+
+
+def read_clip_table(path: Path, is_label: IsLabel) -> Sheet:
+    """A corpus table or a key: one row a clip, with or without a header."""
+    if is_parquet(path):
+        return read_parquet(path)
+
+    def is_header(names: list[str]) -> bool:
+        surely = named(names, (*LABEL_NAMES, "path"))
+        return bool(surely or (named(names, CLIP_NAMES) and not any(map(is_label, names))))
+
+    lines = grid.read_lines(path)
+    header = find_header(lines, is_header)
+    return _under_header(lines, *header) if header else _without_header(lines, is_label)
+
+
+def columns_of_labels(sheet: Sheet, is_label: IsLabel) -> list[str]:
+    """Those that hold mostly labels, or else those that hold any."""
+    shares = {
+        name: np.mean([is_label(cell) for cell in grid.spread(cells).to_pylist()] or [False])
+        for name, cells in sheet.cells.items()
+    }
+    mostly = [name for name, share in shares.items() if share > 0.5]
+    return mostly or [name for name, share in shares.items() if share]
+
+
+def parse_table(text: str, name: object, required: Collection[str]) -> Sheet:
+    """The table under the line that names all `required` columns."""
+    lines = grid.lines_of(text, name)
+    if header := find_header(lines, lambda names: set(required) <= set(map(plain_name, names))):
+        return _under_header(lines, *header)
     raise SpoofbenchError(
-        f"{name}: no header row names the columns {examples(required)} "
-        f"(the file starts with {first!r}). Add one, with commas, semicolons or tabs between cells."
+        f"{name}: no header row names the columns {examples(required)} (the file starts with "
+        f"{''.join(lines.top()[:1])[:100]!r}). Add one, with commas, semicolons or tabs between "
+        "cells."
     )
 
 
-def read_table(path: Path, required: Collection[str]) -> TextTable:
+def read_table(path: Path, required: Collection[str]) -> Sheet:
     return parse_table(read_text(path), path, required)

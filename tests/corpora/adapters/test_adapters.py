@@ -78,8 +78,23 @@ def test_ms_snsd_fetches_only_noise_and_only_once():
     with serving() as server:
         for _ in range(2):
             listing_of(mini.served(server))
-    wanted = ["tree.json", *(f"{name}.wav" for name in sorted(mini.audio)), "tree.json"]
+    wanted = ["tree.json", *(f"{name}.wav" for name in sorted(mini.audio))]
     assert server.requests == [(f"MS-SNSD/{name}", 0) for name in wanted]
+
+
+def test_githubs_limit_is_named_and_only_its_api_gets_the_token(monkeypatch):
+    mini = miniatures.ms_snsd()
+    with serving({"api/tree": mini.published["MS-SNSD/tree.json"]}) as server:
+        block = mini.served(server, listing_url=f"{server.url}/api/tree")
+        monkeypatch.delenv("GITHUB_TOKEN", raising=False)
+        monkeypatch.setenv("GITHUB_API_URL", f"{server.url}/api")
+        server.faults["api/tree"] = [403]
+        with pytest.raises(SpoofbenchError, match=r"60 requests an hour.*GITHUB_TOKEN.*clone"):
+            listing_of(block)
+        assert not server.credentials
+        monkeypatch.setenv("GITHUB_TOKEN", "made-up")
+        assert len(listing_of(block).clips) == 6
+    assert server.credentials == {"api/tree": "Bearer made-up"}
 
 
 def test_ms_snsd_refuses_a_file_with_another_blob_hash():
@@ -134,22 +149,16 @@ def test_add2023_dev_set_can_be_the_test_split(workdir):
     assert set(clips["split"] + clips["id"].str[11]) == {"trainT", "testD"}
 
 
-@pytest.mark.parametrize("vad", [b"0 1 3\n", b"0 1\n", b"0 nan 0\n", b"0 1 0\n0.5 2 1\n"])
-def test_partialspoof_names_a_bad_vad_file(vad, workdir):
+def test_partialspoof_needs_frame_labels_for_its_spoofs(workdir):
     mini = miniatures.partialspoof()
-    edit(mini, "CON_E_0000001.vad", lambda _: vad)
-    with pytest.raises(SpoofbenchError, match=r"CON_E_0000001\.vad: rows must be"):
-        listing_of(mini.on_disk(workdir))
-
-
-def test_partialspoof_needs_segments_for_every_spoof(workdir):
-    mini = miniatures.partialspoof()
-    edit(mini, "CON_E_0000001.vad", lambda _: b"0 1 1\n")
-    block = mini.on_disk(workdir)
-    assert any("contradict their label: CON_E_0000001" in n for n in listing_of(block).notes)
-    (workdir / "database/vad/eval/CON_E_0000001.vad").unlink()
-    with pytest.raises(SpoofbenchError, match=r"1 spoofs have no \.vad file"):
-        listing_of(block)
+    frames = {f"CON_E_{n:07d}": "10" for n in (2, 4, 5, 7)} | {"CON_E_0000001": "11"}
+    edit(mini, "eval_seglab_0.01.npy", lambda _: miniatures.frame_labels(frames))
+    listing = listing_of(mini.on_disk(workdir, splits="test"))
+    assert any("decide their label: CON_E_0000001" in note for note in listing.notes)
+    assert any("no frame labels and are left out: CON_E_0000008" in n for n in listing.notes)
+    assert len(listing.clips) == 8
+    with pytest.raises(SpoofbenchError, match="where 1 spoofs are fake: CON_E_0000008"):
+        listing_of(mini.on_disk(workdir, max_missing=0))
 
 
 def test_audiomnist_groups_are_balanced_and_disjoint():

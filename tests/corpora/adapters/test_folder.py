@@ -37,3 +37,12 @@ def test_levels_can_name_other_columns(tmp_path):
 def test_unclear_folders_are_refused(tmp_path, names, message):
     with pytest.raises(SpoofbenchError, match=message):
         listed(tmp_path, names)
+
+
+def test_videos_are_clips_unless_their_sound_lies_beside_them(tmp_path):
+    (tmp_path / "real").mkdir()
+    for name in ("a.mov", "b.MKV", "c.3gp", "d.mov", "d.wav"):
+        (tmp_path / "real" / name).touch()
+    listing = Folder(kind="folder", path=str(tmp_path)).list_clips([])
+    assert [file[-5:] for file in listing.clips["_file"]] == ["a.mov", "b.MKV", "c.3gp", "d.wav"]
+    assert "real/d.mov" in listing.notes[0]

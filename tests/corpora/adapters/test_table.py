@@ -1,11 +1,15 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from spoofbench.base.errors import SpoofbenchError
 from spoofbench.corpora.adapters.table import Table
+from spoofbench.scoring.read.keys import read_key
 from spoofbench.store import layout, storage
-from support.clips import make_corpus, manifest, small_config, voice, write_wav
-from support.runs import run_in_process
+from support.clips import make_corpus, manifest, small_config, stored_audio, voice, write_wav
+from support.miniatures import partialspoof
+from support.runs import run_in_process, run_workflow
+from support.server import serving
 
 
 def listed(folder, text, **settings):
@@ -28,8 +32,8 @@ def test_numbers_as_labels_need_a_mapping(tmp_path):
 
 
 def test_a_repeated_id_names_both_rows(tmp_path):
-    with pytest.raises(SpoofbenchError, match=r"line 2 \(x/a.wav\).*line 3 \(y/a.wav\)"):
-        listed(tmp_path, "path,label\nx/a.wav,real\ny/a.wav,fake\n")
+    with pytest.raises(SpoofbenchError, match=r"line 2 \(x/a.wav\).*line 3 \(x/a.mp3\)"):
+        listed(tmp_path, "path,label\nx/a.wav,real\nx/a.mp3,fake\n")
 
 
 def test_odd_text_reaches_the_manifest_as_typed(workdir):
@@ -59,3 +63,149 @@ def test_all_bad_clips_are_named_at_once_or_excluded_on_the_record(workdir):
     for condition, entry in storage.read_json(layout.lock("b"))["splits"]["test"].items():
         assert entry["excluded"] == ["c01", "c02", "c03", "c04"]
         assert len(manifest(condition)) == entry["count"] == 8
+
+
+@pytest.mark.parametrize(
+    ("text", "ids"),
+    [
+        ("file,speaker,label\n0.wav,A,bona-fide\n1.wav,B,spoof\n", ["0", "1"]),
+        ("File Name;CM-Label\n/d/real/a.wav;real\n/d/fake/a.wav;fake\n", ["real/a", "fake/a"]),
+        (",name,audio,key\n0,0,x/0.flac,real\n1,1,x/1.flac,fake\n", ["0", "1"]),
+        ('path\tlabel\ttext\na.wav\treal\t"Open.\nb.wav\tfake\tNext.\n', ["a", "b"]),
+        ('path,text,label\na.wav,"Two\n\nlines",real\n# c.wav,,real\nb.wav,,fake,,\n', ["a", "b"]),
+        ("My file list\npath label\na.wav real\nb.wav fake\n", ["a", "b"]),
+    ],
+)
+def test_a_table_is_read_alike_as_a_corpus_and_as_a_key(tmp_path, text, ids):
+    expected = dict(zip(ids, ["bonafide", "spoof"], strict=True))
+    for clips in (listed(tmp_path, text), read_key(tmp_path / "t.csv").clips):
+        assert dict(zip(clips.id, clips.label, strict=True)) == expected
+
+
+def test_parquet_and_a_table_with_no_header_are_corpora(tmp_path):
+    rows = {"file": ["a.wav", "b.wav"], "label": [1, 0], "age": [None, 30.5], "tags": [[1], []]}
+    pd.DataFrame(rows).to_parquet(tmp_path / "t.pq")
+    corpus = Table(kind="table", path=str(tmp_path / "t.pq"), labels={1: "spoof", 0: "bonafide"})
+    listing = corpus.list_clips([])
+    assert listing.clips[["id", "label", "age"]].to_numpy().tolist() == [
+        ["a", "spoof", ""],
+        ["b", "bonafide", "30.5"],
+    ]
+    assert listing.notes == ["t.pq: the path is taken from column file."]
+    assert list(listed(tmp_path, "spoof a.wav\nreal b.wav\n").label) == ["spoof", "bonafide"]
+
+
+def test_columns_that_release_1_carried_along_still_decide_nothing(tmp_path):
+    clips = listed(tmp_path, "utt_id,key,file,path,fake\nu1,k1,b.wav,a.wav,1\n")
+    assert (clips.id[0], clips.key[0], clips.file[0], "label" in clips) == (
+        "a",
+        "k1",
+        "b.wav",
+        False,
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "settings", "message"),
+    [
+        ("file,audio\na.wav,b.wav\n", {}, "'file', 'audio' could each be the path"),
+        ("file,key,cm-label\na.wav,real,fake\n", {}, "could each be the label"),
+        ("id,label\na,real\n", {}, "no column of audio files"),
+        ("PK\x03\x04", {}, "is a workbook"),
+        ("path\na.wav\n", {"root": "absent"}, "'root' absent is not a folder"),
+        ("path,start,end\na.wav,0,1\n", {"cut": ["strat", "end"]}, "Did you mean 'start'"),
+        ("path,a,b\na.wav,0,1\na.wav,2,0:03\n", {"cut": ["a", "b"]}, "line 3: a clip from '2'"),
+    ],
+)
+def test_an_unclear_table_is_refused(tmp_path, text, settings, message):
+    with pytest.raises(SpoofbenchError, match=message):
+        listed(tmp_path, text, **settings)
+
+
+def test_root_is_suggested_and_stands_for_the_start_of_foreign_paths(workdir):
+    write_wav("data/audio/real/a.wav", voice(1))
+    (workdir / "data/clips.csv").write_text("path,label\nreal/a.wav,real\n")
+    with pytest.raises(SpoofbenchError, match=r"(?s)no such file.*'root'"):
+        run_in_process(small_config(noise=None, conditions=[]), ["splits"])
+    for typed in ("real/a.wav", "/gone/real/a.wav", "C:\\gone\\audio\\real\\a.wav"):
+        for root in ("audio", "data/audio", workdir / "data/audio"):
+            (file,) = listed(workdir / "data", f"path\n{typed}\n", root=str(root))["_file"]
+            assert (workdir / file).samefile("data/audio/real/a.wav")
+
+
+@pytest.mark.parametrize(
+    ("name", "bonafide", "spoof"),
+    [
+        ("dfadd", 755, 3000),
+        ("fake_or_real", 2264, 2264),
+        ("in_the_wild", 19_963, 11_816),
+        ("sonar", 2274, 1674),
+    ],
+)
+def test_the_arenas_protocols_are_keys_and_corpora(real_data, tmp_path, name, bonafide, spoof):
+    path = real_data / "arena" / f"{name}.csv"
+    corpus = Table(kind="table", path=str(path), root=str(tmp_path)).list_clips([]).clips
+    key = read_key(path).clips
+    assert key.label.value_counts().to_dict() == {"bonafide": bonafide, "spoof": spoof}
+    assert dict(zip(corpus.id, corpus.label, strict=True)) == dict(
+        zip(key.id, key.label, strict=True)
+    )
+    assert list(corpus["_file"]) == [f"{tmp_path}/{clip}.wav" for clip in corpus.id]
+
+
+def test_a_change_of_cut_or_channel_decodes_again(workdir):
+    left, right = voice(1, 2), voice(2, 2)
+    write_wav("a.wav", np.c_[left, right])
+
+    def built(rows, **settings):
+        (workdir / "t.csv").write_text(f"path;from;to\n{rows}")
+        corpus = {"kind": "table", "path": "t.csv", "cut": ["From", "To"], **settings}
+        run_in_process({"benchmarks": [{"name": "b", "corpus": corpus}]}, ["splits"])
+        layout.lock("b").unlink()
+        return {name: samples.tolist() for name, samples in stored_audio("clean").items()}
+
+    assert built("a.wav;0;0,5\n", channel=0) == {"a_0-0.5": left[:8000].tolist()}
+    assert built("a.wav;0;0,5\n", channel=1) == {"a_0-0.5": right[:8000].tolist()}
+    corpus = {"kind": "table", "path": "t.csv", "cut": ["from", "to"], "channel": 0}
+    for end in (1, 2):
+        (workdir / "t.csv").write_text(f"id,path,from,to\nx,a.wav,0,{end}\n")
+        run_in_process({"benchmarks": [{"name": "b", "corpus": corpus}]}, ["splits"])
+        layout.lock("b").unlink()
+        assert np.array_equal(stored_audio("clean")["x"], left[: 16_000 * end])
+
+
+def test_stretches_channels_and_warnings_through_snakemake(workdir):
+    speech, room = voice(1, 2), np.zeros((2000, 3))
+    room[[100, 104, 109], [0, 1, 2]] = 0.9
+    write_wav("audio/a.wav", np.c_[speech, -speech])
+    write_wav("b.wav", voice(2) + 6000)
+    write_wav("rooms/ring.wav", room)
+    (workdir / "t.csv").write_text("id,file,start,end\nx,a.wav,0,1\ny,a.wav,1,2\n")
+    (workdir / "u.csv").write_text("id,path,start,end\nx,b.wav,0,0.5\n")
+    cut = {"kind": "table", "path": "t.csv", "root": "audio", "cut": ["start", "end"], "channel": 0}
+    rooms = {"kind": "folder", "path": "rooms"}
+    with serving() as server:
+        benchmarks = [
+            {
+                "name": "b",
+                "corpus": cut,
+                "impulse_responses": rooms | {"channel": 0},
+                "conditions": ["reverb"],
+            },
+            {"name": "u", "corpus": {"kind": "table", "path": "u.csv"}, "impulse_responses": rooms},
+            {"name": "p", "corpus": partialspoof().served(server, splits="test"), "shards": 1},
+        ]
+        targets = [layout.manifest("b", "test", "reverb"), layout.exclusions("u")]
+        targets += [layout.bank("u", "impulse_responses"), layout.index("p")]
+        result = run_workflow(workdir, {"benchmarks": benchmarks}, *targets)
+    assert server.requests[-1] == ("database_eval.tar.gz", 0)
+    # One microphone's response is a single impulse, which leaves speech as it is.
+    heard = stored_audio("reverb")
+    assert np.abs(np.r_[heard["x"], heard["y"]] - speech).max() <= 1
+    assert (
+        manifest("reverb")[["source_channel", "reverb_channel"]].to_numpy().tolist() == [[0, 0]] * 2
+    )
+    warnings = {line for line in result.stdout.splitlines() if line.startswith("Warning: ")}
+    assert len(warnings) == 3 and all(line.startswith("Warning: u") for line in warnings)
+    for remedy in ("'cut: [start, end]'", "'channel: 0'", "'highpass"):
+        assert any(remedy in line for line in warnings)

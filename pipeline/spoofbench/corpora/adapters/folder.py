@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 
 from spoofbench.base.errors import SpoofbenchError, examples
 from spoofbench.base.settings import PathText, Words
-from spoofbench.corpora.corpus import About, BankCorpus, Corpus, Listing
+from spoofbench.corpora.corpus import About, BankCorpus, Listing, OwnFiles
 from spoofbench.corpora.files import find_audio, without_suffix
 from spoofbench.corpora.locations import whole_files
 from spoofbench.corpora.user_words import check_unique_ids, read_labels, read_splits
@@ -26,9 +26,8 @@ def _list_folder(path: str) -> tuple[list[str], dict[str, object], list[str]]:
     return names, {"id": ids, **whole_files(files)}, notes
 
 
-class Folder(Corpus):
+class Folder(OwnFiles):
     about: ClassVar[About] = About("Your own folder of clips", "Not stated", "")
-    user_owned: ClassVar[bool] = True
 
     path: PathText = Field(description="The folder.")
     columns: Words = Field(
@@ -74,9 +73,8 @@ class Folder(Corpus):
         return Listing(pd.DataFrame({**located, **columns}), notes)
 
 
-class BankFolder(BankCorpus):
+class BankFolder(OwnFiles, BankCorpus):
     about: ClassVar[About] = About("Your own folder of recordings", "Not stated", "")
-    user_owned: ClassVar[bool] = True
 
     path: PathText = Field(description="The folder. A subfolder's name is the category.")
 

@@ -28,7 +28,16 @@ class MsSnsd(PublishedBank):
         "Reddy et al., A Scalable Noisy Speech Dataset and Online Subjective Test Framework, "
         "Interspeech 2019, pp. 1816-1820",
     )
-    archives = (GitTree("MS-SNSD", (), f"git:{COMMIT}", 700_000_000, holds=f"{NOISE}$", known_file="noise_test/Babble_1.wav"),)
+    archives = (
+        GitTree(
+            "MS-SNSD",
+            (),
+            f"git:{COMMIT}",
+            700_000_000,
+            holds=f"{NOISE}$",
+            known_file="noise_test/Babble_1.wav",
+        ),
+    )
     locations = PublishedBank.locations | {"listing_url"}
     typical_seconds = 120.0
 

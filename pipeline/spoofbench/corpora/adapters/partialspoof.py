@@ -43,9 +43,19 @@ class PartialSpoof(PublishedSpeech):
             ]
         ),
         _archive(
-            "protocols", "699d81f020e4b7fa8f33747010e1cba8", 5_400_000, r"PartialSpoof\.LA\.cm\.", protocols=True
+            "protocols",
+            "699d81f020e4b7fa8f33747010e1cba8",
+            5_400_000,
+            r"PartialSpoof\.LA\.cm\.",
+            protocols=True,
         ),
-        _archive("segment_labels_v1.2", "c2bf6638e59ec7a5cf93c4a510fe4efe", 76_600_000, FRAME_LABELS, protocols=True),
+        _archive(
+            "segment_labels_v1.2",
+            "c2bf6638e59ec7a5cf93c4a510fe4efe",
+            76_600_000,
+            FRAME_LABELS,
+            protocols=True,
+        ),
         # Never fetched, as it does not say what is fake. A config may still name it in 'downloads'.
         _archive("vad", "95e77e19a1bb4f2e79ed138fd35621ad", 10_200_000, r"vad/\w+/[^/]+\.vad$"),
     )
@@ -86,8 +96,8 @@ class PartialSpoof(PublishedSpeech):
             if (clip_id in spoofs) != any(fake for _, _, fake in spans[clip_id])
         ):
             members.notes.append(
-                f"Warning: the frame labels of {len(contradicted):,} clips contradict the protocol, "
-                f"and decide their label: {examples(contradicted)}."
+                f"Warning: the frame labels of {len(contradicted):,} clips contradict the "
+                f"protocol, and decide their label: {examples(contradicted)}."
             )
         return clips.assign(spans=[json.dumps(spans.get(clip_id, [])) for clip_id in ids])
 

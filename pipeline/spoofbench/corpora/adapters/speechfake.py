@@ -79,7 +79,12 @@ class SpeechFake(PublishedSpeech):
     )
     archives = (
         _archive(
-            "metadata", "metadata.zip", METADATA_SHA256, 44_765_879, holds=r"metadata/.+\.csv$", protocols=True
+            "metadata",
+            "metadata.zip",
+            METADATA_SHA256,
+            44_765_879,
+            holds=r"metadata/.+\.csv$",
+            protocols=True,
         ),
         *_split_zip("BD", BD_PARTS, 17_754_620_592),
         *_split_zip("MD", MD_PARTS, 29_000_000_000),

@@ -70,7 +70,9 @@ def probe(url: str) -> int:
         # Not HEAD, which signed links refuse and which would not show a login page.
         with _get(url, {}, PROBE_SECONDS) as response:
             if response.status_code != 200:
-                kinds = dict.fromkeys(GATED_STATUSES, "gated") | dict.fromkeys(PASSING_STATUSES, "busy")
+                kinds = dict.fromkeys(GATED_STATUSES, "gated") | dict.fromkeys(
+                    PASSING_STATUSES, "busy"
+                )
                 raise Unavailable(f"{kinds.get(response.status_code, 'dead')}: {_status(response)}")
             if _is_web_page(response.raw.read(1024)):
                 raise Unavailable("gated or moved: it sends a web page in place of the file")

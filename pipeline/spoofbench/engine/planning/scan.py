@@ -6,6 +6,7 @@ from spoofbench.base import seeds
 from spoofbench.base.schema import BONAFIDE, UNKNOWN
 from spoofbench.base.settings import SPLITS, Split
 from spoofbench.clips.fingerprints import (
+    Place,
     bank_fingerprint,
     columns_fingerprint,
     files_of,
@@ -15,6 +16,7 @@ from spoofbench.clips.fingerprints import (
 )
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.corpora.corpus import Corpus
+from spoofbench.corpora.locations import CUT
 from spoofbench.store import layout
 
 CLIPS_PER_SHARD = 5000
@@ -83,7 +85,7 @@ def _scan_own_corpus(benchmark: Benchmark, corpus: Corpus, seed: int) -> dict[Sp
     scans = {}
     for split, clips in select_clips(benchmark, corpus, seed).clips.groupby("split"):
         shards = _shard_names(benchmark, len(clips))
-        by_shard: list[list[tuple[str, str]]] = [[] for _ in shards]
+        by_shard: list[list[Place]] = [[] for _ in shards]
         for clip in files_of(clips):
             by_shard[seeds.shard_of(clip[0], len(shards))].append(clip)
         audio = dict(zip(shards, map(shard_fingerprint, by_shard), strict=True))
@@ -95,7 +97,8 @@ def _scan_own_corpus(benchmark: Benchmark, corpus: Corpus, seed: int) -> dict[Sp
             table=labels_fingerprint(clips),
             speakers=columns_fingerprint(clips, ["id", "speaker"]),
             places=places_fingerprint(clips),
-            sample_files=files[:: max(len(files) // 20, 1)],
+            # A file that is cut into clips says nothing of their length.
+            sample_files=[] if CUT in clips else files[:: max(len(files) // 20, 1)],
             bonafide=int((clips["label"] == BONAFIDE).sum()) if clips["label"].count() else None,
             speaker_count=len(set(clips["speaker"].unique()) - {UNKNOWN}),
         )

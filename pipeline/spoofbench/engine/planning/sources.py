@@ -8,7 +8,7 @@ from spoofbench.base import seeds
 from spoofbench.base.registry import BANKS, SPEECH, VOCODERS
 from spoofbench.base.settings import Settings
 from spoofbench.config.benchmark import Benchmark
-from spoofbench.corpora.corpus import BankCorpus, Corpus, Source
+from spoofbench.corpora.corpus import BankCorpus, Corpus, OwnFiles, Source
 from spoofbench.corpora.sources import Archive
 from spoofbench.engine.planning.builder import Builder
 from spoofbench.engine.planning.scan import SplitScan, scan_bank
@@ -105,7 +105,9 @@ def _plan_protocols(builder: Builder, benchmark: Benchmark) -> list[Path]:
             variant = seeds.digest(_without_defaults(corpus), list(map(str, members)))[:8]
             resource = f"{corpus.kind}/protocols.{variant}"
             checked.append(layout.receipt(resource))
-            settings = ProtocolsSettings(resource=resource, corpus=corpus.as_json(), members=members)
+            settings = ProtocolsSettings(
+                resource=resource, corpus=corpus.as_json(), members=members
+            )
             builder.add(settings, checked[-1:], members)
     return checked
 
@@ -125,7 +127,9 @@ def plan_sources(
     builder: Builder, benchmark: Benchmark, scans: dict[str, SplitScan], seed: int
 ) -> None:
     name = benchmark.name
-    members = [path for corpus in benchmark.corpora for path in plan_downloads(builder, benchmark, corpus)]
+    members = [
+        path for corpus in benchmark.corpora for path in plan_downloads(builder, benchmark, corpus)
+    ]
     selection = {split: recipe_of(source_settings(benchmark, split)) for split in scans}
     index = IndexSettings(
         benchmark=benchmark,
@@ -142,6 +146,8 @@ def plan_sources(
         # Which of a user's own files a shard holds is in its fingerprint, whatever chose them.
         scanned = ("corpus", "split_by_speaker", "limit") if scan.audio else ()
         decoded = {key: value for key, value in selection[split].items() if key not in scanned}
+        if isinstance(corpus, OwnFiles) and corpus.channel is not None:
+            decoded["channel"] = corpus.channel
         if {"split_by_speaker", "limit", "vocoders"} & set(decoded):
             decoded["seed"] = seed
         plugins = SPEECH.providers([corpus.kind]) | VOCODERS.providers(benchmark.vocoders)
@@ -187,5 +193,7 @@ def plan_banks(builder: Builder, benchmark: Benchmark) -> None:
             undivided=corpus.divide == "auto" and "train" not in splits,
             depends_on=_without_defaults(corpus),
         )
-        builder.add(settings, layout.with_samples(table), plan_downloads(builder, benchmark, corpus))
+        builder.add(
+            settings, layout.with_samples(table), plan_downloads(builder, benchmark, corpus)
+        )
         builder.want("splits", table)

@@ -54,8 +54,13 @@ def data_sheet(benchmark: Benchmark, audit: Audit) -> Iterator[Block]:
         pools = ", ".join(f"{n:,} {pool}" for pool, n in bank["pools"].items() if n)
         text = f"Recordings by pool: {pools}. Categories: {', '.join(bank['categories'][:50])}."
         yield Text(text, about=f"{BANK_NAMES[name].capitalize()} bank")
-        yield from (Text(note, "info") for note in bank["notes"])
-    yield from (Text(note, "info") for note in audit["notes"])
+        yield from map(_note, bank["notes"])
+    yield from map(_note, audit["notes"])
+
+
+def _note(text: str) -> Text:
+    before, is_warning, after = text.partition("Warning: ")
+    return Text(before + after, "warning") if is_warning else Text(text, "info")
 
 
 def _balance(audit: Audit) -> Iterator[Table]:

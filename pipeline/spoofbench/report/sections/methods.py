@@ -88,6 +88,10 @@ def _speech(benchmark: Benchmark, audit: Audit) -> Iterator[str]:
     yield f"The speech was taken from '{benchmark.corpus.about.title}'{source}, at {khz:g} kHz."
     if any(corpus.about.synthetic for corpus in benchmark.corpora):
         yield "It is synthetic: no person was recorded."
+    if getattr(benchmark.corpus, "cut", None):
+        yield "Clips were cut from longer recordings, at the times that the corpus's table gives."
+    if (channel := getattr(benchmark.corpus, "channel", None)) is not None:
+        yield f"Channel {channel} of each recording was used."
     if where := benchmark.corpus.where:
         kept = [f"{column} ({', '.join(values)})" for column, values in where.items()]
         yield f"The corpus was filtered by {listed(kept)}."

@@ -20,14 +20,13 @@ from spoofbench.scoring.evaluate.slices import Rows
 from spoofbench.scoring.metrics.bootstrap import Units
 from spoofbench.scoring.metrics.classification import Decisions, reliability_accepted
 from spoofbench.scoring.metrics.trials import Trials
-from spoofbench.scoring.read import grid
 from spoofbench.scoring.read.stored import (
     BONAFIDE_CLASSES,
     bonafide_scores,
     class_values,
     read_scores,
 )
-from spoofbench.store import layout, storage
+from spoofbench.store import grid, layout, storage
 
 
 @dataclass(frozen=True)

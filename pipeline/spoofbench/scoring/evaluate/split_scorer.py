@@ -17,7 +17,7 @@ from spoofbench.scoring.evaluate.slices import PATTERN
 from spoofbench.scoring.metrics import bootstrap
 from spoofbench.scoring.metrics.table import EER_VARIANTS, Metric, requested
 from spoofbench.scoring.read.asv import AsvScores, read_asv_scores
-from spoofbench.scoring.read.keys import subset_name
+from spoofbench.scoring.read.key_layouts import subset_name
 from spoofbench.store import layout, storage
 
 AUTOMATIC_SLICES = (PATTERN, "noise_category")

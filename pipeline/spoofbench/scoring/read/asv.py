@@ -10,8 +10,8 @@ import pyarrow as pa
 
 from spoofbench.base.errors import SpoofbenchError, examples
 from spoofbench.scoring.metrics.tandem import AsvPoint, Cost
-from spoofbench.scoring.read import grid
-from spoofbench.scoring.read.keys import LA_2021, subset_name
+from spoofbench.scoring.read.key_layouts import LA_2021, subset_name
+from spoofbench.store import grid
 
 KINDS = ("target", "nontarget", "spoof")
 KEY_NAME = "trial_metadata.txt"

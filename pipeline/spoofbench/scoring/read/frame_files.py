@@ -11,9 +11,9 @@ import pyarrow.compute as pc
 
 from spoofbench.base.errors import SpoofbenchError
 from spoofbench.config.detectors import Detector
-from spoofbench.scoring.read import grid
 from spoofbench.scoring.read.join import Join, KnownIds
 from spoofbench.scoring.read.score_table import data_rows
+from spoofbench.store import grid
 
 
 def read_localisation(path: Path, detector: Detector, ids: Sequence[str]) -> pd.DataFrame:

@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -12,14 +13,10 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from spoofbench.base.errors import SpoofbenchError, examples
-from spoofbench.scoring.read import grid
+from spoofbench.store import grid
 from spoofbench.store.export_names import export_id
+from spoofbench.store.table_names import AUDIO_SUFFIX, ids_of_cells
 
-AUDIO_SUFFIX = re.compile(r"\.(flac|wav|mp3|m4a|aac|ogg|opus|aiff?|wma|webm)$", re.IGNORECASE)
-ID_NAMES = (
-    *("id", "utt", "utt_id", "utterance", "utterance_id", "trial", "trial_id", "clip", "clip_id"),
-    *("filename", "file_name", "file", "path"),
-)
 UNKNOWN_ID = -1
 
 
@@ -39,6 +36,16 @@ def _look_up(cells: pa.Array, known: dict[str, int]) -> NDArray[np.int64]:
     return np.fromiter(positions, np.int64)
 
 
+def count_named(positions: NDArray[np.int64]) -> int:
+    """How many different clips a result of `KnownIds.positions` names."""
+    return int(np.count_nonzero(np.bincount(positions[positions != UNKNOWN_ID])))
+
+
+def disagree(first: NDArray[np.int64], second: NDArray[np.int64]) -> bool:
+    """Whether some line names one clip by the first reading, and another by the second."""
+    return bool(((first != second) & (first != UNKNOWN_ID) & (second != UNKNOWN_ID)).any())
+
+
 class KnownIds:
     """Finds the clip that a cell names, by its id or exported name, or a path ending in one."""
 
@@ -53,6 +60,15 @@ class KnownIds:
         return dict(zip(map(export_id, ids), np.flatnonzero(odd).tolist(), strict=True))
 
     @cached_property
+    def _bare(self) -> dict[str, int]:
+        """Positions by the name without its suffix, where the ids are themselves file names."""
+        if not pc.any(pc.match_substring_regex(self.ids, AUDIO_SUFFIX.pattern)).as_py():
+            return {}
+        names = ids_of_cells(self.ids.to_pylist())
+        uses = Counter(names)
+        return {name: position for position, name in enumerate(names) if uses[name] == 1}
+
+    @cached_property
     def _sorted(self) -> list[str]:
         return sorted(self.ids.to_pylist())
 
@@ -61,13 +77,16 @@ class KnownIds:
         return position < len(self._sorted) and self._sorted[position] == text
 
     def __contains__(self, cell: str) -> bool:
-        return any(self._has(text) or text in self._exported for text in (cell, *_spellings(cell)))
+        return any(
+            self._has(text) or text in self._exported or text in self._bare
+            for text in (cell, *_spellings(cell))
+        )
 
     def positions(self, cells: pa.Array) -> NDArray[np.int64]:
         """The position of each cell's clip, or UNKNOWN_ID."""
         found = pc.index_in(cells, self.ids).fill_null(UNKNOWN_ID).to_numpy().astype(np.int64)
         if len(rest := np.flatnonzero(found == UNKNOWN_ID)):
-            known = {text: position for position, text in enumerate(self.ids.to_pylist())}
+            known = self._bare | {text: at for at, text in enumerate(self.ids.to_pylist())}
             found[rest] = _look_up(cells.take(rest), known)
             if self._exported and UNKNOWN_ID in found:
                 # The whole file is read one way: 'a%2Fb' may be an id, or the export of 'a/b'.
@@ -99,7 +118,11 @@ class KnownIds:
         return [line] if self._names_clip(line) else grid.split_line(line, grid.SPACES)
 
     def _names_clip(self, text: str) -> bool:
-        return self._has(text) or (bool(AUDIO_SUFFIX.search(text)) and text in self)
+        return (
+            self._has(text)
+            or text in self._bare
+            or (bool(AUDIO_SUFFIX.search(text)) and text in self)
+        )
 
 
 class Join:

@@ -1,6 +1,6 @@
 """Keys: the true label of each clip, from a manifest, an official protocol or a table."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,32 +12,20 @@ from numpy.typing import NDArray
 
 from spoofbench.base.errors import SpoofbenchError, examples, suggest
 from spoofbench.base.schema import BONAFIDE, SPOOF, label_of
-from spoofbench.scoring.read import grid
-from spoofbench.scoring.read.join import AUDIO_SUFFIX, ID_NAMES
-from spoofbench.store import storage, tables
+from spoofbench.scoring.read.key_layouts import is_had, name_by_content, official_names, subset_name
+from spoofbench.store import grid, storage
+from spoofbench.store.sheet import Sheet, is_our_parquet
+from spoofbench.store.table_names import (
+    CLIP_NAMES,
+    LABEL_NAMES,
+    PATH_NAMES,
+    column_name,
+    ids_of_cells,
+    named,
+)
+from spoofbench.store.tables import columns_of_labels, read_clip_table
 
-LA_2021 = ("speaker", "id", "codec", "transmission", "attack", "label", "trim", "subset")
-DF_STAGE_1 = ("speaker", "id", "codec", "source", "attack", "label", "trim", "subset")
-HAD = ("id", "segments", "label")
-# Keys with no header, by their number of columns.
-LAYOUTS = {
-    2: ("id", "label"),
-    3: HAD,
-    4: ("id", "attack", "label", "score"),
-    5: ("speaker", "id", "environment", "attack", "label"),
-    8: LA_2021,
-    10: (
-        *("speaker", "id", "gender", "codec", "codec_quality", "original"),
-        *("attack_tag", "attack", "label", "unused"),
-    ),
-    13: (*DF_STAGE_1, "vocoder", "task", "team", "gender_pair", "language"),
-}
-LABEL_NAMES = ("label", "cm-label", "cm_label", "key")
 ALL_SUBSETS = "all"
-
-
-def subset_name(name: str) -> str:
-    return name.lower().removesuffix("_track")
 
 
 @dataclass(frozen=True)
@@ -46,6 +34,9 @@ class Key:
     clips: pd.DataFrame
     """`id`, `label` and the further columns, sorted by id."""
     official: bool = False
+    id_column: str = "id"
+    label_column: str = "label"
+    """As the file names them; with no header, their places in the line, counted from 1."""
 
     def subset(self, name: str | None) -> tuple[str | None, NDArray[np.bool_]]:
         """The subset's name and its rows. An official key's default is `eval`, as in papers."""
@@ -68,98 +59,134 @@ class Key:
 
 
 def read_key(path: Path, label_words: Mapping[str, str] | None = None) -> Key:
-    """`label_words` gives the meaning of labels such as 0 and 1."""
-    if path.suffix.lower() == ".parquet":
-        table = storage.read_table(path)
-        if "label" not in table.column_names or table["label"].null_count:
-            raise SpoofbenchError(f"{path} has no labels. Give a manifest of a labelled corpus.")
-        flat = [field.name for field in table.schema if not pa.types.is_nested(field.type)]
-        return Key(path, table.select(flat).sort_by("id").to_pandas())
+    """By the likeliest column of ids, for a caller with no scores to tell the columns apart."""
+    return read_keys(path, label_words)[0]
+
+
+def read_keys(
+    path: Path, label_words: Mapping[str, str] | None = None, id_column: str | None = None
+) -> list[Key]:
+    """One reading for each column that could hold the ids, the likeliest first.
+
+    `label_words` gives the meaning of labels such as 0 and 1.
+    """
+    if is_our_parquet(path):
+        return [_read_manifest(path)]
     words = {word.lower(): label for word, label in (label_words or {}).items()}
-    lines, columns, official = _read_columns(path, words)
-    if tuple(columns) == HAD and official:
-        words = {"1": BONAFIDE, "0": SPOOF, **words}
-    columns["label"] = _labels(lines, columns["label"], words)
-    table, order = pa.table(columns), pc.sort_indices(columns["id"]).to_numpy()
-    if np.any(order[1:] < order[:-1]):
-        table = table.take(order)
-    ids, numbers = table["id"].combine_chunks(), lines.numbers[order]
-    if not ids[0].as_py():
-        raise SpoofbenchError(f"{path}, line {numbers[0]}: the id is empty. Fill it in.")
-    if len(repeats := np.flatnonzero(grid.to_numpy(pc.equal(ids[1:], ids[:-1])))):
-        first = repeats[0]
-        raise SpoofbenchError(
-            f"{path}, lines {numbers[first]} and {numbers[first + 1]}: both have the id "
-            f"'{ids[first]}' ({len(repeats):,} repeats in all). Keep one line a clip."
-        )
-    return Key(path, table.to_pandas(), official)
 
-
-def _read_columns(
-    path: Path, words: Mapping[str, str]
-) -> tuple[grid.Lines, dict[str, pa.Array], bool]:
     def is_label(cell: str) -> bool:
         return cell.lower() in words or label_of(cell) is not None
 
-    lines = grid.read_lines(path)
-    separator = grid.choose_separator(lines, is_label)
-    position, header = grid.find_header(lines, separator, LABEL_NAMES)
-    if not header:
-        head = lines.text[: tables.HEADER_SEARCH_LINES].to_pylist()
-        top = [[cell for cell in grid.split_line(line, separator) if cell] for line in head]
-        # A title is narrower or wider than the rows, and holds no label.
-        starts = (
-            at for at, row in enumerate(top) if len(row) == len(top[-1]) or any(map(is_label, row))
-        )
-        position = next(starts, 0) - 1
-    lines = lines.after(position + 1)
-    comment = pc.match_substring_regex(lines.text, r"^#( |$)")
-    lines = lines.where(~grid.to_numpy(comment))
-    if not len(lines.text):
+    sheet = read_clip_table(path, is_label)
+    if not len(sheet.numbers):
         raise SpoofbenchError(f"{path} lists no clips. Give a key with one line a clip.")
-    cells = grid.to_columns(lines, grid.split_lines(lines, separator), len(header) or None)
-    if header:
-        return lines, _by_header(path, header, cells), False
-    cells = [column for column in cells if not grid.is_empty(column)]
-    return lines, dict(zip(_layout(lines, cells), cells, strict=True)), True
-
-
-def _layout(lines: grid.Lines, cells: Sequence[pa.Array]) -> Sequence[str]:
-    layout: Sequence[str] | None = LAYOUTS.get(len(cells))
-    if layout == LA_2021 and cells[1][0].as_py().startswith("DF_"):
-        return DF_STAGE_1
-    if layout is None or (layout == HAD and not cells[1][0].as_py().endswith(("-T", "-F"))):
+    labelled = named(sheet.cells, LABEL_NAMES)
+    if "label" not in labelled:
+        by_content = columns_of_labels(sheet, is_label)
+        labelled = [name for name in labelled if name in by_content] or by_content or labelled
+    official = {} if sheet.has_header else official_names(sheet, labelled)
+    if official and is_had(sheet):
+        words = {"1": BONAFIDE, "0": SPOOF, **words}
+    label = sheet.one_of(
+        [name for name in official if official[name] == "label"] or labelled, "label"
+    )
+    if label is None or len(sheet.cells) < 2:
         raise SpoofbenchError(
-            f"{lines.path}, line {lines.numbers[0]}: {lines.text[0].as_py()[:100]!r} is not a row "
-            "of a known key. Give a manifest, an ASVspoof key with labels (for 2021, "
-            "trial_metadata.txt), or a table with the header 'id,label'."
+            f"{sheet.place(0)}: {[cells[0].as_py()[:50] for cells in sheet.cells.values()]} is not "
+            "a row of a known key, which has an id and a label such as bonafide or spoof. Give one "
+            "(for ASVspoof 2021, trial_metadata.txt), or say what its labels mean, as in "
+            "'--labels 1=bonafide,0=spoof'."
         )
-    return layout
+    labels = _labels(sheet, label, words)
+    readings: list[tuple[str, pa.Array]] = []
+    for name in _id_columns(sheet, label, official, id_column):
+        ids = _ids(sheet, name)
+        if not any(ids.equals(earlier) for _, earlier in readings):
+            readings.append((name, ids))
+    keys, problems = [], []
+    for name, ids in readings:
+        columns = _further_columns(sheet, official if official.get(name) == "id" else {}, label)
+        try:
+            clips = _by_id(sheet, {**columns, "id": ids, "label": labels})
+        except SpoofbenchError as problem:
+            problems.append(problem)
+        else:
+            keys.append(Key(path, clips, not sheet.has_header and "subset" in clips, name, label))
+    if problems and (not keys or keys[0].id_column != readings[0][0]):
+        raise problems[0]
+    return keys
 
 
-def _by_header(path: Path, header: list[str], cells: list[pa.Array]) -> dict[str, pa.Array]:
-    if repeated := sorted({name for name in header if name and header.count(name) > 1}):
-        raise SpoofbenchError(f"{path}: two columns are named {examples(repeated)}. Rename one.")
-    columns = {name: column for name, column in zip(header, cells, strict=True) if name}
-    columns["label"] = columns.pop(next(name for name in LABEL_NAMES if name in columns))
-    id_name = next((name for name in ID_NAMES if name in columns), None)
-    if id_name is None:
-        raise SpoofbenchError(f"{path} has no 'id' or 'path' column in its header. Name one.")
-    if id_name != "id":
-        slashed = pc.replace_substring(columns[id_name], "\\", "/")
-        paths = pc.replace_substring_regex(slashed, f"(?i){AUDIO_SUFFIX.pattern}", "")
-        stems = pc.replace_substring_regex(paths, "^.*/", "")
-        columns["id"] = stems if len(stems.unique()) == len(stems) else paths
+def _read_manifest(path: Path) -> Key:
+    table = storage.read_table(path)
+    if "label" not in table.column_names or table["label"].null_count:
+        raise SpoofbenchError(f"{path} has no labels. Give a manifest of a labelled corpus.")
+    flat = [field.name for field in table.schema if not pa.types.is_nested(field.type)]
+    return Key(path, table.select(flat).sort_by("id").to_pandas())
+
+
+def _id_columns(
+    sheet: Sheet, label: str, official: Mapping[str, str], given: str | None
+) -> list[str]:
+    names = [name for name in sheet.cells if name != label]
+    if given is not None:
+        if column_name(given) not in names:
+            raise SpoofbenchError(f"{sheet.path} has no column '{given}'. {suggest(given, names)}")
+        return [column_name(given)]
+    names = named(names, CLIP_NAMES) or sorted(names, key=lambda name: official.get(name) != "id")
+    # Scores differ from clip to clip too.
+    names = [
+        n for n in names if grid.share_matching(sheet.cells[n], r"^[-+]?\d*[.,]\d+(e.*)?$") < 0.9
+    ] or names
+    # A column with a few repeats stays, so that they are reported and no other column stands in.
+    shares = {
+        name: len((cells := grid.spread(sheet.cells[name])).unique()) / len(cells) for name in names
+    }
+    return [name for name in names if shares[name] >= 0.8 * max(shares.values())]
+
+
+def _ids(sheet: Sheet, name: str) -> pa.Array:
+    cells = sheet.cells[name]
+    if not named([name], PATH_NAMES):
+        return cells
+    ids = grid.text_array(ids_of_cells(cells.to_pylist()))
+    # Files that differ only in their suffix keep it.
+    return ids if pc.count_distinct(ids) == pc.count_distinct(cells) else cells
+
+
+def _further_columns(sheet: Sheet, official: Mapping[str, str], label: str) -> dict[str, pa.Array]:
+    columns: dict[str, pa.Array] = {}
+    for name, cells in sheet.cells.items():
+        if name != label:
+            meaning = None if sheet.has_header else official.get(name) or name_by_content(cells)
+            columns[meaning if meaning and meaning not in columns else name] = cells
     return columns
 
 
-def _labels(lines: grid.Lines, cells: pa.Array, words: Mapping[str, str]) -> pa.Array:
+def _by_id(sheet: Sheet, columns: dict[str, pa.Array]) -> pd.DataFrame:
+    table, order = pa.table(columns), pc.sort_indices(columns["id"]).to_numpy()
+    if np.any(order[1:] < order[:-1]):
+        table = table.take(order)
+    ids, numbers = table["id"].combine_chunks(), sheet.numbers[order]
+    if not ids[0].as_py():
+        raise SpoofbenchError(f"{sheet.place(order[0])}: the id is empty. Fill it in.")
+    if len(repeats := np.flatnonzero(grid.to_numpy(pc.equal(ids[1:], ids[:-1])))):
+        first = repeats[0]
+        raise SpoofbenchError(
+            f"{sheet.path}, {sheet.unit}s {numbers[first]} and {numbers[first + 1]}: both have the "
+            f"id '{ids[first]}' ({len(repeats):,} repeats in all). Keep one line a clip."
+        )
+    return table.to_pandas()
+
+
+def _labels(sheet: Sheet, column: str, words: Mapping[str, str]) -> pa.Array:
+    cells = sheet.cells[column]
     encoded = cells.dictionary_encode()
     found = encoded.dictionary.to_pylist()
     labels = [words.get(word.lower()) or label_of(word) for word in found]
     if unknown := [word for word, label in zip(found, labels, strict=True) if label is None]:
         raise SpoofbenchError(
-            f"{lines.path}, line {lines.numbers[cells.index(unknown[0]).as_py()]}: unknown labels "
+            f"{sheet.place(cells.index(unknown[0]).as_py())}: unknown labels "
             f"{examples(map(repr, unknown))}. Write bonafide or spoof, or say what they mean, "
             "as in '--labels 1=bonafide,0=spoof'."
         )

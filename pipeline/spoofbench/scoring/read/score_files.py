@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from spoofbench.base.errors import SpoofbenchError, examples
+from spoofbench.base.errors import SpoofbenchError, examples, notify
 from spoofbench.base.schema import label_of
 from spoofbench.config.detectors import Detector
 from spoofbench.config.tasks import BUILTIN_TASKS, SPOOF_TASK, Task
-from spoofbench.scoring.read import grid
 from spoofbench.scoring.read.frame_files import read_localisation
 from spoofbench.scoring.read.join import Join, KnownIds
 from spoofbench.scoring.read.score_table import ScoreTable, read_score_table
 from spoofbench.scoring.read.stored import BONAFIDE_CLASSES
+from spoofbench.store import grid
 
 __all__ = ["read_detector_output", "read_localisation"]
 
@@ -31,13 +31,15 @@ def read_detector_output(
     *,
     allow_missing: bool = False,
     allow_extra: bool = False,
+    announce: bool = False,
 ) -> pd.DataFrame:
     """`id` and `score`, `score_<class>` or `prediction`, in the order of `ids`.
 
-    With `allow_missing`, clips that have no line have no row.
+    With `allow_missing`, clips that have no line have no row. `announce` says which columns
+    were used, where the file has others.
     """
     known = KnownIds(ids)
-    table = read_score_table(path, known)
+    table = read_score_table(path, known, score_column=detector.score_column)
     join = Join(path, known, table.ids)
     if not allow_missing:
         join.check_missing("Score every clip, or set 'on_error: skip' to leave these out.")
@@ -46,6 +48,9 @@ def read_detector_output(
     join.check_repeated()
     columns = _read_values(table, join, detector, task) if len(join.clips) else {}
     join.raise_problems()
+    if announce and "score" in columns and len(table.columns) > 1:
+        used = table.score_column(detector.score_column, "'score_column'")
+        notify(f"{path}: ids from column {table.id_column}, scores from column {used}.")
     return pd.DataFrame({"id": known.ids.take(join.clips).to_pandas(), **columns})
 
 

@@ -7,10 +7,11 @@ import pyarrow.compute as pc
 
 from spoofbench.base.errors import SpoofbenchError, examples
 from spoofbench.store import layout, storage
+from spoofbench.store.sheet import is_our_parquet
 
 
 def is_shards(path: Path) -> bool:
-    return path.is_dir() or path.suffix.lower() == ".parquet"
+    return path.is_dir() or is_our_parquet(path)
 
 
 def read_shards(path: Path) -> pa.Table:

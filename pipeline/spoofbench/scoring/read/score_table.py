@@ -8,9 +8,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from spoofbench.base.errors import SpoofbenchError, examples
-from spoofbench.scoring.read import grid
-from spoofbench.scoring.read.join import ID_NAMES, KnownIds
-from spoofbench.store import tables
+from spoofbench.scoring.read.join import KnownIds, count_named, disagree
+from spoofbench.store import grid
+from spoofbench.store.sheet import Sheet, is_parquet, make_sheet, read_parquet
+from spoofbench.store.table_names import AUDIO_SUFFIX, CLIP_NAMES, SCORE_NAMES, column_name, named
+from spoofbench.store.tables import find_header
+
+# A fraction that is no part of a word, as in `tensor(0.25)`, `[0.25]` or `p=0.25`.
+_HOLDS_FRACTION = r"(^|[^\w.])\d*\.\d"
+# What pandas calls its row numbers, once they have been saved and read again.
+INDEX_NAMES = ("index", "unnamed:_0", "level_0")
 
 
 @dataclass(frozen=True)
@@ -20,23 +27,31 @@ class ScoreTable:
     columns: dict[str, pa.Array]
     """By the header's names; with no header, by their place in the line, counted from 1."""
     has_header: bool
+    id_column: str = "id"
 
     def numeric_names(self) -> list[str]:
         return [name for name, cells in self.columns.items() if grid.looks_numeric(cells)]
 
     def named(self, name: str) -> pa.Array:
-        if tables.column_name(name) not in self.columns:
+        if column_name(name) not in self.columns:
             raise SpoofbenchError(
                 f"{self.path} has no column '{name}'. Beside the ids it has "
                 f"{examples(self.columns, 30)}; with no header, columns are counted from 1."
             )
-        return self.columns[tables.column_name(name)]
+        return self.columns[column_name(name)]
 
-    def score_cells(self, name: str | None, option: str) -> pa.Array:
-        """The column of that name, or else the only numeric one. `option` is how to name it."""
+    def score_column(self, name: str | None, option: str) -> str:
+        """That name, or else the only numeric column's. `option` is how to give one."""
         if name is not None:
-            return self.named(name)
+            return column_name(name)
         numeric = self.numeric_names()
+        for column in (column for column in self._like_scores() if column not in numeric):
+            other = f", or name another column with {option}" if numeric else ""
+            raise SpoofbenchError(
+                f"{self.path}: column {column} seems to hold the scores, but "
+                f"{self.columns[column][0].as_py()[:50]!r} is no number. Write plain numbers such "
+                f"as -1.25 (in Python, float(score)){other}."
+            )
         if len(numeric) > 1:
             raise SpoofbenchError(
                 f"{self.path} has {len(numeric)} numeric columns: {examples(numeric, 30)}. "
@@ -48,18 +63,42 @@ class ScoreTable:
                 f"{self.path} has no column of numbers beside the ids (its first row is {first}). "
                 "Write one 'id score' line a clip."
             )
-        return self.columns[numeric[0]]
+        return numeric[0]
+
+    def score_cells(self, name: str | None, option: str) -> pa.Array:
+        return self.named(self.score_column(name, option))
+
+    def _like_scores(self) -> list[str]:
+        """By name or by content, whether or not their cells parse."""
+        return named(self.columns, SCORE_NAMES) + [
+            name
+            for name, cells in self.columns.items()
+            if grid.share_matching(cells, _HOLDS_FRACTION) > 0.5
+            and not grid.share_matching(cells, f"{AUDIO_SUFFIX.pattern}|/")
+            # Not a few names such as `model-2.0`.
+            and (_is_varied(cells) or grid.share_matching(cells, r"[(\[=:]-?\d*\.\d") > 0.5)
+        ]
+
+
+def _is_varied(cells: pa.Array) -> bool:
+    sample = grid.spread(cells)
+    return 2 * len(sample.unique()) > len(sample)
 
 
 def data_rows(path: Path, known: KnownIds) -> tuple[grid.Lines, pa.ListArray, list[str]]:
     """The lines below any title and header, their cells, and the header's names if there is one."""
     lines = grid.read_lines(path)
     separator, rows = known.split(lines)
-    top: list[list[str]] = [
-        [cell.strip() for cell in row] for row in rows[: tables.HEADER_SEARCH_LINES].to_pylist()
-    ]
-    position, header = grid.find_header(lines, separator, [n for n in ID_NAMES if n not in known])
-    if position < 0:
+    top = [[cell.strip() for cell in row] for row in rows[: grid.HEADER_SEARCH_LINES].to_pylist()]
+
+    def is_header(names: list[str]) -> bool:
+        return any(name not in known for name in named(names, CLIP_NAMES))
+
+    # A row may hold a word such as 'wav' too, so only the lines above the first score count.
+    first = next((at for at, row in enumerate(top) if _is_scored(row, known)), len(top))
+    above = lines.where(np.arange(len(lines.text)) <= first)
+    position, _, header = find_header(above, is_header, [separator]) or (first, separator, [])
+    if position == first:
         # The data starts at a known id, or at a line as wide as the last with a number in it.
         starts = (
             at
@@ -67,18 +106,27 @@ def data_rows(path: Path, known: KnownIds) -> tuple[grid.Lines, pa.ListArray, li
             if any(cell in known for cell in row)
             or (len(row) == len(top[-1]) and any(map(grid.is_number, row[1:])))
         )
-        position = next(starts, 0) - 1
+        position, header = next(starts, 0) - 1, []
         if (
             position >= 0
             and len(top[position]) == len(top[position + 1])
             and all(top[position][1:])
         ):
-            header = [tables.column_name(cell) for cell in top[position]]
+            header = list(map(column_name, top[position]))
     lines, rows = lines.after(position + 1), rows[position + 1 :]
     kept = ~grid.to_numpy(pc.starts_with(lines.text, "#"))
     for line in np.flatnonzero(~kept):
         kept[line] = rows[line][0].as_py().strip() in known
     return lines.where(kept), rows.filter(kept), header
+
+
+def _is_scored(row: list[str], known: KnownIds) -> bool:
+    # Not the header `id,0,1` over numbered clips.
+    return (
+        not named(row[:1], CLIP_NAMES)
+        and any(cell in known for cell in row[:2])
+        and any(map(grid.is_number, row))
+    )
 
 
 def table_of_shards(path: Path, shards: pa.Table, model: str | None) -> ScoreTable:
@@ -95,35 +143,72 @@ def table_of_shards(path: Path, shards: pa.Table, model: str | None) -> ScoreTab
         )
     chosen = shards.filter(pc.equal(names, model or models[0]))
     columns = {
-        column_name: chosen[column_name].cast(pa.large_string()).combine_chunks()
-        for column_name in chosen.column_names
-        if column_name == "id" or column_name.startswith("score")
+        name: chosen[name].cast(pa.large_string()).combine_chunks()
+        for name in chosen.column_names
+        if name == "id" or name.startswith("score")
     }
     return ScoreTable(path, columns.pop("id"), columns, has_header=True)
 
 
-def read_score_table(path: Path, known: KnownIds) -> ScoreTable:
-    lines, rows, header = data_rows(path, known)
-    if not len(rows):
-        return ScoreTable(path, grid.text_array([]), {}, bool(header))
-    cells = grid.to_columns(lines, rows, len(header) or None)
-    names = [name or str(at + 1) for at, name in enumerate(header or [""] * len(cells))]
-    if repeated := sorted({name for name in names if names.count(name) > 1}):
-        raise SpoofbenchError(f"{path}: two columns are named {examples(repeated)}. Rename one.")
+def read_score_table(
+    path: Path, known: KnownIds, id_column: str | None = None, score_column: str | None = None
+) -> ScoreTable:
+    """A column that is named as the score's is not taken for the ids."""
+    if is_parquet(path):
+        sheet = read_parquet(path)
+    else:
+        lines, rows, header = data_rows(path, known)
+        cells = grid.to_columns(lines, rows, len(header) or None)
+        sheet = make_sheet(path, header, cells, lines.numbers)
+    if not len(sheet.numbers) or not sheet.cells:
+        return ScoreTable(path, grid.text_array([]), {}, sheet.has_header)
+    if id_column is None:
+        id_column = _id_column(sheet, known, column_name(score_column or ""))
+    elif (id_column := column_name(id_column)) not in sheet.cells:
+        raise SpoofbenchError(
+            f"{path} has no column '{id_column}', only {examples(sheet.cells, 30)}."
+        )
     columns = {
-        name: column
-        for at, (name, column) in enumerate(zip(names, cells, strict=True))
-        if (header and header[at]) or not _is_filler(column, beside_ids="id" in header)
+        name: cells
+        for name, cells in sheet.cells.items()
+        if name != id_column and not _is_index(sheet, name)
     }
-
-    def evidence(name: str) -> tuple[bool, bool, int]:
-        found = sum(cell in known for cell in set(columns[name][: grid.SAMPLE_LINES].to_pylist()))
-        return found > 0, name in ID_NAMES, found
-
-    ids = columns.pop(max(columns, key=evidence))
-    return ScoreTable(path, ids, columns, bool(header))
+    return ScoreTable(path, sheet.cells[id_column], columns, sheet.has_header, id_column)
 
 
-def _is_filler(cells: pa.Array, beside_ids: bool) -> bool:
-    """An empty column, or the row numbers that pandas writes under an empty name."""
-    return grid.is_empty(cells) or (beside_ids and bool(pc.all(pc.utf8_is_digit(cells)).as_py()))
+def _is_index(sheet: Sheet, name: str) -> bool:
+    """Whether it is the row numbers that pandas writes, which sorting may have shuffled."""
+    by_name = sheet.has_header and (name in sheet.unnamed or bool(named([name], INDEX_NAMES)))
+    return by_name and bool(pc.all(pc.utf8_is_digit(sheet.cells[name])).as_py())
+
+
+def _id_column(sheet: Sheet, known: KnownIds, score_column: str) -> str:
+    names = [name for name in sheet.cells if name != score_column] or [*sheet.cells]
+    declared = named(names, CLIP_NAMES)
+    others = [name for name in names if not _is_index(sheet, name)]
+    # Row numbers pass for numbered clips, so they count only where nothing else could name a clip.
+    if declared or any(
+        _is_varied(sheet.cells[n]) and not grid.looks_numeric(sheet.cells[n]) for n in others
+    ):
+        names = others
+    naming = [name for name in names if any(cell in known for cell in _some(sheet.cells[name]))]
+    naming = named(naming, CLIP_NAMES) or naming
+    # Two bare columns are `id score`, even if whole scores are ids too.
+    if len(naming) < 2 or (len(sheet.cells) == 2 and not sheet.has_header):
+        return (naming or declared or names)[0]
+    positions = {name: known.positions(sheet.cells[name]) for name in naming}
+    counts = {name: count_named(found) for name, found in positions.items()}
+    rivals = [name for name in naming if 2 * counts[name] > max(counts.values())]
+    if rivals[0] == "id" and not grid.counts_rows(sheet.cells["id"]):
+        return "id"
+    best = max(rivals, key=counts.__getitem__)
+    for other in (name for name in rivals if disagree(positions[name], positions[best])):
+        raise SpoofbenchError(
+            f"{sheet.path}: the columns {best} and {other} both name clips, and not the same ones. "
+            "Which holds the ids? Remove the other ('spoofbench score' also takes --id-column)."
+        )
+    return best
+
+
+def _some(cells: pa.Array) -> set[str]:
+    return {*cells[: grid.SAMPLE_LINES].to_pylist(), *grid.spread(cells).to_pylist()}

@@ -1,8 +1,9 @@
-"""Keys and score files as cells of text, whatever separates them and with or without a header."""
+"""Text as lines and cells, whatever separates them. Every cell stays the text that was typed."""
 
 import csv
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -11,10 +12,12 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from spoofbench.base.errors import SpoofbenchError
-from spoofbench.store import tables
+from spoofbench.store.text_files import read_text
 
 SPACES = " "
 SEPARATORS = ("\t", ";", ",", "|", SPACES)
+# How far down a header is looked for, below title and comment rows.
+HEADER_SEARCH_LINES = 50
 SAMPLE_LINES = 200
 _NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|nan|inf|infinity)$"
 
@@ -23,25 +26,36 @@ _NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|nan|inf|infinity)$"
 class Lines:
     """The lines of a file that hold something."""
 
-    path: Path
+    path: object
     text: pa.Array
     numbers: NDArray[np.int64]
+    unfiltered: pa.Array
+    """Every line of the file, since a quoted cell may hold blank ones."""
+
+    def top(self) -> list[str]:
+        return self.text[:HEADER_SEARCH_LINES].to_pylist()
 
     def sample(self) -> list[str]:
         """The first lines, and lines spread over the rest."""
         spread = np.linspace(0, len(self.text) - 1, SAMPLE_LINES).astype(int)
-        chosen = np.union1d(np.arange(min(len(self.text), tables.HEADER_SEARCH_LINES)), spread)
+        chosen = np.union1d(np.arange(min(len(self.text), HEADER_SEARCH_LINES)), spread)
         return self.text.take(chosen).to_pylist() if len(self.text) else []
 
     def where(self, kept: NDArray[np.bool_]) -> "Lines":
-        return self if kept.all() else Lines(self.path, self.text.filter(kept), self.numbers[kept])
+        if kept.all():
+            return self
+        return replace(self, text=self.text.filter(kept), numbers=self.numbers[kept])
 
     def after(self, count: int) -> "Lines":
-        return Lines(self.path, self.text[count:], self.numbers[count:])
+        return replace(self, text=self.text[count:], numbers=self.numbers[count:])
 
 
 def read_lines(path: Path) -> Lines:
-    data = tables.read_text(path).encode()
+    return lines_of(read_text(path), path)
+
+
+def lines_of(content: str, path: object) -> Lines:
+    data = content.encode()
     if b"\r" in data:
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     # The lines are views of one buffer: copies take most of the time for a key of 50 MB.
@@ -49,8 +63,11 @@ def read_lines(path: Path) -> Lines:
     offsets = np.concatenate([[0], ends, [len(data)]], dtype=np.int64)
     ended = pa.LargeStringArray.from_buffers(len(ends) + 1, *map(pa.py_buffer, (offsets, data)))
     text = pc.ascii_rtrim(ended, "\n")
-    filled = pc.match_substring_regex(text, '[^ \xa0\t,;|"\x1a]')
-    return Lines(path, text, np.arange(1, len(text) + 1)).where(to_numpy(filled))
+    return _filled(Lines(path, text, np.arange(1, len(text) + 1), text))
+
+
+def _filled(lines: Lines) -> Lines:
+    return lines.where(to_numpy(pc.match_substring_regex(lines.text, '[^ \xa0\t,;|"\x1a]')))
 
 
 def to_numpy(values: pa.Array) -> NDArray[np.bool_]:
@@ -80,8 +97,44 @@ def choose_separator(lines: Lines, recognised: Callable[[str], bool]) -> str:
     return max(SEPARATORS, key=evidence)
 
 
+def _has_quoted_cells(lines: Lines, separator: str) -> bool:
+    """Tabs and pipes need no quotes, so where they alone give even rows, a stray one is text."""
+    quoting = lines.text.filter(pc.match_substring(lines.text, '"'))
+    if not len(quoting) or separator not in "\t|":
+        return bool(len(quoting))
+    if pc.count_distinct(pc.count_substring(lines.text, separator)).as_py() > 1:
+        return True
+    cell = f'( *"([^"]|"")*" *| *([^ "{separator}][^{separator}]*)?)'
+    return bool(
+        pc.all(pc.match_substring_regex(quoting, f"^{cell}([{separator}]{cell})*$")).as_py()
+    )
+
+
+def whole_rows(lines: Lines, separator: str) -> Lines:
+    """The lines of a header and its rows, with those joined that a quoted cell runs over."""
+    left_open = pc.bit_wise_and(pc.count_substring(lines.text, '"'), 1)
+    if not pc.max(left_open).as_py() or not _has_quoted_cells(lines, separator):
+        return lines
+    first = int(lines.numbers[0])
+    below = lines.unfiltered[first - 1 :].to_pylist()
+    reader = csv.reader((f"{line}\n" for line in below), delimiter=separator, skipinitialspace=True)
+    ends = [0]
+    try:
+        for row in reader:
+            if any(separator in cell.partition("\n")[2] for cell in row):
+                raise csv.Error("a quoted cell takes in the rows after it")
+            ends.append(reader.line_num)
+    except csv.Error as cause:
+        raise SpoofbenchError(
+            f"{lines.path}, line {first + ends[-1]}: {cause}. Close the quote on that line, or "
+            "remove the line break from the cell."
+        ) from None
+    text = text_array(["\n".join(below[start:end]) for start, end in pairwise(ends)])
+    return _filled(replace(lines, text=text, numbers=np.array(ends[:-1]) + first))
+
+
 def split_lines(lines: Lines, separator: str) -> pa.ListArray:
-    if _any_match(lines.text, '"'):
+    if _has_quoted_cells(lines, separator):
         rows = [split_line(line, separator) for line in lines.text.to_pylist()]
         return pa.array(rows, pa.list_(pa.large_string()))
     if separator != SPACES:
@@ -98,11 +151,23 @@ def trimmed(text: pa.Array) -> pa.Array:
     return text if characters.min(initial=127) > ord(" ") else pc.utf8_trim_whitespace(text)
 
 
-def to_columns(lines: Lines, rows: pa.ListArray, width: int | None = None) -> list[pa.Array]:
-    """Columns of trimmed cells. Rows must be `width` wide, or as wide as most are."""
+def to_columns(
+    lines: Lines, rows: pa.ListArray, width: int | None = None, *, ragged: bool = False
+) -> list[pa.Array]:
+    """Columns of trimmed cells. Rows must be `width` wide, or as wide as most are.
+
+    With `ragged`, empty cells at a row's end may be left out or be too many, as in spreadsheets.
+    """
     widths = pc.list_value_length(rows).to_numpy()
     if width is None:
         width = int(np.bincount(widths, minlength=1).argmax())
+    if ragged and (widths != width).any():
+        padding = [""] * width
+        fitted = [
+            row if "".join(row[width:]).strip() else (row + padding)[:width]
+            for row in rows.to_pylist()
+        ]
+        return to_columns(lines, pa.array(fitted, rows.type), width)
     if len(odd := np.flatnonzero(widths != width)):
         raise SpoofbenchError(
             f"{lines.path}, line {lines.numbers[odd[0]]}: {widths[odd[0]]} cells where {width} are "
@@ -110,18 +175,6 @@ def to_columns(lines: Lines, rows: pa.ListArray, width: int | None = None) -> li
             "every line the same columns, with quotes round a cell that holds the separator."
         )
     return [trimmed(pc.list_element(rows, position)) for position in range(width)]
-
-
-def find_header(lines: Lines, separator: str, names: Collection[str]) -> tuple[int, list[str]]:
-    """The position and cells of the first line that has one of `names`, or (-1, [])."""
-    rows = [
-        [tables.column_name(cell) for cell in split_line(line.lstrip("#"), separator)]
-        for line in lines.text[: tables.HEADER_SEARCH_LINES].to_pylist()
-    ]
-    named = [position for position, row in enumerate(rows) if set(row) & set(names)]
-    # A title may hold such a word too, but is seldom as wide as the line below it.
-    fitting = [at for at in named if at + 1 == len(rows) or len(rows[at]) == len(rows[at + 1])]
-    return next(((at, rows[at]) for at in fitting or named), (-1, []))
 
 
 def is_number(cell: str) -> bool:
@@ -147,10 +200,26 @@ def _any_match(cells: pa.Array, pattern: str) -> bool:
     return bool(pc.any(pc.match_substring_regex(cells, pattern)).as_py())
 
 
+def spread(cells: pa.Array) -> pa.Array:
+    """Enough cells, from all over the column, to tell what it holds."""
+    return cells.take(np.linspace(0, len(cells) - 1, min(len(cells), 1000)).astype(int))
+
+
+def share_matching(cells: pa.Array, pattern: str) -> float:
+    return pc.mean(pc.match_substring_regex(spread(cells), pattern).cast(pa.int8())).as_py() or 0.0
+
+
 def looks_numeric(cells: pa.Array) -> bool:
     """Whether the column was meant to hold numbers, even if some or all of them are bad."""
-    sample = cells.take(np.linspace(0, len(cells) - 1, min(len(cells), 1000)).astype(int))
-    return _any_match(pc.replace_substring_regex(sample, "[,\N{MINUS SIGN}]", ""), _NUMBER)
+    return _any_match(pc.replace_substring_regex(spread(cells), "[,\N{MINUS SIGN}]", ""), _NUMBER)
+
+
+def counts_rows(cells: pa.Array) -> bool:
+    """Whether the column is 0, 1, 2, ... or 1, 2, 3, ..., as pandas and R number their rows."""
+    if not len(cells) or cells[0].as_py() not in ("0", "1"):
+        return False
+    numbers = np.arange(len(cells)) + int(cells[0].as_py())
+    return cells.equals(pa.array(numbers).cast(cells.type))
 
 
 def is_empty(cells: pa.Array) -> bool:

@@ -1,0 +1,74 @@
+"""A decoded recording, and how its channels become one."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from spoofbench.audio.pcm import Floats, decibels
+
+AVERAGED, NO_END_MARK = "averaged", "no_end_mark"
+# What averaging may take from the channels' mean power. Unrelated channels lose 3 dB a doubling.
+CANCELLED_DB, STEREO_DIFFERS_DB, ARRAY_DIFFERS_DB = 20.0, 1.0, 0.001
+
+
+class UnreadableAudio(Exception):
+    """Why one file cannot be used. Callers collect these and name the files together."""
+
+
+@dataclass(frozen=True)
+class Recording:
+    samples: Floats
+    """Mono, with full scale at 1."""
+    sample_rate: int
+    remarks: frozenset[str] = frozenset()
+    """What is doubtful, though usable: `AVERAGED` or `NO_END_MARK`."""
+
+
+def full_scale(block: NDArray[Any]) -> Floats:
+    if block.dtype == np.uint8:
+        return (block - 128.0) / 128
+    if block.dtype.kind == "i":
+        return block * (-1 / np.iinfo(block.dtype).min)
+    return block.astype(np.float64, copy=False)
+
+
+class Downmix:
+    """Takes one channel of each block, or their average while noting what that loses."""
+
+    def __init__(self, channel: int | None) -> None:
+        self.channel = channel
+        self._most_channels, self._energy_before, self._energy_after = 1, 0.0, 0.0
+
+    def __call__(self, block: NDArray[Any]) -> Floats:
+        """`block` has a row for each channel."""
+        channels = len(block)
+        if self.channel is not None:
+            if self.channel >= channels:
+                raise UnreadableAudio(
+                    f"it has {channels} channel(s), counted from 0, so no 'channel: {self.channel}'"
+                )
+            return full_scale(block[self.channel])
+        block = full_scale(block)
+        mono = block.sum(axis=0) / channels
+        if channels > 1:
+            self._most_channels = max(self._most_channels, channels)
+            self._energy_before += float(np.square(block).sum()) / channels
+            self._energy_after += float(np.square(mono).sum())
+        return mono
+
+    def finish(self, samples: Floats, rate: int) -> Recording:
+        if not np.isfinite(samples).all():
+            raise UnreadableAudio("its samples include NaN or infinity")
+        before = self._energy_before
+        loss_db = -decibels(self._energy_after / before) if before else 0.0
+        if loss_db > CANCELLED_DB:
+            left = f"is {loss_db:.0f} dB down" if math.isfinite(loss_db) else "is silent"
+            raise UnreadableAudio(
+                f"its channels cancel, as when one is in opposite phase: their average {left}. "
+                "Set 'channel: 0' to take the first alone"
+            )
+        allowed = STEREO_DIFFERS_DB if self._most_channels == 2 else ARRAY_DIFFERS_DB
+        return Recording(samples, rate, frozenset([AVERAGED] if loss_db > allowed else []))

@@ -1,0 +1,75 @@
+"""Whether a file holds one whole recording, where FFmpeg would take a part of it for the whole."""
+
+import io
+import re
+from itertools import pairwise
+
+from spoofbench.audio.recording import UnreadableAudio
+
+# Containers that start with a header and are then plain samples, by their first four bytes.
+HEADED = (b"RIFF", b"RIFX", b"RF64", b"riff", b"FORM", b"caff", b".snd", b"NIST", b"fLaC")
+# A writer that cannot go back to its header puts a huge size there. No clip is this large.
+PLACEHOLDER_BYTES = 1_000_000_000
+# Lines of libsndfile's log. A WAV's own `RIFF` size is often wrong in a file that is whole.
+_SIZE_LINE = re.compile(r"(?m)^ *(data|riff|Riff size|Data Size|RIFF) *: (\d+) \(should be (\d+)\)")
+_CHUNK_OR_TAG = re.compile(rb"\0*([A-Za-z_][\w ]{3}|ID3|TAG|$)")
+SLACK_BYTES = 1024
+
+
+def later_headers(data: bytes) -> list[int]:
+    """Where further files start, as when the pieces of a stream are appended to one file."""
+    if data[:4] not in HEADED or data.find(data[:4], 4) < 0:
+        return []
+    marks = [found.start() for found in re.finditer(re.escape(data[:4]), data)]
+    # Samples may spell the same four letters.
+    return [at for at, end in pairwise([*marks[1:], len(data)]) if _has_header(data[at:end])]
+
+
+def _has_header(data: bytes) -> bool:
+    import soundfile
+
+    try:
+        soundfile.info(io.BytesIO(data))
+    except soundfile.LibsndfileError:
+        return False
+    return True
+
+
+def check_declared_size(data: bytes, last_packet_is_short: bool) -> None:
+    """For WAV and its kin, whose length FFmpeg works out from the bytes that are there."""
+    import soundfile
+
+    try:
+        with soundfile.SoundFile(io.BytesIO(data)) as file:
+            sizes = _SIZE_LINE.findall(file.extra_info)
+    except soundfile.LibsndfileError:
+        if last_packet_is_short:
+            raise UnreadableAudio(
+                "it is cut off: it ends before the length that it declares"
+            ) from None
+        return
+    # The innermost size comes last, unless long tags have filled the log.
+    for name, declared, present in ((n, int(a), int(b)) for n, a, b in sizes[-1:]):
+        if present < declared < PLACEHOLDER_BYTES and (name != "RIFF" or last_packet_is_short):
+            raise UnreadableAudio(
+                f"it is cut off: {present:,} bytes of the {declared:,} that it declares"
+            )
+
+
+def check_nothing_follows(unread: bytes) -> None:
+    if len(unread) > SLACK_BYTES and not _CHUNK_OR_TAG.match(unread):
+        raise UnreadableAudio(
+            f"{len(unread):,} bytes follow the length that it declares, as when a recorder stops "
+            "before it updates the header; mend it with 'sox --ignore-length'"
+        )
+
+
+def has_ogg_end_mark(data: bytes) -> bool:
+    """Ogg declares no length, and both libraries pass over half a page in silence."""
+    position, is_last = 0, False
+    while data[position : position + 4] == b"OggS" and position + 27 <= len(data):
+        is_last, lacing = bool(data[position + 5] & 4), data[position + 26]
+        position += 27 + lacing + sum(data[position + 27 : position + 27 + lacing])
+    if position > len(data) or (position < len(data) and not is_last):
+        raise UnreadableAudio("it is cut off or damaged: an Ogg page is not whole")
+    return is_last

@@ -1,0 +1,48 @@
+"""From the paths that a table gives to files on this machine."""
+
+import re
+from os.path import exists
+from pathlib import Path
+
+from spoofbench.base.errors import SpoofbenchError
+from spoofbench.store.table_names import common_folder
+
+# Text throughout, because Path would take seconds for 600,000 rows.
+_ABSOLUTE = re.compile(r"[/\\]|[A-Za-z]:[/\\]")
+FILES_TRIED = 20
+
+
+def locate_all(typed_paths: list[str], table: Path, root: str | None) -> list[str]:
+    if root is None:
+        return [_locate(str(table.parent), typed) for typed in typed_paths]
+    folder = _root_folder(root, table)
+    absolute = [typed.replace("\\", "/") for typed in typed_paths if _ABSOLUTE.match(typed)]
+    start = _foreign_start(absolute, folder)
+    return [
+        _locate(folder, typed[start:] if _ABSOLUTE.match(typed) else typed) for typed in typed_paths
+    ]
+
+
+def _root_folder(root: str, table: Path) -> str:
+    for folder in (Path(root).expanduser(), table.parent / root):
+        if folder.is_dir():
+            return str(folder)
+    raise SpoofbenchError(
+        f"The 'root' {root} is not a folder, in {Path.cwd()} or beside {table}. Name the folder "
+        "that the table's paths start from."
+    )
+
+
+def _foreign_start(paths: list[str], folder: str) -> int:
+    """How much of absolute paths, written on another machine, `folder` stands for."""
+    common, tried = common_folder(paths), paths[:: max(len(paths) // FILES_TRIED, 1)]
+    starts = [slash.end() for slash in re.finditer("/", common)]
+    found = (at for at in starts if any(exists(f"{folder}/{path[at:]}") for path in tried))  # noqa: PTH110
+    return next(found, len(common))
+
+
+def _locate(folder: str, typed: str) -> str:
+    typed = str(Path(typed).expanduser()) if typed.startswith("~/") else typed
+    path = typed if typed.startswith("/") else f"{folder}/{typed}"
+    written_on_windows = "\\" in typed and not Path(path).exists()
+    return path.replace("\\", "/") if written_on_windows else path

@@ -1,0 +1,58 @@
+"""Names for the columns of a key that has no header."""
+
+from collections.abc import Collection
+
+import pyarrow as pa
+
+from spoofbench.corpora.user_words import SPLIT_WORDS
+from spoofbench.store import grid
+from spoofbench.store.sheet import Sheet
+
+LA_2021 = ("speaker", "id", "codec", "transmission", "attack", "label", "trim", "subset")
+DF_STAGE_1 = ("speaker", "id", "codec", "source", "attack", "label", "trim", "subset")
+HAD = ("id", "segments", "label")
+# A key has one of these only if its ids and labels are found in these places.
+LAYOUTS = (
+    ("id", "attack", "label", "score"),
+    ("speaker", "id", "environment", "attack", "label"),
+    LA_2021,
+    (
+        *("speaker", "id", "gender", "codec", "codec_quality", "original"),
+        *("attack_tag", "attack", "label", "unused"),
+    ),
+    (
+        *("speaker", "id", "asv_room", "asv_mic", "dis_to_asv", "att_room", "att_mic", "att_d"),
+        *("att_to_spk", "label", "trim", "subset"),
+    ),
+    (*DF_STAGE_1, "vocoder", "task", "team", "gender_pair", "language"),
+)
+SUBSETS = {"eval", "progress", "hidden"}
+SPLITS = {word for words in SPLIT_WORDS.values() for word in words}
+
+
+def subset_name(name: str) -> str:
+    return name.lower().removesuffix("_track")
+
+
+def is_had(sheet: Sheet) -> bool:
+    """The label files of HAD and ADD 2023, in which 1 is bona fide."""
+    cells = list(sheet.cells.values())
+    return len(cells) == len(HAD) and grid.share_matching(cells[1], r"\d-[TF]$") > 0.5
+
+
+def official_names(sheet: Sheet, labelled: Collection[str]) -> dict[str, str]:
+    """By column, the names in the layout that has its label in one of the `labelled` columns."""
+    if is_had(sheet):
+        return dict(zip(sheet.cells, HAD, strict=True))
+    places = list(sheet.cells)
+    for layout in LAYOUTS:
+        if len(layout) == len(places) and places[layout.index("label")] in labelled:
+            is_df = layout == LA_2021 and sheet.cells[places[1]][0].as_py().startswith("DF_")
+            return dict(zip(places, DF_STAGE_1 if is_df else layout, strict=True))
+    return {}
+
+
+def name_by_content(cells: pa.Array) -> str | None:
+    values = cells.unique()
+    words = {subset_name(word) for word in values[: len(SPLITS) + 1].to_pylist()}
+    return "subset" if words <= SUBSETS else "split" if words <= SPLITS else None
