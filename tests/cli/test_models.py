@@ -56,6 +56,17 @@ def test_a_model_by_name_from_its_download_to_the_report(workdir, served):
     assert run_in_process(config, ["scores"]) == []
 
 
+def test_a_download_that_was_replaced_is_never_run(served):
+    config = {**small_config(), "detectors": [served[1]]}
+    run_in_process(config, ["download"])
+    (file,) = layout.RESOURCES.rglob("aasist.onnx")
+    graphs.linear(file, 64_600, seed=1)
+    with pytest.raises(SpoofbenchError, match=r"damaged\. Delete resources/.*verified\.json"):
+        run_in_process(config, ["scores"])
+    next(layout.RESOURCES.rglob("*.verified.json")).unlink()
+    assert any(job.startswith("detect/") for job in run_in_process(config, ["scores"]))
+
+
 def test_a_download_that_is_not_the_pinned_file_is_never_run(served):
     config = {**small_config(), "detectors": [{**served[1], "checksum": None}]}
     with pytest.raises(SpoofbenchError, match=r"(?s)not sha256:130e5362.*another 'url'"):

@@ -40,7 +40,7 @@ def plan_output(capsys, config, *arguments):
     return capsys.readouterr().out
 
 
-def test_inferences_loads_and_precision_at_full_size(workdir, capsys):
+def test_inferences_loads_and_precision_at_full_size(workdir, capsys, monkeypatch):
     levels = {"noise": {"source": "white", "snr_db": list(range(19))}}
     benchmark = {"name": "b", "corpus": "asvspoof2021_df", "conditions": [levels]}
     command = {"name": "c", "command": "run {scores}", "higher_is": "spoof"}
@@ -49,6 +49,11 @@ def test_inferences_loads_and_precision_at_full_size(workdir, capsys):
     count = 533_928 * 20 + 59_325
     assert f"a: {count:,} inferences, 64 model loads" in printed
     assert f"c: {count:,} inferences, 1,296 model loads" in printed
+    monkeypatch.setattr("os.cpu_count", lambda: 16)
+    kept = float(re.search(r"audio ([\d.]+) GB", printed)[1])
+    printed = plan_output(capsys, {**config, "keep_audio": False})
+    waiting = float(re.search(r"on 16 cores ([\d.]+) GB", printed)[1])
+    assert waiting == pytest.approx(kept * 19 / 20 * 16 / 64, rel=0.01)
     benchmark["limit"] = 1000
     printed = plan_output(capsys, config)
     assert "28 bona fide and 972 spoof" in printed and "{per_class: 500}" in printed

@@ -31,7 +31,7 @@ benchmarks:
     # noise: {{kind: folder, path: data/noise, divide: auto}}    # then remove 'source: pink'
     conditions:
       - clean
-      - noise: {{source: pink, snr_db: [20, 10, 0]}}
+      - noise: {{source: pink, snr_db: [20, 10, 0], level: active}}
       - reverb: {{rt60_seconds: 0.6}}
       - telephone
       - codec: {{name: opus, kbps: 16}}

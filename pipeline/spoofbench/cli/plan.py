@@ -11,10 +11,15 @@ from spoofbench.config.benchmark import Benchmark
 from spoofbench.config.detectors import Detector
 from spoofbench.config.load import choose_config, load_config
 from spoofbench.config.root import Config
-from spoofbench.detectors.onnx.weights import path_of
+from spoofbench.detectors.onnx.weights import is_downloaded
 from spoofbench.engine.jobs import Plan
 from spoofbench.engine.planning.detectors import Scans
-from spoofbench.engine.planning.estimate import clip_seconds, download_bytes, estimate
+from spoofbench.engine.planning.estimate import (
+    clip_seconds,
+    download_bytes,
+    estimate,
+    waiting_bytes,
+)
 from spoofbench.engine.planning.inferences import Workload, time_detector, workload
 from spoofbench.engine.planning.planner import make_plan, scan_config
 from spoofbench.engine.planning.precision import eer_margin
@@ -57,6 +62,10 @@ def run(arguments: argparse.Namespace) -> int:
     disk, cpu_seconds = fetched + packed, jobs * JOB_START_SECONDS
     for benchmark in config.benchmarks:
         cost = estimate(benchmark, scans[benchmark.name], config.keep_audio)
+        if not config.keep_audio and config.scores_whole_shards(benchmark):
+            cores = os.cpu_count() or 1
+            waiting = waiting_bytes(benchmark, scans[benchmark.name], cores)
+            cost.disk[f"temporary audio on {cores} cores"] = waiting
         parts = ", ".join(f"{name} {_size(count)}" for name, count in cost.disk.items())
         print(f"{benchmark.name}: {cost.clips:,} clips, {cost.rendered:,} in all conditions")
         print(f"  {parts}")
@@ -88,7 +97,7 @@ def run(arguments: argparse.Namespace) -> int:
 def _check_addresses(config: Config) -> None:
     from spoofbench.cli.plan_check import check_addresses
 
-    models = [d.download for d in config.detectors if d.download and not path_of(d).exists()]
+    models = [d.download for d in config.detectors if d.download and not is_downloaded(d)]
     try:
         check_addresses(config, also=models)
     except SpoofbenchError as error:

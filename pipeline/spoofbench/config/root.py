@@ -62,6 +62,10 @@ class Config(Settings):
             versions |= registry.providers(names)
         return versions
 
+    def scores_whole_shards(self, benchmark: Benchmark) -> bool:
+        """Whether some job reads all conditions of a shard at once."""
+        return any(each.loads_once and not each.scores for each in self.detectors_of(benchmark))
+
     def detectors_of(self, benchmark: Benchmark) -> list[Detector]:
         return [
             detector

@@ -28,9 +28,11 @@ def score_with_onnx(
     threads: int,
 ) -> Iterator[list[pa.Table]]:
     path = weights.path_of(detector)
-    if detector.download and not path.exists():
+    if detector.download and not weights.is_downloaded(detector):
         receipt = layout.receipt(weights.resource_of(detector.download))
-        raise SpoofbenchError(f"{path} is missing. Delete {receipt}, and run again to fetch it.")
+        raise SpoofbenchError(
+            f"{path} is missing or damaged. Delete {receipt}, and run again to fetch it."
+        )
     graph = Graph(path, detector, threads, detector.wants_gpu)
     # After loading, so that a file which was replaced meanwhile cannot pass for the planned one.
     check_files(files)

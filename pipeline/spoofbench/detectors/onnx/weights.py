@@ -25,6 +25,18 @@ def path_of(detector: Detector) -> Path:
     return Path(str(detector.onnx or detector.file)).expanduser()
 
 
+def is_downloaded(detector: Detector) -> bool:
+    """Whole, and still with its checksum."""
+    path, expected = path_of(detector), detector.expected_checksum
+    return path.is_file() and _checksum(path, str(expected)) == expected
+
+
+def _checksum(path: Path, like: str) -> str:
+    # A large file's SHA-256 is remembered.
+    is_sha256 = like.startswith("sha256:")
+    return f"sha256:{hash_of(str(path))}" if is_sha256 else checksum_of(path, like)
+
+
 def _external_data(path: Path) -> set[str]:
     """torch writes the weights beside the graph, so retraining may leave the graph as it was."""
     names = set()
@@ -47,8 +59,7 @@ def own_files(detector: Detector) -> dict[str, str]:
         )
     files = {name: hash_of(name)}
     if expected := detector.expected_checksum:
-        is_sha256 = expected.startswith("sha256:")
-        found = f"sha256:{files[name]}" if is_sha256 else checksum_of(path, expected)
+        found = _checksum(path, expected)
         if found != expected:
             raise SpoofbenchError(
                 f"{detector.title}: {path} has checksum {found}, not {expected}. It is damaged or "

@@ -54,7 +54,7 @@ class DetectorPlanner:
         detector = self.detector
         if detector.wants_gpu:
             require_cuda(detector)
-        if self.weights:
+        if self.weights or weights.is_downloaded(detector):
             Graph(weights.path_of(detector), detector).probe()
         contents = [f"sha256:{digest}" for digest in self.weights.values()]
         chosen = {

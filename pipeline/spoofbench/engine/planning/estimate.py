@@ -81,6 +81,18 @@ def stored_clips(benchmark: Benchmark, scan: SplitScan) -> int:
     return round(scan.clips * (len(hybrids.controls) / 3 + hybrids.per_clip if hybrids else 1))
 
 
+def waiting_bytes(benchmark: Benchmark, scans: dict[str, SplitScan], cores: int) -> int:
+    """Temporary audio on disk while each core scores a shard in all its conditions."""
+    seconds = sum(
+        stored_clips(benchmark, scan)
+        * clip_seconds(benchmark, split, scan)
+        * min(cores / len(scan.shards), 1)
+        * sum(not condition.is_always_kept for condition in benchmark.conditions_of(split))
+        for split, scan in scans.items()
+    )
+    return round(seconds * benchmark.sample_rate * FLAC_BYTES_PER_SAMPLE)
+
+
 def chain_ms(chain: list[Step]) -> float:
     return RENDER_MS + sum(STEP_MS.get(step.key, OTHER_STEP_MS) for step in chain)
 

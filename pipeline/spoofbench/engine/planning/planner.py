@@ -25,7 +25,7 @@ def make_plan(config: Config, scans: Scans | None = None) -> Plan:
         name = benchmark.name
         plan_sources(builder, benchmark, scans[name], config.seed)
         plan_banks(builder, benchmark)
-        whole_shards = any(d.loads_once and not d.scores for d in config.detectors_of(benchmark))
+        whole_shards = config.scores_whole_shards(benchmark)
         planners[name] = {
             split: SplitPlanner(builder, benchmark, split, scan, config.seed, whole_shards)
             for split, scan in scans[name].items()

@@ -78,7 +78,7 @@ def _published(detectors: Sequence[Detector]) -> Table:
         model = MODELS[str(detector.model)]
         exporter, tried = model.exporter, model.tried
         if detector.expected_checksum != model.source.checksum:
-            exporter, tried = "The config's own file, not the pinned export", "Not this file."
+            exporter, tried = "The config's own file, not the pinned export", "Unknown"
         trained_on = ", ".join(detector.all_training_corpora)
         rows.append(
             [detector.name, model.title, exporter, model.licence, trained_on, tried, model.citation]
