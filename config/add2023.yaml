@@ -1,6 +1,6 @@
-# ADD 2023 track 2: partly fake Mandarin speech. It has no public download, so set 'path'. Manifests
-# hold the fake segments, so a detector can be scored on locating them. docs/config.md lists every
-# key, and docs/corpora.md the corpus's own.
+# ADD 2023 track 2: partly fake Mandarin speech. Fetch and unpack Zenodo record 12176530 (CC BY-NC-ND
+# 4.0), and set 'path'. Manifests hold the fake segments, so a detector can be scored on locating
+# them. docs/config.md lists every key, and docs/corpora.md the corpus's own.
 seed: 2025
 
 benchmarks:
@@ -11,8 +11,9 @@ benchmarks:
       dev_as_test: true             # only the train and dev sets are read
     noise:                          # noise_train for training, noise_test for testing
       kind: ms_snsd
+      divide: auto                  # other noise is halved only if there is a training split
       # path: /data/MS-SNSD
-    # limit: 1000                   # try it first on this many clips a split
+    # limit: {per_class: 1000}      # try it first on this many bona fide clips and spoofs
     conditions:                     # our choice; they apply to the test split
       - clean
       - noise: {snr_db: [20, 10, 0]}
@@ -22,6 +23,7 @@ benchmarks:
 detectors:
   - name: lfcc_gmm                  # a baseline, trained on the train split
     builtin: lfcc_gmm
+  # - {name: aasist, model: aasist} # a published detector: see 'spoofbench models'
   # A model that also locates the fake parts, with one score every 20 ms: see docs/detectors.md.
   # - name: mine
   #   command: python score.py {manifest} {scores} {frames}
@@ -29,4 +31,4 @@ detectors:
   #   frame_ms: 20
 
 report:
-  audio_examples: 0                 # no licence is stated, so the report embeds no audio
+  audio_examples: 0                 # the licence forbids sharing changed audio, so the report has none

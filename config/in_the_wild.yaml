@@ -13,8 +13,9 @@ benchmarks:
       # path: /data/ASVspoof2019
     noise:                          # noise_train for training, noise_test for testing
       kind: ms_snsd
+      divide: auto                  # other noise is halved only if there is a training split
       # path: /data/MS-SNSD
-    # limit: 1000                   # try it first on this many clips a split
+    # limit: {per_class: 1000}      # try it first on this many bona fide clips and spoofs
     conditions:                     # our choice; they apply to the test split
       - clean
       - noise: {snr_db: [20, 10, 0]}
@@ -24,6 +25,7 @@ benchmarks:
 detectors:
   - name: lfcc_gmm                  # a baseline, trained on the train split
     builtin: lfcc_gmm
+  # - {name: aasist, model: aasist} # a published detector: see 'spoofbench models'
   # Your own model: see docs/score-your-own-model.md.
   # - name: mine
   #   command: python score.py {manifest} {scores}

@@ -11,6 +11,7 @@ benchmarks:
     vocoders: [griffin_lim, lpc]    # a spoofed copy of each clip from each
     noise:                          # noise_train for training, noise_test for testing
       kind: ms_snsd
+      divide: auto                  # other noise is halved only if there is a training split
       # path: /data/MS-SNSD
     limit: 300                      # remove it to use all 2,608 utterances
     clip: {seconds: 2}
@@ -23,6 +24,7 @@ benchmarks:
 detectors:
   - name: lfcc_gmm                  # a baseline, trained on the train split
     builtin: lfcc_gmm
+  # - {name: aasist, model: aasist} # a published detector: see 'spoofbench models'
   # Your own model: see docs/score-your-own-model.md.
   # - name: mine
   #   command: python score.py {manifest} {scores}

@@ -22,6 +22,8 @@ class About:
     licence: str
     citation: str
     synthetic: bool = False
+    may_share: bool = True
+    """Whether the licence lets others be given audio that was made from it."""
 
 
 @dataclass(frozen=True)
@@ -74,16 +76,19 @@ class Corpus(Settings):
         """The splits that a corpus which is not `user_owned` has, with about how many clips."""
         return {}
 
+    def expected_bonafide(self) -> dict[str, int]:
+        """How many of `expected_clips` are bona fide, for the splits where that is known."""
+        return {}
+
     def list_clips(self, members: Sequence[Path]) -> Listing:
         """List the clips, given the member table of each of `sources()`. `where` comes later."""
         raise NotImplementedError
 
     def load(self, clip: Mapping[str, Any], max_seconds: float) -> "Recording":
         """Decode one row of the listing. Raises `UnreadableAudio`."""
-        from spoofbench.audio.decode import decode
-        from spoofbench.corpora.locations import read_bytes
+        from spoofbench.corpora.locations import load_recording
 
-        return decode(read_bytes(clip), max_seconds)
+        return load_recording(clip, max_seconds)
 
     def identity(self) -> dict[str, Any]:
         """The settings that decide which clips these are, wherever they are kept."""
@@ -98,12 +103,29 @@ class Corpus(Settings):
         return f"{self.kind}/{source.name}.{variant}"
 
 
+class OwnFiles(Corpus):
+    """A user's own recordings, which may have several channels."""
+
+    user_owned: ClassVar[bool] = True
+
+    channel: int | None = Field(
+        None, ge=0, description="Take this channel alone, counted from 0. Default: their average."
+    )
+
+    def load(self, clip: Mapping[str, Any], max_seconds: float) -> "Recording":
+        from spoofbench.corpora.locations import load_recording
+
+        return load_recording(clip, max_seconds, self.channel)
+
+
 class BankCorpus(Corpus):
     """A corpus of noise or of impulse responses."""
 
     categories: Words = Field([], description="Keep only these categories. Default: all.")
-    divide: Literal["official", "hash", "shared"] = Field(
+    divide: Literal["official", "auto", "hash", "shared"] = Field(
         "official",
-        description="How test and training recordings are kept apart: by the corpus's own folders "
-        "where it has them and else by content hash, always by hash, or not at all.",
+        description="How test and training recordings are kept apart. `official`: by the corpus's "
+        "own folders where it has them, else in halves by content hash. `auto`: the same, but "
+        "with no halving in a benchmark that has no training split. `hash`: always in halves. "
+        "`shared`: not at all.",
     )

@@ -7,11 +7,17 @@ import numpy as np
 
 from spoofbench.audio.decode import UnreadableAudio
 from spoofbench.audio.pcm import Pcm, energy
-from spoofbench.base.errors import SpoofbenchError, notify, suggest
+from spoofbench.base.errors import SpoofbenchError, suggest
 from spoofbench.base.limits import MAX_NOISE_SECONDS
 from spoofbench.base.progress import with_progress
 from spoofbench.clips.fingerprints import bank_fingerprint, check_unchanged
-from spoofbench.clips.ingestion import describe_failure, list_failures, load_pcm
+from spoofbench.clips.ingestion import (
+    announce,
+    describe_failure,
+    list_failures,
+    load_pcm,
+    warnings_of,
+)
 from spoofbench.clips.selection import list_corpus
 from spoofbench.corpora.corpus import BankCorpus
 from spoofbench.stages.settings.sources import BankSettings
@@ -28,16 +34,25 @@ def run(settings: BankSettings) -> None:
     listing = list_corpus(corpus)
     listed = _of_categories(listing.clips.sort_values("id").to_dict("records"), corpus)
     failures = []
+    remarked: dict[str, list[str]] = {}
 
     def recordings() -> Iterator[tuple[Row, Pcm]]:
         for row in with_progress(listed, len(listed), output):
+            remarks: set[str] = set()
             try:
                 samples, _ = load_pcm(
-                    corpus, row, settings.sample_rate, settings.resampler, MAX_NOISE_SECONDS
+                    corpus,
+                    row,
+                    settings.sample_rate,
+                    settings.resampler,
+                    MAX_NOISE_SECONDS,
+                    remarks,
                 )
             except UnreadableAudio as cause:
                 failures.append(describe_failure(row, cause))
                 continue
+            for remark in remarks:
+                remarked.setdefault(remark, []).append(row["id"])
             peak_at = int(np.argmax(np.abs(samples.astype(np.int32))))
             described = {"id": row["id"], "category": row["category"], "pool": row.get("pool")}
             yield {**described, "energy": energy(samples), "peak_at": peak_at}, samples
@@ -51,10 +66,9 @@ def run(settings: BankSettings) -> None:
     if settings.fingerprint:
         everything = corpus.list_clips([]).clips
         check_unchanged(f"The '{bank}' folder", settings.fingerprint, bank_fingerprint(everything))
-    rows, notes = divide(rows, corpus.divide)
-    notes = listing.notes + notes
-    for note in notes:
-        notify(f"{benchmark}, {bank}: {note}")
+    rows, notes = divide(rows, corpus.divide, settings.undivided)
+    notes = listing.notes + notes + warnings_of(remarked, bank)
+    announce(f"{benchmark}, {bank}", notes)
     storage.write_table(output, storage.table_from_rows(rows), {"notes": notes})
 
 
@@ -68,18 +82,21 @@ def _of_categories(rows: list[Row], corpus: BankCorpus) -> list[Row]:
     return [row for row in rows if row["category"].lower() in wanted]
 
 
-def divide(rows: list[Row], method: str) -> tuple[list[Row], list[str]]:
+def divide(rows: list[Row], method: str, undivided: bool = False) -> tuple[list[Row], list[str]]:
     """Give each recording its `pool`. Equal content is never in both."""
     contents = {row["pcm_sha256"]: row["category"] for row in reversed(rows)}
     if method == "shared" or len(contents) < 2:
         cause = "as configured" if method == "shared" else "as there is only one recording"
         note = f"Training and test splits share the same recordings, {cause}."
         return [{**row, "pool": SHARED_POOL} for row in rows], [note]
-    if method == "official" and all(row["pool"] for row in rows):
+    if method in ("official", "auto") and all(row["pool"] for row in rows):
         tested = {row["pcm_sha256"] for row in rows if row["pool"] == TEST_POOL}
         kept = [row for row in rows if row["pool"] == TEST_POOL or row["pcm_sha256"] not in tested]
         note = f"Left out {len(rows) - len(kept)} training recordings that equal test recordings."
         return kept, [note] if len(kept) < len(rows) else []
+    if undivided:
+        note = "Every recording serves for testing, as the benchmark has no training split."
+        return [{**row, "pool": SHARED_POOL} for row in rows], [note]
     # Dealt in turn within each category, so that both pools get every category that has two.
     dealt = sorted(contents, key=lambda content: (contents[content], content))
     pools = {content: (TEST_POOL, TRAIN_POOL)[turn % 2] for turn, content in enumerate(dealt)}

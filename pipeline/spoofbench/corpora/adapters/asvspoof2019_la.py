@@ -22,7 +22,7 @@ class Asvspoof2019La(PublishedSpeech):
         "ASVspoof 2019 LA",
         "ODC-By 1.0",
         "Wang et al., ASVspoof 2019: A large-scale public database of synthesized, converted and "
-        "replayed speech, Computer Speech & Language, 2020",
+        "replayed speech, Computer Speech & Language 64, 2020, 101114",
     )
     archives = (
         Archive(
@@ -38,6 +38,9 @@ class Asvspoof2019La(PublishedSpeech):
         ),
     )
     typical_seconds = 3.3
+
+    def expected_bonafide(self) -> dict[str, int]:
+        return {split: counts[0] for split, counts in COUNTS.items()}
 
     def split_sizes(self) -> dict[str, int]:
         return {split: sum(counts) for split, counts in COUNTS.items()}

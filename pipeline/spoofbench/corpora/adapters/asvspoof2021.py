@@ -1,7 +1,7 @@
 """What the DF and LA tracks of ASVspoof 2021 share: keys, subsets and the citation."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 CITATION = (
     "Liu et al., ASVspoof 2021: Towards Spoofed and Deepfake Speech Detection in the Wild, "
-    "IEEE/ACM TASLP, 2023"
+    "IEEE/ACM TASLP 31, 2023, pp. 2507-2522"
 )
 SPLIT_OF_SUBSET = {"eval": "test", "progress": "dev", "hidden": "test"}
 STAGE_1_COLUMNS = 8
@@ -38,18 +38,21 @@ def key_archives(track: str, md5: str, size_bytes: int) -> tuple[Archive, Archiv
             f"md5:{md5}",
             size_bytes,
             holds=rf"{track}/CM/trial_metadata\.txt$",
+            protocols=True,
         ),
         Archive(
             stage_1,
             (f"https://www.asvspoof.org/resources/{stage_1}",),
             None,
             holds=r"keys/CM/trial_metadata\.txt$",
+            protocols=True,
         ),
     )
 
 
 class Asvspoof2021(PublishedSpeech):
     track: ClassVar[str]
+    key_columns: ClassVar[tuple[str, ...]]
     counts: ClassVar[dict[str, tuple[int, int]]]
     """Bona fide and spoof clips by subset."""
     typical_seconds = 3.0
@@ -64,17 +67,26 @@ class Asvspoof2021(PublishedSpeech):
     def needs(self, archive: Archive) -> bool:
         return ("keys-full" if self.keys == "stage1" else "keys-stage-1") not in archive.name
 
-    def split_sizes(self) -> dict[str, int]:
+    def _by_split(self, count: Callable[[tuple[int, int]], int]) -> dict[str, int]:
         sizes: Counter[str] = Counter()
         for subset in self.subsets:
-            sizes[SPLIT_OF_SUBSET[subset]] += sum(self.counts[subset])
+            sizes[SPLIT_OF_SUBSET[subset]] += count(self.counts[subset])
         return dict(sizes)
 
-    def read_keys(self, members: "Members", columns: Sequence[str]) -> "pd.DataFrame":
+    def split_sizes(self) -> dict[str, int]:
+        return self._by_split(sum)
+
+    def expected_bonafide(self) -> dict[str, int]:
+        return self._by_split(lambda counts: counts[0])
+
+    def check_protocols(self, members: "Members") -> None:
+        self.read_keys(members)
+
+    def read_keys(self, members: "Members") -> "pd.DataFrame":
         """The rows of all subsets."""
         from spoofbench.corpora.protocol import RESTORE, parse_protocol
 
-        full = self.keys == "full"
+        full, columns = self.keys == "full", self.key_columns
         text, name = members.text(f"{self.track if full else 'keys'}/CM/trial_metadata.txt")
         keys = parse_protocol(text, name, columns if full else columns[:STAGE_1_COLUMNS])
         if not keys["id"].str.startswith(f"{self.track}_E_").all():

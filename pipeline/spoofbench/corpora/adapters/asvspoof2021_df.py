@@ -1,5 +1,6 @@
 """ASVspoof 2021, deepfake track: 611,829 evaluation clips, and no training set."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from pydantic import Field
@@ -43,6 +44,7 @@ class Asvspoof2021Df(Asvspoof2021):
     about = About("ASVspoof 2021 DF", "ODbL (share-alike)", CITATION)
     archives = (*PARTS, *key_archives("DF", "dabbc5628de4fcef53036c99ac7ab93a", 25_985_925))
     track = "DF"
+    key_columns = COLUMNS
     counts = COUNTS
 
     only_part00: bool = Field(
@@ -52,12 +54,12 @@ class Asvspoof2021Df(Asvspoof2021):
     def needs(self, archive: Archive) -> bool:
         return super().needs(archive) and not (self.only_part00 and archive in PARTS[1:])
 
-    def split_sizes(self) -> dict[str, int]:
+    def _by_split(self, count: Callable[[tuple[int, int]], int]) -> dict[str, int]:
         share = len(PARTS) if self.only_part00 else 1
-        return {split: size // share for split, size in super().split_sizes().items()}
+        return {split: size // share for split, size in super()._by_split(count).items()}
 
     def read(self, members: "Members") -> "pd.DataFrame":
-        keys = self.read_keys(members, COLUMNS)
+        keys = self.read_keys(members)
         audio = members.find(AUDIO)
         members.count_extras(keys["id"], audio)
         if not self.only_part00:

@@ -36,7 +36,7 @@ class LibriSpeech(PublishedSpeech):
         "LibriSpeech",
         "CC BY 4.0",
         "Panayotov et al., Librispeech: An ASR corpus based on public domain audio books, "
-        "ICASSP, 2015",
+        "ICASSP 2015, pp. 5206-5210",
     )
     archives = tuple(
         Archive(
@@ -79,6 +79,9 @@ class LibriSpeech(PublishedSpeech):
 
     def needs(self, archive: Archive) -> bool:
         return archive.name.removesuffix(".tar.gz") in self._chosen_parts()
+
+    def expected_bonafide(self) -> dict[str, int]:
+        return self.expected_clips()
 
     def split_sizes(self) -> dict[str, int]:
         return {split: sum(PARTS[part][3] for part in parts) for split, parts in self.parts.items()}

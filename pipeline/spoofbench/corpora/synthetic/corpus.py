@@ -38,6 +38,9 @@ class SyntheticSpeech(Corpus):
     def expected_clips(self) -> dict[str, int]:
         return {split: n * self.utterances for split, n in self._speakers().items() if n}
 
+    def expected_bonafide(self) -> dict[str, int]:
+        return self.expected_clips()
+
     def list_clips(self, members: Sequence[Path]) -> Listing:
         import pandas as pd
 

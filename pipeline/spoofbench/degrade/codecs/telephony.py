@@ -1,7 +1,8 @@
-"""Telephone codecs. Each has one sample rate and one bit rate, and works in integers."""
+"""Telephone codecs. Each has one sample rate, and works in integers."""
 
 import io
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -14,6 +15,8 @@ from spoofbench.degrade.codecs.coder import Coder, Decoded
 GSM_FRAME_SAMPLES = 160
 # The delay of G.722's two quadrature mirror filters.
 G722_DELAY = 22
+# FFmpeg's G.726 decoder wraps round past full scale, so a louder clip is coded at this peak.
+G726_PEAK = 0.4
 
 
 def _by_libsndfile(subtype: str, signal: Floats, sample_rate: int, kbps: float) -> Decoded:
@@ -31,6 +34,22 @@ def _by_libsndfile(subtype: str, signal: Floats, sample_rate: int, kbps: float) 
     return Decoded(pcm.to_float(decoded), sample_rate, 8 * len(stream) / milliseconds)
 
 
+def _g726(signal: Floats, sample_rate: int, kbps: float) -> Decoded:
+    # The stream has no header that would tell the decoder.
+    bits = {"bits_per_coded_sample": str(round(kbps * 1000 / sample_rate))}
+    scale = G726_PEAK / max(float(np.abs(signal).max()), G726_PEAK)
+    decoded = libav.round_trip(
+        signal * scale,
+        sample_rate,
+        kbps,
+        encoder="g726",
+        decoder="g726",
+        sample_format="s16",
+        decoder_options=bits,
+    )
+    return replace(decoded, signal=decoded.signal / scale)
+
+
 def _coder(
     title: str, sample_rate: int, kbps: int, round_trip: Callable[[Floats, int, float], Decoded]
 ) -> Coder:
@@ -42,6 +61,7 @@ def _coder(
 G711_MULAW = _coder("G.711 mu-law", 8000, 64, partial(_by_libsndfile, "ULAW"))
 G711_ALAW = _coder("G.711 A-law", 8000, 64, partial(_by_libsndfile, "ALAW"))
 GSM = _coder("GSM 06.10 full rate", 8000, 13, partial(_by_libsndfile, "GSM610"))
+G726 = Coder("G.726", (8000,), lambda _: (16, 24, 32, 40), _g726, portable=True)
 G722 = _coder(
     "G.722",
     16000,

@@ -66,6 +66,33 @@ def _mean_seconds(corpus: Corpus, scan: SplitScan) -> float:
     return sum(lengths) / len(lengths) if lengths else corpus.typical_seconds
 
 
+def clip_seconds(benchmark: Benchmark, split: str, scan: SplitScan) -> float:
+    """Of the clips that a detector hears."""
+    if benchmark.clip:
+        return benchmark.clip.seconds
+    if benchmark.hybrids:
+        return sum(benchmark.hybrids.seconds) / 2
+    return _mean_seconds(benchmark.corpus_of(split), scan)
+
+
+def stored_clips(benchmark: Benchmark, scan: SplitScan) -> int:
+    """In each condition. Hybrids and their controls take the place of the corpus's clips."""
+    hybrids = benchmark.hybrids
+    return round(scan.clips * (len(hybrids.controls) / 3 + hybrids.per_clip if hybrids else 1))
+
+
+def waiting_bytes(benchmark: Benchmark, scans: dict[str, SplitScan], cores: int) -> int:
+    """Temporary audio on disk while each core scores a shard in all its conditions."""
+    seconds = sum(
+        stored_clips(benchmark, scan)
+        * clip_seconds(benchmark, split, scan)
+        * min(cores / len(scan.shards), 1)
+        * sum(not condition.is_always_kept for condition in benchmark.conditions_of(split))
+        for split, scan in scans.items()
+    )
+    return round(seconds * benchmark.sample_rate * FLAC_BYTES_PER_SAMPLE)
+
+
 def chain_ms(chain: list[Step]) -> float:
     return RENDER_MS + sum(STEP_MS.get(step.key, OTHER_STEP_MS) for step in chain)
 
@@ -79,7 +106,7 @@ def estimate(benchmark: Benchmark, scans: dict[str, SplitScan], keep_audio: bool
         milliseconds = clips * seconds * (INGEST_MS + vocoded * VOCODER_MS)
         total.disk["decoded sources"] += round(clips * seconds * rate * 2)
         if hybrids := benchmark.hybrids:
-            clips = round(clips * (len(hybrids.controls) / 3 + hybrids.per_clip))
+            clips = stored_clips(benchmark, scan)
             seconds = sum(hybrids.seconds) / 2
             milliseconds += clips * seconds * OTHER_STEP_MS
             total.disk["decoded sources"] += round(clips * seconds * rate * 2)

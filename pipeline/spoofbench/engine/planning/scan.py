@@ -3,8 +3,10 @@
 from dataclasses import dataclass, field
 
 from spoofbench.base import seeds
+from spoofbench.base.schema import BONAFIDE, UNKNOWN
 from spoofbench.base.settings import SPLITS, Split
 from spoofbench.clips.fingerprints import (
+    Place,
     bank_fingerprint,
     columns_fingerprint,
     files_of,
@@ -14,6 +16,7 @@ from spoofbench.clips.fingerprints import (
 )
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.corpora.corpus import Corpus
+from spoofbench.corpora.locations import CUT
 from spoofbench.store import layout
 
 CLIPS_PER_SHARD = 5000
@@ -32,6 +35,10 @@ class SplitScan:
     speakers: str = ""
     places: str = ""
     sample_files: list[str] = field(default_factory=list)
+    bonafide: int | None = None
+    """How many of `clips` are bona fide, if that is known."""
+    speaker_count: int = 0
+    """0 if the speakers are not known."""
 
 
 def _shard_names(benchmark: Benchmark, clips: int) -> list[str]:
@@ -51,15 +58,24 @@ def scan_benchmark(benchmark: Benchmark, seed: int) -> dict[str, SplitScan]:
 
 
 def _expect(benchmark: Benchmark, corpus: Corpus, seed: int) -> dict[Split, SplitScan]:
-    expected = corpus.expected_clips()
+    expected, real = corpus.expected_clips(), corpus.expected_bonafide()
+    real_shares = {split: real[split] / n for split, n in expected.items() if n and split in real}
     if (shares := benchmark.split_by_speaker) and corpus is benchmark.corpus:
         per_share = sum(expected.values()) / sum(shares.values())
         expected = {split: round(share * per_share) for split, share in shares.items()}
+        real_shares = {split: share for split in shares for share in real_shares.values()}
     scans = {}
     for split in (split for split in SPLITS if split in expected):
         clips = min(expected[split], benchmark.limit_of(split) or expected[split])
-        clips *= 1 + len(benchmark.vocoders)
-        scans[split] = SplitScan(clips, _shard_names(benchmark, clips))
+        bonafide = round(clips * real_shares[split]) if split in real_shares else None
+        if (most := benchmark.per_class_of(split)) and split in real_shares:
+            all_real = round(expected[split] * real_shares[split])
+            bonafide = min(most, all_real)
+            clips = bonafide + min(most, expected[split] - all_real)
+        # As if every clip were copied: another count would shard existing folders anew.
+        shards = _shard_names(benchmark, clips * (1 + len(benchmark.vocoders)))
+        clips += (clips if bonafide is None else bonafide) * len(benchmark.vocoders)
+        scans[split] = SplitScan(clips, shards, bonafide=bonafide)
     return scans
 
 
@@ -69,7 +85,7 @@ def _scan_own_corpus(benchmark: Benchmark, corpus: Corpus, seed: int) -> dict[Sp
     scans = {}
     for split, clips in select_clips(benchmark, corpus, seed).clips.groupby("split"):
         shards = _shard_names(benchmark, len(clips))
-        by_shard: list[list[tuple[str, str]]] = [[] for _ in shards]
+        by_shard: list[list[Place]] = [[] for _ in shards]
         for clip in files_of(clips):
             by_shard[seeds.shard_of(clip[0], len(shards))].append(clip)
         audio = dict(zip(shards, map(shard_fingerprint, by_shard), strict=True))
@@ -81,7 +97,10 @@ def _scan_own_corpus(benchmark: Benchmark, corpus: Corpus, seed: int) -> dict[Sp
             table=labels_fingerprint(clips),
             speakers=columns_fingerprint(clips, ["id", "speaker"]),
             places=places_fingerprint(clips),
-            sample_files=files[:: max(len(files) // 20, 1)],
+            # A file that is cut into clips says nothing of their length.
+            sample_files=[] if CUT in clips else files[:: max(len(files) // 20, 1)],
+            bonafide=int((clips["label"] == BONAFIDE).sum()) if clips["label"].count() else None,
+            speaker_count=len(set(clips["speaker"].unique()) - {UNKNOWN}),
         )
     return scans
 

@@ -34,6 +34,20 @@ class UnpackSettings(DownloadSettings):
     stage = "unpack"
 
 
+class ProtocolsSettings(StageSettings):
+    stage = "protocols"
+    incidental = frozenset({"corpus"})
+
+    resource: str
+    """Named by a digest of the corpus's settings."""
+    corpus: dict[str, Any]
+    members: list[Path]
+
+    @property
+    def place(self) -> tuple[str, ...]:
+        return (self.resource,)
+
+
 class IndexSettings(OfWholeBenchmark):
     stage = "index"
     incidental = frozenset({"benchmark"})
@@ -72,6 +86,8 @@ class BankSettings(OfBenchmark):
     sample_rate: int
     resampler: Resampler
     fingerprint: str | None = None
+    undivided: bool = False
+    """No recording is set aside for training, unless the corpus's own folders do so."""
 
     @property
     def place(self) -> tuple[str, ...]:
