@@ -37,23 +37,28 @@ def _has_header(data: bytes) -> bool:
 
 def check_declared_size(data: bytes, last_packet_is_short: bool) -> None:
     """For WAV and its kin, whose length FFmpeg works out from the bytes that are there."""
+    declared, present, is_certain = _sizes(data)
+    if present < declared < PLACEHOLDER_BYTES and (is_certain or last_packet_is_short):
+        raise UnreadableAudio(
+            f"it is cut off: {present:,} bytes of the {declared:,} that it declares"
+        )
+
+
+def _sizes(data: bytes) -> tuple[int, int, bool]:
+    """The bytes that it declares and those that it has, and whether the first can be trusted."""
     import soundfile
 
     try:
         with soundfile.SoundFile(io.BytesIO(data)) as file:
-            sizes = _SIZE_LINE.findall(file.extra_info)
+            logged = _SIZE_LINE.findall(file.extra_info)
     except soundfile.LibsndfileError:
-        if last_packet_is_short:
-            raise UnreadableAudio(
-                "it is cut off: it ends before the length that it declares"
-            ) from None
-        return
+        # It opens neither a cut-off CAF nor a WAV in a rare coding.
+        after, is_caf = data.partition(b"data")[2], data[:4] == b"caff"
+        size = int.from_bytes(after[:8], "big") if is_caf else int.from_bytes(after[:4], "little")
+        return size, len(after) - (8 if is_caf else 4), is_caf
     # The innermost size comes last, unless long tags have filled the log.
-    for name, declared, present in ((n, int(a), int(b)) for n, a, b in sizes[-1:]):
-        if present < declared < PLACEHOLDER_BYTES and (name != "RIFF" or last_packet_is_short):
-            raise UnreadableAudio(
-                f"it is cut off: {present:,} bytes of the {declared:,} that it declares"
-            )
+    name, declared, present = logged[-1] if logged else ("", 0, 0)
+    return int(declared), int(present), name != "RIFF"
 
 
 def check_nothing_follows(unread: bytes) -> None:

@@ -7,7 +7,7 @@ from spoofbench.corpora.adapters.table import Table
 from spoofbench.scoring.read.keys import read_key
 from spoofbench.store import layout, storage
 from support.clips import make_corpus, manifest, small_config, stored_audio, voice, write_wav
-from support.miniatures import partialspoof
+from support.miniatures import asvspoof2021_la
 from support.runs import run_in_process, run_workflow
 from support.server import serving
 
@@ -174,38 +174,52 @@ def test_a_change_of_cut_or_channel_decodes_again(workdir):
         assert np.array_equal(stored_audio("clean")["x"], left[: 16_000 * end])
 
 
-def test_stretches_channels_and_warnings_through_snakemake(workdir):
-    speech, room = voice(1, 2), np.zeros((2000, 3))
+def write_ring():
+    room = np.zeros((2000, 3))
     room[[100, 104, 109], [0, 1, 2]] = 0.9
-    write_wav("audio/a.wav", np.c_[speech, -speech])
-    write_wav("b.wav", voice(2) + 6000)
     write_wav("rooms/ring.wav", room)
+    return {"kind": "folder", "path": "rooms"}
+
+
+def test_doubtful_audio_is_kept_and_each_warning_names_its_remedy(workdir, capsys):
+    write_wav("a.wav", voice(2) + 6000)
+    (workdir / "t.csv").write_text("id,path,start,end\nx,a.wav,0,0.5\n")
+    remedy = [{"highpass": {"cutoff_hz": 20}}, {"noise": {"source": "white", "snr_db": 0}}]
+    config = small_config(
+        corpus={"kind": "table", "path": "t.csv"},
+        impulse_responses=write_ring(),
+        noise=None,
+        clip=None,
+        conditions=[{"name": "mended", "chain": remedy}],
+    )
+    run_in_process(config, ["splits"])
+    assert np.array_equal(stored_audio("clean")["x"], voice(2) + 6000)
+    warnings = [line for line in capsys.readouterr().err.splitlines() if line[:9] == "Warning: "]
+    assert len(warnings) == 3
+    for setting in ("'cut: [start, end]'", "'channel: 0'", "'highpass"):
+        assert any(setting in line for line in warnings)
+    speech, heard = (x[4000:12_000].astype(float) for x in (voice(2), stored_audio("mended")["x"]))
+    assert abs(10 * np.log10(speech.var() / (heard - speech).var())) < 2.5
+
+
+def test_stretches_channels_and_protocols_through_snakemake(workdir):
+    speech = voice(1, 2)
+    write_wav("audio/a.wav", np.c_[speech, -speech])
     (workdir / "t.csv").write_text("id,file,start,end\nx,a.wav,0,1\ny,a.wav,1,2\n")
-    (workdir / "u.csv").write_text("id,path,start,end\nx,b.wav,0,0.5\n")
     cut = {"kind": "table", "path": "t.csv", "root": "audio", "cut": ["start", "end"], "channel": 0}
-    rooms = {"kind": "folder", "path": "rooms"}
+    rooms = write_ring() | {"channel": 0}
     with serving() as server:
+        published = asvspoof2021_la().served(server)
         benchmarks = [
-            {
-                "name": "b",
-                "corpus": cut,
-                "impulse_responses": rooms | {"channel": 0},
-                "conditions": ["reverb"],
-            },
-            {"name": "u", "corpus": {"kind": "table", "path": "u.csv"}, "impulse_responses": rooms},
-            {"name": "p", "corpus": partialspoof().served(server, splits="test"), "shards": 1},
+            {"name": "b", "corpus": cut, "impulse_responses": rooms, "conditions": ["reverb"]},
+            {"name": "p", "corpus": published},
         ]
-        targets = [layout.manifest("b", "test", "reverb"), layout.exclusions("u")]
-        targets += [layout.bank("u", "impulse_responses"), layout.index("p")]
-        result = run_workflow(workdir, {"benchmarks": benchmarks}, *targets)
-    assert server.requests[-1] == ("database_eval.tar.gz", 0)
+        targets = [layout.manifest("b", "test", "reverb")]
+        result = run_workflow(workdir, {"benchmarks": benchmarks}, "download", *targets)
+    assert [name[:7] for name, _ in server.requests] == ["LA-keys", "ASVspoo"]
+    assert any(job.startswith("protocols/") for job in result.jobs)
+    assert "Warning" not in result.stdout
     # One microphone's response is a single impulse, which leaves speech as it is.
     heard = stored_audio("reverb")
     assert np.abs(np.r_[heard["x"], heard["y"]] - speech).max() <= 1
-    assert (
-        manifest("reverb")[["source_channel", "reverb_channel"]].to_numpy().tolist() == [[0, 0]] * 2
-    )
-    warnings = {line for line in result.stdout.splitlines() if line.startswith("Warning: ")}
-    assert len(warnings) == 3 and all(line.startswith("Warning: u") for line in warnings)
-    for remedy in ("'cut: [start, end]'", "'channel: 0'", "'highpass"):
-        assert any(remedy in line for line in warnings)
+    assert not manifest("reverb")[["source_channel", "reverb_channel"]].any(axis=None)
