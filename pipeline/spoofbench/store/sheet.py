@@ -24,6 +24,8 @@ class Sheet:
     numbers: NDArray[np.int64]
     """Where in the file each row starts, for messages."""
     unit: str = "line"
+    comments: int = 0
+    """Lines below the header that were passed over as comments."""
 
     @property
     def has_header(self) -> bool:

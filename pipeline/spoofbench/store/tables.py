@@ -1,6 +1,7 @@
 """Finding the header and the rows in a table as people and spreadsheets save it."""
 
 from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -30,9 +31,9 @@ def find_header(
 
     A title may hold such names too, but holds fewer, and is seldom as wide as the next line.
     """
-    found = []
+    found, top = [], lines.top()
     for separator in separators:
-        rows = [grid.split_line(line.lstrip("#")[:10_000], separator) for line in lines.top()]
+        rows = [grid.split_line(line.lstrip("#")[:10_000], separator) for line in top]
         seen_one = False
         for at, row in enumerate(rows):
             names = list(map(column_name, row))
@@ -43,13 +44,14 @@ def find_header(
                 fits = at + 1 == len(rows) or len(row) == len(rows[at + 1])
                 if fits or separator != grid.SPACES or len(separators) == 1:
                     known = len(named(names, (*CLIP_NAMES, *LABEL_NAMES)))
-                    rank = (separator == grid.SPACES, -known, not fits, at, -len(row))
+                    is_comment = top[at].startswith("#")
+                    rank = (separator == grid.SPACES, -known, not fits, is_comment, at, -len(row))
                     found.append((rank, separator, names))
                     seen_one = True
     if not found:
         return None
     rank, separator, names = min(found, key=lambda each: each[0])
-    return rank[3], separator, names
+    return rank[-2], separator, names
 
 
 def _under_header(lines: grid.Lines, position: int, separator: str, header: list[str]) -> Sheet:
@@ -60,10 +62,12 @@ def _under_header(lines: grid.Lines, position: int, separator: str, header: list
     lines = grid.whole_rows(lines, separator).after(1)
     # Free text may start with '#', in a row that has all its cells.
     is_text = not named(header[:1], (*CLIP_NAMES, "speaker"))
+    count = len(lines.text)
     lines = _without_comments(lines, separator, len(header) if is_text else None)
     rows = grid.split_lines(lines, separator)
     cells = grid.to_columns(lines, rows, len(header), ragged=separator != grid.SPACES)
-    return make_sheet(lines.path, header, cells, lines.numbers)
+    sheet = make_sheet(lines.path, header, cells, lines.numbers)
+    return replace(sheet, comments=count - len(lines.text))
 
 
 def _without_comments(lines: grid.Lines, separator: str, unless_width: int | None) -> grid.Lines:

@@ -95,6 +95,10 @@ def test_parquet_and_a_table_with_no_header_are_corpora(tmp_path):
     assert list(listed(tmp_path, "spoof a.wav\nreal b.wav\n").label) == ["spoof", "bonafide"]
 
 
+def test_typed_ids_leave_the_others_their_stems(tmp_path):
+    assert list(listed(tmp_path, "id,path\nb,x/a.wav\n,y/a.wav\n").id) == ["b", "a"]
+
+
 def test_columns_that_release_1_carried_along_still_decide_nothing(tmp_path):
     clips = listed(tmp_path, "utt_id,key,file,path,fake\nu1,k1,b.wav,a.wav,1\n")
     assert (clips.id[0], clips.key[0], clips.file[0], "label" in clips) == (

@@ -74,22 +74,19 @@ class Table(OwnFiles):
             for name, role in roles.items()
             if name not in (role, None)
         ]
-        ids = ids_of_paths(list(map(without_suffix, files)))
-        if self.cut:
-            stretches = _stretches(sheet, self.cut)
+        if sheet.comments:
+            notes.append(
+                f"{sheet.comments:,} lines of {source.name} start with '# ', and are no clips."
+            )
+        stretches = _stretches(sheet, self.cut) if self.cut else []
+        if stretches:
             columns[CUT] = [cut_text(*stretch) for stretch in stretches]
-            ids = [
-                f"{name}_{start:.10g}-{end:.10g}"
-                for name, (start, end) in zip(ids, stretches, strict=True)
-            ]
         else:
             notes += _uncut_warnings(sheet, files)
         empty = [""] * len(files)
-        if "id" not in columns and any("/" in name for name in ids):
-            notes.append(
-                f"File names repeat in {source.name}, so ids include folders, as in {ids[0]}."
-            )
-        ids = [typed or name for typed, name in zip(columns.get("id", empty), ids, strict=True)]
+        ids = _fill_ids(columns.get("id", empty), files, stretches)
+        if "id" not in columns and (nested := next((name for name in ids if "/" in name), None)):
+            notes.append(f"File names repeat in {source.name}, so ids include folders: {nested}.")
         cut = "" if self.cut else " For stretches of one file, set 'cut: [start, end]'."
         check_unique_ids(
             ids,
@@ -138,6 +135,16 @@ def _carried(name: str, sheet: "Sheet") -> str:
     if name in sheet.unnamed:
         return f"column_{name}"
     return f"corpus_{name}" if name.startswith("_") or name in ("spans", "path") else name
+
+
+def _fill_ids(
+    typed: list[str], files: list[str], stretches: list[tuple[float, float]]
+) -> list[str]:
+    ids, rows = list(typed), [row for row, name in enumerate(typed) if not name]
+    names = ids_of_paths([without_suffix(files[row]) for row in rows])
+    for row, name in zip(rows, names, strict=True):
+        ids[row] = "{}_{:.10g}-{:.10g}".format(name, *stretches[row]) if stretches else name
+    return ids
 
 
 def _stretches(sheet: "Sheet", names: tuple[str, str]) -> list[tuple[float, float]]:

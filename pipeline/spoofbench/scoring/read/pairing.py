@@ -44,9 +44,17 @@ def pair_up(keys: Sequence[Key], file: ScoreFile) -> Pair:
     """`keys` are the readings of one key. Those that fit the scores must give the same labels."""
     if len(keys) == 1:
         return file.read_for(keys[0])
-    pairs = [file.read_for(key) for key in keys]
+    pairs, problems = [], []
+    for key in keys:
+        # Known ids help to find a file's cells, so a column that holds none may fail to split it.
+        try:
+            pairs.append(file.read_for(key))
+        except SpoofbenchError as problem:
+            problems.append(problem)
     positions = [pair.known.positions(pair.scores.ids) for pair in pairs]
     counts = list(map(count_named, positions))
+    if problems and not any(counts):
+        raise problems[0]
     best = int(np.argmax(counts))
     labels = [
         pair.key.clips["label"].to_numpy()[at] for pair, at in zip(pairs, positions, strict=True)
@@ -57,8 +65,8 @@ def pair_up(keys: Sequence[Key], file: ScoreFile) -> Pair:
         in_both = (positions[other] != UNKNOWN_ID) & (positions[best] != UNKNOWN_ID)
         if (labels[other] != labels[best])[in_both].any():
             raise SpoofbenchError(
-                f"{keys[0].path}: the columns {keys[best].id_column} and {keys[other].id_column} "
-                f"both hold the ids of {file.path}, and give them different labels. Say which is "
-                "meant with --key-id-column."
+                f"{keys[0].path}: the columns {pairs[best].key.id_column} and "
+                f"{pairs[other].key.id_column} both hold the ids of {file.path}, and give them "
+                "different labels. Say which is meant with --key-id-column."
             )
     return pairs[best]

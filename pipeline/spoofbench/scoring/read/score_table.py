@@ -16,6 +16,7 @@ from spoofbench.store.tables import find_header
 
 # A fraction that is no part of a word, as in `tensor(0.25)`, `[0.25]` or `p=0.25`.
 _HOLDS_FRACTION = r"(^|[^\w.])\d*\.\d"
+_PATH_OR_TIME = rf"{AUDIO_SUFFIX.pattern}|/|\d:\d\d"
 # What pandas calls its row numbers, once they have been saved and read again.
 INDEX_NAMES = ("index", "unnamed:_0", "level_0")
 
@@ -74,7 +75,7 @@ class ScoreTable:
             name
             for name, cells in self.columns.items()
             if grid.share_matching(cells, _HOLDS_FRACTION) > 0.5
-            and not grid.share_matching(cells, f"{AUDIO_SUFFIX.pattern}|/")
+            and not grid.share_matching(cells, _PATH_OR_TIME)
             # Not a few names such as `model-2.0`.
             and (_is_varied(cells) or grid.share_matching(cells, r"[(\[=:]-?\d*\.\d") > 0.5)
         ]
