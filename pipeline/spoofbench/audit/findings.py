@@ -130,11 +130,13 @@ def _overlaps(audit: Entry) -> Iterator[Finding]:
 def _banks(audit: Entry) -> Iterator[Finding]:
     for name, bank in audit["banks"].items():
         if bank["pools"][SHARED_POOL]:
+            trains = "train" in audit["splits"]
+            state = "is shared between training and test" if trains else "serves whole for testing"
             yield _finding(
-                "warning" if "train" in audit["splits"] else "info",
+                "warning" if trains else "info",
                 f"shared_{name}",
-                f"The {BANK_NAMES[name]} bank is shared between training and test: a detector "
-                "trained with it has heard the test recordings.",
+                f"The {BANK_NAMES[name]} bank {state}: a detector trained with it has heard the "
+                "test recordings.",
             )
         if twins := bank["in_both_pools"]:
             yield _finding(

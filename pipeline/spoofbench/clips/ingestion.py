@@ -51,7 +51,7 @@ def _has_offset(samples: Pcm) -> bool:
 def warnings_of(remarks: Mapping[str, list[str]], block: str) -> list[str]:
     """`remarks` has the ids for each remark, and `block` is the config key of their corpus."""
     return [
-        f"Warning: In {len(ids):,} recordings of '{block}' ({examples(sorted(ids))}), "
+        f"Warning: In {len(ids):,} recording(s) of '{block}' ({examples(sorted(ids))}), "
         f"{WARNINGS[remark]}"
         for remark, ids in sorted(remarks.items())
     ]

@@ -175,6 +175,6 @@ def _uncut_warnings(sheet: "Sheet", files: list[str]) -> list[str]:
     else:
         return []
     return [
-        f"Warning: {sheet.path} {cause}, and each row gets its whole file. If the rows are "
-        f"stretches of it, set 'cut: [{cut}]' on the corpus."
+        f"Warning: {Path(str(sheet.path)).name} {cause}, and each row gets its whole file. "
+        f"If the rows are stretches of it, set 'cut: [{cut}]' on the corpus."
     ]
