@@ -10,6 +10,7 @@ from importlib.metadata import EntryPoint, entry_points
 from pkgutil import resolve_name
 from typing import Any
 
+from spoofbench.base.corpus_kinds import BANK_KINDS, SPEECH_KINDS
 from spoofbench.base.errors import SpoofbenchError, suggest
 
 
@@ -137,32 +138,12 @@ SUITES = Registry(
 )
 SPEECH = Registry(
     "kind",
-    {
-        "table": "corpora.adapters.table:Table",
-        "folder": "corpora.adapters.folder:Folder",
-        "synthetic": "corpora.synthetic.corpus:SyntheticSpeech",
-        "add2023": "corpora.adapters.add2023:Add2023",
-        "asvspoof2019_la": "corpora.adapters.asvspoof2019_la:Asvspoof2019La",
-        "asvspoof2021_df": "corpora.adapters.asvspoof2021_df:Asvspoof2021Df",
-        "asvspoof2021_la": "corpora.adapters.asvspoof2021_la:Asvspoof2021La",
-        "asvspoof5": "corpora.adapters.asvspoof5:Asvspoof5",
-        "audiomnist": "corpora.adapters.audiomnist:AudioMnist",
-        "had": "corpora.adapters.had:Had",
-        "in_the_wild": "corpora.adapters.in_the_wild:InTheWild",
-        "librispeech": "corpora.adapters.librispeech:LibriSpeech",
-        "partialspoof": "corpora.adapters.partialspoof:PartialSpoof",
-        "speechfake": "corpora.adapters.speechfake:SpeechFake",
-    },
+    SPEECH_KINDS,
     Plugins("spoofbench.corpora", "corpora.corpus:Corpus"),
 )
 BANKS = Registry(
     "kind",
-    {
-        "folder": "corpora.adapters.folder:BankFolder",
-        "synthetic": "corpora.synthetic.corpus:SyntheticNoise",
-        "ms_snsd": "corpora.adapters.ms_snsd:MsSnsd",
-        "musan": "corpora.adapters.musan:Musan",
-    },
+    BANK_KINDS,
     Plugins("spoofbench.banks", "corpora.corpus:BankCorpus"),
 )
 FEATURES = Registry(
