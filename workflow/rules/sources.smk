@@ -68,6 +68,44 @@ rule index:
         STAGE
 
 
+rule fetch_voice:
+    input:
+        engine.inputs,
+    output:
+        engine.token("fetch_voice"),
+    log:
+        LOG,
+    localrule: True
+    threads: 1
+    resources:
+        mem_mb=500,
+        runtime=engine.minutes(120),
+        downloads=1,
+    params:
+        batch_file=BATCH_FILE,
+    shell:
+        STAGE
+
+
+rule generate:
+    input:
+        engine.inputs,
+    output:
+        engine.token("generate"),
+    log:
+        LOG,
+    threads: engine.declared("threads")
+    resources:
+        mem_mb=engine.declared("mem_mb"),
+        runtime=engine.minutes(),
+        gpu=engine.declared("gpus"),
+        slurm_partition=engine.partition,
+    params:
+        batch_file=BATCH_FILE,
+    shell:
+        STAGE
+
+
 rule ingest:
     input:
         engine.inputs,

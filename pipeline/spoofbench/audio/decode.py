@@ -12,7 +12,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spoofbench.audio import wholeness
-from spoofbench.audio.recording import NO_END_MARK, Downmix, Recording, UnreadableAudio, full_scale
+from spoofbench.audio.recording import (
+    NO_END_MARK,
+    Downmix,
+    Recording,
+    UnreadableAudio,
+    codec_of,
+    full_scale,
+)
 
 __all__ = ["Recording", "UnreadableAudio", "decode"]
 
@@ -39,7 +46,7 @@ def decode(data: bytes, max_seconds: float, channel: int | None = None) -> Recor
             raise _too_long(max_seconds)
     samples = np.concatenate([piece.samples for piece in pieces])
     remarks = frozenset(remark for piece in pieces for remark in piece.remarks)
-    return Recording(samples, pieces[0].sample_rate, remarks)
+    return replace(pieces[0], samples=samples, remarks=remarks)
 
 
 def _open(data: bytes) -> Any:
@@ -109,7 +116,7 @@ def _decode_stream(data: bytes, container: Any, max_seconds: float, downmix: Dow
     if "mp4" in container.format.name and declared:
         # The encoder fills its last frame, and FFmpeg leaves the filling in.
         samples = samples[: round(declared * rate)]
-    return downmix.finish(samples, rate)
+    return downmix.finish(samples, rate, stream.codec_context.codec.canonical_name)
 
 
 def _check_container(data: bytes, container: Any, last_packet: Any) -> None:
@@ -133,12 +140,12 @@ def _decode_big_endian(data: bytes, max_seconds: float, downmix: Downmix) -> Rec
 
     wholeness.check_declared_size(data, last_packet_is_short=False)
     try:
-        if soundfile.info(io.BytesIO(data)).duration > max_seconds:
+        if (header := soundfile.info(io.BytesIO(data))).duration > max_seconds:
             raise _too_long(max_seconds)
         block, rate = soundfile.read(io.BytesIO(data), always_2d=True)
     except soundfile.LibsndfileError:
         raise UnreadableAudio("it is a big-endian WAV that is damaged or not PCM") from None
-    return downmix.finish(downmix(block.T), rate)
+    return downmix.finish(downmix(block.T), rate, codec_of(header))
 
 
 def _length_is_a_guess(container: Any, stream: Any) -> bool:

@@ -8,10 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spoofbench.audio.pcm import Floats, decibels
+from spoofbench.base.schema import UNKNOWN
 
 AVERAGED, NO_END_MARK = "averaged", "no_end_mark"
 # What averaging may take from the channels' mean power. Unrelated channels lose 3 dB a doubling.
 CANCELLED_DB, STEREO_DIFFERS_DB, ARRAY_DIFFERS_DB = 20.0, 1.0, 0.001
+SAMPLE_CODINGS = {
+    **{f"PCM_{bits}": f"s{bits}" for bits in (16, 24, 32)},
+    **{"PCM_S8": "s8", "PCM_U8": "u8", "FLOAT": "f32", "DOUBLE": "f64"},
+}
 
 
 class UnreadableAudio(Exception):
@@ -25,6 +30,9 @@ class Recording:
     sample_rate: int
     remarks: frozenset[str] = frozenset()
     """What is doubtful, though usable: `AVERAGED` or `NO_END_MARK`."""
+    channels: int = 1
+    codec: str = UNKNOWN
+    """FFmpeg's name for it."""
 
 
 def full_scale(block: NDArray[Any]) -> Floats:
@@ -45,6 +53,7 @@ class Downmix:
     def __call__(self, block: NDArray[Any]) -> Floats:
         """`block` has a row for each channel."""
         channels = len(block)
+        self._most_channels = max(self._most_channels, channels)
         if self.channel is not None:
             if self.channel >= channels:
                 raise UnreadableAudio(
@@ -54,12 +63,11 @@ class Downmix:
         block = full_scale(block)
         mono = block.sum(axis=0) / channels
         if channels > 1:
-            self._most_channels = max(self._most_channels, channels)
             self._energy_before += float(np.square(block).sum()) / channels
             self._energy_after += float(np.square(mono).sum())
         return mono
 
-    def finish(self, samples: Floats, rate: int) -> Recording:
+    def finish(self, samples: Floats, rate: int, codec: str) -> Recording:
         if not np.isfinite(samples).all():
             raise UnreadableAudio("its samples include NaN or infinity")
         before = self._energy_before
@@ -71,4 +79,17 @@ class Downmix:
                 "Set 'channel: 0' to take the first alone"
             )
         allowed = STEREO_DIFFERS_DB if self._most_channels == 2 else ARRAY_DIFFERS_DB
-        return Recording(samples, rate, frozenset([AVERAGED] if loss_db > allowed else []))
+        remarks = frozenset([AVERAGED] if loss_db > allowed else [])
+        return Recording(samples, rate, remarks, self._most_channels, codec)
+
+
+def codec_of(file: Any) -> str:
+    """FFmpeg's name for the codec of a file that libsndfile has opened."""
+    if file.format == "FLAC":
+        return "flac"
+    if (coding := SAMPLE_CODINGS.get(file.subtype)) is None:
+        return file.subtype.lower()
+    is_big = file.endian == "BIG" or (
+        file.endian == "FILE" and file.format in ("AIFF", "AU", "CAF")
+    )
+    return f"pcm_{coding}" + ("" if coding.endswith("8") else "be" if is_big else "le")

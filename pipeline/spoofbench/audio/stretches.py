@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from spoofbench.audio.recording import Downmix, Recording, UnreadableAudio
+from spoofbench.audio.recording import Downmix, Recording, UnreadableAudio, codec_of
 
 # Times are rounded, so the last stretch may end a little after its recording.
 OVERRUN_SECONDS = 0.05
@@ -17,7 +17,7 @@ def read_stretch(path: Path, start: float, end: float, channel: int | None) -> R
 
     try:
         with soundfile.SoundFile(path) as file:
-            rate = file.samplerate
+            rate, codec = file.samplerate, codec_of(file)
             first, last = round(start * rate), round(end * rate)
             fits = first < file.frames >= last - OVERRUN_SECONDS * rate
             if not (fits and file.subtype.startswith(EXACT_SEEK)):
@@ -29,7 +29,7 @@ def read_stretch(path: Path, start: float, end: float, channel: int | None) -> R
     except (soundfile.LibsndfileError, TypeError):
         return None
     downmix = Downmix(channel)
-    return downmix.finish(downmix(block.T), rate)
+    return downmix.finish(downmix(block.T), rate, codec)
 
 
 def stretch_of(recording: Recording, start: float, end: float) -> Recording:

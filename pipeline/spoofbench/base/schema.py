@@ -42,8 +42,14 @@ NOISE_COLUMNS = (
     "noise_offset",
     "noise_gain",
 )
+# Of the file that a clip was decoded from.
+FORMAT_COLUMNS = ("source_sample_rate", "source_channels", "source_codec")
+# In a benchmark of hybrids, the intervals resample this column in place of `speaker`.
+RESAMPLING_UNIT = "resampling_unit"
 # A corpus's own column with one of these names is carried as `corpus_<name>`.
 RESERVED_COLUMNS = frozenset(MANIFEST_COLUMNS + NOISE_COLUMNS) - frozenset(CLIP_COLUMNS) | {
+    *FORMAT_COLUMNS,
+    RESAMPLING_UNIT,
     "source_samples",
     "source_sha256",
     "source_gain",

@@ -2,8 +2,8 @@
 
 import hashlib
 import os
-from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any
 
 from spoofbench.base import seeds
 from spoofbench.base.errors import SpoofbenchError
@@ -31,6 +31,20 @@ def shard_fingerprint(clips: Iterable[Place]) -> str:
         for name, file, cut in clips
     )
     return hashlib.sha256("".join(lines).encode()).hexdigest()
+
+
+def generator_fingerprint(
+    spoofs: Iterable[Mapping[str, Any]], references: Mapping[str, Mapping[str, Any]]
+) -> str:
+    """Of all that a generator is handed for these rows of an index."""
+    total = hashlib.sha256()
+    for row in spoofs:
+        heard = [row, references[row["_reference"]]] if row["_reference"] else [row]
+        files = shard_fingerprint(
+            (each["id"], each["_file"], each.get(CUT) or "") for each in heard
+        )
+        total.update(seeds.canonical([files, row["speaker"], row.get("text") or ""]).encode())
+    return total.hexdigest()
 
 
 def bank_fingerprint(clips: "pd.DataFrame") -> str:

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from spoofbench.audio.pcm import Pcm, energy, quantise
-from spoofbench.audio.recording import AVERAGED, NO_END_MARK, UnreadableAudio
+from spoofbench.audio.recording import AVERAGED, NO_END_MARK, Recording, UnreadableAudio
 from spoofbench.audio.resample import Resampler, resample
 from spoofbench.base.errors import examples, notify
+from spoofbench.base.schema import FORMAT_COLUMNS
 from spoofbench.corpora.corpus import Corpus
 
 OFFSET = "offset"
@@ -20,8 +21,7 @@ WARNINGS = {
     NO_END_MARK: "the Ogg stream has no end mark, as when a recorder is stopped. All that is there "
     "is used; check that nothing is missing.",
     OFFSET: "a constant offset (DC) holds so much of the power that an SNR is off by over 1 dB "
-    "to the ear. Remove it from the files or, for speech, put 'highpass: {cutoff_hz: 20}' before "
-    "'noise' in a 'chain'.",
+    "to the ear. Remove it from the files or, for speech, set 'prepare: [remove_offset]'.",
 }
 
 
@@ -34,6 +34,19 @@ def load_pcm(
     remarks: set[str] | None = None,
 ) -> tuple[Pcm, float]:
     """The samples, and the gain that kept them within full scale. It adds to `remarks`."""
+    samples, described = load_source(corpus, row, sample_rate, resampler, max_seconds, remarks)
+    return samples, described["gain"]
+
+
+def load_source(
+    corpus: Corpus,
+    row: Mapping[str, Any],
+    sample_rate: int,
+    resampler: Resampler,
+    max_seconds: float,
+    remarks: set[str] | None = None,
+) -> tuple[Pcm, dict[str, Any]]:
+    """As `load_pcm`, with the `gain` and the file's format as columns of a store."""
     recording = corpus.load(row, max_seconds)
     signal = resample(recording.samples, recording.sample_rate, sample_rate, resampler)
     samples, gain = quantise(signal)
@@ -41,7 +54,12 @@ def load_pcm(
         raise UnreadableAudio("all its samples are zero, so it has no level and no SNR")
     if remarks is not None:
         remarks.update(recording.remarks, [OFFSET] * _has_offset(samples))
-    return samples, gain
+    return samples, {"gain": gain, **format_of(recording)}
+
+
+def format_of(recording: Recording) -> dict[str, Any]:
+    values = recording.sample_rate, recording.channels, recording.codec
+    return dict(zip(FORMAT_COLUMNS, values, strict=True))
 
 
 def _has_offset(samples: Pcm) -> bool:

@@ -13,6 +13,7 @@ from spoofbench.audio.pcm import Pcm, pcm_sha256
 from spoofbench.base.errors import SpoofbenchError
 from spoofbench.base.settings import Settings
 from spoofbench.clips.crop import crop
+from spoofbench.clips.preparation import PREFIX
 from spoofbench.config.clips import Clip
 from spoofbench.config.conditions import Condition
 from spoofbench.degrade.chain import apply_chain_to_each
@@ -24,6 +25,11 @@ from spoofbench.store.pcm_store import read_samples
 
 Source = tuple[Path, Mapping[str, Any]]
 """A store, and a recording's row in its table."""
+
+
+def _of_source(row: Mapping[str, Any]) -> dict[str, Any]:
+    """What `ingest` noted of the recording's file and of its preparation."""
+    return {name: row[name] for name in row if name.startswith(("source_", PREFIX))}
 
 
 class Renderer(Settings):
@@ -90,6 +96,8 @@ class Renderer(Settings):
                     "source_samples": row["num_samples"],
                     "source_sha256": row["pcm_sha256"],
                     "source_gain": row["gain"],
+                    # A spliced clip's row goes into the manifest whole.
+                    **({} if self.spliced else _of_source(row)),
                 }
                 yield samples, record
 

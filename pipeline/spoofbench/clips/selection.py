@@ -1,11 +1,7 @@
-"""From a corpus's listing to a benchmark's clips: filters, splits, samples and vocoded copies."""
-
-from collections.abc import Mapping
-from itertools import accumulate
+"""From a corpus's listing to a benchmark's clips: filters, splits, samples and spoofed copies."""
 
 import pandas as pd
 
-from spoofbench.base import seeds
 from spoofbench.base.errors import SpoofbenchError, examples, suggest
 from spoofbench.base.schema import (
     BONAFIDE,
@@ -15,12 +11,13 @@ from spoofbench.base.schema import (
     HUMAN,
     HYBRID,
     RESERVED_COLUMNS,
-    SPOOF,
     UNKNOWN,
 )
-from spoofbench.base.settings import SPLITS, Split
+from spoofbench.base.settings import SPLITS
+from spoofbench.clips.copies import add_copies
 from spoofbench.clips.membership import describes_spoofs_only, in_group, text_column
-from spoofbench.clips.sampling import apportion, sample
+from spoofbench.clips.sampling import sample
+from spoofbench.clips.splitting import split_by, stranded_attacks
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.config.clips import ClassMap
 from spoofbench.corpora.corpus import Corpus, Listing
@@ -49,8 +46,9 @@ def select_clips(benchmark: Benchmark, corpus: Corpus, seed: int) -> Listing:
     if corpus is benchmark.train_corpus:
         clips = clips[clips["split"] == "train"]
     else:
-        if benchmark.split_by_speaker:
-            clips = clips.assign(split=split_by_speaker(clips, benchmark.split_by_speaker, seed))
+        if shares := benchmark.split_shares:
+            clips = clips.assign(split=split_by(clips, benchmark.split_column, shares, seed))
+            listing.notes.extend(stranded_attacks(clips, benchmark.split_column))
         if benchmark.train_corpus:
             if replaced := int((clips["split"] == "train").sum()):
                 listing.notes.append(f"'train_corpus' replaces {replaced:,} training clips.")
@@ -63,7 +61,7 @@ def select_clips(benchmark: Benchmark, corpus: Corpus, seed: int) -> Listing:
     clips = pd.concat(
         sample(clips[clips["split"] == split], benchmark.sample_of(split), seed) for split in SPLITS
     )
-    clips = _add_vocoded_copies(clips, benchmark.vocoders)
+    clips = add_copies(clips, benchmark, seed)
     if benchmark.classes:
         clips = clips.assign(class_id=_class_ids(clips, benchmark.classes))
     return Listing(clips.sort_values(["split", "id"], ignore_index=True), listing.notes)
@@ -80,52 +78,6 @@ def _standard_columns(clips: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
             clips[column].fillna("").replace("", UNKNOWN) if column in clips else UNKNOWN
         )
     return clips[[*CLIP_COLUMNS, *(name for name in clips.columns if name not in CLIP_COLUMNS)]]
-
-
-def split_by_speaker(clips: pd.DataFrame, shares: Mapping[Split, float], seed: int) -> pd.Series:
-    if unknown := clips["id"][clips["speaker"] == UNKNOWN].tolist():
-        raise SpoofbenchError(
-            f"'split_by_speaker' needs every clip's speaker, and {examples(unknown)} have none. "
-            "Add a 'speaker' column, or give the splits yourself."
-        )
-    if clips["split"].nunique() > 1:
-        raise SpoofbenchError(
-            "'split_by_speaker' is for a corpus with no splits, and this one has them. "
-            "Remove it, or keep one split with 'where: {split: ...}'."
-        )
-    speakers = sorted(clips["speaker"].unique(), key=lambda name: seeds.digest(seed, "split", name))
-    if len(speakers) < len(shares):
-        raise SpoofbenchError(
-            f"'split_by_speaker' names {len(shares)} splits for {len(speakers)} speakers. "
-            "Name fewer."
-        )
-    counts = apportion({split: shares[split] for split in SPLITS if split in shares}, len(speakers))
-    split_of = {
-        speaker: split
-        for (split, count), end in zip(counts.items(), accumulate(counts.values()), strict=True)
-        for speaker in speakers[end - count : end]
-    }
-    return clips["speaker"].map(split_of)
-
-
-def _add_vocoded_copies(clips: pd.DataFrame, vocoders: list[str]) -> pd.DataFrame:
-    clips = clips.assign(_vocoder="", _original=clips["id"])
-    if not vocoders:
-        return clips
-    real = clips[clips["label"] == BONAFIDE]
-    if real.empty or "spans" in clips:
-        raise SpoofbenchError(
-            "'vocoders' copies bona fide clips, and this corpus has none, or has segment labels. "
-            "Label the real speech 'bonafide', or remove 'vocoders'."
-        )
-    copies = [
-        real.assign(id=real["id"] + f"_{name}", label=SPOOF, attack=name, _vocoder=name)
-        for name in vocoders
-    ]
-    clips = pd.concat([clips, *copies], ignore_index=True)
-    if clashes := clips["id"][clips.duplicated(["split", "id"])].tolist():
-        raise SpoofbenchError(f"A vocoded copy would take the id {examples(clashes)}. Rename it.")
-    return clips
 
 
 def _class_ids(clips: pd.DataFrame, classes: ClassMap) -> pd.Series:

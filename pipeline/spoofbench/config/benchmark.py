@@ -9,12 +9,15 @@ from spoofbench.base.limits import MAX_SHARDS
 from spoofbench.base.registry import VOCODERS
 from spoofbench.base.schema import LABELS
 from spoofbench.base.settings import SPLITS, Name, PathText, Settings, Split, Words, as_list
-from spoofbench.config.clips import ClassMap, Clip, Hybrids, Limit, PerClass
+from spoofbench.config.clips import ClassMap, Clip, Hybrids, Limit, PerClass, SplitBy
 from spoofbench.config.conditions import Condition, check_distinct, expand_conditions
 from spoofbench.config.corpora import AnyBank, SpeechCorpus
 from spoofbench.config.features import FeatureSet
+from spoofbench.config.generators import Generator
+from spoofbench.config.prepare import Prepare
 from spoofbench.config.tasks import BUILTIN_TASKS, HSAD_TASK, HeldOut, Task
 from spoofbench.corpora.corpus import BankCorpus, Corpus
+from spoofbench.degrade.step import Step
 
 
 class Benchmark(Settings):
@@ -29,6 +32,9 @@ class Benchmark(Settings):
     split_by_speaker: dict[Split, PositiveFloat] | None = Field(
         None, description="Shares of the speakers, such as `{train: 0.8, test: 0.2}`."
     )
+    split_by: SplitBy | None = Field(
+        None, description="The same by any column: `{column: text, train: 0.8, test: 0.2}`."
+    )
     limit: Limit | None = Field(
         None,
         description="A seeded sample of each split: at most this many clips, or `{per_class: N}` "
@@ -37,11 +43,17 @@ class Benchmark(Settings):
     vocoders: Words = Field(
         [], description="Add one vocoded spoof of each bona fide clip for each."
     )
+    generators: Annotated[list[Generator], BeforeValidator(lambda given: as_list(given) or [])] = (
+        Field([], description="Add one synthesised spoof of each bona fide clip for each.")
+    )
     classes: ClassMap | None = Field(None, description="Gives `class_id`, for the `hsad` task.")
     hybrids: Hybrids | None = Field(None, description="Build spliced clips. Needs `classes`.")
 
     sample_rate: int = Field(16_000, ge=4000, le=96_000, description="Of every stored clip.")
     resampler: Resampler = Field("soxr", description="For recordings at another rate.")
+    prepare: Prepare | None = Field(
+        None, description="`fair`, or a list of steps. Every recording passes them first."
+    )
     clip: Clip | None = Field(None, description="Left out: whole utterances.")
     shards: int | None = Field(
         None, ge=1, le=MAX_SHARDS, description="Shards a split. Default: by the split's size."
@@ -66,6 +78,16 @@ class Benchmark(Settings):
         check_distinct([feature.name for feature in self.features], "feature sets")
         check_distinct([*BUILTIN_TASKS, *(task.name for task in self.tasks)], "tasks")
         check_distinct(self.vocoders, "vocoders")
+        check_distinct(self.copies, "vocoders or generators")
+        if self.split_by and self.split_by_speaker:
+            raise ValueError("give 'split_by' or 'split_by_speaker', not both.")
+        if self.hybrids and self.prepare and self.prepare.seconds:
+            raise ValueError("'hybrids' sets the clips' length. Remove 'seconds' from 'prepare'.")
+        for step in self.preparation:
+            try:
+                step.check(self.sample_rate)
+            except ValueError as error:
+                raise ValueError(f"prepare: {step.key}: {error}") from None
         for vocoder in self.vocoders:
             VOCODERS.load(vocoder)
         if self.sample_rate > 65_535 and self.sample_rate % 10:
@@ -99,6 +121,24 @@ class Benchmark(Settings):
                 f"it draws from '{bank_name}', which the benchmark lacks. "
                 f"Add '{bank_name}: {{kind: folder, path: ...}}' beside 'corpus'."
             )
+
+    @property
+    def copies(self) -> list[str]:
+        """The attacks that are made from each bona fide clip."""
+        return [*self.vocoders, *(generator.name for generator in self.generators)]
+
+    @property
+    def split_column(self) -> str:
+        return self.split_by.column if self.split_by else "speaker"
+
+    @property
+    def split_shares(self) -> dict[Split, float] | None:
+        return self.split_by.shares if self.split_by else self.split_by_speaker
+
+    @property
+    def preparation(self) -> list[Step]:
+        seconds = self.clip.seconds if self.clip else None
+        return self.prepare.chain(seconds, self.hybrids is not None) if self.prepare else []
 
     @property
     def banks(self) -> dict[str, BankCorpus]:

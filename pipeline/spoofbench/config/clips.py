@@ -32,6 +32,23 @@ Limit = Annotated[
 ]
 
 
+class SplitBy(Settings):
+    column: str = Field(description="No two splits share one of its values.")
+    train: PositiveFloat | None = Field(None, description="This split's share of the values.")
+    dev: PositiveFloat | None = Field(None, description="This split's share of the values.")
+    test: PositiveFloat | None = Field(None, description="This split's share of the values.")
+
+    @property
+    def shares(self) -> dict[Split, float]:
+        return {split: share for split in SPLITS if (share := getattr(self, split))}
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if not self.shares:
+            raise ValueError("give the shares too, as in '{column: text, train: 0.8, test: 0.2}'.")
+        return self
+
+
 class Clip(Settings):
     seconds: float = Field(ge=0.01, le=MAX_CLIP_SECONDS, description="The length of every clip.")
     crop: Literal["speech", "start", "error"] = Field(

@@ -37,6 +37,7 @@ _FILLERS = {
     "clip": _block(Clip),
     "classes": _block(ClassMap),
     "hybrids": _block(Hybrids),
+    "prepare": lambda chain: locked_chain(map(parse_step, chain)),
     "chain": lambda chain: locked_chain(map(parse_step, chain)),
 }
 

@@ -1,7 +1,7 @@
 """What every corpus is: its settings, its sources, and a way to list and load its clips."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from spoofbench.audio.decode import Recording
+
+CREDIT_KEYS = {"title", "licence", "citation"}
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,15 @@ class Corpus(Settings):
     def portable(self) -> bool:
         return True
 
+    @property
+    def credit(self) -> About:
+        """`about`, with what the config says of a user's own corpus."""
+        return self.about
+
+    def unlocked_keys(self) -> set[str]:
+        """The keys that decide no clip."""
+        return set(self.locations)
+
     def sources(self) -> list[Source]:
         return []
 
@@ -92,7 +103,7 @@ class Corpus(Settings):
 
     def identity(self) -> dict[str, Any]:
         """The settings that decide which clips these are, wherever they are kept."""
-        return {key: value for key, value in self.as_json().items() if key not in self.locations}
+        return self.model_dump(mode="json", exclude=self.unlocked_keys())
 
     def checksums(self) -> dict[str, str | None]:
         return {source.name: source.checksum for source in self.sources()}
@@ -111,6 +122,16 @@ class OwnFiles(Corpus):
     channel: int | None = Field(
         None, ge=0, description="Take this channel alone, counted from 0. Default: their average."
     )
+    title: str | None = Field(None, description="Its name in the report.")
+    licence: str | None = Field(None, description="For the report, such as `CC BY 4.0`.")
+    citation: str | None = Field(None, description="For the report and its methods paragraph.")
+
+    @property
+    def credit(self) -> About:
+        return replace(self.about, **self.model_dump(include=CREDIT_KEYS, exclude_none=True))
+
+    def unlocked_keys(self) -> set[str]:
+        return {*self.locations, *CREDIT_KEYS}
 
     def load(self, clip: Mapping[str, Any], max_seconds: float) -> "Recording":
         from spoofbench.corpora.locations import load_recording

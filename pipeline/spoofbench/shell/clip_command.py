@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -47,11 +47,21 @@ def handed_id(clip_id: str) -> str:
 
 
 def run_over_clips(
-    caller: Caller, command: str, rows: Iterable[Row], job: str, log: Path, threads: int
+    caller: Caller,
+    command: str,
+    rows: Iterable[Row],
+    job: str,
+    log: Path,
+    threads: int,
+    *,
+    values: Mapping[str, object] | None = None,
+    leave_out: Callable[[str, str], None] | None = None,
 ) -> Iterator[tuple[Row, Recording]]:
     """Each row, in order, with what one run of the command made of it. No rows, no run.
 
     The clips wait on disk, so memory does not grow with their number. `job` is for messages.
+    `values` fill further placeholders. With `leave_out`, a clip whose audio is missing or unreadable
+    is no failure: that is called with its id and the cause.
     """
     with scratch_folder() as scratch:
         manifest, out = scratch / "manifest.csv", scratch / "out"
@@ -62,15 +72,21 @@ def run_over_clips(
             return
         _write_manifest(manifest, handed, scratch / "clips")
         runner = CommandRunner(caller, job, scratch, log, threads)
-        runner.run(command, {"manifest": manifest, "out": out})
-        paths = _outputs(runner, out, [row.clip_id for row in handed])
+        runner.run(command, {**(values or {}), "manifest": manifest, "out": out})
+        paths = _outputs(runner, out, [row.clip_id for row in handed], leave_out is not None)
         for row, path in zip(handed, paths, strict=True):
             try:
+                if not path:
+                    raise UnreadableAudio("it wrote no audio")
                 if path.stat().st_size > MAX_FILE_BYTES:
                     raise UnreadableAudio(f"it is over the limit of {MAX_FILE_BYTES:,} bytes")
                 recording = decode(path.read_bytes(), LONGEST_SECONDS)
             except UnreadableAudio as cause:
-                raise runner.failure(f"{path.name}, for clip '{row.clip_id}': {cause}.") from None
+                if leave_out:
+                    leave_out(row.clip_id, str(cause))
+                    continue
+                name = path and path.name
+                raise runner.failure(f"{name}, for clip '{row.clip_id}': {cause}.") from None
             samples = np.fromfile(scratch / "kept" / handed_id(row.clip_id), np.int16)
             yield row._replace(samples=samples), recording
 
@@ -96,13 +112,17 @@ def _write_manifest(path: Path, rows: list[Row], folder: Path) -> None:
             writer.writerow([name, folder / f"{name}.wav", *columns[name].values()])
 
 
-def _outputs(runner: CommandRunner[Caller], out: Path, clip_ids: list[str]) -> list[Path]:
+def _outputs(
+    runner: CommandRunner[Caller], out: Path, clip_ids: list[str], gaps_allowed: bool
+) -> list[Path | None]:
     written: dict[str, list[Path]] = {}
     for path in sorted(out.glob("*")):
         if path.is_file() and path.suffix.lower() not in NOT_AUDIO:
             written.setdefault(path.stem, []).append(path)
     found = [written.pop(handed_id(clip_id), []) for clip_id in clip_ids]
-    if missing := [clip_id for clip_id, paths in zip(clip_ids, found, strict=True) if not paths]:
+    missing = [clip_id for clip_id, paths in zip(clip_ids, found, strict=True) if not paths]
+    # With no file at all, the command is at fault and not the clips.
+    if missing and not (gaps_allowed and any(found)):
         others = examples((paths[0].name for paths in written.values()), 3)
         raise runner.failure(
             f"it wrote no audio for {len(missing):,} of {len(clip_ids):,} clips "
@@ -112,4 +132,4 @@ def _outputs(runner: CommandRunner[Caller], out: Path, clip_ids: list[str]) -> l
     for paths in (paths for paths in found if len(paths) > 1):
         names = examples(path.name for path in paths)
         raise runner.failure(f"it wrote {names} for one clip. Leave one file a row in {{out}}.")
-    return [paths[0] for paths in found]
+    return [paths[0] if paths else None for paths in found]

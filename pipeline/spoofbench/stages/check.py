@@ -2,6 +2,7 @@
 
 from spoofbench.base.errors import SpoofbenchError, notify
 from spoofbench.clips.ingestion import announce, list_failures, warnings_of
+from spoofbench.clips.preparation import TOO_SHORT
 from spoofbench.corpora.locations import NO_SUCH_FILE
 from spoofbench.stages.settings.sources import CheckSettings
 from spoofbench.store import layout, storage
@@ -19,14 +20,15 @@ def run(settings: CheckSettings) -> None:
     lost = any(failure["reason"] == NO_SUCH_FILE for failure in failures)
     root = "\nIf a table's paths start from another folder, name it as the corpus's 'root'." * lost
     failures.sort(key=lambda failure: (failure["split"], failure["id"]))
-    if failures and not settings.skip:
+    faults = [failure for failure in failures if not failure["reason"].startswith(TOO_SHORT)]
+    if faults and not settings.skip:
         raise SpoofbenchError(
-            f"Benchmark '{benchmark}' cannot use {len(failures):,} clips:{list_failures(failures)}"
+            f"Benchmark '{benchmark}' cannot use {len(faults):,} clips:{list_failures(faults)}"
             f"{root}\nRepair or remove them, or set 'on_error: skip' to leave them out on the "
             "record."
         )
-    if failures:
-        notify(f"{benchmark}: leaving out {len(failures):,} clips:{list_failures(failures)}{root}")
+    if faults:
+        notify(f"{benchmark}: leaving out {len(faults):,} clips:{list_failures(faults)}{root}")
     warnings = warnings_of(remarked, "corpus")
     announce(benchmark, warnings)
     excluded = [{key: failure[key] for key in ("id", "split", "reason")} for failure in failures]

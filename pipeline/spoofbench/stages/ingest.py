@@ -14,17 +14,20 @@ from spoofbench.base import seeds
 from spoofbench.base.limits import MAX_CLIP_SECONDS
 from spoofbench.base.progress import with_progress
 from spoofbench.base.registry import VOCODERS
+from spoofbench.base.schema import FORMAT_COLUMNS
 from spoofbench.clips.crop import why_uncroppable
 from spoofbench.clips.fingerprints import check_unchanged, shard_fingerprint
-from spoofbench.clips.ingestion import describe_failure, load_pcm
+from spoofbench.clips.ingestion import OFFSET, describe_failure, load_source
+from spoofbench.clips.preparation import prepare
 from spoofbench.corpora.locations import CUT
+from spoofbench.degrade.remove_offset import RemoveOffset
 from spoofbench.stages.settings.sources import IngestSettings
 from spoofbench.store import layout, storage
 from spoofbench.store.index import read_index
-from spoofbench.store.pcm_store import write_store
+from spoofbench.store.pcm_store import read_samples, write_store
 
 Row = Mapping[str, Any]
-Ingested = tuple[Pcm, float, set[str]]
+Ingested = tuple[Pcm, dict[str, Any], set[str]]
 Loaded = tuple[Row, Ingested | UnreadableAudio]
 CLIPS_A_TASK = 16
 
@@ -34,23 +37,43 @@ class Loader:
     settings: IngestSettings
 
     def load(self, row: Row) -> Ingested:
-        """The samples, their gain, and remarks on the recording."""
+        """The samples, their columns in the store, and remarks on the recording."""
         remarks: set[str] = set()
-        settings = self.settings
-        rate, original = settings.sample_rate, {**row, "id": row["_original"]}
-        samples, gain = load_pcm(
-            settings.corpus, original, rate, settings.resampler, MAX_CLIP_SECONDS, remarks
-        )
-        if settings.strict_clip and (cause := why_uncroppable(samples, settings.strict_clip, rate)):
-            raise UnreadableAudio(cause)
+        settings, rate = self.settings, self.settings.sample_rate
+        samples, columns = self._recording(row, remarks)
         if row["_vocoder"]:
+            # Before the work of vocoding, and so that a copy goes where its original does.
+            if not settings.prepare:
+                self._check_croppable(samples)
             vocoder = VOCODERS.load(row["_vocoder"])
             rng = seeds.generator(settings.seed, row["id"], "vocoder")
             samples, copy_gain = quantise(vocoder.resynthesise(to_float(samples), rate, rng))
-            gain *= copy_gain
+            columns["gain"] *= copy_gain
             if not samples.any():
                 raise UnreadableAudio("its vocoded copy is all zero")
-        return samples, gain, set() if row["_vocoder"] else remarks
+        if settings.prepare:
+            samples, done = prepare(settings.prepare, samples, row["id"], rate, settings.seed)
+            columns |= done
+            if any(isinstance(step, RemoveOffset) for step in settings.prepare):
+                remarks.discard(OFFSET)
+        if settings.prepare or not row["_vocoder"]:
+            self._check_croppable(samples)
+        return samples, columns, set() if row["_vocoder"] else remarks
+
+    def _recording(self, row: Row, remarks: set[str]) -> tuple[Pcm, dict[str, Any]]:
+        if "_failure" in row:
+            raise UnreadableAudio(row["_failure"])
+        if "_made" in row:
+            store, stored = row["_made"]
+            return read_samples(store, stored), {k: stored[k] for k in ("gain", *FORMAT_COLUMNS)}
+        settings, original = self.settings, {**row, "id": row["_original"]}
+        rate, resampler = settings.sample_rate, settings.resampler
+        return load_source(settings.corpus, original, rate, resampler, MAX_CLIP_SECONDS, remarks)
+
+    def _check_croppable(self, samples: Pcm) -> None:
+        clip, rate = self.settings.strict_clip, self.settings.sample_rate
+        if clip and (cause := why_uncroppable(samples, clip, rate)):
+            raise UnreadableAudio(cause)
 
     def load_each(self, rows: list[Row]) -> list[Loaded]:
         loaded: list[Loaded] = []
@@ -77,6 +100,18 @@ class Loader:
             yield from (loaded for future in running for loaded in future.result())
 
 
+def _with_generated(settings: IngestSettings, rows: Iterator[Row]) -> Iterator[Row]:
+    """A generated spoof's row gains `_made`, its place in a store, or `_failure`."""
+    made: dict[str, dict[str, Any]] = {}
+    for name in settings.generators:
+        store = layout.generated(settings.benchmark, name, settings.split, settings.shard)
+        for stored in storage.iter_rows(storage.read_table(store)):
+            made[stored["id"]] = {"_made": (store, stored)}
+        for clip_id, cause in storage.read_about(store)["failures"].items():
+            made[clip_id] = {"_failure": cause}
+    return ({**row, **made[row["id"]]} if row.get("_generator") else row for row in rows)
+
+
 def run(settings: IngestSettings, threads: int = 1) -> None:
     """Failures are recorded, not raised, so that `check` can name those of all shards at once."""
     output = layout.sources(settings.benchmark, settings.split, settings.shard)
@@ -86,14 +121,14 @@ def run(settings: IngestSettings, threads: int = 1) -> None:
     about: dict[str, Any] = {"failures": failures}
 
     def recordings() -> Iterator[tuple[dict[str, Any], Pcm]]:
-        loaded = loader.load_all(storage.iter_rows(rows), threads)
+        loaded = loader.load_all(_with_generated(settings, storage.iter_rows(rows)), threads)
         for row, result in with_progress(loaded, len(rows), output):
             if isinstance(result, UnreadableAudio):
                 failures.append(describe_failure(row, result))
             else:
                 for remark in sorted(result[2]):
                     about.setdefault("remarks", {}).setdefault(remark, []).append(row["id"])
-                yield {"id": row["id"], "gain": result[1]}, result[0]
+                yield {"id": row["id"], **result[1]}, result[0]
         if settings.fingerprint:
             files = (
                 (row["id"], row["_file"], row.get(CUT) or "") for row in storage.iter_rows(rows)

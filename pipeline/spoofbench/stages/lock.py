@@ -10,7 +10,7 @@ from spoofbench.config.locked import with_defaults
 from spoofbench.stages.settings.splits import LockSettings
 from spoofbench.store import layout, storage
 from spoofbench.store.digests import recordings_digest
-from spoofbench.store.lock import MADE_FROM, Entry, compare, write_lock
+from spoofbench.store.lock import MADE_FROM, VOICES, Entry, compare, write_lock
 
 
 def _described(settings: LockSettings) -> Iterator[Entry]:
@@ -21,6 +21,9 @@ def _described(settings: LockSettings) -> Iterator[Entry]:
         table = storage.read_table(path, ["id", *columns])
         return {"count": len(table), "digest": recordings_digest(table, *columns)}
 
+    voices: dict[str, str] = {}
+    for store in settings.spoken:
+        voices |= storage.read_about(store)["voice_files"]
     for manifest in settings.manifests:
         about = storage.read_about(manifest)
         clean = layout.manifest(settings.benchmark, about["split"], CLEAN)
@@ -29,7 +32,8 @@ def _described(settings: LockSettings) -> Iterator[Entry]:
             for name in ("noise", "impulse_responses")
             if name in about["settings"]
         }
-        yield {**about, MADE_FROM: {"speech": recordings(clean, "source_sha256"), **banks}}
+        made_from = {"speech": recordings(clean, "source_sha256"), **banks}
+        yield {**about, MADE_FROM: made_from | ({VOICES: voices} if voices else {})}
 
 
 def check_lock(settings: LockSettings, accept: bool = False) -> list[str]:

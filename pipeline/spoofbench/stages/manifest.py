@@ -18,7 +18,7 @@ from spoofbench.base.schema import (
     SPOOF,
     UNKNOWN,
 )
-from spoofbench.clips import segments
+from spoofbench.clips import preparation, segments
 from spoofbench.stages.settings.splits import ManifestSettings
 from spoofbench.store import layout, storage
 from spoofbench.store.digests import digest_manifest, table_digest
@@ -82,8 +82,9 @@ def build(settings: ManifestSettings) -> tuple[pa.Table, list[str]]:
             columns[column] = pa.repeat(channel, len(records))
     if "segments" in columns or "spans" in columns:
         if not settings.keeps_timing:
+            also = " or a step of 'prepare'" * ("prepare" in locked)
             raise SpoofbenchError(
-                f"Condition '{condition}' moves samples in time, so the segment labels of "
+                f"Condition '{condition}'{also} moves samples in time, so the segment labels of "
                 f"benchmark '{benchmark}' would be wrong. Remove it."
             )
         columns |= _follow_segments(columns, records, locked)
@@ -109,7 +110,7 @@ def _read_clips(benchmark: str, split: str, spliced: list[str], excluded: list[s
 
 def _follow_segments(columns: Columns, records: pa.Table, locked: dict[str, Any]) -> Columns:
     """Labels and classes by what is left in the clip: a crop may have lost the fake part."""
-    geometry = ("id", "num_samples", "crop_offset", "source_samples", "trim_start")
+    geometry = ("id", "num_samples", "crop_offset", "source_samples", "trim_start", "prepare_")
     rows = records.select([n for n in records.column_names if n.startswith(geometry)]).to_pylist()
     repeats = locked.get("clip", {}).get("pad") == "repeat"
     spliced = "segments" in columns
@@ -121,8 +122,10 @@ def _follow_segments(columns: Columns, records: pa.Table, locked: dict[str, Any]
             followed.append(None)
             continue
         if not spliced:
-            length = record["source_samples"]
+            cut = preparation.as_cut(record)
+            length = cut["source_samples"]
             whole = segments.from_spans(whole, record["id"], length, locked["sample_rate"])
+            whole = segments.follow(whole, cut, repeats=False)
         followed.append(segments.follow(whole, record, repeats))
         labels[position] = BONAFIDE if segments.class_of(followed[-1] or []) == HUMAN else SPOOF
     label = pa.array(labels, pa.string())

@@ -110,6 +110,11 @@ def sources(benchmark: str, split: str, shard: str) -> Path:
     return sources_folder(benchmark, split) / f"{shard}.parquet"
 
 
+def generated(benchmark: str, generator: str, split: str, shard: str) -> Path:
+    """The table of a PCM store of one generator's spoofs, as it made them."""
+    return work(benchmark) / "generated" / generator / split / f"{shard}.parquet"
+
+
 @cache
 def samples_file(table: Path) -> Path:
     """The samples of the PCM store that has this table."""
@@ -151,6 +156,11 @@ def records(benchmark: str, split: str, condition: str, shard: str) -> Path:
 
 def measurements(benchmark: str, split: str, shard: str) -> Path:
     return work(benchmark) / "measurements" / split / f"{shard}.parquet"
+
+
+def sample_measurements(benchmark: str, split: str, condition: str) -> Path:
+    """The audit's cues on a sample of one degraded condition."""
+    return work(benchmark) / "sample_measurements" / split / f"{condition}.parquet"
 
 
 def stoi(benchmark: str, split: str, condition: str) -> Path:

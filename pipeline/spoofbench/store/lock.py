@@ -11,6 +11,8 @@ from spoofbench.store import layout, storage
 ENTRY_KEYS = ("count", "digest", "ids_digest", "labels_digest", "excluded", "portable", "settings")
 # The count and digest of the recordings behind an entry. Entries of release 1 lack it.
 MADE_FROM = "made_from"
+# Under `MADE_FROM`: the checksum of each file of a Piper voice.
+VOICES = "voices"
 Entry = dict[str, Any]
 # `config.locked.with_defaults`, which this layer cannot import.
 Fill = Callable[[dict[str, Any]], dict[str, Any]]
@@ -111,10 +113,22 @@ def changed_settings(locked: Any, built: Any, path: str = "") -> list[str]:
 
 def is_tolerated(locked: Entry, built: Entry) -> bool:
     """Only samples differ, in a condition that is known to vary between CPUs."""
-    return not locked["portable"] and locked["labels_digest"] == built["labels_digest"]
+    same_labels = locked["labels_digest"] == built["labels_digest"]
+    return not locked["portable"] and same_labels and not _changed_voices(locked, built)
+
+
+def _changed_voices(locked: Entry, built: Entry) -> list[str]:
+    then, now = (entry.get(MADE_FROM, {}).get(VOICES, {}) for entry in (locked, built))
+    return [
+        f"the voice file {name} has {now[name]}, where the lock has {checksum}"
+        for name, checksum in then.items()
+        if now.get(name, checksum) != checksum
+    ]
 
 
 def describe_difference(locked: Entry, built: Entry) -> str:
+    if voices := _changed_voices(locked, built):
+        return " and ".join(voices)
     if locked["count"] != built["count"]:
         return f"{built['count']:,} clips, where the lock has {locked['count']:,}"
     if locked["ids_digest"] != built["ids_digest"]:
@@ -130,7 +144,7 @@ def _cause(locked: Entry, built: Entry) -> str:
     changed = [
         f"the {name} recordings are others ({now['count']:,} here, {then['count']:,} in the lock)"
         for name, then in locked[MADE_FROM].items()
-        if (now := built[MADE_FROM].get(name, then)) != then
+        if name != VOICES and (now := built[MADE_FROM].get(name, then)) != then
     ]
     same = "the recordings are the lock's, so a library or the CPU differs"
     return f": {' and '.join(changed) or same}"

@@ -1,4 +1,4 @@
-"""LibriSpeech and mini LibriSpeech: real speech only, to be given spoofs by `vocoders`."""
+"""LibriSpeech and mini LibriSpeech: real speech only, to be spoofed by vocoders or generators."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -115,7 +115,8 @@ class LibriSpeech(PublishedSpeech):
             return members.without_protocol(audio).assign(part=part)
         # The transcripts are the only list of what should be there.
         lines = (line.split() for text in transcripts for line in text.splitlines())
-        listed = pd.DataFrame({"id": sorted({line[0] for line in lines if line})}, dtype="str")
+        texts = {line[0]: " ".join(line[1:]) for line in lines if line}
+        listed = pd.DataFrame(sorted(texts.items()), columns=["id", "text"], dtype="str")
         return members.join(listed, audio, self.max_missing).assign(part=part)
 
 

@@ -1,6 +1,7 @@
 """Fingerprints of a user's own files, taken before each run, so that an edit rebuilds its part."""
 
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from spoofbench.base import seeds
 from spoofbench.base.schema import BONAFIDE, UNKNOWN
@@ -10,6 +11,7 @@ from spoofbench.clips.fingerprints import (
     bank_fingerprint,
     columns_fingerprint,
     files_of,
+    generator_fingerprint,
     labels_fingerprint,
     places_fingerprint,
     shard_fingerprint,
@@ -18,6 +20,9 @@ from spoofbench.config.benchmark import Benchmark
 from spoofbench.corpora.corpus import Corpus
 from spoofbench.corpora.locations import CUT
 from spoofbench.store import layout
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 CLIPS_PER_SHARD = 5000
 MOST_DEFAULT_SHARDS = 64
@@ -39,6 +44,8 @@ class SplitScan:
     """How many of `clips` are bona fide, if that is known."""
     speaker_count: int = 0
     """0 if the speakers are not known."""
+    generated: dict[tuple[str, str], str] = field(default_factory=dict)
+    """For each generator and shard, a fingerprint of what it is handed."""
 
 
 def _shard_names(benchmark: Benchmark, clips: int) -> list[str]:
@@ -60,7 +67,7 @@ def scan_benchmark(benchmark: Benchmark, seed: int) -> dict[str, SplitScan]:
 def _expect(benchmark: Benchmark, corpus: Corpus, seed: int) -> dict[Split, SplitScan]:
     expected, real = corpus.expected_clips(), corpus.expected_bonafide()
     real_shares = {split: real[split] / n for split, n in expected.items() if n and split in real}
-    if (shares := benchmark.split_by_speaker) and corpus is benchmark.corpus:
+    if (shares := benchmark.split_shares) and corpus is benchmark.corpus:
         per_share = sum(expected.values()) / sum(shares.values())
         expected = {split: round(share * per_share) for split, share in shares.items()}
         real_shares = {split: share for split in shares for share in real_shares.values()}
@@ -73,8 +80,8 @@ def _expect(benchmark: Benchmark, corpus: Corpus, seed: int) -> dict[Split, Spli
             bonafide = min(most, all_real)
             clips = bonafide + min(most, expected[split] - all_real)
         # As if every clip were copied: another count would shard existing folders anew.
-        shards = _shard_names(benchmark, clips * (1 + len(benchmark.vocoders)))
-        clips += (clips if bonafide is None else bonafide) * len(benchmark.vocoders)
+        shards = _shard_names(benchmark, clips * (1 + len(benchmark.copies)))
+        clips += (clips if bonafide is None else bonafide) * len(benchmark.copies)
         scans[split] = SplitScan(clips, shards, bonafide=bonafide)
     return scans
 
@@ -101,8 +108,24 @@ def _scan_own_corpus(benchmark: Benchmark, corpus: Corpus, seed: int) -> dict[Sp
             sample_files=[] if CUT in clips else files[:: max(len(files) // 20, 1)],
             bonafide=int((clips["label"] == BONAFIDE).sum()) if clips["label"].count() else None,
             speaker_count=len(set(clips["speaker"].unique()) - {UNKNOWN}),
+            generated=_generator_fingerprints(benchmark, clips, shards),
         )
     return scans
+
+
+def _generator_fingerprints(
+    benchmark: Benchmark, clips: "pd.DataFrame", shards: list[str]
+) -> dict[tuple[str, str], str]:
+    if not benchmark.generators:
+        return {}
+    read = ["id", "speaker", "text", "_file", CUT, "_generator", "_reference"]
+    rows = {row["id"]: row for row in clips.filter(read).fillna("").to_dict("records")}
+    spoofs: dict[tuple[str, str], list[dict[str, str]]] = {
+        (generator.name, shard): [] for generator in benchmark.generators for shard in shards
+    }
+    for row in (row for row in rows.values() if row["_generator"]):
+        spoofs[row["_generator"], shards[seeds.shard_of(row["id"], len(shards))]].append(row)
+    return {place: generator_fingerprint(each, rows) for place, each in spoofs.items()}
 
 
 def scan_bank(corpus: Corpus) -> str | None:

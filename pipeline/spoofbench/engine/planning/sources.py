@@ -5,12 +5,13 @@ from pathlib import Path
 from typing import Any
 
 from spoofbench.base import seeds
-from spoofbench.base.registry import BANKS, SPEECH, VOCODERS
+from spoofbench.base.registry import BANKS, SPEECH, STEPS, VOCODERS
 from spoofbench.base.settings import Settings
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.corpora.corpus import BankCorpus, Corpus, OwnFiles, Source
 from spoofbench.corpora.sources import Archive
 from spoofbench.engine.planning.builder import Builder
+from spoofbench.engine.planning.generators import plan_generator
 from spoofbench.engine.planning.scan import SplitScan, scan_bank
 from spoofbench.stages.settings.sources import (
     BankSettings,
@@ -49,8 +50,10 @@ def source_settings(benchmark: Benchmark, split: str) -> dict[str, Any]:
         "sample_rate": benchmark.sample_rate,
         "resampler": benchmark.resampler,
         "split_by_speaker": benchmark.split_by_speaker if corpus is benchmark.corpus else None,
+        "split_by": benchmark.split_by if corpus is benchmark.corpus else None,
         "limit": benchmark.sample_of(split),
         "vocoders": vocoders,
+        "generators": {each.name: each.identity() for each in benchmark.generators},
     }
     return {key: value for key, value in settings.items() if value}
 
@@ -62,7 +65,7 @@ def recipe_of(settings: dict[str, Any]) -> dict[str, Any]:
 
 def _without_defaults(value: Any) -> Any:
     if isinstance(value, Corpus):
-        chosen = value.model_dump(mode="json", exclude=set(value.locations), exclude_defaults=True)
+        chosen = value.model_dump(mode="json", exclude=value.unlocked_keys(), exclude_defaults=True)
         registry = BANKS if isinstance(value, BankCorpus) else SPEECH
         return [chosen, value.checksums(), registry.providers([value.kind])]
     if isinstance(value, Settings):
@@ -123,6 +126,24 @@ def _ingest_threads(benchmark: Benchmark, scan: SplitScan) -> int:
     return max(1, min(work // CLIPS_A_PROCESS, MOST_PROCESSES) // len(scan.shards))
 
 
+def _without(settings: dict[str, Any], *keys: str) -> dict[str, Any]:
+    return {key: value for key, value in settings.items() if key not in keys}
+
+
+def _decoding(benchmark: Benchmark, split: str, scan: SplitScan, seed: int) -> dict[str, Any]:
+    """What decides a shard's recordings, beside its fingerprint and its generators' stores."""
+    corpus = benchmark.corpus_of(split)
+    selecting = ("split_by_speaker", "split_by", "limit")
+    # Which of a user's own files a shard holds is in its fingerprint, whatever chose them.
+    scanned = ("corpus", *selecting) if scan.audio else ()
+    decoded = _without(recipe_of(source_settings(benchmark, split)), "generators", *scanned)
+    if isinstance(corpus, OwnFiles) and corpus.channel is not None:
+        decoded["channel"] = corpus.channel
+    if {*selecting, "vocoders"} & set(decoded):
+        decoded["seed"] = seed
+    return decoded | SPEECH.providers([corpus.kind])
+
+
 def plan_sources(
     builder: Builder, benchmark: Benchmark, scans: dict[str, SplitScan], seed: int
 ) -> None:
@@ -141,16 +162,18 @@ def plan_sources(
     builder.add(index, [layout.index(name)], members)
     strict_clip = benchmark.clip if benchmark.clip and benchmark.clip.crop != "speech" else None
     tables: dict[str, list[Path]] = {split: [] for split in scans}
+    decoding = {split: _decoding(benchmark, split, scan, seed) for split, scan in scans.items()}
+    for generator in benchmark.generators:
+        unvocoded = {split: _without(decoding[split], "vocoders", "seed") for split in scans}
+        after = [layout.index(name), *members]
+        plan_generator(builder, benchmark, generator, scans, seed, unvocoded, after)
+    generators = [generator.name for generator in benchmark.generators]
+    preparation = benchmark.preparation
     for split, scan in scans.items():
         corpus = benchmark.corpus_of(split)
-        # Which of a user's own files a shard holds is in its fingerprint, whatever chose them.
-        scanned = ("corpus", "split_by_speaker", "limit") if scan.audio else ()
-        decoded = {key: value for key, value in selection[split].items() if key not in scanned}
-        if isinstance(corpus, OwnFiles) and corpus.channel is not None:
-            decoded["channel"] = corpus.channel
-        if {"split_by_speaker", "limit", "vocoders"} & set(decoded):
-            decoded["seed"] = seed
-        plugins = SPEECH.providers([corpus.kind]) | VOCODERS.providers(benchmark.vocoders)
+        decoded = decoding[split] | ({"seed": seed} if preparation else {})
+        plugins = VOCODERS.providers(benchmark.vocoders)
+        plugins |= STEPS.providers(step.key for step in preparation)
         for shard in scan.shards:
             tables[split].append(layout.sources(name, split, shard))
             ingest = IngestSettings(
@@ -163,11 +186,14 @@ def plan_sources(
                 strict_clip=strict_clip,
                 seed=seed,
                 fingerprint=scan.audio.get(shard),
+                generators=generators,
+                prepare=preparation,
                 depends_on={**decoded, **plugins},
             )
             builder.add(
                 ingest,
                 layout.with_samples(tables[split][-1]),
+                layout.with_samples(*(layout.generated(name, g, split, shard) for g in generators)),
                 after=[layout.index(name), *members],
                 resources={"threads": _ingest_threads(benchmark, scan)},
             )

@@ -12,6 +12,7 @@ from spoofbench.config.conditions import Condition, locked_chain
 from spoofbench.degrade.command import Command
 from spoofbench.engine.planning.builder import Builder
 from spoofbench.engine.planning.estimate import FEATURE_MS, chain_ms
+from spoofbench.engine.planning.generators import command_files
 from spoofbench.engine.planning.scan import SplitScan
 from spoofbench.engine.planning.sources import as_locked, recipe_of, source_settings
 from spoofbench.shell.watched import hashes_for
@@ -46,6 +47,12 @@ class SplitPlanner:
         self.scan, self.seed, self.whole_shards = scan, seed, whole_shards
         self._renderers: dict[str, Renderer] = {}
         self.name = benchmark.name
+        self.generator_files = command_files(benchmark)
+        self.source_libraries = {
+            name: version
+            for part in (*benchmark.generators, *benchmark.preparation)
+            for name, version in part.libraries().items()
+        }
         self.sources = [layout.sources(self.name, split, shard) for shard in scan.shards]
         store = layout.hybrids if benchmark.hybrids else layout.sources
         self.stores = {shard: store(self.name, split, shard) for shard in scan.shards}
@@ -203,11 +210,13 @@ class SplitPlanner:
         banks = {bank: benchmark.banks[bank] for bank in sorted(condition.needs - {"talkers"})}
         corpora = [benchmark.corpus_of(self.split), *banks.values()]
         vocoders = [VOCODERS.load(name) for name in benchmark.vocoders]
+        preparation = benchmark.preparation
         optional = {
             "classes": benchmark.hybrids and benchmark.classes,
             "hybrids": benchmark.hybrids,
             "clip": benchmark.clip,
-            "command_files": self.renderer(condition).files,
+            "prepare": locked_chain(preparation),
+            "command_files": self.generator_files | self.renderer(condition).files,
         }
         locked = {
             "seed": self.seed,
@@ -222,10 +231,14 @@ class SplitPlanner:
             condition=condition.name,
             shards=self.scan.shards,
             locked={**as_locked(locked), "chain": locked_chain(condition.chain)},
-            libraries=self.renderer(condition).libraries,
+            libraries=self.renderer(condition).libraries | self.source_libraries,
             sources={name: sum_ for each in corpora for name, sum_ in each.checksums().items()},
-            portable=all(part.portable for part in (*corpora, *vocoders, *condition.chain)),
-            keeps_timing=condition.keeps_timing,
+            portable=not benchmark.generators
+            and all(
+                part.portable for part in (*corpora, *vocoders, *preparation, *condition.chain)
+            ),
+            keeps_timing=condition.keeps_timing
+            and (bool(benchmark.hybrids) or all(step.keeps_timing for step in preparation)),
             depends_on=recipe_of({**locked, **unlocked, "renderer": self.renderer(condition)}),
         )
         manifest = layout.manifest(*settings.part)
@@ -250,10 +263,15 @@ def plan_lock(
     recipes = [
         job.recipe for job in builder.plan.of_stage("manifest") if job.settings["benchmark"] == name
     ]
+    spoken = [
+        Path(job.outputs[0])
+        for job in builder.plan.of_stage("generate")
+        if job.settings["benchmark"] == name and job.settings["model"]
+    ]
     settings = LockSettings(
-        benchmark=name, manifests=manifests, plugins=plugins, depends_on=recipes
+        benchmark=name, manifests=manifests, plugins=plugins, spoken=spoken, depends_on=recipes
     )
     outputs = [layout.lock_checked(name), layout.lock(name)]
     banks = [layout.bank(name, bank) for bank in benchmark.banks_in_use]
-    builder.add(settings, outputs, [*manifests, layout.exclusions(name), *banks])
+    builder.add(settings, outputs, [*manifests, layout.exclusions(name), *banks, *spoken])
     builder.want("splits", *manifests, *outputs)

@@ -7,8 +7,11 @@ from pydantic import Field
 
 from spoofbench.audio.resample import Resampler
 from spoofbench.config.clips import Clip
+from spoofbench.config.conditions import AnyStep
 from spoofbench.config.corpora import AnyBank, SpeechCorpus
+from spoofbench.config.generators import Generator
 from spoofbench.stages.settings.base import (
+    Hashes,
     OfBenchmark,
     OfShard,
     OfWholeBenchmark,
@@ -50,6 +53,7 @@ class ProtocolsSettings(StageSettings):
 
 class IndexSettings(OfWholeBenchmark):
     stage = "index"
+    version = 2
     incidental = frozenset({"benchmark"})
 
     seed: int
@@ -58,8 +62,42 @@ class IndexSettings(OfWholeBenchmark):
     """Of the labels and the places of each split that is a user's own."""
 
 
+class FetchVoiceSettings(StageSettings):
+    stage = "fetch_voice"
+
+    resource: str
+    voice: str
+    revision: str
+
+    @property
+    def place(self) -> tuple[str, ...]:
+        return (self.resource,)
+
+
+class GenerateSettings(OfShard):
+    stage = "generate"
+    repeatable = False
+    incidental = frozenset({"generator", "corpus", "skip"})
+
+    generator: Generator
+    corpus: SpeechCorpus
+    sample_rate: int
+    resampler: Resampler
+    seed: int
+    model: str | None
+    """The file of a Piper voice."""
+    files: Hashes
+    skip: bool
+    fingerprint: str | None = None
+
+    @property
+    def place(self) -> tuple[str, str, str, str]:
+        return self.benchmark, self.generator.name, self.split, self.shard
+
+
 class IngestSettings(OfShard):
     stage = "ingest"
+    version = 2
     incidental = frozenset({"corpus", "seed"})
 
     corpus: SpeechCorpus
@@ -68,6 +106,8 @@ class IngestSettings(OfShard):
     strict_clip: Clip | None
     seed: int
     fingerprint: str | None = None
+    generators: list[str] = Field([])
+    prepare: list[AnyStep] = Field([])
 
 
 class CheckSettings(OfBenchmark):

@@ -86,3 +86,5 @@ class LockSettings(OfBenchmark):
 
     manifests: list[Path]
     plugins: dict[str, str]
+    spoken: list[Path] = Field([])
+    """The stores of Piper generators, which name the files of their voices."""

@@ -1,0 +1,46 @@
+"""One recording through a benchmark's `prepare` steps. It sees no label."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from spoofbench.audio.pcm import Pcm, pcm_sha256
+from spoofbench.audio.recording import UnreadableAudio
+from spoofbench.base.errors import SpoofbenchError
+from spoofbench.degrade.chain import apply_chain
+from spoofbench.degrade.excerpt import TooShort
+from spoofbench.degrade.step import Context, Step
+
+PREFIX = "prepare_"
+# Starts the reason of a clip that is left out whatever `on_error` says.
+TOO_SHORT = "too short for 'prepare'"
+
+
+def prepare(
+    chain: Sequence[Step], samples: Pcm, clip_id: str, sample_rate: int, seed: int
+) -> tuple[Pcm, dict[str, Any]]:
+    """The samples, and the manifest's columns on what was done."""
+    try:
+        # Its own seed, so that a condition with the same step draws afresh.
+        result, record = apply_chain(
+            chain, samples, [seed, "prepare"], Context(clip_id, sample_rate)
+        )
+    except SpoofbenchError as error:
+        cause = error.__cause__ or error
+        blame = TOO_SHORT if isinstance(cause, TooShort) else "'prepare' fails on it"
+        raise UnreadableAudio(f"{blame}: {cause}") from None
+    if not result.any():
+        raise UnreadableAudio("'prepare' leaves it silent")
+    columns = {f"{PREFIX}{name}": value for name, value in record.items()}
+    # Of the recording as it was, by which the audit finds one that is used twice.
+    whole = {"source_sha256": pcm_sha256(samples), f"{PREFIX}input_samples": len(samples)}
+    return result, {**columns, **whole}
+
+
+def as_cut(record: Mapping[str, Any]) -> dict[str, Any]:
+    """What `prepare` took from the recording, in the form that `segments.follow` reads."""
+    start = sum(record[name] for name in record if name.startswith(f"{PREFIX}trim_start"))
+    return {
+        "crop_offset": start,
+        "num_samples": record["source_samples"],
+        "source_samples": record.get(f"{PREFIX}input_samples", record["source_samples"]),
+    }

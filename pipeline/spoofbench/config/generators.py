@@ -1,0 +1,127 @@
+"""Generators: what makes a spoof of each bona fide clip, beside the vocoders."""
+
+from importlib.metadata import version
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import Field, PositiveFloat, model_validator
+
+from spoofbench.base.errors import SpoofbenchError
+from spoofbench.base.settings import Name, Paths, PathText, Settings
+from spoofbench.corpora.piper_voices import HUB_VOICE
+from spoofbench.shell.caller import Resources
+from spoofbench.shell.clip_command import check_command
+
+# The keys that only one kind of generator takes.
+KEYS_OF = {
+    "piper": ("voices", "revision", "speaker_id"),
+    "command": ("inputs", "conda", "container", "voice"),
+    "builtin": (),
+}
+# The extra that each kind needs, and the modules that it brings.
+EXTRAS = {"piper": ("piper", ("piper", "onnx")), "builtin": ("world", ("pyworld", "pkg_resources"))}
+LIBRARIES = {"piper": ("piper-tts", "onnxruntime"), "builtin": ("pyworld",)}
+
+
+class Generator(Settings):
+    name: Name = Field(description="Its spoofs' `attack`, and the end of their ids.")
+    piper: PathText | None = Field(
+        None,
+        description="A Piper voice that speaks each clip's `text`: a name such as "
+        "`en_US-john-medium`, or the path of its `.onnx` file.",
+    )
+    command: str | None = Field(
+        None, description="Runs once a shard, and fills {out} from {manifest}."
+    )
+    builtin: Literal["world"] | None = Field(
+        None, description="`world` converts each clip to the voice of another speaker of its split."
+    )
+
+    voices: PathText | None = Field(
+        None, description="A folder with the voice's two files. Default: the Hugging Face hub."
+    )
+    revision: Name = Field("main", description="Of `rhasspy/piper-voices` on the hub.")
+    speaker_id: int = Field(0, ge=0, description="Which speaker of a Piper voice that has several.")
+
+    inputs: Paths = Field(
+        [], description="Files or folders whose change generates again, beside files in `command`."
+    )
+    conda: PathText | None = Field(None, description="The name or folder of a conda environment.")
+    container: PathText | None = Field(None, description="An Apptainer image.")
+    voice: str | None = Field(
+        None, description="Names the one voice of a command. Default: it keeps each clip's speaker."
+    )
+    timeout_seconds: PositiveFloat | None = Field(None, description="Limit for one shard.")
+    resources: Resources = Field(default_factory=Resources, description="As a detector's.")
+    version: Literal[1] = 1
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if sum(bool(getattr(self, kind)) for kind in KEYS_OF) != 1:
+            raise ValueError("give one of 'piper', 'command' and 'builtin: world'.")
+        chosen = self.model_dump(exclude_defaults=True)
+        for kind, keys in KEYS_OF.items():
+            if kind != self.kind and (stray := [key for key in keys if key in chosen]):
+                raise ValueError(f"'{stray[0]}' is for a '{kind}' generator. Remove it.")
+        if self.command:
+            check_command("command", self.command)
+        if self.conda and self.container:
+            raise ValueError("give 'conda' or 'container', not both.")
+        if self.piper and not self.own_voice and not HUB_VOICE.fullmatch(self.piper):
+            raise ValueError(
+                f"'{self.piper}' is no name of a Piper voice, such as en_US-john-medium. For a "
+                "voice of your own, give the path of its .onnx file."
+            )
+        return self
+
+    @property
+    def kind(self) -> str:
+        return next(kind for kind in KEYS_OF if getattr(self, kind))
+
+    @property
+    def title(self) -> str:
+        return f"Generator '{self.name}'"
+
+    @property
+    def voice_name(self) -> str:
+        return Path(self.piper or "").name.removesuffix(".onnx")
+
+    @property
+    def own_voice(self) -> Path | None:
+        """The model of a Piper voice that is not downloaded."""
+        if self.piper and self.piper.endswith(".onnx"):
+            return Path(self.voices or "", self.piper).expanduser()
+        return Path(self.voices, f"{self.piper}.onnx").expanduser() if self.voices else None
+
+    @property
+    def fixed_voice(self) -> str | None:
+        """The voice of all its spoofs, if they have one."""
+        if self.piper:
+            return self.voice_name + (f"/{self.speaker_id}" if self.speaker_id else "")
+        return self.voice
+
+    def identity(self) -> dict[str, Any]:
+        """The settings that decide its spoofs, wherever its voice is kept."""
+        unlocked = {"name", "voices", "revision", "timeout_seconds", "resources"}
+        chosen = self.model_dump(mode="json", exclude=unlocked, exclude_defaults=True)
+        return chosen | ({"piper": self.voice_name} if self.piper else {})
+
+    def describe(self) -> str:
+        if self.piper:
+            return f"Piper text-to-speech of its transcript, in the voice {self.fixed_voice}"
+        if self.command:
+            return f"the command '{' '.join(self.command.split())}'"
+        return "WORLD conversion to the pitch and formants of another speaker of its split"
+
+    def libraries(self) -> dict[str, str]:
+        """For the lock."""
+        return {name: version(name) for name in LIBRARIES.get(self.kind, ())}
+
+    def check_installed(self) -> None:
+        extra, modules = EXTRAS.get(self.kind, ("", ()))
+        if not all(map(find_spec, modules)):
+            raise SpoofbenchError(
+                f"{self.title} needs the optional extra '{extra}'. In spoofbench's folder and "
+                f"environment, run: pip install '.[{extra}]'"
+            )

@@ -1,0 +1,44 @@
+"""One upper edge for every clip, below those that resamplers and codecs leave."""
+
+from typing import ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from spoofbench.audio.pcm import Pcm
+from spoofbench.degrade.lowpass import Lowpass
+from spoofbench.degrade.step import Context, Record, Step, number_name
+
+# Of the sample rate: 7 kHz at 16 kHz. Common resamplers are flat up to there.
+DEFAULT_SHARE = 7 / 16
+TRANSITION = 0.02
+
+
+class BandLimit(Step):
+    key: ClassVar[str] = "band_limit"
+    sweeps: ClassVar[tuple[str, ...]] = ("cutoff_hz",)
+
+    cutoff_hz: float | None = Field(
+        None, ge=1000, description="Default: 7/16 of the sample rate, which is 7 kHz at 16 kHz."
+    )
+
+    def cutoff_at(self, sample_rate: int) -> float:
+        return self.cutoff_hz or DEFAULT_SHARE * sample_rate
+
+    def check(self, sample_rate: int) -> None:
+        if self.cutoff_at(sample_rate) > (highest := int(sample_rate / (2 + TRANSITION))):
+            raise ValueError(f"at {sample_rate} Hz, 'cutoff_hz' can be at most {highest}.")
+
+    def default_name(self) -> str:
+        return "band_limit" + (f"_{number_name(self.cutoff_hz)}hz" if self.cutoff_hz else "")
+
+    def describe(self) -> str:
+        edge = f"{self.cutoff_hz:g} Hz" if self.cutoff_hz else "7/16 of the sample rate"
+        return f"a steep zero-phase band limit at {edge}"
+
+    def apply(self, samples: Pcm, rng: np.random.Generator, context: Context) -> tuple[Pcm, Record]:
+        cutoff = self.cutoff_at(context.sample_rate)
+        result, record = Lowpass(cutoff_hz=cutoff, transition=TRANSITION).apply(
+            samples, rng, context
+        )
+        return result, {"band_limit_hz": cutoff, "output_gain": record["output_gain"]}

@@ -1,0 +1,52 @@
+"""A stretch of one length that starts and ends in speech. Nothing is ever padded."""
+
+from typing import ClassVar
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from pydantic import Field
+
+from spoofbench.audio import pcm
+from spoofbench.audio.pcm import Pcm
+from spoofbench.base.limits import MAX_CLIP_SECONDS
+from spoofbench.degrade.step import Context, Record, Step, number_name
+
+# Of the energy of the stretch's loudest frame, its first and last frame should have 1/100 and
+# must have 1/1000: below that they count as silence.
+EDGE_RATIOS = (100, 1000)
+# A stretch of background alone has loud edges too. Its peak is under 1/100 of the recording's.
+PEAK_RATIO = 100
+
+
+class TooShort(ValueError):
+    """In `prepare`, the recording is left out on the record. It is no fault of the file."""
+
+
+class Excerpt(Step):
+    key: ClassVar[str] = "excerpt"
+    sweeps: ClassVar[tuple[str, ...]] = ("seconds",)
+
+    seconds: float = Field(2.0, ge=0.1, le=MAX_CLIP_SECONDS, description="Its length.")
+
+    def default_name(self) -> str:
+        return f"excerpt_{number_name(self.seconds)}s"
+
+    def describe(self) -> str:
+        return f"a seeded excerpt of {self.seconds:g} s that starts and ends in speech"
+
+    def apply(self, samples: Pcm, rng: np.random.Generator, context: Context) -> tuple[Pcm, Record]:
+        hop = pcm.frame_length(context.sample_rate)
+        count = round(self.seconds * context.sample_rate)
+        if len(samples) >= count:
+            energies = pcm.frame_energies(samples, hop)
+            windows = sliding_window_view(energies, count // hop)[
+                : (len(samples) - count) // hop + 1
+            ]
+            peaks, edges = windows.max(axis=1), np.minimum(windows[:, 0], windows[:, -1])
+            is_speech = (peaks * PEAK_RATIO >= energies.max()) & (peaks > 0)
+            for ratio in EDGE_RATIOS:
+                if len(fitting := np.flatnonzero(is_speech & (edges * ratio >= peaks))):
+                    start = int(fitting[rng.integers(len(fitting))]) * hop
+                    record: Record = {"trim_start": start, "trim_end": start + count}
+                    return samples[start : start + count].copy(), record
+        raise TooShort(f"it has no {self.seconds:g} s that start and end in speech")

@@ -1,0 +1,152 @@
+"""Make one generator's spoofs of one shard, into a PCM store that `ingest` takes them from."""
+
+import sys
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import pyarrow.compute as pc
+
+from spoofbench.audio.pcm import Pcm, quantise, to_float
+from spoofbench.audio.recording import Recording, UnreadableAudio
+from spoofbench.audio.resample import resample
+from spoofbench.base import seeds
+from spoofbench.base.errors import SpoofbenchError, examples
+from spoofbench.base.limits import MAX_CLIP_SECONDS
+from spoofbench.base.progress import with_progress
+from spoofbench.clips.fingerprints import check_unchanged, generator_fingerprint
+from spoofbench.clips.ingestion import format_of, load_source
+from spoofbench.shell import clip_command
+from spoofbench.shell.watched import hash_of, holding
+from spoofbench.stages.settings.sources import GenerateSettings
+from spoofbench.store import layout, storage
+from spoofbench.store.index import read_index
+from spoofbench.store.pcm_store import write_store
+from spoofbench.vocoders import world
+
+Row = Mapping[str, Any]
+Made = tuple[dict[str, Any], Pcm]
+PIPER = (
+    "{python} -P -m spoofbench.vocoders.piper_speech {model} {manifest} {out} {threads} {speaker}"
+)
+# A peak under -66 dBFS is dither at most.
+SILENT_PEAK = 16
+
+
+class Generation:
+    def __init__(self, settings: GenerateSettings) -> None:
+        self.settings, self.generator = settings, settings.generator
+        self.failures: dict[str, str] = {}
+        """Why each spoof that is left out could not be made."""
+        self.faults: dict[str, str] = {}
+        """Those of them that the generator is to blame for."""
+
+    def _load(self, row: Row) -> tuple[Pcm, dict[str, Any]]:
+        settings, original = self.settings, {**row, "id": row["_original"]}
+        return load_source(
+            settings.corpus, original, settings.sample_rate, settings.resampler, MAX_CLIP_SECONDS
+        )
+
+    def _sources(self, rows: list[Row]) -> Iterator[tuple[Row, Pcm, dict[str, Any]]]:
+        for row in rows:
+            try:
+                yield row, *self._load(row)
+            except UnreadableAudio as cause:
+                self.failures[row["id"]] = str(cause)
+
+    def _blame(self, clip_id: str, cause: str) -> None:
+        self.faults[clip_id] = cause
+        self.failures[clip_id] = f"generator '{self.generator.name}': {cause}"
+
+    def converted(self, rows: list[Row], references: Mapping[str, Row]) -> Iterator[Made]:
+        rate = self.settings.sample_rate
+        for row, samples, described in self._sources(rows):
+            signal, whose = to_float(samples), "its source"
+            try:
+                source = world.measure_voice(signal, rate)
+                whose = f"its reference '{row['_reference']}'"
+                reference = self._load(references[row["_reference"]])[0]
+                target = world.measure_voice(to_float(reference), rate)
+            except ValueError as cause:
+                self._blame(row["id"], f"{whose} {cause}")
+            except UnreadableAudio as cause:
+                self.failures[row["id"]] = f"{whose} is unusable: {cause}"
+            else:
+                made, gain = quantise(world.convert(signal, rate, source, target))
+                yield {**described, "id": row["id"], "gain": gain * described["gain"]}, made
+
+    def commanded(self, rows: list[Row], threads: int) -> Iterator[Made]:
+        settings, generator = self.settings, self.generator
+        handed = (
+            clip_command.Row(row["id"], samples, settings.sample_rate, self._columns(row))
+            for row, samples, _ in self._sources(rows)
+        )
+        job = "/".join(settings.place)
+        piper = {"python": sys.executable, "model": settings.model, "speaker": generator.speaker_id}
+        with holding(generator, generator.command, settings.files):
+            for row, made in clip_command.run_over_clips(
+                generator,
+                generator.command or PIPER,
+                handed,
+                job,
+                layout.log(f"generators/{job}"),
+                threads,
+                values=piper if generator.piper else {},
+                leave_out=self._blame if settings.skip else None,
+            ):
+                yield from self._stored(row.clip_id, made)
+
+    def _columns(self, row: Row) -> dict[str, object]:
+        seed = int(seeds.generator(self.settings.seed, row["id"], "generator").integers(2**31))
+        return {"speaker": row["speaker"], "text": row.get("text") or "", "seed": seed}
+
+    def _stored(self, clip_id: str, made: Recording) -> Iterator[Made]:
+        rate, resampler = self.settings.sample_rate, self.settings.resampler
+        samples, gain = quantise(resample(made.samples, made.sample_rate, rate, resampler))
+        if abs(to_float(samples)).max(initial=0) * 2**15 < SILENT_PEAK:
+            self._blame(clip_id, "the audio that it wrote is silent")
+        else:
+            yield {"id": clip_id, "gain": gain, **format_of(made)}, samples
+
+
+def run(settings: GenerateSettings, threads: int = 1) -> None:
+    generator, generation = settings.generator, Generation(settings)
+    generator.check_installed()
+    output = layout.generated(*settings.place)
+    index = read_index(settings.benchmark, settings.split)
+    index = index.filter(pc.is_in(index["_generator"], pc.cast(["", generator.name], "string")))
+    is_ours = (pc.field("_generator") != "") & (
+        pc.field("_shard") == layout.shard_number(settings.shard)
+    )
+    spoofs = index.filter(is_ours)
+    referred = index.filter(pc.is_in(index["id"], spoofs["_reference"].combine_chunks()))
+    rows, references = spoofs.to_pylist(), {row["id"]: row for row in referred.to_pylist()}
+    voice_files = [settings.model, f"{settings.model}.json"] if settings.model else []
+    about = {
+        "failures": generation.failures,
+        "voice_files": {
+            generator.voice_name + suffix: f"sha256:{hash_of(file)}"
+            for suffix, file in zip((".onnx", ".onnx.json"), voice_files, strict=False)
+        },
+    }
+
+    def recordings() -> Iterator[Made]:
+        if generator.builtin:
+            yield from with_progress(generation.converted(rows, references), len(rows), output)
+        else:
+            yield from generation.commanded(rows, threads)
+        if generation.faults and not settings.skip:
+            raise _failure(settings, generation.faults)
+        if settings.fingerprint:
+            found = generator_fingerprint(rows, references)
+            check_unchanged(f"A clip of '{settings.benchmark}'", settings.fingerprint, found)
+
+    write_store(output, recordings(), about)
+    storage.remove_other_shardings(output)
+
+
+def _failure(settings: GenerateSettings, faults: Mapping[str, str]) -> SpoofbenchError:
+    named = examples((f"{clip_id} ({cause})" for clip_id, cause in faults.items()), 10)
+    return SpoofbenchError(
+        f"{settings.generator.title} failed on {len(faults):,} clip(s): {named}. Mend the cause, "
+        "or set 'on_error: skip' to leave them out on the record."
+    )

@@ -1,0 +1,100 @@
+"""Speak a generator's manifest with a Piper voice. Run as a program, since Piper is under the GPL.
+
+usage: python -m spoofbench.vocoders.piper_speech VOICE.onnx MANIFEST OUT THREADS [SPEAKER]
+"""
+
+import csv
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+import onnxruntime
+import soundfile
+from onnx import TensorProto, helper
+from piper import PiperConfig, PiperVoice, SynthesisConfig
+
+# Enough for a sentence of a minute. A longer one reuses values.
+NOISE_VALUES = 1_000_003
+# Piper itself leaves none, which no reader does.
+PAUSE_SECONDS = 0.2
+
+
+def feed_noise(graph: onnx.GraphProto) -> list[str]:
+    """Turn each random node into an input, and give their names.
+
+    A session's own generator cannot be seeded again, so a clip would depend on those before it.
+    """
+    for name, value in (("zero", 0), ("one", 1), ("count", NOISE_VALUES)):
+        graph.initializer.append(helper.make_tensor(f"fed_{name}", TensorProto.INT64, [], [value]))
+    names: list[str] = []
+    nodes = []
+    for node in graph.node:
+        if node.op_type != "RandomNormalLike":
+            nodes.append(node)
+            continue
+        names.append(fed := f"fed_noise_{len(names)}")
+        graph.input.append(helper.make_tensor_value_info(fed, TensorProto.FLOAT, [NOISE_VALUES]))
+        nodes += [
+            helper.make_node("Size", node.input, [f"{fed}_size"]),
+            helper.make_node("Shape", node.input, [f"{fed}_shape"]),
+            helper.make_node("Range", ["fed_zero", f"{fed}_size", "fed_one"], [f"{fed}_range"]),
+            helper.make_node("Mod", [f"{fed}_range", "fed_count"], [f"{fed}_places"]),
+            helper.make_node("Gather", [fed, f"{fed}_places"], [f"{fed}_flat"]),
+            helper.make_node("Reshape", [f"{fed}_flat", f"{fed}_shape"], node.output),
+        ]
+    graph.ClearField("node")
+    graph.node.extend(nodes)
+    return names
+
+
+class SeededSession:
+    """An inference session whose noise comes from `rng`."""
+
+    def __init__(self, path: Path, threads: int) -> None:
+        model = onnx.load(path, load_external_data=False)
+        self.noise_names = feed_noise(model.graph)
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
+        self.session = onnxruntime.InferenceSession(
+            model.SerializeToString(), options, ["CPUExecutionProvider"]
+        )
+        self.rng = np.random.default_rng(0)
+
+    def run(self, outputs: None, inputs: dict[str, Any]) -> Any:
+        noise = {n: self.rng.standard_normal(NOISE_VALUES, np.float32) for n in self.noise_names}
+        return self.session.run(outputs, inputs | noise)
+
+
+def as_prose(text: str) -> str:
+    # Capitals would be spelt out, as in "US", and double brackets read as phonemes.
+    return " ".join((text.lower() if text.isupper() else text).replace("[", " ").split())
+
+
+def main(model: str, manifest: str, out: str, threads: str, speaker: str = "0") -> None:
+    try:
+        config = PiperConfig.from_dict(json.loads(Path(f"{model}.json").read_bytes()))
+        session = SeededSession(Path(model), int(threads))
+    except Exception as error:
+        sys.exit(f"{model} with its .json is no Piper voice ({error!r}). Fetch both again.")
+    if int(speaker) >= config.num_speakers:
+        sys.exit(f"The voice has {config.num_speakers} speaker(s), from 0. Lower 'speaker_id'.")
+    voice = PiperVoice(session=session, config=config)
+    choice = SynthesisConfig(speaker_id=int(speaker))
+    pause = np.zeros(round(PAUSE_SECONDS * config.sample_rate), np.int16)
+    with Path(manifest).open(encoding="utf-8", newline="") as file:
+        rows = list(csv.DictReader(file))
+    for number, row in enumerate(rows, start=1):
+        session.rng = np.random.default_rng(int(row["seed"]))
+        sentences = voice.synthesize(as_prose(row["text"]), choice)
+        if parts := [part for each in sentences for part in (pause, each.audio_int16_array)][1:]:
+            soundfile.write(
+                Path(out, f"{row['id']}.wav"), np.concatenate(parts), config.sample_rate
+            )
+        print(f"{number} of {len(rows)} clips")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
