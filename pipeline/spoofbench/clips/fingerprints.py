@@ -56,7 +56,7 @@ def labels_fingerprint(clips: "pd.DataFrame") -> str:
 
 def places_fingerprint(clips: "pd.DataFrame") -> str:
     """Of where each clip's audio is."""
-    return columns_fingerprint(clips, {"_file", CUT}.intersection(clips.columns))
+    return columns_fingerprint(clips, {"_file", "_row", CUT}.intersection(clips.columns))
 
 
 def check_unchanged(what: object, planned: object, found: object) -> None:

@@ -1,6 +1,6 @@
 """What every corpus is: its settings, its sources, and a way to list and load its clips."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
@@ -83,6 +83,10 @@ class Corpus(Settings):
     def list_clips(self, members: Sequence[Path]) -> Listing:
         """List the clips, given the member table of each of `sources()`. `where` comes later."""
         raise NotImplementedError
+
+    def prefetch(self, clips: Iterator[Mapping[str, Any]]) -> Iterator[Mapping[str, Any]]:
+        """The same rows for `load`, with whatever is cheaper to read for all of them at once."""
+        return clips
 
     def load(self, clip: Mapping[str, Any], max_seconds: float) -> "Recording":
         """Decode one row of the listing. Raises `UnreadableAudio`."""

@@ -86,7 +86,7 @@ def run(settings: IngestSettings, threads: int = 1) -> None:
     about: dict[str, Any] = {"failures": failures}
 
     def recordings() -> Iterator[tuple[dict[str, Any], Pcm]]:
-        loaded = loader.load_all(storage.iter_rows(rows), threads)
+        loaded = loader.load_all(settings.corpus.prefetch(storage.iter_rows(rows)), threads)
         for row, result in with_progress(loaded, len(rows), output):
             if isinstance(result, UnreadableAudio):
                 failures.append(describe_failure(row, result))
