@@ -12,7 +12,12 @@ from spoofbench.audit.cues import CUES
 from spoofbench.base.schema import BONAFIDE, SPEECH_CLASSES, SPOOF
 from spoofbench.scoring.metrics.detection import eer
 
-CUE_NAMES = {**CUES, "joins": "number of joins"}
+CUE_NAMES = {
+    **CUES,
+    "padded_share": "padding",
+    "joins": "number of joins",
+    "one_speaker": "change of speaker",
+}
 # A weaker cue is not called a leak, however many clips show it.
 LEAK_EER = 0.40
 # The family-wise false alarm rate, over all cues and classes of a split.
@@ -20,11 +25,17 @@ FALSE_ALARM_RATE = 0.01
 RULES = ("higher", "lower", "more extreme", "more typical")
 
 
-def find_shortcuts(clips: pd.DataFrame) -> list[dict[str, Any]]:
-    """One entry for each cue and each class that is set against the rest of the split."""
-    cues = [cue for cue in CUE_NAMES if cue in clips and clips[cue].notna().any()]
-    contrasts = _contrasts(clips)
-    trials = len(cues) * len(contrasts) * len(RULES)
+def cues_in(clips: pd.DataFrame) -> list[str]:
+    return [cue for cue in CUE_NAMES if cue in clips and clips[cue].notna().any()]
+
+
+def find_shortcuts(clips: pd.DataFrame, further_trials: int = 1) -> list[dict[str, Any]]:
+    """One entry for each cue and each class that is set against the rest of the split.
+
+    `further_trials` is the number of such searches that share the false alarm rate.
+    """
+    cues, contrasts = cues_in(clips), contrasts_of(clips)
+    trials = len(cues) * len(contrasts) * len(RULES) * further_trials
     return [
         {"target": target, "cue": cue, **_try_cue(values[inside], values[outside], trials)}
         for cue in cues
@@ -33,7 +44,7 @@ def find_shortcuts(clips: pd.DataFrame) -> list[dict[str, Any]]:
     ]
 
 
-def _contrasts(clips: pd.DataFrame) -> dict[str, tuple[NDArray[np.bool_], NDArray[np.bool_]]]:
+def contrasts_of(clips: pd.DataFrame) -> dict[str, tuple[NDArray[np.bool_], NDArray[np.bool_]]]:
     sides = {SPOOF: (clips["label"] == SPOOF, clips["label"] == BONAFIDE)}
     if "class_name" in clips:
         # Human against the rest is spoof against bona fide again.
@@ -54,6 +65,12 @@ def chance_floor(count: int, other_count: int, trials: int) -> float:
     return max(0.5 + spread * NormalDist().inv_cdf(FALSE_ALARM_RATE / trials), 0.0)
 
 
+def verdict_of(rate: float, floor: float) -> str:
+    if rate >= LEAK_EER:
+        return "none"
+    return "leak" if rate < floor else "unclear"
+
+
 def _try_cue(
     inside: NDArray[np.float64], outside: NDArray[np.float64], trials: int
 ) -> dict[str, Any]:
@@ -70,12 +87,7 @@ def _try_cue(
     ]
     best = int(np.argmin(rates))
     floor = chance_floor(len(inside), len(outside), trials)
-    if pooled.min() == pooled.max():
-        verdict = "constant"
-    elif rates[best] >= LEAK_EER:
-        verdict = "none"
-    else:
-        verdict = "leak" if rates[best] < floor else "unclear"
+    verdict = "constant" if pooled.min() == pooled.max() else verdict_of(rates[best], floor)
     return {
         "eer": float(rates[best]),
         "rule": RULES[best],

@@ -43,7 +43,10 @@ def generator_fingerprint(
         files = shard_fingerprint(
             (each["id"], each["_file"], each.get(CUT) or "") for each in heard
         )
-        total.update(seeds.canonical([files, row["speaker"], row.get("text") or ""]).encode())
+        places = [each.get("_row") for each in heard]
+        total.update(
+            seeds.canonical([files, places, row["speaker"], row.get("text") or ""]).encode()
+        )
     return total.hexdigest()
 
 
@@ -70,7 +73,7 @@ def labels_fingerprint(clips: "pd.DataFrame") -> str:
 
 def places_fingerprint(clips: "pd.DataFrame") -> str:
     """Of where each clip's audio is."""
-    return columns_fingerprint(clips, {"_file", CUT}.intersection(clips.columns))
+    return columns_fingerprint(clips, {"_file", "_row", CUT}.intersection(clips.columns))
 
 
 def check_unchanged(what: object, planned: object, found: object) -> None:

@@ -141,6 +141,13 @@ class Benchmark(Settings):
         return self.prepare.chain(seconds, self.hybrids is not None) if self.prepare else []
 
     @property
+    def splicing(self) -> Hybrids | None:
+        """`hybrids`, with what a recipe of `prepare` asks of spliced clips."""
+        if self.hybrids and self.prepare and self.prepare.recipe:
+            return self.hybrids.model_copy(update={"ends": "speech", "whole_level": True})
+        return self.hybrids
+
+    @property
     def banks(self) -> dict[str, BankCorpus]:
         given = {"noise": self.noise, "impulse_responses": self.impulse_responses}
         return {name: bank for name, bank in given.items() if bank}

@@ -138,6 +138,18 @@ class Hybrids(Settings):
     splice_controls: bool = Field(
         True, description="`false` leaves controls uncut, as in HAD: a join then tells the class."
     )
+    control_speakers: Literal["same", "matched"] = Field(
+        "same",
+        description="A control keeps to one speaker where it can, or changes speaker wherever a "
+        "hybrid in its place would.",
+    )
+    ends: Literal["quiet", "speech"] = Field(
+        "quiet", description="Where a spliced clip starts and ends. `prepare: fair` sets `speech`."
+    )
+    whole_level: bool = Field(
+        False,
+        description="Scale each finished clip to an RMS of `level_dbfs`. `prepare: fair` sets it.",
+    )
     seconds: tuple[PositiveFloat, PositiveFloat] = Field(
         (2.0, 3.0), description="Every spliced clip's length is drawn from this range."
     )

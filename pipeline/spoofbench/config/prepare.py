@@ -24,6 +24,9 @@ class Prepare(Settings):
         le=MAX_CLIP_SECONDS,
         description="The length of the recipe's excerpts. Default: 2, or a shorter `clip`'s.",
     )
+    cutoff_hz: float | None = Field(
+        None, ge=1000, description="The recipe's band limit. Default: 7/16 of the sample rate."
+    )
     version: Literal[1] = 1
     steps: list[AnyStep] = Field(
         [], description="In place of a recipe. `prepare: [...]` is short for this."
@@ -46,8 +49,8 @@ class Prepare(Settings):
     def _check(self) -> Self:
         if self.recipe and self.steps:
             raise ValueError("give a 'recipe' or 'steps', not both.")
-        if self.seconds and not self.recipe:
-            raise ValueError("'seconds' belongs to a recipe. Add 'recipe: fair'.")
+        if (self.seconds or self.cutoff_hz) and not self.recipe:
+            raise ValueError("'seconds' and 'cutoff_hz' belong to a recipe. Add 'recipe: fair'.")
         for step in self.steps:
             if step.needs or isinstance(step, Command):
                 raise ValueError(
@@ -62,7 +65,8 @@ class Prepare(Settings):
             return self.steps
         seconds = self.seconds or min(clip_seconds or FAIR_SECONDS, FAIR_SECONDS)
         excerpt = [] if spliced else [{"excerpt": {"seconds": seconds}}]
+        band_limit = {"band_limit": {"cutoff_hz": self.cutoff_hz}}
         # The filter follows the first gain, and so fills the gaps that a gain leaves between
         # sample values. Cutting and filtering change the mean and the level a little.
-        fair_1 = ["remove_offset", *excerpt, "level", "band_limit", "remove_offset", "level"]
+        fair_1 = ["remove_offset", *excerpt, "level", band_limit, "remove_offset", "level"]
         return list(map(parse_step, fair_1))

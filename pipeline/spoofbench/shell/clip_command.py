@@ -60,8 +60,8 @@ def run_over_clips(
     """Each row, in order, with what one run of the command made of it. No rows, no run.
 
     The clips wait on disk, so memory does not grow with their number. `job` is for messages.
-    `values` fill further placeholders. With `leave_out`, a clip whose audio is missing or unreadable
-    is no failure: that is called with its id and the cause.
+    `values` fill further placeholders. With `leave_out`, a clip whose audio is missing or
+    unreadable is no failure: that is called with its id and the cause.
     """
     with scratch_folder() as scratch:
         manifest, out = scratch / "manifest.csv", scratch / "out"

@@ -30,6 +30,11 @@ def run(settings: CheckSettings) -> None:
     if faults:
         notify(f"{benchmark}: leaving out {len(faults):,} clips:{list_failures(faults)}{root}")
     warnings = warnings_of(remarked, "corpus")
+    if short := len(failures) - len(faults):
+        warnings.append(
+            f"Warning: {short:,} clips are {TOO_SHORT}, and are left out; the audit lists them. "
+            "To keep more, shorten the excerpt, as in 'prepare: {recipe: fair, seconds: 1}'."
+        )
     announce(benchmark, warnings)
     excluded = [{key: failure[key] for key in ("id", "split", "reason")} for failure in failures]
     notes = storage.read_about(layout.index(benchmark))["notes"] + warnings

@@ -47,7 +47,7 @@ class Generation:
         )
 
     def _sources(self, rows: list[Row]) -> Iterator[tuple[Row, Pcm, dict[str, Any]]]:
-        for row in rows:
+        for row in self.settings.corpus.prefetch(iter(rows)):
             try:
                 yield row, *self._load(row)
             except UnreadableAudio as cause:

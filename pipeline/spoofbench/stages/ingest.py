@@ -41,10 +41,9 @@ class Loader:
         remarks: set[str] = set()
         settings, rate = self.settings, self.settings.sample_rate
         samples, columns = self._recording(row, remarks)
+        if not settings.prepare:
+            self._check_croppable(samples)
         if row["_vocoder"]:
-            # Before the work of vocoding, and so that a copy goes where its original does.
-            if not settings.prepare:
-                self._check_croppable(samples)
             vocoder = VOCODERS.load(row["_vocoder"])
             rng = seeds.generator(settings.seed, row["id"], "vocoder")
             samples, copy_gain = quantise(vocoder.resynthesise(to_float(samples), rate, rng))
@@ -56,7 +55,6 @@ class Loader:
             columns |= done
             if any(isinstance(step, RemoveOffset) for step in settings.prepare):
                 remarks.discard(OFFSET)
-        if settings.prepare or not row["_vocoder"]:
             self._check_croppable(samples)
         return samples, columns, set() if row["_vocoder"] else remarks
 
@@ -121,7 +119,8 @@ def run(settings: IngestSettings, threads: int = 1) -> None:
     about: dict[str, Any] = {"failures": failures}
 
     def recordings() -> Iterator[tuple[dict[str, Any], Pcm]]:
-        loaded = loader.load_all(_with_generated(settings, storage.iter_rows(rows)), threads)
+        fetched = settings.corpus.prefetch(storage.iter_rows(rows))
+        loaded = loader.load_all(_with_generated(settings, fetched), threads)
         for row, result in with_progress(loaded, len(rows), output):
             if isinstance(result, UnreadableAudio):
                 failures.append(describe_failure(row, result))

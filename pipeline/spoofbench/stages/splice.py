@@ -1,13 +1,14 @@
 """Build one shard of spliced clips from all the recordings of its split."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import Any
 
 from spoofbench.audio.pcm import Pcm
 from spoofbench.base import seeds
 from spoofbench.base.errors import SpoofbenchError, examples
 from spoofbench.base.progress import with_progress
-from spoofbench.base.schema import HYBRID
+from spoofbench.base.schema import FORMAT_COLUMNS, HYBRID
 from spoofbench.clips.hybrids.compose import Composer
 from spoofbench.clips.hybrids.template import spliced_ids
 from spoofbench.stages.settings.splits import SpliceSettings
@@ -17,6 +18,12 @@ from spoofbench.store.index import read_index
 from spoofbench.store.pcm_store import STORE_COLUMNS, write_store
 
 DONOR_COLUMNS = ["id", "speaker", "attack", "class_id", "_original"]
+
+
+def _formats(stores: Iterable[Path]) -> dict[str, tuple[Any, ...]]:
+    """Release 1's stores do not say."""
+    rows = (row for store in stores for row in storage.iter_rows(storage.read_table(store)))
+    return {row["id"]: tuple(map(row.get, FORMAT_COLUMNS)) for row in rows}
 
 
 def run(settings: SpliceSettings) -> None:
@@ -30,9 +37,14 @@ def run(settings: SpliceSettings) -> None:
     shards = layout.shard_names(layout.shard_count(settings.shard))
     index = read_index(benchmark, split)
     donors = read_donors(layout.sources(benchmark, split, name) for name in shards)
+    # Only with generators is `voice` a column of ours.
+    voices = index["voice" if "_generator" in index.column_names else "speaker"]
+    formats = _formats(layout.sources(benchmark, split, name) for name in shards)
     clips = {
         row["id"]: {**row, "_row": number}
-        for number, row in enumerate(index.select(DONOR_COLUMNS).to_pylist())
+        for number, row in enumerate(
+            index.select(DONOR_COLUMNS).append_column("_voice", voices).to_pylist()
+        )
         if row["id"] in donors
     }
     already_spliced = [row["id"] for row in clips.values() if row["class_id"] == HYBRID]
@@ -58,6 +70,7 @@ def run(settings: SpliceSettings) -> None:
             # The corpus's further columns are those of the first segment's source.
             (first,) = index.slice(row["_row"], 1).to_pylist()
             carried = {f"corpus_{k}" if k in STORE_COLUMNS else k: v for k, v in first.items()}
+            carried |= dict(zip(FORMAT_COLUMNS, formats[first["id"]], strict=True))
             yield {k: v for k, v in {**carried, **row}.items() if not k.startswith("_")}, samples
 
     write_store(output, recordings())

@@ -118,7 +118,7 @@ def _generator_fingerprints(
 ) -> dict[tuple[str, str], str]:
     if not benchmark.generators:
         return {}
-    read = ["id", "speaker", "text", "_file", CUT, "_generator", "_reference"]
+    read = ["id", "speaker", "text", "_file", "_row", CUT, "_generator", "_reference"]
     rows = {row["id"]: row for row in clips.filter(read).fillna("").to_dict("records")}
     spoofs: dict[tuple[str, str], list[dict[str, str]]] = {
         (generator.name, shard): [] for generator in benchmark.generators for shard in shards

@@ -93,7 +93,7 @@ class SplitPlanner:
 
     def _plan_hybrids(self) -> None:
         benchmark = self.benchmark
-        if not benchmark.hybrids:
+        if not (hybrids := benchmark.splicing):
             return
         inputs = [self._plan_donors("splice", self.sources), *self.unscanned_index]
         for shard, table in self.stores.items():
@@ -101,7 +101,7 @@ class SplitPlanner:
                 benchmark=self.name,
                 split=self.split,
                 shard=shard,
-                hybrids=benchmark.hybrids,
+                hybrids=hybrids,
                 sample_rate=benchmark.sample_rate,
                 seed=self.seed,
                 depends_on=recipe_of({"classes": benchmark.classes, "labels": self.scan.table}),
@@ -213,7 +213,7 @@ class SplitPlanner:
         preparation = benchmark.preparation
         optional = {
             "classes": benchmark.hybrids and benchmark.classes,
-            "hybrids": benchmark.hybrids,
+            "hybrids": benchmark.splicing,
             "clip": benchmark.clip,
             "prepare": locked_chain(preparation),
             "command_files": self.generator_files | self.renderer(condition).files,

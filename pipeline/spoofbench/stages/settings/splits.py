@@ -30,6 +30,7 @@ class DonorsSettings(OfBenchmark):
 
 class SpliceSettings(OfShard):
     stage = "splice"
+    version = 2
 
     hybrids: Hybrids
     sample_rate: int
