@@ -14,6 +14,7 @@ benchmarks:
       #   train: experiments/baseline/train_en.csv
       #   test: experiments/baseline/test_all.csv
     # limit: {per_class: 1000}      # try it first on this many bona fide clips and spoofs
+    prepare: [band_limit]           # its files are at 16, 24 and 48 kHz, and resampling leaves an edge
     conditions:
       - clean
     slices: [generator, model, language, speaker_seen]
@@ -27,6 +28,7 @@ benchmarks:
       kind: asvspoof2019_la
       # path: /data/ASVspoof2019
     # limit: {per_class: 1000}
+    prepare: [band_limit]           # the same, since each model is scored on both
 
 detectors:
   - name: lfcc_gmm                  # a baseline: one model a corpus, each scored on both

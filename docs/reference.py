@@ -8,10 +8,12 @@ from pydantic_core import to_jsonable_python
 
 from spoofbench.base.registry import BANKS, SPEECH, STEPS
 from spoofbench.config.benchmark import Benchmark
-from spoofbench.config.clips import ClassMap, Clip, Hybrids, Pattern
+from spoofbench.config.clips import ClassMap, Clip, Hybrids, Pattern, SplitBy
 from spoofbench.config.detectors import Detector, Resources
 from spoofbench.config.exports import Export
 from spoofbench.config.features import FeatureSet
+from spoofbench.config.generators import Generator
+from spoofbench.config.prepare import Prepare
 from spoofbench.config.report import Report
 from spoofbench.config.root import Config
 from spoofbench.config.scoring import Scoring
@@ -21,6 +23,9 @@ PAGE = Path(__file__).with_name("config-keys.md")
 BLOCKS = {
     "Top level": Config,
     "`benchmarks`": Benchmark,
+    "`split_by`": SplitBy,
+    "`generators`": Generator,
+    "`prepare`": Prepare,
     "`clip`": Clip,
     "`features`": FeatureSet,
     "`classes`": ClassMap,

@@ -99,3 +99,9 @@ class Encoder:
             yield from (
                 self.model(**inputs, output_hidden_states=True).hidden_states[self.layer].cpu()
             )
+
+    def all_layers(self, clips: Iterable[Audio]) -> Iterator[list[torch.Tensor]]:
+        """Each clip's embeddings in every layer up to the encoder's own."""
+        for inputs in model_inputs(self.extractor, clips, 1):
+            states = self.model(**inputs, output_hidden_states=True).hidden_states
+            yield [state[0].cpu() for state in states[: self.layer + 1]]

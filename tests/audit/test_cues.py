@@ -39,8 +39,9 @@ def test_bandwidth_finds_a_low_pass_filter(rate, cutoff):
 
 @given(arrays(np.int16, integers(0, 1500)))
 def test_any_clip_has_finite_cues(samples):
-    duration, leading, trailing, level, bandwidth = cues.measure(samples, RATE)
+    duration, leading, trailing, level, bandwidth, offset = cues.measure(samples, RATE)
     assert 0 <= leading <= duration
     assert 0 <= trailing <= duration
     assert cues.SILENT_DBFS <= level <= 0
+    assert cues.LEAST_OFFSET_DB <= offset <= 1e-9
     assert 0 <= bandwidth <= RATE / 2

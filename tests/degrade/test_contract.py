@@ -15,7 +15,7 @@ from spoofbench.base.registry import CODERS, STEPS
 from spoofbench.base.schema import MANIFEST_COLUMNS
 from spoofbench.config.conditions import expand_conditions, parse_step
 from support.channels import degrade, hiss, voice
-from support.step_cases import CASES, PROCESS_CASES, resources
+from support.step_cases import CASES, EVERY_CASE, PROCESS_CASES, resources
 
 every_case = pytest.mark.parametrize("name", CASES)
 # Additive noise has tests of its own for the extremes.
@@ -28,14 +28,14 @@ def context(tmp_path_factory):
 
 
 def test_every_step_and_codec_has_a_case():
-    steps = [parse_step(written) for written in (CASES | PROCESS_CASES).values()]
+    steps = [parse_step(written) for written in EVERY_CASE.values()]
     assert {step.key for step in steps} == set(STEPS)
     assert {step.name for step in steps if step.key == "codec"} == set(CODERS)
 
 
-@pytest.mark.parametrize("name", CASES | PROCESS_CASES)
+@pytest.mark.parametrize("name", EVERY_CASE)
 def test_settings_survive_json_and_give_the_name(name):
-    step = parse_step((CASES | PROCESS_CASES)[name])
+    step = parse_step(EVERY_CASE[name])
     again = parse_step({step.key: json.loads(json.dumps(step.as_json()))})
     assert again == step
     assert json.dumps(again.as_json()) == json.dumps(step.as_json())
@@ -136,6 +136,7 @@ def test_the_manual_has_valid_examples_and_names_every_setting_and_column(contex
     assert examples
     for example in examples:
         assert len(expand_conditions(yaml.safe_load(example)["conditions"])) > 1
+    manual += (Path(__file__).parents[2] / "docs" / "fair-test-sets.md").read_text()
     for written in (*CASES.values(), PROCESS_CASES["command"]):
         step = parse_step(written)
         words = {step.key, *step.as_json(), *degrade(written, hiss(2000), **context)[1]}

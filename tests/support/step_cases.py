@@ -62,6 +62,8 @@ CASES = {
     "gain_m10db": {"gain": {"gain_db": -10}},
     "gain_30db": {"gain": {"gain_db": 30}},
     "trim_30db": "trim",
+    "level_m28dbfs": "level",
+    "band_limit": "band_limit",
     "add_gaussian_snr": {"audiomentations": {"name": "AddGaussianSNR"}},
 }
 # These start processes, so they have tests of their own, on batches.
@@ -74,6 +76,9 @@ SYSTEM_CODECS = {
 }
 COPY = "tail -n +2 {manifest} | while IFS=, read -r id path _; do cp $path {out}/$id.wav; done"
 PROCESS_CASES = {**SYSTEM_CODECS, "command": {"command": {"run": COPY}}}
+# These may refuse a short clip or leave it as it is, and are tested with `prepare`.
+PREPARING_CASES = {"excerpt_2s": "excerpt", "remove_offset": "remove_offset"}
+EVERY_CASE = CASES | PROCESS_CASES | PREPARING_CASES
 SUITE = {each["name"]: each["chain"] for each in expand_conditions([{"suite": "robust_1"}])[1:]}
 
 

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from spoofbench.audit.shortcuts import chance_floor, contrasts_of, cues_in, verdict_of
 from spoofbench.base import seeds
-from spoofbench.base.schema import RESAMPLING_UNIT, UNKNOWN
-from spoofbench.scoring.evaluate.summary import summarise
+from spoofbench.base.schema import BONAFIDE, RESAMPLING_UNIT, SPOOF, UNKNOWN
+from spoofbench.scoring.evaluate.summary import score_arrays
 
 FOLDS = 5
 FEWEST_CLIPS, MOST_CLIPS = 20, 2500
@@ -38,12 +38,15 @@ def _baseline(clips: pd.DataFrame, inside: Mask, outside: Mask, trials: int) -> 
     groups, by_speaker = _groups(speakers, truth)
     cues = cues_in(sample)
     scores = held_out_scores(sample[cues].fillna(0).to_numpy(np.float64), truth, groups, rng)
-    figures = summarise(scores, truth, speakers=groups.astype(str), bootstrap=RESAMPLES)
+    labels = np.where(truth, SPOOF, BONAFIDE)
+    figures = score_arrays(
+        labels, scores, "spoof", speakers=groups.astype(str), bootstrap=RESAMPLES
+    )
     floor = max(0.5 - WIDENING * (0.5 - chance_floor(*map(len, chosen), trials)), 0.0)
     eer = figures["eer"]
     return {
         "eer": eer,
-        "interval": figures["intervals"]["eer"],
+        "interval": figures["intervals"].get("eer"),
         "chance_floor": floor,
         "verdict": verdict_of(eer, floor),
         "folds_by": "speaker" if by_speaker else "clip",

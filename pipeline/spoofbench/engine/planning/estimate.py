@@ -10,11 +10,14 @@ from spoofbench.config.benchmark import Benchmark
 from spoofbench.corpora.corpus import Corpus, Source
 from spoofbench.corpora.locations import WHOLE_FILE
 from spoofbench.corpora.sources import Archive
+from spoofbench.degrade.excerpt import Excerpt
 from spoofbench.degrade.step import Step
 from spoofbench.engine.planning.scan import SplitScan
 
 # CPU milliseconds for a second of 16 kHz audio, on the machine of docs/performance.md.
 INGEST_MS, RENDER_MS, FEATURE_MS, VOCODER_MS = 0.7, 0.35, 0.6, 25.0
+# A command's cost is not known, and is taken as Piper's.
+GENERATOR_MS = {"piper": 80.0, "builtin": 100.0, "command": 80.0}
 STEP_MS = {"noise": 0.15, "mixed": 0.15, "codec": 6.0, "audiomentations": 5.0}
 OTHER_STEP_MS = 0.7
 FLAC_BYTES_PER_SAMPLE = 1.35
@@ -66,13 +69,19 @@ def _mean_seconds(corpus: Corpus, scan: SplitScan) -> float:
     return sum(lengths) / len(lengths) if lengths else corpus.typical_seconds
 
 
+def excerpt_seconds(benchmark: Benchmark) -> float | None:
+    """The length that `prepare` cuts every recording to, if it does."""
+    lengths = (step.seconds for step in benchmark.preparation if isinstance(step, Excerpt))
+    return min(lengths, default=None)
+
+
 def clip_seconds(benchmark: Benchmark, split: str, scan: SplitScan) -> float:
     """Of the clips that a detector hears."""
     if benchmark.clip:
         return benchmark.clip.seconds
     if benchmark.hybrids:
         return sum(benchmark.hybrids.seconds) / 2
-    return _mean_seconds(benchmark.corpus_of(split), scan)
+    return excerpt_seconds(benchmark) or _mean_seconds(benchmark.corpus_of(split), scan)
 
 
 def stored_clips(benchmark: Benchmark, scan: SplitScan) -> int:
@@ -102,9 +111,14 @@ def estimate(benchmark: Benchmark, scans: dict[str, SplitScan], keep_audio: bool
     rate = benchmark.sample_rate
     for split, scan in scans.items():
         clips, seconds = scan.clips, _mean_seconds(benchmark.corpus_of(split), scan)
-        vocoded = len(benchmark.vocoders) / (1 + len(benchmark.vocoders))
-        milliseconds = clips * seconds * (INGEST_MS + vocoded * VOCODER_MS)
-        total.disk["decoded sources"] += round(clips * seconds * rate * 2)
+        vocoded = len(benchmark.vocoders) * VOCODER_MS
+        generated = sum(GENERATOR_MS[generator.kind] for generator in benchmark.generators)
+        originals = clips * seconds / (1 + len(benchmark.copies))
+        milliseconds = clips * seconds * INGEST_MS + originals * (vocoded + generated)
+        seconds = excerpt_seconds(benchmark) or seconds
+        milliseconds += clips * seconds * OTHER_STEP_MS * len(benchmark.preparation)
+        stored_seconds = clips * seconds + originals * len(benchmark.generators)
+        total.disk["decoded sources"] += round(stored_seconds * rate * 2)
         if hybrids := benchmark.hybrids:
             clips = stored_clips(benchmark, scan)
             seconds = sum(hybrids.seconds) / 2

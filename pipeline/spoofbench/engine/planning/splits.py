@@ -11,7 +11,7 @@ from spoofbench.config.benchmark import Benchmark
 from spoofbench.config.conditions import Condition, locked_chain
 from spoofbench.degrade.command import Command
 from spoofbench.engine.planning.builder import Builder
-from spoofbench.engine.planning.estimate import FEATURE_MS, chain_ms
+from spoofbench.engine.planning.estimate import FEATURE_MS, chain_ms, excerpt_seconds
 from spoofbench.engine.planning.generators import command_files
 from spoofbench.engine.planning.scan import SplitScan
 from spoofbench.engine.planning.sources import as_locked, recipe_of, source_settings
@@ -59,7 +59,7 @@ class SplitPlanner:
         self.listing = [layout.index(self.name), layout.exclusions(self.name)]
         # A user's own labels have a fingerprint a split, so an edit spares the other splits' jobs.
         self.unscanned_index = [] if scan.audio else [layout.index(self.name)]
-        seconds = benchmark.clip.seconds if benchmark.clip else None
+        seconds = benchmark.clip.seconds if benchmark.clip else excerpt_seconds(benchmark)
         typical = seconds or benchmark.corpus_of(split).typical_seconds
         self.clip_seconds = typical
         self.shard_seconds = scan.clips / len(scan.shards) * typical

@@ -3,10 +3,13 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from spoofbench.audit.baseline import FEWEST_CLIPS, FOLDS
+from spoofbench.audit.contents import MOST_EXAMPLES
 from spoofbench.audit.findings import SHARED_THINGS
+from spoofbench.audit.leaks import FORMAT_NAMES, leaks_in, values_text
 from spoofbench.audit.shortcuts import CUE_NAMES, FALSE_ALARM_RATE, LEAK_EER
 from spoofbench.audit.snr import TOLERANCE_DB
-from spoofbench.base.schema import LABELS, SPOOF
+from spoofbench.base.schema import CLEAN, LABELS, SPOOF
 from spoofbench.report.blocks import Block, Cell, Number, Table, Text, count
 from spoofbench.report.colours import error_shade
 
@@ -23,6 +26,7 @@ UNITS = {
     "trailing_silence_s": "s",
     "level_dbfs": "dBFS",
     "bandwidth_hz": "Hz",
+    "offset_db": "dB",
 }
 
 
@@ -46,13 +50,22 @@ def audit_section(audit: Audit) -> Iterator[Block]:
         if entries := audit["splits"][split]["shortcuts"]:
             leaks = any(entry["verdict"] == "leak" for entry in entries)
             yield _shortcuts(split, entries, folded=split != "test" and not leaks)
+        yield from _baselines(split, audit["splits"][split])
+        if formats := audit["splits"][split]["formats"]:
+            yield _formats(split, formats)
     yield _overlaps(audit)
     for split, found in reversed(audit["splits"].items()):
         if found["snr"]:
             yield _snr(split, found["snr"])
     if clips := audit["excluded"]["clips"]:
         rows = [[clip["id"], clip["split"], clip["reason"]] for clip in clips]
-        yield Table(["excluded"], "Excluded clips", ["Id", "Split", "Reason"], rows)
+        yield Table(
+            ["excluded"],
+            "Excluded clips",
+            ["Id", "Split", "Reason"],
+            rows,
+            folded=len(rows) > MOST_EXAMPLES,
+        )
     else:
         yield Text("No clip was excluded.")
 
@@ -84,6 +97,73 @@ def _shortcuts(split: str, entries: list[Audit], folded: bool) -> Table:
         f"A leak is an EER under {100 * LEAK_EER:g} % and under the chance floor, which useless "
         f"cues pass in about {100 * FALSE_ALARM_RATE:g} % of splits of this size.",
         folded=folded,
+    )
+
+
+def baseline_number(entry: Audit) -> Number:
+    low, high = entry["interval"] or (None, None)
+    return Number(entry["eer"], low=low, high=high, shade=error_shade(entry["eer"]))
+
+
+def shortcut_baseline(audit: Audit) -> Audit | None:
+    """The figure that stands beside the detectors': the label, in the clean test split."""
+    entries = audit["splits"].get("test", {}).get("baselines", [])
+    return next((entry for entry in entries if entry["target"] == SPOOF), None)
+
+
+def _baselines(split: str, found: Audit) -> Iterator[Block]:
+    rows: list[list[Cell]] = []
+    checks = [{**found, "condition": CLEAN}, *found["conditions"]]
+    for checked in checks:
+        for entry in checked["baselines"]:
+            cues = [each for each in checked["shortcuts"] if each["target"] == entry["target"]]
+            best = min(cues, key=lambda each: each["eer"])
+            rows.append(
+                [
+                    checked["condition"],
+                    entry["target"],
+                    baseline_number(entry),
+                    Number(entry["chance_floor"]),
+                    VERDICTS[entry["verdict"]],
+                    CUE_NAMES[best["cue"]] + " (LEAK)" * (best["verdict"] == "leak"),
+                    Number(best["eer"]),
+                    entry["folds_by"],
+                    count(entry["n"] + entry["n_others"]),
+                ]
+            )
+    if rows:
+        columns = ["Condition", "Class", "EER (%)", "Chance floor (%)", "Verdict"]
+        leaks = any(leaks_in([*each["baselines"], *each["shortcuts"]]) for each in checks)
+        yield Table(
+            ["shortcut_baseline", split],
+            f"The shortcut baseline, from all cues together: {split}",
+            [*columns, "Best single cue", "Its EER (%)", "Folds by", "Clips"],
+            rows,
+            f"Boosted trees on the cues alone, in {FOLDS}-fold cross-validation within the split. "
+            "A detector that does no better may hear nothing else. Degraded conditions are "
+            "checked on a sample. The interval is of the held-out scores, without refitting.",
+            folded=split != "test" and not leaks,
+        )
+    elif found["shortcuts"] and split == "test":
+        yield Text(f"The shortcut baseline needs {FEWEST_CLIPS} test clips of each class.")
+
+
+def _formats(split: str, entries: list[Audit]) -> Table:
+    rows: list[list[Cell]] = [
+        [
+            FORMAT_NAMES[entry["column"]],
+            *(values_text(entry["counts"][label]) for label in LABELS),
+            "yes" if entry["differs"] else "no",
+        ]
+        for entry in entries
+    ]
+    return Table(
+        ["formats", split],
+        f"Formats of the source files: {split}",
+        ["What", "Bona fide", "Spoof", "Differs by class"],
+        rows,
+        "As they were decoded; what a file went through earlier does not show.",
+        folded=split != "test" or not any(entry["differs"] for entry in entries),
     )
 
 

@@ -8,6 +8,7 @@ from spoofbench.base.registry import VOCODERS
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.config.conditions import Condition
 from spoofbench.config.root import Config
+from spoofbench.corpora.corpus import Corpus
 from spoofbench.report.blocks import Block, Text
 from spoofbench.report.results import BenchmarkResults
 from spoofbench.scoring.evaluate.sweeps import snr_sweeps
@@ -80,12 +81,30 @@ def methods(
         yield Text(" ".join(_scoring(config, every)), about="Scoring")
 
 
+def _credited(corpus: Corpus) -> str:
+    """Its title, with the citation and licence that the config gives a user's own corpus."""
+    ours, given = corpus.about, corpus.credit
+    notes = [given.citation] * (given.citation != ours.citation)
+    notes += [f"licence: {given.licence}"] * (given.licence != ours.licence)
+    return f"'{given.title}'" + (f" ({'; '.join(notes)})" if notes else "")
+
+
+def _preparation(benchmark: Benchmark, audit: Audit) -> Iterator[str]:
+    if not (prepare := benchmark.prepare) or not benchmark.preparation:
+        return
+    steps = listed(list(dict.fromkeys(step.describe() for step in benchmark.preparation)), "; ")
+    recipe = f" (the recipe '{prepare.recipe}', version {prepare.version})" * bool(prepare.recipe)
+    yield f"Every recording, whatever its label, was first prepared{recipe} by {steps}."
+    if short := sum(audit["excluded"]["too_short"].values()):
+        yield f"{short:,} recording(s) were too short for that, and were left out."
+
+
 def _speech(benchmark: Benchmark, audit: Audit) -> Iterator[str]:
     sizes = listed([f"{found['clips']:,} {split}" for split, found in audit["splits"].items()])
     training = benchmark.train_corpus
-    source = f" (training split: {training.about.title})" if training else ""
+    source = f" (training split: {_credited(training)})" if training else ""
     khz = benchmark.sample_rate / 1000
-    yield f"The speech was taken from '{benchmark.corpus.about.title}'{source}, at {khz:g} kHz."
+    yield f"The speech was taken from {_credited(benchmark.corpus)}{source}, at {khz:g} kHz."
     if any(corpus.about.synthetic for corpus in benchmark.corpora):
         yield "It is synthetic: no person was recorded."
     if getattr(benchmark.corpus, "cut", None):
@@ -95,25 +114,31 @@ def _speech(benchmark: Benchmark, audit: Audit) -> Iterator[str]:
     if where := benchmark.corpus.where:
         kept = [f"{column} ({', '.join(values)})" for column, values in where.items()]
         yield f"The corpus was filtered by {listed(kept)}."
-    if shares := benchmark.split_by_speaker:
+    if shares := benchmark.split_shares:
         total = sum(shares.values())
         parts = [f"{100 * share / total:.0f} % {split}" for split, share in shares.items()]
-        yield f"Speakers were divided into {listed(parts)}."
+        column = benchmark.split_column
+        what = "Speakers" if column == "speaker" else f"The values of '{column}'"
+        yield f"{what} were divided into {listed(parts)}."
     if any(isinstance(benchmark.sample_of(split), int) for split in audit["splits"]):
         yield "A seeded sample of the corpus, stratified by attack, was used."
     yield balanced_sample(benchmark, audit)
     if benchmark.vocoders:
         vocoders = [VOCODERS.load(name).description for name in benchmark.vocoders]
         yield f"Each bona fide clip was also vocoded into a spoof, by {listed(vocoders, '; ')}."
+    if benchmark.generators:
+        made = listed([generator.describe() for generator in benchmark.generators], "; ")
+        yield f"A spoof of each bona fide clip was made, in the same split, by each of: {made}."
+    yield from _preparation(benchmark, audit)
     yield f"The benchmark has {sizes} clips."
-    if excluded := audit["excluded"]["count"]:
+    if excluded := audit["excluded"]["count"] - sum(audit["excluded"]["too_short"].values()):
         yield f"{excluded:,} unusable clip(s) were excluded."
     if clip := benchmark.clip:
         yield (
             f"Every clip lasts {clip.seconds:g} s: {CROPS[clip.crop]}, and shorter ones were "
             f"{PADS[clip.pad]}."
         )
-    elif not benchmark.hybrids:
+    elif not benchmark.hybrids and not benchmark.preparation:
         yield "Utterances were kept whole."
 
 
@@ -123,7 +148,7 @@ def _classes(benchmark: Benchmark) -> Iterator[str]:
         parts = [f"{listed(values)} as {role}" for role, values in roles.items() if values]
         yield f"Bona fide clips count as human and, by {classes.column}, {'; '.join(parts)}."
         yield stand_ins(benchmark)
-    if hybrids := benchmark.hybrids:
+    if hybrids := benchmark.splicing:
         shortest, longest = hybrids.seconds
         patterns = listed([pattern.pattern for pattern in hybrids.patterns])
         yield (
@@ -132,6 +157,12 @@ def _classes(benchmark: Benchmark) -> Iterator[str]:
             f"{hybrids.level_dbfs:g} dBFS. As a control, {listed(hybrids.controls)} speech was "
             "spliced in the same way within its class."
         )
+        if hybrids.control_speakers == "matched":
+            yield "Controls changed speaker wherever a hybrid in their place would have."
+        if hybrids.ends == "speech":
+            yield "Every spliced clip starts and ends in speech."
+        if hybrids.whole_level:
+            yield f"Each was then scaled to an RMS level of {hybrids.level_dbfs:g} dBFS."
 
 
 def _conditions(benchmark: Benchmark, audit: Audit) -> Iterator[str]:
@@ -153,7 +184,7 @@ def _conditions(benchmark: Benchmark, audit: Audit) -> Iterator[str]:
     for name, bank in audit["banks"].items():
         apart = not bank["pools"][SHARED_POOL] and not bank["in_both_pools"]
         pools = "disjoint" if apart else "shared"
-        title = benchmark.banks[name].about.title
+        title = benchmark.banks[name].credit.title
         kind = name.replace("_", " ").capitalize()
         if apart or "train" in audit["splits"]:
             yield f"{kind} came from '{title}', with {pools} test and training recordings."

@@ -1,0 +1,98 @@
+"""Each cure that the audit names is applied as it is written, and must remove its leak."""
+
+import re
+
+import numpy as np
+import pytest
+import soundfile
+import yaml
+
+from spoofbench.store import layout, storage
+from support.clips import manifest, voice
+from support.generated import config_of
+from support.report_pages import burst, write_corpus
+from support.runs import run_in_process
+
+
+def warnings(**settings):
+    run_in_process(
+        config_of(**settings) | {"scoring": {"quality_clips": 0}}, [str(layout.audit("b"))]
+    )
+    findings = storage.read_json(layout.audit("b"))["findings"]
+    return [each["text"] for each in findings if each["kind"] == "warning"]
+
+
+def prescribed(text):
+    """The first setting that a finding quotes, as keys of a benchmark."""
+    setting, block = re.search(r"'(\w+: .*?)'(?: under '(\w+)')?", text).groups()
+    return {block: yaml.safe_load(setting)} if block else yaml.safe_load(setting)
+
+
+def write_classes(spoof, count=19):
+    rng = np.random.default_rng(0)
+    rows = [{"audio": burst(rng, cutoff=8000), "label": "bonafide"} for _ in range(count)]
+    write_corpus(rows + [{"audio": spoof(rng), "label": "spoof"} for _ in range(count)])
+
+
+@pytest.mark.parametrize(
+    ("cue", "spoof"),
+    [
+        ("level", lambda rng: burst(rng, level=0.01, cutoff=8000)),
+        ("bandwidth", lambda rng: burst(rng, cutoff=3800)),
+        ("constant offset", lambda rng: burst(rng, cutoff=8000) + 0.0015),
+    ],
+)
+def test_a_cue_goes_with_its_cure(workdir, cue, spoof):
+    write_classes(spoof)
+    (text,) = warnings()
+    assert f"from {cue} alone" in text
+    assert not [each for each in warnings(**prescribed(text)) if cue in each]
+
+
+def test_padding_of_one_class_is_a_cue(workdir):
+    write_classes(lambda rng: burst(rng, seconds=0.3, cutoff=8000))
+    assert any("from padding alone" in text for text in warnings(clip={"seconds": 0.4}))
+    assert warnings(clip={"seconds": 0.4}, prepare={"recipe": "fair", "seconds": 0.1}) == []
+
+
+def test_formats_that_differ_by_class(workdir):
+    write_classes(burst, count=3)
+    for number in (3, 4, 5):
+        stereo = np.random.default_rng(number).normal(0, 0.1, (9000, 1)).repeat(2, axis=1)
+        soundfile.write(f"clips/c00{number}.wav", stereo, 22_050, "ULAW")
+    rate, channels, codec = warnings()
+    assert "sample rate: bona fide 16000 (3 clips); spoof 22050 (3 clips)" in rate
+    assert "bona fide pcm_s16le (3 clips); spoof pcm_mulaw (3 clips)" in codec
+    corpus = {"kind": "table", "path": "clips.csv", **prescribed(channels)}
+    assert warnings(corpus=corpus, **prescribed(rate)) == [codec]
+
+
+def test_a_condition_that_makes_a_leak(workdir):
+    """At one level, the class with more of its power below the cutoff comes out louder."""
+    write_classes(lambda rng: np.convolve(burst(rng, cutoff=8000), [0.6, 0.4]))
+    lowpass = {"lowpass": {"cutoff_hz": 2000}}
+    (text,) = warnings(prepare="level", conditions=[lowpass])
+    assert "level gives the label away after lowpass_2000hz" in text and "step 'level'" in text
+    assert warnings(prepare="level", conditions=[{"chain": [lowpass, "level"]}]) == []
+
+
+def test_a_change_of_speaker_in_hybrids_alone(workdir):
+    rows = [
+        {"audio": voice(n, 0.6), "label": "bonafide", "speaker": f"s{n % 12}"}
+        | ({"label": "spoof", "speaker": f"voice{n % 4}", "attack": "tts"} if n % 2 else {})
+        for n in range(72)
+    ]
+    write_corpus(rows)
+    hybrids = {"patterns": ["human+generated", "generated+human"], "seconds": [0.3, 0.4]}
+    settings = {"classes": {"generated": "tts"}, "prepare": "fair"}
+    (text,) = (t for t in warnings(hybrids=hybrids, **settings) if "speaker alone" in t)
+    assert "the class 'hybrid' (0.0 % EER)" in text
+
+    clips = manifest("clean")
+    by_human = clips["pattern"].str.contains("human")
+    assert clips["resampling_unit"][by_human].str.startswith("s").all()
+    assert clips["resampling_unit"][~by_human].is_unique
+
+    cured = warnings(hybrids=hybrids | prescribed(text)["hybrids"], **settings)
+    assert not manifest("clean")["one_speaker"].any()
+    assert not [text for text in cured if re.search("speaker|level|silence|duration", text)]

@@ -1,0 +1,35 @@
+import pandas as pd
+import pytest
+
+from spoofbench.base.errors import SpoofbenchError
+from spoofbench.clips.splitting import split_by
+from support.clips import manifest, voice
+from support.generated import config_of
+from support.report_pages import write_corpus
+from support.runs import run_in_process
+
+HALVES = {"train": 1, "test": 1}
+
+
+def test_a_sentence_stays_in_one_split_however_it_is_written():
+    texts = [form.format(n) for form in ("Line {}, said.", "LINE {} SAID") for n in range(10)]
+    clips = pd.DataFrame({"id": range(20), "text": texts, "split": "test"})
+    splits = split_by(clips, "text", {"train": 0.7, "test": 0.3}, 1).tolist()
+    assert splits[:10] == splits[10:] and splits.count("test") == 6
+
+
+def test_a_single_voice_is_named_as_the_cause_and_another_column_cures_it(workdir, capsys):
+    rows = [
+        {"audio": voice(n, 0.5), "text": f"line {n // 2}", "label": "bonafide", "speaker": f"s{n}"}
+        | ({"label": "spoof", "speaker": "john", "attack": "tts"} if n % 2 else {})
+        for n in range(8)
+    ]
+    write_corpus(rows)
+    hybrids = {"patterns": ["human+generated"], "seconds": [0.3, 0.4], "per_clip": 1}
+    settings = {"classes": {"generated": "tts"}, "hybrids": hybrids}
+    with pytest.raises(SpoofbenchError, match=r"no generated clip at all.*split_by: "):
+        run_in_process(config_of(split_by_speaker=HALVES, **settings), ["splits"])
+    assert "Some split gets none of tts" in capsys.readouterr().err
+    run_in_process(config_of(split_by={"column": "text", **HALVES}, **settings), ["splits"])
+    for split in HALVES:
+        assert set(manifest("clean", split)["class_name"]) == {"human", "generated", "hybrid"}
