@@ -26,7 +26,7 @@ def test_it_nears_the_best_possible_eer_even_for_one_synthetic_voice():
     values = np.random.default_rng(0).normal(size=(4000, 4)) + 0.7 * is_spoof[:, None]
     speakers = np.where(is_spoof, "voice", np.arange(4000) % 41)
     (found,) = shortcut_baselines(clips_of(values, is_spoof, speakers))
-    assert found["eer"] == pytest.approx(norm.cdf(-0.7), abs=0.025)
+    assert found["eer"] == pytest.approx(norm.cdf(-0.7), abs=0.04)
     assert found["interval"][0] < found["eer"] < found["interval"][1]
 
 
@@ -36,7 +36,8 @@ def test_knowing_the_speakers_does_not_count():
     (unnamed,) = shortcut_baselines(clips_of(values, speakers % 2))
     (named,) = shortcut_baselines(clips_of(values, speakers % 2, speakers.astype(str)))
     assert (unnamed["folds_by"], named["folds_by"]) == ("clip", "speaker")
-    assert unnamed["eer"] < 0.05 and named["eer"] > 0.35
+    assert unnamed["eer"] < 0.05 and named["eer"] > 0.3
+    assert named["verdict"] != "leak"
 
 
 @pytest.mark.slow

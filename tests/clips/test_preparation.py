@@ -36,7 +36,7 @@ def test_the_band_limit_removes_the_edge_that_resampling_leaves():
     lowered = resample.resample(rng.normal(0, 0.1 * 1.174, 44_100), 22_050, RATE)
     clips = [pcm.quantise(signal)[0] for signal in (native, lowered)]
     assert band_db(clips[0], 7900, 8000) - band_db(clips[1], 7900, 8000) > 30
-    limited = [channels.degrade("band_limit", clip)[0] for clip in clips]
+    limited = [channels.degrade({"band_limit": {"spread": 0}}, clip)[0] for clip in clips]
     for low in range(0, 8000, 500):
         assert abs(np.diff([band_db(clip, low, low + 500) for clip in limited])) < 2 or low == 7000
     assert band_db(limited[0], 7100, 8000) < band_db(limited[0], 0, 6900) - 75
@@ -60,19 +60,21 @@ def test_fair_leaves_nothing_of_length_silence_level_or_offset(seed, before, aft
 
 
 def test_short_recordings_are_left_out_on_the_record_and_twins_are_still_found(workdir, capsys):
-    long, short = voice(0, 1.5), np.pad(voice(1, 0.5), RATE)
+    long, short = channels.hiss(24_000), np.pad(voice(1, 0.5), RATE)
     labels = ["bonafide", "spoof", "spoof"]
     write_corpus(
         [{"audio": a, "label": b} for a, b in zip([long, long, short], labels, strict=True)]
     )
     run_in_process(config_of(prepare="fair", clip={"seconds": 1}))
-    assert "1 clips are too short for 'prepare'" in capsys.readouterr().err
+    assert "1 clip(s) are too short for 'prepare'" in capsys.readouterr().err
     assert '"c002"' in lock_text()
     texts = {
         each["topic"]: each["text"] for each in storage.read_json(layout.audit("b"))["findings"]
     }
     assert "1 spoof" in texts["too_short"] and "excluded" not in texts
     assert "both labels: c000, c001" in texts["repeats"]
+    with pytest.raises(SpoofbenchError, match="Every clip of 'b' is too short"):
+        run_in_process(config_of(prepare="fair"))
 
 
 def test_conditions_start_from_the_prepared_clip(workdir):

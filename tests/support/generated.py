@@ -57,7 +57,8 @@ def tiny_voice(tone=0.0):
 
     model = parser.parse_model(f"""
         <ir_version: 8, opset_import: ["": 15]>
-        voice (int64[1, n] input, int64[1] input_lengths, float[3] scales) => (float[1, m] output) {{
+        voice (int64[1, n] input, int64[1] input_lengths, float[3] scales)
+            => (float[1, m] output) {{
             times = Constant <value = int64[2] {{1, 100}}> ()
             tone = Constant <value = float {{{tone}}}> ()
             ids = Cast <to = 1> (input)

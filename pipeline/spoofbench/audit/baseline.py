@@ -43,12 +43,14 @@ def _baseline(clips: pd.DataFrame, inside: Mask, outside: Mask, trials: int) -> 
         labels, scores, "spoof", speakers=groups.astype(str), bootstrap=RESAMPLES
     )
     floor = max(0.5 - WIDENING * (0.5 - chance_floor(*map(len, chosen), trials)), 0.0)
-    eer = figures["eer"]
+    eer, interval = figures["eer"], figures["intervals"].get("eer")
+    # The floor counts clips. Where a few speakers make up a class, chance reaches further.
+    is_told = not interval or interval[1] < 0.5
     return {
         "eer": eer,
-        "interval": figures["intervals"].get("eer"),
+        "interval": interval,
         "chance_floor": floor,
-        "verdict": verdict_of(eer, floor),
+        "verdict": verdict_of(eer, floor if is_told else 0.0),
         "folds_by": "speaker" if by_speaker else "clip",
         "cues": cues,
         "n": len(chosen[0]),

@@ -16,7 +16,7 @@ STEP_FOR = {
     "trailing_silence_s": _EXCERPT,
     "padded_share": ("excerpt", "takes a stretch of one length, so that no clip is padded alone"),
     "level_dbfs": ("level", "brings every clip to one level"),
-    "bandwidth_hz": ("band_limit", "gives every clip the same upper edge"),
+    "bandwidth_hz": ("band_limit", "cuts every class off at the same frequencies"),
     "offset_db": ("remove_offset", "subtracts each clip's mean"),
 }
 # A band limit this far under a class's bandwidth clears the slope that ends there.

@@ -1,4 +1,4 @@
-"""One upper edge for every clip, below those that resamplers and codecs leave."""
+"""The same upper edges for every class, below those that resamplers and codecs leave."""
 
 from typing import ClassVar
 
@@ -12,6 +12,8 @@ from spoofbench.degrade.step import Context, Record, Step, number_name
 # Of the sample rate: 7 kHz at 16 kHz. Common resamplers are flat up to there.
 DEFAULT_SHARE = 7 / 16
 TRANSITION = 0.02
+# So many different filters, which stay in a cache.
+DRAWN_CUTOFFS = 50
 
 
 class BandLimit(Step):
@@ -20,6 +22,13 @@ class BandLimit(Step):
 
     cutoff_hz: float | None = Field(
         None, ge=1000, description="Default: 7/16 of the sample rate, which is 7 kHz at 16 kHz."
+    )
+    spread: float = Field(
+        0.07,
+        ge=0,
+        le=0.5,
+        description="Each clip's cutoff is drawn from this share below `cutoff_hz`. With 0, the "
+        "measured edge still moves a little with how much treble a class has.",
     )
 
     def cutoff_at(self, sample_rate: int) -> float:
@@ -34,10 +43,12 @@ class BandLimit(Step):
 
     def describe(self) -> str:
         edge = f"{self.cutoff_hz:g} Hz" if self.cutoff_hz else "7/16 of the sample rate"
-        return f"a steep zero-phase band limit at {edge}"
+        drawn = f", less a seeded draw of up to {100 * self.spread:g} %" * bool(self.spread)
+        return f"a steep zero-phase band limit at {edge}{drawn}"
 
     def apply(self, samples: Pcm, rng: np.random.Generator, context: Context) -> tuple[Pcm, Record]:
-        cutoff = self.cutoff_at(context.sample_rate)
+        below = self.spread * int(rng.integers(DRAWN_CUTOFFS)) / DRAWN_CUTOFFS
+        cutoff = round(self.cutoff_at(context.sample_rate) * (1 - below), 1)
         result, record = Lowpass(cutoff_hz=cutoff, transition=TRANSITION).apply(
             samples, rng, context
         )

@@ -31,9 +31,12 @@ def run(settings: CheckSettings) -> None:
         notify(f"{benchmark}: leaving out {len(faults):,} clips:{list_failures(faults)}{root}")
     warnings = warnings_of(remarked, "corpus")
     if short := len(failures) - len(faults):
+        remedy = "Shorten the excerpt, as in 'prepare: {recipe: fair, seconds: 1}'"
+        if len(failures) == len(storage.read_table(layout.index(benchmark), ["id"])):
+            raise SpoofbenchError(f"Every clip of '{benchmark}' is {TOO_SHORT}. {remedy}.")
         warnings.append(
-            f"Warning: {short:,} clips are {TOO_SHORT}, and are left out; the audit lists them. "
-            "To keep more, shorten the excerpt, as in 'prepare: {recipe: fair, seconds: 1}'."
+            f"Warning: {short:,} clip(s) are {TOO_SHORT}, and are left out; the audit lists them. "
+            f"{remedy}, to keep more."
         )
     announce(benchmark, warnings)
     excluded = [{key: failure[key] for key in ("id", "split", "reason")} for failure in failures]
