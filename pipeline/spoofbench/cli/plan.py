@@ -13,7 +13,7 @@ from spoofbench.config.load import choose_config, load_config
 from spoofbench.config.root import Config
 from spoofbench.detectors.onnx.weights import is_downloaded
 from spoofbench.engine.jobs import Plan
-from spoofbench.engine.planning.detectors import Scans
+from spoofbench.engine.planning.detectors import Scans, windows_a_clip
 from spoofbench.engine.planning.estimate import (
     clip_seconds,
     download_bytes,
@@ -73,7 +73,12 @@ def run(arguments: argparse.Namespace) -> int:
         for detector in config.detectors_of(benchmark):
             if (work := workload(plan, scans, benchmark, detector)).jobs:
                 loads = f"{work.loads:,} model load{'s' * (work.loads != 1)}"
-                print(f"  {detector.name}: {work.inferences:,} inferences, {loads}", flush=True)
+                unit = "inferences"
+                if detector.windows:
+                    split, scan = list(scans[benchmark.name].items())[-1]
+                    count = windows_a_clip(detector, benchmark, split, scan)
+                    unit = f"clips of about {count} window{'s' * (count != 1)} each"
+                print(f"  {detector.name}: {work.inferences:,} {unit}, {loads}", flush=True)
                 if arguments.time:
                     failed |= not _show_time(plan, scans, benchmark, detector, work)
         disk += cost.disk.total()

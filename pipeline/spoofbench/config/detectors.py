@@ -12,6 +12,7 @@ from spoofbench.base.registry import BUILTINS
 from spoofbench.base.settings import SPLITS, Name, Paths, PathText, Settings, Splits, Words
 from spoofbench.config.models import MODELS, Network, PublishedModel, model_name
 from spoofbench.config.tasks import SPOOF_TASK
+from spoofbench.config.windows import Windows
 from spoofbench.corpora.corpus import Source
 from spoofbench.corpora.download.checksums import parse_checksum
 from spoofbench.corpora.published import Urls
@@ -26,7 +27,7 @@ _APPLY_BESIDE = {
     ("model",): ("file", "url"),
     ("onnx",): ("window", "output_index", "normalise", "sample_rate"),
     ("model", "onnx"): ("checksum", "input_name", "output_name", "batch_size"),
-    ("model", "onnx", "command", "builtin"): ("load_once",),
+    ("model", "onnx", "command", "builtin"): ("load_once", "windows"),
 }
 _MODEL_OUTPUT = {"higher_is": "bonafide", "output": "score", "classes": None}
 MOST_BATCH = 1024
@@ -88,6 +89,9 @@ class Detector(Settings):
     load_once: bool | None = Field(
         None,
         description="One job scores all conditions of a shard. Default: true, but for a `command`.",
+    )
+    windows: Windows | None = Field(
+        None, description="Score a long clip window by window, and pool the scores."
     )
     training_corpora: Words = Field(
         [],
@@ -151,6 +155,8 @@ class Detector(Settings):
             self._check_own_output("a built-in detector", _builtin_output(self.task))
         if self.model or self.onnx:
             self._check_network()
+        if self.windows:
+            self._check_windows(self.windows)
         for corpus in self.training_corpora:
             if (split := corpus.partition(":")[2].strip().lower()) not in ("", *SPLITS):
                 raise ValueError(f"'{corpus}' names no split. {suggest(split, SPLITS)}")
@@ -200,6 +206,20 @@ class Detector(Settings):
         if not (self.classes or self.higher_is):
             raise ValueError("add 'classes', in the order of its values, or 'higher_is'.")
 
+    def _check_windows(self, windows: Windows) -> None:
+        one_score = self.task == SPOOF_TASK.name and self.output != "label" and not self.classes
+        if not one_score or any(map(self.uses, ("audio", "features", "frames"))):
+            raise ValueError(
+                "'windows' pools one score a clip, in the task 'spoof', and hands a command its "
+                "windows in {manifest}, with no {audio}, {features} or {frames}. Remove 'windows'."
+            )
+        if not (seconds := windows.seconds or self.network.seconds):
+            raise ValueError("add 'seconds' to 'windows': the length that the detector takes.")
+        if (windows.hop_seconds or 0) > seconds:
+            raise ValueError(
+                f"windows of {seconds:g} s would leave gaps unheard. Lower 'hop_seconds'."
+            )
+
     def _check_commands(self, command: str) -> None:
         placeholders.check("command", command, placeholders.SCORING)
         if not self.uses("scores"):
@@ -248,6 +268,13 @@ class Detector(Settings):
         return replace(network, input_name=self.input_name, output_name=self.output_name)
 
     @property
+    def sized_windows(self) -> Windows | None:
+        """`windows`, with `seconds` filled in."""
+        if self.windows is None or self.windows.seconds:
+            return self.windows
+        return self.windows.model_copy(update={"seconds": self.network.seconds})
+
+    @property
     def expected_checksum(self) -> str | None:
         return self.checksum or (self.published.source.checksum if self.published else None)
 
@@ -282,6 +309,8 @@ class Detector(Settings):
     def scoring_recipe(self) -> dict[str, Any]:
         """The settings that decide the stored scores. A change in any other rescores nothing."""
         unused = {"benchmarks", "splits", "resources", "timeout_seconds", "threshold", "higher_is"}
+        if self.windows and self.windows.pool == "min":
+            unused.remove("higher_is")
         # These act through the content of files: the model's, the features', the user's own.
         unused |= {"train", "train_on", "train_conditions", "features", "inputs"}
         unused |= {"onnx", "file", "url", "checksum", "batch_size", "load_once", "training_corpora"}

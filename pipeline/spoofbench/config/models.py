@@ -23,6 +23,10 @@ class Network:
     input_name: str | None = None
     output_name: str | None = None
 
+    @property
+    def seconds(self) -> float | None:
+        return self.window and self.window / self.sample_rate
+
     def described(self) -> str:
         hertz = f"at {self.sample_rate / 1000:g} kHz"
         clip = f"the length that the file takes, or else the whole clip, {hertz}"

@@ -3,7 +3,6 @@
 import zipfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -18,7 +17,6 @@ from spoofbench.config.tasks import SPOOF_TASK, Task
 from spoofbench.detectors import model_folder
 from spoofbench.detectors.builtin import Arrays, Builtin
 from spoofbench.detectors.shard import Shard
-from spoofbench.store import shards, storage
 
 
 @dataclass(frozen=True)
@@ -33,19 +31,18 @@ def score_with_builtin(
 ) -> Iterator[list[pa.Table]]:
     builtin: Builtin = BUILTINS.load(name)
     trained = [_load(name, builtin, model, task) for model in models]
-    return (_score(builtin, trained, shard.audio, task) for shard in every)
+    return (_score(builtin, trained, shard, task) for shard in every)
 
 
-def _score(builtin: Builtin, trained: list[_Trained], audio: Path, task: Task) -> list[pa.Table]:
+def _score(builtin: Builtin, trained: list[_Trained], shard: Shard, task: Task) -> list[pa.Table]:
     """One table a model. A clip is decoded and described once for all of them."""
-    sample_rate = storage.read_about(audio)["sample_rate"]
     ids = []
     outputs: list[list[Floats]] = [[] for _ in trained]
-    for clip_id, samples in shards.iter_audio(audio):
+    for clip_id, samples in shard.samples():
         ids.append(clip_id)
         # A model from another benchmark hears the clip at the rate that it learnt.
         described = {
-            rate: builtin.describe(resample(to_float(samples), sample_rate, rate), rate)
+            rate: builtin.describe(resample(to_float(samples), shard.sample_rate, rate), rate)
             for rate in {model.sample_rate for model in trained}
         }
         for model, values in zip(trained, outputs, strict=True):

@@ -14,7 +14,7 @@ from spoofbench.detectors.shard import Shard
 from spoofbench.scoring.read.score_files import read_detector_output, read_localisation
 from spoofbench.shell import scratch
 from spoofbench.shell.command import CommandRunner
-from spoofbench.store import shards, storage
+from spoofbench.store import storage
 
 OUTPUTS = ("scores", "frames")
 
@@ -43,7 +43,7 @@ def _lay_out(runner: CommandRunner[Detector], every: Mapping[str, Shard]) -> dic
         clips = (
             (prefix + clip_id, data)
             for prefix, shard in every.items()
-            for clip_id, data in shards.iter_flac(shard.audio)
+            for clip_id, data in shard.flac_files()
         )
         scratch.write_clip_list(values["manifest"], scratch.unpack(clips, runner.scratch / "clips"))
     for name in filter(detector.uses, ("audio", "features")):

@@ -6,6 +6,7 @@ import pyarrow as pa
 
 from spoofbench.detectors import score_shard
 from spoofbench.detectors.shard import Shard
+from spoofbench.detectors.windows import WindowedShard
 from spoofbench.stages.settings.detectors import DetectSettings
 from spoofbench.store import layout, storage
 
@@ -39,7 +40,19 @@ def _shard(settings: DetectSettings, clips: pa.Table) -> Shard:
 def score(
     settings: DetectSettings, shards: Sequence[Shard], threads: int
 ) -> Iterator[list[pa.Table]]:
-    """For each shard, one table a model. Each kind of detector imports only its own needs."""
+    """For each shard, one table a model."""
+    if not (windows := settings.detector.sized_windows):
+        yield from _score_as_given(settings, shards, threads)
+        return
+    windowed = [WindowedShard.of(shard, windows) for shard in shards]
+    for shard, tables in zip(windowed, _score_as_given(settings, windowed, threads), strict=True):
+        yield [shard.pooled(table, settings.detector) for table in tables]
+
+
+def _score_as_given(
+    settings: DetectSettings, shards: Sequence[Shard], threads: int
+) -> Iterator[list[pa.Table]]:
+    """Each kind of detector imports only its own needs."""
     detector, task, models = settings.detector, settings.task, settings.models
     if detector.builtin:
         from spoofbench.detectors.builtin_scoring import score_with_builtin

@@ -59,6 +59,12 @@ class Graph:
             raise self.misfit(
                 f"the window is {self.window:,} samples, but the file takes {shape[-1]:,}."
             )
+        asked = detector.windows and detector.windows.seconds
+        if asked and self.window and round(asked * self.network.sample_rate) > self.window:
+            raise self.misfit(
+                f"it hears {self.window / self.network.sample_rate:g} s, so the rest of each "
+                "window would go unheard. Lower 'seconds' in 'windows'."
+            )
         self.fixed_batch = _fixed(shape[0]) if len(shape) > 1 else 1
         usual = GPU_BATCH if detector.wants_gpu and self.window else CPU_BATCH
         self.batch_size = detector.batch_size or self.fixed_batch or usual

@@ -16,7 +16,7 @@ from spoofbench.detectors.onnx import weights
 from spoofbench.detectors.onnx.graph import Graph
 from spoofbench.detectors.shard import Shard
 from spoofbench.shell.watched import check_files
-from spoofbench.store import layout, shards, storage
+from spoofbench.store import layout
 
 
 def score_with_onnx(
@@ -41,9 +41,9 @@ def score_with_onnx(
 
 
 def _score(graph: Graph, shard: Shard, task: Task, allow_missing: bool) -> pa.Table:
-    detector, rate = graph.detector, storage.read_about(shard.audio)["sample_rate"]
+    detector, rate = graph.detector, shard.sample_rate
     what = f"{detector.name}, {shard.audio}"
-    clips = with_progress(shards.iter_audio(shard.audio), len(shard.ids), what)
+    clips = with_progress(shard.samples(), len(shard.ids), what)
     scored: list[str] = []
     rows = []
     while batch := dict(islice(clips, graph.batch_size)):

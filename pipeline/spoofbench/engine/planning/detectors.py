@@ -15,6 +15,7 @@ from spoofbench.config.overlap import training_warnings
 from spoofbench.config.root import Config
 from spoofbench.detectors.onnx import weights
 from spoofbench.engine.planning.builder import Builder
+from spoofbench.engine.planning.estimate import clip_seconds
 from spoofbench.engine.planning.scan import SplitScan
 from spoofbench.scoring.read.stored import BONAFIDE_CLASSES
 from spoofbench.shell.placeholders import DEV_DATA, fill_path
@@ -35,6 +36,14 @@ BUILTIN_SECONDS_A_CLIP, ONNX_SECONDS_A_CLIP = 0.005, 0.3
 RUNTIME_MARGIN = 2
 
 
+def windows_a_clip(detector: Detector, benchmark: Benchmark, split: str, scan: SplitScan) -> int:
+    """Of a clip of the mean length."""
+    if not (windows := detector.sized_windows):
+        return 1
+    rate = benchmark.sample_rate
+    return len(windows.spans(round(clip_seconds(benchmark, split, scan) * rate), rate))
+
+
 class DetectorPlanner:
     def __init__(self, builder: Builder, config: Config, scans: Scans, detector: Detector) -> None:
         self.builder, self.config, self.scans, self.detector = builder, config, scans, detector
@@ -45,6 +54,7 @@ class DetectorPlanner:
         """With the score files that it imports, once those are planned."""
         self.version = BUILTINS.load(detector.builtin).version if detector.builtin else None
         self.resources = detector.resources.as_json()
+        self.windows_a_clip: dict[str, int] = {}
         self.network = self._check_network() if detector.model or detector.onnx else None
 
     def _check_network(self) -> dict[str, Any]:
@@ -81,6 +91,9 @@ class DetectorPlanner:
                 f"benchmark '{benchmark.name}' has only {examples(scans)}. Set its 'splits'."
             )
         self._check_fits(benchmark, splits[-1])
+        self.windows_a_clip = {
+            split: windows_a_clip(self.detector, benchmark, split, scans[split]) for split in splits
+        }
         models = [Model()]
         if self.detector.trainable:
             trained_on = map(self.config.benchmark, self.detector.train_on or [benchmark.name])
@@ -119,7 +132,7 @@ class DetectorPlanner:
         if not self.network or "runtime" in resources.model_fields_set:
             return self.resources
         sizes = [
-            scan.clips / len(scan.shards)
+            scan.clips / len(scan.shards) * self.windows_a_clip[split]
             for split, scan in self.scans[benchmark.name].items()
             if split in self.detector.splits
             for _ in benchmark.conditions_of(split)
@@ -148,7 +161,7 @@ class DetectorPlanner:
         feature = self._feature(benchmark, self.detector.uses("features"))
         folders = [Path(model.folder) for model in models if model.folder]
         scan, receipts = self.scans[benchmark.name][split], self._plan_download()
-        seconds = scan.clips / len(scan.shards) * self._seconds_a_clip()
+        inferences = scan.clips / len(scan.shards) * self.windows_a_clip[split]
         resources = self._scoring_resources(benchmark)
         outputs = []
         for shard in scan.shards:
@@ -178,7 +191,7 @@ class DetectorPlanner:
                 [layout.records(*place), *receipts],
                 resources=resources,
                 together=together if self.detector.loads_once else (),
-                seconds=seconds,
+                seconds=inferences * self._seconds_a_clip(),
             )
         return outputs
 

@@ -95,6 +95,8 @@ def _detectors(detectors: Sequence[Detector], files: Mapping[str, Mapping[str, s
         rows += [[detector.name, key, text] for key in keys if (text := getattr(detector, key))]
         if detector.model or detector.onnx:
             rows.append([detector.name, "input", detector.network.described()])
+        if windows := detector.sized_windows:
+            rows.append([detector.name, "windows", windows.described()])
         if detector.training_corpora:
             rows.append([detector.name, "training_corpora", ", ".join(detector.training_corpora)])
         if source := detector.download:

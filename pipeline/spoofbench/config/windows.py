@@ -1,0 +1,40 @@
+"""How a detector hears a long clip: in windows, whose scores are pooled."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from spoofbench.base.limits import MAX_CLIP_SECONDS
+from spoofbench.base.settings import Settings
+
+SHORTEST_SECONDS = 0.1
+_POOLS = {"mean": "their mean", "min": "the least bona fide one"}
+
+
+class Windows(Settings):
+    pool: Literal["mean", "min"] = Field(
+        description="A clip's score is the mean of its windows', or the least bona fide one."
+    )
+    seconds: float | None = Field(
+        None,
+        ge=SHORTEST_SECONDS,
+        le=MAX_CLIP_SECONDS,
+        description="A window's length. Default: the window of the `model` or `onnx` file.",
+    )
+    hop_seconds: float | None = Field(
+        None, ge=SHORTEST_SECONDS, description="From one window to the next. Default: `seconds`."
+    )
+
+    def spans(self, num_samples: int, sample_rate: int) -> list[slice]:
+        """The last one ends with the clip, so that none is padded and no sample goes unheard."""
+        assert self.seconds
+        length = round(self.seconds * sample_rate)
+        hop = round((self.hop_seconds or self.seconds) * sample_rate)
+        last = max(num_samples - length, 0)
+        return [slice(start, start + length) for start in (*range(0, last, hop), last)]
+
+    def described(self) -> str:
+        return (
+            f"Each window of {self.seconds:g} s, at hops of {self.hop_seconds or self.seconds:g} "
+            f"s, is scored as a clip. The recording's score is {_POOLS[self.pool]}."
+        )

@@ -1,0 +1,54 @@
+"""Hand a detector the windows of each clip as clips, and pool their scores."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+import pyarrow as pa
+
+from spoofbench.audio import flac
+from spoofbench.audio.pcm import Pcm
+from spoofbench.base.errors import SpoofbenchError
+from spoofbench.config.detectors import Detector
+from spoofbench.config.windows import Windows
+from spoofbench.detectors.shard import Shard
+
+
+def _clip_of(window_id: str) -> str:
+    return window_id.partition("_")[2]
+
+
+@dataclass(frozen=True)
+class WindowedShard(Shard):
+    windows: Windows = field(kw_only=True)
+
+    @classmethod
+    def of(cls, shard: Shard, windows: Windows) -> "WindowedShard":
+        unlisted = cls([], shard.audio, windows=windows)
+        return replace(unlisted, ids=[window_id for window_id, _ in unlisted.samples()])
+
+    def samples(self) -> Iterator[tuple[str, Pcm]]:
+        for clip_id, samples in super().samples():
+            for number, span in enumerate(self.windows.spans(len(samples), self.sample_rate)):
+                yield f"w{number}_{clip_id}", samples[span]
+
+    def flac_files(self) -> Iterator[tuple[str, bytes]]:
+        return ((name, flac.encode(samples, self.sample_rate)) for name, samples in self.samples())
+
+    def pooled(self, scores: pa.Table, detector: Detector) -> pa.Table:
+        """A clip with an unscored window gets no score, as that window may hold the fake."""
+        if not len(scores):
+            return scores
+        if scores.column_names != ["id", "score"]:
+            raise SpoofbenchError(
+                f"{detector.title} gives several values a clip, and 'windows' pools one. "
+                "Name it in 'score_column'."
+            )
+        # Sorted, so that a mean's last bits do not depend on the order of a command's lines.
+        frame = scores.sort_by("id").to_pandas()
+        by_clip = frame["score"].groupby(frame["id"].map(_clip_of))
+        least_bonafide = "min" if detector.higher_is == "bonafide" else "max"
+        pooled = by_clip.agg("mean" if self.windows.pool == "mean" else least_bonafide)
+        counts = Counter(map(_clip_of, self.ids))
+        whole = pooled[by_clip.size() == pooled.index.map(counts)]
+        return pa.table({"id": pa.array(whole.index, pa.string()), "score": whole.to_numpy()})
