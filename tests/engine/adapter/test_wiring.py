@@ -81,3 +81,11 @@ def test_a_prefix_is_refused_in_a_sentence(run):
     result = snakemake(MODULE.replace("use rule", '    prefix: "sub"\nuse rule'), 10, "-n")
     assert result.returncode == 1
     assert "cannot take a module 'prefix'" in result.stderr and "Traceback" not in result.stderr
+
+
+def test_a_detector_keeps_the_default_partition(run):
+    detector = {"name": "d", "command": "true {scores}", "higher_is": "spoof"}
+    config = {**config_at(10), "detectors": [detector]}
+    options = ["--dry-run", "--quiet", "host", "--default-resources", "slurm_partition=other"]
+    shown = run_workflow(run, config, "scores", *options, "--printshellcmds").stdout
+    assert "slurm_partition=other" in shown.partition("rule detect:")[2].partition("\n\n")[0]

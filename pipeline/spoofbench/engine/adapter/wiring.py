@@ -207,10 +207,16 @@ class Wiring:
             a_job or job.resources["runtime"] for job in self._batch(wildcards).jobs
         )
 
-    def partition(self, wildcards: Any, input: Any, attempt: int, threads: int) -> str | None:
-        """None would erase the default partition, so that is looked up."""
+    def partition(
+        self, wildcards: Any, input: Any, attempt: int, threads: int, rulename: str, async_run: Any
+    ) -> str | None:
+        """None would erase the default partition, so that is looked up.
+
+        The default may be an expression. It takes these arguments, which Snakemake gives by name.
+        """
         if partition := self._batch(wildcards).jobs[0].resources["partition"]:
             return partition
         default = (self.workflow.resource_settings.default_resources or {}).get("slurm_partition")
         context = {"input": input, "attempt": attempt, "threads": threads}
+        context |= {"rulename": rulename, "async_run": async_run}
         return default.evaluate(wildcards, **context).value if default else None
