@@ -27,7 +27,7 @@ def band_db(samples, low, high):
 
 def test_fair_gives_its_released_samples():
     samples, _ = preparation.prepare(FAIR, channels.voice(), "a", RATE, 2025)
-    assert pcm.pcm_sha256(samples)[:16] == "GOLDEN"
+    assert pcm.pcm_sha256(samples)[:16] == "16ff175debf9f8f3"
 
 
 def test_the_band_limit_removes_the_edge_that_resampling_leaves():
