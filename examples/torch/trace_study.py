@@ -5,8 +5,9 @@ choose the layer and statistic on the first step, and the other half give the fi
 """
 
 import argparse
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 import speech
@@ -21,6 +22,10 @@ FADE_SAMPLES = 160
 WINDOWS = (1, 3, 7, 15, 30)
 # A cut in mid-speech lies among the loudest of the places, and a quiet one among the quietest.
 SHARE_OF_PLACES = 0.05
+# No detector: it is told where to look, and shows what the embeddings hold.
+KNOWN_JOIN = "step at the known join"
+Setting = tuple[str, int, int]
+"""A statistic, a layer and a window."""
 
 
 @dataclass(frozen=True)
@@ -67,7 +72,8 @@ def place(
 
 def spliced(
     host: np.ndarray, donor: np.ndarray, splice: Splice, rng: np.random.Generator
-) -> np.ndarray:
+) -> tuple[np.ndarray, int]:
+    """The clip, and the place of its first join."""
     length = int(rng.integers(*STRETCH_SAMPLES))
     ends = [0] if splice.to_the_end else [0, length]
     margin = CLIP_SAMPLES // 8
@@ -81,7 +87,7 @@ def spliced(
     times = np.arange(CLIP_SAMPLES) + 0.5
     depth = np.minimum(times - start, start + length - times)
     share = np.clip(depth / FADE_SAMPLES + 0.5, 0, 1) if splice.faded else depth > 0
-    return (host * np.sqrt(1 - share) + filler * np.sqrt(share * 1.0)).astype(np.float32)
+    return (host * np.sqrt(1 - share) + filler * np.sqrt(share * 1.0)).astype(np.float32), start
 
 
 class Half:
@@ -101,7 +107,7 @@ class Half:
             self.hosts.append(clip["audio"][start : start + CLIP_SAMPLES])
             self.speakers.append(clip["speaker"])
 
-    def fakes(self, splice: Splice) -> Iterator[np.ndarray]:
+    def fakes(self, splice: Splice) -> Iterator[tuple[np.ndarray, int]]:
         for number, (host, speaker) in enumerate(zip(self.hosts, self.speakers, strict=True)):
             # The same draws at every step, so that the steps are paired.
             rng = np.random.default_rng([self.seed, number])
@@ -109,21 +115,37 @@ class Half:
             yield spliced(host, others[int(rng.random() * len(others))]["audio"], splice, rng)
 
 
-def measure(encoder: speech.Encoder, clips: Iterator[np.ndarray]) -> dict[tuple, np.ndarray]:
-    """Each clip's score by (statistic, layer, window)."""
-    scores: dict[tuple, list[float]] = {}
-    for layers in encoder.all_layers((clip, RATE) for clip in clips):
-        for layer, embeddings in enumerate(layers):
-            for window in WINDOWS:
-                for name, value in trace_style.statistics(embeddings, window).items():
-                    scores.setdefault((name, layer, window), []).append(value)
-    return {setting: np.array(values) for setting, values in scores.items()}
+def steps_of(encoder: speech.Encoder, clips: Iterable[np.ndarray]) -> np.ndarray:
+    """Of shape (clips, layers, steps)."""
+    every = encoder.all_layers((clip, RATE) for clip in clips)
+    return np.array([list(map(trace_style.step_lengths, layers)) for layers in every])
 
 
-def figures(real: np.ndarray, fake: np.ndarray, half: Half, bootstrap: int = 0) -> dict:
-    labels = ["bonafide"] * len(real) + ["spoof"] * len(fake)
-    scores = np.concatenate([real, fake])
-    return score_arrays(labels, scores, "spoof", speakers=half.speakers * 2, bootstrap=bootstrap)
+def scores_of(steps: np.ndarray, joins: Sequence[int], setting: Setting) -> list[float]:
+    name, layer, window = setting
+    if name == KNOWN_JOIN:
+        nearest = (round(join / HOP - trace_style.FIRST_STEP_MS / 20) for join in joins)
+        return [
+            row[at - 1 : at + 2].max() for row, at in zip(steps[:, layer], nearest, strict=True)
+        ]
+    which = trace_style.STATISTICS.index(name)
+    return [trace_style.statistics(row, window)[which] for row in steps[:, layer]]
+
+
+def judge(
+    encoder: speech.Encoder, half: Half, uncut: np.ndarray, splice: Splice
+) -> Callable[[Setting, int], dict]:
+    """The figures of a setting, with so many resamples, for this splice against uncut clips."""
+    clips, joins = zip(*half.fakes(splice), strict=True)
+    steps = np.concatenate([uncut, steps_of(encoder, clips)])
+    labels = np.repeat(["bonafide", "spoof"], len(clips))
+    return lambda setting, resamples: score_arrays(
+        labels,
+        scores_of(steps, joins * 2, setting),
+        "spoof",
+        speakers=half.speakers * 2,
+        bootstrap=resamples,
+    )
 
 
 def cell(found: dict) -> str:
@@ -146,21 +168,22 @@ def main() -> None:
     )
     encoder, steps = speech.Encoder(arguments.encoder, None), ladder()
 
-    real, fake = measure(encoder, iter(dev.hosts)), measure(encoder, dev.fakes(steps[0]))
-    dev_eers = {setting: figures(real[setting], fake[setting], dev)["eer"] for setting in real}
+    on_dev = judge(encoder, dev, steps_of(encoder, dev.hosts), steps[0])
+    layers = range(encoder.layer + 1)
     chosen = [
-        min((setting for setting in dev_eers if setting[0] == name), key=dev_eers.__getitem__)
-        for name in trace_style.STATISTICS
+        min(product([name], layers, windows), key=lambda setting: on_dev(setting, 0)["eer"])
+        for name, windows in (("rms", [1]), ("maxw", WINDOWS), (KNOWN_JOIN, [1]))
     ]
+    # The same steps as at the known join, for a detector that must search for it.
+    chosen.insert(2, ("maxw", chosen[-1][1], 1))
     print(f"{len(dev.hosts)} dev and {len(test.hosts)} test clips a class. EER in percent.\n")
     print("| Step |", *("{}, layer {}, window {} |".format(*setting) for setting in chosen))
     print("|---" * (1 + len(chosen)) + "|")
-    print("| The first step, on dev |", *(f"{100 * dev_eers[each]:.1f} |" for each in chosen))
-    real = measure(encoder, iter(test.hosts))
+    print("| The first, on dev |", *(f"{100 * on_dev(each, 0)['eer']:.1f} |" for each in chosen))
+    uncut = steps_of(encoder, test.hosts)
     for step in steps:
-        fake = measure(encoder, test.fakes(step))
-        cells = (f"{cell(figures(real[each], fake[each], test, 1000))} |" for each in chosen)
-        print(f"| {step.title} |", *cells, flush=True)
+        on_test = judge(encoder, test, uncut, step)
+        print(f"| {step.title} |", *(f"{cell(on_test(s, 1000))} |" for s in chosen), flush=True)
 
 
 if __name__ == "__main__":

@@ -17,8 +17,7 @@ import torch
 FRAME_MS = 20
 # An embedding covers 25 ms, so the first two meet 22.5 ms into the clip.
 FIRST_STEP_MS = 22.5
-STATISTICS = ("rms", "maxw", "contrast")
-FUSED = STATISTICS[:2]
+STATISTICS = ("rms", "maxw")
 FUSION_FILE = "fusion.json"
 FUSION_PENALTY = 0.01
 
@@ -34,25 +33,8 @@ def window_means(steps: np.ndarray, window: int) -> np.ndarray:
     return np.convolve(steps, np.ones(window) / window, "valid")
 
 
-def contrasts(embeddings: torch.Tensor, window: int) -> np.ndarray:
-    """The distance between the mean embeddings of the windows before and after each frame's start.
-
-    It is not TRACE's. A change of phone passes, and a change of source lasts.
-    """
-    window = min(window, len(embeddings) // 2)
-    directions = torch.nn.functional.normalize(embeddings.double(), dim=1).numpy()
-    sums = np.cumsum(np.pad(directions, ((1, 0), (0, 0))), axis=0)
-    means = (sums[window:] - sums[:-window]) / window
-    return np.linalg.norm(means[window:] - means[:-window], axis=1)
-
-
-def statistics(embeddings: torch.Tensor, window: int) -> dict[str, float]:
-    steps = step_lengths(embeddings)
-    return {
-        "rms": math.sqrt(np.mean(steps**2)),
-        "maxw": window_means(steps, window).max(),
-        "contrast": contrasts(embeddings, window).max(),
-    }
+def statistics(steps: np.ndarray, window: int) -> list[float]:
+    return [math.sqrt(np.mean(steps**2)), window_means(steps, window).max()]
 
 
 def frame_scores(steps: np.ndarray, window: int, milliseconds: float) -> np.ndarray:
@@ -79,9 +61,9 @@ def fit_fusion(values: np.ndarray, is_spoof: np.ndarray) -> dict[str, object]:
     return {"weights": unscaled.tolist(), "bias": weights[-1] - unscaled @ centre}
 
 
-def embed(rows: list[dict[str, str]], arguments: argparse.Namespace) -> Iterator[torch.Tensor]:
+def clip_steps(rows: list[dict[str, str]], arguments: argparse.Namespace) -> Iterator[np.ndarray]:
     encoder = speech.Encoder(arguments.encoder, arguments.layer)
-    return encoder.frames(map(speech.read_audio, rows), arguments.batch_size)
+    return map(step_lengths, encoder.frames(map(speech.read_audio, rows), arguments.batch_size))
 
 
 def fit(arguments: argparse.Namespace) -> None:
@@ -89,27 +71,25 @@ def fit(arguments: argparse.Namespace) -> None:
     is_spoof = np.array([row["label"] == "spoof" for row in rows])
     if is_spoof.all() or not is_spoof.any():
         raise SystemExit("The fusion needs both bona fide and spoofed development clips.")
-    measured = (statistics(embeddings, arguments.window) for embeddings in embed(rows, arguments))
-    values = np.array([[each[name] for name in FUSED] for each in measured])
+    values = np.array(
+        [statistics(steps, arguments.window) for steps in clip_steps(rows, arguments)]
+    )
     settings = {name: getattr(arguments, name) for name in ("encoder", "layer", "window")}
     fusion = {"format_version": 1, "settings": settings, **fit_fusion(values, is_spoof)}
     (arguments.model / FUSION_FILE).write_text(json.dumps(fusion, indent=1))
 
 
 def score(arguments: argparse.Namespace) -> None:
-    names = FUSED if arguments.fusion else [arguments.statistic]
     if arguments.fusion:
         fusion = json.loads((arguments.fusion / FUSION_FILE).read_text())
         vars(arguments).update(fusion["settings"])
     else:
-        fusion = {"weights": [1], "bias": 0}
+        fusion = {"weights": [name == arguments.statistic for name in STATISTICS], "bias": 0}
     rows = speech.read_rows(arguments.manifest)
     values, frames = [], []
-    for row, embeddings in zip(rows, embed(rows, arguments), strict=True):
-        measured = statistics(embeddings, arguments.window)
-        values.append([measured[name] for name in names])
+    for row, steps in zip(rows, clip_steps(rows, arguments), strict=True):
+        values.append(statistics(steps, arguments.window))
         if arguments.frames:
-            steps = step_lengths(embeddings)
             header = soundfile.info(row["path"])
             milliseconds = 1000 * header.frames / header.samplerate
             frames.append(frame_scores(steps, arguments.window, milliseconds).astype(np.float32))

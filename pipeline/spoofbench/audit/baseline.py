@@ -42,7 +42,7 @@ def _baseline(clips: pd.DataFrame, inside: Mask, outside: Mask, trials: int) -> 
     figures = score_arrays(
         labels, scores, "spoof", speakers=groups.astype(str), bootstrap=RESAMPLES
     )
-    floor = max(0.5 - WIDENING * (0.5 - chance_floor(*map(len, chosen), trials)), 0.0)
+    floor = max(0.5 - WIDENING * (0.5 - chance_floor(truth.sum(), (~truth).sum(), trials)), 0.0)
     eer, interval = figures["eer"], figures["intervals"].get("eer")
     # The floor counts clips. Where a few speakers make up a class, chance reaches further.
     is_told = not interval or interval[1] < 0.5

@@ -32,7 +32,7 @@ SHARED_THINGS = {
 
 def list_findings(audit: Entry, benchmark: Benchmark) -> list[Finding]:
     """Each has a `kind` (`warning` or `info`), a `topic` and a `text`; warnings come first."""
-    findings = []
+    findings: list[Finding] = []
     for split, found in audit["splits"].items():
         findings += leak_findings(split, found, benchmark)
         findings += [*_snr(split, found), *_contents(split, found)]

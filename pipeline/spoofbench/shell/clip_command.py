@@ -85,8 +85,8 @@ def run_over_clips(
                 if leave_out:
                     leave_out(row.clip_id, str(cause))
                     continue
-                name = path and path.name
-                raise runner.failure(f"{name}, for clip '{row.clip_id}': {cause}.") from None
+                file = path and path.name
+                raise runner.failure(f"{file}, for clip '{row.clip_id}': {cause}.") from None
             samples = np.fromfile(scratch / "kept" / handed_id(row.clip_id), np.int16)
             yield row._replace(samples=samples), recording
 

@@ -49,7 +49,8 @@ def plan_generator(
 ) -> None:
     """`decoding` is what decides each split's bona fide recordings."""
     generator.check_installed()
-    model, files, receipts = None, hashes_for(generator, generator.command), []
+    model, files = None, hashes_for(generator, generator.command)
+    receipts: list[Path] = []
     if generator.piper:
         model, files, receipts = _plan_voice(builder, generator)
     for split, scan in scans.items():

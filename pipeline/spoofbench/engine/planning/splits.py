@@ -48,11 +48,9 @@ class SplitPlanner:
         self._renderers: dict[str, Renderer] = {}
         self.name = benchmark.name
         self.generator_files = command_files(benchmark)
-        self.source_libraries = {
-            name: version
-            for part in (*benchmark.generators, *benchmark.preparation)
-            for name, version in part.libraries().items()
-        }
+        self.source_libraries = Condition(name=CLEAN, chain=benchmark.preparation).libraries()
+        for generator in benchmark.generators:
+            self.source_libraries |= generator.libraries()
         self.sources = [layout.sources(self.name, split, shard) for shard in scan.shards]
         store = layout.hybrids if benchmark.hybrids else layout.sources
         self.stores = {shard: store(self.name, split, shard) for shard in scan.shards}
