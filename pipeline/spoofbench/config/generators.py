@@ -9,7 +9,8 @@ from pydantic import Field, PositiveFloat, model_validator
 
 from spoofbench.base.errors import SpoofbenchError
 from spoofbench.base.settings import Name, Paths, PathText, Settings
-from spoofbench.corpora.piper_voices import HUB_VOICE
+from spoofbench.corpora.corpus import Source
+from spoofbench.corpora.piper_voices import HUB_VOICE, hub_sources
 from spoofbench.shell.caller import Resources
 from spoofbench.shell.clip_command import check_command
 
@@ -93,6 +94,11 @@ class Generator(Settings):
         if self.piper and self.piper.endswith(".onnx"):
             return Path(self.voices or "", self.piper).expanduser()
         return Path(self.voices, f"{self.piper}.onnx").expanduser() if self.voices else None
+
+    @property
+    def downloads(self) -> list[Source]:
+        on_hub = self.piper and not self.own_voice
+        return hub_sources(self.voice_name, self.revision) if on_hub else []
 
     @property
     def fixed_voice(self) -> str | None:

@@ -7,6 +7,8 @@ from urllib.parse import quote
 from spoofbench.corpora.corpus import Source
 
 HUB = "https://huggingface.co"
+# Advisory: the sizes of a voice of medium quality.
+MODEL_BYTES, SETTINGS_BYTES = 63_500_000, 5000
 REPOSITORY = "rhasspy/piper-voices"
 HUB_VOICE = re.compile(r"(([a-z]{2,3})_[A-Z]{2})-(\w+)-(x_low|low|medium|high)")
 
@@ -21,7 +23,8 @@ def hub_sources(voice: str, revision: str) -> list[Source]:
     assert parts
     folder = parts.expand(r"\2/\1/\3/\4")
     hub = os.environ.get("HF_ENDPOINT", HUB).rstrip("/")
+    url = f"{hub}/{REPOSITORY}/resolve/{revision}/{quote(f'{folder}/{voice}')}"
     return [
-        Source(file, (f"{hub}/{REPOSITORY}/resolve/{revision}/{quote(f'{folder}/{file}')}",), None)
-        for file in (f"{voice}.onnx.json", f"{voice}.onnx")
+        Source(f"{voice}.onnx.json", (f"{url}.onnx.json",), None, SETTINGS_BYTES),
+        Source(f"{voice}.onnx", (f"{url}.onnx",), None, MODEL_BYTES * (parts[4] == "medium")),
     ]

@@ -32,6 +32,11 @@ class Estimate:
     disk: Counter[str] = field(default_factory=Counter)
 
 
+def voice_downloads(benchmarks: list[Benchmark]) -> list[Source]:
+    generators = (generator for each in benchmarks for generator in each.generators)
+    return list(dict.fromkeys(source for each in generators for source in each.downloads))
+
+
 def download_bytes(benchmarks: list[Benchmark]) -> tuple[int, int, list[str]]:
     """Bytes to fetch, bytes of the copies kept for random access, and sources of unknown size."""
     corpora = [corpus for each in benchmarks for corpus in (*each.corpora, *each.banks.values())]
@@ -41,6 +46,7 @@ def download_bytes(benchmarks: list[Benchmark]) -> tuple[int, int, list[str]]:
         for source in corpus.sources()
     }.values()
     fetched = [source for source, is_local in sources if not is_local]
+    fetched += voice_downloads(benchmarks)
     packed = [source for source, _ in sources if _is_packed(source)]
     return (
         sum(source.size_bytes for source in fetched),
