@@ -51,15 +51,15 @@ def config_of(*generators, **benchmark):
     return {"benchmarks": [block], "report": {"audio_examples": 0}}
 
 
-def tiny_voice(tone=0.0):
-    """The bytes of a voice's two files. It says 100 samples of noise a phoneme."""
+def tiny_voice(tone=0.0, samples=100):
+    """The bytes of a voice's two files. It says so many samples of noise a phoneme."""
     from onnx import parser
 
     model = parser.parse_model(f"""
         <ir_version: 8, opset_import: ["": 15]>
         voice (int64[1, n] input, int64[1] input_lengths, float[3] scales)
             => (float[1, m] output) {{
-            times = Constant <value = int64[2] {{1, 100}}> ()
+            times = Constant <value = int64[2] {{1, {samples}}}> ()
             tone = Constant <value = float {{{tone}}}> ()
             ids = Cast <to = 1> (input)
             long = Tile (ids, times)
