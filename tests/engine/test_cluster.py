@@ -9,6 +9,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
+from snakemake.utils import available_cpu_count
 
 from spoofbench.base.bundle import ROOT
 from support.clips import locked_digests, make_corpus, small_config
@@ -108,4 +109,5 @@ def test_a_detector_gets_its_threads_and_the_default_partition(slurm, tmp_path):
     write_config(tmp_path, {**small_config(conditions=[]), "detectors": [detector]})
     partition = ["--default-resources", "slurm_partition=other"]
     spoofbench(tmp_path, "run", "scores", *THROUGH_SLURM, *partition, timeout=1000)
-    assert (tmp_path / "seen").read_text() == "other 8 8\n"
+    # The node only claims 16 CPUs, and Snakemake lowers the threads to those that the job can use.
+    assert (tmp_path / "seen").read_text() == f"other 8 {min(8, available_cpu_count())}\n"
