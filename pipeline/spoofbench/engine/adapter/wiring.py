@@ -31,6 +31,8 @@ from spoofbench.engine.stamps import OLD_STAMPS
 
 RUN_VARIABLE = "SPOOFBENCH_RUN"
 DOWNLOADS_AT_ONCE = 4
+# Jobs, and seconds.
+SNAKEMAKES_JOB_RATE = (100, 1)
 # A rule that asks for one of these would get what an earlier config left behind.
 _ONLY_OURS = re.compile(
     r"(manifests/[^/]+/(train|dev|test)|results/[^/]+/(audio|features|scores)/.+)/[^/]+\.parquet"
@@ -107,10 +109,20 @@ class Wiring:
         cores = (settings.cores or 1) * (settings.nodes or 1 if self.workflow.non_local_exec else 1)
         schedule = Schedule(Status(plan, self._forced(plan)), self.folder, cores, self._executes)
         self.folder.create()
+        if self._executes and self.workflow.local_exec:
+            self._drop_default_job_rate()
         # All that the command line names at once, so that it can share batches.
         named = [os.path.relpath(word) for word in map(str, self.workflow.dag_settings.targets)]
         self._show(schedule, schedule.request(file for file in named if file in plan.producers))
         return schedule
+
+    def _drop_default_job_rate(self) -> None:
+        """Under a rate limit, each finished job starts a timer that wakes the scheduler every
+        second for as long as any job waits. After a hundred jobs that takes a fifth of a core."""
+        settings = self.workflow.scheduling_settings
+        limit = settings.max_jobs_per_timespan
+        if limit and (limit.max_jobs, limit.timespan) == SNAKEMAKES_JOB_RATE:
+            settings.max_jobs_per_timespan = None
 
     def _make_plan(self) -> Plan:
         from spoofbench.engine.adapter.config import config_of
