@@ -18,7 +18,8 @@ from support.runs import run_in_process
 from support.server import serving
 
 pytestmark = pytest.mark.usefixtures("workdir")
-WITH_PROTOCOL = sorted(set(MINIATURES) - {"audiomnist", "ms_snsd", "musan"})
+BY_FOLDER = {"audiomnist", "dfadd", "fake_or_real", "sonar"}
+WITH_PROTOCOL = sorted(set(MINIATURES) - BY_FOLDER - set(BANKS))
 
 EVERY_KIND = Registry("kind", {**SPEECH.built_in, **BANKS.built_in})
 

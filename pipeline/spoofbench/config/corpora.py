@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, SerializeAsAny
+from pydantic import BeforeValidator, SerializeAsAny, ValidationInfo
 
 from spoofbench.base.errors import examples
 from spoofbench.base.registry import BANKS, SPEECH, Registry
@@ -18,7 +18,16 @@ def parse_corpus(written: Any, kinds: Registry = SPEECH) -> Any:
     return kinds.load(str(block["kind"])).model_validate(block)
 
 
+def _parse_bank(written: Any, info: ValidationInfo) -> Any:
+    """Of a corpus that holds both noise and responses, the benchmark's key chooses."""
+    bank = parse_corpus(written, BANKS)
+    key = info.field_name
+    if "use" not in type(bank).model_fields or key not in ("noise", "impulse_responses"):
+        return bank
+    if "use" in bank.model_fields_set and bank.use != key:
+        raise ValueError(f"'use: {bank.use}' does not fit under '{key}'. Remove it.")
+    return bank.model_copy(update={"use": key})
+
+
 SpeechCorpus = Annotated[SerializeAsAny[Corpus], BeforeValidator(lambda block: parse_corpus(block))]
-AnyBank = Annotated[
-    SerializeAsAny[BankCorpus], BeforeValidator(lambda block: parse_corpus(block, BANKS))
-]
+AnyBank = Annotated[SerializeAsAny[BankCorpus], BeforeValidator(_parse_bank)]

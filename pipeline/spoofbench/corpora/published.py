@@ -68,6 +68,10 @@ class Published(Corpus):
     def needs(self, archive: Archive) -> bool:
         return archive.split is None or archive.split in self.expected_clips()
 
+    def copy_of(self, archive: Archive) -> str | None:
+        """Where on disk the config says that it is."""
+        return self.path
+
     def read(self, members: "Members") -> "pd.DataFrame":
         """The clips. What the user should know goes into `members.notes`."""
         raise NotImplementedError

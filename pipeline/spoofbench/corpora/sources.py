@@ -1,8 +1,11 @@
 """The kinds of file that publishers offer."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
 from spoofbench.corpora.corpus import Source
+
+HUB = "https://huggingface.co"
 
 
 @dataclass(frozen=True)
@@ -20,10 +23,18 @@ class Archive(Source):
     nested: bool = False
     """Its members include zips, whose members are wanted."""
     earlier_parts: tuple[str, ...] = ()
-    """For the `.zip` of a split zip, the names of `.z01` and so on."""
+    """For the last file of an archive in several, the names of the others in order."""
     is_earlier_part: bool = False
+    plain: bool = False
+    """It is no archive, but the one file that is wanted."""
     unstable: bool = False
     """The host builds it on request, so other bytes may hold the same files."""
+
+    @property
+    def of_split_zip(self) -> bool:
+        """`.z01`, `.z02`, ..., `.zip`. Other archives in parts were simply cut into pieces."""
+        in_parts = self.is_earlier_part or bool(self.earlier_parts)
+        return in_parts and self.name.rpartition(".")[2].startswith("z")
 
 
 @dataclass(frozen=True)
@@ -33,6 +44,21 @@ class GitTree(Archive):
     listing_urls: tuple[str, ...] = ()
     known_file: str = ""
     """One of the files, by which an address can be tried."""
+
+
+def in_parts(
+    names: Sequence[str], urls: Callable[[str], tuple[str, ...]], holds: str
+) -> list[Archive]:
+    """The files of one archive, in the order in which they are read. None has a checksum."""
+    *earlier, last = (Archive(name, urls(name), None, holds=holds) for name in names)
+    return [
+        *(replace(part, is_earlier_part=True) for part in earlier),
+        replace(last, earlier_parts=tuple(names[:-1])),
+    ]
+
+
+def split_zip_names(stem: str, earlier_parts: int) -> list[str]:
+    return [*(f"{stem}.z{n:02d}" for n in range(1, earlier_parts + 1)), f"{stem}.zip"]
 
 
 def zenodo(record: int, name: str) -> tuple[str, ...]:

@@ -1,6 +1,6 @@
 """Decode a benchmark's noise or impulse responses, and keep test and training recordings apart."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -66,7 +66,8 @@ def run(settings: BankSettings) -> None:
     if settings.fingerprint:
         everything = corpus.list_clips([]).clips
         check_unchanged(f"The '{bank}' folder", settings.fingerprint, bank_fingerprint(everything))
-    rows, notes = divide(rows, corpus.divide, settings.undivided)
+    groups = {row["id"]: row["group"] for row in listed if "group" in row}
+    rows, notes = divide(rows, corpus.divide, settings.undivided, groups)
     notes = listing.notes + notes + warnings_of(remarked, bank)
     announce(f"{benchmark}, {bank}", notes)
     storage.write_table(output, storage.table_from_rows(rows), {"notes": notes})
@@ -82,11 +83,21 @@ def _of_categories(rows: list[Row], corpus: BankCorpus) -> list[Row]:
     return [row for row in rows if row["category"].lower() in wanted]
 
 
-def divide(rows: list[Row], method: str, undivided: bool = False) -> tuple[list[Row], list[str]]:
-    """Give each recording its `pool`. Equal content is never in both."""
-    contents = {row["pcm_sha256"]: row["category"] for row in reversed(rows)}
-    if method == "shared" or len(contents) < 2:
-        cause = "as configured" if method == "shared" else "as there is only one recording"
+def divide(
+    rows: list[Row], method: str, undivided: bool = False, groups: Mapping[str, str] | None = None
+) -> tuple[list[Row], list[str]]:
+    """Give each recording its `pool`. Equal content is never in both.
+
+    `groups` names, by id, what recordings have in common, such as a room. A group stays together.
+    """
+    unit_of = {
+        row["pcm_sha256"]: groups[row["id"]] if groups else row["pcm_sha256"]
+        for row in reversed(rows)
+    }
+    units = {unit_of[row["pcm_sha256"]]: row["category"] for row in reversed(rows)}
+    if method == "shared" or len(units) < 2:
+        only = f"all are of {next(iter(units))}" if groups else "there is only one recording"
+        cause = "as configured" if method == "shared" else f"as {only}"
         note = f"Training and test splits share the same recordings, {cause}."
         return [{**row, "pool": SHARED_POOL} for row in rows], [note]
     if method in ("official", "auto") and all(row["pool"] for row in rows):
@@ -98,6 +109,6 @@ def divide(rows: list[Row], method: str, undivided: bool = False) -> tuple[list[
         note = "Every recording serves for testing, as the benchmark has no training split."
         return [{**row, "pool": SHARED_POOL} for row in rows], [note]
     # Dealt in turn within each category, so that both pools get every category that has two.
-    dealt = sorted(contents, key=lambda content: (contents[content], content))
-    pools = {content: (TEST_POOL, TRAIN_POOL)[turn % 2] for turn, content in enumerate(dealt)}
-    return [{**row, "pool": pools[row["pcm_sha256"]]} for row in rows], []
+    dealt = sorted(units, key=lambda unit: (units[unit], unit))
+    pools = {unit: (TEST_POOL, TRAIN_POOL)[turn % 2] for turn, unit in enumerate(dealt)}
+    return [{**row, "pool": pools[unit_of[row["pcm_sha256"]]]} for row in rows], []

@@ -27,9 +27,9 @@ def run(settings: DownloadSettings) -> None:
 
 
 def _find(corpus: Published, source: Archive) -> dict[str, Any] | None:
-    if corpus.path is None:
+    if (copy := corpus.copy_of(source)) is None:
         return None
-    path = Path(corpus.path).expanduser()
+    path = Path(copy).expanduser()
     if not path.exists():
         raise SpoofbenchError(
             f"{corpus.kind}: the path {path} does not exist. A relative one starts from "
@@ -64,7 +64,7 @@ def _download(corpus: Published, source: Archive) -> dict[str, Any]:
     folder = layout.RESOURCES / corpus.resource(source)
     if isinstance(source, GitTree):
         return {"files": {name: str(path) for name, path in fetch_tree(source, folder).items()}}
-    if source.earlier_parts or source.is_earlier_part:
+    if source.of_split_zip:
         from spoofbench.corpora.archives.split_zips import load_libarchive
 
         # Now, not after hundreds of gigabytes.

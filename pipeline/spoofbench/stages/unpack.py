@@ -19,13 +19,15 @@ from spoofbench.corpora.archives.member_index import (
 )
 from spoofbench.corpora.archives.split_zips import index_split_zip
 from spoofbench.corpora.archives.tars import index_tar
-from spoofbench.corpora.archives.zips import index_zip
+from spoofbench.corpora.archives.zips import index_zip, index_zip_pieces
 from spoofbench.corpora.download.local_copy import unpacked_files
 from spoofbench.corpora.locations import WHOLE_FILE
 from spoofbench.corpora.published import Published
 from spoofbench.corpora.sources import Archive
 from spoofbench.stages.settings.sources import UnpackSettings
 from spoofbench.store import layout, storage
+
+OWN_CRCS = "only the archive's own CRCs were checked"
 
 
 def run(settings: UnpackSettings) -> None:
@@ -49,11 +51,15 @@ def run(settings: UnpackSettings) -> None:
     else:
         if not receipt["as_expected"]:
             known = "not the one on record" if archive.checksum else "not on record"
+            checked = "it is unverified" if archive.plain else OWN_CRCS
             about["notes"].append(
-                f"The checksum of {source} is {known}, so only the archive's own CRCs were "
-                f"checked. This copy has {receipt['checksum']}."
+                f"The checksum of {source} is {known}, so {checked}. This copy has "
+                f"{receipt['checksum']}."
             )
-        if not archive.is_earlier_part:
+        if archive.plain:
+            file = str(_file_of(published, source))
+            members = member_table([(source, Location(file, 0, WHOLE_FILE))])
+        elif not archive.is_earlier_part:
             parts = [_file_of(published, name) for name in (*archive.earlier_parts, source)]
             members = _index(parts, archive, pack, check_crcs=not receipt["as_expected"])
     files = sorted(members["_file"].unique().to_pylist())
@@ -66,7 +72,7 @@ def _file_of(corpus: Published, name: str) -> Path:
     receipt = storage.read_json(path)
     if "archive" not in receipt:
         raise SpoofbenchError(
-            f"{name} is not in {corpus.path}, though other parts of its split zip are. Put it "
+            f"{name} is not in {corpus.path}, though other parts of its archive are. Put it "
             f"there, or move them away to use the unpacked files. Then delete {path.parent}."
         )
     file = Path(receipt["archive"])
@@ -91,18 +97,20 @@ def _inner_zips(folder: Path, source: Archive, pack: Path) -> pa.Table:
 def _index(parts: list[Path], source: Archive, pack: Path, *, check_crcs: bool) -> pa.Table:
     file = parts[-1]
     size = sum(part.stat().st_size for part in parts)
-    with file.open("rb") as opened:
+    with parts[0].open("rb") as opened:
         is_zip = opened.read(2) == b"PK"
     try:
         with storage.atomic(pack) as partial, partial.open("wb") as packed:
             index = MemberIndex(size, packed, pack)
-            if len(parts) > 1:
+            if source.of_split_zip:
                 index_split_zip(parts, index)
+            elif is_zip and len(parts) > 1:
+                index_zip_pieces(parts, index, check_crcs=check_crcs)
             elif is_zip:
                 whole = Location(str(file), 0, size)
                 index_zip(whole, index, check_crcs=check_crcs, nested=source.nested)
             else:
-                index_tar(file, index)
+                index_tar(parts, index)
     except Damaged as cause:
         raise SpoofbenchError(
             f"{examples(parts, 10)} is cut off, damaged or no archive ({cause}). Delete or replace "

@@ -1,32 +1,17 @@
 """Split zips (`.z01`, `.z02`, ..., `.zip`), which zipfile cannot read, through libarchive."""
 
 import ctypes
-import io
 import struct
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 from spoofbench.base.errors import SpoofbenchError
 from spoofbench.corpora.archives.member_index import BLOCK_BYTES, Damaged, MemberIndex
+from spoofbench.corpora.archives.pieces import Joined
 
 # The end record is followed by a comment of at most 64 KiB.
 TAIL_BYTES = 1 << 17
-
-
-class _Joined(io.RawIOBase):
-    """Files one after another, as one stream."""
-
-    def __init__(self, files: Sequence[BinaryIO]) -> None:
-        self._files: list[Any] = list(files)
-
-    def readinto(self, buffer: Any) -> int:
-        while self._files:
-            if count := self._files[0].readinto(buffer):
-                return count
-            del self._files[0]
-        return 0
 
 
 def load_libarchive(name: str) -> Any:
@@ -59,8 +44,8 @@ def index_split_zip(parts: Sequence[Path], index: MemberIndex) -> None:
             yield ctypes.string_at(buffer, count)
 
     seen = 0
-    with ExitStack() as stack:
-        stream = _Joined([stack.enter_context(part.open("rb")) for part in parts])
+    # If it could seek, libarchive would trust the directory, whose offsets count within each part.
+    with Joined(parts, can_seek=False) as stream:
         try:
             with libarchive.stream_reader(stream, "zip", "none", BLOCK_BYTES) as archive:
                 for entry in archive:

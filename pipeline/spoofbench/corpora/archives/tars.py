@@ -1,9 +1,10 @@
 """Tar archives: a plain one is read in place, and a gzipped one is streamed into the pack."""
 
 import gzip
+import io
 import tarfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,6 +15,7 @@ from spoofbench.corpora.archives.member_index import (
     MemberIndex,
     plain_name,
 )
+from spoofbench.corpora.archives.pieces import Joined
 
 GZIP_MAGIC = b"\x1f\x8b"
 
@@ -40,18 +42,19 @@ class _BoundedGzip(gzip.GzipFile):
         return super().read(size)
 
 
-def index_tar(path: Path, index: MemberIndex) -> None:
-    with path.open("rb") as file:
+def index_tar(pieces: Sequence[Path], index: MemberIndex) -> None:
+    """`pieces` is the one file, or those that it was cut into."""
+    with Joined(pieces) as joined, io.BufferedReader(joined) as file:
         gzipped = file.read(2) == GZIP_MAGIC
         file.seek(0)
         stream: Any = _BoundedGzip(fileobj=file) if gzipped else file
         try:
             for member, archive in _members(stream, index):
-                if gzipped:
-                    location = index.store(_blocks(archive.extractfile(member)))
-                else:
-                    location = Location(str(path), member.offset_data, member.size)
-                index.add(member.name, location)
+                stretch = Location("", member.offset_data, member.size)
+                in_place = None if gzipped else joined.in_one_piece(stretch)
+                index.add(
+                    member.name, in_place or index.store(_blocks(archive.extractfile(member)))
+                )
             # gzip checks its CRC only at the very end.
             for padding in _blocks(stream):
                 index.charge(len(padding))

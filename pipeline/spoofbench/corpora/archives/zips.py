@@ -5,10 +5,13 @@ import stat
 import struct
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, BinaryIO
 
 from spoofbench.corpora.archives.member_index import BLOCK_BYTES, Damaged, Location, MemberIndex
+from spoofbench.corpora.archives.pieces import Joined
 
 LOCAL_HEADER = struct.Struct("<4s22xHH")
 ENCRYPTED_FLAG = 1
@@ -49,32 +52,57 @@ def index_zip(
     """With `nested`, the members of an inner `a/b.zip` are listed under `a/`."""
     # The pack has its final name only when it is whole.
     in_pack = stretch.file == index.pack_name
-    with open(index.pack.name if in_pack else stretch.file, "rb") as file:  # noqa: PTH123
+    name_now = index.pack.name if in_pack else stretch.file
+    with Path(name_now).open("rb") as file, _reading():
         window: Any = _Window(file, stretch)
-        try:
-            archive = zipfile.ZipFile(window)
-            index.charge(sum(member.file_size for member in archive.infolist()))
-            for member in archive.infolist():
-                name = prefix + member.filename
-                if stat.S_ISLNK(member.external_attr >> 16):
-                    index.ignored.append(name)
-                    continue
-                if member.is_dir():
-                    continue
-                location = _locate(member, window, stretch)
-                if nested and name.lower().endswith(".zip") and "/._" not in f"/{name}":
-                    if location.deflated:
-                        location = index.store(_blocks(archive, member))
-                        index.pack.flush()
-                    folder = name[: name.rfind("/") + 1]
-                    index_zip(location, index, check_crcs=check_crcs, prefix=folder)
-                    continue
-                if check_crcs:
-                    for _ in _blocks(archive, member):
-                        pass
-                index.add(name, location)
-        except (zipfile.BadZipFile, zlib.error, EOFError, struct.error, ValueError) as error:
-            raise Damaged(f"zip: {error}") from None
+        archive = zipfile.ZipFile(window)
+        for member in _files(archive, index, prefix):
+            name, location = prefix + member.filename, _locate(member, window, stretch)
+            if nested and name.lower().endswith(".zip") and "/._" not in f"/{name}":
+                if location.deflated:
+                    location = index.store(_blocks(archive, member))
+                    index.pack.flush()
+                folder = name[: name.rfind("/") + 1]
+                index_zip(location, index, check_crcs=check_crcs, prefix=folder)
+                continue
+            if check_crcs:
+                _check_crc(archive, member)
+            index.add(name, location)
+
+
+def index_zip_pieces(pieces: Sequence[Path], index: MemberIndex, *, check_crcs: bool) -> None:
+    """A zip that was cut into pieces. Only the members that a cut goes through are packed."""
+    with Joined(pieces) as joined, io.BufferedReader(joined) as file, _reading():
+        archive, whole = zipfile.ZipFile(file), Location("", 0, joined.size)
+        for member in _files(archive, index):
+            in_place = joined.in_one_piece(_locate(member, file, whole))
+            if in_place and check_crcs:
+                _check_crc(archive, member)
+            index.add(member.filename, in_place or index.store(_blocks(archive, member)))
+
+
+@contextmanager
+def _reading() -> Iterator[None]:
+    try:
+        yield
+    except (zipfile.BadZipFile, zlib.error, EOFError, struct.error, ValueError) as error:
+        raise Damaged(f"zip: {error}") from None
+
+
+def _files(
+    archive: zipfile.ZipFile, index: MemberIndex, prefix: str = ""
+) -> Iterator[zipfile.ZipInfo]:
+    index.charge(sum(member.file_size for member in archive.infolist()))
+    for member in archive.infolist():
+        if stat.S_ISLNK(member.external_attr >> 16):
+            index.ignored.append(prefix + member.filename)
+        elif not member.is_dir():
+            yield member
+
+
+def _check_crc(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> None:
+    for _ in _blocks(archive, member):
+        pass
 
 
 def _locate(member: zipfile.ZipInfo, window: BinaryIO, stretch: Location) -> Location:

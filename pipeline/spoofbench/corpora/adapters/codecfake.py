@@ -1,0 +1,139 @@
+"""Codecfake (Xie et al.): VCTK and AISHELL-3, rebuilt by seven neural codecs."""
+
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Annotated, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from spoofbench.base.schema import BONAFIDE, SPOOF, UNKNOWN
+from spoofbench.base.settings import as_list
+from spoofbench.corpora.corpus import About
+from spoofbench.corpora.resynthesis import NOT_RESYNTHESISED, WithResynthesis
+from spoofbench.corpora.sources import Archive, in_parts, split_zip_names, zenodo
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from spoofbench.corpora.members import Members
+
+# The Zenodo records of the test parts but C7, by release.
+TEST_RECORDS = {1: 11169781, 2: 13838823}
+LABELS_RECORD = 13838106
+CODEC_PARTS = ("C1", "C2", "C3", "C4", "C5", "C6", "C7")
+# Their fakes come from audio language models, and are no copies of real speech.
+MODEL_PARTS = ("A1", "A2")
+SIZES = {
+    **dict.fromkeys(CODEC_PARTS[:6], 26_456),
+    **dict.fromkeys(MODEL_PARTS, 8_902),
+    **{"C7": 145_505, "train": 740_747, "dev": 92_596},
+}
+REAL_IN_CODEC_PART = 13_228
+Parts = Annotated[
+    list[Literal["C1", "C2", "C3", "C4", "C5", "C6", "C7", "A1", "A2"]],
+    BeforeValidator(as_list),
+    AfterValidator(lambda parts: sorted(set(parts))),
+]
+
+
+def _holds(part: str) -> str:
+    return rf"(?:^|/){part}/[^/]+\.wav$"
+
+
+def _training_urls(name: str) -> tuple[str, ...]:
+    """The training set's parts are spread over three records."""
+    number = 0 if name.endswith(".zip") else int(name[-2:])
+    return zenodo(13853860 if number > 10 else 13841652 if number > 5 else LABELS_RECORD, name)
+
+
+class Codecfake(WithResynthesis):
+    about = About(
+        "Codecfake",
+        "CC BY-NC-ND 4.0",
+        "Xie et al., The Codecfake Dataset and Countermeasures for the Universally Detection of "
+        "Deepfake Audio, arXiv:2405.04880",
+        may_share=False,
+    )
+    archives = (
+        Archive(
+            "label.zip",
+            zenodo(LABELS_RECORD, "label.zip"),
+            None,
+            holds=r"label/\w+\.txt$",
+            protocols=True,
+        ),
+        *in_parts(split_zip_names("train_split", 16), _training_urls, _holds("train")),
+        *in_parts(split_zip_names("dev_split", 2), partial(zenodo, 13841216), _holds("dev")),
+        *in_parts(split_zip_names("C7_split", 6), partial(zenodo, 11125029), _holds("C7")),
+        *(
+            Archive(f"{part}.zip", (), None, holds=_holds(part))
+            for part in (*CODEC_PARTS[:6], *MODEL_PARTS)
+        ),
+    )
+    typical_seconds = 3.5
+
+    parts: Parts = Field(
+        list(CODEC_PARTS), min_length=1, description="The parts of the test split."
+    )
+    release: Literal[1, 2] = Field(
+        2, description="Of the test parts. C5 and C6 differ, and Speech DF Arena takes 1."
+    )
+
+    @model_validator(mode="after")
+    def _check_release(self) -> Self:
+        if self.release == 1 and set(self.parts) & set(MODEL_PARTS):
+            raise ValueError("the parts A1 and A2 are only in 'release: 2'.")
+        return self
+
+    def overridden(self, archive: Archive) -> Archive:
+        urls = archive.urls or zenodo(TEST_RECORDS[self.release], archive.name)
+        return super().overridden(replace(archive, urls=urls))
+
+    def _parts_of(self, split: str) -> list[str]:
+        return list(self.parts) if split == "test" else [split]
+
+    def _parts_in_use(self) -> list[str]:
+        return [part for split in self.expected_clips() for part in self._parts_of(split)]
+
+    def needs(self, archive: Archive) -> bool:
+        part = archive.name.partition(".")[0].removesuffix("_split")
+        return archive.protocols or part in self._parts_in_use()
+
+    def expected_bonafide(self) -> dict[str, int]:
+        if self.resynthesised == BONAFIDE or set(self.parts) & set(MODEL_PARTS):
+            return {}
+        return {"test": REAL_IN_CODEC_PART * len(self.parts)}
+
+    def split_sizes(self) -> dict[str, int]:
+        splits = ("train", "dev", "test")
+        return {split: sum(SIZES[part] for part in self._parts_of(split)) for split in splits}
+
+    def read_split(self, members: "Members", split: str) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.concat(_read_part(members, part) for part in self._parts_of(split))
+
+    def read(self, members: "Members") -> "pd.DataFrame":
+        clips, parts = self.read_splits(members), self._parts_in_use()
+        self.compare_counts(members, clips["part"], {part: SIZES[part] for part in parts})
+        audio = rf"(?:^|/)(?P<key>(?:{'|'.join(parts)})/[^/]+)\.wav$"
+        return self.relabelled(members, members.join(clips, audio, self.max_missing))
+
+
+def _read_part(members: "Members", part: str) -> "pd.DataFrame":
+    """The same real clips are in every test part, so the id names the part."""
+    from spoofbench.corpora.protocol import parse_protocol
+
+    rows = parse_protocol(*members.text(f"label/{part}.txt"), ("id", "label", "attack"))
+    names, is_spoof = rows["id"].str.removesuffix(".wav"), rows["label"] == SPOOF
+    is_copy = is_spoof & (part not in MODEL_PARTS)
+    codec = "F" + rows["attack"].str.zfill(2)
+    speaker = names.str.extract(r"(?:^|_)(SSB\d{4}|[ps]\d+)")[0].fillna(UNKNOWN)
+    return rows.assign(
+        id=f"{part}/" + names,
+        part=part,
+        attack=codec.where(is_copy, part).where(is_spoof, UNKNOWN),
+        resynthesis=codec.where(is_copy, NOT_RESYNTHESISED),
+        speaker=speaker,
+        language=speaker.str[0].map({"S": "zh", "p": "en", "s": "en", UNKNOWN: UNKNOWN}),
+    )

@@ -1,0 +1,117 @@
+"""Fake-or-Real: real speech and commercial text-to-speech, labelled by folder. No speakers."""
+
+from typing import TYPE_CHECKING, Literal, Self
+
+from pydantic import Field, model_validator
+
+from spoofbench.base.schema import BONAFIDE, SPOOF
+from spoofbench.corpora.corpus import About
+from spoofbench.corpora.published import PublishedSpeech
+from spoofbench.corpora.sources import Archive
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from spoofbench.corpora.members import Members
+
+ROOTS = {
+    "norm": "for-norm",
+    "original": "for-original",
+    "2sec": "for-2seconds",
+    "rerec": "for-rerecorded",
+}
+FOLDERS = {"train": "training", "dev": "validation", "test": "testing"}
+# For sharding and estimates. Only the test split of `norm` is held to its counts.
+ROUGH_SIZES = {
+    "norm": (54_000, 11_000, 4_600),
+    "original": (54_000, 11_000, 4_600),
+    "2sec": (14_000, 2_800, 1_100),
+    "rerec": (10_000, 2_200, 800),
+}
+REAL, FAKE, LAST_FAKE = 2_264, 2_370, 2_371
+# The numbers up to `LAST_FAKE` that Speech DF Arena's list of fakes lacks. They follow no rule.
+NOT_IN_ARENA = """
+"""
+
+
+def _arena_ids() -> list[str]:
+    left_out = set(map(int, NOT_IN_ARENA.split()))
+    numbers = {"real": range(1, REAL + 1), "fake": sorted({*range(1, LAST_FAKE + 1)} - left_out)}
+    return [
+        f"{folder}/file{number}.wav_16k.wav_norm.wav_mono.wav_silence"
+        for folder in numbers
+        for number in numbers[folder]
+    ]
+
+
+class FakeOrReal(PublishedSpeech):
+    about = About(
+        "Fake-or-Real",
+        "not stated; do not redistribute",
+        "Reimao and Tzerpos, FoR: A Dataset for Synthetic Speech Detection, SpeD 2019",
+        may_share=False,
+    )
+    archives = tuple(
+        Archive(
+            f"for-{variant}.tar.gz",
+            (f"https://bil.eecs.yorku.ca/share/for-{variant}.tar.gz",),
+            None,
+            holds=rf"{root}/(?:{'|'.join(FOLDERS.values())})/(?:real|fake)/[^/]+\.(?:wav|mp3)$",
+        )
+        for variant, root in ROOTS.items()
+    )
+    rounded_splits = ("train", "dev")
+    typical_seconds = 2.5
+
+    variant: Literal["norm", "original", "2sec", "rerec"] = Field(
+        "norm", description="Which of the publisher's four versions."
+    )
+    selection: Literal["publisher", "arena"] = Field(
+        "publisher", description="`arena` leaves out the 106 test fakes that Speech DF Arena does."
+    )
+
+    @model_validator(mode="after")
+    def _check_selection(self) -> Self:
+        if self.selection == "arena" and self.variant != "norm":
+            raise ValueError("'selection: arena' is of 'variant: norm'. Remove one of the two.")
+        return self
+
+    def needs(self, archive: Archive) -> bool:
+        return archive.name == f"for-{self.variant}.tar.gz"
+
+    def _counts(self) -> dict[str, tuple[int, int]]:
+        fakes = REAL if self.selection == "arena" else FAKE
+        return {"test": (REAL, fakes)} if self.variant == "norm" else {}
+
+    def expected_bonafide(self) -> dict[str, int]:
+        return {split: counts[0] for split, counts in self._counts().items()}
+
+    def split_sizes(self) -> dict[str, int]:
+        known = {split: sum(counts) for split, counts in self._counts().items()}
+        return dict(zip(FOLDERS, ROUGH_SIZES[self.variant], strict=True)) | known
+
+    def read(self, members: "Members") -> "pd.DataFrame":
+        import pandas as pd
+
+        splits = [self._split(members, split) for split in self.expected_clips()]
+        clips = pd.concat(splits, ignore_index=True).assign(language="en")
+        is_real = clips["id"].str.contains("(?:^|/)real/")
+        clips["label"] = is_real.map({True: BONAFIDE, False: SPOOF})
+        self.compare_labels(members, clips, self._counts())
+        return clips
+
+    def _split(self, members: "Members", split: str) -> "pd.DataFrame":
+        """Names recur between classes and splits. Test ids are as Speech DF Arena's lists give."""
+        import pandas as pd
+
+        folder = FOLDERS[split]
+        # Only in `original` may two files differ in nothing but their suffix.
+        name = r"[^/]+\.(?:wav|mp3))$" if self.variant == "original" else r"[^/]+)\.(?:wav|mp3)$"
+        audio = f"{ROOTS[self.variant]}/{folder}/(?P<key>(?:real|fake)/{name}"
+        if split != "test":
+            files = members.without_protocol(audio)
+            return files.assign(id=f"{folder}/" + files["id"], split=split)
+        if self.selection == "arena":
+            listed = pd.DataFrame({"id": _arena_ids(), "split": split})
+            return members.join(listed, audio, self.max_missing)
+        return members.without_protocol(audio).assign(split=split)

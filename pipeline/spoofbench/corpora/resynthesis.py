@@ -1,0 +1,38 @@
+"""Corpora whose fakes are real speech that went through a vocoder or a codec."""
+
+from typing import TYPE_CHECKING, Literal
+
+from pydantic import Field
+
+from spoofbench.base.schema import BONAFIDE, SPOOF, UNKNOWN
+from spoofbench.corpora.published import PublishedSpeech
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from spoofbench.corpora.members import Members
+
+# The value of the column `resynthesis` for a clip that is no copy of real speech.
+NOT_RESYNTHESISED = "none"
+
+
+class WithResynthesis(PublishedSpeech):
+    resynthesised: Literal["spoof", "bonafide"] = Field(
+        "spoof", description="The label of real speech that a vocoder or codec has rebuilt."
+    )
+
+    def relabelled(self, members: "Members", clips: "pd.DataFrame") -> "pd.DataFrame":
+        """`clips` have the publisher's labels, and their vocoder or codec as `resynthesis`."""
+        if self.resynthesised == SPOOF:
+            return clips
+        copies = clips["resynthesis"] != NOT_RESYNTHESISED
+        clips = clips.assign(
+            label=clips["label"].mask(copies, BONAFIDE),
+            attack=clips["attack"].mask(copies, UNKNOWN),
+        )
+        no_eer = " No spoof is left, so there is no EER." * (SPOOF not in set(clips["label"]))
+        members.notes.append(
+            f"Warning: {copies.sum():,} resynthesised clips count as bona fide, by the setting "
+            f"'resynthesised'. The publisher calls them spoofs.{no_eer}"
+        )
+        return clips
