@@ -3,6 +3,10 @@
 SPEECH_KINDS = {
     "table": "corpora.adapters.table:Table",
     "folder": "corpora.adapters.folder:Folder",
+    "parquet": "corpora.parquet.corpus:Parquet",
+    "kaldi": "corpora.manifests.kaldi:Kaldi",
+    "lhotse": "corpora.manifests.lhotse:Lhotse",
+    "nemo": "corpora.manifests.nemo:Nemo",
     "synthetic": "corpora.synthetic.corpus:SyntheticSpeech",
     "add2022_track1": "corpora.adapters.add_tests:Add2022Track1",
     "add2022_track3": "corpora.adapters.add_tests:Add2022Track3",

@@ -34,7 +34,7 @@ def run(arguments: argparse.Namespace) -> None:
     for kind, corpus in corpora.items():
         _show(kind, corpus, with_files=bool(arguments.kind))
     if not arguments.kind:
-        print("For your own data, the kinds are 'table' and 'folder'.")
+        print("For your own data, the kinds are table, folder, parquet, kaldi, lhotse and nemo.")
 
 
 def _describe(kind: str, use: str, kinds: Registry) -> dict[str, Any]:
@@ -47,6 +47,7 @@ def _describe(kind: str, use: str, kinds: Registry) -> dict[str, Any]:
         "licence": corpus.about.licence,
         "citation": corpus.about.citation,
         "download_bytes": sum(source.size_bytes for source in corpus.sources()),
+        "size_is_known": all(source.size_bytes or not source.urls for source in corpus.sources()),
         "clips": corpus.expected_clips(),
         "rounded": list(corpus.rounded_splits),
         "files": {
@@ -59,7 +60,10 @@ def _describe(kind: str, use: str, kinds: Registry) -> dict[str, Any]:
 def _show(kind: str, corpus: dict[str, Any], *, with_files: bool) -> None:
     size = corpus["download_bytes"]
     print(f"{kind}: {corpus['title']}{' (noise)' if corpus['use'] == 'noise' else ''}")
-    print("  download:", f"about {size / 1e9:,.1f} GB" if size else "none; set 'path'")
+    if corpus["size_is_known"]:
+        print("  download:", f"about {size / 1e9:,.1f} GB" if size else "none; set 'path'")
+    else:
+        print("  download: size not on record; 'spoofbench plan --check' asks for it")
     if corpus["clips"]:
         counts = [
             f"{'about ' * (split in corpus['rounded'])}{n:,} {split}"

@@ -5,7 +5,7 @@ import os
 import shutil
 from pathlib import Path
 
-from spoofbench.base.errors import SpoofbenchError
+from spoofbench.base.errors import SpoofbenchError, examples
 from spoofbench.base.progress import duration
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.config.detectors import Detector
@@ -79,7 +79,7 @@ def run(arguments: argparse.Namespace) -> int:
         disk += cost.disk.total()
         cpu_seconds += cost.cpu_seconds
     free = shutil.disk_usage(".").free
-    unsized = f", and {', '.join(unknown)} of unknown size" if unknown else ""
+    unsized = f", and {examples(unknown)} of unknown size" if unknown else ""
     hours = cpu_seconds / 3600
     print("\nEstimates for a first run, without the detectors' own time:")
     print(f"  Download  {_size(fetched)}{unsized}")

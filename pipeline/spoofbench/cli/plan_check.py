@@ -9,6 +9,7 @@ from spoofbench.corpora.corpus import Corpus, Source
 from spoofbench.corpora.download import git_tree
 from spoofbench.corpora.download.local_copy import has_copy
 from spoofbench.corpora.download.transfer import Unavailable, probe, shown
+from spoofbench.corpora.parquet.corpus import Parquet
 from spoofbench.corpora.published import Published
 from spoofbench.corpora.sources import GitTree
 from spoofbench.store import layout
@@ -31,7 +32,7 @@ def check_addresses(config: Config, also: Iterable[Source] = ()) -> None:
             if not any(works for works, _ in answers):
                 lacking.append(source)
     if lacking:
-        listings = [git_tree.listing_of(each) for each in wanted if isinstance(each, GitTree)]
+        listings = [git_tree.listing_of(each) for each in wanted if type(each) is GitTree]
         limit = f"\n{git_tree.LISTING_REMEDY}" if set(listings) & set(lacking) else ""
         raise SpoofbenchError(
             f"No address gives {examples((source.name for source in lacking), 30)}. Try a busy one "
@@ -41,6 +42,8 @@ def check_addresses(config: Config, also: Iterable[Source] = ()) -> None:
 
 
 def _to_fetch(corpus: Corpus) -> Iterator[Source]:
+    if isinstance(corpus, Parquet):
+        yield from (s for s in corpus.sources() if not layout.receipt(corpus.resource(s)).exists())
     if not isinstance(corpus, Published) or (corpus.path and not corpus.download_missing):
         return
     for archive in (corpus.source(source.name) for source in corpus.sources()):

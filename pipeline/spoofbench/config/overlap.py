@@ -7,6 +7,7 @@ from difflib import get_close_matches
 from spoofbench.base.registry import SPEECH
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.config.detectors import Detector
+from spoofbench.corpora.origins import about_of, original_kind
 
 # Corpora with recordings of another: its name, and their split there if that is not the same.
 SHARES_RECORDINGS = {
@@ -14,6 +15,11 @@ SHARES_RECORDINGS = {
     "asvspoof2021_df": ("asvspoof2019_la", "test"),
     "partialspoof": ("asvspoof2019_la", None),
     "librispeech": ("LibriTTS", None),
+    "librisevoc": ("LibriTTS", None),
+    "sonar": ("LibriTTS", None),
+    "dfadd": ("VCTK", None),
+    "codecfake": ("VCTK", None),
+    "mlaad": ("M-AILABS", None),
 }
 
 
@@ -26,7 +32,7 @@ def training_warnings(detector: Detector, benchmark: Benchmark, split: str) -> l
     """At most one: the gravest."""
     corpus = benchmark.corpus_of(split)
     # For each name of the clips under test: their split there, and what it has to do with them.
-    own_names = (corpus.kind, corpus.about.title, benchmark.name)
+    own_names = (original_kind(corpus), about_of(corpus).title, benchmark.name)
     tested = {_plain(name): (split, "is the corpus under test") for name in own_names}
     for kind, (other, other_split) in SHARES_RECORDINGS.items():
         if _plain(kind) in tested:
@@ -48,7 +54,7 @@ def training_warnings(detector: Detector, benchmark: Benchmark, split: str) -> l
                 f"It was trained on the {part} split of {name}, which {relation}. These figures "
                 "may flatter it; add a benchmark of another corpus to see how it generalises."
             )
-    return [*heard, *in_domain, *_misspelt(detector, corpus.kind)][:1]
+    return [*heard, *in_domain, *_misspelt(detector, original_kind(corpus))][:1]
 
 
 def _misspelt(detector: Detector, kind: str) -> Iterator[str]:

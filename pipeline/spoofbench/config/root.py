@@ -1,14 +1,15 @@
 """The whole config."""
 
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
 from spoofbench.base.errors import examples, suggest
 from spoofbench.base.registry import BANKS, FEATURES, PLUGIN_METRICS, SPEECH, STEPS, VOCODERS
 from spoofbench.base.settings import Settings
 from spoofbench.config.benchmark import Benchmark
-from spoofbench.config.conditions import check_distinct
+from spoofbench.config.clips import Clip, Limit
+from spoofbench.config.conditions import Condition, check_distinct, expand_conditions
 from spoofbench.config.detectors import Detector
 from spoofbench.config.exports import Export
 from spoofbench.config.report import Report
@@ -16,10 +17,17 @@ from spoofbench.config.scoring import Scoring
 
 # A key with all its entries commented out reads as null.
 _Optional = BeforeValidator(lambda entries: [] if entries is None else entries)
+SHARED_KEYS = ("conditions", "clip", "limit")
 
 
 class Config(Settings):
     seed: int = Field(2025, description="Decides every draw.")
+    # These three come before `benchmarks`, whose validator reads them.
+    conditions: Annotated[list[Condition], BeforeValidator(expand_conditions)] | None = Field(
+        None, description="For each benchmark that has no `conditions` of its own."
+    )
+    clip: Clip | None = Field(None, description="For each benchmark that has no `clip`.")
+    limit: Limit | None = Field(None, description="For each benchmark that has no `limit`.")
     benchmarks: list[Benchmark] = Field(min_length=1, description="The test sets to build.")
     detectors: Annotated[list[Detector], _Optional] = Field([], description="The models to score.")
     exports: Annotated[list[Export], _Optional] = Field([], description="Copies in other layouts.")
@@ -29,6 +37,17 @@ class Config(Settings):
         True, description="`false` deletes each degraded shard once it is scored."
     )
     pathvars: dict[str, str] = Field({}, description="Snakemake's own key. Not used.")
+
+    @field_validator("benchmarks", mode="before")
+    @classmethod
+    def _share(cls, benchmarks: Any, info: ValidationInfo) -> Any:
+        """A shared block that is not valid is absent here, so its fault is named only once."""
+        shared = {key: info.data[key] for key in SHARED_KEYS if info.data.get(key)}
+        if "conditions" in shared:
+            shared["conditions"] = [condition.as_json() for condition in shared["conditions"]]
+        if not isinstance(benchmarks, list):
+            return benchmarks
+        return [shared | each if isinstance(each, dict) else each for each in benchmarks]
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -13,7 +13,7 @@ from spoofbench.base.limits import MAX_FILE_BYTES, MAX_NOISE_SECONDS
 LOCATION_COLUMNS = ("_file", "_offset", "_size", "_deflated")
 # The `_size` of a clip that is the whole of `_file`.
 WHOLE_FILE = -1
-# Where a table has `cut`, this column holds the clip's start and end in its file, in seconds.
+# A clip that is a stretch of its file has here its start and end in seconds, and any channel.
 CUT = "_cut"
 NO_SUCH_FILE = "there is no such file"
 
@@ -22,8 +22,8 @@ def whole_files(paths: list[str]) -> dict[str, Any]:
     return {"_file": paths, "_offset": 0, "_size": WHOLE_FILE, "_deflated": False}
 
 
-def cut_text(start: float, end: float) -> str:
-    return f"{start!r} {end!r}"
+def cut_text(start: float, end: float, channel: int | None = None) -> str:
+    return f"{start!r} {end!r}" + ("" if channel is None else f" {channel}")
 
 
 def load_recording(
@@ -31,7 +31,8 @@ def load_recording(
 ) -> Recording:
     if not location.get(CUT):
         return decode(read_bytes(location), max_seconds, channel)
-    path, (start, end) = Path(location["_file"]), map(float, location[CUT].split())
+    path, (start, end, *own_channel) = Path(location["_file"]), map(float, location[CUT].split())
+    channel = int(own_channel[0]) if own_channel else channel
     if end - start > max_seconds:
         raise UnreadableAudio(
             f"its stretch is over the limit of {max_seconds:g} s; are the times in seconds?"

@@ -46,6 +46,13 @@ class GitTree(Archive):
     """One of the files, by which an address can be tried."""
 
 
+@dataclass(frozen=True)
+class HubDataset(GitTree):
+    """One split of a data set on the Hugging Face hub. The corpus chooses its files."""
+
+    revision: str = ""
+
+
 def in_parts(
     names: Sequence[str], urls: Callable[[str], tuple[str, ...]], holds: str
 ) -> list[Archive]:

@@ -1,6 +1,7 @@
 """Fetch one source of a published corpus, or find it at `path`, and write its receipt."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,9 @@ from spoofbench.config.corpora import parse_corpus
 from spoofbench.corpora.download.checksums import checksum_of
 from spoofbench.corpora.download.fetch import fetch
 from spoofbench.corpora.download.git_tree import fetch_tree
+from spoofbench.corpora.download.hub_dataset import fetch_dataset
 from spoofbench.corpora.download.local_copy import find_archive, stored_path, unpacked_files
+from spoofbench.corpora.parquet.corpus import Parquet
 from spoofbench.corpora.published import Published
 from spoofbench.corpora.sources import Archive, GitTree
 from spoofbench.stages.settings.sources import DownloadSettings
@@ -18,12 +21,23 @@ from spoofbench.store import layout, storage
 
 
 def run(settings: DownloadSettings) -> None:
-    published: Published = parse_corpus(settings.corpus, BANKS if settings.bank else SPEECH)
-    archive = published.source(settings.source)
-    receipt = _find(published, archive) or _download(published, archive)
-    storage.write_json(
-        layout.receipt(published.resource(archive)), {"source": archive.name, **receipt}
-    )
+    corpus: Published | Parquet = parse_corpus(settings.corpus, BANKS if settings.bank else SPEECH)
+    source = corpus.source(settings.source)
+    if isinstance(corpus, Parquet):
+        receipt = _download_parquet(corpus, source)
+    else:
+        receipt = _find(corpus, source) or _download(corpus, source)
+    storage.write_json(layout.receipt(corpus.resource(source)), {"source": source.name, **receipt})
+
+
+def _download_parquet(corpus: Parquet, source: Any) -> dict[str, Any]:
+    folder = layout.RESOURCES / corpus.resource(source)
+    files: dict[str, str] = {}
+    for name, path in fetch_dataset(source, folder, partial(corpus.files_of, source.split)):
+        if not files:
+            corpus.check_file(name, path)
+        files[name] = str(path)
+    return {"files": files}
 
 
 def _find(corpus: Published, source: Archive) -> dict[str, Any] | None:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 # The Zenodo records of the test parts but C7, by release.
 TEST_RECORDS = {1: 11169781, 2: 13838823}
 LABELS_RECORD = 13838106
-CODEC_PARTS = ("C1", "C2", "C3", "C4", "C5", "C6", "C7")
+CODEC_PARTS: tuple[Any, ...] = ("C1", "C2", "C3", "C4", "C5", "C6", "C7")
 # Their fakes come from audio language models, and are no copies of real speech.
 MODEL_PARTS = ("A1", "A2")
 SIZES = {

@@ -14,6 +14,7 @@ import urllib3
 from spoofbench import __version__
 from spoofbench.base.errors import notify
 from spoofbench.base.progress import SECONDS_BETWEEN_LINES
+from spoofbench.corpora.download import hub
 
 # Failures in a row that bring no new byte. A long download may drop any number of times.
 MAX_FAILURES = 6
@@ -40,7 +41,7 @@ class _Interrupted(Exception):
 
 def shown(url: str) -> str:
     """The URL without any password, for logs."""
-    return re.sub(r"//[^/]*@", "//", url)
+    return re.sub(r"//[^/]*@", "//", hub.at_endpoint(url))
 
 
 def size_of(path: Path) -> int:
@@ -73,7 +74,9 @@ def probe(url: str) -> int:
                 kinds = dict.fromkeys(GATED_STATUSES, "gated") | dict.fromkeys(
                     PASSING_STATUSES, "busy"
                 )
-                raise Unavailable(f"{kinds.get(response.status_code, 'dead')}: {_status(response)}")
+                raise Unavailable(
+                    f"{kinds.get(response.status_code, 'dead')}: {_status(response, url)}"
+                )
             if _is_web_page(response.raw.read(1024)):
                 raise Unavailable("gated or moved: it sends a web page in place of the file")
             return _length(response)
@@ -82,18 +85,18 @@ def probe(url: str) -> int:
 
 
 def _credentials(url: str) -> dict[str, str]:
-    """The token goes to the API that issued it, and never to a mirror."""
+    """A token goes to the API that issued it, and never to a mirror."""
     api = os.environ.get("GITHUB_API_URL") or "https://api.github.com"
     token = os.environ.get("GITHUB_TOKEN", "").strip()
     is_github = url.startswith(f"{api.rstrip('/')}/")
-    return {"Authorization": f"Bearer {token}"} if token and is_github else {}
+    return {"Authorization": f"Bearer {token}"} if token and is_github else hub.credentials(url)
 
 
 @contextmanager
 def _get(
     url: str, headers: dict[str, str], timeout: float | tuple[float, float]
 ) -> Iterator[requests.Response]:
-    headers = {**HEADERS, **_credentials(url), **headers}
+    url, headers = hub.at_endpoint(url), {**HEADERS, **_credentials(url), **headers}
     try:
         with requests.get(url, headers=headers, stream=True, timeout=timeout) as response:
             yield response
@@ -119,7 +122,7 @@ def _request(url: str, partial: Path, name: str) -> bool:
     with _get(url, {"Range": f"bytes={have}-"} if have else {}, TIMEOUT_SECONDS) as response:
         if response.status_code == 416 and have:
             return True
-        start, total = _extent(response, partial)
+        start, total = _extent(response, url, partial)
         blocks = response.raw.stream(BLOCK_BYTES, decode_content=False)
         first = next(blocks, b"")
         # Before anything is written: a maintenance page must not replace hours of download.
@@ -135,8 +138,10 @@ def _is_web_page(start: bytes) -> bool:
     return start.lstrip().lower().startswith((b"<!doctype html", b"<html"))
 
 
-def _status(response: requests.Response) -> str:
-    return f"HTTP {response.status_code} {response.reason}"
+def _status(response: requests.Response, url: str) -> str:
+    status = f"HTTP {response.status_code} {response.reason}"
+    is_gated = response.status_code in (401, 403) and hub.is_on_hub(url)
+    return f"{status}. {hub.how_to_get_access(url)}" if is_gated else status
 
 
 def _length(response: requests.Response) -> int:
@@ -144,9 +149,9 @@ def _length(response: requests.Response) -> int:
     return int(length) if length.isdecimal() else 0
 
 
-def _extent(response: requests.Response, partial: Path) -> tuple[int, int]:
+def _extent(response: requests.Response, url: str, partial: Path) -> tuple[int, int]:
     """Where in the file the body starts, and the file's size, or 0 if that is not given."""
-    status = _status(response)
+    status = _status(response, url)
     if response.status_code in PASSING_STATUSES:
         asked = response.headers.get("Retry-After", "")
         raise _Interrupted(status, int(asked) if asked.isdecimal() else 0)

@@ -6,6 +6,7 @@ from typing import Any
 from spoofbench.audit.findings import BANK_NAMES
 from spoofbench.base.schema import LABELS
 from spoofbench.config.benchmark import Benchmark
+from spoofbench.corpora.origins import ARENA, about_of, caveats, original_kind
 from spoofbench.report.blocks import Block, Cell, Number, Table, Text, count
 from spoofbench.report.sections.methods import balanced_sample, describe_condition
 
@@ -34,10 +35,27 @@ def introduction(benchmark: Benchmark, audit: Audit) -> Text:
     sizes = ", ".join(f"{found['clips']:,} {split}" for split, found in audit["splits"].items())
     conditions = len(benchmark.conditions)
     text = (
-        f"{benchmark.corpus.about.title}: {sizes} clips; "
-        f"{conditions} condition{'s' if conditions > 1 else ''}. "
+        f"{about_of(benchmark.corpus).title}: {sizes} clips; "
+        f"{conditions} condition{'s' if conditions > 1 else ''}."
     )
-    return Text(f"{text}{balanced_sample(benchmark, audit)}".strip())
+    statements = [balanced_sample(benchmark, audit), _against_arena(benchmark, audit)]
+    return Text(" ".join(filter(None, [text, *statements, *caveats(benchmark.corpus)])))
+
+
+def _against_arena(benchmark: Benchmark, audit: Audit) -> str:
+    arena = ARENA.get(original_kind(benchmark.corpus))
+    if not arena or "test" not in audit["splits"]:
+        return ""
+    labels = audit["splits"]["test"]["balance"].get("label") or {}
+    bonafide, spoof = (labels.get(label, 0) for label in LABELS)
+    counts = f"{arena.bonafide:,} bona fide and {arena.spoof:,} spoof clips"
+    if (bonafide, spoof) == (arena.bonafide, arena.spoof) and not benchmark.hybrids:
+        return f"Like Speech DF Arena's '{arena.name}', the test split has {counts}."
+    return (
+        f"The test split differs from Speech DF Arena's selection '{arena.name}', which has "
+        f"{counts}; here are {bonafide:,} and {spoof:,}. Its figures do not compare with that "
+        "leaderboard's."
+    )
 
 
 def data_sheet(benchmark: Benchmark, audit: Audit) -> Iterator[Block]:

@@ -1,0 +1,43 @@
+"""The Hugging Face hub: where it is, who gets the token, and how to be let in."""
+
+import os
+import re
+
+from spoofbench.corpora.sources import HUB
+
+
+def _endpoint() -> str:
+    return os.environ.get("HF_ENDPOINT", "").strip().rstrip("/") or HUB
+
+
+def _token() -> str:
+    return os.environ.get("HF_TOKEN", "").strip()
+
+
+def at_endpoint(url: str) -> str:
+    """Applied only to the request, so that plans and locks are the same for any endpoint."""
+    return _endpoint() + url.removeprefix(HUB) if url.startswith(f"{HUB}/") else url
+
+
+def is_on_hub(url: str) -> bool:
+    return at_endpoint(url).startswith(f"{_endpoint()}/")
+
+
+def credentials(url: str) -> dict[str, str]:
+    """`requests` drops them when the hub redirects to another host."""
+    return {"Authorization": f"Bearer {_token()}"} if _token() and is_on_hub(url) else {}
+
+
+def how_to_get_access(url: str) -> str:
+    """For an address on the hub that was refused. It has no final full stop."""
+    path = at_endpoint(url).removeprefix(_endpoint()).removeprefix("/api")
+    page = HUB + re.split("/(?:resolve|revision)/", path)[0]
+    token = (
+        "check that HF_TOKEN is a valid token of that account which may read gated repositories"
+        if _token()
+        else f"set HF_TOKEN to a read token from {HUB}/settings/tokens"
+    )
+    return (
+        f"The repository is gated, private or misspelt. Log in at {page}, accept its terms or "
+        f"ask for access there, and {token}"
+    )

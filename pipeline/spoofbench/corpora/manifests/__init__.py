@@ -1,0 +1,1 @@
+"""Corpora that are listed as Kaldi, Lhotse or NeMo list them."""

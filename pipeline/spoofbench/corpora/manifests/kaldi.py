@@ -1,0 +1,93 @@
+"""A Kaldi data folder: `wav.scp`, perhaps `segments`, and tables such as `utt2label`."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import ClassVar
+
+from spoofbench.base.errors import SpoofbenchError, examples
+from spoofbench.corpora.corpus import About
+from spoofbench.corpora.manifests.manifest import Entry, Manifest, stretch_between
+from spoofbench.corpora.manifests.pipes import decoded_file
+from spoofbench.store.text_files import read_text
+
+# By its key, the rest of each line and the line's place.
+Table = dict[str, tuple[str, str]]
+# They describe Kaldi's own features, or are measured here.
+NOT_CARRIED = ("utt2dur", "utt2num_frames", "utt2num_samples")
+
+
+class Kaldi(Manifest):
+    about: ClassVar[About] = About("Your own Kaldi data folder", "Not stated", "")
+
+    def entries(self, path: Path) -> Iterator[Entry]:
+        folder = path.parent if path.name == "wav.scp" else path
+        recordings = read_table(folder / "wav.scp")
+        has_segments = (folder / "segments").exists()
+        clips = read_table(folder / "segments") if has_segments else recordings
+        columns = _columns(folder, clips)
+        lengths = read_table(folder / "reco2dur") if (folder / "reco2dur").exists() else {}
+        for name, (rest, place) in clips.items():
+            fields = {column: values.get(name) for column, values in columns.items()} | {"id": name}
+            if not has_segments:
+                yield Entry(place, _audio_file(rest, place), fields)
+                continue
+            recording, *times = rest.split() or [""]
+            if recording not in recordings or len(times) != 2:
+                raise SpoofbenchError(
+                    f"{place}: write the clip, a recording of wav.scp, its start and its end."
+                )
+            if times[1] in ("-1", "-1.0") and recording in lengths:
+                times[1] = lengths[recording][0]
+            stretch = stretch_between(times[0], times[1], place)
+            yield Entry(place, _audio_file(*recordings[recording]), fields, stretch)
+
+
+def read_table(path: Path) -> Table:
+    table: Table = {}
+    for number, line in enumerate(read_text(path).split("\n"), start=1):
+        if not (words := line.strip().split(maxsplit=1)):
+            continue
+        place = f"{path}, line {number}"
+        if words[0] in table:
+            raise SpoofbenchError(
+                f"{place}: {words[0]} is on {table[words[0]][1]} too. Remove one."
+            )
+        table[words[0]] = "".join(words[1:]), place
+    return table
+
+
+def _audio_file(written: str, place: str) -> str:
+    if written.endswith("|"):
+        return decoded_file(written.removesuffix("|"), place)
+    if not written or re.search(r"\.ark:\d+$", written):
+        raise SpoofbenchError(
+            f"{place} names no audio file. Audio inside an .ark is not read; write it out with "
+            "'wav-copy'."
+        )
+    return written
+
+
+def _columns(folder: Path, clips: Table) -> dict[str, dict[str, str]]:
+    """`utt2x` is the column `x`, and so is `spk2x`, through each clip's speaker."""
+    columns = {}
+    for file in sorted([*folder.glob("utt2*"), *folder.glob("text")]):
+        if file.name in NOT_CARRIED or file.suffix or file.name.endswith("~"):
+            continue
+        table = read_table(file)
+        if strays := [name for name in table if name not in clips]:
+            raise SpoofbenchError(
+                f"{file} lists {examples(strays)}, for which the folder has no audio. Remove those "
+                "lines, as Kaldi's utils/fix_data_dir.sh does."
+            )
+        columns[file.name.removeprefix("utt2")] = {name: table[name][0] for name in table}
+    speakers = columns.pop("spk", {})
+    for file in sorted(folder.glob("spk2*")):
+        if file.name != "spk2utt" and not file.suffix:
+            table = read_table(file)
+            by_clip = {name: table[each][0] for name, each in speakers.items() if each in table}
+            columns.setdefault(file.name.removeprefix("spk2"), by_clip)
+    # Kaldi's way to say that speakers are not known is to make each clip its own.
+    if any(name != speaker for name, speaker in speakers.items()):
+        columns.setdefault("speaker", speakers)
+    return columns

@@ -1,0 +1,157 @@
+"""What the readers of other tools' manifests share: settings, paths, and the listing."""
+
+import gzip
+import json
+import math
+import zlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field
+
+from spoofbench.base.errors import SpoofbenchError, examples
+from spoofbench.base.settings import PathText, Split
+from spoofbench.corpora.corpus import Listing
+from spoofbench.corpora.files import without_suffix
+from spoofbench.corpora.locations import CUT, cut_text, whole_files
+from spoofbench.corpora.records import Records, check_ids, fields_of
+from spoofbench.corpora.table_paths import FILES_TRIED, locate_all
+from spoofbench.corpora.user_words import read_splits
+from spoofbench.store.table_names import ids_of_paths
+from spoofbench.store.text_files import decode_text, read_text
+
+MAX_MANIFEST_BYTES = 1_000_000_000
+
+
+@dataclass
+class Entry:
+    place: str
+    """The file and line, for messages."""
+    audio: str
+    """The audio's path, as written."""
+    fields: dict[str, Any]
+    stretch: tuple[float, float] | None = None
+    channel: int | None = None
+    """Of a stretch, where the manifest names one."""
+
+
+class Manifest(Records):
+    locations = frozenset({"path", "root"})
+
+    path: PathText | dict[Split, PathText] = Field(
+        description="The manifest or data folder, or each split's: `{train: ..., test: ...}`."
+    )
+    root: PathText | None = Field(
+        None,
+        description="The folder that audio paths start from. Default: the working directory or one "
+        "at or above the manifest, whichever has the files.",
+    )
+
+    def entries(self, path: Path) -> Iterator[Entry]:
+        raise NotImplementedError
+
+    def list_clips(self, members: Sequence[Path]) -> Listing:
+        import pandas as pd
+
+        paths: dict[Any, str] = self.path if isinstance(self.path, dict) else {None: self.path}
+        entries, files, splits, notes = list[Entry](), list[str](), list[str](), list[str]()
+        for split, typed in paths.items():
+            path = Path(typed).expanduser()
+            if not (found := list(self.entries(path))):
+                raise SpoofbenchError(f"{path} lists no clips. Check 'path'.")
+            entries += found
+            files += self._locate([entry.audio for entry in found], path)
+            splits += [split] * len(found)
+        source = examples(Path(typed).name for typed in paths.values())
+
+        def place(row: int) -> str:
+            return entries[row].place
+
+        fields = fields_of([entry.fields for entry in entries], source, notes)
+        if None in paths:
+            splits = read_splits(fields.pop("split", [""] * len(entries)), place)
+        if not self.field_of("id", fields, source):
+            fields["id"] = _ids_of(files, entries)
+        columns = self.standard(fields, source, place, notes)
+        check_ids(columns["id"], splits, place, "Remove one, or give each its own id.")
+        if any(entry.stretch for entry in entries):
+            columns[CUT] = [cut_text(*e.stretch, e.channel) if e.stretch else "" for e in entries]
+        return Listing(pd.DataFrame({**columns, "split": splits, **whole_files(files)}), notes)
+
+    def _locate(self, typed: list[str], manifest: Path) -> list[str]:
+        """These tools start from where they were run, which is usually above the manifest."""
+        relative = [path for path in typed if not path.startswith(("/", "~"))]
+        if self.root or not relative:
+            return locate_all(typed, manifest, self.root)
+        tried = relative[:: max(len(relative) // FILES_TRIED, 1)]
+        beside = manifest if manifest.is_dir() else manifest.parent
+        fitting = {
+            folder.resolve(): folder
+            for folder in (*beside.parents, beside, Path())
+            if any((folder / path).is_file() for path in tried)
+        }
+        if len({(folder / tried[0]).resolve() for folder in fitting}) > 1:
+            raise SpoofbenchError(
+                f"{manifest}: its paths lead to files from each of {examples(fitting)}. Name the "
+                "right folder as the corpus's 'root'."
+            )
+        return locate_all(typed, next(iter(fitting.values()), beside) / manifest.name, None)
+
+
+def _ids_of(files: list[str], entries: list[Entry]) -> list[str]:
+    """As a table's."""
+    names = ids_of_paths(list(map(without_suffix, files)))
+    return [
+        "{}_{:.10g}-{:.10g}".format(name, *entry.stretch) if entry.stretch else name
+        for name, entry in zip(names, entries, strict=True)
+    ]
+
+
+def stretch_between(start: Any, end: Any, place: str) -> tuple[float, float]:
+    try:
+        # Rounded, so that 0.1 + 0.2 s is written as 0.3 in an id.
+        stretch = round(float(start), 9), round(float(end), 9)
+    except (TypeError, ValueError):
+        stretch = math.nan, math.nan
+    if not 0 <= stretch[0] < stretch[1] < math.inf:
+        raise SpoofbenchError(
+            f"{place}: a clip from {start!r} to {end!r}. Give its start, and a later end or a "
+            "positive duration, in seconds."
+        )
+    return stretch
+
+
+def json_lines(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each object of a JSON Lines file, which may be gzipped, with its place."""
+    text = _gunzipped(path) if path.suffix == ".gz" else read_text(path)
+    for number, line in enumerate(text.split("\n"), start=1):
+        if not line.strip():
+            continue
+        try:
+            record = json.loads(line)
+        except (ValueError, RecursionError):
+            record = None
+        if not isinstance(record, dict):
+            raise SpoofbenchError(
+                f"{path}, line {number} is no JSON object. Write one whole object a line, as in a "
+                ".jsonl file."
+            )
+        yield f"{path}, line {number}", record
+
+
+def _gunzipped(path: Path) -> str:
+    try:
+        with gzip.open(path) as file:
+            data = file.read(MAX_MANIFEST_BYTES + 1)
+    except (OSError, EOFError, zlib.error) as error:
+        raise SpoofbenchError(
+            f"{path} cannot be read ({getattr(error, 'strerror', None) or error}). Check the path, "
+            "or write the file again."
+        ) from None
+    if len(data) > MAX_MANIFEST_BYTES:
+        raise SpoofbenchError(
+            f"{path} unpacks to over the limit of {MAX_MANIFEST_BYTES:,} bytes. Use a part of it."
+        )
+    return decode_text(data, path)

@@ -1,0 +1,33 @@
+"""A NeMo manifest: one JSON object a line, with `audio_filepath`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import ClassVar
+
+from spoofbench.base.errors import SpoofbenchError, examples
+from spoofbench.corpora.corpus import About
+from spoofbench.corpora.manifests.manifest import Entry, Manifest, json_lines, stretch_between
+
+AUDIO_NAMES = ("audio_filepath", "audio_filename", "audio_file")
+
+
+class Nemo(Manifest):
+    about: ClassVar[About] = About("Your own NeMo manifest", "Not stated", "")
+
+    def entries(self, path: Path) -> Iterator[Entry]:
+        names = [self.columns["audio"]] if "audio" in self.columns else AUDIO_NAMES
+        for place, fields in json_lines(path):
+            audio = next((fields.pop(name) for name in names if name in fields), None)
+            if not (audio and isinstance(audio, str)):
+                raise SpoofbenchError(
+                    f"{place} has no '{names[0]}' that names one file, only "
+                    f"{examples(fields, 10)}. Add it."
+                )
+            start, seconds = fields.pop("offset", None), fields.pop("duration", None)
+            # A duration alone describes the file, and is often rounded, so it cuts nothing.
+            if start is None or (start == 0 and not seconds):
+                yield Entry(place, audio, fields)
+                continue
+            are_numbers = all(isinstance(each, int | float) for each in (start, seconds))
+            end = start + seconds if are_numbers else f"{seconds} s later"
+            yield Entry(place, audio, fields, stretch_between(start, end, place))

@@ -1,0 +1,180 @@
+"""`kind: parquet`: the settings, the sources on the hub, and the way to each clip's bytes."""
+
+import re
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+from pydantic import Field, PositiveInt, model_validator
+
+from spoofbench.base import seeds
+from spoofbench.base.errors import SpoofbenchError, examples
+from spoofbench.base.limits import MAX_FILE_BYTES
+from spoofbench.base.settings import SPLITS, PathText, Split, Splits, Words
+from spoofbench.corpora.corpus import About, Listing, Source
+from spoofbench.corpora.parquet import leaderboard
+from spoofbench.corpora.parquet.layout import choose_files
+from spoofbench.corpora.records import Records
+from spoofbench.corpora.sources import HUB, HubDataset
+
+if TYPE_CHECKING:
+    from spoofbench.audio.decode import Recording
+
+Row = Mapping[str, Any]
+ASSUMED_CLIPS = 20_000
+
+
+class Parquet(Records):
+    about: ClassVar[About] = About("Audio in Parquet files", "See the data set's card", "")
+    locations = frozenset({"path", "clips"})
+
+    path: PathText | None = Field(
+        None, min_length=1, description="A folder of Parquet files, or one file."
+    )
+    repo: str | None = Field(
+        None, description="In place of `path`: a data set on the Hugging Face hub, as `owner/name`."
+    )
+    revision: str | None = Field(None, description="Beside `repo`: a commit, as 40 hex digits.")
+    subset: str | None = Field(
+        None, description="One of the `configs` in its README.md. Default: the default one."
+    )
+    files: dict[Split, Words] | Words = Field(
+        [], description="Patterns for the files to use, or for each split's: `{test: data/eval-*}`."
+    )
+    splits: Splits | None = Field(
+        None, min_length=1, description="Default: all in a folder; of a `repo`, only `test`."
+    )
+    clips: PositiveInt | None = Field(
+        None, description="Beside `repo`: about how many a split has, for shards and estimates."
+    )
+
+    @model_validator(mode="after")
+    def _check_source(self) -> Self:
+        if (self.path is None) == (self.repo is None):
+            raise ValueError("give either 'path', or 'repo' with 'revision'.")
+        if self.files and self.subset:
+            raise ValueError("give 'files' or 'subset', not both.")
+        if self.repo is None:
+            if self.revision or self.clips:
+                raise ValueError("'revision' and 'clips' apply only beside 'repo'. Remove them.")
+            return self
+        if not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", self.repo, re.ASCII):
+            raise ValueError(f"'repo' is written as owner/name, not as '{self.repo}'.")
+        if not re.fullmatch("[0-9a-f]{40}", self.revision or ""):
+            known = leaderboard.repacked(self.repo)
+            raise ValueError(
+                "'revision' must be a commit's 40 hex digits, since a branch or a tag can move. "
+                f"Copy one from {HUB}/datasets/{self.repo}/commits/main"
+                + (f", or take the one on record: {known.revision}." if known else ".")
+            )
+        return self
+
+    @property
+    def user_owned(self) -> bool:  # type: ignore[override]
+        return self.repo is None
+
+    def expected_clips(self) -> dict[str, int]:
+        if self.repo is None:
+            return {}
+        known = leaderboard.repacked(self.repo)
+        chosen = self.splits or (self.files if isinstance(self.files, dict) else None) or ["test"]
+        count = self.clips or (known.clips if known else ASSUMED_CLIPS)
+        return {split: count for split in SPLITS if split in chosen}
+
+    def sources(self) -> list[Source]:
+        known = leaderboard.repacked(self.repo)
+        return [
+            HubDataset(
+                f"{self.repo}.{split}".replace("/", "--"),
+                (f"{HUB}/datasets/{self.repo}/resolve/{self.revision}",),
+                f"git:{self.revision}",
+                known.size_bytes if known else 0,
+                split=split,
+                listing_urls=(
+                    f"{HUB}/api/datasets/{self.repo}/revision/{self.revision}?blobs=true",
+                ),
+                # Every repository has it, and unlike the card it is gated with the data.
+                known_file=".gitattributes",
+                revision=str(self.revision),
+            )
+            for split in self.expected_clips()
+        ]
+
+    def source(self, name: str) -> Any:
+        return next(source for source in self.sources() if source.name == name)
+
+    def resource(self, source: Source) -> str:
+        chosen = f"{source.checksum} {self.subset} {self.as_json()['files']}"
+        return f"{self.kind}/{source.name}.{seeds.digest(chosen)[:8]}"
+
+    def files_of(self, split: str | None, names: list[str], card: str) -> list[str]:
+        """Which of a repository's files are of this split."""
+        splits = choose_files(self.repo, names, card, self.files, self.subset)
+        self._check_has([split], splits)
+        return [name for name in splits if (splits[name] or "test") == split]
+
+    def _check_has(self, wanted: Sequence[str | None], files: Mapping[str, str | None]) -> None:
+        present = sorted({split or "test" for split in files.values()})
+        for split in (split for split in wanted if split not in present):
+            raise SpoofbenchError(
+                f"{self.repo or self.path} has no {split} split, only {examples(present)}. Set "
+                f"'splits', or choose its files, as in 'files: {{{split}: {next(iter(files))}}}'."
+            )
+
+    def check_file(self, name: str, path: Path) -> None:
+        """A fault in the settings shows in a download's first file, and need not await the rest."""
+        from spoofbench.corpora.parquet.listing import Shard, list_shards
+
+        list_shards(self, [Shard(f"{self.repo}/{name}", str(path), "test")])
+
+    def list_clips(self, members: Sequence[Path]) -> Listing:
+        from spoofbench.corpora.parquet import listing
+
+        if self.repo:
+            splits = dict(zip(self.expected_clips(), members, strict=True))
+            return listing.list_shards(self, listing.downloaded_shards(self.repo, splits))
+        shards = listing.local_shards(self)
+        if not any(shard.split for shard in shards):
+            found = listing.list_shards(self, shards)
+            chosen = found.clips["split"].isin(self.splits or SPLITS)
+            return replace(found, clips=found.clips[chosen])
+        self._check_has(self.splits or [], {shard.name: shard.split for shard in shards})
+        return listing.list_shards(self, [s for s in shards if s.split in (self.splits or SPLITS)])
+
+    def prefetch(self, clips: Iterator[Row]) -> Iterator[Row]:
+        """Clips come in the order of their ids, and one can be read only with its row group.
+
+        So each group is read once, and the wanted clips wait in a temporary file.
+        """
+        from spoofbench.corpora.parquet.reading import audio_of
+
+        listed, wanted = list(clips), defaultdict(set)
+        for clip in listed:
+            wanted[clip["_file"]].add(int(clip["_row"]))
+        with tempfile.TemporaryFile() as waiting:
+            places = {
+                (file, row): (waiting.tell(), waiting.write(data))
+                for file, rows in wanted.items()
+                for row, data in audio_of(Path(file), self.columns.get("audio"), rows)
+            }
+            for clip in listed:
+                offset, size = places.get((clip["_file"], int(clip["_row"])), (0, 0))
+                waiting.seek(offset)
+                yield {**clip, "_bytes": waiting.read(size)}
+
+    def load(self, clip: Row, max_seconds: float) -> "Recording":
+        from spoofbench.audio.decode import UnreadableAudio, decode
+
+        if "_bytes" not in clip:
+            # The estimates name only a file, whose first clip then stands for it.
+            (clip,) = self.prefetch(iter([{"_row": 0, **clip}]))
+        if not clip["_bytes"]:
+            raise UnreadableAudio(
+                "its row holds no audio; if it names a file on disk, list that in a 'kind: table'"
+            )
+        if len(clip["_bytes"]) > MAX_FILE_BYTES:
+            raise UnreadableAudio(f"the file is over the limit of {MAX_FILE_BYTES:,} bytes")
+        return decode(clip["_bytes"], max_seconds, self.channel)

@@ -1,0 +1,121 @@
+"""Which Parquet files of a folder or repository make up which split, as `datasets` finds them."""
+
+import re
+from collections.abc import Iterable, Mapping
+from fnmatch import fnmatchcase
+from typing import Any
+
+import yaml
+
+from spoofbench.base.errors import SpoofbenchError, examples, suggest
+from spoofbench.base.settings import as_list
+from spoofbench.corpora.user_words import SPLIT_WORDS
+
+# The leaderboard's repositories repeat their labels in this file, which has no audio.
+LABELS_FILE = "labels.parquet"
+SET_FILES = "Say which files are which split, as in 'files: {test: data/eval-*.parquet}'."
+# A file's split is None if nothing names one.
+Splits = dict[str, str | None]
+
+
+def choose_files(
+    source: object,
+    names: Iterable[str],
+    card: str,
+    files: Mapping[Any, list[str]] | list[str],
+    subset: str | None,
+) -> Splits:
+    """By `files`, or else by the card's `configs`, or else all Parquet files by their names."""
+    parquet = [
+        name
+        for name in sorted(names)
+        if name.lower().endswith(".parquet") and name.rpartition("/")[2] != LABELS_FILE
+    ]
+    if not parquet:
+        raise SpoofbenchError(
+            f"{source} holds no Parquet file with audio. For audio files and a list of them, use "
+            "'kind: table' or 'kind: folder'."
+        )
+    patterns = files or _from_card(source, card, subset) or ["*"]
+    if isinstance(patterns, list):
+        return _by_names(source, _matching(source, parquet, patterns))
+    splits: Splits = {}
+    for split, globs in patterns.items():
+        for name in _matching(source, parquet, globs):
+            if splits.setdefault(name, split) != split:
+                raise SpoofbenchError(f"{source}: {name} is in two splits. {SET_FILES}")
+    return splits
+
+
+def _matching(source: object, names: list[str], globs: list[str]) -> list[str]:
+    found = set()
+    for glob in globs:
+        # Here `*` crosses folders already, and `**/` may stand for none.
+        plain = glob.removeprefix("./").replace("**/", "*")
+        if not (matches := [name for name in names if fnmatchcase(name, plain)]):
+            raise SpoofbenchError(
+                f"{source}: no Parquet file matches '{glob}'. It has {examples(names)}. "
+                "Complete the copy, or name the files to use as 'files'."
+            )
+        found.update(matches)
+    return sorted(found)
+
+
+def split_named(name: str) -> str | None:
+    """The split that a word of the file's name gives, or else one of the nearest folder's."""
+    for part in reversed(name.lower().split("/")):
+        words = set(re.findall("[a-z]+", part))
+        found = [split for split, synonyms in SPLIT_WORDS.items() if words & set(synonyms)]
+        if len(found) > 1:
+            raise SpoofbenchError(f"{name} names the splits {examples(found)}. {SET_FILES}")
+        if found:
+            return found[0]
+    return None
+
+
+def _by_names(source: object, names: list[str]) -> Splits:
+    splits = {name: split_named(name) for name in names}
+    if any(splits.values()) and (unnamed := [name for name in names if not splits[name]]):
+        raise SpoofbenchError(
+            f"{source}: the name of {examples(unnamed)} gives no split, and others do. {SET_FILES}"
+        )
+    return splits
+
+
+def _from_card(source: object, card: str, subset: str | None) -> dict[str, list[str]] | list[str]:
+    header = re.match(r"\ufeff?\s*---\r?\n(.*?)\n---", card, re.DOTALL)
+    try:
+        described = (yaml.safe_load(header[1]) if header else None) or {}
+        configs = {str(each["config_name"]): each for each in described.get("configs") or []}
+        if not (configs or subset):
+            return []
+        config = configs[_chosen(source, configs, subset)]
+        folder = f"{config['data_dir']}/" if config.get("data_dir") else ""
+        entries = as_list(config.get("data_files") or "*")
+        if all(isinstance(entry, str) for entry in entries):
+            return [folder + entry for entry in entries]
+        globs = {str(e["split"]): [folder + path for path in as_list(e["path"])] for e in entries}
+    except (yaml.YAMLError, AttributeError, KeyError, TypeError):
+        raise SpoofbenchError(
+            f"{source}: the 'configs' at the top of its README.md cannot be read. {SET_FILES}"
+        ) from None
+    splits = {split_named(name) or "": globs[name] for name in globs}
+    if "" in splits or len(splits) < len(globs):
+        raise SpoofbenchError(
+            f"{source} has the splits {examples(globs, 20)}, which are not simply train, dev and "
+            f"test. {SET_FILES}"
+        )
+    return splits
+
+
+def _chosen(source: object, configs: Mapping[str, Any], subset: str | None) -> str:
+    if subset is None:
+        defaults = [name for name, each in configs.items() if each.get("default")]
+        likely = defaults or (["default"] if "default" in configs else list(configs))
+        if len(likely) == 1:
+            return likely[0]
+        raise SpoofbenchError(f"{source} has the subsets {examples(configs, 30)}. Set 'subset'.")
+    if subset not in configs:
+        known = suggest(subset, configs) if configs else "Its README.md names none; use 'files'."
+        raise SpoofbenchError(f"{source} has no subset '{subset}'. {known}")
+    return subset

@@ -1,0 +1,147 @@
+"""The clips of a corpus's Parquet files: ids, labels, splits and the other columns."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+import pandas as pd
+
+from spoofbench.base.errors import SpoofbenchError, examples
+from spoofbench.base.schema import BONAFIDE, LABELS, SPOOF, label_of
+from spoofbench.corpora.corpus import Listing
+from spoofbench.corpora.download.hub_dataset import CARD
+from spoofbench.corpora.files import without_suffix
+from spoofbench.corpora.locations import whole_files
+from spoofbench.corpora.members import Members
+from spoofbench.corpora.parquet import leaderboard
+from spoofbench.corpora.parquet.layout import choose_files
+from spoofbench.corpora.parquet.reading import Described, describe
+from spoofbench.corpora.records import Columns, check_ids
+from spoofbench.corpora.user_words import read_splits
+from spoofbench.store.contents import walk
+from spoofbench.store.table_names import PATH_NAMES, ids_of_cells, ids_of_paths, named
+
+if TYPE_CHECKING:
+    from spoofbench.corpora.parquet.corpus import Parquet
+
+NAME_FIELDS = (*PATH_NAMES[:-1], "audio_name")
+
+
+class Shard(NamedTuple):
+    name: str
+    """For messages."""
+    file: str
+    split: str | None
+
+
+def local_shards(corpus: "Parquet") -> list[Shard]:
+    root = Path(str(corpus.path)).expanduser()
+    if not root.exists():
+        raise SpoofbenchError(
+            f"{root} does not exist. Check 'path'; a relative one starts from {Path.cwd()}. For a "
+            "data set on the hub, give 'repo' and 'revision'."
+        )
+    folder, names = (root, list(walk(root))) if root.is_dir() else (root.parent, [root.name])
+    card = (folder / CARD).read_text(encoding="utf-8", errors="replace") if CARD in names else ""
+    splits = choose_files(root, names, card, corpus.files, corpus.subset)
+    return [Shard(f"{folder}/{name}", f"{folder}/{name}", splits[name]) for name in splits]
+
+
+def downloaded_shards(repo: str, members: Mapping[str, Path]) -> list[Shard]:
+    """`members` has each split's member table."""
+    return [
+        Shard(f"{repo}/{name}", file, split)
+        for split, table in members.items()
+        for name, file in Members(repo, [table]).find("(?P<key>.+)")["_file"].items()
+    ]
+
+
+def list_shards(corpus: "Parquet", shards: Sequence[Shard]) -> Listing:
+    source, notes = corpus.repo or Path(str(corpus.path)).name, list[str]()
+    parts = []
+    for shard in shards:
+        described = describe(Path(shard.file), corpus.columns.get("audio"), shard.name, notes)
+        if count := len(described.audio_names):
+            fields = _with_class_names(corpus, shard, described, notes)
+            located = {
+                **{"_shard": shard.name, "_file": shard.file, "_split": shard.split or ""},
+                **{"_row": range(count), "_name": described.audio_names},
+            }
+            parts.append((pd.DataFrame(fields, range(count), dtype="str"), pd.DataFrame(located)))
+    if not parts:
+        raise SpoofbenchError(f"{source} has no rows. Check 'path' and 'files'.")
+    table, rows = (pd.concat(frames, ignore_index=True) for frames in zip(*parts, strict=True))
+
+    def place(row: int) -> str:
+        return f"{rows['_shard'][row]}, row {rows['_row'][row] + 1}"
+
+    fields = {name: table[name].fillna("").tolist() for name in table}
+    if not corpus.field_of("id", fields, source):
+        fields["id"] = _default_ids(fields, rows, source, notes)
+    if shards[0].split:
+        splits = rows["_split"].tolist()
+        if len(others := set(fields.get("split", []))) > len(set(splits)):
+            notes.append(
+                f"Warning: The files decide the splits of {source}, though its column 'split' has "
+                f"{examples(sorted(others))}. Choose rows with 'where: {{corpus_split: ...}}'."
+            )
+    else:
+        splits = read_splits(fields.pop("split", [""] * len(rows)), place)
+    columns = corpus.standard(fields, source, place, notes)
+    clips = pd.DataFrame({**columns, "split": splits, **whole_files(rows["_file"].tolist())})
+    remedy = "Choose among the files with 'files', or name another field in 'columns: {id: ...}'."
+    check_ids(columns["id"], splits, place, remedy)
+    notes += _count_warning(corpus, len(clips))
+    return Listing(clips.assign(_row=rows["_row"]), list(dict.fromkeys(notes)))
+
+
+def _with_class_names(
+    corpus: "Parquet", shard: Shard, described: Described, notes: list[str]
+) -> Columns:
+    """Numbers become their names. Those of the label must be declared, and agree with the file."""
+    fields = dict(described.fields)
+    label = None if corpus.label else corpus.field_of("label", fields, shard.name)
+    names = {
+        column: {str(number): name for number, name in enumerate(listed)}
+        for column, listed in described.class_names.items()
+        if column in fields
+    }
+    declared = {word.lower(): meant for word, meant in corpus.labels.items()}
+    for column, meanings in names.items():
+        usable = {n: w for n, w in meanings.items() if column != label or w.lower() in declared}
+        fields[column] = [usable.get(cell, cell) for cell in fields[column]]
+    if described.has_leaderboard_schema:
+        notes.append(
+            f"These files have the schema of {leaderboard.OWNER}, a third party that repacks "
+            "corpora. Its ids, selection and samples, all at 16 kHz, may not be the publisher's."
+        )
+    if label:
+        usual = {"0": BONAFIDE, "1": SPOOF} if described.has_leaderboard_schema else {}
+        own = names.get(label, usual)
+        said = ", ".join(f"{number}: {label_of(word) or word}" for number, word in own.items())
+        known = f"The file says '{{{said}}}'." if label in names else ""
+        known = known or (f"In this schema it is usually '{{{said}}}'." if own else "")
+        corpus.read_labels(fields[label], lambda row: f"{shard.name}, row {row + 1}", known)
+        if any({label_of(word), declared.get(n)} == set(LABELS) for n, word in own.items()):
+            notes.append(f"Warning: Check 'labels', which may be the wrong way round. {known}")
+    return fields
+
+
+def _default_ids(fields: Columns, rows: pd.DataFrame, source: str, notes: list[str]) -> list[str]:
+    """From the audio's file names, or else from each row's place."""
+    for cells in (*(fields[name] for name in named(fields, NAME_FIELDS)), rows["_name"].tolist()):
+        ids = ids_of_cells(cells)
+        if all(ids) and len(set(zip(ids, rows["_split"], strict=True))) == len(ids):
+            return ids
+    notes.append(
+        f"{source} has no ids and no distinct file names, so a clip's id is its file and row."
+    )
+    files = ids_of_paths(list(map(without_suffix, rows["_shard"])))
+    return [f"{file}_{row}" for file, row in zip(files, rows["_row"], strict=True)]
+
+
+def _count_warning(corpus: "Parquet", count: int) -> list[str]:
+    known = leaderboard.repacked(corpus.repo)
+    if not known or corpus.files or known.revision != corpus.revision or count == known.clips:
+        return []
+    return [f"Warning: {corpus.repo} has {count:,} clips, where {known.clips:,} are on record."]

@@ -1,0 +1,135 @@
+"""One Parquet file: its fields without its audio, and its audio a few rows at a time."""
+
+import json
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from spoofbench.base.errors import SpoofbenchError, examples, suggest
+from spoofbench.corpora.records import Columns, fields_of
+from spoofbench.store.sheet import read_parquet
+
+# With these, memory follows the size of a page, not of a row group, which may be a whole file.
+BUFFER_BYTES = 1 << 20
+BATCH_ROWS = 8
+
+
+@dataclass
+class Described:
+    fields: Columns
+    audio_names: list[str]
+    """The file name that each row's audio had, or ''. There is one for each row."""
+    class_names: dict[str, list[str]]
+    """What `datasets` says that the numbers in a column stand for."""
+    has_leaderboard_schema: bool
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[pq.ParquetFile]:
+    options = {"buffer_size": BUFFER_BYTES, "pre_buffer": False, "page_checksum_verification": True}
+    try:
+        with pq.ParquetFile(path, **options) as file:
+            yield file
+    except (pa.ArrowException, OSError) as error:
+        if getattr(error, "errno", None):
+            raise
+        raise SpoofbenchError(
+            f"{path} is cut off, damaged or no Parquet file ({str(error).strip()}). Fetch or write "
+            "it again; in a git clone, run 'git lfs pull'."
+        ) from None
+
+
+def _holds_bytes(kind: pa.DataType) -> bool:
+    if pa.types.is_struct(kind):
+        return "bytes" in kind.names and _holds_bytes(kind.field("bytes").type)
+    return kind in (pa.binary(), pa.large_binary(), pa.binary_view())
+
+
+def _audio_column(schema: pa.Schema, given: str | None, source: object) -> pa.Field:
+    found = [field.name for field in schema if _holds_bytes(field.type)]
+    if not found:
+        raise SpoofbenchError(
+            f"{source} holds no audio files: none of {examples(schema.names, 10)} is a column of "
+            "bytes, or of records with 'bytes'. If it lists files on disk, use 'kind: table'; "
+            "otherwise leave it out with 'files'."
+        )
+    if given and given not in found:
+        raise SpoofbenchError(f"{source} has no audio column '{given}'. {suggest(given, found)}")
+    if not given and len(found) > 1 and "audio" not in found:
+        raise SpoofbenchError(
+            f"{source}: each of {examples(found)} could be the audio. Name one, as in "
+            f"'columns: {{audio: {found[0]}}}'."
+        )
+    return schema.field(given or ("audio" if "audio" in found else found[0]))
+
+
+def describe(path: Path, audio: str | None, source: object, notes: list[str]) -> Described:
+    """No audio is read. `source` names the file in messages."""
+    with _opened(path) as file:
+        schema, names = file.schema_arrow, [""] * file.metadata.num_rows
+        column = _audio_column(schema, audio, source)
+        if pa.types.is_struct(column.type) and "path" in column.type.names:
+            paths = file.read([f"{column.name}.path"], use_threads=False).flatten()
+            names = [name or "" for name in paths.column(0).to_pylist()]
+    fields = {name: cells.to_pylist() for name, cells in read_parquet(path).cells.items()}
+    others = [f.name for f in schema if pa.types.is_nested(f.type) or _holds_bytes(f.type)]
+    if left_out := [name for name in others if name != column.name]:
+        notes.append(f"Parquet: the nested or binary columns {examples(left_out)} are not carried.")
+    noted = _notes(fields.get("notes", []), source, notes)
+    if noted:
+        del fields["notes"]
+        fields |= {f"notes_{name}" if name in fields else name: noted[name] for name in noted}
+    return Described(fields, names, _class_names(schema), "utterance_id" in noted)
+
+
+def _notes(cells: list[str], source: object, notes: list[str]) -> Columns:
+    """The fields of a column of JSON objects. A column of other text has none."""
+    if not any(cell.startswith("{") for cell in cells[:1]):
+        return {}
+    records: list[Any] = []
+    for cell in cells:
+        try:
+            records.append(dict(json.loads(cell or "{}")))
+        except (ValueError, TypeError, RecursionError):
+            raise SpoofbenchError(
+                f"{source}, row {len(records) + 1}: 'notes' is no JSON object, as it is in the "
+                "first row. Correct it."
+            ) from None
+    return fields_of(records, "Parquet 'notes'", notes)
+
+
+def _class_names(schema: pa.Schema) -> dict[str, list[str]]:
+    with suppress(ValueError, KeyError, TypeError, AttributeError):
+        features = json.loads(schema.metadata[b"huggingface"])["info"]["features"]
+        return {
+            column.strip().lower(): list(map(str, feature["names"]))
+            for column, feature in features.items()
+            if isinstance(feature, dict) and feature.get("_type") == "ClassLabel"
+        }
+    return {}
+
+
+def audio_of(path: Path, audio: str | None, rows: Collection[int]) -> Iterator[tuple[int, bytes]]:
+    """These rows' audio files in the file's order, reading only the row groups that hold any.
+
+    A row with no audio has no bytes.
+    """
+    pending = sorted(rows, reverse=True)
+    with _opened(path) as file:
+        column = _audio_column(file.schema_arrow, audio, path)
+        leaf = column.name + ".bytes" * pa.types.is_struct(column.type)
+        end = 0
+        for group in range(file.num_row_groups):
+            at, end = end, end + file.metadata.row_group(group).num_rows
+            batches = file.iter_batches(BATCH_ROWS, [group], [leaf], use_threads=False)
+            while pending and pending[-1] < end:
+                values = pa.table(next(batches)).flatten().column(0)
+                while pending and pending[-1] < at + len(values):
+                    row = pending.pop()
+                    yield row, values[row - at].as_py() or b""
+                at += len(values)
