@@ -13,7 +13,7 @@ class Server(ThreadingHTTPServer):
     """Serves `files`. Each request for a name uses up the first of its `faults`.
 
     A fault is a status, or one of drop, stall, short_range, ignore_range, wrong_range, page,
-    label_gzip and redirect.
+    label_gzip and redirect, which leads to `elsewhere`.
     """
 
     def __init__(self, files):
@@ -24,6 +24,7 @@ class Server(ThreadingHTTPServer):
         self.credentials = {}
         self.closing = threading.Event()
         self.url = f"http://127.0.0.1:{self.server_port}"
+        self.elsewhere = self.url
 
     def handle_error(self, request, client_address):
         """Clients hang up on purpose here."""
@@ -44,7 +45,7 @@ class _Handler(BaseHTTPRequestHandler):
         if fault == "page":
             return self._send(200, WEB_PAGE, {"Content-Type": "text/html"})
         if fault == "redirect":
-            return self._send(302, b"", {"Location": f"{self.server.url}/signed/{name}"})
+            return self._send(302, b"", {"Location": f"{self.server.elsewhere}/signed/{name}"})
         if data is None:
             return self._send(404, b"", {})
         start = {"ignore_range": 0, "wrong_range": start + 1}.get(fault, start)

@@ -1,0 +1,187 @@
+"""Kaldi, Lhotse and NeMo corpora, and reading back what we export."""
+
+import gzip
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from spoofbench.base.errors import SpoofbenchError
+from spoofbench.config.corpora import parse_corpus
+from spoofbench.corpora.manifests.kaldi import read_table
+from support.clips import RATE, make_corpus, manifest, small_config, voice, write_wav
+from support.runs import run_in_process
+
+LEFT, RIGHT = voice(1, 2), voice(2, 2)
+STEREO = {
+    "id": "talk",
+    "sources": [{"type": "file", "channels": [3, 4], "source": "wav/stereo.wav"}],
+    "duration": 2.0,
+}
+MONO = {
+    "id": "mono",
+    "sources": [{"type": "command", "channels": [0], "source": "sph2pipe -f wav 'wav/a b.wav'"}],
+    "duration": 2.0,
+}
+
+
+@pytest.fixture(autouse=True)
+def recordings(workdir):
+    write_wav("recipe/wav/a b.wav", LEFT)
+    write_wav("recipe/wav/stereo.wav", np.stack([LEFT, RIGHT], axis=1))
+
+
+def write(files):
+    for name, content in files.items():
+        text = content if isinstance(content, str) else "\n".join(map(json.dumps, content))
+        path = Path("recipe/data", name)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(gzip.compress(text.encode()) if name.endswith(".gz") else text.encode())
+
+
+def read(kind, files, name="", **settings):
+    """The rows by id, each with its `samples`."""
+    write(files)
+    corpus = parse_corpus({"kind": kind, "path": f"recipe/data/{name}", **settings})
+    rows = corpus.list_clips([]).clips.to_dict("records")
+    return {
+        row["id"]: {**row, "samples": (corpus.load(row, 10).samples * 32768).tolist()}
+        for row in rows
+    }
+
+
+def test_kaldi_segments_tables_and_a_decoding_pipe():
+    files = {
+        "wav.scp": "\ufeffr1 /usr/bin/flac -c -d -s 'wav/a b.wav' |\r\nr2\twav/a b.wav\r\n\r\n",
+        "segments": "u1 r1 0.25 1\nu2 r2 1.5 -1\n",
+        "reco2dur": "r2 2.0\n",
+        "utt2spk": "u1 ann\nu2 bo\n",
+        "spk2gender": "ann f\nbo m\n",
+        "utt2label": "u2 fake\nu1 Genuine\n",
+        "text": "u1 two  words\n",
+    }
+    rows = read("kaldi", files)
+    assert rows["u1"]["samples"] == LEFT[RATE // 4 : RATE].tolist()
+    assert rows["u2"]["samples"] == LEFT[RATE * 3 // 2 :].tolist()
+    columns = ("label", "speaker", "gender", "text", "split")
+    assert [rows["u1"][name] for name in columns] == ["bonafide", "ann", "f", "two  words", "test"]
+    assert [rows["u2"][name] for name in columns] == ["spoof", "bo", "m", "-", "test"]
+
+
+def test_kaldi_clips_that_are_their_own_speakers_have_none():
+    assert "speaker" not in read("kaldi", {"wav.scp": "u wav/a b.wav", "utt2spk": "u u"})["u"]
+
+
+@given(st.dictionaries(st.text("aZ0-é/", min_size=1), st.text("a |\t'").map(str.strip)))
+def test_a_kaldi_table_keeps_the_rest_of_each_line(table):
+    write({"table": "".join(f"{key} {value}\n" for key, value in table.items())})
+    assert {key: each[0] for key, each in read_table(Path("recipe/data/table")).items()} == table
+
+
+def test_nemo_cuts_only_with_an_offset_and_takes_a_manifest_a_split():
+    line = {"audio_filepath": "wav/a b.wav", "duration": 0.2, "label": 1, "speaker": 7, "x": None}
+    files = {"train.json": [line], "eval.json": [line | {"offset": 0.1, "label": 0}]}
+    paths = {"train": "recipe/data/train.json", "test": "recipe/data/eval.json"}
+    rows = read("nemo", files, path=paths, labels={1: "spoof", 0: "bonafide"})
+    assert rows["a b"]["samples"] == LEFT.tolist()
+    assert rows["a b_0.1-0.3"]["samples"] == LEFT[1600:4800].tolist()
+    assert [(row["split"], row["label"], row["speaker"]) for row in rows.values()] == [
+        ("train", "spoof", "7"),
+        ("test", "bonafide", "7"),
+    ]
+
+
+def supervision(name, recording, start, duration, channel, label):
+    times = {"start": start, "duration": duration, "channel": channel}
+    return {"id": name, "recording_id": recording, **times, "custom": {"label": label}}
+
+
+def cut(*supervisions, **changes):
+    whole = {"id": "c", "start": 0, "duration": 2.0, "channel": 0, "type": "MonoCut"}
+    return {**whole, "recording": MONO, "supervisions": list(supervisions), **changes}
+
+
+def test_lhotse_supervisions_take_their_own_channel():
+    files = {
+        "x_recordings_dev.jsonl.gz": [STEREO, MONO],
+        "x_supervisions_dev.jsonl.gz": [
+            supervision("a", "talk", 0.5, 1, 3, "real") | {"speaker": "ann"},
+            supervision("b", "talk", 0, 2, 4, "fake"),
+            supervision("c", "mono", 0, 2, 0, "fake"),
+        ],
+    }
+    rows = read("lhotse", files)
+    assert rows["a"]["samples"] == LEFT[RATE // 2 : RATE * 3 // 2].tolist()
+    assert rows["b"]["samples"] == RIGHT.tolist()
+    assert rows["c"]["samples"] == LEFT.tolist()
+    assert (rows["a"]["label"], rows["a"]["speaker"]) == ("bonafide", "ann")
+    assert set(read("lhotse", {}, "x_recordings_dev.jsonl.gz", label="spoof")) == {"talk", "mono"}
+
+
+REAL, FAKE = (supervision(label, "mono", 0, 1, 0, label) for label in ("real", "fake"))
+NEMO = {"audio_filepath": "wav/a b.wav"}
+
+
+@pytest.mark.parametrize(
+    ("kind", "files", "message"),
+    [
+        ("kaldi", {}, "wav.scp cannot be read"),
+        ("kaldi", {"wav.scp": "u touch ran |"}, "line 1: the command 'touch ran' .*never run"),
+        ("kaldi", {"wav.scp": "u sox a.wav -t wav - speed 0.9 |"}, "may do more than decode"),
+        ("kaldi", {"wav.scp": "u raw.1.ark:12"}, "inside an .ark"),
+        ("kaldi", {"wav.scp": "u a.wav\nu b.wav"}, "line 2: u is on .*line 1 too"),
+        ("kaldi", {"wav.scp": "u a.wav", "utt2label": "v real"}, "utt2label lists v"),
+        ("kaldi", {"wav.scp": "u a.wav\nv b.wav", "utt2label": "u real"}, "line 2: '' is not a"),
+        ("kaldi", {"wav.scp": "r a.wav", "segments": "u x 0 1"}, "a recording of wav.scp"),
+        ("kaldi", {"wav.scp": "r a.wav", "segments": "u r 2 1"}, "from '2' to '1'"),
+        ("lhotse", {"cuts.jsonl": [cut(REAL, FAKE)]}, "'real fake' is not a known label"),
+        ("lhotse", {"cuts.jsonl": [cut(type="MixedCut")]}, "is mixed.*save_audios"),
+        ("lhotse", {"cuts.jsonl": [cut(recording=MONO | {"transforms": [1]})]}, "would transform"),
+        ("lhotse", {"cuts.jsonl": [cut(channel=1)]}, "not one channel, or all, of one file"),
+        ("lhotse", {"cuts.jsonl": [cut(start="x")]}, "line 1 is no cut"),
+        ("lhotse", {"cuts_a.jsonl": [], "cuts_b.jsonl": []}, "Name one as 'path'"),
+        ("lhotse", {"supervisions.jsonl": [REAL]}, "Put their recordings beside it"),
+        ("nemo", {"m.json": ""}, "lists no clips"),
+        ("nemo", {"m.json": json.dumps([NEMO], indent=1)}, "line 1 is no JSON object"),
+        ("nemo", {"m.json": [{"audio": "a.wav"}]}, "has no 'audio_filepath'"),
+        ("nemo", {"m.json": [NEMO | {"offset": 1}]}, "line 1: a clip from 1"),
+        ("nemo", {"m.json": [NEMO, NEMO]}, "'a b' is the id of both"),
+        ("nemo", {"m.json": [NEMO | {"label": 1}]}, "Say what each means in the corpus's 'labels'"),
+    ],
+)
+def test_bad_input_is_explained(kind, files, message):
+    with pytest.raises(SpoofbenchError, match=message):
+        read(kind, files, "m.json" * (kind == "nemo"))
+
+
+def test_paths_that_fit_two_folders_need_a_root():
+    write_wav("wav/a b.wav", RIGHT)
+    with pytest.raises(SpoofbenchError, match="Name the right folder as the corpus's 'root'"):
+        read("nemo", {"m.json": [NEMO]}, "m.json")
+    assert read("nemo", {}, "m.json", root="recipe")["a b"]["samples"] == LEFT.tolist()
+
+
+def test_our_exports_read_back_as_the_same_clips(workdir):
+    table = make_corpus(workdir, 6)
+    table.assign(split=["train", *["test"] * 5]).to_csv("data/clips.csv", index=False)
+    formats = ["huggingface", "kaldi", "lhotse"]
+    run_in_process(small_config() | {"exports": formats}, ["export"])
+    (top,) = {path.parent for path in Path("results").rglob("huggingface")}
+    corpora = {
+        "parquet": {"path": f"{top}/huggingface", "subset": "snr_10db"},
+        "kaldi": {"path": f"{top}/kaldi/test/snr_10db"},
+        "lhotse": {"path": f"{top}/lhotse/test/snr_10db"},
+    }
+    benchmarks = [{"name": kind, "corpus": {"kind": kind, **corpora[kind]}} for kind in corpora]
+    run_in_process({"benchmarks": benchmarks}, ["splits"])
+    same = ["id", "label", "speaker", "attack", "pcm_sha256"]
+    for kind in corpora:
+        assert manifest("clean", name=kind)[same].equals(manifest("snr_10db")[same])
+    clean = parse_corpus({"kind": "parquet", "path": f"{top}/huggingface"}).list_clips([]).clips
+    assert clean.value_counts(["split", "corpus_condition"]).to_dict() == {
+        ("test", "clean"): 5,
+        ("train", "clean"): 1,
+    }

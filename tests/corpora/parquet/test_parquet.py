@@ -1,0 +1,207 @@
+"""Audio in Parquet files on disk."""
+
+import io
+
+import pyarrow.parquet as pq
+import pytest
+import soundfile
+import yaml
+from hypothesis import given
+from hypothesis import strategies as st
+from pydantic import ValidationError
+
+from spoofbench.base.errors import SpoofbenchError
+from spoofbench.config.corpora import parse_corpus
+from spoofbench.corpora.parquet.reading import audio_of
+from support.clips import manifest, stored_audio
+from support.miniatures_packing import write_files
+from support.parquet_sets import LABELS, audio, leaderboard_rows, leaderboard_set, parquet_of
+from support.runs import run_in_process
+
+pytestmark = pytest.mark.usefixtures("workdir")
+
+
+def listed(folder, files, **settings):
+    block = {"kind": "parquet", "path": write_files(folder / "set", files), **settings}
+    return parse_corpus(block).list_clips([])
+
+
+def card(*configs):
+    return f"---\n{yaml.safe_dump({'configs': list(configs)})}---\nText".encode()
+
+
+def clips(*names):
+    return parquet_of([{"audio": audio(name), "label": "real"} for name in names])
+
+
+def test_the_leaderboard_schema_takes_ids_and_columns_from_notes(workdir):
+    listing = listed(workdir, leaderboard_set(), labels=LABELS)
+    rows = listing.clips.set_index("id")[["split", "label", "speaker", "attack", "generator"]]
+    assert sorted(rows.index) == sorted(f"U{n}" for n in range(12))
+    assert list(rows.loc["U7"]) == ["test", "spoof", "1", "xTTS", "xTTS"]
+    assert list(rows.loc["U8"]) == ["test", "bonafide", "2", "-", "real"]
+    assert sum("a third party" in note for note in listing.notes) == 1
+    assert not any("Warning" in note for note in listing.notes)
+
+
+def test_numbers_as_labels_need_a_mapping_and_a_reversed_one_is_doubted(workdir):
+    with pytest.raises(SpoofbenchError, match=r"row 1: '1', '0' .*usually '\{0: bonafide, 1: sp"):
+        listed(workdir, leaderboard_set())
+    notes = listed(workdir, leaderboard_set(), labels={1: "bonafide", 0: "spoof"}).notes
+    assert any("Warning" in note and "wrong way round" in note for note in notes)
+
+
+def test_class_names_of_datasets_are_used(workdir):
+    rows = [{"audio": audio(f"a{n}"), "label": n, "speaker": 1 - n, "f0": [1.5]} for n in (0, 1)]
+    names = {"label": ["fake", "real"], "speaker": ["Ann", "Bo"]}
+    features = {column: {"_type": "ClassLabel", "names": each} for column, each in names.items()}
+    files = {"all.parquet": parquet_of(rows, features)}
+    with pytest.raises(SpoofbenchError, match=r"The file says '\{0: spoof, 1: bonafide\}'"):
+        listed(workdir, files)
+    for labels in ({0: "spoof", 1: "bonafide"}, {"Fake": "spoof", "real": "bonafide"}):
+        listing = listed(workdir, files, labels=labels)
+        assert listing.clips[["id", "label", "speaker"]].to_numpy().tolist() == [
+            ["a0", "spoof", "Bo"],
+            ["a1", "bonafide", "Ann"],
+        ]
+        assert listing.notes == ["Parquet: the nested or binary columns f0 are not carried."]
+
+
+def test_any_columns_can_be_named(workdir):
+    rows = [
+        {"wav": b"a", "clean": b"b", "Is Fake": bool(n), "no": n, "split": ("val", "")[n]}
+        for n in (0, 1)
+    ]
+    files = {"x.parquet": parquet_of(rows)}
+    with pytest.raises(SpoofbenchError, match="each of wav, clean could be the audio"):
+        listed(workdir, files)
+    with pytest.raises(SpoofbenchError, match="no field 'is_fake'. Did you mean 'is fake'"):
+        listed(workdir, files, columns={"audio": "wav", "label": "is_fake"})
+    columns, labels = {"audio": "wav", "label": "Is Fake"}, {True: "spoof", False: "bonafide"}
+    found = listed(workdir, files, columns=columns, labels=labels).clips
+    assert found[["id", "label", "split"]].to_numpy().tolist() == [
+        ["x_0", "bonafide", "dev"],
+        ["x_1", "spoof", "test"],
+    ]
+    found = listed(
+        workdir, files, columns={"audio": "wav", "id": "no"}, label="spoof", splits="dev"
+    )
+    assert found.clips[["id", "label"]].to_numpy().tolist() == [["0", "spoof"]]
+
+
+@pytest.mark.parametrize(
+    ("settings", "expected"),
+    [
+        ({}, {"b": "train", "c": "dev", "d": "test"}),
+        ({"splits": "dev"}, {"c": "dev"}),
+        ({"subset": "de"}, {"a": "test"}),
+        ({"files": "*/test*"}, {"a": "test", "d": "test"}),
+        ({"files": {"test": "en/train-*"}}, {"b": "test"}),
+    ],
+)
+def test_the_card_or_the_config_chooses_files_and_splits(settings, expected, workdir):
+    names = {"de/test": "a", "en/train": "b", "en/validation": "c", "en/test": "d"}
+    files = {f"{name}-00000.parquet": clips(clip) for name, clip in names.items()}
+    english = [{"split": s, "path": f"en/{s}-*"} for s in ("train", "validation", "test")]
+    files["README.md"] = card(
+        {"config_name": "de", "data_dir": "de"},
+        {"config_name": "en", "data_files": english, "default": True},
+    )
+    found = listed(workdir, files, **settings).clips
+    assert dict(zip(found["id"], found["split"], strict=True)) == expected
+
+
+TWO_SUBSETS = card({"config_name": "de"}, {"config_name": "en"})
+ODD_SPLIT = card({"config_name": "x", "data_files": [{"split": "unseen", "path": "*"}]})
+
+
+@pytest.mark.parametrize(
+    ("files", "settings", "message"),
+    [
+        ({"a.wav": b""}, {}, "holds no Parquet file"),
+        ({"a.parquet": b"version https://git-lfs"}, {}, "a.parquet is cut off.*git lfs pull"),
+        ({"a.parquet": parquet_of([{"path": "a.wav"}])}, {}, "use 'kind: table'"),
+        ({"test.parquet": clips("a"), "more.parquet": clips("b")}, {}, "more.parquet gives no"),
+        ({"train_dev.parquet": clips("a")}, {}, "names the splits train, dev"),
+        ({"train.parquet": clips("a")}, {"splits": "test"}, "no test split, only train"),
+        ({"a.parquet": clips("a")}, {"files": "b*"}, "no Parquet file matches 'b"),
+        ({"a.parquet": clips("a")}, {"files": {"dev": "*", "test": "*"}}, "in two splits"),
+        ({"a.parquet": clips("a"), "README.md": TWO_SUBSETS}, {}, "de, en. Set 'subset'"),
+        ({"a.parquet": clips("a"), "README.md": TWO_SUBSETS}, {"subset": "fr"}, "Known: de, en"),
+        ({"a.parquet": clips("a"), "README.md": ODD_SPLIT}, {}, "has the splits unseen"),
+        ({"a.parquet": clips("a"), "README.md": card(3)}, {}, "README.md cannot be read"),
+        (
+            {"a.parquet": parquet_of(leaderboard_rows([1, 2, 1]))},
+            {"labels": LABELS},
+            "'U1' is the id of both .*row 1 and .*row 3",
+        ),
+        (
+            {"a.parquet": parquet_of([{"audio": b"", "notes": text} for text in ("{}", "{")])},
+            {},
+            "row 2: 'notes' is no JSON object",
+        ),
+    ],
+)
+def test_bad_input_is_explained(files, settings, message, workdir):
+    with pytest.raises(SpoofbenchError, match=message):
+        listed(workdir, files, **settings)
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({}, "either 'path', or 'repo'"),
+        ({"repo": "a/b", "revision": "main"}, "a branch or a tag can move"),
+        ({"repo": "SpeechAntiSpoofingBenchmarks/SONAR"}, "on record: eca7c72e"),
+        ({"repo": "../b", "revision": "a" * 40}, "owner/name"),
+        ({"path": "x", "revision": "a" * 40}, "only beside 'repo'"),
+    ],
+)
+def test_wrong_settings_are_explained(settings, message):
+    with pytest.raises(ValidationError, match=message):
+        parse_corpus({"kind": "parquet", **settings})
+
+
+@given(
+    values=st.lists(st.none() | st.binary(max_size=5), min_size=1, max_size=40),
+    group_rows=st.integers(1, 30),
+    data=st.data(),
+)
+def test_any_rows_of_any_row_groups_are_found(values, group_rows, data, workdir):
+    values = [*values, b"last"]
+    rows = [{"audio": None if value is None else {"bytes": value}} for value in values]
+    (workdir / "a.parquet").write_bytes(parquet_of(rows, row_group_size=group_rows))
+    wanted = data.draw(st.sets(st.integers(0, len(values) - 1)))
+    assert dict(audio_of(workdir / "a.parquet", None, wanted)) == {
+        row: values[row] or b"" for row in wanted
+    }
+
+
+def test_ingest_reads_a_row_group_once_and_follows_a_rewritten_file(workdir, monkeypatch):
+    groups, iter_batches = [], pq.ParquetFile.iter_batches
+
+    def noting(file, *arguments, **options):
+        groups.extend(arguments[1] if arguments[2:] == (["audio.bytes"],) else [])
+        return iter_batches(file, *arguments, **options)
+
+    monkeypatch.setattr(pq.ParquetFile, "iter_batches", noting)
+    corpus = {"kind": "parquet", "path": "a.parquet", "labels": LABELS}
+    for order in ([0, 3, 6, 1, 4, 7, 2, 5], [5, 2, 7, 4, 1, 6, 3, 0]):
+        (workdir / "a.parquet").write_bytes(parquet_of(leaderboard_rows(order)))
+        groups.clear()
+        run_in_process({"benchmarks": [{"name": "b", "corpus": corpus}]}, ["splits"])
+        assert groups == [0, 1, 2]
+        stored = stored_audio("clean")
+        for n in order:
+            written = soundfile.read(io.BytesIO(audio(f"U{n}", n % 2)["bytes"]), dtype="int16")[0]
+            assert stored[f"U{n}"].tolist() == written.tolist()
+
+
+def test_a_row_without_audio_is_named(workdir):
+    rows = [{"audio": audio("a")}, {"audio": {"bytes": None, "path": "b.wav"}}]
+    (workdir / "a.parquet").write_bytes(parquet_of(rows))
+    benchmark = {"name": "b", "corpus": {"kind": "parquet", "path": "a.parquet"}}
+    with pytest.raises(SpoofbenchError, match=r"b \(./a.parquet\): its row holds no audio"):
+        run_in_process({"benchmarks": [benchmark]}, ["splits"])
+    run_in_process({"benchmarks": [benchmark | {"on_error": "skip"}]}, ["splits"])
+    assert list(manifest("clean")["id"]) == ["a"]
