@@ -1,4 +1,4 @@
-"""Time and memory of building a 2 GB Parquet corpus, in small row groups and in a single one.
+"""Time and memory of ingesting a 2 GB Parquet corpus, in small row groups and in a single one.
 
 Usage: python benchmarks/parquet.py TEST_DATA EMPTY_FOLDER
 """
@@ -16,7 +16,9 @@ import pyarrow.parquet as pq
 import soundfile
 from timing import RATE, SPOOFBENCH, measure
 
-CLIPS, SECONDS = 16_500, 4
+from spoofbench.store import layout
+
+CLIPS, SECONDS = 4_200, 16
 CORPUS = {"kind": "parquet", "path": "set.parquet", "labels": {0: "bonafide", 1: "spoof"}}
 
 
@@ -26,7 +28,7 @@ def write_corpus(data: Path, path: Path, group_rows: int) -> None:
     speech = np.concatenate([soundfile.read(file, dtype="int16")[0] for file in files])
     starts = np.linspace(0, len(speech) - SECONDS * RATE, CLIPS, dtype=int)
     parts = []
-    for numbers in np.array_split(np.random.default_rng(0).permutation(CLIPS), CLIPS // 500):
+    for numbers in np.array_split(np.random.default_rng(0).permutation(CLIPS), CLIPS // 100):
         rows = []
         for number in numbers.tolist():
             wav, start = io.BytesIO(), starts[number]
@@ -44,14 +46,15 @@ def main(data: Path, top: Path) -> None:
     for group_rows in (100, CLIPS):
         folder = top / f"groups_of_{group_rows}"
         (folder / "config").mkdir(parents=True)
-        config = {"benchmarks": [{"name": "b", "corpus": CORPUS}]}
+        config = {"benchmarks": [{"name": "b", "corpus": CORPUS, "shards": 2}]}
         (folder / "config/config.yaml").write_text(json.dumps(config))
         # In another process, since a child starts with its parent's peak of memory.
         with ProcessPoolExecutor(1) as pool:
             pool.submit(write_corpus, data, folder / "set.parquet", group_rows).result()
         size = (folder / "set.parquet").stat().st_size
-        cost = measure([*SPOOFBENCH, "run", "splits", "--cores", 1], folder)
-        rows = pq.read_metadata(folder / "manifests/b/test/clean.parquet").num_rows
+        cost = measure([*SPOOFBENCH, "run", layout.exclusions("b"), "--cores", 1], folder)
+        stores = (folder / layout.sources_folder("b", "test")).glob("*.parquet")
+        rows = sum(pq.read_metadata(store).num_rows for store in stores)
         print(
             f"{size / 1e9:.2f} GB, {rows:,} clips, row groups of {group_rows:,}: {cost}", flush=True
         )

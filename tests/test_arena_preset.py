@@ -54,11 +54,8 @@ def on_loopback(benchmark, server):
 
 @pytest.mark.parametrize(
     "names",
-    [
-        ["add_2023_round_1", "sonar"],
-        pytest.param([each.name for each in ARENA.values()], marks=pytest.mark.slow),
-    ],
-    ids=["two", "all"],
+    [["sonar"], pytest.param([each.name for each in ARENA.values()], marks=pytest.mark.slow)],
+    ids=["one", "all"],
 )
 def test_it_runs_to_a_report_and_stores_no_token(names, workdir, monkeypatch):
     config = yaml.safe_load(PRESET.read_text(encoding="utf-8"))
@@ -71,7 +68,7 @@ def test_it_runs_to_a_report_and_stores_no_token(names, workdir, monkeypatch):
         monkeypatch.setenv("HF_ENDPOINT", server.url)
         monkeypatch.setenv("HF_TOKEN", TOKEN)
         chosen = [on_loopback(b, server) for b in config["benchmarks"] if b["name"] in names]
-        config |= {"benchmarks": [*chosen, own], "scoring": {"bootstrap": 20}}
+        config |= {"benchmarks": chosen + [own] * (len(names) > 1), "scoring": {"bootstrap": 20}}
         for benchmark in parse_config(config).benchmarks:
             if benchmark.name not in ("sonar", "own"):
                 assert_stays_on_loopback(benchmark.corpus)
@@ -84,7 +81,7 @@ def test_it_runs_to_a_report_and_stores_no_token(names, workdir, monkeypatch):
     assert clip.tolist() == np.tile(clip[:8_000], 9)[:64_600].tolist()
     report = html.unescape(layout.REPORT.read_text(encoding="utf-8"))
     assert "SONAR (the third party's copy SpeechAntiSpoofingBenchmarks/SONAR)" in report
-    for name in [*names, "own"]:
+    for name in (benchmark["name"] for benchmark in config["benchmarks"]):
         assert (f"differs from Speech DF Arena's selection '{name}'" in report) == (name != "own")
         figures = pd.read_csv(layout.metrics(name)).query("metric == 'eer' and slice == 'all'")
         assert figures["value"].notna().tolist() == [True]

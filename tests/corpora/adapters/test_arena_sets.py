@@ -17,7 +17,7 @@ pytestmark = pytest.mark.usefixtures("workdir")
 
 
 def stand_ins(kind, paths):
-    """The publisher's names for the Arena's paths, each holding its path, and clips that it omits."""
+    """The publisher's name for each of the Arena's paths, and the files that the Arena omits."""
     if kind == "fake_or_real":
         fake = "for-norm/testing/fake/file{}.wav_16k.wav_norm.wav_mono.wav_silence.wav"
         names = {path: path[path.index("for-norm") :] for path in paths}

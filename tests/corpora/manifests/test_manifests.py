@@ -167,12 +167,12 @@ def test_paths_that_fit_two_folders_need_a_root():
 def test_our_exports_read_back_as_the_same_clips(workdir):
     table = make_corpus(workdir, 6)
     table.assign(split=["train", *["test"] * 5]).to_csv("data/clips.csv", index=False)
-    formats = ["huggingface", "kaldi", "lhotse"]
+    formats = [{"format": "huggingface", "splits": ["train", "test"]}, "kaldi", "lhotse"]
     run_in_process(small_config() | {"exports": formats}, ["export"])
-    (top,) = {path.parent for path in Path("results").rglob("huggingface")}
+    (top,) = {path.parent for path in Path("results/b").rglob("huggingface")}
     corpora = {
         "parquet": {"path": f"{top}/huggingface", "subset": "snr_10db"},
-        "kaldi": {"path": f"{top}/kaldi/test/snr_10db"},
+        "kaldi": {"path": f"{top}/kaldi_wav/test/snr_10db"},
         "lhotse": {"path": f"{top}/lhotse/test/snr_10db"},
     }
     benchmarks = [{"name": kind, "corpus": {"kind": kind, **corpora[kind]}} for kind in corpora]

@@ -21,7 +21,7 @@ from support.runs import run_in_process
 pytestmark = pytest.mark.usefixtures("workdir")
 
 
-def listed(folder, files, **settings):
+def listed(folder, files, /, **settings):
     block = {"kind": "parquet", "path": write_files(folder / "set", files), **settings}
     return parse_corpus(block).list_clips([])
 
@@ -75,7 +75,7 @@ def test_any_columns_can_be_named(workdir):
     files = {"x.parquet": parquet_of(rows)}
     with pytest.raises(SpoofbenchError, match="each of wav, clean could be the audio"):
         listed(workdir, files)
-    with pytest.raises(SpoofbenchError, match="no field 'is_fake'. Did you mean 'is fake'"):
+    with pytest.raises(SpoofbenchError, match=r"no field 'is_fake'. Did you mean 'is fake'"):
         listed(workdir, files, columns={"audio": "wav", "label": "is_fake"})
     columns, labels = {"audio": "wav", "label": "Is Fake"}, {True: "spoof", False: "bonafide"}
     found = listed(workdir, files, columns=columns, labels=labels).clips
