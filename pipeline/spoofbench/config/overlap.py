@@ -24,6 +24,12 @@ def _plain(name: str) -> str:
 
 def training_warnings(detector: Detector, benchmark: Benchmark, split: str) -> list[str]:
     """At most one: the gravest."""
+    misspelt = _misspelt(detector, benchmark.corpus_of(split).kind)
+    return [*overlap_warnings(detector, benchmark, split), *misspelt][:1]
+
+
+def overlap_warnings(detector: Detector, benchmark: Benchmark, split: str) -> list[str]:
+    """One for each training corpus that has to do with the clips under test, the gravest first."""
     corpus = benchmark.corpus_of(split)
     # For each name of the clips under test: their split there, and what it has to do with them.
     own_names = (corpus.kind, corpus.about.title, benchmark.name)
@@ -48,7 +54,7 @@ def training_warnings(detector: Detector, benchmark: Benchmark, split: str) -> l
                 f"It was trained on the {part} split of {name}, which {relation}. These figures "
                 "may flatter it; add a benchmark of another corpus to see how it generalises."
             )
-    return [*heard, *in_domain, *_misspelt(detector, corpus.kind)][:1]
+    return [*heard, *in_domain]
 
 
 def _misspelt(detector: Detector, kind: str) -> Iterator[str]:

@@ -11,6 +11,10 @@ RESULTS = Path("results")
 MANIFESTS = Path("manifests")
 REPORT = RESULTS / "report.html"
 SUMMARY = RESULTS / "summary.txt"
+LEADERBOARD = RESULTS / "leaderboard.csv"
+LEADERBOARD_PAIRS = RESULTS / "leaderboard_pairs.csv"
+LEADERBOARD_BENCHMARKS = RESULTS / "leaderboard_benchmarks.csv"
+LEADERBOARD_NOTES = RESULTS / "leaderboard_notes.json"
 STATE = RESULTS / ".state"
 MODEL_DESCRIPTION = "model.json"
 EXPORT_DESCRIPTION = ".spoofbench-export.json"
@@ -82,6 +86,18 @@ def metrics(benchmark: str) -> Path:
 
 def quality(benchmark: str) -> Path:
     return RESULTS / benchmark / "quality.csv"
+
+
+def failures(benchmark: str) -> Path:
+    return RESULTS / benchmark / "failures.csv"
+
+
+def score_shifts(benchmark: str) -> Path:
+    return RESULTS / benchmark / "score_shifts.csv"
+
+
+def failure_audio(benchmark: str) -> Path:
+    return work(benchmark) / "failure_audio.parquet"
 
 
 def audit(benchmark: str) -> Path:
