@@ -13,7 +13,7 @@ from spoofbench.base.limits import MAX_FILE_BYTES, MAX_NOISE_SECONDS
 LOCATION_COLUMNS = ("_file", "_offset", "_size", "_deflated")
 # The `_size` of a clip that is the whole of `_file`.
 WHOLE_FILE = -1
-# A clip that is a stretch of its file has here its start and end in seconds, and any channel.
+# For a part of a file: its start and end in seconds, its channel, or all three.
 CUT = "_cut"
 NO_SUCH_FILE = "there is no such file"
 
@@ -22,17 +22,19 @@ def whole_files(paths: list[str]) -> dict[str, Any]:
     return {"_file": paths, "_offset": 0, "_size": WHOLE_FILE, "_deflated": False}
 
 
-def cut_text(start: float, end: float, channel: int | None = None) -> str:
-    return f"{start!r} {end!r}" + ("" if channel is None else f" {channel}")
+def cut_text(*times: float, channel: int | None = None) -> str:
+    return " ".join(repr(number) for number in (*times, channel) if number is not None)
 
 
 def load_recording(
     location: Mapping[str, Any], max_seconds: float, channel: int | None = None
 ) -> Recording:
-    if not location.get(CUT):
+    numbers = (location.get(CUT) or "").split()
+    if len(numbers) % 2:
+        channel = int(numbers.pop())
+    if not numbers:
         return decode(read_bytes(location), max_seconds, channel)
-    path, (start, end, *own_channel) = Path(location["_file"]), map(float, location[CUT].split())
-    channel = int(own_channel[0]) if own_channel else channel
+    path, (start, end) = Path(location["_file"]), map(float, numbers)
     if end - start > max_seconds:
         raise UnreadableAudio(
             f"its stretch is over the limit of {max_seconds:g} s; are the times in seconds?"

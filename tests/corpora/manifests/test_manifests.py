@@ -71,6 +71,18 @@ def test_kaldi_segments_tables_and_a_decoding_pipe():
     assert [rows["u2"][name] for name in columns] == ["spoof", "bo", "m", "-", "test"]
 
 
+@pytest.mark.parametrize(
+    "command",
+    [
+        "ffmpeg -threads 1 -i wav/stereo.wav -ar 16000 -map_channel 0.0.1  -f wav pipe:1",
+        "sox wav/stereo.wav -t wav -r 16k -b 16 - remix 2",
+        "sph2pipe -f wav -p -c 2 wav/stereo.wav",
+    ],
+)
+def test_a_pipe_may_choose_a_channel(command):
+    assert read("kaldi", {"wav.scp": f"u {command} |"})["u"]["samples"] == RIGHT.tolist()
+
+
 def test_kaldi_clips_that_are_their_own_speakers_have_none():
     assert "speaker" not in read("kaldi", {"wav.scp": "u wav/a b.wav", "utt2spk": "u u"})["u"]
 
@@ -131,6 +143,7 @@ NEMO = {"audio_filepath": "wav/a b.wav"}
         ("kaldi", {}, "wav.scp cannot be read"),
         ("kaldi", {"wav.scp": "u touch ran |"}, "line 1: the command 'touch ran' .*never run"),
         ("kaldi", {"wav.scp": "u sox a.wav -t wav - speed 0.9 |"}, "may do more than decode"),
+        ("kaldi", {"wav.scp": "u sox a.wav -r 8000 -t wav - |"}, "may do more than decode"),
         ("kaldi", {"wav.scp": "u raw.1.ark:12"}, "inside an .ark"),
         ("kaldi", {"wav.scp": "u a.wav\nu b.wav"}, "line 2: u is on .*line 1 too"),
         ("kaldi", {"wav.scp": "u a.wav", "utt2label": "v real"}, "utt2label lists v"),

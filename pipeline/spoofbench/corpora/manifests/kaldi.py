@@ -8,7 +8,7 @@ from typing import ClassVar
 from spoofbench.base.errors import SpoofbenchError, examples
 from spoofbench.corpora.corpus import About
 from spoofbench.corpora.manifests.manifest import Entry, Manifest, stretch_between
-from spoofbench.corpora.manifests.pipes import decoded_file
+from spoofbench.corpora.manifests.pipes import Audio, decoded_file
 from spoofbench.store.text_files import read_text
 
 # By its key, the rest of each line and the line's place.
@@ -57,7 +57,7 @@ def read_table(path: Path) -> Table:
     return table
 
 
-def _audio_file(written: str, place: str) -> str:
+def _audio_file(written: str, place: str) -> Audio:
     if written.endswith("|"):
         return decoded_file(written.removesuffix("|"), place)
     if not written or re.search(r"\.ark:\d+$", written):
@@ -65,7 +65,7 @@ def _audio_file(written: str, place: str) -> str:
             f"{place} names no audio file. Audio inside an .ark is not read; write it out with "
             "'wav-copy'."
         )
-    return written
+    return Audio(written)
 
 
 def _columns(folder: Path, clips: Table) -> dict[str, dict[str, str]]:

@@ -8,7 +8,7 @@ from spoofbench.base.errors import SpoofbenchError, examples
 from spoofbench.base.settings import as_list
 from spoofbench.corpora.corpus import About
 from spoofbench.corpora.manifests.manifest import Entry, Manifest, json_lines, stretch_between
-from spoofbench.corpora.manifests.pipes import decoded_file
+from spoofbench.corpora.manifests.pipes import Audio, decoded_file
 
 Record = dict[str, Any]
 OWN_FIELDS = ("speaker", "language", "gender", "text")
@@ -83,23 +83,22 @@ def _entry(cut: Record, place: str) -> Entry:
     recording = cut["recording"]
     if recording.get("transforms"):
         raise SpoofbenchError(f"{place}: Lhotse would transform this recording. {SAVE_AUDIO}")
-    every = [channel for source in recording["sources"] for channel in source["channels"]]
-    channels = as_list(cut.get("channel", every))
-    source = next((s for s in recording["sources"] if set(channels) <= set(s["channels"])), None)
-    takes_all = source is not None and set(channels) == set(source["channels"])
-    if (
-        not source
-        or source["type"] not in ("file", "command")
-        or not (takes_all or len(channels) == 1)
-    ):
-        raise SpoofbenchError(f"{place} is not one channel, or all, of one file. {SAVE_AUDIO}")
-    audio = source["source"]
-    audio = decoded_file(audio, place) if source["type"] == "command" else audio.strip()
-    stretch = stretch_between(cut["start"], cut["start"] + cut["duration"], place)
-    if takes_all and not stretch[0] and abs(stretch[1] - recording["duration"]) < SAME_SECONDS:
-        return Entry(place, audio, _fields(cut))
-    channel = None if takes_all else source["channels"].index(channels[0])
-    return Entry(place, audio, _fields(cut), stretch, channel)
+    start, end = stretch_between(cut["start"], cut["start"] + cut["duration"], place)
+    is_whole = not start and abs(end - recording["duration"]) < SAME_SECONDS
+    audio = _audio(recording["sources"], as_list(cut.get("channel")), place)
+    return Entry(place, audio, _fields(cut), None if is_whole else (start, end))
+
+
+def _audio(sources: list[Record], channels: list[int] | None, place: str) -> Audio:
+    wanted = set(channels or (channel for source in sources for channel in source["channels"]))
+    for source in (source for source in sources if source["type"] in ("file", "command")):
+        written = source["source"]
+        audio = decoded_file(written, place) if source["type"] == "command" else Audio(written)
+        if wanted == set(source["channels"]):
+            return audio
+        if len(wanted) == 1 and wanted < set(source["channels"]):
+            return audio._replace(channel=source["channels"].index(*wanted))
+    raise SpoofbenchError(f"{place} is not one channel, or all, of one file. {SAVE_AUDIO}")
 
 
 def _fields(cut: Record) -> Record:

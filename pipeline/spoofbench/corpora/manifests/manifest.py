@@ -16,6 +16,7 @@ from spoofbench.base.settings import PathText, Split
 from spoofbench.corpora.corpus import Listing
 from spoofbench.corpora.files import without_suffix
 from spoofbench.corpora.locations import CUT, cut_text, whole_files
+from spoofbench.corpora.manifests.pipes import Audio
 from spoofbench.corpora.records import Records, check_ids, fields_of
 from spoofbench.corpora.table_paths import FILES_TRIED, locate_all
 from spoofbench.corpora.user_words import read_splits
@@ -29,12 +30,10 @@ MAX_MANIFEST_BYTES = 1_000_000_000
 class Entry:
     place: str
     """The file and line, for messages."""
-    audio: str
-    """The audio's path, as written."""
+    audio: Audio
+    """With its path as written."""
     fields: dict[str, Any]
     stretch: tuple[float, float] | None = None
-    channel: int | None = None
-    """Of a stretch, where the manifest names one."""
 
 
 class Manifest(Records):
@@ -62,7 +61,7 @@ class Manifest(Records):
             if not (found := list(self.entries(path))):
                 raise SpoofbenchError(f"{path} lists no clips. Check 'path'.")
             entries += found
-            files += self._locate([entry.audio for entry in found], path)
+            files += self._locate([entry.audio.file for entry in found], path)
             splits += [split] * len(found)
         source = examples(Path(typed).name for typed in paths.values())
 
@@ -76,8 +75,14 @@ class Manifest(Records):
             fields["id"] = _ids_of(files, entries)
         columns = self.standard(fields, source, place, notes)
         check_ids(columns["id"], splits, place, "Remove one, or give each its own id.")
-        if any(entry.stretch for entry in entries):
-            columns[CUT] = [cut_text(*e.stretch, e.channel) if e.stretch else "" for e in entries]
+        cuts = [cut_text(*entry.stretch or (), channel=entry.audio.channel) for entry in entries]
+        if any(cuts):
+            columns[CUT] = cuts
+        if rates := sorted({entry.audio.rate for entry in entries if entry.audio.rate}):
+            notes.append(
+                f"{source}: commands that resample to {examples(rates)} Hz are not run. Their files "
+                "are read, and resampled to the benchmark's rate."
+            )
         return Listing(pd.DataFrame({**columns, "split": splits, **whole_files(files)}), notes)
 
     def _locate(self, typed: list[str], manifest: Path) -> list[str]:

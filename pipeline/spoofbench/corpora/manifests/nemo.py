@@ -7,6 +7,7 @@ from typing import ClassVar
 from spoofbench.base.errors import SpoofbenchError, examples
 from spoofbench.corpora.corpus import About
 from spoofbench.corpora.manifests.manifest import Entry, Manifest, json_lines, stretch_between
+from spoofbench.corpora.manifests.pipes import Audio
 
 AUDIO_NAMES = ("audio_filepath", "audio_filename", "audio_file")
 
@@ -26,8 +27,8 @@ class Nemo(Manifest):
             start, seconds = fields.pop("offset", None), fields.pop("duration", None)
             # A duration alone describes the file, and is often rounded, so it cuts nothing.
             if start is None or (start == 0 and not seconds):
-                yield Entry(place, audio, fields)
+                yield Entry(place, Audio(audio), fields)
                 continue
             are_numbers = all(isinstance(each, int | float) for each in (start, seconds))
             end = start + seconds if are_numbers else f"{seconds} s later"
-            yield Entry(place, audio, fields, stretch_between(start, end, place))
+            yield Entry(place, Audio(audio), fields, stretch_between(start, end, place))
