@@ -80,8 +80,8 @@ class Manifest(Records):
             columns[CUT] = cuts
         if rates := sorted({entry.audio.rate for entry in entries if entry.audio.rate}):
             notes.append(
-                f"{source}: commands that resample to {examples(rates)} Hz are not run. Their files "
-                "are read, and resampled to the benchmark's rate."
+                f"{source}: commands that resample to {examples(rates)} Hz are not run. Their "
+                "files are read, and resampled to the benchmark's rate."
             )
         return Listing(pd.DataFrame({**columns, "split": splits, **whole_files(files)}), notes)
 
