@@ -18,7 +18,7 @@ from support.clips import make_corpus, stored_audio
 from support.miniatures import MINIATURES
 from support.miniatures_packing import assert_stays_on_loopback
 from support.parquet_sets import leaderboard_set, on_hub
-from support.runs import run_workflow
+from support.runs import run_in_process, run_workflow
 from support.server import serving
 
 PRESET = preset_path("arena")
@@ -53,11 +53,14 @@ def on_loopback(benchmark, server):
 
 
 @pytest.mark.parametrize(
-    "names",
-    [["sonar"], pytest.param([each.name for each in ARENA.values()], marks=pytest.mark.slow)],
-    ids=["one", "all"],
+    ("names", "through_snakemake"),
+    [
+        pytest.param(["sonar"], True, id="hub"),
+        pytest.param(["add_2023_round_1", "sonar"], True, marks=pytest.mark.slow, id="several"),
+        pytest.param([s.name for s in ARENA.values()], False, marks=pytest.mark.slow, id="all"),
+    ],
 )
-def test_it_runs_to_a_report_and_stores_no_token(names, workdir, monkeypatch):
+def test_it_runs_to_a_report_and_stores_no_token(names, through_snakemake, workdir, monkeypatch):
     config = yaml.safe_load(PRESET.read_text(encoding="utf-8"))
     checksum = graphs.linear("stand_in.onnx", window=64_600)
     config["detectors"][0] |= {"file": "stand_in.onnx", "checksum": checksum}
@@ -72,9 +75,11 @@ def test_it_runs_to_a_report_and_stores_no_token(names, workdir, monkeypatch):
         for benchmark in parse_config(config).benchmarks:
             if benchmark.name not in ("sonar", "own"):
                 assert_stays_on_loopback(benchmark.corpus)
-        output = run_workflow(workdir, config).stdout
+        if through_snakemake:
+            assert TOKEN not in run_workflow(workdir, config).stdout
+        else:
+            run_in_process(config)
     assert f"Bearer {TOKEN}" in server.credentials.values()
-    assert TOKEN not in output
     assert not [f for f in workdir.rglob("*") if f.is_file() and TOKEN.encode() in f.read_bytes()]
 
     clip = stored_audio("clean", name="sonar")["U0"]
