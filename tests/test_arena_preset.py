@@ -16,7 +16,8 @@ from spoofbench.store import layout
 from support import graphs
 from support.clips import make_corpus, stored_audio
 from support.miniatures import MINIATURES
-from support.miniatures_packing import assert_stays_on_loopback
+from support.miniatures_arena import rirs_noises
+from support.miniatures_packing import assert_stays_on_loopback, corpus_of
 from support.parquet_sets import leaderboard_set, on_hub
 from support.runs import run_in_process, run_workflow
 from support.server import serving
@@ -55,7 +56,7 @@ def on_loopback(benchmark, server):
 @pytest.mark.parametrize(
     ("names", "through_snakemake"),
     [
-        pytest.param(["sonar"], True, id="hub"),
+        pytest.param(["sonar"], False, id="hub"),
         pytest.param(["add_2023_round_1", "sonar"], True, marks=pytest.mark.slow, id="several"),
         pytest.param([s.name for s in ARENA.values()], False, marks=pytest.mark.slow, id="all"),
     ],
@@ -70,6 +71,8 @@ def test_it_runs_to_a_report_and_stores_no_token(names, through_snakemake, workd
     with serving() as server:
         monkeypatch.setenv("HF_ENDPOINT", server.url)
         monkeypatch.setenv("HF_TOKEN", TOKEN)
+        own |= {"impulse_responses": rirs_noises().served(server), "conditions": ["reverb"]}
+        assert_stays_on_loopback(corpus_of(own["impulse_responses"]))
         chosen = [on_loopback(b, server) for b in config["benchmarks"] if b["name"] in names]
         config |= {"benchmarks": chosen + [own] * (len(names) > 1), "scoring": {"bootstrap": 20}}
         for benchmark in parse_config(config).benchmarks:
@@ -85,8 +88,9 @@ def test_it_runs_to_a_report_and_stores_no_token(names, through_snakemake, workd
     clip = stored_audio("clean", name="sonar")["U0"]
     assert clip.tolist() == np.tile(clip[:8_000], 9)[:64_600].tolist()
     report = html.unescape(layout.REPORT.read_text(encoding="utf-8"))
-    assert "SONAR (the third party's copy SpeechAntiSpoofingBenchmarks/SONAR)" in report
+    assert "SONAR (a third party's copy, SpeechAntiSpoofingBenchmarks/SONAR)" in report
     for name in (benchmark["name"] for benchmark in config["benchmarks"]):
         assert (f"differs from Speech DF Arena's selection '{name}'" in report) == (name != "own")
         figures = pd.read_csv(layout.metrics(name)).query("metric == 'eer' and slice == 'all'")
-        assert figures["value"].notna().tolist() == [True]
+        scored = set(figures["condition"][figures["value"].notna()])
+        assert scored == ({"clean", "reverb"} if name == "own" else {"clean"})

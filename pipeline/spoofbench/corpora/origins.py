@@ -46,7 +46,7 @@ def about_of(corpus: Corpus) -> About:
     if (kind := original_kind(corpus)) == corpus.kind:
         return replace(corpus.about, title=corpus.repo)
     original: About = SPEECH.load(kind).about
-    return replace(original, title=f"{original.title} (the third party's copy {corpus.repo})")
+    return replace(original, title=f"{original.title} (a third party's copy, {corpus.repo})")
 
 
 def caveats(corpus: Corpus) -> list[str]:
@@ -61,7 +61,9 @@ def caveats(corpus: Corpus) -> list[str]:
             "the publisher's."
         )
     elif downloads and corpus.kind == "librisevoc":
-        found.append("It is the copy on Zenodo that Speech DF Arena names, not the authors' own.")
+        found.append(
+            "It is the copy on Zenodo that Speech DF Arena names; the authors link another."
+        )
     if corpus.kind == "codecfake" and settings["release"] != 1:
         found.append("Speech DF Arena takes 'release: 1', whose parts C5 and C6 hold other audio.")
     if original_kind(corpus) in ("sonar", "dfadd"):
