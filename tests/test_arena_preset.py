@@ -49,7 +49,7 @@ def on_loopback(benchmark, server):
     if corpus["kind"] == "parquet":
         on_hub(server, leaderboard_set(), corpus["repo"], corpus["revision"])
     else:
-        corpus |= MINIATURES[corpus["kind"]]().served(server, max_missing=4_528)
+        corpus |= MINIATURES[corpus["kind"]]().served(server)
     return benchmark | {"shards": 1}
 
 

@@ -128,6 +128,10 @@ def fake_or_real():
                     clip, short(clip, label), split=split, label=label
                 )
     mini.add("for-norm.tar.gz", members)
+    listed = "".join(f"/data/{name},spoof\n" for name in members if "testing/fake/file33" in name)
+    listed += "".join(f"/data/{name},bonafide\n" for name in members if "testing/real" in name)
+    protocol = f"file_name,label\n{listed}".encode()
+    mini.published["fake_or_real.csv"] = mini.unpacked["fake_or_real.csv"] = protocol
     return mini
 
 

@@ -51,6 +51,8 @@ def test_the_clips_and_labels_are_exactly_the_arenas(kind, workdir, real_data):
         top = source.name.partition(".")[0]
         held = {name: data for name, data in members.items() if name.startswith(top)}
         mini.published[source.name] = zip_of(held, zipfile.ZIP_STORED)
+        if source.protocols:
+            mini.published[source.name] = (real_data / "arena" / source.name).read_bytes()
     listing = listing_of(mini.block(path=write_files(workdir / "c", mini.published), **settings))
     ours = {read_bytes(row).decode(): row["label"] for row in listing.clips.to_dict("records")}
     assert len(ours) == len(listing.clips)
@@ -124,8 +126,11 @@ def test_the_arena_takes_all_of_librisevoc_and_needs_no_list(workdir):
 
 
 def test_a_clip_of_the_arenas_fake_or_real_must_be_there(workdir):
-    with pytest.raises(SpoofbenchError, match="4,525 of the 4,528 listed clips have no audio"):
-        listing_of(miniatures.fake_or_real().on_disk(workdir, selection="arena"))
+    mini, settings = miniatures.fake_or_real(), {"selection": "arena", "splits": "test"}
+    assert len(listing_of(mini.on_disk(workdir / "whole", **settings)).clips) == 3
+    mini.unpacked = {name: data for name, data in mini.unpacked.items() if "file34" not in name}
+    with pytest.raises(SpoofbenchError, match="1 of the 3 listed clips have no audio"):
+        listing_of(mini.on_disk(workdir / "part", **settings))
 
 
 def test_sonar_prefers_the_publishers_openai_files(workdir):

@@ -1,9 +1,11 @@
 """Fake-or-Real: real speech and commercial text-to-speech, labelled by folder. No speakers."""
 
+import re
 from typing import TYPE_CHECKING, Literal, Self
 
 from pydantic import Field, model_validator
 
+from spoofbench.base.errors import SpoofbenchError
 from spoofbench.base.schema import BONAFIDE, SPOOF
 from spoofbench.corpora.corpus import About
 from spoofbench.corpora.published import PublishedSpeech
@@ -28,20 +30,28 @@ ROUGH_SIZES = {
     "2sec": (14_000, 2_800, 1_100),
     "rerec": (10_000, 2_200, 800),
 }
-REAL, FAKE, LAST_FAKE = 2_264, 2_370, 2_371
-# The numbers up to `LAST_FAKE` that Speech DF Arena's list of fakes lacks. They follow no rule.
-NOT_IN_ARENA = """
-"""
+REAL, FAKE = 2_264, 2_370
+# The fakes that Speech DF Arena leaves out follow no rule, so its own list is fetched.
+ARENA_LIST = Archive(
+    "fake_or_real.csv",
+    (
+        "https://raw.githubusercontent.com/Speech-Arena/speech_df_arena/"
+        "97a4445bc82638d7b0ebd62cc4d21f1d55ffb824/protocol_files/fake_or_real.csv",
+    ),
+    "sha256:6816deb4075fee7639d60f62dc4e70386cdbc306ec9c43beec54ec22a4e728d8",
+    511_789,
+    holds=r"/fake_or_real\.csv$",
+    protocols=True,
+    split="test",
+    plain=True,
+)
 
 
-def _arena_ids() -> list[str]:
-    left_out = set(map(int, NOT_IN_ARENA.split()))
-    numbers = {"real": range(1, REAL + 1), "fake": sorted({*range(1, LAST_FAKE + 1)} - left_out)}
-    return [
-        f"{folder}/file{number}.wav_16k.wav_norm.wav_mono.wav_silence"
-        for folder in numbers
-        for number in numbers[folder]
-    ]
+def _arena_ids(members: "Members") -> list[str]:
+    text, name = members.text(ARENA_LIST.name)
+    if ids := re.findall(r"/testing/((?:real|fake)/[^/,]+)\.wav,", text):
+        return ids
+    raise SpoofbenchError(f"{name} lists no test clip. Replace it with {ARENA_LIST.urls[0]}.")
 
 
 class FakeOrReal(PublishedSpeech):
@@ -51,14 +61,17 @@ class FakeOrReal(PublishedSpeech):
         "Reimao and Tzerpos, FoR: A Dataset for Synthetic Speech Detection, SpeD 2019",
         may_share=False,
     )
-    archives = tuple(
-        Archive(
-            f"for-{variant}.tar.gz",
-            (f"https://bil.eecs.yorku.ca/share/for-{variant}.tar.gz",),
-            None,
-            holds=rf"{root}/(?:{'|'.join(FOLDERS.values())})/(?:real|fake)/[^/]+\.(?:wav|mp3)$",
-        )
-        for variant, root in ROOTS.items()
+    archives = (
+        ARENA_LIST,
+        *(
+            Archive(
+                f"for-{variant}.tar.gz",
+                (f"https://bil.eecs.yorku.ca/share/for-{variant}.tar.gz",),
+                None,
+                holds=rf"{root}/(?:{'|'.join(FOLDERS.values())})/(?:real|fake)/[^/]+\.(?:wav|mp3)$",
+            )
+            for variant, root in ROOTS.items()
+        ),
     )
     rounded_splits = ("train", "dev")
     typical_seconds = 2.5
@@ -77,7 +90,12 @@ class FakeOrReal(PublishedSpeech):
         return self
 
     def needs(self, archive: Archive) -> bool:
+        if archive.protocols:
+            return self.selection == "arena" and super().needs(archive)
         return archive.name == f"for-{self.variant}.tar.gz"
+
+    def check_protocols(self, members: "Members") -> None:
+        _arena_ids(members)
 
     def _counts(self) -> dict[str, tuple[int, int]]:
         fakes = REAL if self.selection == "arena" else FAKE
@@ -112,6 +130,6 @@ class FakeOrReal(PublishedSpeech):
             files = members.without_protocol(audio)
             return files.assign(id=f"{folder}/" + files["id"], split=split)
         if self.selection == "arena":
-            listed = pd.DataFrame({"id": _arena_ids(), "split": split})
+            listed = pd.DataFrame({"id": _arena_ids(members), "split": split})
             return members.join(listed, audio, self.max_missing)
         return members.without_protocol(audio).assign(split=split)
