@@ -103,3 +103,20 @@ rule lock:
         batch_file=BATCH_FILE,
     shell:
         STAGE
+
+
+rule measure_sample:
+    input:
+        engine.inputs,
+    output:
+        engine.token("measure_sample"),
+    log:
+        LOG,
+    threads: 1
+    resources:
+        mem_mb=engine.declared("mem_mb"),
+        runtime=engine.minutes(15),
+    params:
+        batch_file=BATCH_FILE,
+    shell:
+        STAGE

@@ -3,20 +3,24 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
-from itertools import accumulate, chain
+from itertools import accumulate, chain, compress
 from typing import Any
 
 import numpy as np
 
-from spoofbench.audio.pcm import Pcm
+from spoofbench.audio.pcm import Pcm, frame_length
 from spoofbench.base import seeds
-from spoofbench.base.schema import BONAFIDE, HUMAN, SPEECH_CLASSES, SPOOF, UNKNOWN
-from spoofbench.clips.hybrids.splice import Piece, join, quiet_offset
+from spoofbench.base.schema import BONAFIDE, HUMAN, RESAMPLING_UNIT, SPEECH_CLASSES, SPOOF, UNKNOWN
+from spoofbench.clips.hybrids.splice import Piece, at_whole_level, join, quiet_offset
 from spoofbench.clips.hybrids.template import Template, draw_template
 from spoofbench.config.clips import Hybrids
 from spoofbench.store.donors import Donor, Ring, draw_point
 
 Row = Mapping[str, Any]
+Changes = list[bool] | None
+"""For a matched control: whether each of its sources is to bring a new voice."""
+# As many as an interval over speakers needs.
+FEWEST_SPEAKERS = 5
 
 
 class Composer:
@@ -32,8 +36,12 @@ class Composer:
         self.hybrids, self.sample_rate, self.seed = hybrids, sample_rate, seed
         self.half_fade = round(hybrids.fade_ms / 2000 * sample_rate)
         groups: dict[tuple[int, str | None], list[Donor]] = defaultdict(list)
+        self.speakers: dict[int, set[str]] = defaultdict(set)
+        self.voices: dict[int, set[str]] = defaultdict(set)
         for donor in donors.values():
             clip = clips[donor.id]
+            self.speakers[clip["class_id"]].add(clip["speaker"])
+            self.voices[clip["class_id"]].add(clip["_voice"])
             groups[clip["class_id"], None].append(donor)
             groups[clip["class_id"], clip["speaker"]].append(donor)
         self.rings = defaultdict(
@@ -43,12 +51,19 @@ class Composer:
     def compose(self, clip_id: str, host: Row, is_control: bool) -> tuple[dict[str, Any], Pcm]:
         rng = seeds.generator(self.seed, clip_id, "splice")
         template = draw_template(self.hybrids, self.sample_rate, rng)
+        changes = None
         if is_control and not self.hybrids.splice_controls:
             template = Template([host["class_id"]], [sum(template.lengths)], replaces=False)
         elif is_control:
+            if self.hybrids.control_speakers == "matched":
+                changes = self._speaker_changes(template, host, clip_id)
             template = replace(template, class_ids=[host["class_id"]] * len(template.lengths))
-        donors, pieces = (self._replace if template.replaces else self._chain)(template, host, rng)
+        donors, pieces = (self._replace if template.replaces else self._chain)(
+            template, host, rng, changes
+        )
         samples, gains = join(pieces, self.half_fade, self.hybrids.level_dbfs, self.sample_rate)
+        if self.hybrids.whole_level:
+            samples, gains = at_whole_level(samples, gains, self.hybrids.level_dbfs)
         segments = [
             {
                 "start": end - piece.length,
@@ -70,44 +85,81 @@ class Composer:
             "label": SPOOF if attacks else BONAFIDE,
             "attack": "+".join(attacks) or UNKNOWN,
             "pattern": "+".join(SPEECH_CLASSES[class_id] for class_id in template.class_ids),
-            "one_speaker": len({clip["speaker"] for clip in sources}) == 1,
+            "one_speaker": len(set(map(self._voice, donors))) == 1,
+            RESAMPLING_UNIT: self._unit(sources),
             "segments": segments,
             "gain": 1.0,
         }
         return row, samples
 
+    def _voice(self, donor: Donor) -> str:
+        return self.clips[donor.id]["_voice"]
+
+    def _unit(self, sources: list[Row]) -> str:
+        """What intervals resample. A few synthetic voices are no sample of voices."""
+        clip = next((clip for clip in sources if clip["class_id"] == HUMAN), sources[0])
+        is_sample = len(self.speakers[clip["class_id"]]) >= FEWEST_SPEAKERS
+        return clip["speaker"] if is_sample or clip["class_id"] == HUMAN else clip["_original"]
+
+    def _speaker_changes(self, hybrid: Template, host: Row, clip_id: str) -> list[bool]:
+        """Whether each source of a hybrid of this shape would bring a new voice."""
+        rng = seeds.generator(self.seed, clip_id, "speaker changes")
+        donors: list[Donor] = []
+        for class_id, length in _needs(hybrid):
+            donors.append(self._choose(class_id, length, host, donors, rng))
+        voices = list(map(self._voice, donors))
+        return [voice not in voices[:place] for place, voice in enumerate(voices)]
+
     def _chain(
-        self, template: Template, host: Row, rng: np.random.Generator
+        self, template: Template, host: Row, rng: np.random.Generator, changes: Changes
     ) -> tuple[list[Donor], list[Piece]]:
         donors: list[Donor] = []
         pieces = []
-        for class_id, length in zip(template.class_ids, template.lengths, strict=True):
-            donors.append(self._choose(class_id, length, host, donors, rng))
-            pieces.append(self._cut(donors[-1], length, [0, length], rng))
+        for place, (class_id, length) in enumerate(_needs(template)):
+            donors.append(self._choose(class_id, length, host, donors, rng, changes))
+            ends = place == 0, place == len(template.lengths) - 1
+            pieces.append(self._cut(donors[-1], length, [0, length], rng, ends))
         return donors, pieces
 
     def _replace(
-        self, template: Template, host: Row, rng: np.random.Generator
+        self, template: Template, host: Row, rng: np.random.Generator, changes: Changes
     ) -> tuple[list[Donor], list[Piece]]:
         before, stretch, after = template.lengths
         total = sum(template.lengths)
         carrier = self._choose(template.class_ids[0], total, host, [], rng)
-        whole = self._cut(carrier, total, [before, before + stretch], rng)
-        filler = self._choose(template.class_ids[1], stretch, host, [carrier], rng)
+        whole = self._cut(carrier, total, [before, before + stretch], rng, (True, True))
+        filler = self._choose(template.class_ids[1], stretch, host, [carrier], rng, changes)
         pieces = [
             replace(whole, length=before),
-            self._cut(filler, stretch, [0, stretch], rng),
+            self._cut(filler, stretch, [0, stretch], rng, (False, False)),
             replace(whole, offset=whole.offset + before + stretch, length=after),
         ]
         return [carrier, filler, carrier], pieces
 
-    def _cut(self, donor: Donor, length: int, cuts: list[int], rng: np.random.Generator) -> Piece:
-        source = donor.read()
-        offset = quiet_offset(source, length, cuts, self.half_fade, self.sample_rate, rng)
+    def _cut(
+        self,
+        donor: Donor,
+        length: int,
+        cuts: list[int],
+        rng: np.random.Generator,
+        ends: tuple[bool, bool],
+    ) -> Piece:
+        """`ends` says whether the piece's start and its end are the clip's."""
+        source, sounding = donor.read(), []
+        if self.hybrids.ends == "speech":
+            cuts = [cut for cut in cuts if cut not in compress((0, length), ends)]
+            sounding = list(compress((0, max(length - frame_length(self.sample_rate), 0)), ends))
+        offset = quiet_offset(source, length, cuts, self.half_fade, self.sample_rate, rng, sounding)
         return Piece(source, offset, length, (offset, offset + length))
 
     def _choose(
-        self, class_id: int, length: int, host: Row, used: list[Donor], rng: np.random.Generator
+        self,
+        class_id: int,
+        length: int,
+        host: Row,
+        used: list[Donor],
+        rng: np.random.Generator,
+        changes: Changes = None,
     ) -> Donor:
         """The host if it fits, else a clip by the same speaker, else any clip of the class."""
         point = draw_point(rng)
@@ -118,13 +170,33 @@ class Composer:
         # Avoid a used clip's vocoded copies too: repeated words would mark hybrids, as controls
         # draw from one class and never repeat any.
         heard = {self.clips[donor.id]["_original"] for donor in used}
-        for avoided in (heard, set()):
+        voices = present = self.voices[class_id]
+        if changes and used:
+            spoken = set(map(self._voice, used))
+            voices = (present - spoken if changes[len(used)] else spoken) or present
+        for allowed, avoided in ((voices, heard), (present, heard), (present, set())):
             rings = (self.rings[class_id, group].walk(point) for group in (speaker, None))
             for donor in chain(host_first, *rings):
                 long_enough = donor.num_samples >= length + 2 * self.half_fade
-                if long_enough and self.clips[donor.id]["_original"] not in avoided:
+                is_new = self.clips[donor.id]["_original"] not in avoided
+                if long_enough and is_new and self._voice(donor) in allowed:
                     return donor
+        name = SPEECH_CLASSES[class_id]
+        if not present:
+            raise ValueError(
+                f"there is no {name} clip at all. If that class has one voice, 'split_by_speaker' "
+                "dealt it to another split: divide by another column, as in 'split_by: {column: "
+                "text, train: 0.8, test: 0.2}'. Or list only patterns whose classes it has"
+            )
         raise ValueError(
-            f"there is no {SPEECH_CLASSES[class_id]} clip of {length / self.sample_rate:.2f} s or "
-            "more. Lower 'seconds' under 'hybrids', or list only patterns whose classes it has"
+            f"there is no {name} clip of {length / self.sample_rate:.2f} s or more. Lower "
+            "'seconds' under 'hybrids', or list only patterns whose classes it has"
         )
+
+
+def _needs(template: Template) -> list[tuple[int, int]]:
+    """The class of each source, and the samples that it must have."""
+    class_ids, lengths = template.class_ids, template.lengths
+    if template.replaces:
+        return [(class_ids[0], sum(lengths)), (class_ids[1], lengths[1])]
+    return list(zip(class_ids, lengths, strict=True))

@@ -9,6 +9,7 @@ from spoofbench.config.benchmark import Benchmark
 from spoofbench.config.conditions import Condition
 from spoofbench.config.exports import Export
 from spoofbench.config.root import Config
+from spoofbench.engine.planning.audit import plan_samples
 from spoofbench.engine.planning.builder import Builder
 from spoofbench.engine.planning.estimate import FEATURE_MS, chain_ms
 from spoofbench.engine.planning.scan import SplitScan
@@ -119,6 +120,7 @@ def _plan_audit(builder: Builder, benchmark: Benchmark, planners: dict[str, Spli
     for split, planner in planners.items():
         inputs += [layout.manifest(name, split, c.name) for c in benchmark.conditions_of(split)]
         inputs += planner.sources if benchmark.hybrids else []
+        inputs += plan_samples(builder, planner)
         for shard in planner.scan.shards:
             inputs.append(layout.measurements(name, split, shard))
             builder.add(

@@ -53,6 +53,7 @@ class QualitySettings(OfBenchmark, OfThisRelease):
 
 class MeasureSettings(OfShard):
     stage = "measure"
+    version = 2
 
 
 class AuditSettings(OfWholeBenchmark, OfThisRelease):

@@ -30,6 +30,7 @@ class DonorsSettings(OfBenchmark):
 
 class SpliceSettings(OfShard):
     stage = "splice"
+    version = 2
 
     hybrids: Hybrids
     sample_rate: int
@@ -86,3 +87,5 @@ class LockSettings(OfBenchmark):
 
     manifests: list[Path]
     plugins: dict[str, str]
+    spoken: list[Path] = Field([])
+    """The stores of Piper generators, which name the files of their voices."""

@@ -1,0 +1,106 @@
+"""For each leak, the setting that removes it."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from spoofbench.config.benchmark import Benchmark
+from spoofbench.degrade.band_limit import DEFAULT_SHARE, BandLimit
+
+Entry = Mapping[str, Any]
+FAIR = "'prepare: fair'"
+_EXCERPT = "excerpt", "cuts every clip to one length that starts and ends in speech"
+STEP_FOR = {
+    "duration_s": _EXCERPT,
+    "leading_silence_s": _EXCERPT,
+    "trailing_silence_s": _EXCERPT,
+    "padded_share": ("excerpt", "takes a stretch of one length, so that no clip is padded alone"),
+    "level_dbfs": ("level", "brings every clip to one level"),
+    "bandwidth_hz": ("band_limit", "cuts every class off at the same frequencies"),
+    "offset_db": ("remove_offset", "subtracts each clip's mean"),
+}
+# A band limit this far under a class's bandwidth clears the slope that ends there.
+EDGE_MARGIN = 0.9
+LOSSLESS = ("flac", "alac", "wavpack", "pcm_s", "pcm_u", "pcm_f")
+
+
+def band_limit_of(benchmark: Benchmark) -> float:
+    limits = (step for step in benchmark.preparation if isinstance(step, BandLimit))
+    return min((step.cutoff_at(benchmark.sample_rate) for step in limits), default=math.inf)
+
+
+def is_fair(benchmark: Benchmark) -> bool:
+    return bool(benchmark.prepare and benchmark.prepare.recipe)
+
+
+def _lower_limit(benchmark: Benchmark, hertz: float) -> str:
+    cutoff = max(int(hertz // 100) * 100, 1000)
+    if is_fair(benchmark):
+        return f"'prepare: {{recipe: fair, cutoff_hz: {cutoff}}}'"
+    return f"'band_limit: {{cutoff_hz: {cutoff}}}' under 'prepare'"
+
+
+def cure_for(leak: Entry, benchmark: Benchmark) -> str:
+    """A sentence, for a leak in the clean clips."""
+    cue = leak["cue"]
+    if cue in ("joins", "one_speaker"):
+        return _cure_for_splices(cue, benchmark)
+    step, effect = STEP_FOR[cue]
+    if cue == "bandwidth_hz":
+        narrower = EDGE_MARGIN * min(leak["median"], leak["median_others"])
+        usual = DEFAULT_SHARE * benchmark.sample_rate
+        if narrower < EDGE_MARGIN * usual or band_limit_of(benchmark) < math.inf:
+            setting = _lower_limit(benchmark, min(narrower, EDGE_MARGIN * band_limit_of(benchmark)))
+            return f"{setting} cuts every clip off below the narrower class's edge."
+    if benchmark.hybrids and step in ("excerpt", "level") and cue != "padded_share":
+        if step == "level":
+            return f"'whole_level: true' under 'hybrids' {effect}, and {FAIR} includes it."
+        ends = "starts and ends every splice in speech"
+        return f"'ends: speech' under 'hybrids' {ends}, and {FAIR} includes it."
+    if any(each.key == step for each in benchmark.preparation):
+        return (
+            f"'{step}' is under 'prepare' already, so what follows undoes it: put it last there, "
+            "and let 'clip' neither crop nor pad with zeros."
+        )
+    return f"'prepare: [{step}]' {effect}, and {FAIR} includes it."
+
+
+def _cure_for_splices(cue: str, benchmark: Benchmark) -> str:
+    hybrids = benchmark.hybrids
+    if hybrids and not hybrids.splice_controls:
+        return "'splice_controls: true' under 'hybrids' gives the controls joins too."
+    if cue == "joins":
+        return "Remove 'clip', whose crop keeps more joins in one class."
+    if hybrids and hybrids.control_speakers == "matched":
+        return "Some class has one voice, so its controls cannot change speaker: add a second."
+    return "'control_speakers: matched' under 'hybrids' lets controls change speaker as often."
+
+
+def cure_after_condition(cue: str) -> str:
+    step, effect = STEP_FOR.get(cue, _EXCERPT)
+    return f"A last step '{step}' in the condition's 'chain' {effect}."
+
+
+def cure_for_format(entry: Entry, benchmark: Benchmark) -> tuple[bool, str]:
+    """Whether the difference can still be heard, and a sentence on it."""
+    values = {value for counts in entry["counts"].values() for value in counts}
+    if entry["column"] == "source_sample_rate":
+        rate, lowest = benchmark.sample_rate, min(map(int, values))
+        safe = DEFAULT_SHARE * min(rate, lowest)
+        if lowest > rate:
+            return False, "All were resampled down, and so have the same upper edge."
+        if band_limit_of(benchmark) <= safe:
+            return False, "The band limit under 'prepare' removes the edge that resampling leaves."
+        usual = lowest == rate and band_limit_of(benchmark) == math.inf
+        setting = f"'prepare: [band_limit]' or {FAIR}" if usual else _lower_limit(benchmark, safe)
+        return True, f"Resampling leaves an upper edge on some of them alone; {setting} removes it."
+    if entry["column"] == "source_channels":
+        if getattr(benchmark.corpus, "channel", None) is not None:
+            return False, "One channel of each was taken, so none was averaged."
+        return True, "Averaging channels can filter a clip; 'channel: 0' on the corpus avoids it."
+    if all(value.startswith(LOSSLESS) for value in values):
+        return False, "These are lossless, and leave no trace in the samples."
+    return True, (
+        "No setting undoes a lossy codec. Use files that were coded alike, or mask it with a "
+        "harsher one on every clip, as in 'prepare: [{codec: {name: mp3, kbps: 24}}]'."
+    )
