@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from spoofbench.base.registry import SPEECH
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.config.detectors import Detector
-from spoofbench.corpora.origins import about_of, original_kind
+from spoofbench.corpora.origins import original_kind
 
 # Corpora with recordings of another: its name, and their split there if that is not the same.
 SHARES_RECORDINGS = {
@@ -38,7 +38,7 @@ def overlap_warnings(detector: Detector, benchmark: Benchmark, split: str) -> li
     """One for each training corpus that has to do with the clips under test, the gravest first."""
     corpus = benchmark.corpus_of(split)
     # For each name of the clips under test: their split there, and what it has to do with them.
-    own_names = (original_kind(corpus), about_of(corpus).title, benchmark.name)
+    own_names = (original_kind(corpus), corpus.credit.title, benchmark.name)
     tested = {_plain(name): (split, "is the corpus under test") for name in own_names}
     for kind, (other, other_split) in SHARES_RECORDINGS.items():
         if _plain(kind) in tested:
@@ -50,7 +50,7 @@ def overlap_warnings(detector: Detector, benchmark: Benchmark, split: str) -> li
             continue
         tested_split, relation = tested[_plain(name)]
         # After `split_by_speaker`, a test split may hold clips of any of the corpus's own.
-        if part.lower() in ("", tested_split) or benchmark.split_by_speaker:
+        if part.lower() in ("", tested_split) or benchmark.split_shares:
             heard.append(
                 f"It was trained on {name}, which {relation}, and may have heard these very clips. "
                 "Its figures here are no test; leave this benchmark out of its 'benchmarks'."

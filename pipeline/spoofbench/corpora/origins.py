@@ -1,10 +1,8 @@
 """Whose copy of a corpus a config names, and what Speech DF Arena takes from that corpus."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
-from spoofbench.base.registry import SPEECH
-from spoofbench.corpora.corpus import About, Corpus
+from spoofbench.corpora.corpus import Corpus
 from spoofbench.corpora.parquet.corpus import Parquet
 from spoofbench.corpora.parquet.leaderboard import repacked
 
@@ -37,16 +35,6 @@ def original_kind(corpus: Corpus) -> str:
     """For a known repacked copy, the kind that reads the publisher's files."""
     known = repacked(corpus.repo) if isinstance(corpus, Parquet) else None
     return (known and known.kind) or corpus.kind
-
-
-def about_of(corpus: Corpus) -> About:
-    """A data set on the hub is called by its name, and a known copy credits the original."""
-    if not (isinstance(corpus, Parquet) and corpus.repo):
-        return corpus.about
-    if (kind := original_kind(corpus)) == corpus.kind:
-        return replace(corpus.about, title=corpus.repo)
-    original: About = SPEECH.load(kind).about
-    return replace(original, title=f"{original.title} (a third party's copy, {corpus.repo})")
 
 
 def caveats(corpus: Corpus) -> list[str]:

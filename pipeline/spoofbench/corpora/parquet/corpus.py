@@ -13,8 +13,9 @@ from pydantic import Field, PositiveInt, model_validator
 from spoofbench.base import seeds
 from spoofbench.base.errors import SpoofbenchError, examples
 from spoofbench.base.limits import MAX_FILE_BYTES
+from spoofbench.base.registry import SPEECH
 from spoofbench.base.settings import SPLITS, PathText, Split, Splits, Words
-from spoofbench.corpora.corpus import About, Listing, Source
+from spoofbench.corpora.corpus import CREDIT_KEYS, About, Listing, Source
 from spoofbench.corpora.parquet import leaderboard
 from spoofbench.corpora.parquet.layout import choose_files
 from spoofbench.corpora.records import Records
@@ -75,6 +76,15 @@ class Parquet(Records):
     @property
     def user_owned(self) -> bool:  # type: ignore[override]
         return self.repo is None
+
+    @property
+    def credit(self) -> About:
+        """A data set on the hub is called by its name, and a known copy credits the original."""
+        about = replace(self.about, title=self.repo or self.about.title)
+        if (known := leaderboard.repacked(self.repo)) and known.kind:
+            about = SPEECH.load(known.kind).about
+            about = replace(about, title=f"{about.title} (a third party's copy, {self.repo})")
+        return replace(about, **self.model_dump(include=CREDIT_KEYS, exclude_none=True))
 
     def expected_clips(self) -> dict[str, int]:
         if self.repo is None:

@@ -6,7 +6,7 @@ from typing import Any
 from spoofbench.audit.findings import BANK_NAMES
 from spoofbench.base.schema import LABELS
 from spoofbench.config.benchmark import Benchmark
-from spoofbench.corpora.origins import ARENA, about_of, caveats, original_kind
+from spoofbench.corpora.origins import ARENA, caveats, original_kind
 from spoofbench.report.blocks import Block, Cell, Number, Table, Text, count
 from spoofbench.report.sections.methods import balanced_sample, describe_condition
 
@@ -35,7 +35,7 @@ def introduction(benchmark: Benchmark, audit: Audit) -> Text:
     sizes = ", ".join(f"{found['clips']:,} {split}" for split, found in audit["splits"].items())
     conditions = len(benchmark.conditions)
     text = (
-        f"{about_of(benchmark.corpus).title}: {sizes} clips; "
+        f"{benchmark.corpus.credit.title}: {sizes} clips; "
         f"{conditions} condition{'s' if conditions > 1 else ''}."
     )
     statements = [balanced_sample(benchmark, audit), _against_arena(benchmark, audit)]

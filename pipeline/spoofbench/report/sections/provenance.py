@@ -8,7 +8,6 @@ from spoofbench.config.detectors import KINDS, Detector
 from spoofbench.config.models import MODELS
 from spoofbench.config.root import Config
 from spoofbench.corpora.corpus import About
-from spoofbench.corpora.origins import about_of
 from spoofbench.report.blocks import Block, Cell, Table, Text, count
 from spoofbench.store import layout, storage
 
@@ -112,7 +111,7 @@ def credits_section(config: Config) -> Iterator[Block]:
     used_by: dict[About, dict[str, None]] = {}
     for benchmark in config.benchmarks:
         for corpus in (*benchmark.corpora, *benchmark.banks.values()):
-            used_by.setdefault(about_of(corpus), {})[benchmark.name] = None
+            used_by.setdefault(corpus.credit, {})[benchmark.name] = None
     rows = [
         [about.title, ", ".join(names), about.licence, about.citation]
         for about, names in used_by.items()
