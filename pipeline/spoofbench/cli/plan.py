@@ -103,9 +103,15 @@ def _check_addresses(config: Config) -> None:
     from spoofbench.cli.plan_check import check_addresses
 
     models = [d.download for d in config.detectors if d.download and not is_downloaded(d)]
+    wanted = (each for benchmark in config.benchmarks for each in benchmark.generators)
+    voices = [source for each in wanted if not each.is_downloaded for source in each.downloads]
     try:
-        check_addresses(config, also=models)
+        check_addresses(config, also=[*models, *voices])
     except SpoofbenchError as error:
+        if any(source.name in str(error) for source in voices):
+            raise SpoofbenchError(
+                f"{error}\nFor a Piper voice, check its name, or set the generator's 'voices'."
+            ) from None
         if not any(source.name in str(error) for source in models):
             raise
         raise SpoofbenchError(

@@ -10,9 +10,10 @@ from pydantic import Field, PositiveFloat, model_validator
 from spoofbench.base.errors import SpoofbenchError
 from spoofbench.base.settings import Name, Paths, PathText, Settings
 from spoofbench.corpora.corpus import Source
-from spoofbench.corpora.piper_voices import HUB_VOICE, hub_sources
+from spoofbench.corpora.piper_voices import HUB_VOICE, hub_sources, resource_of
 from spoofbench.shell.caller import Resources
 from spoofbench.shell.clip_command import check_command
+from spoofbench.store import layout
 
 # The keys that only one kind of generator takes.
 KEYS_OF = {
@@ -99,6 +100,10 @@ class Generator(Settings):
     def downloads(self) -> list[Source]:
         on_hub = self.piper and not self.own_voice
         return hub_sources(self.voice_name, self.revision) if on_hub else []
+
+    @property
+    def is_downloaded(self) -> bool:
+        return layout.receipt(resource_of(self.voice_name, self.revision)).exists()
 
     @property
     def fixed_voice(self) -> str | None:

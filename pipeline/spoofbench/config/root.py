@@ -70,6 +70,7 @@ class Config(Settings):
         """The version of each plugin package that the benchmark or its scoring uses."""
         used = (
             (STEPS, [step.key for each in benchmark.conditions for step in each.chain]),
+            (STEPS, [step.key for step in benchmark.preparation]),
             (SPEECH, [corpus.kind for corpus in benchmark.corpora]),
             (BANKS, [bank.kind for bank in benchmark.banks.values()]),
             (VOCODERS, benchmark.vocoders),

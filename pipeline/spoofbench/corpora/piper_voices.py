@@ -1,12 +1,11 @@
 """Where Piper's voices are on the Hugging Face hub, and where a downloaded one is kept."""
 
-import os
 import re
 from urllib.parse import quote
 
 from spoofbench.corpora.corpus import Source
+from spoofbench.corpora.sources import HUB
 
-HUB = "https://huggingface.co"
 # Advisory: the sizes of a voice of medium quality.
 MODEL_BYTES, SETTINGS_BYTES = 63_500_000, 5000
 REPOSITORY = "rhasspy/piper-voices"
@@ -22,8 +21,7 @@ def hub_sources(voice: str, revision: str) -> list[Source]:
     parts = HUB_VOICE.fullmatch(voice)
     assert parts
     folder = parts.expand(r"\2/\1/\3/\4")
-    hub = os.environ.get("HF_ENDPOINT", HUB).rstrip("/")
-    url = f"{hub}/{REPOSITORY}/resolve/{revision}/{quote(f'{folder}/{voice}')}"
+    url = f"{HUB}/{REPOSITORY}/resolve/{revision}/{quote(f'{folder}/{voice}')}"
     return [
         Source(f"{voice}.onnx.json", (f"{url}.onnx.json",), None, SETTINGS_BYTES),
         Source(f"{voice}.onnx", (f"{url}.onnx",), None, MODEL_BYTES * (parts[4] == "medium")),
