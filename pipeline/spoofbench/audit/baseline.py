@@ -42,20 +42,25 @@ def _baseline(clips: pd.DataFrame, inside: Mask, outside: Mask, trials: int) -> 
     figures = score_arrays(
         labels, scores, "spoof", speakers=groups.astype(str), bootstrap=RESAMPLES
     )
-    floor = max(0.5 - WIDENING * (0.5 - chance_floor(truth.sum(), (~truth).sum(), trials)), 0.0)
+    sizes = [_independent(groups, side) for side in (truth, ~truth)]
+    floor = max(0.5 - WIDENING * (0.5 - chance_floor(sizes[0], sizes[1], trials)), 0.0)
     eer, interval = figures["eer"], figures["intervals"].get("eer")
-    # The floor counts clips. Where a few speakers make up a class, chance reaches further.
-    is_told = not interval or interval[1] < 0.5
     return {
         "eer": eer,
         "interval": interval,
         "chance_floor": floor,
-        "verdict": verdict_of(eer, floor if is_told else 0.0),
+        "verdict": verdict_of(eer, floor),
         "folds_by": "speaker" if by_speaker else "clip",
         "cues": cues,
         "n": len(chosen[0]),
         "n_others": len(chosen[1]),
     }
+
+
+def _independent(groups: NDArray[np.intp], side: Mask) -> int:
+    """A speaker who is in one class only counts once: chance may set all their clips apart."""
+    shared = np.isin(groups, groups[~side])
+    return int((side & shared).sum()) + len(np.unique(groups[side & ~shared]))
 
 
 def _groups(speakers: pd.Series | None, truth: Mask) -> tuple[NDArray[np.intp], bool]:

@@ -21,7 +21,8 @@ WARNINGS = {
     NO_END_MARK: "the Ogg stream has no end mark, as when a recorder is stopped. All that is there "
     "is used; check that nothing is missing.",
     OFFSET: "a constant offset (DC) holds so much of the power that an SNR is off by over 1 dB "
-    "to the ear. Remove it from the files or, for speech, set 'prepare: [remove_offset]'.",
+    "to the ear. Remove it from the files or, for speech, set 'prepare: [remove_offset]' or "
+    "put 'highpass: {cutoff_hz: 20}' before 'noise' in a 'chain'.",
 }
 
 

@@ -31,7 +31,8 @@ def plan_samples(builder: Builder, planner: SplitPlanner) -> list[Path]:
             settings,
             outputs[-1:],
             planner.files_for_excerpts(condition),
-            planner.listing,
+            # A lock that fails stops the run before this work.
+            [*planner.listing, layout.lock_checked(planner.name)],
             resources=planner.memory,
             together=("measure_sample", planner.name, planner.split),
             seconds=audio_seconds * (FEATURE_MS + chain_ms(condition.chain)) / 1000,
