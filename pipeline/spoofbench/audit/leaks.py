@@ -72,9 +72,8 @@ def _joint(split: str, found: Entry, benchmark: Benchmark) -> Iterator[Finding]:
         targets = {entry["target"] for entry in leaks}
         weak = [entry for entry in found["shortcuts"] if entry["target"] in targets]
         strongest = min(weak, key=lambda entry: entry["eer"])
-        cure = f"The strongest is {CUE_NAMES[strongest['cue']]}."
-        if strongest["verdict"] != "leak":
-            cure += f" {cures.cure_for(strongest, benchmark)}"
+        name = CUE_NAMES[strongest["cue"]]
+        cure = f"The strongest is {name}. {cures.cure_for(strongest, benchmark)}"
     else:
         cure = f"No single cue is to blame; {cures.FAIR} evens them all out."
     text = f"In {split}, the shortcut baseline tells {told} from the cues together. {cure}"

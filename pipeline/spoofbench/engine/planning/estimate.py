@@ -17,7 +17,7 @@ from spoofbench.engine.planning.scan import SplitScan
 # CPU milliseconds for a second of 16 kHz audio, on the machine of docs/performance.md.
 INGEST_MS, RENDER_MS, FEATURE_MS, VOCODER_MS = 0.7, 0.35, 0.6, 25.0
 # A command's cost is not known, and is taken as Piper's.
-GENERATOR_MS = {"piper": 80.0, "builtin": 100.0, "command": 80.0}
+GENERATOR_MS = {"piper": 130.0, "builtin": 130.0, "command": 130.0}
 STEP_MS = {"noise": 0.15, "mixed": 0.15, "codec": 6.0, "audiomentations": 5.0}
 OTHER_STEP_MS = 0.7
 FLAC_BYTES_PER_SAMPLE = 1.35

@@ -100,15 +100,10 @@ def _shortcuts(split: str, entries: list[Audit], folded: bool) -> Table:
     )
 
 
-def baseline_number(entry: Audit) -> Number:
+def _baseline_number(entry: Audit) -> Number:
     low, high = entry["interval"] or (None, None)
-    return Number(entry["eer"], low=low, high=high, shade=error_shade(entry["eer"]))
-
-
-def shortcut_baseline(audit: Audit) -> Audit | None:
-    """The figure that stands beside the detectors': the label, in the clean test split."""
-    entries = audit["splits"].get("test", {}).get("baselines", [])
-    return next((entry for entry in entries if entry["target"] == SPOOF), None)
+    shade = error_shade(0.5) if entry["verdict"] == "leak" else None
+    return Number(entry["eer"], low=low, high=high, shade=shade)
 
 
 def _baselines(split: str, found: Audit) -> Iterator[Block]:
@@ -122,7 +117,7 @@ def _baselines(split: str, found: Audit) -> Iterator[Block]:
                 [
                     checked["condition"],
                     entry["target"],
-                    baseline_number(entry),
+                    _baseline_number(entry),
                     Number(entry["chance_floor"]),
                     VERDICTS[entry["verdict"]],
                     CUE_NAMES[best["cue"]] + " (LEAK)" * (best["verdict"] == "leak"),
