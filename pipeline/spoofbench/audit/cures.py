@@ -52,8 +52,8 @@ def cure_for(leak: Entry, benchmark: Benchmark) -> str:
         if narrower < EDGE_MARGIN * usual or band_limit_of(benchmark) < math.inf:
             setting = _lower_limit(benchmark, min(narrower, EDGE_MARGIN * band_limit_of(benchmark)))
             return f"{setting} cuts every clip off below the narrower class's edge."
-    if benchmark.hybrids and step in ("excerpt", "level") and cue != "padded_share":
-        if step == "level":
+    if benchmark.hybrids and step != "band_limit" and cue != "padded_share":
+        if step != "excerpt":
             return f"'whole_level: true' under 'hybrids' {effect}, and {FAIR} includes it."
         ends = "starts and ends every splice in speech"
         return f"'ends: speech' under 'hybrids' {ends}, and {FAIR} includes it."

@@ -148,7 +148,8 @@ class Hybrids(Settings):
     )
     whole_level: bool = Field(
         False,
-        description="Scale each finished clip to an RMS of `level_dbfs`. `prepare: fair` sets it.",
+        description="Give each finished clip no offset, and an RMS of `level_dbfs`. "
+        "`prepare: fair` sets it.",
     )
     seconds: tuple[PositiveFloat, PositiveFloat] = Field(
         (2.0, 3.0), description="Every spliced clip's length is drawn from this range."

@@ -94,6 +94,10 @@ def join(
 
 
 def at_whole_level(samples: Pcm, gains: list[float], level_dbfs: float) -> tuple[Pcm, list[float]]:
-    scale = math.sqrt(power_ratio(level_dbfs) * len(samples) / energy(samples))
-    scaled, fit = quantise(samples * scale)
+    """Also without the mean that cutting leaves, which is larger in a class with more rumble."""
+    total, count = int(samples.sum(dtype=np.int64)), len(samples)
+    scale = math.sqrt(
+        power_ratio(level_dbfs) * count**2 / max(energy(samples) * count - total**2, 1)
+    )
+    scaled, fit = quantise((samples - total / count) * scale)
     return scaled, [gain * scale * FULL_SCALE * fit for gain in gains]
