@@ -162,7 +162,7 @@ def _classes(benchmark: Benchmark) -> Iterator[str]:
         if hybrids.ends == "speech":
             yield "Every spliced clip starts and ends in speech."
         if hybrids.whole_level:
-            yield f"Each was then centred and scaled to an RMS level of {hybrids.level_dbfs:g} dBFS."
+            yield f"Each was then centred and scaled to an RMS of {hybrids.level_dbfs:g} dBFS."
 
 
 def _conditions(benchmark: Benchmark, audit: Audit) -> Iterator[str]:
