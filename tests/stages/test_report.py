@@ -230,13 +230,14 @@ def test_a_browser_shows_it_with_no_error_and_no_request(results):
         seconds = tab.eval_on_selector_all("audio", "all => all.map(audio => audio.duration)")
         widths = tab.eval_on_selector_all("img", "all => all.map(image => image.naturalWidth)")
         cells = tab.locator("td").all_text_contents()
+        listened = tab.locator("[id$=listen] audio").count()
         assert tab.locator("script, td b, th b").count() == 0
         assert tab.evaluate("document.documentElement.scrollWidth <= window.innerWidth")
         browser.close()
     assert events == [address]
     assert set(ATTACKS + DIGITS) <= set(cells)
-    assert seconds == [0.5] * 8
-    assert len(widths) == 8
+    assert listened == 8
+    assert seconds == [0.5] * len(widths)
     assert all(widths)
 
 

@@ -15,6 +15,40 @@ rule metrics:
         STAGE
 
 
+rule leaderboard:
+    input:
+        engine.inputs,
+    output:
+        engine.token("leaderboard"),
+    log:
+        LOG,
+    threads: 1
+    resources:
+        mem_mb=6000,
+        runtime=engine.minutes(120),
+    params:
+        batch_file=BATCH_FILE,
+    shell:
+        STAGE
+
+
+rule failures:
+    input:
+        engine.inputs,
+    output:
+        engine.token("failures"),
+    log:
+        LOG,
+    threads: 1
+    resources:
+        mem_mb=4000,
+        runtime=engine.minutes(60),
+    params:
+        batch_file=BATCH_FILE,
+    shell:
+        STAGE
+
+
 rule stoi:
     input:
         engine.inputs,

@@ -45,6 +45,9 @@ class Scoring(Settings):
         False, description="Also give `eer_organisers` and `eer_fpr_argmin`, for comparison."
     )
     metrics: Words = Field([], description="Further metrics to give, such as those of plugins.")
+    leaderboard: Words | None = Field(
+        None, min_length=1, description="The benchmarks to rank detectors over. Default: all."
+    )
     reliability_threshold: float = Field(
         0.5,
         gt=0,

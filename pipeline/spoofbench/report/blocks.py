@@ -1,6 +1,7 @@
 """What a report is made of. Every string here is plain text; each format escapes it."""
 
 import math
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, ClassVar, Literal, TypeVar
@@ -38,6 +39,10 @@ class Number:
     """From 0 to 1: how dark its cell is in a heat map."""
     remark: str = ""
     """Stands where the interval would."""
+    better: Literal["lower", "higher"] | None = None
+    is_best: bool = False
+    mark: str = ""
+    """Follows the value, for the caption to explain."""
 
     def _show(self, value: float | None) -> str:
         if value is None or not known(value):
@@ -48,7 +53,7 @@ class Number:
 
     @property
     def text(self) -> str:
-        return self._show(self.value)
+        return self._show(self.value) + self.mark
 
     @property
     def spread(self) -> str:
@@ -90,6 +95,19 @@ class Table:
     """Its shaded cells are drawn as a PDF figure too."""
     folded: bool = False
     """Closed until the reader opens it."""
+    conditions_from: int | None = None
+    """From this column on, the headings are conditions."""
+
+
+def numeric_columns(table: Table) -> list[bool]:
+    return [
+        any(isinstance(row[position], Number) for row in table.rows)
+        for position in range(len(table.columns))
+    ]
+
+
+def one_line(text: str) -> str:
+    return re.sub(r"[\x00-\x1f\x7f\x85\u2028\u2029]+", " ", text)
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from spoofbench.report.blocks import Cell, Number, Table, count, known
+from spoofbench.report.paper import best_across
 from spoofbench.report.results import BenchmarkResults, Lookup, System
 from spoofbench.scoring.metrics.table import metric_named
 
@@ -27,7 +28,7 @@ def detector_by_condition(
         ]
         for condition in results.conditions_of(systems)
     ]
-    return Table(
+    table = Table(
         [task, metric, "by_condition"],
         f"{metric_named(metric).heading} by condition and detector",
         ["Condition", *(system.label for system in systems), "n"],
@@ -35,6 +36,7 @@ def detector_by_condition(
         caption,
         heat_map=True,
     )
+    return best_across(table)
 
 
 def metric_by_condition(
@@ -64,7 +66,7 @@ def paired_tests(
                 other = place.versus.removeprefix("detector:")
                 gap = system.number(place._replace(fold=""), metric)
                 rows.append(
-                    [f"{system.label} minus {other}", gap, _better(gap, system.label, other)]
+                    [f"{system.label} minus {other}", gap, better_of(gap, system.label, other)]
                 )
     if rows:
         yield Table(
@@ -77,7 +79,7 @@ def paired_tests(
         )
 
 
-def _better(gap: Number, this: str, other: str) -> str:
+def better_of(gap: Number, this: str, other: str) -> str:
     if not (known(gap.low) and known(gap.high)):
         return "no interval"
     return this if (gap.high or 0) < 0 else other if (gap.low or 0) > 0 else "undecided"

@@ -12,7 +12,7 @@ from markupsafe import Markup
 
 from spoofbench import __version__
 from spoofbench.report import drawing, heat_map, table_files
-from spoofbench.report.blocks import Number, Plot, Section, Table
+from spoofbench.report.blocks import Number, Plot, Section, Table, numeric_columns
 from spoofbench.report.colours import heat_colours
 from spoofbench.store import layout, storage
 
@@ -112,7 +112,7 @@ def _environment() -> Environment:
         base64=lambda data: base64.b64encode(data).decode(),
         heat_colours=heat_colours,
         visible_part=visible_part,
-        numeric_columns=table_files.numeric_columns,
+        numeric_columns=numeric_columns,
     )
     environment.tests["figure"] = lambda cell: isinstance(cell, Number)
     return environment

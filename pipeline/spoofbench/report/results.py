@@ -63,7 +63,9 @@ class System:
         # Error rates are darkest at 50 %. Accuracies are at 0, as chance varies with the classes.
         error = (1 - row.value) / 2 if metric_named(metric).better == "higher" else row.value
         shade = error_shade(error) if shaded else None
-        return Number(row.value, unit, row.low, row.high, std.value if std else None, shade)
+        better = None if place.versus else metric_named(metric).better
+        spread = std.value if std else None
+        return Number(row.value, unit, row.low, row.high, spread, shade, better=better)
 
     def trials(self, place: Lookup, metric: str) -> float | None:
         row = self.at(place).get(metric)

@@ -5,31 +5,20 @@ from pathlib import Path
 
 import pandas as pd
 
-from spoofbench.report.blocks import Cell, Number, Table, known
+from spoofbench.report.blocks import Cell, Number, Table, known, numeric_columns, one_line
+from spoofbench.report.latex import as_latex
+from spoofbench.report.paper import with_readable_conditions
 from spoofbench.store import storage
 from spoofbench.store.spreadsheet import write_csv
 
 SUFFIXES = (".csv", ".md", ".tex")
-_LATEX = {
-    **{character: f"\\{character}" for character in "&%$#_{}"},
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "±": r"$\pm$",
-    # After the `\\` that ends a row, these would be read as its arguments.
-    "[": "{[}",
-    "]": "{]}",
-    "*": "{*}",
-}
 
 
 def write_table_files(folder: Path, stem: str, table: Table) -> None:
     write_csv(folder / f"{stem}.csv", as_frame(table))
-    storage.write_text(folder / f"{stem}.md", as_markdown(table))
-    storage.write_text(folder / f"{stem}.tex", as_latex(table))
+    for_reading = with_readable_conditions(table)
+    storage.write_text(folder / f"{stem}.md", as_markdown(for_reading))
+    storage.write_text(folder / f"{stem}.tex", as_latex(for_reading, stem))
 
 
 def as_frame(table: Table) -> pd.DataFrame:
@@ -54,22 +43,11 @@ def _stored(cell: Cell) -> object:
     return cell.value if known(cell.value) else None
 
 
-def numeric_columns(table: Table) -> list[bool]:
-    return [
-        any(isinstance(row[position], Number) for row in table.rows)
-        for position in range(len(table.columns))
-    ]
-
-
-def _one_line(text: str) -> str:
-    return re.sub(r"[\x00-\x1f\x7f\x85\u2028\u2029]+", " ", text)
-
-
 def markdown_text(cell: Cell) -> str:
     if isinstance(cell, Number):
-        return str(cell)
+        return f"**{cell.text}** {cell.spread}".strip() if cell.is_best else str(cell)
     # Entities, because not every dialect takes a backslash before these.
-    text = re.sub(r"([\\`*_\[\]|$~])", r"\\\1", _one_line(cell))
+    text = re.sub(r"([\\`*_\[\]|$~])", r"\\\1", one_line(cell))
     return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
 
 
@@ -83,35 +61,6 @@ def as_markdown(table: Table) -> str:
             f"**{markdown_text(table.title)}.** {markdown_text(table.caption)}".strip(),
             "",
             *(f"| {' | '.join(row)} |" for row in (heading, rule, *body)),
-            "",
-        ]
-    )
-
-
-def latex_text(cell: Cell) -> str:
-    text = "".join(_LATEX.get(character, character) for character in _one_line(str(cell)))
-    return text.replace("-", "$-$") if isinstance(cell, Number) else re.sub("-(?=-)", "-{}", text)
-
-
-def as_latex(table: Table) -> str:
-    alignment = "".join("r" if numeric else "l" for numeric in numeric_columns(table))
-    heading, *body = (
-        " & ".join(map(latex_text, row)) + r" \\" for row in (table.columns, *table.rows)
-    )
-    return "\n".join(
-        [
-            f"% spoofbench format_version {storage.FORMAT_VERSION}. Needs the booktabs package.",
-            r"\begin{table}",
-            r"\centering",
-            rf"\caption{{{latex_text(f'{table.title}. {table.caption}'.strip())}}}",
-            rf"\begin{{tabular}}{{{alignment}}}",
-            r"\toprule",
-            heading,
-            r"\midrule",
-            *body,
-            r"\bottomrule",
-            r"\end{tabular}",
-            r"\end{table}",
             "",
         ]
     )

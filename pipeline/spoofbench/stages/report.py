@@ -7,7 +7,7 @@ from spoofbench.config.root import Config
 from spoofbench.report.blocks import Block, Section
 from spoofbench.report.page import write_page
 from spoofbench.report.results import BenchmarkResults, load_results
-from spoofbench.report.sections import listening
+from spoofbench.report.sections import failures, listening
 from spoofbench.report.sections.audit import audit_section
 from spoofbench.report.sections.classification import classification
 from spoofbench.report.sections.data_sheet import data_sheet, introduction
@@ -15,6 +15,7 @@ from spoofbench.report.sections.detection import detection, fixed_threshold
 from spoofbench.report.sections.differences import differences
 from spoofbench.report.sections.generalisation import generalisation
 from spoofbench.report.sections.intelligibility import intelligibility
+from spoofbench.report.sections.leaderboard import Leaderboard, leaderboard
 from spoofbench.report.sections.localisation import localisation
 from spoofbench.report.sections.methods import methods
 from spoofbench.report.sections.provenance import credits_section, provenance
@@ -34,8 +35,9 @@ def run(settings: ReportSettings) -> None:
     config, splits = settings.config, settings.splits
     audits = {each.name: storage.read_json(layout.audit(each.name)) for each in config.benchmarks}
     every = [load_results(b, config.detectors_of(b), splits[b.name]) for b in config.benchmarks]
+    board = Leaderboard.read()
     sections = [
-        *_filled({"Summary": summary(every, audits)}),
+        *_filled({"Summary": summary(every, audits, board), "Leaderboard": leaderboard(board)}),
         *(_benchmark(config, results, audits[results.benchmark.name]) for results in every),
         *_filled(
             {
@@ -48,7 +50,7 @@ def run(settings: ReportSettings) -> None:
     ]
     kind = "Robustness report" if any(results.systems for results in every) else "Data sheet"
     write_page(f"{kind}: {', '.join(audits)}", sections)
-    storage.write_text(layout.SUMMARY, as_plain_text(every, audits))
+    storage.write_text(layout.SUMMARY, as_plain_text(every, audits, board))
 
 
 def _benchmark(config: Config, results: BenchmarkResults, audit: Mapping[str, Any]) -> Section:
@@ -62,6 +64,7 @@ def _benchmark(config: Config, results: BenchmarkResults, audit: Mapping[str, An
         "Localisation": localisation(results),
         "Differences": differences(results),
         "Slices": slices(results),
+        "Failures": failures.failures(results, failures.BUDGET_BYTES / len(config.benchmarks)),
         "Notes on scoring": scoring_notes(results, "info"),
         "Data": data_sheet(benchmark, audit),
         "Audit": audit_section(audit),

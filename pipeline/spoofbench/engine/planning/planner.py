@@ -4,7 +4,7 @@ from spoofbench.config.root import Config
 from spoofbench.engine.jobs import Plan
 from spoofbench.engine.planning.builder import Builder
 from spoofbench.engine.planning.detectors import DetectorPlanner, Scans
-from spoofbench.engine.planning.results import plan_export, plan_results
+from spoofbench.engine.planning.results import plan_export, plan_leaderboard, plan_results
 from spoofbench.engine.planning.scan import scan_benchmark
 from spoofbench.engine.planning.sources import plan_banks, plan_sources
 from spoofbench.engine.planning.splits import SplitPlanner, plan_lock
@@ -33,25 +33,28 @@ def make_plan(config: Config, scans: Scans | None = None) -> Plan:
         manifests[name] = [path for planner in planners[name].values() for path in planner.plan()]
         plan_lock(builder, benchmark, manifests[name], config.plugins_of(benchmark))
     detectors = {d.name: DetectorPlanner(builder, config, scans, d) for d in config.detectors}
-    reported = []
+    reported, every_score = [], []
     for benchmark in config.benchmarks:
         scored = list(manifests[benchmark.name])
         for detector in config.detectors_of(benchmark):
             scored += detectors[detector.name].plan(benchmark)
         results = plan_results(builder, config, benchmark, planners[benchmark.name], scored)
         builder.want("report", *results)
-        reported += [*results, *scored]
+        reported += results
+        every_score += scored
         for export in config.exports:
             if export.benchmarks is None or benchmark.name in export.benchmarks:
                 plan_export(builder, export, benchmark, scans[benchmark.name])
+    splits = {name: list(scanned) for name, scanned in scans.items()}
+    leaderboard = plan_leaderboard(builder, config, splits, every_score)
     report = ReportSettings(
         config=config,
-        splits={name: list(splits) for name, splits in scans.items()},
+        splits=splits,
         detector_files={name: planner.files for name, planner in detectors.items()},
         depends_on=[config.plugins_of(benchmark) for benchmark in config.benchmarks],
     )
-    builder.add(report, [layout.REPORT, layout.SUMMARY], reported)
-    builder.want("report", layout.REPORT, layout.SUMMARY)
+    builder.add(report, [layout.REPORT, layout.SUMMARY], [*reported, *leaderboard, *every_score])
+    builder.want("report", layout.REPORT, layout.SUMMARY, *leaderboard)
     targets = builder.plan.targets
     targets["features"] += targets["splits"]
     targets["scores"] += [str(layout.lock_checked(name)) for name in scans]

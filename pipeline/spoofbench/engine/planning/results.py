@@ -2,12 +2,13 @@
 
 from pathlib import Path
 
-from spoofbench.base.errors import SpoofbenchError, examples
+from spoofbench.base.errors import SpoofbenchError, examples, suggest
 from spoofbench.base.registry import STEPS
 from spoofbench.base.schema import CLEAN
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.config.conditions import Condition
 from spoofbench.config.exports import Export
+from spoofbench.config.report import Report
 from spoofbench.config.root import Config
 from spoofbench.engine.planning.builder import Builder
 from spoofbench.engine.planning.estimate import FEATURE_MS, chain_ms
@@ -19,6 +20,8 @@ from spoofbench.stages.settings.results import (
     AuditSettings,
     ExamplesSettings,
     ExportSettings,
+    FailuresSettings,
+    LeaderboardSettings,
     MeasureSettings,
     MetricsSettings,
     QualitySettings,
@@ -60,6 +63,52 @@ def plan_results(
     files = [*metrics, quality, _plan_audit(builder, benchmark, planners)]
     if config.report.audio_examples:
         files.append(_plan_examples(builder, list(planners.values())[-1], config))
+    if settings.detectors:
+        files += _plan_failures(builder, config, planners, [*metrics, quality, *scored])
+    return files
+
+
+def _plan_failures(
+    builder: Builder, config: Config, planners: dict[str, SplitPlanner], inputs: list[Path]
+) -> list[Path]:
+    """Of the last split that a detector scores."""
+    benchmark = next(iter(planners.values())).benchmark
+    detectors, name = config.detectors_of(benchmark), benchmark.name
+    scored = [split for split in planners if any(split in each.splits for each in detectors)]
+    planner = planners[(scored or list(planners))[-1]]
+    heard = benchmark.conditions_of(planner.split) if config.report.audio_examples else []
+    settings = FailuresSettings(
+        benchmark=benchmark,
+        detectors=detectors,
+        split=planner.split,
+        has_dev="dev" in scored,
+        scoring=config.scoring,
+        seed=config.seed,
+        clips=config.report.failures,
+        renderers=[planner.renderer(condition) for condition in heard],
+        shards=planner.scan.shards,
+        depends_on=config.plugins_of(benchmark),
+    )
+    audio = [path for condition in heard for path in planner.files_for_excerpts(condition)]
+    files = [layout.failures(name), layout.score_shifts(name), layout.failure_audio(name)]
+    builder.add(settings, files, [*inputs, *audio], together=("failures",))
+    return files
+
+
+def plan_leaderboard(
+    builder: Builder, config: Config, splits: dict[str, list[str]], scored: list[Path]
+) -> list[Path]:
+    """`scored` are the manifests and score shards of every benchmark."""
+    for name in (name for name in config.scoring.leaderboard or [] if name not in splits):
+        raise SpoofbenchError(
+            f"'scoring.leaderboard' names '{name}', which is no benchmark. {suggest(name, splits)}"
+        )
+    ranked = config.model_copy(update={"exports": [], "report": Report(), "keep_audio": True})
+    files = [layout.LEADERBOARD, layout.LEADERBOARD_PAIRS, layout.LEADERBOARD_BENCHMARKS]
+    files.append(layout.LEADERBOARD_NOTES)
+    # After the metrics, which check the locks and name what is wrong with a benchmark's scores.
+    inputs = [*map(layout.metrics, splits), *scored]
+    builder.add(LeaderboardSettings(config=ranked, splits=splits), files, inputs)
     return files
 
 

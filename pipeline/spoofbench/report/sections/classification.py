@@ -7,6 +7,7 @@ from spoofbench.config.tasks import HSAD_TASK, SNR_TASK
 from spoofbench.report.blocks import Block, Cell, Number, Table, Text, count, spread_evenly
 from spoofbench.report.curves import against_snr
 from spoofbench.report.metric_tables import detector_by_condition, metric_by_condition
+from spoofbench.report.paper import readable
 from spoofbench.report.results import BenchmarkResults, Lookup, System
 from spoofbench.scoring.evaluate.slices import PATTERN
 from spoofbench.scoring.metrics.table import metric_named
@@ -118,7 +119,7 @@ def _confusion(
     if any(metric.startswith("confusion:") for fold in figures for metric in fold):
         yield Table(
             ["confusion", system.label, condition],
-            f"Confusion in {condition}: {system.label}",
+            f"Confusion of {system.label}: {readable(condition)}",
             ["True class", *classes, "n"],
             rows,
             "Columns are predictions; shading is the share of the row."

@@ -6,6 +6,7 @@ from spoofbench.config.scoring import Scoring
 from spoofbench.report.blocks import Block, Cell, Table, Text
 from spoofbench.report.curves import against_snr
 from spoofbench.report.metric_tables import detector_by_condition, metric_by_condition
+from spoofbench.report.paper import best_down
 from spoofbench.report.results import BenchmarkResults, Lookup, System
 from spoofbench.report.score_figures import score_figures
 from spoofbench.report.sections.noise_types import noise_types
@@ -77,7 +78,7 @@ def _robustness(systems: list[System], scoring: Scoring) -> Iterator[Table]:
             "better. n/a: outside the sweep."
         )
     if rows:
-        yield Table(["robustness"], "Robustness", ["Detector", *columns], rows, caption)
+        yield best_down(Table(["robustness"], "Robustness", ["Detector", *columns], rows, caption))
 
 
 def fixed_threshold(results: BenchmarkResults) -> Iterator[Block]:

@@ -6,6 +6,7 @@ from spoofbench.base.schema import CLEAN
 from spoofbench.config.scoring import Scoring
 from spoofbench.report.blocks import Block, Cell, Number, Table, count, known
 from spoofbench.report.metric_tables import paired_tests
+from spoofbench.report.paper import best_down, readable
 from spoofbench.report.profile_plots import against_stoi
 from spoofbench.report.results import BenchmarkResults, Lookup, System
 from spoofbench.scoring.evaluate.evaluation import ALL
@@ -22,7 +23,7 @@ def intelligibility(results: BenchmarkResults, scoring: Scoring) -> Iterator[Blo
     if systems:
         yield against_stoi(results, systems, scoring)
         yield _breaks(results, systems, scoring.breaking_rise)
-        yield _laundering(results, systems, scoring.intelligible_stoi)
+        yield best_down(_laundering(results, systems, scoring.intelligible_stoi))
         yield from paired_tests(systems, Lookup(ALL), LAUNDERED, "Laundered EER", ["laundering"])
         yield _picks(results, systems)
     for split, stoi in results.stoi.items():
@@ -77,7 +78,7 @@ def _laundering(results: BenchmarkResults, systems: list[System], least: float) 
                 system.number(Lookup(CLEAN), "eer", shaded=True),
                 system.number(Lookup(ALL), LAUNDERED, shaded=True),
                 count(len(open_to_attacker(stoi, least))),
-                ", ".join(f"{name} ({100 * share:.0f} %)" for name, share in most),
+                ", ".join(f"{readable(name)} ({100 * share:.0f} %)" for name, share in most),
             ]
         )
     return Table(

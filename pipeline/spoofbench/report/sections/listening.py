@@ -49,7 +49,7 @@ def listening(benchmark: Benchmark, budget_bytes: float) -> Iterator[Block]:
     yield Sounds(
         {
             name: [
-                _sound(row, seconds) for row in table.take(by_condition[name][:clips]).to_pylist()
+                sound(row, seconds) for row in table.take(by_condition[name][:clips]).to_pylist()
             ]
             for name in spread_evenly(list(by_condition), conditions)
         }
@@ -66,11 +66,11 @@ def _fit(conditions: int, clips: int, sample_rate: int, budget: float) -> tuple[
     return conditions, clips, min(max(seconds, SHORTEST_SECONDS), LONGEST_SECONDS)
 
 
-def _sound(row: Mapping[str, Any], seconds: float) -> Sound:
+def sound(row: Mapping[str, Any], seconds: float, remark: str = "") -> Sound:
     rate = row["sample_rate"]
     samples = flac.decode(row["flac"])[: round(seconds * rate)]
     title = f"{row['label']}: {row['id']}" if row["label"] else row["id"]
-    return Sound(title, flac.encode(samples, rate), spectrogram(samples, rate))
+    return Sound(title + remark, flac.encode(samples, rate), spectrogram(samples, rate))
 
 
 def spectrogram(samples: pcm.Pcm, sample_rate: int) -> bytes:

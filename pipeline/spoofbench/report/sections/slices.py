@@ -77,7 +77,8 @@ def _slice_map(system: System, name: str, metric: str, conditions: list[str]) ->
     if name != DRAWN_NOISE:
         ranked.sort(key=lambda entry: entry[0])
     grid: list[list[Cell]] = [[name, "n", *conditions], *(row for _, row in ranked)]
-    if len(conditions) > max(MOST_ACROSS, len(ranked)):
+    if is_turned := len(conditions) > max(MOST_ACROSS, len(ranked)):
+        grid[0][0] = "Condition"
         grid = [list(column) for column in zip(*grid, strict=True)]
     return Table(
         [metric, "by", name, system.label],
@@ -86,4 +87,5 @@ def _slice_map(system: System, name: str, metric: str, conditions: list[str]) ->
         grid[1:],
         DRAWN_NOISE_CAPTION if name == DRAWN_NOISE else CAPTION,
         heat_map=True,
+        conditions_from=None if is_turned else 2,
     )

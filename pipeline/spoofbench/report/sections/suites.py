@@ -6,6 +6,7 @@ from spoofbench.base.registry import SUITES
 from spoofbench.base.schema import CLEAN
 from spoofbench.report.blocks import Block, Cell, Table, Text
 from spoofbench.report.metric_tables import paired_tests
+from spoofbench.report.paper import best_across, best_down
 from spoofbench.report.profile_plots import against_severity
 from spoofbench.report.results import BenchmarkResults, Kinds, Lookup, System
 from spoofbench.scoring.evaluate.evaluation import ALL
@@ -21,9 +22,9 @@ def suites(results: BenchmarkResults) -> Iterator[Block]:
             continue
         if suite in SUITES:
             yield Text(SUITES.load(suite).note, about=suite)
-        yield _by_severity(suite, kinds, systems)
+        yield best_down(_by_severity(suite, kinds, systems))
         yield against_severity(suite, kinds, systems, results.stoi.get(systems[0].split, {}))
-        yield _by_kind(suite, kinds, systems)
+        yield best_across(_by_kind(suite, kinds, systems))
         yield from paired_tests(systems, whole, MEAN, f"Mean EER over {suite}", [suite])
 
 

@@ -6,9 +6,11 @@ from typing import Any, Literal
 from spoofbench.base.schema import CLEAN
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.report.blocks import Block, Cell, Number, Table, Text, count, known
+from spoofbench.report.paper import best_down
 from spoofbench.report.results import BenchmarkResults, Lookup, System
 from spoofbench.report.sections.audit import passed
 from spoofbench.report.sections.data_sheet import SPLIT_COLUMNS, split_rows
+from spoofbench.report.sections.leaderboard import Leaderboard, standings
 from spoofbench.report.sections.methods import listed, stand_ins
 from spoofbench.scoring.evaluate.evaluation import ALL
 from spoofbench.scoring.evaluate.profile import SUITE
@@ -20,11 +22,15 @@ MOST_WARNINGS = 8
 MOST_PRINTED_ROWS = 20
 
 
-def summary(every: Sequence[BenchmarkResults], audits: Audits) -> Iterator[Block]:
+def summary(
+    every: Sequence[BenchmarkResults], audits: Audits, board: Leaderboard
+) -> Iterator[Block]:
     yield from _synthetic([results.benchmark for results in every])
     if not any(results.systems for results in every):
         yield Text("No detector was scored, so this report is a data sheet of the splits.")
-    yield headline_table(every, audits)
+    if board.is_across_benchmarks:
+        yield standings(board)
+    yield best_down(headline_table(every, audits), alike=[0, 2])
     warnings = [text for results in every for text in _warnings(results, audits)]
     yield from warnings[:MOST_WARNINGS]
     if len(warnings) > MOST_WARNINGS:
@@ -144,15 +150,22 @@ def _headline(system: System, overall: Iterable[tuple[Lookup, str]]) -> list[Cel
     ]
 
 
-def as_plain_text(every: Sequence[BenchmarkResults], audits: Audits) -> str:
-    """The headline table for a terminal."""
-    table = headline_table(every, audits)
+def _plain_lines(table: Table) -> list[str]:
     rows = [list(table.columns), *([str(cell) for cell in row] for row in table.rows)]
     shown = rows[: MOST_PRINTED_ROWS + 1]
     widths = [max(map(len, column)) for column in zip(*shown, strict=True)]
     lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in shown]
     if len(rows) > len(shown):
         lines.append(f"... and {len(rows) - len(shown)} more rows in the report.")
+    return lines
+
+
+def as_plain_text(every: Sequence[BenchmarkResults], audits: Audits, board: Leaderboard) -> str:
+    """The headline table and the leaderboard, for a terminal."""
+    lines = _plain_lines(headline_table(every, audits))
+    if board.is_across_benchmarks:
+        lines += ["", f"Clean speech of {', '.join(board.benchmarks)}.{board.mark_note()}"]
+        lines += _plain_lines(standings(board))
     if any(corpus.about.synthetic for results in every for corpus in results.benchmark.corpora):
         lines.append("The audio is synthetic: these figures say nothing about real speech.")
     warnings = [text for results in every for text in _warnings(results, audits)]

@@ -57,6 +57,11 @@ class Answers:
     in_time: pd.Series | None
     """`frame_scores` or `intervals`."""
 
+    @property
+    def is_of_whole_model(self) -> bool:
+        """Not of one fold's model, or one held-out group's."""
+        return not self.fold and ":" not in self.trained_on
+
 
 def positions_in(ids: pd.Series, known: pd.Series) -> Rows:
     """-1 for an id that is not known."""

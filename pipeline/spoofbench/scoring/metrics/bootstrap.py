@@ -13,7 +13,7 @@ from spoofbench.base import seeds
 from spoofbench.base.schema import UNKNOWN
 from spoofbench.scoring.metrics.detection import Floats
 
-Units = NDArray[np.int16]
+Units = NDArray[np.int16 | np.int32]
 # More speakers or clips than this are dealt at random into this many groups. The groups are as
 # independent as their members, and a resample then costs the same at any corpus size.
 MOST_UNITS = 500
@@ -100,9 +100,18 @@ class Figure:
         defined = np.sort(self.resamples[~np.isnan(self.resamples)])
         if len(defined) < 0.9 * len(self.resamples):
             return nan, nan
-        outside = max(int(_tail(self.units) * (len(defined) + 1)) - 1, 0)
+        outside = left_out(self.units, len(defined))
         low, high = min(defined[outside], self.value), max(defined[-1 - outside], self.value)
         return float(low) if low > -inf else nan, float(high) if high < inf else nan
+
+    def as_columns(self) -> dict[str, float]:
+        low, high = self.interval()
+        return {"value": self.value, "ci_low": low, "ci_high": high, "n": self.n}
+
+
+def left_out(units: float, resamples: int) -> int:
+    """How many resamples lie beyond each end of an interval."""
+    return max(int(_tail(units) * (resamples + 1)) - 1, 0)
 
 
 def _tail(units: float) -> float:

@@ -56,6 +56,8 @@ _TABLE = [
     _across("eer_with_clean", "EER with the clean clips", "percent", "lower"),
     _across("mean_eer", "Mean EER", "percent", "lower"),
     _across("worst_eer", "Worst EER", "percent", "lower"),
+    _across("average_eer", "Average EER", "percent", "lower", paired=True),
+    _across("pooled_eer", "Pooled EER", "percent", "lower", paired=True),
     _across("suite_eer", "Suite mean EER", "percent", "lower", paired=True),
     _across("laundered_eer", "Laundered EER", "percent", "lower", paired=True),
     _across("laundering_share", "Share of the spoofs", "percent", None),

@@ -66,14 +66,20 @@ class Trials:
             bits = np.add(*self._class_means(nats, weights)) / (2 * np.log(2))
             figures["cllr"] = Figure.of(bits, n, eer.units)
         if wanted.dev_threshold is not None:
-            for name, rate, side in zip(
-                ("miss_at_dev", "false_accept_at_dev"),
-                self._error_rates(wanted.dev_threshold, weights),
-                (self.is_bonafide, ~self.is_bonafide),
-                strict=True,
-            ):
-                units = effective_units(np.bincount(self.units, side))
-                figures[name] = Figure.of(rate, int(side.sum()), units)
+            figures |= self.at_dev(wanted.dev_threshold, weights[1:])
+        return figures
+
+    def at_dev(self, threshold: float, weights: Floats) -> dict[str, Figure]:
+        """The two error rates at a threshold that was set on other clips."""
+        figures = {}
+        for name, rate, side in zip(
+            ("miss_at_dev", "false_accept_at_dev"),
+            self._error_rates(threshold, with_sample(weights)),
+            (self.is_bonafide, ~self.is_bonafide),
+            strict=True,
+        ):
+            units = effective_units(np.bincount(self.units, side))
+            figures[name] = Figure.of(rate, int(side.sum()), units)
         return figures
 
     def _computed(self, metric: Metric, weights: Floats, eer: Figure) -> Figure:

@@ -30,6 +30,27 @@ class MetricsSettings(OfWholeBenchmark, OfThisRelease):
     """Whether to read `quality.csv`, and give the figures that rest on it."""
 
 
+class LeaderboardSettings(OfThisRelease):
+    stage = "leaderboard"
+
+    config: Config
+    splits: dict[str, list[str]]
+
+
+class FailuresSettings(OfWholeBenchmark, OfThisRelease):
+    stage = "failures"
+
+    detectors: list[Detector]
+    split: str
+    has_dev: bool
+    scoring: Scoring
+    seed: int
+    clips: int
+    renderers: list[Renderer]
+    """None at all if the report may hold no audio."""
+    shards: list[str]
+
+
 class StoiSettings(StageSettings):
     stage = "stoi"
 

@@ -1,0 +1,168 @@
+"""A table as LaTeX that fits the page, with no package but booktabs."""
+
+import re
+import textwrap
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from spoofbench.report.blocks import Cell, Item, Number, Table, numeric_columns, one_line
+from spoofbench.store import storage
+
+_ESCAPES = {
+    **{character: f"\\{character}" for character in "&%$#_{}"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "±": r"$\pm$",
+    "†": r"\dag{}",
+    # After the `\\` that ends a row, these would be read as its arguments.
+    "[": "{[}",
+    "]": "{]}",
+    "*": "{*}",
+}
+# The text block of the `article` class at 10 pt, which is the narrowest of the usual ones.
+PAGE_POINTS = 345
+MOST_LINES = 40
+HEADING_CHARACTERS, CELL_CHARACTERS = 12, 26
+COLUMN_GAP_POINTS = 4
+# Upper bounds of a character's width in \footnotesize.
+NARROW, WIDE = " .,:;[]()'!iljtfr", "MWmw%@&+±<>=#"
+NARROW_POINTS, POINTS, CAPITAL_POINTS, WIDE_POINTS = 3.4, 4.8, 6.7, 8.8
+
+
+def latex_text(cell: Cell) -> str:
+    text = "".join(_ESCAPES.get(character, character) for character in one_line(str(cell)))
+    # A sign, not a hyphen; and no dashes made of hyphens.
+    text = re.sub(r"(?:^|(?<=\s)|(?<=\{\[\}))-(?=\d)", "$-$", text)
+    return re.sub("-(?=-)", "-{}", text)
+
+
+@dataclass(frozen=True)
+class _Box:
+    """A cell, as lines of plain text."""
+
+    lines: list[str]
+    bold: str = ""
+    """The start of the first line that is bold."""
+
+    @property
+    def points(self) -> float:
+        return max(sum(map(_points, line)) for line in self.lines) + 0.6 * len(self.bold)
+
+    def latex(self, side: str, anchor: str) -> str:
+        lines = list(map(latex_text, self.lines))
+        if self.bold:
+            rest = latex_text(self.lines[0].removeprefix(self.bold))
+            lines[0] = rf"\textbf{{{latex_text(self.bold)}}}{rest}"
+        if len(lines) == 1:
+            return lines[0]
+        body = r" \\ ".join(lines)
+        return rf"\begin{{tabular}}[{anchor}]{{@{{}}{side}@{{}}}}{body}\end{{tabular}}"
+
+
+def _points(character: str) -> float:
+    if character in NARROW:
+        return NARROW_POINTS
+    if character in WIDE or not character.isascii():
+        return WIDE_POINTS
+    return CAPITAL_POINTS if character.isupper() or character == "-" else POINTS
+
+
+def _box(cell: Cell, characters: int | None) -> _Box:
+    """On one line, or wrapped at `characters` and with an interval under its figure."""
+    if isinstance(cell, Number):
+        lines = [cell.text, cell.spread] if characters and cell.spread else [str(cell)]
+        return _Box(lines, cell.text * cell.is_best)
+    text = one_line(cell)
+    if not characters:
+        return _Box([text])
+    longest_word = min(max(map(len, text.split()), default=0), CELL_CHARACTERS)
+    return _Box(textwrap.wrap(text, max(characters, longest_word), break_on_hyphens=False) or [""])
+
+
+def _grid(table: Table, compact: bool) -> list[list[_Box]]:
+    heading = [_box(name, HEADING_CHARACTERS if compact else None) for name in table.columns]
+    width = CELL_CHARACTERS if compact else None
+    return [heading, *([_box(cell, width) for cell in row] for row in table.rows)]
+
+
+def _column_groups(grid: Sequence[Sequence[_Box]], repeated: int) -> list[list[int]]:
+    """Columns that fit side by side. Every group starts with the first `repeated`."""
+    widths = [
+        max(box.points for box in column) + 2 * COLUMN_GAP_POINTS
+        for column in zip(*grid, strict=True)
+    ]
+    groups = [list(range(repeated))]
+    for column in range(repeated, len(widths)):
+        too_wide = sum(widths[at] for at in groups[-1]) + widths[column] > PAGE_POINTS
+        if too_wide and len(groups[-1]) > repeated:
+            groups.append(list(range(repeated)))
+        groups[-1].append(column)
+    return groups
+
+
+def _tabulars(table: Table) -> Iterator[tuple[int, list[str]]]:
+    """Parts that each fit a page: their height in lines, and their LaTeX."""
+    numeric = numeric_columns(table)
+    repeated = 2 if numeric[:2] == [False, False] and any(numeric) else 1
+    if len(_column_groups(grid := _grid(table, compact=False), 1)) > 1:
+        grid = _grid(table, compact=True)
+    for columns in _column_groups(grid, repeated):
+        sides = ["r" if numeric[at] else "l" for at in columns]
+        heading, *rows = (
+            (
+                max(len(row[at].lines) for at in columns),
+                " & ".join(
+                    row[at].latex(side, "t" if position else "b")
+                    for at, side in zip(columns, sides, strict=True)
+                ),
+            )
+            for position, row in enumerate(grid)
+        )
+        # The rules and the gap below take about two lines.
+        above = heading[0] + 2
+        for part in _filling(rows, MOST_LINES - above):
+            yield (
+                above + sum(height for height, _ in part),
+                [
+                    rf"\begin{{tabular}}{{{''.join(sides)}}}",
+                    r"\toprule",
+                    rf"{heading[1]} \\",
+                    r"\midrule",
+                    *(rf"{row} \\" for _, row in part),
+                    r"\bottomrule",
+                    r"\end{tabular}\par\medskip",
+                ],
+            )
+
+
+def _filling(items: Sequence[tuple[int, Item]], most: int) -> list[list[tuple[int, Item]]]:
+    """Consecutive items, whose heights add up to at most `most`."""
+    runs: list[list[tuple[int, Item]]] = [[]]
+    for item in items:
+        if runs[-1] and item[0] + sum(height for height, _ in runs[-1]) > most:
+            runs.append([])
+        runs[-1].append(item)
+    return runs
+
+
+def as_latex(table: Table, label: str) -> str:
+    """A table too large for a page goes on in further floats."""
+    lines = [f"% spoofbench format_version {storage.FORMAT_VERSION}. Needs the booktabs package."]
+    for number, parts in enumerate(_filling(list(_tabulars(table)), MOST_LINES), start=1):
+        caption = f"{table.title}. {table.caption}" if number == 1 else f"{table.title}, continued."
+        lines += [
+            # LaTeX holds back only so many floats.
+            *[r"\clearpage"] * (number % 10 == 0),
+            r"\begin{table}[htbp]",
+            r"\centering",
+            rf"\caption{{{latex_text(caption.strip())}}}",
+            rf"\label{{tab:{label}{f':{number}' * (number > 1)}}}",
+            rf"\footnotesize\setlength{{\tabcolsep}}{{{COLUMN_GAP_POINTS}pt}}",
+            *(line for _, part in parts for line in part),
+            r"\end{table}",
+        ]
+    return "\n".join([*lines, ""])

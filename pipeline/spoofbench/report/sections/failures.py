@@ -1,0 +1,166 @@
+"""What each detector gets wrong, and which class a condition moves."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import chain, zip_longest
+
+from spoofbench.base.schema import BONAFIDE, CLEAN, LABELS, SPOOF
+from spoofbench.report.blocks import Block, Cell, Number, Sounds, Table, Text, count
+from spoofbench.report.results import BenchmarkResults, System
+from spoofbench.report.sections.listening import BYTES_PER_SAMPLE, SPECTROGRAM_BYTES, sound
+from spoofbench.scoring.evaluate.evaluation import ALL
+from spoofbench.scoring.evaluate.failures import CLEAN_EER, CONFIDENT, DECLARED, DEV, FLIPS
+from spoofbench.scoring.read.figure_tables import Row, read_rows
+from spoofbench.store import layout, storage
+
+# For all benchmarks together, as in `listening`.
+BUDGET_BYTES = 1_500_000
+SECONDS = 2.0
+CLASSES = {BONAFIDE: "Bona fide", SPOOF: "Spoof"}
+THRESHOLDS = {
+    DECLARED: "the detector's own",
+    DEV: "the EER threshold of clean development data",
+    CLEAN_EER: "the EER threshold of these clean clips",
+}
+
+
+def failures(results: BenchmarkResults, budget_bytes: float) -> Iterator[Block]:
+    if not results.systems:
+        return
+    name = results.benchmark.name
+    clips, shifts = (_by_model(read_rows(f(name))) for f in (layout.failures, layout.score_shifts))
+    models = {(system.detector.name, system.trained_on): system for system in results.systems}
+    explained = [model for model in models if model in clips or model in shifts]
+    for model in explained:
+        system = models[model]
+        tables = [
+            _most_wrong(system, clips[model]),
+            _first_to_flip(system, clips[model]),
+            _shifts(system, shifts[model]),
+        ]
+        yield from (replace(table, folded=model != explained[0]) for table in tables if table.rows)
+    yield from _sounds(results, {models[m].label: clips[m] for m in explained}, budget_bytes)
+
+
+def _by_model(rows: Sequence[Row]) -> dict[tuple[str, str], list[Row]]:
+    found = defaultdict(list)
+    for row in rows:
+        found[row["detector"], row["trained_on"]].append(row)
+    return found
+
+
+def _described(row: Row) -> list[Cell]:
+    return [row["id"], row["label"], row["speaker"], row["attack"]]
+
+
+def _threshold(rows: Sequence[Row]) -> str:
+    if not rows:
+        return ""
+    return f"The threshold, {rows[0]['threshold']:.6g}, is {THRESHOLDS[rows[0]['threshold_from']]}."
+
+
+def _most_wrong(system: System, rows: Sequence[Row]) -> Table:
+    rows = [row for row in rows if (row["kind"], row["condition"]) == (CONFIDENT, CLEAN)]
+    return Table(
+        ["confidently_wrong", system.label],
+        f"The most confidently wrong clips: {system.label}",
+        ["Clip", "Label", "Speaker", "Attack", "Score"],
+        [[*_described(row), Number(row["score"], "cost")] for row in rows],
+        f"Clean speech; failures.csv has every condition. {_threshold(rows)}",
+    )
+
+
+def _first_to_flip(system: System, rows: Sequence[Row]) -> Table:
+    rows = [row for row in rows if row["kind"] == FLIPS]
+    return Table(
+        ["flips_first", system.label],
+        f"The clips that flip first: {system.label}",
+        ["Clip", "Label", "Speaker", "Attack", "Condition", "Clean score", "Score", "Wrong in"],
+        [
+            [
+                *_described(row),
+                row["condition"],
+                *(Number(row[score], "cost") for score in ("clean_score", "score")),
+                count(row["wrong_in"]),
+            ]
+            for row in rows
+        ],
+        "Right on clean speech, and wrong in the mildest condition: that with the highest STOI, or "
+        f"else SNR. The last column counts the conditions that flip the clip. {_threshold(rows)}",
+    )
+
+
+def _shifts(system: System, rows: Sequence[Row]) -> Table:
+    found = {(row["condition"], row["label"], row["metric"]): row for row in rows}
+
+    def number(condition: str, label: str, metric: str) -> Number:
+        row = found.get((condition, label, metric), {})
+        value, low, high = (row.get(column) for column in ("value", "ci_low", "ci_high"))
+        return Number(value, "percent" if metric == "flipped" else "decimal", low, high)
+
+    return Table(
+        ["score_shifts", system.label],
+        f"Which class's scores move: {system.label}",
+        [
+            "Condition",
+            *(f"{CLASSES[label]} shift" for label in LABELS),
+            "Moves more",
+            *(f"{CLASSES[label]} flipped (%)" for label in LABELS),
+        ],
+        [
+            [
+                condition,
+                *(number(condition, label, "shift") for label in LABELS),
+                _moves_more(number(condition, ALL, "shift_gap")),
+                *(number(condition, label, "flipped") for label in LABELS),
+            ]
+            for condition in dict.fromkeys(row["condition"] for row in rows)
+        ],
+        "The mildest condition comes first. A shift is the mean change of a clip's score from "
+        "clean speech, positive towards bona fide. Flipped: of the clips that were right, the "
+        "share that became wrong. Brackets hold 95 % intervals.",
+    )
+
+
+def _moves_more(gap: Number) -> str:
+    if gap.low is None or gap.high is None:
+        return "no interval"
+    return "bona fide" if gap.low > 0 else "spoof" if gap.high < 0 else "undecided"
+
+
+def _sounds(
+    results: BenchmarkResults, clips: dict[str, list[Row]], budget_bytes: float
+) -> Iterator[Block]:
+    table = storage.read_table(layout.failure_audio(results.benchmark.name))
+    stored = {(row["condition"], row["id"]): row for row in table.to_pylist()}
+    if not stored:
+        return
+    # The detectors take turns, so that a small budget leaves each of them something.
+    turns = zip_longest(*(_cards(name, rows) for name, rows in clips.items()))
+    cards = list(filter(None, chain.from_iterable(turns)))
+    pair_bytes = 2 * (
+        SECONDS * BYTES_PER_SAMPLE * results.benchmark.sample_rate + SPECTROGRAM_BYTES
+    )
+    shown = cards[: int(budget_bytes / pair_bytes)]
+    text = f"The first clips of those lists, up to their first {SECONDS:g} s."
+    if len(shown) < len(cards):
+        text += f" To keep this file small, it holds {len(shown)} of {len(cards)} such examples."
+    if shown:
+        yield Text(text)
+        yield Sounds(
+            {
+                title: [sound(stored[place], SECONDS, f", {place[0]}") for place in places]
+                for title, places in shown
+            }
+        )
+
+
+def _cards(name: str, rows: Sequence[Row]) -> Iterator[tuple[str, list[tuple[str, str]]]]:
+    """Titles, each with the conditions and ids of its clips."""
+    first = [row for row in rows if row["rank"] == 1]
+    if wrong := [row for row in first if (row["kind"], row["condition"]) == (CONFIDENT, CLEAN)]:
+        yield f"{name}: most confidently wrong", [(CLEAN, row["id"]) for row in wrong]
+    for row in (row for row in first if row["kind"] == FLIPS):
+        title = f"{name}: the first {CLASSES[row['label']].lower()} clip to flip"
+        yield title, [(CLEAN, row["id"]), (row["condition"], row["id"])]

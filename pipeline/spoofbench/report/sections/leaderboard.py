@@ -1,0 +1,240 @@
+"""Detectors ranked over the benchmarks, and how sure that order is."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from spoofbench.base.schema import CLEAN
+from spoofbench.report.blocks import Block, Cell, Number, Plot, Table, Text
+from spoofbench.report.colours import MARKERS, SERIES, error_shade
+from spoofbench.report.curves import legend_above, percent_band
+from spoofbench.report.drawing import label
+from spoofbench.report.metric_tables import better_of
+from spoofbench.report.paper import best_across, best_down
+from spoofbench.scoring.evaluate.leaderboard import SEPARATOR, Entry
+from spoofbench.scoring.metrics.table import metric_named
+from spoofbench.scoring.read.figure_tables import Row, read_rows
+from spoofbench.store import layout, storage
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure as Canvas
+
+TOTALS = ("average_eer", "pooled_eer")
+AT_DEV = ("miss_at_dev", "false_accept_at_dev")
+MARK = "†"
+MARKED = f" {MARK}: the model was trained on a part of that corpus, which may flatter it."
+MOST_DRAWN = 30
+
+
+def _entry(row: Row) -> Entry:
+    return Entry(row["detector"], row["trained_on"])
+
+
+def _rate(row: Row | None) -> Number:
+    if row is None or row["value"] is None:
+        return Number(None)
+    return Number(
+        row["value"],
+        low=row["ci_low"],
+        high=row["ci_high"],
+        shade=error_shade(row["value"]),
+        better="lower",
+        mark=MARK * (row["own_training_data"] not in ("", "False")),
+    )
+
+
+def _rank(row: Row) -> Number:
+    return Number(row["rank"], "count", row["rank_low"], row["rank_high"])
+
+
+@dataclass(frozen=True)
+class Leaderboard:
+    totals: dict[tuple[Entry, str, str], Row]
+    """By entry, condition and metric."""
+    entries: list[Entry]
+    """Those that are ranked, by their average EER on clean speech."""
+    benchmarks: list[str]
+
+    @classmethod
+    def read(cls) -> "Leaderboard":
+        totals = {
+            (_entry(row), row["condition"], row["metric"]): row
+            for row in read_rows(layout.LEADERBOARD)
+        }
+        ranked = [row for at, row in totals.items() if at[1:] == (CLEAN, TOTALS[0]) and row["rank"]]
+        benchmarks = ranked[0]["benchmark_names"].split(SEPARATOR) if ranked else []
+        return cls(totals, list(map(_entry, ranked)), benchmarks)
+
+    @property
+    def is_across_benchmarks(self) -> bool:
+        return len(self.benchmarks) > 1
+
+    @property
+    def metrics(self) -> tuple[str, ...]:
+        """On one benchmark the two are equal."""
+        return TOTALS if self.is_across_benchmarks else TOTALS[:1]
+
+    def name_of(self, metric: str) -> str:
+        return metric_named(metric if self.is_across_benchmarks else "eer").label
+
+    @property
+    def conditions(self) -> list[str]:
+        return list(dict.fromkeys(at[1] for at in self.totals if at[0] == self.entries[0]))
+
+    def mark_note(self) -> str:
+        rows = (self.totals[entry, CLEAN, TOTALS[0]] for entry in self.entries)
+        return MARKED * any(row["own_training_data"] for row in rows)
+
+
+def standings(board: Leaderboard) -> Table:
+    columns, rows = ["Detector"], [list[Cell]([entry.label]) for entry in board.entries]
+    for metric in board.metrics:
+        columns += [f"{board.name_of(metric)} (%)", f"Rank by {board.name_of(metric)}"]
+        for row, entry in zip(rows, board.entries, strict=True):
+            total = board.totals[entry, CLEAN, metric]
+            row += [_rate(total), _rank(total)]
+    caption = f"Clean speech of {', '.join(board.benchmarks)}. "
+    if board.is_across_benchmarks:
+        caption += (
+            "The average is the unweighted mean of their EERs. The pooled EER has one threshold "
+            "for all raw scores, so large benchmarks weigh more. "
+        )
+    caption += "Brackets hold 95 % intervals, and the ranks that the data cannot rule out."
+    return best_down(
+        Table(["leaderboard"], "Leaderboard", columns, rows, caption + board.mark_note())
+    )
+
+
+def leaderboard(board: Leaderboard) -> Iterator[Block]:
+    """Across benchmarks, the standings themselves are in the summary."""
+    by_benchmark = read_rows(layout.LEADERBOARD_BENCHMARKS)
+    transfers = list(_transfers(by_benchmark))
+    if board.is_across_benchmarks:
+        yield _by_benchmark(board, by_benchmark)
+        yield _plot(board)
+    elif len(board.entries) > 1:
+        yield replace(standings(board), name=["standings"])
+    elif not transfers:
+        return
+    for metric in board.metrics if len(board.conditions) > 1 else []:
+        if board.is_across_benchmarks:
+            yield _by_condition(board, metric)
+        if len(board.entries) > 1:
+            yield _ranks_by_condition(board, metric)
+    if board.is_across_benchmarks and len(board.entries) > 1:
+        yield _pairs(board)
+    yield from transfers
+    for note in storage.read_json(layout.LEADERBOARD_NOTES)["notes"]:
+        yield Text(note, "info")
+
+
+def _by_benchmark(board: Leaderboard, rows: Sequence[Row]) -> Table:
+    eers = {
+        (_entry(row), row["benchmark"]): row
+        for row in rows
+        if (row["condition"], row["metric"]) == (CLEAN, "eer")
+    }
+    cells: list[list[Cell]] = [
+        [entry.label, *(_rate(eers.get((entry, name))) for name in board.benchmarks)]
+        for entry in board.entries
+    ]
+    title, caption = "EER (%) by benchmark", f"Clean speech.{board.mark_note()}"
+    columns = ["Detector", *board.benchmarks]
+    return best_down(Table(["by_benchmark"], title, columns, cells, caption, heat_map=True))
+
+
+def _by_condition(board: Leaderboard, metric: str) -> Table:
+    rows: list[list[Cell]] = [
+        [name, *(_rate(board.totals.get((entry, name, metric))) for entry in board.entries)]
+        for name in board.conditions
+    ]
+    columns = ["Condition", *(entry.label for entry in board.entries)]
+    title = f"{board.name_of(metric)} (%) by condition"
+    caption = f"The conditions that all benchmarks share.{board.mark_note()}"
+    return best_across(Table([metric, "by_condition"], title, columns, rows, caption, True))
+
+
+def _ranks_by_condition(board: Leaderboard, metric: str) -> Table:
+    rows: list[list[Cell]] = []
+    for name in board.conditions:
+        totals = (board.totals.get((entry, name, metric)) for entry in board.entries)
+        rows.append([name, *(_rank(total) if total else Number(None) for total in totals)])
+    return Table(
+        [metric, "ranks"],
+        f"Rank by {board.name_of(metric)} in each condition",
+        ["Condition", *(entry.label for entry in board.entries)],
+        rows,
+        "Brackets hold the ranks that the data cannot rule out, at 95 %.",
+        folded=True,
+    )
+
+
+def _pairs(board: Leaderboard) -> Table:
+    rows: list[list[Cell]] = []
+    for row in read_rows(layout.LEADERBOARD_PAIRS):
+        if row["condition"] == CLEAN and row["metric"] in TOTALS:
+            this, other = _entry(row).label, Entry(row["versus"], row["versus_trained_on"]).label
+            gap = Number(row["value"], "points", row["ci_low"], row["ci_high"])
+            metric = metric_named(row["metric"]).label
+            rows.append([f"{this} minus {other}", metric, gap, better_of(gap, this, other)])
+    return Table(
+        ["between_detectors"],
+        "Paired differences",
+        ["Pair", "Metric", "Difference (points)", "Better"],
+        rows,
+        "Clean speech, with both detectors resampled on the same clips. One is named where the "
+        "95 % interval excludes 0. Each pair is tested alone; the ranges of ranks allow for there "
+        "being several.",
+        folded=len(board.entries) > 4,
+    )
+
+
+def _transfers(rows: Sequence[Row]) -> Iterator[Table]:
+    """A table for each dev split whose thresholds serve another benchmark."""
+    clean = [row for row in rows if row["condition"] == CLEAN]
+    found = {(_entry(r), r["benchmark"], r["threshold_from"], r["metric"]): r for r in clean}
+    abroad = [key for key in found if key[2] not in ("", key[1])]
+    for source in dict.fromkeys(key[2] for key in abroad):
+        entries = {key[0] for key in abroad if key[2] == source}
+        cells: list[list[Cell]] = [
+            [
+                name,
+                entry.label,
+                _rate(found.get((entry, name, "", "eer"))),
+                *(_rate(found[entry, name, source, metric]) for metric in AT_DEV),
+            ]
+            for entry, name, origin, first in found
+            if (origin, first) == (source, AT_DEV[0]) and entry in entries
+        ]
+        is_marked = any(getattr(cell, "mark", "") for row in cells for cell in row)
+        yield Table(
+            ["threshold_from", source],
+            f"Errors at the threshold of {source}'s development split",
+            ["Benchmark", "Detector", *(metric_named(m).heading for m in ("eer", *AT_DEV))],
+            cells,
+            "Clean speech. Rates far from the EER mean that the scores have shifted between "
+            "corpora, even if their order survives." + MARKED * is_marked,
+        )
+
+
+def _plot(board: Leaderboard) -> Plot:
+    shown = board.entries[:MOST_DRAWN]
+    caption = "Clean speech, with 95 % intervals. Intervals can overlap though a pair differs."
+    caption += f" Drawn: the first {MOST_DRAWN}." * (len(shown) < len(board.entries))
+    draw = partial(_draw, board, shown)
+    return Plot(["standings"], "Average and pooled EER", draw, (5.4, 1 + 0.4 * len(shown)), caption)
+
+
+def _draw(board: Leaderboard, entries: list[Entry], canvas: "Canvas") -> None:
+    axes, lines = canvas.add_subplot(), []
+    for position, metric in enumerate(TOTALS):
+        bands = [percent_band(_rate(board.totals[entry, CLEAN, metric])) for entry in entries]
+        values, lows, highs = zip(*bands, strict=True)
+        heights = [row + 0.3 * position - 0.15 for row in range(len(entries))]
+        axes.hlines(heights, lows, highs, color=SERIES[position], linewidth=1.2)
+        lines += axes.plot(values, heights, MARKERS[position], color=SERIES[position])
+    axes.set_yticks(range(len(entries)), [label(entry.label) for entry in entries])
+    axes.set(xlabel="EER (%)", ylim=(len(entries) - 0.5, -0.5))
+    axes.grid(True, axis="x")
+    legend_above(canvas, lines, [metric_named(metric).label for metric in TOTALS])

@@ -1,0 +1,251 @@
+"""Detectors ranked over the test splits of several benchmarks."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import combinations
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from spoofbench.base.progress import with_progress
+from spoofbench.base.schema import BONAFIDE, CLEAN
+from spoofbench.config.benchmark import Benchmark
+from spoofbench.config.conditions import locked_chain
+from spoofbench.config.detectors import Detector
+from spoofbench.config.overlap import overlap_warnings
+from spoofbench.corpora.published import Published
+from spoofbench.scoring.evaluate.answers import Answers, read_answers
+from spoofbench.scoring.evaluate.condition import Thresholds
+from spoofbench.scoring.evaluate.split_scorer import SplitScorer
+from spoofbench.scoring.metrics.bootstrap import Figure, difference
+from spoofbench.scoring.metrics.detection import eer_organisers
+from spoofbench.scoring.metrics.pooling import Pool
+from spoofbench.scoring.metrics.ranks import Rank, ranks
+from spoofbench.scoring.metrics.trials import Trials
+from spoofbench.scoring.read.figure_tables import Row
+from spoofbench.store import layout, storage
+
+Names = tuple[str, ...]
+SEPARATOR = " "
+
+
+class Entry(NamedTuple):
+    detector: str
+    trained_on: str
+    """Empty for an untrained detector, and for one that is trained anew for each benchmark."""
+
+    @classmethod
+    def of(cls, detector: Detector, trained_on: str) -> "Entry":
+        return cls(detector.name, "" if is_trained_anew(detector) else trained_on)
+
+    @property
+    def label(self) -> str:
+        return self.detector + f", trained on {self.trained_on}" * bool(self.trained_on)
+
+
+def is_trained_anew(detector: Detector) -> bool:
+    return detector.trainable and not detector.train_on
+
+
+@dataclass
+class Leaderboard:
+    totals: list[Row] = field(default_factory=list)
+    pairs: list[Row] = field(default_factory=list)
+    by_benchmark: list[Row] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def rank_detectors(
+    tests: Sequence[SplitScorer],
+    thresholds: Mapping[str, Thresholds],
+    benchmarks: Sequence[Benchmark],
+    seed: int,
+) -> Leaderboard:
+    """`thresholds` are by the benchmark whose dev split set them. Any of `benchmarks` may train."""
+    board = Leaderboard()
+    usable, covered = {}, defaultdict[Entry, Names](tuple)
+    for scorer in tests:
+        name = scorer.benchmark.name
+        for entry, _, answers in _scored(scorer, CLEAN):
+            if answers.trials and answers.trials.ranking().has_both_classes:
+                usable[name] = scorer
+                covered[entry] += (name,)
+        if name not in usable:
+            board.notes.append(f"'{name}' is left out: no detector has an EER on its test split.")
+    if not usable:
+        return board
+    clips = [_clips_of(name) for name in usable]
+    pool = Pool(clips, tests[0].scoring.bootstrap, seed)
+    scorers = {
+        name: replace(scorer, resampling=pool.resampling(position))
+        for position, (name, scorer) in enumerate(usable.items())
+    }
+    _Ranker(board, pool, scorers, covered, thresholds, {b.name: b for b in benchmarks}).run()
+    return board
+
+
+def _clips_of(benchmark: str) -> pd.DataFrame:
+    manifest = layout.manifest(benchmark, "test", CLEAN)
+    clips = storage.read_table(manifest, ["id", "speaker", "label"]).to_pandas(use_threads=False)
+    return clips.assign(is_bonafide=clips["label"] == BONAFIDE)
+
+
+def _scored(scorer: SplitScorer, condition: str) -> Iterator[tuple[Entry, Detector, Answers]]:
+    clips = scorer.clips(condition)
+    for detector in scorer.detectors:
+        for answers in read_answers(clips, detector, scorer.scoring):
+            if answers.is_of_whole_model:
+                yield Entry.of(detector, answers.trained_on), detector, answers
+
+
+def shared_conditions(benchmarks: Sequence[Benchmark]) -> list[str]:
+    """Those that every test split has, under one name and with the same steps."""
+    first, *others = (
+        {each.name: locked_chain(each.chain) for each in benchmark.conditions_of("test")}
+        for benchmark in benchmarks
+    )
+    return [name for name in first if all(other.get(name) == first[name] for other in others)]
+
+
+def is_own_data(detector: Detector, source: Benchmark | None, tested: Benchmark) -> bool:
+    """Whether the model was trained on any part of the corpus. `source` trained it in this run."""
+    corpus = source.corpus_of("train") if source else None
+    if isinstance(corpus, Published):
+        corpora = [*detector.training_corpora, f"{corpus.kind}:train"]
+        detector = detector.model_copy(update={"training_corpora": corpora})
+    return corpus == tested.corpus or bool(overlap_warnings(detector, tested, "test"))
+
+
+@dataclass
+class _Ranker:
+    board: Leaderboard
+    pool: Pool
+    scorers: dict[str, SplitScorer]
+    covered: dict[Entry, Names]
+    """The benchmarks on which each entry has an EER."""
+    thresholds: Mapping[str, Thresholds]
+    benchmarks: dict[str, Benchmark]
+    own_data: set[tuple[Entry, str]] = field(default_factory=set)
+
+    def run(self) -> None:
+        entrants = Counter(self.covered.values())
+        ranked = max(entrants, key=lambda names: (len(names), entrants[names]))
+        for names in sorted(entrants, key=lambda names: names != ranked):
+            entries = [entry for entry, covered in self.covered.items() if covered == names]
+            conditions = shared_conditions([self.benchmarks[name] for name in names])
+            for condition in with_progress(conditions, len(conditions), "leaderboard"):
+                totals = self._totals(entries, names, condition)
+                self._add_totals(totals, names, condition, names == ranked)
+            if names == ranked:
+                self.board.notes += self._notes_on(names, conditions, entries)
+            else:
+                self.board.notes.append(
+                    f"Not ranked: {'; '.join(entry.label for entry in entries)}, with an EER on "
+                    f"{', '.join(names)} only. 'scoring.leaderboard' chooses the benchmarks."
+                )
+        self.board.notes = list(dict.fromkeys(self.board.notes))
+
+    def _notes_on(self, names: Names, shared: list[str], entries: list[Entry]) -> Iterator[str]:
+        tested = (self.benchmarks[name].conditions_of("test") for name in names)
+        counts = Counter(condition.name for conditions in tested for condition in conditions)
+        if unlike := [name for name in counts if counts[name] == len(names) and name not in shared]:
+            yield f"Left out, as their settings differ between benchmarks: {', '.join(unlike)}."
+        for detector in self.scorers[names[0]].detectors:
+            if len(names) > 1 and is_trained_anew(detector) and (detector.name, "") in entries:
+                yield (
+                    f"'{detector.name}' is trained anew for each benchmark, so its figures mix "
+                    "models. Give it 'train_on' to rank one model on all."
+                )
+
+    def _totals(
+        self, entries: list[Entry], names: Names, condition: str
+    ) -> dict[Entry, dict[str, Figure]]:
+        found = {name: _scored(self._only(name, entries), condition) for name in names}
+        trials: dict[Entry, dict[int, Trials]] = {entry: {} for entry in entries}
+        for name, scored in found.items():
+            for entry, detector, answers in scored:
+                if entry in trials and answers.trials:
+                    trials[entry][list(self.scorers).index(name)] = answers.trials
+                    self._add_benchmark(entry, detector, answers, name, condition)
+        totals = {}
+        for entry, parts in trials.items():
+            if len(parts) == len(names):
+                each, totals[entry] = self.pool.eers(parts)
+                for name, figure in zip(names, each.values(), strict=True):
+                    self._add_figure(entry, name, condition, "eer", figure)
+                if self.scorers[names[0]].scoring.eer_variants:
+                    totals[entry] |= self._as_organisers(parts)
+        return totals
+
+    def _only(self, name: str, entries: list[Entry]) -> SplitScorer:
+        scorer, wanted = self.scorers[name], {entry.detector for entry in entries}
+        return replace(scorer, detectors=[d for d in scorer.detectors if d.name in wanted])
+
+    def _as_organisers(self, parts: dict[int, Trials]) -> dict[str, Figure]:
+        whole = self.pool.joined(parts)
+        *each, pooled = (
+            eer_organisers(t.scores[t.is_bonafide], t.scores[~t.is_bonafide])
+            if t.ranking().has_both_classes
+            else np.nan
+            for t in (*parts.values(), whole)
+        )
+        return {
+            "average_eer_organisers": Figure(float(np.mean(each)), len(whole.scores)),
+            "pooled_eer_organisers": Figure(pooled, len(whole.scores)),
+        }
+
+    def _add_benchmark(
+        self, entry: Entry, detector: Detector, answers: Answers, name: str, condition: str
+    ) -> None:
+        """Whether it knows the corpus, and its errors at each dev threshold of the same model."""
+        assert answers.trials
+        if is_own_data(detector, self.benchmarks.get(answers.trained_on), self.benchmarks[name]):
+            self.own_data.add((entry, name))
+        if answers.missing:
+            self.board.notes.append(
+                f"'{detector.name}' left clips of '{name}' unscored, so it is ranked on fewer."
+            )
+        weights = self.scorers[name].resampling.weights
+        for source, thresholds in self.thresholds.items():
+            at_dev = thresholds.get((detector.name, answers.trained_on, ""))
+            if at_dev and at_dev.clip is not None:
+                threshold = -at_dev.clip if detector.higher_is == "spoof" else at_dev.clip
+                for metric, figure in answers.trials.at_dev(at_dev.clip, weights).items():
+                    more = {"threshold_from": source, "threshold": threshold}
+                    self._add_figure(entry, name, condition, metric, figure, **more)
+
+    def _add_figure(
+        self, entry: Entry, name: str, condition: str, metric: str, figure: Figure, **more: Any
+    ) -> None:
+        place = {**entry._asdict(), "benchmark": name, "condition": condition, "metric": metric}
+        marked = {"own_training_data": (entry, name) in self.own_data}
+        self.board.by_benchmark.append(place | figure.as_columns() | marked | more)
+
+    def _add_totals(
+        self, totals: dict[Entry, dict[str, Figure]], names: Names, condition: str, ranked: bool
+    ) -> None:
+        for metric in next(iter(totals.values()), {}):
+            figures = {entry: each[metric] for entry, each in totals.items()}
+            places = ranks(list(figures.values())) if ranked else [Rank()] * len(figures)
+            rank_of = dict(zip(figures, places, strict=True))
+            order = sorted(figures, key=lambda entry: rank_of[entry].rank or len(figures) + 1)
+            where = {"condition": condition, "metric": metric}
+            for entry in order:
+                marked = (name for name in names if (entry, name) in self.own_data)
+                self.board.totals.append(
+                    {
+                        **entry._asdict(),
+                        **where,
+                        **figures[entry].as_columns(),
+                        **dict(zip(("rank", "rank_low", "rank_high"), rank_of[entry], strict=True)),
+                        "benchmarks": len(names),
+                        "benchmark_names": SEPARATOR.join(names),
+                        "own_training_data": SEPARATOR.join(marked),
+                    }
+                )
+            for better, worse in combinations(order if ranked else [], 2):
+                versus = {"versus": better.detector, "versus_trained_on": better.trained_on}
+                gap = difference(figures[worse], figures[better]).as_columns()
+                self.board.pairs.append({**worse._asdict(), **versus, **where, **gap})

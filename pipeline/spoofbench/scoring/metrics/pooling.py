@@ -1,0 +1,92 @@
+"""Resamples and EERs over several test sets."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from spoofbench.base.schema import UNKNOWN
+from spoofbench.scoring.metrics import bootstrap
+from spoofbench.scoring.metrics.bootstrap import Figure, Resampling, Units, combine
+from spoofbench.scoring.metrics.detection import Floats
+from spoofbench.scoring.metrics.trials import Trials
+
+
+class Pool:
+    """One set of resamples for several test sets.
+
+    Sets that share speakers or clips are resampled together, since their errors go together.
+    All others are resampled apart, so that each keeps its share of the pool.
+    """
+
+    def __init__(self, sets: Sequence[pd.DataFrame], resamples: int, seed: int) -> None:
+        """Each set has the columns `id`, `speaker` and `is_bonafide`."""
+        own = [bootstrap.draw(s["speaker"], _is_bonafide(s), resamples, seed) for s in sets]
+        members = [_members(clips, drawn) for clips, drawn in zip(sets, own, strict=True)]
+        self.by_speaker = [drawn.by_speaker for drawn in own]
+        self._units: dict[int, Units] = {}
+        self._columns: dict[int, slice] = {}
+        weights: list[Floats] = []
+        for group in _overlapping(members):
+            # The first set keeps the seed of `metrics.csv`, and so its intervals if it is alone.
+            drawn = own[0]
+            if group != [0]:
+                names = pd.concat([members[at] for at in group], ignore_index=True)
+                is_bonafide = np.concatenate([_is_bonafide(sets[at]) for at in group])
+                drawn = bootstrap.draw(names, is_bonafide, resamples, seed, group)
+            start = sum(each.shape[1] for each in weights)
+            parts = np.split(drawn.units, np.cumsum([len(sets[at]) for at in group])[:-1])
+            for at, units in zip(group, parts, strict=True):
+                self._units[at] = units
+                self._columns[at] = slice(start, start + drawn.weights.shape[1])
+            weights.append(drawn.weights)
+        self._weights = np.hstack(weights)
+
+    def resampling(self, position: int) -> Resampling:
+        weights = np.ascontiguousarray(self._weights[:, self._columns[position]])
+        return Resampling(self._units[position], weights, self.by_speaker[position])
+
+    def joined(self, trials: dict[int, Trials]) -> Trials:
+        """The trials of the sets at these positions as one, with the raw scores."""
+        units = [
+            each.units.astype(np.int32) + self._columns[at].start for at, each in trials.items()
+        ]
+        scores = np.concatenate([each.scores for each in trials.values()])
+        is_bonafide = np.concatenate([each.is_bonafide for each in trials.values()])
+        whole = Trials(scores, is_bonafide, np.concatenate(units))
+        return whole.take(np.argsort(scores, kind="stable"))
+
+    def eers(self, trials: dict[int, Trials]) -> tuple[dict[int, Figure], dict[str, Figure]]:
+        """Each set's EER; and their unweighted mean, and the EER of all trials together."""
+        each = {
+            at: part.ranking().eer(self.resampling(at).weights, len(part.scores))
+            for at, part in trials.items()
+        }
+        n = sum(figure.n for figure in each.values())
+        average = replace(combine(list(each.values()), lambda rows: rows.mean(axis=0)), n=n)
+        pooled = self.joined(trials).ranking().eer(self._weights, n) if len(each) > 1 else average
+        return each, {"average_eer": average, "pooled_eer": pooled}
+
+
+def _is_bonafide(clips: pd.DataFrame) -> NDArray[np.bool_]:
+    return clips["is_bonafide"].to_numpy(dtype=bool)
+
+
+def _members(clips: pd.DataFrame, drawn: Resampling) -> pd.Series:
+    """The name of what each clip is resampled with: its speaker, or else itself."""
+    speakers = clips["speaker"].fillna(UNKNOWN).astype("str")
+    by_speaker = ~speakers.isin([UNKNOWN, ""]) & drawn.by_speaker
+    return ("speaker " + speakers).where(by_speaker, "clip " + clips["id"].astype("str"))
+
+
+def _overlapping(members: Sequence[pd.Series]) -> list[list[int]]:
+    """Positions, in groups that are linked by shared members."""
+    groups: list[tuple[list[int], set[str]]] = []
+    for position, names in enumerate(set(each.unique().tolist()) for each in members):
+        linked = [group for group in groups if not group[1].isdisjoint(names)]
+        groups = [group for group in groups if group[1].isdisjoint(names)]
+        positions = sorted([position, *(at for group in linked for at in group[0])])
+        groups.append((positions, names.union(*(group[1] for group in linked))))
+    return sorted(positions for positions, _ in groups)

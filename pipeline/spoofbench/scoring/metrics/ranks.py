@@ -1,0 +1,69 @@
+"""Ranks, and intervals that hold for several differences at once."""
+
+from collections.abc import Sequence
+from math import isfinite, nan
+from typing import NamedTuple
+
+import numpy as np
+
+from spoofbench.scoring.metrics.bootstrap import Figure, difference, left_out
+
+# Error rates are ratios of counts, so means that are equal may still differ by rounding.
+DIGITS = 12
+
+
+class Rank(NamedTuple):
+    """1 is the best, and equal values share a rank. None where undefined."""
+
+    rank: int | None = None
+    best: int | None = None
+    worst: int | None = None
+
+
+def joint_intervals(figures: Sequence[Figure]) -> list[tuple[float, float]]:
+    """Intervals that all hold their true values 95 % of the time (Mandel and Betensky, 2008).
+
+    Each figure's percentiles are moved outwards alike, until 95 % of the resamples lie within all
+    of them. A single figure keeps its own interval, and one that has none gets NaN.
+    """
+    ends = [(nan, nan)] * len(figures)
+    usable = [at for at, figure in enumerate(figures) if isfinite(sum(figure.interval()))]
+    if not usable:
+        return ends
+    rows = np.array([figures[at].resamples for at in usable])
+    rows = rows[:, ~np.isnan(rows).any(axis=0)]
+    if not (count := rows.shape[1]):
+        return ends
+    places = np.argsort(np.argsort(rows, axis=1, kind="stable"), axis=1)
+    # For each resample, how near to an end of the order it comes in any figure.
+    depths = np.sort(np.minimum(places, count - 1 - places).min(axis=0))
+    for at, row in zip(usable, np.sort(rows, axis=1), strict=True):
+        value, outside = figures[at].value, depths[2 * left_out(figures[at].units, count)]
+        ends[at] = float(min(row[outside], value)), float(max(row[-1 - outside], value))
+    return ends
+
+
+def ranks(figures: Sequence[Figure]) -> list[Rank]:
+    """Of figures that share their resamples, the lowest first.
+
+    A figure's 95 % range leaves out only the ranks of those that are surely better or worse, by
+    joint intervals of its differences from all the others (as in Mogstad et al., 2024).
+    """
+    defined = {at: figure for at, figure in enumerate(figures) if isfinite(figure.value)}
+    return [
+        _rank(figure, [defined[other] for other in defined if other != at])
+        if at in defined
+        else Rank()
+        for at, figure in enumerate(figures)
+    ]
+
+
+def _rank(figure: Figure, others: list[Figure]) -> Rank:
+    gaps = [difference(figure, other) for other in others]
+    rank = 1 + sum(round(gap.value, DIGITS) > 0 for gap in gaps)
+    if not isfinite(sum(figure.interval())):
+        return Rank(rank)
+    ends = joint_intervals(gaps)
+    better = sum(round(low, DIGITS) > 0 for low, _ in ends)
+    worse = sum(round(high, DIGITS) < 0 for _, high in ends)
+    return Rank(rank, 1 + better, 1 + len(others) - worse)
