@@ -7,16 +7,25 @@ if TYPE_CHECKING:
     from spoofbench.api.split import SplitReader, open_split
     from spoofbench.api.training_mixer import TrainingMixer
     from spoofbench.base.errors import SpoofbenchError
+    from spoofbench.engine.finished import load_scores
     from spoofbench.scoring.evaluate.summary import score_arrays
 
 __version__ = "0.1.0"
-__all__ = ["SplitReader", "SpoofbenchError", "TrainingMixer", "open_split", "score_arrays"]
+__all__ = [
+    "SplitReader",
+    "SpoofbenchError",
+    "TrainingMixer",
+    "load_scores",
+    "open_split",
+    "score_arrays",
+]
 
 # Imported on first use: every job and every read of the Snakefile imports this package.
 _MODULES = {
     "SplitReader": "api.split",
     "SpoofbenchError": "base.errors",
     "TrainingMixer": "api.training_mixer",
+    "load_scores": "engine.finished",
     "open_split": "api.split",
     "score_arrays": "scoring.evaluate.summary",
 }

@@ -13,10 +13,14 @@ from spoofbench.base.registry import FORMATS
 from spoofbench.config.exports import Export
 from spoofbench.config.messages import explain
 from spoofbench.engine.planned import Planned
+from spoofbench.export.blind import write_blind
 from spoofbench.export.folder import MARKER
 from spoofbench.export.licences import sharing_warnings
 from spoofbench.export.write import check_export, write_export
 from spoofbench.store import layout
+
+Part = tuple[str, str, str]
+"""A benchmark, a split and a condition."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -35,6 +39,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=Path,
         help="Gets a folder <split>/<condition> for each, or is that folder if you name a single "
         "condition and split. Default: results/<benchmark>/exports/<format>.",
+    )
+    parser.add_argument(
+        "--blind",
+        type=Path,
+        metavar="KEY.csv",
+        help="Mix all clips in one folder under opaque ids, and write their private key here.",
     )
     parser.add_argument(
         "--directory", "-d", type=Path, default=Path(), help="Where the workflow ran."
@@ -60,7 +70,7 @@ def _read_export(arguments: argparse.Namespace) -> Export:
         raise SpoofbenchError(" ".join(explain(error))) from None
 
 
-def _choose(export: Export, directory: Path) -> list[tuple[str, str, str]]:
+def _choose(export: Export, directory: Path) -> list[Part]:
     """The (benchmark, split, condition) to write. A name that selects nothing is an error."""
     benchmarks = locate.benchmarks_in(directory)
     with chdir(directory):
@@ -86,7 +96,7 @@ def _choose(export: Export, directory: Path) -> list[tuple[str, str, str]]:
 
 
 def _place(
-    part: tuple[str, str, str], export: Export, directory: Path, out: Path | None
+    part: Part, export: Export, directory: Path, out: Path | None
 ) -> tuple[Path, Path | None]:
     """The part's folder, and the root that it shares with other parts."""
     benchmark, split, condition = part
@@ -100,16 +110,7 @@ def _place(
     return out / split / condition, out
 
 
-def run(arguments: argparse.Namespace) -> None:
-    export = _read_export(arguments)
-    directory = arguments.directory.expanduser()
-    out = arguments.out and arguments.out.expanduser()
-    parts = _choose(export, directory.resolve())
-    benchmarks = sorted({part[0] for part in parts})
-    if out and len(benchmarks) > 1:
-        raise SpoofbenchError(
-            f"--out takes one benchmark. Add --benchmark with one of {examples(benchmarks, 30)}."
-        )
+def _write_each(parts: list[Part], export: Export, directory: Path, out: Path | None) -> None:
     places = {part: _place(part, export, directory, out) for part in parts}
     # All is checked first, so that hours of writing do not end in a refusal.
     for part, place in places.items():
@@ -119,6 +120,33 @@ def run(arguments: argparse.Namespace) -> None:
         clips = open_split(*part, directory)
         write_export(clips, export, destination, root)
         print(f"{destination}: {len(clips):,} clips")
+
+
+def _write_blind(
+    parts: list[Part], export: Export, directory: Path, out: Path | None, key: Path
+) -> None:
+    out = (
+        out or directory / layout.RESULTS / parts[0][0] / "exports" / f"blind_{export.folder_name}"
+    )
+    count = write_blind([open_split(*part, directory) for part in parts], export, out, key)
+    print(f"{out}: {count:,} clips, to hand out\n{key}: their key, to keep private")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    export = _read_export(arguments)
+    directory = arguments.directory.expanduser()
+    out = arguments.out and arguments.out.expanduser()
+    parts = _choose(export, directory.resolve())
+    benchmarks = sorted({part[0] for part in parts})
+    if (out or arguments.blind) and len(benchmarks) > 1:
+        raise SpoofbenchError(
+            f"{'--out' if out else '--blind'} takes one benchmark. "
+            f"Add --benchmark with one of {examples(benchmarks, 30)}."
+        )
+    if arguments.blind:
+        _write_blind(parts, export, directory, out, arguments.blind.expanduser())
+    else:
+        _write_each(parts, export, directory, out)
     manifests = (directory / layout.manifest(*part) for part in parts)
     for warning in dict.fromkeys(line for each in manifests for line in sharing_warnings(each)):
         notify(warning)

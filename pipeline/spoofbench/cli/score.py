@@ -1,20 +1,32 @@
-"""`spoofbench score`: one score file against one key."""
+"""`spoofbench score`: score files against one key."""
 
 import argparse
 import json
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from spoofbench.base.errors import SpoofbenchError, notify, suggest
-from spoofbench.base.schema import LABELS, label_of
+from spoofbench.base.schema import BONAFIDE, LABELS, label_of
+from spoofbench.cli.score_systems import System, systems_of
 from spoofbench.scoring.evaluate.screen import as_text
-from spoofbench.scoring.evaluate.summary import score_arrays
+from spoofbench.scoring.evaluate.screen_systems import systems_as_text
+from spoofbench.scoring.evaluate.summary import Summary, summarise
+from spoofbench.scoring.evaluate.systems import compare_systems, versus_clean
+from spoofbench.scoring.evaluate.track_2 import summarise_trials
+from spoofbench.scoring.metrics.detection import Floats
+from spoofbench.scoring.read import blind_key
 from spoofbench.scoring.read.asv import read_asv_scores
 from spoofbench.scoring.read.join import UNKNOWN_ID, Join
 from spoofbench.scoring.read.key_layouts import subset_name
-from spoofbench.scoring.read.keys import ALL_SUBSETS, Key, read_keys
-from spoofbench.scoring.read.pairing import ScoreFile, pair_up
+from spoofbench.scoring.read.keys import ALL_SUBSETS, Key, keys_of, read_key_sheet, read_keys
+from spoofbench.scoring.read.pairing import Pair, pair_up
+from spoofbench.scoring.read.sasv import TrialKey, lists_trials
+from spoofbench.store.sheet import is_our_parquet
+from spoofbench.store.table_names import plain_name
 
 # The ASVspoof organisers' names for columns.
 COLUMN_ALIASES = {"compr": "codec", "trans": "transmission", "gender-pair": "gender_pair"}
@@ -22,46 +34,48 @@ COLUMN_ALIASES = {"compr": "codec", "trans": "transmission", "gender-pair": "gen
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
+    listed: dict[str, Any] = {"action": "extend", "nargs": "+", "default": []}
     add("--key", type=Path, required=True, help="a manifest, an official key, or an id,label table")
-    add("--scores", type=Path, required=True, help="'id score' lines, a table, or score shards")
-    add("--higher-is", choices=LABELS, required=True, help="what a higher score means")
-    add("--score-column", metavar="COLUMN", help="its name, or its place counted from 1")
-    add("--id-column", metavar="COLUMN", help="of the scores, where two columns name clips")
-    add("--key-id-column", metavar="COLUMN", help="the same for the key")
-    add("--model", help="where score shards hold several: TRAINED_ON or TRAINED_ON/FOLD")
+    add(
+        "--scores",
+        type=Path,
+        required=True,
+        metavar="FILE",
+        help="'id score' lines, a table, or score shards; several files are compared",
+        **listed,
+    )
+    each = parser.add_argument_group("one value for all score files, or one for each").add_argument
+    each("--higher-is", choices=LABELS, help="what a higher score means; required", **listed)
+    each("--name", help="what to call a system among several; default: by its file", **listed)
+    each("--score-column", metavar="COLUMN", help="its name, or its place from 1", **listed)
+    each("--id-column", metavar="COLUMN", help="where two columns name clips", **listed)
+    each("--model", help="where score shards hold several: TRAINED_ON[/FOLD]", **listed)
+    each("--threshold", type=float, help="the raw score at which accuracy is taken", **listed)
+    each(
+        "--output",
+        choices=("score", "probability", "logit", "llr"),
+        help="what the scores are; probabilities have the threshold 0.5",
+        **listed,
+    )
+    add("--key-id-column", metavar="COLUMN", help="where two columns of the key name clips")
     add("--subset", help="eval (an official key's default), progress, hidden or all")
     add("--allow-extra", action="store_true", help="leave aside scores for ids that the key lacks")
     add("--labels", type=_label_words, metavar="MAP", help="such as 1=bonafide,0=spoof")
-    add("--threshold", type=float, help="the raw score at which accuracy is taken")
-    add(
-        "--output",
-        choices=("score", "probability", "logit", "llr"),
-        default="score",
-        help="what the scores are; probabilities have the threshold 0.5",
-    )
     add("--asv-scores", type=Path, metavar="FILE", help="the organisers' ASV scores, for t-DCF")
     add("--asv-key", type=Path, metavar="FILE", help="their key (2021), if it is not beside them")
     add(
         "--by",
-        action="extend",
-        nargs="+",
-        default=[],
         metavar="COLUMN",
         help="columns of the key to break figures down by; the first two are also crossed",
+        **listed,
     )
     add(
         "--bootstrap", type=int, default=1000, metavar="N", help="resamples (1000); 0: no intervals"
     )
-    add(
-        "--metric",
-        action="extend",
-        nargs="+",
-        default=[],
-        metavar="NAME",
-        help="further metrics, such as those of plugins",
-    )
+    add("--metric", metavar="NAME", help="further metrics, such as those of plugins", **listed)
     add("--seed", type=int, default=2025, help="decides the resamples (2025)")
     add("--json", action="store_true", help="print one JSON object, with fractions")
+    parser.set_defaults(usage_error=parser.error)
 
 
 def _label_words(text: str) -> dict[str, str]:
@@ -73,13 +87,13 @@ def _label_words(text: str) -> dict[str, str]:
     return words
 
 
-def _slice_columns(key: Key, given: list[str]) -> list[str]:
+def _slice_columns(path: object, clips: pd.DataFrame, given: list[str]) -> list[str]:
     columns = []
     for name in (name.strip() for names in given for name in names.split(",")):
-        spellings = (name, name.lower(), COLUMN_ALIASES.get(name.lower()))
-        if (column := next((each for each in spellings if each in key.clips), None)) is None:
-            known = list(key.clips.columns)
-            raise SpoofbenchError(f"{key.path} has no column '{name}'. {suggest(name, known)}")
+        spellings = (name, name.lower(), COLUMN_ALIASES.get(name.lower()), plain_name(name))
+        if (column := next((each for each in spellings if each in clips), None)) is None:
+            known = list(clips.columns)
+            raise SpoofbenchError(f"{path} has no column '{name}'. {suggest(name, known)}")
         columns.append(column)
     return columns
 
@@ -91,57 +105,108 @@ def _subsets(clips: pd.DataFrame, subset: str | None) -> list[str] | None:
     return None if subset == ALL_SUBSETS else ["eval"]
 
 
-def run(arguments: argparse.Namespace) -> None:
-    if arguments.asv_key and not arguments.asv_scores:
-        raise SpoofbenchError("--asv-key describes the trials of --asv-scores. Give that too.")
-    keys = read_keys(arguments.key, arguments.labels, arguments.key_id_column)
-    file = ScoreFile(arguments.scores, arguments.id_column, arguments.score_column, arguments.model)
-    pair = pair_up(keys, file)
-    key, known, table = pair.key, pair.known, pair.scores
+def _of_clips(
+    arguments: argparse.Namespace, keys: list[Key], systems: list[System]
+) -> Iterator[Summary]:
+    if not arguments.higher_is:
+        arguments.usage_error("the following arguments are required: --higher-is")
+    # One reading of the key for all files, which pairs their clips.
+    first = pair_up(keys, systems[0].file)
+    key = first.key
     subset, wanted = key.subset(arguments.subset)
-    columns = _slice_columns(key, arguments.by)
+    is_blind = blind_key.is_blind(key.clips)
+    columns = _slice_columns(key.path, key.clips, ["condition"] * is_blind + arguments.by)
+    notify(f"{key.path}: ids from column {key.id_column}, labels from column {key.label_column}.")
+    pairs = [first, *(system.file.read_for(key) for system in systems[1:])]
+    joined = [_join(arguments, *each) for each in zip(pairs, systems, strict=True)]
+    kept = ["label", "speaker", "subset", blind_key.SOURCE, *columns]
+    clips = key.clips[key.clips.columns.intersection(kept)][wanted]
+    speakers = blind_key.resampled_together(clips) if is_blind else clips.get("speaker")
+    asv = None
+    if arguments.asv_scores:
+        asv = read_asv_scores(arguments.asv_scores, arguments.asv_key, _subsets(clips, subset))
+    for system, (scores, about) in zip(systems, joined, strict=True):
+        by, options = {column: clips[column] for column in columns}, system.options
+        summary = summarise(clips["label"], scores, speakers, by, replace(options, asv=asv))
+        if is_blind:
+            summary.result["versus_clean"] = versus_clean(summary)
+            if arguments.bootstrap and not speakers.isin(clips.get("speaker", [])).any():
+                summary.result["resampled"] = "source clips"
+        summary.result.update(about)
+        yield summary
+
+
+def _join(
+    arguments: argparse.Namespace, pair: Pair, system: System
+) -> tuple[Floats, dict[str, object]]:
+    """The scores in the key's order, and what the result says of the two files."""
+    key, table = pair.key, pair.scores
+    subset, wanted = key.subset(arguments.subset)
     if not len(table.ids):
         raise SpoofbenchError(f"{table.path} holds no scores. Write one 'id score' line a clip.")
-    join = Join(table.path, known, table.ids, wanted)
+    join = Join(table.path, pair.known, table.ids, wanted)
     other = ", or choose another --subset" if subset else ""
     join.check_missing(f"Score every clip of {key.path}{other}.")
     if not arguments.allow_extra:
         join.check_unknown("Check that the key is the right one, or pass --allow-extra.")
     join.check_repeated()
-    score_column = table.score_column(arguments.score_column, "--score-column")
+    score_column = table.score_column(system.file.score_column, "--score-column")
     scores = join.numbers(table.named(score_column))
     join.raise_problems()
-    notify(
-        f"{key.path}: ids from column {key.id_column}, labels from column {key.label_column}.\n"
-        f"{table.path}: ids from column {table.id_column}, scores from column {score_column}."
-    )
-    clips = key.clips[key.clips.columns.intersection(["label", "speaker", "subset", *columns])]
-    clips = clips[wanted]
-    asv = None
-    if arguments.asv_scores:
-        asv = read_asv_scores(arguments.asv_scores, arguments.asv_key, _subsets(clips, subset))
-    result = score_arrays(
-        clips["label"],
-        scores,
-        arguments.higher_is,
-        threshold=arguments.threshold,
-        output=arguments.output,
-        speakers=clips.get("speaker"),
-        by={column: clips[column] for column in columns},
-        asv=asv,
-        bootstrap=arguments.bootstrap,
-        seed=arguments.seed,
-        metrics=arguments.metric,
-    )
+    notify(f"{table.path}: ids from column {table.id_column}, scores from column {score_column}.")
     extra = int((join.clip_of_line == UNKNOWN_ID).sum())
-    result |= {"subset": subset, "n_extra": extra}
-    result["columns"] = {
+    columns = {
         "key": {"id": key.id_column, "label": key.label_column},
         "scores": {"id": table.id_column, "score": score_column},
     }
-    result["n_other_subsets"] = len(table.ids) - len(clips) - extra
-    print(
-        json.dumps(result, allow_nan=False) if arguments.json else as_text(result, arguments.metric)
-    )
-    for warning in result["warnings"]:
-        notify(f"Warning: {warning}")
+    others = len(table.ids) - len(scores) - extra
+    return scores, {
+        "subset": subset,
+        "n_extra": extra,
+        "columns": columns,
+        "n_other_subsets": others,
+    }
+
+
+def _of_trials(
+    arguments: argparse.Namespace, key: TrialKey, systems: list[System]
+) -> Iterator[Summary]:
+    unused = ("subset", "id_column", "key_id_column", "model", "asv_key")
+    for option in (name.replace("_", "-") for name in unused if getattr(arguments, name)):
+        raise SpoofbenchError(f"{key.path} is a key of ASVspoof 5 track 2. Leave out --{option}.")
+    if set(arguments.higher_is) - {BONAFIDE}:
+        raise SpoofbenchError("In track 2 a higher score accepts. Negate the scores in the file.")
+    columns = _slice_columns(key.path, key.trials, arguments.by)
+    asv = key.asv_scores(arguments.asv_scores) if arguments.asv_scores else None
+    every = [key.scores(system.file.path, arguments.allow_extra) for system in systems]
+    for system, scores in zip(systems, every, strict=True):
+        summary = summarise_trials(key, scores, columns, replace(system.options, asv=asv))
+        summary.result.update(subset=None, n_extra=scores.extra, n_other_subsets=0)
+        yield summary
+
+
+def _summaries(arguments: argparse.Namespace, systems: list[System]) -> Iterator[Summary]:
+    if is_our_parquet(arguments.key):
+        return _of_clips(arguments, read_keys(arguments.key), systems)
+    sheet = read_key_sheet(arguments.key, arguments.labels)
+    # A column is named only to score clips, one line each.
+    if lists_trials(sheet) and not arguments.score_column:
+        return _of_trials(arguments, TrialKey.of(sheet), systems)
+    keys = keys_of(arguments.key, sheet, arguments.labels, arguments.key_id_column)
+    return _of_clips(arguments, keys, systems)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    if arguments.asv_key and not arguments.asv_scores:
+        raise SpoofbenchError("--asv-key describes the trials of --asv-scores. Give that too.")
+    systems = systems_of(arguments)
+    names = (system.name for system in systems)
+    summaries = dict(zip(names, _summaries(arguments, systems), strict=True))
+    result, show = summaries[systems[0].name].result, as_text
+    if len(systems) > 1:
+        ranked_by = "min_a_dcf" if "min_a_dcf" in result else "eer"
+        result, show = compare_systems(summaries, ranked_by), systems_as_text
+    print(json.dumps(result, allow_nan=False) if arguments.json else show(result, arguments.metric))
+    for name, summary in summaries.items():
+        for warning in summary.result["warnings"]:
+            notify(f"Warning{f' ({name})' * (len(systems) > 1)}: {warning}")

@@ -8,9 +8,9 @@ from spoofbench.store.export_names import field
 def write(job: ExportJob) -> None:
     with job.text_file("protocol.txt") as protocol:
         for clip, _ in job.clips_with_files():
-            label = clip.row["label"]
-            attack = None if label == BONAFIDE else clip.row["attack"]
-            speaker = clip.row["speaker"]
+            label = clip.row.get("label")
+            attack = None if label == BONAFIDE else clip.row.get("attack")
+            speaker = clip.row.get("speaker")
             protocol.write(f"{field(speaker)} {clip.name} - {field(attack)} {field(label)}\n")
 
 

@@ -35,8 +35,8 @@ def check_replaceable(folder: Path) -> None:
     if not (folder / MARKER).is_file():
         if any(entry.name not in DISPOSABLE for entry in folder.iterdir()):
             raise SpoofbenchError(
-                f"{folder} is not empty and is not an export of spoofbench, so it was left "
-                "alone. Name a new or empty folder."
+                f"{folder} is not empty and is not an export of spoofbench (or is a blind one), so "
+                "it was left alone. Name a new or empty folder."
             )
         return
     written = storage.read_json(folder / MARKER).get("files", {})
@@ -49,8 +49,11 @@ def check_replaceable(folder: Path) -> None:
 
 
 @contextmanager
-def replacing(folder: Path, about: dict[str, Any]) -> Iterator[Path]:
-    """Yield an empty folder that becomes `folder` if the block ends well, marked with `about`."""
+def replacing(folder: Path, about: dict[str, Any] | None) -> Iterator[Path]:
+    """Yield an empty folder that becomes `folder` if the block ends well, marked with `about`.
+
+    With None it gets no marker, and so is never replaced.
+    """
     check_replaceable(folder)
     # Fixed names, so that a rerun clears what a killed job left.
     partial = folder.with_name(f".{folder.name}.spoofbench-part")
@@ -60,7 +63,8 @@ def replacing(folder: Path, about: dict[str, Any]) -> Iterator[Path]:
     partial.mkdir(parents=True)
     try:
         yield partial
-        storage.write_json(partial / MARKER, {**about, "files": _count_files(partial)})
+        if about is not None:
+            storage.write_json(partial / MARKER, {**about, "files": _count_files(partial)})
         # Again, since a large export takes long enough for someone to add a file.
         check_replaceable(folder)
         if folder.exists():

@@ -5,12 +5,11 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import pyarrow as pa
 import soundfile
 
-from spoofbench.api.split import SplitReader
 from spoofbench.audio.pcm import Pcm
 from spoofbench.base.errors import SpoofbenchError
 from spoofbench.base.progress import with_progress
@@ -25,6 +24,7 @@ PLACE_COLUMNS = ("shard", "row")
 @dataclass(frozen=True)
 class Clip:
     row: dict[str, Any]
+    """In a blind export it has only `id`, `sample_rate` and `num_samples`."""
     flac: bytes
     samples: Pcm
 
@@ -65,11 +65,26 @@ class Clip:
         return buffer.getvalue()
 
 
+class Clips(Protocol):
+    """What an export needs of a `SplitReader`."""
+
+    benchmark: str
+    split: str
+    condition: str
+    sample_rate: int
+    has_labels: bool
+    manifest_path: Path
+
+    def __len__(self) -> int: ...
+
+    def stored_audio(self, position: int, /) -> tuple[bytes, Pcm]: ...
+
+
 @dataclass(frozen=True)
 class ExportJob:
     """One split in one condition, on its way to one folder."""
 
-    split: SplitReader
+    split: Clips
     audio_type: str
     folder: Path
     """Where to write."""

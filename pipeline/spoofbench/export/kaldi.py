@@ -50,7 +50,7 @@ def _write_audio_and_segments(job: ExportJob) -> list[Utterance]:
     utterances = []
     with job.text_file("rttm") as rttm:
         for clip, _ in job.clips_with_files():
-            words = {name: field(clip.row[name]) for name in ("speaker", "label", "attack")}
+            words = {name: field(clip.row.get(name)) for name in ("speaker", "label", "attack")}
             utterances.append(Utterance(name=clip.name, seconds=clip.seconds, **words))
             for label, start, seconds in clip.segments:
                 times = f"{start:.7f} {seconds:.7f}"

@@ -31,7 +31,7 @@ def _whole(clip: Clip) -> dict[str, Any]:
 def _supervision(clip: Clip) -> dict[str, Any]:
     row = clip.json_row
     supervision = {**_whole(clip), "recording_id": clip.name}
-    supervision |= {name: row[name] for name in OWN_FIELDS if row[name] not in (UNKNOWN, None)}
+    supervision |= {name: row[name] for name in OWN_FIELDS if row.get(name) not in (UNKNOWN, None)}
     supervision["custom"] = {"clip_id": row["id"]} | {
         name: value
         for name, value in row.items()

@@ -15,11 +15,11 @@ CAUSES = {
 }
 
 
-def differences(here: Path, there: Path) -> list[str]:
+def differences(here: Path, there: Path, places: tuple[str, str] = ("here", "there")) -> list[str]:
     ours, theirs = (storage.read_table(path).to_pandas().set_index("id") for path in (here, there))
     found = {
-        "are only here": ours.index.difference(theirs.index),
-        "are only there": theirs.index.difference(ours.index),
+        f"are only {places[0]}": ours.index.difference(theirs.index),
+        f"are only {places[1]}": theirs.index.difference(ours.index),
     }
     ids = ours.index.intersection(theirs.index)
     for column, cause in CAUSES.items():

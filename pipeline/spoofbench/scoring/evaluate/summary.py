@@ -1,9 +1,9 @@
 """The figures of one set of scores as plain values: what `spoofbench score --json` prints."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from math import isfinite
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -26,7 +26,7 @@ from spoofbench.scoring.metrics.trials import (
     class_counts,
     polarity_warning,
 )
-from spoofbench.scoring.read.asv import AsvScores
+from spoofbench.scoring.read.asv import AsvScores, Asvspoof5Rates
 from spoofbench.store import storage
 
 Output = Literal["score", "probability", "logit", "llr"]
@@ -59,11 +59,68 @@ def score_arrays(
     none. `by` maps a column's name to its values, and the first two columns are also crossed.
     `metrics` names further metrics, such as a plugin's.
     """
+    options = Options(higher_is, threshold, output, asv, bootstrap, seed, metrics)
+    return summarise(labels, scores, speakers, by, options).result
+
+
+@dataclass(frozen=True)
+class Options:
+    """As `score_arrays` describes them."""
+
+    higher_is: str
+    threshold: float | None = None
+    output: str = "score"
+    asv: AsvScores | Asvspoof5Rates | None = None
+    bootstrap: int = 1000
+    seed: int = 2025
+    metrics: Sequence[str] = ()
+
+    def check(self, values: Floats) -> None:
+        if self.higher_is not in LABELS:
+            raise SpoofbenchError(
+                f"higher_is must be 'bonafide' or 'spoof', not {self.higher_is!r}."
+            )
+        if self.output not in ("score", "probability", "logit", "llr"):
+            raise SpoofbenchError(
+                f"output must be score, probability, logit or llr, not {self.output!r}."
+            )
+        if self.threshold is not None and not isfinite(self.threshold):
+            raise SpoofbenchError(f"The threshold is {self.threshold}. Give a finite number.")
+        if self.output == "probability" and np.abs(values - 0.5).max() > 0.5 + 1e-6:
+            raise SpoofbenchError(
+                f"The scores run from {values.min():g} to {values.max():g}, so they are not "
+                "probabilities. Declare their output as score, logit or llr."
+            )
+        try:
+            check_resamples(self.bootstrap)
+        except ValueError as error:
+            raise SpoofbenchError(f"bootstrap: {error}") from None
+
+
+class Summary(NamedTuple):
+    result: dict[str, Any]
+    figures: dict[tuple[str, ...], dict[str, Figure]]
+    """With their resamples: of all clips under (), and of a slice under its column and value."""
+
+
+def summarise(
+    labels: ArrayLike,
+    scores: ArrayLike,
+    speakers: ArrayLike | None,
+    by: Mapping[str, ArrayLike] | None,
+    options: Options,
+) -> Summary:
     values = checked(scores, "detector")
-    _check_settings(values, higher_is, threshold, output, bootstrap)
+    options.check(values)
+    higher_is, threshold, output, asv = (
+        options.higher_is,
+        options.threshold,
+        options.output,
+        options.asv,
+    )
     is_bonafide = _is_bonafide(_column(labels, "labels", len(values)))
     speakers = _column(UNKNOWN if speakers is None else speakers, "speakers", len(values))
-    drawn = resampling.draw(speakers, is_bonafide, bootstrap, seed)
+    drawn = resampling.draw(speakers, is_bonafide, options.bootstrap, options.seed)
     sign = 1 if higher_is == BONAFIDE else -1
     order = np.argsort(sign * values, kind="stable")
     trials = Trials(sign * values, is_bonafide, drawn.units).take(order)
@@ -72,7 +129,10 @@ def score_arrays(
     scorer = _Scorer(
         trials,
         None if threshold is None else sign * threshold,
-        Wanted(llr=output != "probability", further=requested([*EER_VARIANTS, *as_list(metrics)])),
+        Wanted(
+            llr=output != "probability",
+            further=requested([*EER_VARIANTS, *as_list(options.metrics)]),
+        ),
         asv,
         drawn.weights,
     )
@@ -85,7 +145,7 @@ def score_arrays(
         "higher_is": higher_is,
         "threshold": threshold,
         "eer_threshold": _plain(sign * ranking.eer_point[1]) if ranking.has_both_classes else None,
-        "resampled": ("speakers" if drawn.by_speaker else "clips") if bootstrap else None,
+        "resampled": ("speakers" if drawn.by_speaker else "clips") if options.bootstrap else None,
         "warnings": scorer.warnings(pooled["eer"], higher_is),
     }
     if asv and (point := asv.point()):
@@ -96,27 +156,7 @@ def score_arrays(
         result["by"] = {slicing.column: scorer.slices(slicing, {}) for slicing in slicings}
     if len(slicings) > 1:
         result["table"] = scorer.table(*slicings[:2])
-    return result
-
-
-def _check_settings(
-    values: Floats, higher_is: str, threshold: float | None, output: str, bootstrap: int
-) -> None:
-    if higher_is not in LABELS:
-        raise SpoofbenchError(f"higher_is must be 'bonafide' or 'spoof', not {higher_is!r}.")
-    if output not in ("score", "probability", "logit", "llr"):
-        raise SpoofbenchError(f"output must be score, probability, logit or llr, not {output!r}.")
-    if threshold is not None and not isfinite(threshold):
-        raise SpoofbenchError(f"The threshold is {threshold}. Give a finite number.")
-    if output == "probability" and np.abs(values - 0.5).max() > 0.5 + 1e-6:
-        raise SpoofbenchError(
-            f"The scores run from {values.min():g} to {values.max():g}, so they are not "
-            "probabilities. Declare their output as score, logit or llr."
-        )
-    try:
-        check_resamples(bootstrap)
-    except ValueError as error:
-        raise SpoofbenchError(f"bootstrap: {error}") from None
+    return Summary(result, scorer.kept)
 
 
 def _column(values: Any, name: str, length: int) -> pd.Series:
@@ -144,7 +184,7 @@ def _plain(value: float) -> float | None:
     return value if isfinite(value) else None
 
 
-def _as_values(figures: Mapping[str, Figure]) -> dict[str, Any]:
+def as_values(figures: Mapping[str, Figure]) -> dict[str, Any]:
     intervals = {name: figure.interval() for name, figure in figures.items()}
     return {
         **{name: _plain(figure.value) for name, figure in figures.items()},
@@ -157,8 +197,9 @@ class _Scorer:
     trials: Trials
     threshold: float | None
     wanted: Wanted
-    asv: AsvScores | None
+    asv: AsvScores | Asvspoof5Rates | None
     weights: Floats
+    kept: dict[tuple[str, ...], dict[str, Figure]] = field(default_factory=dict)
 
     def _decisions(self, trials: Trials) -> Decisions | None:
         if self.threshold is None:
@@ -176,7 +217,9 @@ class _Scorer:
         figures = trials.figures(self.weights, wanted) | class_counts(trials.is_bonafide)
         if decisions := self._decisions(trials):
             figures |= decisions.figures(self.weights) | decisions.confusion()
-        return _as_values(figures)
+        if len(where) < 2:
+            self.kept[next(iter(where.items()), ())] = figures
+        return as_values(figures)
 
     def slices(self, slicing: Slicing, where: Mapping[str, str]) -> dict[str, Any]:
         return {

@@ -28,7 +28,7 @@ class Metric:
     paired: bool = True
     """Whether it is set against clean speech and other detectors. With `compute`, that also gives
     it an interval, at the cost of one call a resample."""
-    source: Literal["scores", "workflow", "decisions", "localisation"] = "scores"
+    source: Literal["scores", "workflow", "decisions", "localisation", "tandem"] = "scores"
     """What it is computed from. `workflow` means more than one set of scores."""
 
     @property
@@ -49,6 +49,8 @@ _TABLE = [
     Metric("cllr", "Cllr", "cost", "lower", paired=False),
     Metric("min_tdcf_2019", "min t-DCF 2019", "cost", "lower"),
     Metric("min_tdcf_2021", "min t-DCF 2021", "cost", "lower"),
+    Metric("min_a_dcf", "min a-DCF", "cost", "lower", source="tandem"),
+    Metric("t_eer", "t-EER", "percent", "lower", source="tandem"),
     Metric("n_bonafide", "Bona fide", "count", None, paired=False),
     Metric("n_spoof", "Spoof", "count", None, paired=False),
     _across("miss_at_dev", "Miss rate", "percent", "lower", paired=True),

@@ -28,7 +28,7 @@ DCF = Cost(MISS_COST, 1.0)
 
 @dataclass(frozen=True)
 class AsvPoint:
-    threshold: float
+    threshold: float | None
     miss: float
     false_accept: float
     spoof_false_accept: float
@@ -46,3 +46,7 @@ class AsvPoint:
             "min_tdcf_2019": Cost(P_TARGET - floor, spoofed),
             "min_tdcf_2021": Cost(P_TARGET - floor, spoofed, floor),
         }
+
+
+# The rates of the ASVspoof 5 organisers' ASV system, as their evaluation package has them.
+ASVSPOOF_5 = AsvPoint(None, 0.01880141010575793, 0.01881016557566423, 0.4607082907604729)

@@ -132,12 +132,12 @@ def _curve_figures(
         for name, cost in costs.items():
             lowest = cost.normalised(curves.cost(cost.miss, cost.false_accept)[1:].min(axis=1))
             value, floor = figures[name].value, float(cost.normalised(np.zeros(())))
-            lowest = np.clip(lowest + 2 * _optimism(value, lowest), floor, 1)
+            lowest = np.clip(lowest + 2 * optimism(value, lowest), floor, 1)
             figures[name] = Figure(value, eer.n, lowest, eer.units)
     return figures
 
 
-def _optimism(minimum: float, resampled: Floats) -> float:
+def optimism(minimum: float, resampled: Floats) -> float:
     """The bootstrap estimate of a minimum cost's downward bias.
 
     The threshold is chosen on the trials that it is scored on. So the sample's minimum is this far

@@ -9,11 +9,11 @@ import pandas as pd
 import pyarrow as pa
 
 from spoofbench.base.errors import SpoofbenchError, examples
-from spoofbench.scoring.metrics.tandem import AsvPoint, Cost
+from spoofbench.scoring.metrics.sasv import KINDS
+from spoofbench.scoring.metrics.tandem import ASVSPOOF_5, AsvPoint, Cost
 from spoofbench.scoring.read.key_layouts import LA_2021, subset_name
 from spoofbench.store import grid
 
-KINDS = ("target", "nontarget", "spoof")
 KEY_NAME = "trial_metadata.txt"
 
 
@@ -37,6 +37,16 @@ class AsvScores:
     def costs(self, where: Mapping[str, str] | None = None) -> dict[str, Cost]:
         point = self.point(where)
         return point.costs() if point else {}
+
+
+class Asvspoof5Rates:
+    """Stands for the scores of the ASVspoof 5 organisers' system, in every slice."""
+
+    def point(self) -> AsvPoint:
+        return ASVSPOOF_5
+
+    def costs(self, where: Mapping[str, str]) -> dict[str, Cost]:
+        return ASVSPOOF_5.costs()
 
 
 def read_asv_scores(

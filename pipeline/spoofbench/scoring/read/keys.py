@@ -23,7 +23,7 @@ from spoofbench.store.table_names import (
     ids_of_cells,
     named,
 )
-from spoofbench.store.tables import columns_of_labels, read_clip_table
+from spoofbench.store.tables import IsLabel, columns_of_labels, read_clip_table
 
 ALL_SUBSETS = "all"
 
@@ -72,17 +72,28 @@ def read_keys(
     """
     if is_our_parquet(path):
         return [_read_manifest(path)]
-    words = {word.lower(): label for word, label in (label_words or {}).items()}
+    return keys_of(path, read_key_sheet(path, label_words), label_words, id_column)
 
-    def is_label(cell: str) -> bool:
-        return cell.lower() in words or label_of(cell) is not None
 
-    sheet = read_clip_table(path, is_label)
+def _label_test(label_words: Mapping[str, str] | None) -> IsLabel:
+    words = {word.lower() for word in label_words or {}}
+    return lambda cell: cell.lower() in words or label_of(cell) is not None
+
+
+def read_key_sheet(path: Path, label_words: Mapping[str, str] | None) -> Sheet:
+    sheet = read_clip_table(path, _label_test(label_words))
     if not len(sheet.numbers):
         raise SpoofbenchError(f"{path} lists no clips. Give a key with one line a clip.")
+    return sheet
+
+
+def keys_of(
+    path: Path, sheet: Sheet, label_words: Mapping[str, str] | None, id_column: str | None
+) -> list[Key]:
+    words = {word.lower(): label for word, label in (label_words or {}).items()}
     labelled = named(sheet.cells, LABEL_NAMES)
     if "label" not in labelled:
-        by_content = columns_of_labels(sheet, is_label)
+        by_content = columns_of_labels(sheet, _label_test(words))
         labelled = [name for name in labelled if name in by_content] or by_content or labelled
     official = {} if sheet.has_header else official_names(sheet, labelled)
     if official and is_had(sheet):

@@ -1,0 +1,179 @@
+"""What differs between two runs' folders: settings, samples and figures."""
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from spoofbench.base.progress import with_progress
+from spoofbench.base.schema import BONAFIDE, CLEAN
+from spoofbench.config.detectors import Detector
+from spoofbench.engine.finished import Finished, inside
+from spoofbench.scoring.evaluate.answers import Answers, read_answers
+from spoofbench.scoring.evaluate.runs import COMPARED_COLUMNS, Change, changes, equal_clips
+from spoofbench.scoring.evaluate.split_scorer import SplitScorer
+from spoofbench.scoring.metrics import bootstrap
+from spoofbench.store import layout, storage
+from spoofbench.store.manifest_differences import differences
+
+Runs = tuple[Finished, Finished]
+
+
+@dataclass(frozen=True)
+class Choice:
+    """What to compare. An empty collection stands for all."""
+
+    split: str
+    conditions: Collection[str]
+    detectors: Mapping[str, str]
+    """The name in the second run, by the name in the first."""
+    bootstrap: int
+    seed: int
+
+
+@dataclass
+class Comparison:
+    settings: list[dict[str, Any]] = field(default_factory=list)
+    samples: list[dict[str, Any]] = field(default_factory=list)
+    changes: list[Change] = field(default_factory=list)
+    uncompared: list[str] = field(default_factory=list)
+    """What the first run has figures for, and the second cannot be set against."""
+
+    def add(self, runs: Runs, choice: Choice) -> None:
+        """One benchmark."""
+        name = runs[0].settings.benchmark.name
+        before, after = (_described(run, choice.detectors, at) for at, run in enumerate(runs))
+        self.settings += ({"benchmark": name, **each} for each in _changed(before, after))
+        first, second = (run.conditions(choice.split) for run in runs)
+        wanted = [each for each in first if not choice.conditions or each in choice.conditions]
+        pairs = list(self._detector_pairs(runs, choice)) if wanted else []
+        for condition in (each for each in wanted if each not in second):
+            self.uncompared.append(f"{name}/{condition}: the second run lacks this condition.")
+        if shared := [condition for condition in wanted if condition in second]:
+            sides = _Sides(runs, choice)
+            for condition in with_progress(shared, len(shared), name):
+                self._add_condition(sides, condition, pairs)
+
+    def _detector_pairs(self, runs: Runs, choice: Choice) -> Iterator[tuple[Detector, Detector]]:
+        first, second = (
+            {each.name: each for each in run.settings.detectors if choice.split in each.splits}
+            for run in runs
+        )
+        for name, other in (choice.detectors or dict(zip(first, first, strict=True))).items():
+            if name in first and other in second:
+                yield first[name], second[other]
+            elif name in first:
+                benchmark = runs[0].settings.benchmark.name
+                self.uncompared.append(f"{benchmark}: the second run lacks the detector '{other}'.")
+
+    def _add_condition(
+        self, sides: "_Sides", condition: str, pairs: list[tuple[Detector, Detector]]
+    ) -> None:
+        paths = sides.manifests(condition)
+        before, after = (_read(path, COMPARED_COLUMNS) for path in paths)
+        equal = equal_clips(before, after)
+        paired = int((equal >= 0).sum())
+        causes = (
+            [] if paired == len(before) == len(after) else differences(*paths, ("in A", "in B"))
+        )
+        place = {"benchmark": sides.name, "split": sides.split, "condition": condition}
+        counts = {"n_a": len(before), "n_b": len(after), "n_equal": paired}
+        self.samples.append({**place, **counts, "differences": causes})
+        for pair in pairs:
+            first, second = (sides.answers(at, each, condition) for at, each in enumerate(pair))
+            named = place | {"detector": pair[0].name, "detector_b": pair[1].name}
+            for model, answers in first.items():
+                # One model faces one model, whatever each was trained on.
+                other = (
+                    next(iter(second.values()))
+                    if len(first) == len(second) == 1
+                    else second.get(model)
+                )
+                at = named | {"trained_on": model[0], "fold": model[1]}
+                found = list(changes(at, answers, other, equal, sides.weights)) if other else []
+                self.changes += found
+                if not found:
+                    why = "no clip has equal samples and a figure in both runs"
+                    if not other:
+                        why = f"the second run lacks the model {'/'.join(filter(None, model))}"
+                    self.uncompared.append(f"{sides.name}/{condition}, {pair[0].name}: {why}.")
+
+
+def _read(manifest: Path, columns: list[str]) -> pd.DataFrame:
+    return storage.read_table(manifest, columns).to_pandas(use_threads=False)
+
+
+class _Sides:
+    """Both runs' clips of one split, under one set of resamples."""
+
+    def __init__(self, runs: Runs, choice: Choice) -> None:
+        self.runs, self.split, self.name = runs, choice.split, runs[0].settings.benchmark.name
+        first, second = (_read(path, ["id", "label", "speaker"]) for path in self.manifests(CLEAN))
+        shared = first[first["id"].isin(second["id"])]
+        is_bonafide = (shared["label"] == BONAFIDE).to_numpy(dtype=bool)
+        # Benchmarks get resamples of their own, since joint intervals take them side by side.
+        drawn = bootstrap.draw(
+            shared["speaker"], is_bonafide, choice.bootstrap, choice.seed, self.name
+        )
+        self.weights, self.scorers = drawn.weights, []
+        for run, clips in zip(runs, (first, second), strict=True):
+            # A clip that only one run has is never paired, so its unit does not matter.
+            units = np.append(drawn.units, np.int16(0))[
+                pd.Index(shared["id"]).get_indexer(clips["id"])
+            ]
+            self.scorers.append(
+                SplitScorer(
+                    run.settings.benchmark,
+                    self.split,
+                    [],
+                    run.settings.scoring,
+                    clips["id"],
+                    replace(drawn, units=units),
+                    None,
+                )
+            )
+
+    def manifests(self, condition: str) -> list[Path]:
+        return [run.root / layout.manifest(self.name, self.split, condition) for run in self.runs]
+
+    def answers(
+        self, side: int, detector: Detector, condition: str
+    ) -> dict[tuple[str, str], Answers]:
+        run, scorer = self.runs[side], replace(self.scorers[side], detectors=[detector])
+        run.check_current(detector.name, self.split, condition)
+        with inside(run.root):
+            found = read_answers(scorer.clips(condition), detector, scorer.scoring)
+            return {(answers.trained_on, answers.fold): answers for answers in found}
+
+
+def _described(run: Finished, renamed: Mapping[str, str], side: int) -> dict[str, Any]:
+    """Detectors go by their names in the first run."""
+    settings = run.settings
+    detectors = {
+        each.name: each.as_json() | {"files": run.detector_files.get(each.name, {})}
+        for each in settings.detectors
+    }
+    if renamed:
+        detectors = {pair[0]: detectors.get(pair[side]) for pair in renamed.items()}
+    conditions = {each.name: each.as_json() for each in settings.benchmark.conditions}
+    return {
+        "seed": settings.seed,
+        **settings.benchmark.as_json(),
+        "conditions": conditions,
+        "detectors": detectors,
+        "scoring": settings.scoring.as_json(),
+    }
+
+
+def _changed(before: Any, after: Any, path: str = "") -> Iterator[dict[str, Any]]:
+    are_lists = isinstance(before, list) and isinstance(after, list)
+    if are_lists and len(before) == len(after) and any(isinstance(each, dict) for each in before):
+        before, after = dict(enumerate(before)), dict(enumerate(after))
+    if isinstance(before, dict) and isinstance(after, dict):
+        for key in {**before, **after}:
+            yield from _changed(before.get(key), after.get(key), f"{path}.{key}")
+    elif before != after:
+        yield {"setting": path.lstrip("."), "a": before, "b": after}

@@ -1,0 +1,142 @@
+"""A run's folder, read without its config: what was scored, and the scores."""
+
+import json
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import chdir, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from spoofbench.api import locate
+from spoofbench.base.errors import SpoofbenchError
+from spoofbench.base.settings import as_list
+from spoofbench.engine.jobs import latest_plan
+from spoofbench.engine.planned import OLD_LATEST_PLAN, Planned
+from spoofbench.scoring.read.stored import bonafide_scores, read_scores
+from spoofbench.stages.settings.results import MetricsSettings
+from spoofbench.store import layout, storage
+
+
+@contextmanager
+def inside(root: Path) -> Iterator[None]:
+    """The layout's paths are relative, so a message would not say which run it is about."""
+    with chdir(root):
+        try:
+            yield
+        except SpoofbenchError as error:
+            raise SpoofbenchError(f"In {root}: {error}") from None
+
+
+@dataclass(frozen=True)
+class Finished:
+    """One benchmark, as the latest plan in `root` has it."""
+
+    root: Path
+    settings: MetricsSettings
+    detector_files: dict[str, dict[str, str]]
+    """By detector, the SHA-256 of each of the user's files."""
+    planned: Planned
+
+    @classmethod
+    def all_in(cls, root: Path) -> dict[str, "Finished"]:
+        names = locate.benchmarks_in(root)
+        with inside(root):
+            jobs = {name: _job_settings(name) for name in names}
+            found = {
+                name: cls(
+                    root,
+                    MetricsSettings.model_validate(settings[f"metrics/{name}"]),
+                    settings["report"].get("detector_files", {}),
+                    Planned.of(name),
+                )
+                for name, settings in jobs.items()
+                if f"metrics/{name}" in settings
+            }
+        if not found:
+            raise SpoofbenchError(
+                f"{root} has no record of a run. Copy the hidden folder {layout.STATE} with the "
+                "results, or run the workflow there."
+            )
+        return found
+
+    def conditions(self, split: str) -> list[str]:
+        built = (
+            self.settings.benchmark.conditions_of(split) if split in self.settings.splits else []
+        )
+        return [condition.name for condition in built]
+
+    def check_current(self, detector: str, split: str, condition: str) -> None:
+        """Stop unless the manifest and the scores are those that the plan asks for."""
+        name = self.settings.benchmark.name
+        with inside(self.root):
+            shards = layout.shards_in(layout.scores_folder(name, detector, split, condition))
+            for path in (layout.manifest(name, split, condition), *shards):
+                if not self.planned.has(path):
+                    raise SpoofbenchError(f"{path} is left from an earlier config. Run it again.")
+                if reason := self.planned.why_outdated(path):
+                    raise SpoofbenchError(reason)
+
+
+def _job_settings(benchmark: str) -> dict[str, dict[str, Any]]:
+    if plan := latest_plan(benchmark):
+        return {name: job.settings for name, job in plan.jobs.items()}
+    if not OLD_LATEST_PLAN.exists():
+        return {}
+    old = json.loads(Path(OLD_LATEST_PLAN.read_text()).read_text())
+    return {name: job["settings"] for name, job in old["jobs"].items()}
+
+
+def load_scores(
+    benchmark: str,
+    split: str = "test",
+    condition: str | Sequence[str] | None = None,
+    root: str | os.PathLike[str] = ".",
+    *,
+    detector: str | Sequence[str] | None = None,
+    columns: Sequence[str] | None = None,
+) -> pd.DataFrame:
+    """Scores joined to the manifest: one row a detector, model, condition and clip.
+
+    Default: every condition and detector, and all the manifest's `columns`. `score` is as the
+    detector gave it, and `bonafide_score` is higher for bona fide whatever the detector's polarity.
+    """
+    runs = Finished.all_in(folder := Path(root).expanduser().resolve())
+    locate.require(benchmark, runs, f"{folder} has no benchmark")
+    run = runs[benchmark]
+    locate.require(split, run.settings.splits, f"Benchmark '{benchmark}' has no split")
+    scored = {each.name: each for each in run.settings.detectors if split in each.splits}
+    if not scored:
+        raise SpoofbenchError(f"No detector scores the {split} split of '{benchmark}'. Add one.")
+    names = _chosen(detector, list(scored), f"The {split} split was not scored by")
+    frames = []
+    for at in _chosen(condition, run.conditions(split), f"The {split} split has no condition"):
+        for name in names:
+            run.check_current(name, split, at)
+        with inside(folder):
+            clips = storage.read_table(layout.manifest(benchmark, split, at)).to_pandas()
+            if columns is not None:
+                clips = clips.filter(list(dict.fromkeys(["id", "condition", *as_list(columns)])))
+            for name in names:
+                scores = read_scores(benchmark, name, split, at)
+                task = run.settings.benchmark.all_tasks[scored[name].task]
+                oriented = bonafide_scores(scores, scored[name], task)
+                scores.insert(0, "detector", name)
+                scores["bonafide_score"] = np.nan if oriented is None else oriented
+                ours = {column: f"corpus_{column}" for column in scores if column != "id"}
+                frames.append(scores.merge(clips.rename(columns=ours), on="id"))
+    joined = pd.concat(frames, ignore_index=True)
+    # A column such as `noise_id` is in some conditions only.
+    for column in as_list(columns) or []:
+        locate.require(column, joined.columns, f"No manifest of '{benchmark}' has the column")
+    return joined
+
+
+def _chosen(given: str | Sequence[str] | None, known: list[str], lack: str) -> list[str]:
+    names = list(dict.fromkeys(as_list(given) or known))
+    for name in names:
+        locate.require(name, known, lack)
+    return names

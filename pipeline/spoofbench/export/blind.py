@@ -1,0 +1,126 @@
+"""A test set for a challenge: clips under opaque ids, and the private key that explains them."""
+
+import hmac
+import secrets
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from spoofbench.api.split import SplitReader
+from spoofbench.audio.pcm import Pcm
+from spoofbench.base import seeds
+from spoofbench.base.errors import SpoofbenchError
+from spoofbench.base.registry import FORMATS
+from spoofbench.config.exports import Export
+from spoofbench.export import folder
+from spoofbench.export.format import ExportJob
+from spoofbench.scoring.read.blind_key import SECRET, SOURCE, is_blind
+from spoofbench.scoring.read.keys import read_key
+from spoofbench.store import spreadsheet, storage
+
+# 96 bits. The letter before them keeps a spreadsheet from reading the digits as a number.
+ID_DIGITS, PREFIX = 24, "x"
+PUBLIC_COLUMNS = ["id", "sample_rate", "num_samples"]
+KEY_COLUMNS = ["id", "label", "benchmark", "split", "condition", SOURCE]
+
+
+@dataclass
+class _Mixed:
+    """The clips of several splits and conditions as one set, in the order of their opaque ids."""
+
+    parts: Sequence[SplitReader]
+    places: np.ndarray
+    """For each clip, its part and its position there."""
+    manifest_path: Path
+    sample_rate: int
+    benchmark: str = "blind"
+    split: str = "test"
+    condition: str = "all"
+    has_labels: bool = False
+
+    def __len__(self) -> int:
+        return len(self.places)
+
+    def stored_audio(self, position: int, /) -> tuple[bytes, Pcm]:
+        part, at = self.places[position]
+        return self.parts[part].stored_audio(at)
+
+
+def write_blind(parts: Sequence[SplitReader], export: Export, destination: Path, key: Path) -> int:
+    """Returns the number of clips. A key that exists gives its secret, and so the same ids."""
+    _check(parts, destination, key)
+    earlier = _earlier_key(key) if key.exists() else None
+    secret = PREFIX + secrets.token_hex(16) if earlier is None else earlier[SECRET].iloc[0]
+    clips = pd.concat([_rows(part, secret).assign(_part=at) for at, part in enumerate(parts)])
+    clips = clips.sort_values("id", ignore_index=True)
+    if earlier is None:
+        described = (name for name in clips if name not in PUBLIC_COLUMNS and name[0] != "_")
+        columns = list(dict.fromkeys([*KEY_COLUMNS, *described]))
+        # Before the audio, so that no test set exists without its key.
+        spreadsheet.write_csv(key, clips[columns].assign(**{SECRET: secret}))
+        key.chmod(0o600)
+    elif any(earlier[name].tolist() != clips[name].tolist() for name in ("id", "label")):
+        raise SpoofbenchError(
+            f"{key} is the key of other clips, samples or labels, and submissions may still need "
+            "it. Name a new key, or export the same splits and conditions."
+        )
+    destination = destination.resolve()
+    with tempfile.TemporaryDirectory() as scratch, folder.replacing(destination, None) as partial:
+        # The format is shown nothing else, so it has nothing to give away.
+        public = Path(scratch) / "manifest.parquet"
+        storage.write_table(public, pa.Table.from_pandas(clips[PUBLIC_COLUMNS]))
+        mixed = _Mixed(
+            parts, clips[["_part", "_position"]].to_numpy(), public, parts[0].sample_rate
+        )
+        FORMATS.load(export.format).write(ExportJob(mixed, export.audio_type, partial, destination))
+    return len(clips)
+
+
+def _check(parts: Sequence[SplitReader], destination: Path, key: Path) -> None:
+    for part in (part for part in parts if not part.has_labels):
+        raise SpoofbenchError(
+            f"{part.manifest_path} has no labels to make a key of. Export it without --blind."
+        )
+    if key.resolve().is_relative_to(destination.resolve()):
+        raise SpoofbenchError(
+            f"The key {key} would be handed out with {destination}. Name a file outside it."
+        )
+    folder.check_replaceable(destination.resolve())
+
+
+def _earlier_key(path: Path) -> pd.DataFrame:
+    try:
+        clips = read_key(path).clips
+    except SpoofbenchError:
+        clips = pd.DataFrame()
+    if not is_blind(clips) or SECRET not in clips:
+        raise SpoofbenchError(
+            f"{path} exists and is no key of a blind export, so it was left alone. Name a new file."
+        )
+    return clips
+
+
+def _rows(part: SplitReader, secret: str) -> pd.DataFrame:
+    """The part's columns of text, which results can be broken down by."""
+    table = storage.read_table(part.manifest_path)
+    place = part.benchmark, part.split, part.condition
+    # With the samples, so that scores for audio that has since changed name no clip.
+    named = zip(table["id"].to_pylist(), table["pcm_sha256"].to_pylist(), strict=True)
+    ids = [
+        PREFIX + hmac.digest(secret.encode(), name, "sha256").hex()[:ID_DIGITS]
+        for name in (seeds.canonical([*place, *clip]).encode() for clip in named)
+    ]
+    text = [
+        column.name
+        for column in table.schema
+        if column.type in (pa.string(), pa.large_string()) and not column.name.endswith("_sha256")
+    ]
+    rows = table.select([*text, *PUBLIC_COLUMNS[1:]]).to_pandas(use_threads=False)
+    ours = ("benchmark", "split", SOURCE, SECRET)
+    rows = rows.rename(columns={name: f"corpus_{name}" for name in ours} | {"id": SOURCE})
+    return rows.assign(id=ids, benchmark=place[0], split=place[1], _position=np.arange(len(rows)))
