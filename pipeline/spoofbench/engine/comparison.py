@@ -77,7 +77,9 @@ class Comparison:
         equal = equal_clips(before, after)
         paired = int((equal >= 0).sum())
         causes = (
-            [] if paired == len(before) == len(after) else differences(*paths, ("in A", "in B"))
+            []
+            if paired == len(before) == len(after)
+            else differences(paths[0], paths[1], ("in A", "in B"))
         )
         place = {"benchmark": sides.name, "split": sides.split, "condition": condition}
         counts = {"n_a": len(before), "n_b": len(after), "n_equal": paired}
@@ -152,7 +154,7 @@ class _Sides:
 def _described(run: Finished, renamed: Mapping[str, str], side: int) -> dict[str, Any]:
     """Detectors go by their names in the first run."""
     settings = run.settings
-    detectors = {
+    detectors: dict[str, Any] = {
         each.name: each.as_json() | {"files": run.detector_files.get(each.name, {})}
         for each in settings.detectors
     }
