@@ -3,7 +3,7 @@ BIN := $(CURDIR)/.venv/bin
 INSTALLED := .venv/installed
 export PATH := $(BIN):$(PATH)
 
-.PHONY: install compiled demo lint test test-slow test-portable test-cluster bench bench-scale
+.PHONY: install compiled demo lint test test-slow test-portable test-cluster test-latex bench bench-scale
 
 install: $(INSTALLED)
 
@@ -38,6 +38,9 @@ test-portable: install
 
 test-cluster: install
 	"$(BIN)/pytest" -m cluster
+
+test-latex: install
+	"$(BIN)/pytest" -m latex
 
 DATA ?= $(SPOOFBENCH_TEST_DATA)
 

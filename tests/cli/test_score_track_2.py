@@ -63,7 +63,8 @@ def test_the_organisers_values(score, real_data):
     assert (alone["t_eer"], alone["min_tdcf_2021"], alone["eer"]) == (None, None, None)
     assert result["ranks"]["s1"] == {"rank": 2, "rank_low": 2, "rank_high": 2}
     own = score(trials[KEY], trials, options=["--asv-scores", "s0", "--bootstrap", "0"])
-    assert round(own["min_tdcf_2021"], 6) == 0.082833
+    # From their `compute_tDCF`, with the ASV system's rate of accepted spoofs.
+    assert round(own["min_tdcf_2021"], 6) == 0.108650
 
 
 def rates(scores, sides):

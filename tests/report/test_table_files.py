@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis.strategies import text
 
-from spoofbench.report import table_files
+from spoofbench.report import latex, table_files
 from spoofbench.report.blocks import Number, Table, count
 from support.report_pages import read_csv
 
@@ -57,7 +57,7 @@ def test_markdown_keeps_labels_as_text():
 
 
 def test_latex_keeps_labels_as_text():
-    cells = [line.split(" & ")[0] for line in table_files.as_latex(TABLE).splitlines()[8:13]]
+    cells = [line.split(" & ")[0] for line in latex.as_latex(TABLE, "t").splitlines()[10:15]]
     assert cells == [
         r"\textless{}script\textgreater{}",
         "=1+1",
@@ -70,5 +70,5 @@ def test_latex_keeps_labels_as_text():
 @given(text("ab \n\\|&%$#_{}~^<>[]*`"))
 def test_no_label_breaks_a_row(label):
     assert not re.search(r"[\n|<$\\]", re.sub(r"\\.", "", table_files.markdown_text(label)))
-    unescaped = re.sub(r"\\[&%$#_{}]|\\text[a-z]+\{\}|\{[][*]\}", "", table_files.latex_text(label))
+    unescaped = re.sub(r"\\[&%$#_{}]|\\text[a-z]+\{\}|\{[][*]\}", "", latex.latex_text(label))
     assert set(unescaped) <= set("ab `")

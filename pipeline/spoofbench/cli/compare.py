@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from spoofbench.api import locate
-from spoofbench.base.errors import SpoofbenchError, notify
+from spoofbench.base.errors import SpoofbenchError, examples, notify
 from spoofbench.base.settings import SPLITS
 from spoofbench.config.scoring import check_resamples
-from spoofbench.engine.comparison import Choice, Comparison
+from spoofbench.engine.comparison import FILES, Choice, Comparison
 from spoofbench.engine.finished import Finished
 from spoofbench.scoring.evaluate.runs import NO_INTERVAL, WORSE, Change, verdicts
 from spoofbench.scoring.evaluate.screen import aligned, number, title
@@ -130,6 +130,8 @@ def _lines(result: Result) -> Iterator[str]:
     changed: dict[str, list[str]] = {}
     for each in result["settings"]:
         text = f"{each['setting']}: {_shown(each['a'])} -> {_shown(each['b'])}"
+        if each["setting"].endswith(f".{FILES}") and isinstance(each["a"], dict):
+            text = f"{each['setting']}: other content in {examples(each['a'])}"
         changed.setdefault(text, []).append(each["benchmark"])
     yield from (f"  {text} (in {', '.join(names)})" for text, names in changed.items())
     unequal = [each for each in result["samples"] if each["differences"]]

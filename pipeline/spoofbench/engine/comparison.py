@@ -20,6 +20,7 @@ from spoofbench.store import layout, storage
 from spoofbench.store.manifest_differences import differences
 
 Runs = tuple[Finished, Finished]
+FILES = "files"
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,8 @@ class Comparison:
         """One benchmark."""
         name = runs[0].settings.benchmark.name
         before, after = (_described(run, choice.detectors, at) for at, run in enumerate(runs))
-        self.settings += ({"benchmark": name, **each} for each in _changed(before, after))
+        changed = [*_changed(before, after), *_changed_files(runs, choice.detectors)]
+        self.settings += ({"benchmark": name, **each} for each in changed)
         first, second = (run.conditions(choice.split) for run in runs)
         wanted = [each for each in first if not choice.conditions or each in choice.conditions]
         pairs = list(self._detector_pairs(runs, choice)) if wanted else []
@@ -154,10 +156,7 @@ class _Sides:
 def _described(run: Finished, renamed: Mapping[str, str], side: int) -> dict[str, Any]:
     """Detectors go by their names in the first run."""
     settings = run.settings
-    detectors: dict[str, Any] = {
-        each.name: each.as_json() | {"files": run.detector_files.get(each.name, {})}
-        for each in settings.detectors
-    }
+    detectors: dict[str, Any] = {each.name: each.as_json() for each in settings.detectors}
     if renamed:
         detectors = {pair[0]: detectors.get(pair[side]) for pair in renamed.items()}
     conditions = {each.name: each.as_json() for each in settings.benchmark.conditions}
@@ -179,3 +178,13 @@ def _changed(before: Any, after: Any, path: str = "") -> Iterator[dict[str, Any]
             yield from _changed(before.get(key), after.get(key), f"{path}.{key}")
     elif before != after:
         yield {"setting": path.lstrip("."), "a": before, "b": after}
+
+
+def _changed_files(runs: Runs, renamed: Mapping[str, str]) -> Iterator[dict[str, Any]]:
+    """Scripts, weights and score files that have the same path in both runs, and other content."""
+    for name in renamed or [each.name for each in runs[0].settings.detectors]:
+        before = runs[0].detector_files.get(name, {})
+        after = runs[1].detector_files.get(renamed.get(name, name), {})
+        if paths := [path for path in before if after.get(path, before[path]) != before[path]]:
+            hashes = [{path: files[path] for path in paths} for files in (before, after)]
+            yield {"setting": f"detectors.{name}.{FILES}", "a": hashes[0], "b": hashes[1]}

@@ -1,0 +1,110 @@
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis.strategies import lists, sampled_from
+
+from spoofbench.config.load import load_config
+from spoofbench.report.blocks import Number, Table, count
+from spoofbench.report.paper import best_across, best_down, readable
+from spoofbench.report.table_files import write_table_files
+from support.report_pages import read_csv
+from support.runs import run_in_process
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("clean", "Clean"),
+        ("snr_5db", "5 dB"),
+        ("snr_m2p5db", "-2.5 dB"),
+        ("babble_snr_10db", "Babble, 10 dB"),
+        ("opus_16kbps", "Opus 16 kbit/s"),
+        ("amr_nb_12p2kbps", "AMR-NB 12.2 kbit/s"),
+        ("lowpass_4000hz_snr_5db", "Low-pass 4 kHz, 5 dB"),
+        ("snr_5db_mp3_32kbps", "SNR 5 dB, MP3 32 kbit/s"),
+        ("bandpass_300_3400hz", "Band-pass 300 to 3400 Hz"),
+        ("packet_loss_10pct_burst_3", "Packet loss 10 %, burst 3"),
+        ("reverb_300ms_drr_m6db", "Reverb 300 ms, DRR -6 dB"),
+        ("my_lab.v2", "My lab.v2"),
+    ],
+)
+def test_conditions_in_words(name, words):
+    assert readable(name) == words
+
+
+@given(lists(sampled_from(["_", "snr_", "m", "p", "5", "db", "hz", "g726", "a", ".", "-"])))
+def test_any_name_has_words(parts):
+    words = readable("".join(["1", *parts]))
+    assert words.strip()
+    assert "_" not in words
+
+
+def rate(value, better="lower"):
+    return Number(value, low=0.1, high=0.9, better=better)
+
+
+def marks(table):
+    return [[int(getattr(cell, "is_best", 0)) for cell in row] for row in table.rows]
+
+
+def test_the_best_is_marked_among_its_rivals():
+    rows = [
+        ["a", rate(0.2), rate(0.20001), rate(0.3), count(1)],
+        ["a", rate(0.3), rate(None), rate(0.1), count(2)],
+        ["b", rate(0.1, "higher"), rate(0.4, "higher"), rate(None), count(3)],
+    ]
+    table = Table([], "T", list("vwxyz"), rows)
+    assert marks(best_across(table)) == [[0, 1, 1, 0, 0], [0, 0, 0, 1, 0], [0, 0, 1, 0, 0]]
+    assert marks(best_down(table, [0])) == [[0, 1, 0, 0, 0], [0, 0, 0, 1, 0], [0, 0, 0, 0, 0]]
+
+
+def test_latex_and_markdown_are_for_people_and_csv_for_programs(tmp_path):
+    rows = [["snr_m5db", rate(0.2), rate(0.3)], ["a_b", rate(0.5), rate(0.4)], ["A_b", "", ""]]
+    table = Table([], "EER", ["Condition", "snr_5db", "other"], rows, "Lower is better.")
+    write_table_files(tmp_path, "b-eer", best_across(table))
+    latex = (tmp_path / "b-eer.tex").read_text()
+    assert r"$-$5 dB & \textbf{20.00} {[}10.00, 90.00{]} & 30.00 {[}" in latex
+    assert "\\caption{EER. Lower is better. Bold: the best of a row.}\n\\label{tab:b-eer}" in latex
+    # A detector's name is no condition, and names that would read alike stay apart.
+    assert all(name in latex for name in (r"snr\_5db", r"a\_b", r"A\_b"))
+    assert "| -5 dB | **20.00** [10.00, 90.00] |" in (tmp_path / "b-eer.md").read_text()
+    assert read_csv(tmp_path / "b-eer.csv")[0]["Condition"] == "snr_m5db"
+
+
+def compiled(tables):
+    """The text of a plain article that holds the tables, none of which may leave its page."""
+    assert shutil.which("pdflatex"), "Install texlive-latex-base and texlive-latex-recommended."
+    inputs = "".join(f"\\input{{{path}}}\\ref{{tab:{path.stem}}}\\clearpage\n" for path in tables)
+    preamble = r"\documentclass{article}\usepackage{booktabs}\begin{document}"
+    Path("paper.tex").write_text(f"{preamble}\n{inputs}\\end{{document}}\n")
+    for _ in range(2):
+        command = ["pdflatex", "-interaction=nonstopmode", "-no-shell-escape", "paper.tex"]
+        result = subprocess.run(command, capture_output=True, text=True, errors="replace")
+        assert result.returncode == 0, result.stdout[-3000:]
+    assert not re.findall(r"(?:Overfull|LaTeX Warning).*", result.stdout)
+    return subprocess.check_output(["pdftotext", "-layout", "paper.pdf", "-"], text=True)
+
+
+@pytest.mark.latex
+def test_every_table_of_the_demo_compiles_and_fits(workdir):
+    run_in_process(load_config(Path(__file__).parents[2] / "config" / "demo.yaml").as_json())
+    text = compiled(sorted(Path("results/tables").glob("*.tex")))
+    assert re.search(r"^ *\u22125 dB +\d+\.\d\d", text, re.MULTILINE)
+    assert "snr_5db" not in text.replace(" ", "_")
+
+
+@pytest.mark.latex
+def test_a_large_table_of_awkward_labels_loses_nothing(workdir):
+    labels = [r"\input{x}", "[1] 50% & $x$", "* a--b ~^#_", "<b>|é", "W" * 90, "long words " * 12]
+    rows = [
+        [labels[row % 6], *(rate((row * 30 + column) / 10_000) for column in range(30))]
+        for row in range(150)
+    ]
+    table = Table([], r"\title & 100%", ["Attack", *(labels * 5)], rows)
+    write_table_files(workdir, "large", best_across(table))
+    found = set(re.findall(r"\d+\.\d\d", compiled([Path("large.tex")])))
+    assert found >= {f"{number / 100:.2f}" for number in range(4500)}
