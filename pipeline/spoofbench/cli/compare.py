@@ -10,15 +10,17 @@ from typing import Any
 from spoofbench.api import locate
 from spoofbench.base.errors import SpoofbenchError, examples, notify
 from spoofbench.base.settings import SPLITS
-from spoofbench.config.scoring import check_resamples
+from spoofbench.config.scoring import MOST_RESAMPLES, check_resamples
 from spoofbench.engine.comparison import FILES, Choice, Comparison
 from spoofbench.engine.finished import Finished
-from spoofbench.scoring.evaluate.runs import NO_INTERVAL, WORSE, Change, verdicts
+from spoofbench.scoring.evaluate.runs import NO_INTERVAL, SAME, WORSE, Change, verdicts
 from spoofbench.scoring.evaluate.screen import aligned, number, title
 from spoofbench.store import storage
 
 # 1 is an error, and 2 is argparse's.
 REGRESSION = 3
+# With fewer, even the most extreme resample leaves more than 2.5 % for a false alarm.
+RESAMPLES_A_FIGURE = 40
 LONGEST_VALUE = 60
 Result = dict[str, Any]
 
@@ -154,9 +156,12 @@ def _lines(result: Result) -> Iterator[str]:
 def run(arguments: argparse.Namespace) -> int:
     result = _compare(arguments)
     print(json.dumps(result, allow_nan=False) if arguments.json else "\n".join(_lines(result)))
+    given = [figure["verdict"] for figure in result["figures"]]
+    needed = min(RESAMPLES_A_FIGURE * (len(given) - given.count(SAME)), MOST_RESAMPLES)
+    if WORSE in given and arguments.bootstrap < needed:
+        notify(f"Of so many figures, one may be worse by chance. Give --bootstrap {needed}.")
     if not arguments.fail_on_regression:
         return 0
-    given = [figure["verdict"] for figure in result["figures"]]
     if WORSE in given:
         notify(f"Regression: {given.count(WORSE)} of {len(given)} figures are worse.")
         return REGRESSION

@@ -26,7 +26,9 @@ _ESCAPES = {
 # The text block of the `article` class at 10 pt, which is the narrowest of the usual ones.
 PAGE_POINTS = 345
 MOST_LINES = 40
-HEADING_CHARACTERS, CELL_CHARACTERS = 12, 26
+HEADING_CHARACTERS = 12
+# Widths of a cell, tried in turn until the table fits. Three of the last always do.
+CELL_POINTS = (None, 190, 105)
 COLUMN_GAP_POINTS = 4
 # Upper bounds of a character's width in \footnotesize.
 NARROW, WIDE = " .,:;[]()'!iljtfr", "MWmw%@&+±<>=#"
@@ -71,22 +73,24 @@ def _points(character: str) -> float:
     return CAPITAL_POINTS if character.isupper() or character == "-" else POINTS
 
 
-def _box(cell: Cell, characters: int | None) -> _Box:
-    """On one line, or wrapped at `characters` and with an interval under its figure."""
+def _box(cell: Cell, points: float | None, characters: int = 80) -> _Box:
+    """On one line; or wrapped to fit `points`, with an interval under its figure."""
     if isinstance(cell, Number):
-        lines = [cell.text, cell.spread] if characters and cell.spread else [str(cell)]
+        lines = [cell.text, cell.spread] if points and cell.spread else [str(cell)]
         return _Box(lines, cell.text * cell.is_best)
-    text = one_line(cell)
-    if not characters:
-        return _Box([text])
-    longest_word = min(max(map(len, text.split()), default=0), CELL_CHARACTERS)
-    return _Box(textwrap.wrap(text, max(characters, longest_word), break_on_hyphens=False) or [""])
+    box = _Box([text := one_line(cell)])
+    characters = min(max([characters, *map(len, text.split())]), len(text), 80)
+    while points and characters:
+        box = _Box(textwrap.wrap(text, characters, break_on_hyphens=False) or [""])
+        if box.points <= points:
+            break
+        characters -= 1
+    return box
 
 
-def _grid(table: Table, compact: bool) -> list[list[_Box]]:
-    heading = [_box(name, HEADING_CHARACTERS if compact else None) for name in table.columns]
-    width = CELL_CHARACTERS if compact else None
-    return [heading, *([_box(cell, width) for cell in row] for row in table.rows)]
+def _grid(table: Table, points: float | None) -> list[list[_Box]]:
+    heading = [_box(name, points, HEADING_CHARACTERS) for name in table.columns]
+    return [heading, *([_box(cell, points) for cell in row] for row in table.rows)]
 
 
 def _column_groups(grid: Sequence[Sequence[_Box]], repeated: int) -> list[list[int]]:
@@ -108,8 +112,9 @@ def _tabulars(table: Table) -> Iterator[tuple[int, list[str]]]:
     """Parts that each fit a page: their height in lines, and their LaTeX."""
     numeric = numeric_columns(table)
     repeated = 2 if numeric[:2] == [False, False] and any(numeric) else 1
-    if len(_column_groups(grid := _grid(table, compact=False), 1)) > 1:
-        grid = _grid(table, compact=True)
+    for points in CELL_POINTS:
+        if len(_column_groups(grid := _grid(table, points), 0)) == 1:
+            break
     for columns in _column_groups(grid, repeated):
         sides = ["r" if numeric[at] else "l" for at in columns]
         heading, *rows = (

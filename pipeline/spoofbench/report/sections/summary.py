@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Literal
 
-from spoofbench.base.schema import CLEAN
+from spoofbench.base.schema import CLEAN, SPOOF
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.report.blocks import Block, Cell, Number, Table, Text, count, known
 from spoofbench.report.paper import best_down
@@ -18,6 +18,10 @@ from spoofbench.scoring.metrics.table import metric_named
 
 Audits = Mapping[str, Mapping[str, Any]]
 LAUNDERED = "Laundered (%)"
+SHORTCUT = (
+    "The shortcut baseline hears only the audit's cues, such as level and silence; on a fair test "
+    "set it is near 50 %. "
+)
 MOST_WARNINGS = 8
 MOST_PRINTED_ROWS = 20
 
@@ -88,6 +92,15 @@ def headline_table(every: Sequence[BenchmarkResults], audits: Audits) -> Table:
     if not rows:
         rows = [[name, *row] for name, audit in audits.items() for row in split_rows(audit)]
         return Table(["splits"], "Splits", ["Benchmark", *SPLIT_COLUMNS], rows)
+    baselines = [
+        (name, entry)
+        for name, audit in audits.items()
+        for entry in audit["splits"].get("test", {}).get("baselines", [])
+        if entry["target"] == SPOOF and any(row[0] == name for row in rows)
+    ]
+    for name, entry in baselines:
+        last = max(place for place, row in enumerate(rows) if row[0] == name)
+        rows.insert(last + 1, [name, *_shortcut_baseline(entry, len(overall))])
     return Table(
         ["results"],
         "Results",
@@ -106,8 +119,17 @@ def headline_table(every: Sequence[BenchmarkResults], audits: Audits) -> Table:
         "the rate is certain. ± is the standard deviation over folds. The worst is over all "
         "conditions; for an EER, its interval allows for another condition being the worst. "
         + "Laundered: only the fakes are degraded, each as suits it best. " * (LAUNDERED in overall)
+        + SHORTCUT * bool(baselines)
         + "n/a: undefined, as with one class only.",
     )
+
+
+def _shortcut_baseline(entry: Mapping[str, Any], further_columns: int) -> list[Cell]:
+    low, high = entry["interval"] or (None, None)
+    clean = Number(entry["eer"], low=low, high=high)
+    blank = [Number(None)] * (further_columns + 1)
+    label = metric_named("eer").label
+    return ["shortcut baseline", label, clean, *blank, "", count(entry["n"] + entry["n_others"])]
 
 
 def _overall_figures(every: Sequence[BenchmarkResults]) -> dict[str, tuple[Lookup, str]]:

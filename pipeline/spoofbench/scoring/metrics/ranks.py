@@ -47,7 +47,7 @@ def ranks(figures: Sequence[Figure]) -> list[Rank]:
     """Of figures that share their resamples, the lowest first.
 
     A figure's 95 % range leaves out only the ranks of those that are surely better or worse, by
-    joint intervals of its differences from all the others (as in Mogstad et al., 2024).
+    joint intervals of its differences from all the others (as in Mogstad et al., 2023).
     """
     defined = {at: figure for at, figure in enumerate(figures) if isfinite(figure.value)}
     return [
