@@ -23,6 +23,7 @@ from spoofbench.scoring.read.asv import read_asv_scores
 from spoofbench.scoring.read.join import UNKNOWN_ID, Join
 from spoofbench.scoring.read.key_layouts import subset_name
 from spoofbench.scoring.read.keys import ALL_SUBSETS, Key, keys_of, read_key_sheet, read_keys
+from spoofbench.scoring.read.members import RESAMPLING_UNIT, speakers_of
 from spoofbench.scoring.read.pairing import Pair, pair_up
 from spoofbench.scoring.read.sasv import TrialKey, lists_trials
 from spoofbench.store.sheet import is_our_parquet
@@ -119,9 +120,9 @@ def _of_clips(
     notify(f"{key.path}: ids from column {key.id_column}, labels from column {key.label_column}.")
     pairs = [first, *(system.file.read_for(key) for system in systems[1:])]
     joined = [_join(arguments, *each) for each in zip(pairs, systems, strict=True)]
-    kept = ["label", "speaker", "subset", blind_key.SOURCE, *columns]
+    kept = ["label", "speaker", RESAMPLING_UNIT, "subset", blind_key.SOURCE, *columns]
     clips = key.clips[key.clips.columns.intersection(kept)][wanted]
-    speakers = blind_key.resampled_together(clips) if is_blind else clips.get("speaker")
+    speakers, drawn = blind_key.resampled_together(clips) if is_blind else (speakers_of(clips), "")
     asv = None
     if arguments.asv_scores:
         asv = read_asv_scores(arguments.asv_scores, arguments.asv_key, _subsets(clips, subset))
@@ -130,8 +131,8 @@ def _of_clips(
         summary = summarise(clips["label"], scores, speakers, by, replace(options, asv=asv))
         if is_blind:
             summary.result["versus_clean"] = versus_clean(summary)
-            if arguments.bootstrap and not speakers.isin(clips.get("speaker", [])).any():
-                summary.result["resampled"] = "source clips"
+            if summary.result["resampled"] == "speakers":
+                summary.result["resampled"] = drawn
         summary.result.update(about)
         yield summary
 

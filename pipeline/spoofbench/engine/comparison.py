@@ -9,13 +9,14 @@ import numpy as np
 import pandas as pd
 
 from spoofbench.base.progress import with_progress
-from spoofbench.base.schema import BONAFIDE, CLEAN
+from spoofbench.base.schema import CLEAN
 from spoofbench.config.detectors import Detector
 from spoofbench.engine.finished import Finished, inside
 from spoofbench.scoring.evaluate.answers import Answers, read_answers
 from spoofbench.scoring.evaluate.runs import COMPARED_COLUMNS, Change, changes, equal_clips
 from spoofbench.scoring.evaluate.split_scorer import SplitScorer
 from spoofbench.scoring.metrics import bootstrap
+from spoofbench.scoring.read.members import read_members
 from spoofbench.store import layout, storage
 from spoofbench.store.manifest_differences import differences
 
@@ -115,9 +116,9 @@ class _Sides:
 
     def __init__(self, runs: Runs, choice: Choice) -> None:
         self.runs, self.split, self.name = runs, choice.split, runs[0].settings.benchmark.name
-        first, second = (_read(path, ["id", "label", "speaker"]) for path in self.manifests(CLEAN))
+        first, second = map(read_members, self.manifests(CLEAN))
         shared = first[first["id"].isin(second["id"])]
-        is_bonafide = (shared["label"] == BONAFIDE).to_numpy(dtype=bool)
+        is_bonafide = shared["is_bonafide"].to_numpy(dtype=bool)
         # Benchmarks get resamples of their own, since joint intervals take them side by side.
         drawn = bootstrap.draw(
             shared["speaker"], is_bonafide, choice.bootstrap, choice.seed, self.name

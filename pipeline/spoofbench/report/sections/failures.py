@@ -8,7 +8,7 @@ from itertools import chain, zip_longest
 from spoofbench.base.schema import BONAFIDE, CLEAN, LABELS, SPOOF
 from spoofbench.report.blocks import Block, Cell, Number, Sounds, Table, Text, count
 from spoofbench.report.results import BenchmarkResults, System
-from spoofbench.report.sections.listening import BYTES_PER_SAMPLE, SPECTROGRAM_BYTES, sound
+from spoofbench.report.sections.listening import sound
 from spoofbench.scoring.evaluate.evaluation import ALL
 from spoofbench.scoring.evaluate.failures import CLEAN_EER, CONFIDENT, DECLARED, DEV, FLIPS
 from spoofbench.scoring.read.figure_tables import Row, read_rows
@@ -139,21 +139,19 @@ def _sounds(
     # The detectors take turns, so that a small budget leaves each of them something.
     turns = zip_longest(*(_cards(name, rows) for name, rows in clips.items()))
     cards = list(filter(None, chain.from_iterable(turns)))
-    pair_bytes = 2 * (
-        SECONDS * BYTES_PER_SAMPLE * results.benchmark.sample_rate + SPECTROGRAM_BYTES
-    )
-    shown = cards[: int(budget_bytes / pair_bytes)]
+    shown = {}
+    for title, places in cards:
+        sounds = [sound(stored[place], SECONDS, f", {place[0]}") for place in places]
+        budget_bytes -= sum(len(each.flac) + len(each.spectrogram) for each in sounds)
+        if budget_bytes < 0:
+            break
+        shown[title] = sounds
     text = f"The first clips of those lists, up to their first {SECONDS:g} s."
     if len(shown) < len(cards):
         text += f" To keep this file small, it holds {len(shown)} of {len(cards)} such examples."
+    yield Text(text)
     if shown:
-        yield Text(text)
-        yield Sounds(
-            {
-                title: [sound(stored[place], SECONDS, f", {place[0]}") for place in places]
-                for title, places in shown
-            }
-        )
+        yield Sounds(shown)
 
 
 def _cards(name: str, rows: Sequence[Row]) -> Iterator[tuple[str, list[tuple[str, str]]]]:

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 TOTALS = ("average_eer", "pooled_eer")
 AT_DEV = ("miss_at_dev", "false_accept_at_dev")
 MARK = "†"
-MARKED = f" {MARK}: the model was trained on a part of that corpus, which may flatter it."
+MARKED = f" {MARK}: the model was trained on a part of a corpus under test, which may flatter it."
 MOST_DRAWN = 30
 
 
@@ -117,11 +117,10 @@ def leaderboard(board: Leaderboard) -> Iterator[Block]:
         yield replace(standings(board), name=["standings"])
     elif not transfers:
         return
-    for metric in board.metrics if len(board.conditions) > 1 else []:
-        if board.is_across_benchmarks:
-            yield _by_condition(board, metric)
-        if len(board.entries) > 1:
-            yield _ranks_by_condition(board, metric)
+    if board.is_across_benchmarks and len(board.conditions) > 1:
+        yield from (_by_condition(board, metric) for metric in board.metrics)
+    if len(board.entries) > 1 and len(board.conditions) > 1:
+        yield from (_ranks_by_condition(board, metric) for metric in board.metrics)
     if board.is_across_benchmarks and len(board.entries) > 1:
         yield _pairs(board)
     yield from transfers

@@ -7,10 +7,9 @@ from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from spoofbench.base.progress import with_progress
-from spoofbench.base.schema import BONAFIDE, CLEAN
+from spoofbench.base.schema import CLEAN
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.config.conditions import locked_chain
 from spoofbench.config.detectors import Detector
@@ -25,7 +24,8 @@ from spoofbench.scoring.metrics.pooling import Pool
 from spoofbench.scoring.metrics.ranks import Rank, ranks
 from spoofbench.scoring.metrics.trials import Trials
 from spoofbench.scoring.read.figure_tables import Row
-from spoofbench.store import layout, storage
+from spoofbench.scoring.read.members import read_members
+from spoofbench.store import layout
 
 Names = tuple[str, ...]
 SEPARATOR = " "
@@ -76,7 +76,7 @@ def rank_detectors(
             board.notes.append(f"'{name}' is left out: no detector has an EER on its test split.")
     if not usable:
         return board
-    clips = [_clips_of(name) for name in usable]
+    clips = [read_members(layout.manifest(name, "test", CLEAN)) for name in usable]
     pool = Pool(clips, tests[0].scoring.bootstrap, seed)
     scorers = {
         name: replace(scorer, resampling=pool.resampling(position))
@@ -84,12 +84,6 @@ def rank_detectors(
     }
     _Ranker(board, pool, scorers, covered, thresholds, {b.name: b for b in benchmarks}).run()
     return board
-
-
-def _clips_of(benchmark: str) -> pd.DataFrame:
-    manifest = layout.manifest(benchmark, "test", CLEAN)
-    clips = storage.read_table(manifest, ["id", "speaker", "label"]).to_pandas(use_threads=False)
-    return clips.assign(is_bonafide=clips["label"] == BONAFIDE)
 
 
 def _scored(scorer: SplitScorer, condition: str) -> Iterator[tuple[Entry, Detector, Answers]]:

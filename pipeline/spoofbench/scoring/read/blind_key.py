@@ -4,6 +4,7 @@ import pandas as pd
 
 from spoofbench.base.schema import BONAFIDE, UNKNOWN
 from spoofbench.scoring.metrics import bootstrap
+from spoofbench.scoring.read.members import speakers_of
 
 SOURCE, SECRET = "source_id", "secret"
 
@@ -13,11 +14,19 @@ def is_blind(clips: pd.DataFrame) -> bool:
     return {SOURCE, "condition", "benchmark"} <= set(clips.columns)
 
 
-def resampled_together(clips: pd.DataFrame) -> pd.Series:
-    """Speakers, or else source clips: the copies of one clip are not independent trials."""
-    speakers = clips.get("speaker", pd.Series(UNKNOWN, clips.index))
+def _speakers_or_sources(clips: pd.DataFrame) -> pd.Series | None:
+    """None if no speaker is named."""
+    speakers = speakers_of(clips)
+    if speakers is None or (unknown := speakers.isin([UNKNOWN, ""])).all():
+        return None
+    return speakers.mask(unknown, "clip " + clips[SOURCE])
+
+
+def resampled_together(clips: pd.DataFrame) -> tuple[pd.Series, str]:
+    """Speakers, or else source clips, and which: the copies of a clip are not independent."""
     is_bonafide = (clips["label"] == BONAFIDE).to_numpy()
-    sources = "clip " + clips[SOURCE]
-    named = speakers.mask(speakers.isin([UNKNOWN, ""]), sources)
-    fewest = min(named[side].nunique() for side in (is_bonafide, ~is_bonafide) if side.any())
-    return named if fewest >= bootstrap.FEWEST_SPEAKERS else sources
+    if (named := _speakers_or_sources(clips)) is not None:
+        counts = (named[side].nunique() for side in (is_bonafide, ~is_bonafide) if side.any())
+        if min(counts) >= bootstrap.FEWEST_SPEAKERS:
+            return named, "speakers"
+    return "clip " + clips[SOURCE], "source clips"
