@@ -115,6 +115,15 @@ def test_the_corpus_protocol_is_a_key_too_and_has_attacks(score):
         assert f"{expected:.4f}" in text
 
 
+def test_a_key_that_has_each_clip_once_serves_for_either_kind_of_file(score, capsys):
+    trials = TRIALS.assign(filename=[f"F_{n}" for n in range(240)])
+    tandem = score(trials[KEY], trials)
+    trials[["filename", "cm-score"]].to_csv("cm", index=False)
+    main(["score", "--key", "key.tsv", "--scores", "cm", "--higher-is", "bonafide", "--json"])
+    plain = json.loads(capsys.readouterr().out)
+    assert (plain["eer"], "min_a_dcf" in plain, "min_a_dcf" in tandem) == (tandem["eer"], 0, 1)
+
+
 def changed(column, value):
     return TRIALS.assign(**{column: [value, *TRIALS[column][1:]]})
 

@@ -191,7 +191,7 @@ def _summaries(arguments: argparse.Namespace, systems: list[System]) -> Iterator
         return _of_clips(arguments, read_keys(arguments.key), systems)
     sheet = read_key_sheet(arguments.key, arguments.labels)
     # A column is named only to score clips, one line each.
-    if lists_trials(sheet) and not arguments.score_column:
+    if lists_trials(sheet, systems[0].file.path) and not arguments.score_column:
         return _of_trials(arguments, TrialKey.of(sheet), systems)
     keys = keys_of(arguments.key, sheet, arguments.labels, arguments.key_id_column)
     return _of_clips(arguments, keys, systems)

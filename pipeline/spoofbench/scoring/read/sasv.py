@@ -14,6 +14,8 @@ from spoofbench.scoring.metrics.detection import Floats
 from spoofbench.scoring.metrics.sasv import KINDS, SPOOFED, Kinds
 from spoofbench.scoring.read.asv import AsvScores
 from spoofbench.scoring.read.join import UNKNOWN_ID, Join, KnownIds
+from spoofbench.scoring.read.score_shards import is_shards
+from spoofbench.scoring.read.score_table import read_score_table
 from spoofbench.store import grid
 from spoofbench.store.sheet import Sheet
 from spoofbench.store.table_names import AUDIO_SUFFIX, plain_name
@@ -32,11 +34,18 @@ def _columns(sheet: Sheet) -> dict[str, pa.Array]:
     return {plain_name(name): cells for name, cells in sheet.cells.items()}
 
 
-def lists_trials(key: Sheet) -> bool:
+def lists_trials(key: Sheet, scores: Path) -> bool:
+    """A key that has each clip once also serves for a file of one score a clip."""
     columns = _columns(key)
-    return {*TRIAL, "asv_label"} <= columns.keys() and (
-        key.has_header or pc.any(pc.equal(columns["asv_label"], KINDS[0])).as_py()
-    )
+    if not {*TRIAL, "asv_label"} <= columns.keys():
+        return False
+    if not (key.has_header or pc.any(pc.equal(columns["asv_label"], KINDS[0])).as_py()):
+        return False
+    clips = columns["filename"].unique()
+    if len(clips) < len(key.numbers):
+        return True
+    scored = {} if is_shards(scores) else read_score_table(scores, KnownIds(clips)).columns
+    return "sasv_score" in map(plain_name, scored)
 
 
 def _names(columns: dict[str, pa.Array]) -> pa.Array:
