@@ -17,7 +17,7 @@ _ESCAPES = {
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
     "±": r"$\pm$",
-    "†": r"\dag{}",
+    "†": r"$^\dagger$",
     # After the `\\` that ends a row, these would be read as its arguments.
     "[": "{[}",
     "]": "{]}",
@@ -166,7 +166,7 @@ def as_latex(table: Table, label: str) -> str:
             r"\centering",
             rf"\caption{{{latex_text(caption.strip())}}}",
             rf"\label{{tab:{label}{f':{number}' * (number > 1)}}}",
-            rf"\footnotesize\setlength{{\tabcolsep}}{{{COLUMN_GAP_POINTS}pt}}",
+            rf"\smallskip\footnotesize\setlength{{\tabcolsep}}{{{COLUMN_GAP_POINTS}pt}}",
             *(line for _, part in parts for line in part),
             r"\end{table}",
         ]
