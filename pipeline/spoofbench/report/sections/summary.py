@@ -3,12 +3,14 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Literal
 
-from spoofbench.base.schema import CLEAN
+from spoofbench.base.schema import CLEAN, SPOOF
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.report.blocks import Block, Cell, Number, Table, Text, count, known
+from spoofbench.report.paper import best_down
 from spoofbench.report.results import BenchmarkResults, Lookup, System
 from spoofbench.report.sections.audit import passed
 from spoofbench.report.sections.data_sheet import SPLIT_COLUMNS, split_rows
+from spoofbench.report.sections.leaderboard import Leaderboard, standings
 from spoofbench.report.sections.methods import listed, stand_ins
 from spoofbench.scoring.evaluate.evaluation import ALL
 from spoofbench.scoring.evaluate.profile import SUITE
@@ -16,15 +18,23 @@ from spoofbench.scoring.metrics.table import metric_named
 
 Audits = Mapping[str, Mapping[str, Any]]
 LAUNDERED = "Laundered (%)"
+SHORTCUT = (
+    "The shortcut baseline hears only the audit's cues, such as level and silence; on a fair test "
+    "set it is near 50 %. "
+)
 MOST_WARNINGS = 8
 MOST_PRINTED_ROWS = 20
 
 
-def summary(every: Sequence[BenchmarkResults], audits: Audits) -> Iterator[Block]:
+def summary(
+    every: Sequence[BenchmarkResults], audits: Audits, board: Leaderboard
+) -> Iterator[Block]:
     yield from _synthetic([results.benchmark for results in every])
     if not any(results.systems for results in every):
         yield Text("No detector was scored, so this report is a data sheet of the splits.")
-    yield headline_table(every, audits)
+    if board.is_across_benchmarks:
+        yield standings(board)
+    yield best_down(headline_table(every, audits), alike=[0, 2])
     warnings = [text for results in every for text in _warnings(results, audits)]
     yield from warnings[:MOST_WARNINGS]
     if len(warnings) > MOST_WARNINGS:
@@ -82,6 +92,15 @@ def headline_table(every: Sequence[BenchmarkResults], audits: Audits) -> Table:
     if not rows:
         rows = [[name, *row] for name, audit in audits.items() for row in split_rows(audit)]
         return Table(["splits"], "Splits", ["Benchmark", *SPLIT_COLUMNS], rows)
+    baselines = [
+        (name, entry)
+        for name, audit in audits.items()
+        for entry in audit["splits"].get("test", {}).get("baselines", [])
+        if entry["target"] == SPOOF and any(row[0] == name for row in rows)
+    ]
+    for name, entry in baselines:
+        last = max(place for place, row in enumerate(rows) if row[0] == name)
+        rows.insert(last + 1, [name, *_shortcut_baseline(entry, len(overall))])
     return Table(
         ["results"],
         "Results",
@@ -100,8 +119,17 @@ def headline_table(every: Sequence[BenchmarkResults], audits: Audits) -> Table:
         "the rate is certain. ± is the standard deviation over folds. The worst is over all "
         "conditions; for an EER, its interval allows for another condition being the worst. "
         + "Laundered: only the fakes are degraded, each as suits it best. " * (LAUNDERED in overall)
+        + SHORTCUT * bool(baselines)
         + "n/a: undefined, as with one class only.",
     )
+
+
+def _shortcut_baseline(entry: Mapping[str, Any], further_columns: int) -> list[Cell]:
+    low, high = entry["interval"] or (None, None)
+    clean = Number(entry["eer"], low=low, high=high)
+    blank = [Number(None)] * (further_columns + 1)
+    label = metric_named("eer").label
+    return ["shortcut baseline", label, clean, *blank, "", count(entry["n"] + entry["n_others"])]
 
 
 def _overall_figures(every: Sequence[BenchmarkResults]) -> dict[str, tuple[Lookup, str]]:
@@ -144,15 +172,22 @@ def _headline(system: System, overall: Iterable[tuple[Lookup, str]]) -> list[Cel
     ]
 
 
-def as_plain_text(every: Sequence[BenchmarkResults], audits: Audits) -> str:
-    """The headline table for a terminal."""
-    table = headline_table(every, audits)
+def _plain_lines(table: Table) -> list[str]:
     rows = [list(table.columns), *([str(cell) for cell in row] for row in table.rows)]
     shown = rows[: MOST_PRINTED_ROWS + 1]
     widths = [max(map(len, column)) for column in zip(*shown, strict=True)]
     lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in shown]
     if len(rows) > len(shown):
         lines.append(f"... and {len(rows) - len(shown)} more rows in the report.")
+    return lines
+
+
+def as_plain_text(every: Sequence[BenchmarkResults], audits: Audits, board: Leaderboard) -> str:
+    """The headline table and the leaderboard, for a terminal."""
+    lines = _plain_lines(headline_table(every, audits))
+    if board.is_across_benchmarks:
+        lines += ["", f"Clean speech of {', '.join(board.benchmarks)}.{board.mark_note()}"]
+        lines += _plain_lines(standings(board))
     if any(corpus.about.synthetic for results in every for corpus in results.benchmark.corpora):
         lines.append("The audio is synthetic: these figures say nothing about real speech.")
     warnings = [text for results in every for text in _warnings(results, audits)]

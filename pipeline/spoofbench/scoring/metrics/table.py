@@ -28,7 +28,7 @@ class Metric:
     paired: bool = True
     """Whether it is set against clean speech and other detectors. With `compute`, that also gives
     it an interval, at the cost of one call a resample."""
-    source: Literal["scores", "workflow", "decisions", "localisation"] = "scores"
+    source: Literal["scores", "workflow", "decisions", "localisation", "tandem"] = "scores"
     """What it is computed from. `workflow` means more than one set of scores."""
 
     @property
@@ -49,6 +49,8 @@ _TABLE = [
     Metric("cllr", "Cllr", "cost", "lower", paired=False),
     Metric("min_tdcf_2019", "min t-DCF 2019", "cost", "lower"),
     Metric("min_tdcf_2021", "min t-DCF 2021", "cost", "lower"),
+    Metric("min_a_dcf", "min a-DCF", "cost", "lower", source="tandem"),
+    Metric("t_eer", "t-EER", "percent", "lower", source="tandem"),
     Metric("n_bonafide", "Bona fide", "count", None, paired=False),
     Metric("n_spoof", "Spoof", "count", None, paired=False),
     _across("miss_at_dev", "Miss rate", "percent", "lower", paired=True),
@@ -56,6 +58,8 @@ _TABLE = [
     _across("eer_with_clean", "EER with the clean clips", "percent", "lower"),
     _across("mean_eer", "Mean EER", "percent", "lower"),
     _across("worst_eer", "Worst EER", "percent", "lower"),
+    _across("average_eer", "Average EER", "percent", "lower", paired=True),
+    _across("pooled_eer", "Pooled EER", "percent", "lower", paired=True),
     _across("suite_eer", "Suite mean EER", "percent", "lower", paired=True),
     _across("laundered_eer", "Laundered EER", "percent", "lower", paired=True),
     _across("laundering_share", "Share of the spoofs", "percent", None),
