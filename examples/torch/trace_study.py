@@ -159,6 +159,7 @@ def main() -> None:
     parser.add_argument("--encoder", default="microsoft/wavlm-large", help="Name or folder.")
     parser.add_argument("--draws", type=speech.positive, default=2, help="Clips an utterance.")
     parser.add_argument("--seed", type=int, default=2025)
+    parser.add_argument("--also-layer", type=int, help="Add maxw there, over 15 frames.")
     arguments = parser.parse_args()
     clips = list(open_split(arguments.benchmark, "test", "clean", columns=["speaker"]))
     speakers = sorted({clip["speaker"] for clip in clips})
@@ -176,6 +177,7 @@ def main() -> None:
     ]
     # The same steps as at the known join, for a detector that must search for it.
     chosen.insert(2, ("maxw", chosen[-1][1], 1))
+    chosen += [("maxw", arguments.also_layer, 15)] * (arguments.also_layer is not None)
     print(f"{len(dev.hosts)} dev and {len(test.hosts)} test clips a class. EER in percent.\n")
     print("| Step |", *("{}, layer {}, window {} |".format(*setting) for setting in chosen))
     print("|---" * (1 + len(chosen)) + "|")

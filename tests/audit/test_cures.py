@@ -96,3 +96,11 @@ def test_a_change_of_speaker_in_hybrids_alone(workdir):
     cured = warnings(hybrids=hybrids | prescribed(text)["hybrids"], **settings)
     assert not manifest("clean")["one_speaker"].any()
     assert not [text for text in cured if re.search("speaker|level|silence|duration", text)]
+
+
+def test_the_baseline_stands_beside_the_detectors(workdir):
+    write_classes(lambda rng: burst(rng, level=0.01), count=20)
+    command = "tail -n +2 {manifest} | cut -d, -f1 | nl | awk '{print $2, $1 % 3}' > {scores}"
+    detector = {"name": "mine", "command": command, "higher_is": "spoof"}
+    run_in_process(config_of() | {"detectors": [detector], "scoring": {"bootstrap": 20}})
+    assert re.search(r"shortcut baseline +EER +0\.00", layout.SUMMARY.read_text())

@@ -190,3 +190,19 @@ result = [trace_style.frame_scores(numpy.eye(48)[24], window, 1000).tolist() for
     for frames in with_torch(code):
         centres = np.arange(10, 1000, 20)
         assert np.average(centres, weights=frames) == pytest.approx(502.5)
+
+
+def test_each_step_of_the_study_changes_what_it_says():
+    code = """
+import trace_study
+host, donor = numpy.full(32_000, 0.1), numpy.full(64_000, 0.4)
+rng = numpy.random.default_rng(0)
+made = [trace_study.spliced(host, donor, step, rng) for step in trace_study.ladder()]
+result = [[start, clip.tolist()] for clip, start in made[:4]]
+"""
+    (start, to_the_end), (_, stretch), (_, levelled), (join, faded) = with_torch(code)
+    assert np.allclose(to_the_end[:start], 0.1) and np.allclose(to_the_end[start:], 0.4)
+    assert 4800 <= np.isclose(stretch, 0.4).sum() <= 12_800 and np.isclose(stretch[-1], 0.1)
+    assert np.allclose(levelled, 0.1)
+    # Equal power: two equal constants add up to the root of two at the fade's centre.
+    assert faded[join] == pytest.approx(0.1 * 2**0.5, rel=1e-3)
