@@ -57,7 +57,7 @@ def simulate(rng, detectors, speakers, step, resamples):
             scores = offset + (is_bonafide - 0.5) * (distance - step * detector) + noise[detector]
             unsorted = Trials(scores, is_bonafide, pool.resampling(at).units)
             trials[detector][at] = unsorted.take(np.argsort(scores))
-    return [pool.eers(each)[1] for each in trials]
+    return [pool.eers(each) for each in trials]
 
 
 def holds(figure, truth):

@@ -134,6 +134,14 @@ def test_ranks_differences_and_marks(run):
     assert 0 < worse[1] < worse[0] == pytest.approx(rows["value"].diff()["weak"])
 
 
+def test_a_benchmarks_eer_has_the_interval_of_its_own_metrics(run):
+    where = "detector == 'weak' and condition == 'clean' and metric == 'eer'"
+    here = read(run, layout.LEADERBOARD_BENCHMARKS, f"{where} and benchmark == 'three'")
+    there = read(run, layout.metrics("three"), f"{where} and versus.isna()")
+    figure = ["value", "ci_low", "ci_high"]
+    assert here[figure].to_numpy().tolist() == there[figure].to_numpy().tolist()
+
+
 def dev_threshold():
     dev = SCORES.query("split == 'dev' and condition == 'clean'")
     accepted, passed, thresholds = roc_curve(dev["real"], dev["strong"], drop_intermediate=False)

@@ -79,7 +79,7 @@ def test_each_resample_equals_a_direct_computation():
         at: Trials(each, real, pool.resampling(at).units).take(np.argsort(each))
         for at, each in enumerate(scores)
     }
-    found = pool.eers(trials)[1]
+    found = pool.eers(trials)
     for resample in range(20):
         counts = [draws(pool, at)[resample].astype(int) for at in trials]
         drawn = [

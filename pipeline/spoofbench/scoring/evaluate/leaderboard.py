@@ -15,7 +15,7 @@ from spoofbench.config.conditions import locked_chain
 from spoofbench.config.detectors import Detector
 from spoofbench.config.overlap import overlap_warnings
 from spoofbench.corpora.published import Published
-from spoofbench.scoring.evaluate.answers import Answers, read_answers
+from spoofbench.scoring.evaluate.answers import Answers, Clips, read_answers
 from spoofbench.scoring.evaluate.condition import Thresholds
 from spoofbench.scoring.evaluate.split_scorer import SplitScorer
 from spoofbench.scoring.metrics.bootstrap import Figure, difference
@@ -68,7 +68,7 @@ def rank_detectors(
     usable, covered = {}, defaultdict[Entry, Names](tuple)
     for scorer in tests:
         name = scorer.benchmark.name
-        for entry, _, answers in _scored(scorer, CLEAN):
+        for entry, _, answers in _scored(scorer, scorer.clips(CLEAN)):
             if answers.trials and answers.trials.ranking().has_both_classes:
                 usable[name] = scorer
                 covered[entry] += (name,)
@@ -78,16 +78,11 @@ def rank_detectors(
         return board
     clips = [read_members(layout.manifest(name, "test", CLEAN)) for name in usable]
     pool = Pool(clips, tests[0].scoring.bootstrap, seed)
-    scorers = {
-        name: replace(scorer, resampling=pool.resampling(position))
-        for position, (name, scorer) in enumerate(usable.items())
-    }
-    _Ranker(board, pool, scorers, covered, thresholds, {b.name: b for b in benchmarks}).run()
+    _Ranker(board, pool, usable, covered, thresholds, {b.name: b for b in benchmarks}).run()
     return board
 
 
-def _scored(scorer: SplitScorer, condition: str) -> Iterator[tuple[Entry, Detector, Answers]]:
-    clips = scorer.clips(condition)
+def _scored(scorer: SplitScorer, clips: Clips) -> Iterator[tuple[Entry, Detector, Answers]]:
     for detector in scorer.detectors:
         for answers in read_answers(clips, detector, scorer.scoring):
             if answers.is_of_whole_model:
@@ -156,19 +151,19 @@ class _Ranker:
     def _totals(
         self, entries: list[Entry], names: Names, condition: str
     ) -> dict[Entry, dict[str, Figure]]:
-        found = {name: _scored(self._only(name, entries), condition) for name in names}
         trials: dict[Entry, dict[int, Trials]] = {entry: {} for entry in entries}
-        for name, scored in found.items():
-            for entry, detector, answers in scored:
+        for name in names:
+            scorer, position = self._only(name, entries), list(self.scorers).index(name)
+            clips = scorer.clips(condition)
+            units = self.pool.resampling(position).units[clips.in_clean]
+            for entry, detector, answers in _scored(scorer, clips):
                 if entry in trials and answers.trials:
-                    trials[entry][list(self.scorers).index(name)] = answers.trials
+                    trials[entry][position] = replace(answers.trials, units=units[answers.rows])
                     self._add_benchmark(entry, detector, answers, name, condition)
         totals = {}
         for entry, parts in trials.items():
             if len(parts) == len(names):
-                each, totals[entry] = self.pool.eers(parts)
-                for name, figure in zip(names, each.values(), strict=True):
-                    self._add_figure(entry, name, condition, "eer", figure)
+                totals[entry] = self.pool.eers(parts)
                 if self.scorers[names[0]].scoring.eer_variants:
                     totals[entry] |= self._as_organisers(parts)
         return totals
@@ -193,7 +188,7 @@ class _Ranker:
     def _add_benchmark(
         self, entry: Entry, detector: Detector, answers: Answers, name: str, condition: str
     ) -> None:
-        """Whether it knows the corpus, and its errors at each dev threshold of the same model."""
+        """Its EER and its errors at each dev threshold, under the resamples of `metrics.csv`."""
         assert answers.trials
         if is_own_data(detector, self.benchmarks.get(answers.trained_on), self.benchmarks[name]):
             self.own_data.add((entry, name))
@@ -202,6 +197,8 @@ class _Ranker:
                 f"'{detector.name}' left clips of '{name}' unscored, so it is ranked on fewer."
             )
         weights = self.scorers[name].resampling.weights
+        eer = answers.trials.ranking().eer(weights, len(answers.rows))
+        self._add_figure(entry, name, condition, "eer", eer)
         for source, thresholds in self.thresholds.items():
             at_dev = thresholds.get((detector.name, answers.trained_on, ""))
             if at_dev and at_dev.clip is not None:

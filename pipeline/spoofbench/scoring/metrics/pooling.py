@@ -58,8 +58,8 @@ class Pool:
         whole = Trials(scores, is_bonafide, np.concatenate(units))
         return whole.take(np.argsort(scores, kind="stable"))
 
-    def eers(self, trials: dict[int, Trials]) -> tuple[dict[int, Figure], dict[str, Figure]]:
-        """Each set's EER; and their unweighted mean, and the EER of all trials together."""
+    def eers(self, trials: dict[int, Trials]) -> dict[str, Figure]:
+        """The unweighted mean of the sets' EERs, and the EER of all trials together."""
         each = {
             at: part.ranking().eer(self.resampling(at).weights, len(part.scores))
             for at, part in trials.items()
@@ -67,7 +67,7 @@ class Pool:
         n = sum(figure.n for figure in each.values())
         average = replace(combine(list(each.values()), lambda rows: rows.mean(axis=0)), n=n)
         pooled = self.joined(trials).ranking().eer(self._weights, n) if len(each) > 1 else average
-        return each, {"average_eer": average, "pooled_eer": pooled}
+        return {"average_eer": average, "pooled_eer": pooled}
 
 
 def _is_bonafide(clips: pd.DataFrame) -> NDArray[np.bool_]:
