@@ -175,7 +175,7 @@ def test_noise_types_are_compared_on_the_same_clips(root):
 def test_the_page_draws_the_profile_and_names_the_picks(root, figure):
     text = Page(root / "results/report.html").text
     assert "Robustness profile: own" in text and "EER against STOI" in text
-    assert f"mild ({100 * figure('laundering_share', condition='mild').value:.0f} %)" in text
+    assert f"Mild ({100 * figure('laundering_share', condition='mild').value:.0f} %)" in text
     assert "own mean (%)" in (root / "results/summary.txt").read_text()
 
 
