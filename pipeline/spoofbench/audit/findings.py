@@ -1,68 +1,71 @@
 """The audit's figures as sentences: what is wrong, and what to do about it."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
 
-from spoofbench.audit.shortcuts import CUE_NAMES
+from spoofbench.audit.leaks import Entry, Finding, finding, leak_findings
 from spoofbench.audit.snr import TOLERANCE_DB
 from spoofbench.base.errors import examples
-from spoofbench.base.schema import LABELS, SPOOF, UNKNOWN
+from spoofbench.base.schema import LABELS, UNKNOWN
+from spoofbench.config.benchmark import Benchmark
 from spoofbench.store.bank import SHARED_POOL
 
 # Past this share of one class, accuracy says more about the split than about the detector.
 IMBALANCED_SHARE = 0.8
 BANK_NAMES = {"noise": "noise", "impulse_responses": "impulse response"}
+HYBRID_UNITS = (
+    "A splice can have several speakers. Intervals resample the speaker of its first human "
+    "segment, or of its first segment if none is human. Where a class has under five voices, they "
+    "are no sample of voices, and the source recording is resampled: the interval then holds for "
+    "those voices only."
+)
+KEEP_APART = {
+    "speakers": "'split_by_speaker' keeps them apart, where every class has enough speakers.",
+    "recordings": "Remove them from one split.",
+}
+KEEP_BANK_APART = "'divide: hash' on the bank keeps them apart, given two of each category."
 SHARED_THINGS = {
     "speakers": "speakers",
     "recordings": "recordings",
     **{bank: f"{name} recordings" for bank, name in BANK_NAMES.items()},
 }
 
-Entry = Mapping[str, Any]
-Finding = dict[str, str]
 
-
-def list_findings(audit: Entry) -> list[Finding]:
+def list_findings(audit: Entry, benchmark: Benchmark) -> list[Finding]:
     """Each has a `kind` (`warning` or `info`), a `topic` and a `text`; warnings come first."""
-    findings = []
+    findings: list[Finding] = []
     for split, found in audit["splits"].items():
-        findings += [*_shortcuts(split, found), *_snr(split, found), *_contents(split, found)]
-    findings += [*_overlaps(audit), *_banks(audit)]
-    if count := audit["excluded"]["count"]:
+        findings += leak_findings(split, found, benchmark)
+        findings += [*_snr(split, found), *_contents(split, found)]
+    findings += [*_overlaps(audit), *_banks(audit), *_excluded(audit["excluded"])]
+    if benchmark.hybrids:
+        findings.append(finding("info", "resampling", HYBRID_UNITS))
+    return sorted(findings, key=lambda each: each["kind"] != "warning")
+
+
+def _excluded(excluded: Entry) -> Iterator[Finding]:
+    short = excluded["too_short"]
+    if count := excluded["count"] - sum(short.values()):
         text = f"{count:,} clip(s) were excluded, and no figure includes them."
-        findings.append(_finding("warning", "excluded", text))
-    return sorted(findings, key=lambda finding: finding["kind"] != "warning")
-
-
-def _finding(kind: str, topic: str, text: str) -> Finding:
-    return {"kind": kind, "topic": topic, "text": text}
+        yield finding("warning", "excluded", text)
+    if short:
+        counts = examples((f"{count:,} {name}" for name, count in short.items()), 20)
+        yield finding(
+            "info",
+            "too_short",
+            f"'prepare' left out the clips that are too short for its excerpt: {counts}. Padding "
+            "them would mark the class that has more. Lower 'seconds' there to keep more.",
+        )
 
 
 def _some(ids: list[str], count: int) -> str:
     return ", ".join(ids[:3]) + (f" and {count - 3:,} more" if count > 3 else "")
 
 
-def _shortcuts(split: str, found: Entry) -> Iterator[Finding]:
-    leaks = [entry for entry in found["shortcuts"] if entry["verdict"] == "leak"]
-    for target in dict.fromkeys(entry["target"] for entry in leaks):
-        cues = ", ".join(
-            f"{CUE_NAMES[entry['cue']]} ({100 * entry['eer']:.1f} % EER)"
-            for entry in leaks
-            if entry["target"] == target
-        )
-        what = "the label" if target == SPOOF else f"the class '{target}'"
-        yield _finding(
-            "warning",
-            "shortcut",
-            f"In {split}, a detector could tell {what} from one cue alone: {cues}.",
-        )
-
-
 def _snr(split: str, found: Entry) -> Iterator[Finding]:
     checks = found["snr"]
     if missing := [check for check in checks if check["missed"]]:
         worst = max(missing, key=lambda check: check["missed"])
-        yield _finding(
+        yield finding(
             "warning",
             "snr",
             f"In {split}, clips miss the requested SNR by more than {TOLERANCE_DB} dB in "
@@ -72,7 +75,7 @@ def _snr(split: str, found: Entry) -> Iterator[Finding]:
         )
     if gaps := [check["gap_db"] for check in checks if check["confounded"]]:
         gap = max(gaps, key=abs)
-        yield _finding(
+        yield finding(
             "warning",
             "active_snr",
             f"In {split}, at the same requested SNR, active speech stands up to {abs(gap):.1f} dB "
@@ -85,15 +88,15 @@ def _contents(split: str, found: Entry) -> Iterator[Finding]:
     counts = found["balance"].get("label", {})
     labels = {label: counts[label] for label in LABELS if label in counts}
     if not found["clips"]:
-        yield _finding("warning", "balance", f"The {split} split has no clips.")
+        yield finding("warning", "balance", f"The {split} split has no clips.")
     elif set(counts) <= {UNKNOWN}:
         text = f"The {split} split has no labels, so it has no EER and no cue can give one away."
-        yield _finding("info", "balance", text)
+        yield finding("info", "balance", text)
     elif len(labels) == 1:
         text = f"The {split} split has one class only ({examples(labels)}), so it has no EER."
-        yield _finding("warning" if split == "test" else "info", "balance", text)
+        yield finding("warning" if split == "test" else "info", "balance", text)
     elif (share := max(labels.values()) / sum(labels.values())) > IMBALANCED_SHARE:
-        yield _finding(
+        yield finding(
             "info",
             "balance",
             f"In {split}, always answering '{max(labels, key=labels.__getitem__)}' is "
@@ -103,11 +106,11 @@ def _contents(split: str, found: Entry) -> Iterator[Finding]:
     if repeats["conflicts"]:
         clips = _some(repeats["conflict_examples"], repeats["conflicts"])
         text = f"In {split}, the same recording has both labels: {clips}."
-        yield _finding("warning", "repeats", text)
+        yield finding("warning", "repeats", text)
     if repeats["count"] > repeats["conflicts"]:
         clips = _some(repeats["examples"], repeats["count"])
         text = f"In {split}, {repeats['count']:,} clips have a recording in common: {clips}."
-        yield _finding("info", "repeats", text)
+        yield finding("info", "repeats", text)
 
 
 def _overlaps(audit: Entry) -> Iterator[Finding]:
@@ -119,11 +122,12 @@ def _overlaps(audit: Entry) -> Iterator[Finding]:
         harmless = (kind == "speakers" and "train" not in splits) or (
             kind in BANK_NAMES and "train" not in audit["splits"]
         )
-        yield _finding(
+        yield finding(
             "info" if harmless else "warning",
             f"shared_{kind}",
             f"{overlap['count']:,} of the {overlap['of']:,} {SHARED_THINGS[kind]} in {splits[1]} "
-            f"are in {splits[0]} too: {_some(overlap['examples'], overlap['count'])}.",
+            f"are in {splits[0]} too: {_some(overlap['examples'], overlap['count'])}."
+            + ("" if harmless else f" {KEEP_APART.get(kind, KEEP_BANK_APART)}"),
         )
 
 
@@ -132,14 +136,14 @@ def _banks(audit: Entry) -> Iterator[Finding]:
         if bank["pools"][SHARED_POOL]:
             trains = "train" in audit["splits"]
             state = "is shared between training and test" if trains else "serves whole for testing"
-            yield _finding(
+            yield finding(
                 "warning" if trains else "info",
                 f"shared_{name}",
                 f"The {BANK_NAMES[name]} bank {state}: a detector trained with it has heard the "
                 "test recordings.",
             )
         if twins := bank["in_both_pools"]:
-            yield _finding(
+            yield finding(
                 "warning",
                 f"shared_{name}",
                 f"The {BANK_NAMES[name]} bank has the same samples in its test and training "

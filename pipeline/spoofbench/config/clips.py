@@ -32,6 +32,23 @@ Limit = Annotated[
 ]
 
 
+class SplitBy(Settings):
+    column: str = Field(description="No two splits share one of its values.")
+    train: PositiveFloat | None = Field(None, description="This split's share of the values.")
+    dev: PositiveFloat | None = Field(None, description="This split's share of the values.")
+    test: PositiveFloat | None = Field(None, description="This split's share of the values.")
+
+    @property
+    def shares(self) -> dict[Split, float]:
+        return {split: share for split in SPLITS if (share := getattr(self, split))}
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if not self.shares:
+            raise ValueError("give the shares too, as in '{column: text, train: 0.8, test: 0.2}'.")
+        return self
+
+
 class Clip(Settings):
     seconds: float = Field(ge=0.01, le=MAX_CLIP_SECONDS, description="The length of every clip.")
     crop: Literal["speech", "start", "error"] = Field(
@@ -120,6 +137,19 @@ class Hybrids(Settings):
     )
     splice_controls: bool = Field(
         True, description="`false` leaves controls uncut, as in HAD: a join then tells the class."
+    )
+    control_speakers: Literal["same", "matched"] = Field(
+        "same",
+        description="A control keeps to one speaker where it can, or changes speaker wherever a "
+        "hybrid in its place would.",
+    )
+    ends: Literal["quiet", "speech"] = Field(
+        "quiet", description="Where a spliced clip starts and ends. `prepare: fair` sets `speech`."
+    )
+    whole_level: bool = Field(
+        False,
+        description="Give each finished clip no offset, and an RMS of `level_dbfs`. "
+        "`prepare: fair` sets it.",
     )
     seconds: tuple[PositiveFloat, PositiveFloat] = Field(
         (2.0, 3.0), description="Every spliced clip's length is drawn from this range."

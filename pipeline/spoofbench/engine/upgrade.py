@@ -32,7 +32,7 @@ OldJob = dict[str, Any]
 # The stages after these are cheap, and run again.
 TAKEN_OVER = (
     *("download", "unpack", "index", "ingest", "check", "bank", "donors", "splice", "render"),
-    *("features", "manifest", "train", "detect", "import_scores", "measure"),
+    *("features", "manifest", "train", "detect", "import_scores"),
 )
 UNREAD_KEYS = ("benchmarks", "splits", "resources", "timeout_seconds", "threshold", "higher_is")
 TRAINING_KEYS = ("builtin", "train", "train_conditions", "classes", "conda", "container")

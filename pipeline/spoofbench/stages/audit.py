@@ -10,20 +10,26 @@ import pandas as pd
 import pyarrow as pa
 
 from spoofbench.audit import overlap
+from spoofbench.audit.baseline import shortcut_baselines
 from spoofbench.audit.contents import BALANCE_COLUMNS, describe_split, known_values
 from spoofbench.audit.findings import list_findings
+from spoofbench.audit.formats import compare_formats
 from spoofbench.audit.shortcuts import find_shortcuts
 from spoofbench.audit.snr import SNR_COLUMNS, check_snr
 from spoofbench.base.errors import SpoofbenchError, examples
-from spoofbench.base.schema import CLEAN
+from spoofbench.base.schema import BONAFIDE, CLEAN, FORMAT_COLUMNS, RESAMPLING_UNIT, SPOOF, UNKNOWN
 from spoofbench.base.settings import SPLITS
+from spoofbench.clips.preparation import TOO_SHORT
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.config.conditions import Condition
 from spoofbench.degrade.noise import AdditiveNoise
 from spoofbench.stages.settings.results import AuditSettings
 from spoofbench.store import layout, storage
 
-CLIP_COLUMNS = ("id", "speaker", "joins", "pcm_sha256", "source_sha256", *BALANCE_COLUMNS)
+CLIP_COLUMNS = (
+    *("id", "speaker", RESAMPLING_UNIT, "joins", "one_speaker", "num_samples", "source_samples"),
+    *("pcm_sha256", "source_sha256", *BALANCE_COLUMNS, *FORMAT_COLUMNS),
+)
 # The manifest columns that name a recording of each bank.
 DRAWN_FROM = {"noise": r"(second_)?noise_id(_\d+)?", "impulse_responses": r"reverb_id(_\d+)?"}
 
@@ -39,9 +45,14 @@ def run(settings: AuditSettings) -> None:
     for split in (split for split in SPLITS if split in settings.splits):
         task_columns = [task.column for task in benchmark.tasks]
         clips = _measured_clips(benchmark.name, split, task_columns)
+        if benchmark.clip:
+            clips["padded_share"] = (1 - clips["source_samples"] / clips["num_samples"]).clip(0)
         found[split] = {
             **describe_split(clips, task_columns),
             "shortcuts": find_shortcuts(clips),
+            "baselines": shortcut_baselines(clips),
+            "formats": compare_formats(clips),
+            "conditions": _degraded_checks(benchmark, split, clips),
             "snr": _snr_checks(benchmark, split),
         }
         identities["speakers"][split] = overlap.speakers(clips)
@@ -67,7 +78,9 @@ def run(settings: AuditSettings) -> None:
         },
         **_exclusions(benchmark.name),
     }
-    storage.write_json(layout.audit(benchmark.name), {**audit, "findings": list_findings(audit)})
+    storage.write_json(
+        layout.audit(benchmark.name), {**audit, "findings": list_findings(audit, benchmark)}
+    )
 
 
 def _column_names(manifest: Path) -> list[str]:
@@ -93,6 +106,24 @@ def _measured_clips(benchmark: str, split: str, further_columns: list[str]) -> p
             "Delete that folder and run the workflow again."
         )
     return clips.assign(**measured.drop(columns="id").iloc[rows].reset_index(drop=True))
+
+
+def _degraded_checks(benchmark: Benchmark, split: str, clips: pd.DataFrame) -> list[dict[str, Any]]:
+    """The label against the cues, on each degraded condition's sample."""
+    names = [condition.name for condition in benchmark.conditions_of(split) if condition.chain]
+    labelled = clips.filter(["id", "label", "speaker", RESAMPLING_UNIT])
+    checks = []
+    for name in names:
+        measured = storage.read_table(layout.sample_measurements(benchmark.name, split, name))
+        if len(sample := labelled.merge(measured.to_pandas(), on="id")):
+            checks.append(
+                {
+                    "condition": name,
+                    "shortcuts": find_shortcuts(sample, len(names)),
+                    "baselines": shortcut_baselines(sample, len(names)),
+                }
+            )
+    return checks
 
 
 def _spliced_from(benchmark: str, split: str) -> pd.DataFrame:
@@ -131,10 +162,27 @@ def _drawn(benchmark: Benchmark, split: str, bank: str) -> set[str]:
     return ids
 
 
+def _too_short(benchmark: str, excluded: list[dict[str, str]]) -> dict[str, int]:
+    """How many clips `prepare` left out, of bona fide speech and of each attack."""
+    short = [clip for clip in excluded if clip["reason"].startswith(TOO_SHORT)]
+    if not short:
+        return {}
+    index = _read(layout.index(benchmark), ["id", "split", "label", "attack"])
+    clips = index.merge(pd.DataFrame(short), on=["id", "split"])
+    labels = clips["label"].map({BONAFIDE: "bona fide", SPOOF: SPOOF}).fillna("unlabelled")
+    names = clips["attack"].where((labels == SPOOF) & (clips["attack"] != UNKNOWN), labels)
+    return names.value_counts().sort_index().to_dict()
+
+
 def _exclusions(benchmark: str) -> dict[str, Any]:
     stored = storage.read_json(layout.exclusions(benchmark))
     by_split = Counter(clip["split"] for clip in stored["excluded"])
     return {
-        "excluded": {"count": by_split.total(), "by_split": by_split, "clips": stored["excluded"]},
+        "excluded": {
+            "count": by_split.total(),
+            "by_split": by_split,
+            "too_short": _too_short(benchmark, stored["excluded"]),
+            "clips": stored["excluded"],
+        },
         "notes": stored["notes"],
     }

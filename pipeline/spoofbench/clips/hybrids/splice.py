@@ -6,7 +6,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from spoofbench.audio.pcm import FULL_SCALE, Pcm, active_power, power_ratio, quantise
+from spoofbench.audio.pcm import (
+    FULL_SCALE,
+    Pcm,
+    active_power,
+    energy,
+    frame_length,
+    power_ratio,
+    quantise,
+)
 
 # A cut's audibility is judged by the energy within this distance of it.
 CUT_SECONDS = 0.01
@@ -14,6 +22,8 @@ CUT_SECONDS = 0.01
 FULLNESS = 0.4
 # The quietest few are drawn from, so that a donor does not always give the same stretch.
 CHOICES = 3
+# A frame is speech with this fraction of its stretch's mean energy.
+SOUNDING_RATIO = 10
 
 
 @dataclass(frozen=True)
@@ -32,21 +42,28 @@ def quiet_offset(
     margin: int,
     sample_rate: int,
     rng: np.random.Generator,
+    sounding: Sequence[int] = (),
 ) -> int:
     """Where to take `length` samples so that they hold speech and are quiet at each of `cuts`.
 
-    `margin` samples are kept free on both sides, for the fades.
+    `margin` samples are kept free on both sides, for the fades. If it can be, the frame that starts
+    at each of `sounding` is speech.
     """
     reach = round(CUT_SECONDS * sample_rate)
     running = np.concatenate([[0], np.cumsum(source.astype(np.int64) ** 2)])
     offsets = np.arange(margin, len(source) - length - margin + 1, reach)
     held = running[offsets + length] - running[offsets]
     offsets = offsets[held >= FULLNESS * held.max()]
+    frame = min(frame_length(sample_rate), length)
+    for start in sounding:
+        edge = running[offsets + start + frame] - running[offsets + start]
+        mean = (running[offsets + length] - running[offsets]) // (length // frame)
+        offsets = offsets[loud] if (loud := edge * SOUNDING_RATIO >= mean).any() else offsets
     at_cuts = np.zeros(len(offsets), dtype=np.int64)
     for cut in cuts:
         at_cuts += running[np.minimum(offsets + cut + reach, len(source))]
         at_cuts -= running[np.maximum(offsets + cut - reach, 0)]
-    quietest = offsets[np.argsort(at_cuts, kind="stable")[:CHOICES]]
+    quietest = offsets[np.argsort(at_cuts, kind="stable")[:CHOICES]] if cuts else offsets
     return int(quietest[rng.integers(len(quietest))])
 
 
@@ -74,3 +91,13 @@ def join(
         start += piece.length
     samples, fit = quantise(signal / FULL_SCALE)
     return samples, [gain * fit for gain in gains]
+
+
+def at_whole_level(samples: Pcm, gains: list[float], level_dbfs: float) -> tuple[Pcm, list[float]]:
+    """Also without the mean that cutting leaves, which is larger in a class with more rumble."""
+    total, count = int(samples.sum(dtype=np.int64)), len(samples)
+    scale = math.sqrt(
+        power_ratio(level_dbfs) * count**2 / max(energy(samples) * count - total**2, 1)
+    )
+    scaled, fit = quantise((samples - total / count) * scale)
+    return scaled, [gain * scale * FULL_SCALE * fit for gain in gains]

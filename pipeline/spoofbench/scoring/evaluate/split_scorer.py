@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from spoofbench.base.errors import SpoofbenchError, examples, suggest
-from spoofbench.base.schema import BONAFIDE, CLEAN
+from spoofbench.base.schema import BONAFIDE, CLEAN, RESAMPLING_UNIT
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.config.detectors import Detector
 from spoofbench.config.scoring import Scoring
@@ -75,9 +75,10 @@ class SplitScorer:
         seed: int,
     ) -> "SplitScorer":
         manifest = layout.manifest(benchmark.name, split, CLEAN)
-        clean = _read(manifest, {"id", "label", "speaker", "subset"})
+        clean = _read(manifest, {"id", "label", "speaker", RESAMPLING_UNIT, "subset"})
         is_bonafide = (clean["label"] == BONAFIDE).to_numpy(dtype=bool)
-        resampling = bootstrap.draw(clean["speaker"], is_bonafide, scoring.bootstrap, seed)
+        speakers = clean.get(RESAMPLING_UNIT, clean["speaker"])
+        resampling = bootstrap.draw(speakers, is_bonafide, scoring.bootstrap, seed)
         asv = None
         if benchmark.asv_scores and split == "test":
             subsets = clean["subset"].dropna().unique() if "subset" in clean else ["eval"]
