@@ -3,7 +3,7 @@ BIN := $(CURDIR)/.venv/bin
 INSTALLED := .venv/installed
 export PATH := $(BIN):$(PATH)
 
-.PHONY: install compiled demo lint test test-slow test-portable test-cluster test-latex bench bench-scale
+.PHONY: install extras compiled demo lint test test-slow test-portable test-cluster test-latex bench bench-scale
 
 install: $(INSTALLED)
 
@@ -13,10 +13,16 @@ $(INSTALLED): requirements.txt pyproject.toml
 	"$(BIN)/pip" install --quiet --no-deps --no-build-isolation --editable .
 	touch $@
 
+extras: .venv/extras
+
+.venv/extras: requirements-extras.txt $(INSTALLED)
+	"$(BIN)/pip" install --quiet --constraint requirements.txt --requirement $<
+	touch $@
+
 demo: install
 	"$(BIN)/snakemake" --cores 16 --configfile config/demo.yaml
 
-lint: install
+lint: extras
 	"$(BIN)/ruff" check .
 	"$(BIN)/ruff" format --check .
 	"$(BIN)/snakefmt" --check Snakefile workflow
@@ -30,7 +36,7 @@ compiled: install
 test: lint compiled
 	OMP_NUM_THREADS=1 "$(BIN)/pytest" --numprocesses auto --maxprocesses 8 --dist loadfile
 
-test-slow: compiled
+test-slow: extras compiled
 	"$(BIN)/pytest" -m slow --numprocesses auto --maxprocesses 8
 
 test-portable: install

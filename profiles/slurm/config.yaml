@@ -24,6 +24,7 @@ groups:
   extract: extract
   manifest: manifest
   measure: measure
+  measure_sample: measure_sample
   stoi: stoi
   import_scores: import_scores
 group-components:
@@ -33,5 +34,6 @@ group-components:
   extract: 16
   manifest: 16
   measure: 16
+  measure_sample: 16
   stoi: 16
   import_scores: 16

@@ -69,7 +69,7 @@ def test_a_detector_is_rescored_by_content_alone():
 
 def test_figures_catch_up_with_a_partial_run():
     run_in_process(CONFIG | {"seed": 2}, ["splits"])
-    assert rerun(seed=2) == {"detect", "metrics"}
+    assert rerun(seed=2) == {"detect", "stoi", "quality", "metrics"}
 
 
 def test_a_commands_own_log_rescores_nothing():

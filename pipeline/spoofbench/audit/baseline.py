@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 
 from spoofbench.audit.shortcuts import chance_floor, contrasts_of, cues_in, verdict_of
 from spoofbench.base import seeds
-from spoofbench.base.schema import BONAFIDE, RESAMPLING_UNIT, SPOOF, UNKNOWN
+from spoofbench.base.schema import BONAFIDE, SPOOF, UNKNOWN
 from spoofbench.scoring.evaluate.summary import score_arrays
+from spoofbench.scoring.read.members import speakers_of
 
 FOLDS = 5
 FEWEST_CLIPS, MOST_CLIPS = 20, 2500
@@ -34,7 +35,7 @@ def _baseline(clips: pd.DataFrame, inside: Mask, outside: Mask, trials: int) -> 
     chosen = [rng.permutation(np.flatnonzero(side))[:MOST_CLIPS] for side in (inside, outside)]
     rows = np.sort(np.concatenate(chosen))
     sample, truth = clips.iloc[rows], inside[rows]
-    speakers = sample.get(RESAMPLING_UNIT, sample.get("speaker"))
+    speakers = speakers_of(sample)
     groups, by_speaker = _groups(speakers, truth)
     cues = cues_in(sample)
     scores = held_out_scores(sample[cues].fillna(0).to_numpy(np.float64), truth, groups, rng)

@@ -18,6 +18,7 @@ from spoofbench.scoring.metrics import bootstrap
 from spoofbench.scoring.metrics.table import EER_VARIANTS, Metric, requested
 from spoofbench.scoring.read.asv import AsvScores, read_asv_scores
 from spoofbench.scoring.read.key_layouts import subset_name
+from spoofbench.scoring.read.members import speakers_of
 from spoofbench.store import layout, storage
 
 AUTOMATIC_SLICES = (PATTERN, "noise_category")
@@ -77,8 +78,7 @@ class SplitScorer:
         manifest = layout.manifest(benchmark.name, split, CLEAN)
         clean = _read(manifest, {"id", "label", "speaker", RESAMPLING_UNIT, "subset"})
         is_bonafide = (clean["label"] == BONAFIDE).to_numpy(dtype=bool)
-        speakers = clean.get(RESAMPLING_UNIT, clean["speaker"])
-        resampling = bootstrap.draw(speakers, is_bonafide, scoring.bootstrap, seed)
+        resampling = bootstrap.draw(speakers_of(clean), is_bonafide, scoring.bootstrap, seed)
         asv = None
         if benchmark.asv_scores and split == "test":
             subsets = clean["subset"].dropna().unique() if "subset" in clean else ["eval"]

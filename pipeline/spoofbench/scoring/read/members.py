@@ -4,11 +4,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from spoofbench.base.schema import BONAFIDE
+from spoofbench.base.schema import BONAFIDE, RESAMPLING_UNIT
 from spoofbench.store import storage
-
-# Hybrids have this column, as a splice can have several speakers.
-RESAMPLING_UNIT = "resampling_unit"
 
 
 def speakers_of(clips: pd.DataFrame) -> pd.Series | None:
