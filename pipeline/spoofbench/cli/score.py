@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from spoofbench.base.errors import SpoofbenchError, notify, suggest
-from spoofbench.base.schema import BONAFIDE, LABELS, label_of
+from spoofbench.base.schema import BONAFIDE, LABELS, RESAMPLING_UNIT, label_of
 from spoofbench.cli.score_systems import System, systems_of
 from spoofbench.scoring.evaluate.screen import as_text
 from spoofbench.scoring.evaluate.screen_systems import systems_as_text
@@ -23,7 +23,7 @@ from spoofbench.scoring.read.asv import read_asv_scores
 from spoofbench.scoring.read.join import UNKNOWN_ID, Join
 from spoofbench.scoring.read.key_layouts import subset_name
 from spoofbench.scoring.read.keys import ALL_SUBSETS, Key, keys_of, read_key_sheet, read_keys
-from spoofbench.scoring.read.members import RESAMPLING_UNIT, speakers_of
+from spoofbench.scoring.read.members import speakers_of
 from spoofbench.scoring.read.pairing import Pair, pair_up
 from spoofbench.scoring.read.sasv import TrialKey, lists_trials
 from spoofbench.store.sheet import is_our_parquet
