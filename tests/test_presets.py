@@ -67,6 +67,7 @@ def test_a_corpus_goes_through_download_and_ingest_to_manifests(kind, workdir):
     benchmark = {"name": "b", "corpus": {"kind": kind}}
     if is_noise:
         benchmark |= {"corpus": {"kind": "in_the_wild"}, "noise": {"kind": kind}}
+        benchmark["for_mixer"] = "noise"
     with serving() as server:
         run_in_process(on_loopback({"benchmarks": [benchmark]}, server, workdir), ["splits"])
     tables = [layout.bank("b", "noise")] if is_noise else layout.MANIFESTS.glob("b/*/clean.parquet")

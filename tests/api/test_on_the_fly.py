@@ -146,6 +146,7 @@ def test_an_unbuilt_command_condition_runs_once_per_batch(workdir):
     Path("halve.py").write_text(HALVE)
     command = {"run": f"{sys.executable} halve.py {{manifest}} {{out}}"}
     benchmark = BENCHMARK | {"conditions": [{"name": "half", "command": command}], "features": []}
+    benchmark["noise"] = None
     run_in_process({"benchmarks": [benchmark]}, ["manifests/b/train/clean.parquet"])
     train = open_split("b", "train")
     epoch = TrainingMixer("b", conditions=["clean", "half"]).epoch(train, 0)

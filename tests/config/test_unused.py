@@ -8,13 +8,33 @@ from support.runs import run_workflow
 
 COMMAND = "x {manifest} {scores}"
 TASK = {"column": "a", "classes": ["x", "y"], "fold_column": "room"}
+BENCHMARK_KEYS = ("tasks", "conditions", "for_mixer", "generators", "corpus")
+BASELINE = {"command": None, "builtin": "lfcc_gmm", "higher_is": "bonafide"}
+IMPORTED = {"command": None, "scores": "s.txt"}
+BY_COMMAND = {"command": COMMAND, "builtin": None, "scores": None, "model": None, "http": None}
+SERVICE = {"command": None, "http": {"url": "http://localhost/", "score": "s"}}
+BANK = {"for_mixer": [], "conditions": [{"noise": {"source": "white", "snr_db": 0}}]}
+FOLDER = {"kind": "folder", "path": "a", "labels": {"tts": "spoof"}}
 
 
 def config_with(keys):
-    benchmark = {key: keys[key] for key in ("tasks", "conditions") if key in keys}
+    benchmark = {key: keys[key] for key in BENCHMARK_KEYS if key in keys}
     detector = {"name": "d", "command": COMMAND, "higher_is": "spoof"}
     detector |= {key: value for key, value in keys.items() if key not in benchmark}
     return small_config(features=["logmel"], **benchmark) | {"detectors": [detector]}
+
+
+def check(keys):
+    config = parse_config(config_with(keys))
+    stop_if_unused(config, {config.benchmarks[0].name: ["dev", "test"]})
+
+
+def white(*splits):
+    return {"conditions": [{"noise": {"source": "white", "snr_db": 0}, "splits": list(splits)}]}
+
+
+def generator(**keys):
+    return {"generators": [{"name": "g", "timeout_seconds": 9, **keys}]}
 
 
 def noise(source):
@@ -34,13 +54,37 @@ def noise(source):
         ("threshold", {"threshold": 0, "output": "label"}, {"output": "score"}),
         ("fold_column", {"tasks": [TASK]}, {"tasks": [TASK | {"folds": 3}]}),
         ("talkers", noise("white"), noise(["white", "babble"])),
+        (
+            "threshold",
+            {"threshold": 0, "higher_is": None, "classes": ["fake", "real"]},
+            {"higher_is": "spoof"},
+        ),
+        (
+            "threshold",
+            {"threshold": 0, "tasks": [TASK | {"folds": 3}], "task": "a"},
+            {"task": "snr_four_class"},
+        ),
+        ("noise", BANK, {"conditions": [{"noise": {"snr_db": 0}}]}),
+        ("noise", BANK, {"for_mixer": "noise"}),
+        ("splits", white("train"), white("train", "dev")),
+        ("labels", {"corpus": FOLDER | {"columns": [], "label": "spoof"}}, {"corpus": FOLDER}),
+        ("score_column", BASELINE | {"score_column": "x"}, BY_COMMAND),
+        ("gpus", BASELINE | {"resources": {"gpus": 1}}, {"resources": {"threads": 2}}),
+        ("partition", SERVICE | {"resources": {"partition": "a"}}, BY_COMMAND),
+        ("resources", IMPORTED | {"resources": {"mem_mb": 9}}, BY_COMMAND),
+        ("timeout_seconds", IMPORTED | {"timeout_seconds": 9}, BY_COMMAND),
+        ("timeout_seconds", generator(builtin="world"), generator(piper="en_US-john-medium")),
+        (
+            "timeout_seconds",
+            {"command": None, "model": "aasist", "higher_is": "bonafide", "timeout_seconds": 9},
+            BY_COMMAND,
+        ),
     ],
 )
 def test_a_setting_stops_the_run_until_something_uses_it(key, unused, cure):
-    config = parse_config(config_with(unused))
     with pytest.raises(SpoofbenchError, match=f"nothing uses:\n.*: '{key}'.* needs"):
-        stop_if_unused(config)
-    stop_if_unused(parse_config(config_with(unused | cure)))
+        check(unused)
+    check(unused | cure)
 
 
 def test_the_workflow_stops_before_any_work(workdir):

@@ -201,6 +201,22 @@ def test_declined_clips_are_counted_beside_every_figure(workdir):
     assert "set on the clean test clips" in found.warned("set_on_test")
 
 
+@pytest.mark.parametrize("threshold", [None, 1.0])
+def test_probabilities_per_class_are_cut_on_their_log_odds_or_not_at_all(workdir, threshold):
+    real = 1 / (1 + np.exp(-CLEAN_SCORES))
+    columns = {"score_bonafide": real, "score_spoof": 1 - real}
+    detector = {"name": "tuned", "classes": ["real", "fake"], "output": "probability"}
+    scores = {("tuned", split, "clean"): columns for split in ("dev", "test")}
+    found = from_shards(CLIPS, scores, [detector | {"threshold": threshold}], {"bootstrap": 20})
+    point = found.row("threshold", "tuned", "clean", "operating_point", "declared")
+    if threshold is None:
+        assert (
+            point is None and found.row("threshold", "tuned", "clean", "operating_point", "dev").n
+        )
+    else:
+        assert found.row("real_flagged").errors == (CLEAN_SCORES[REAL & IS_TEST] < 1).sum()
+
+
 def test_fifteen_clips_without_an_error_are_warned_of(workdir):
     scores = {("tuned", "test", "clean"): {"score": REAL[:30] * 1.0}}
     found = from_shards(CLIPS[:30], scores, [{"name": "tuned", "threshold": 0.5}], {})

@@ -181,7 +181,8 @@ def test_a_published_corpus_may_repeat_one_recording_in_a_hundred(repeated, monk
 def test_folds_cannot_train_on_recorded_noise_or_be_tested_in_babble():
     def folded(source, **detector):
         conditions = [{"name": "snr_5db", "noise": {"snr_db": 5, "source": source}}]
-        b = benchmark("b", test=range(8), tasks=FOLDS, noise=NOISE, conditions=conditions)
+        noise = NOISE if source == "recorded" else None
+        b = benchmark("b", test=range(8), tasks=FOLDS, noise=noise, conditions=conditions)
         return config(b, task="folded", **detector)
 
     stops_at_planning(folded("recorded", **ON_NOISE), "All folds draw the same")

@@ -54,6 +54,7 @@ def make_corpus(folder, count=12):
 
 
 def small_config(**benchmark):
+    """Its bank of noise may go unused by `conditions`."""
     return {
         "seed": 1,
         "benchmarks": [
@@ -63,6 +64,7 @@ def small_config(**benchmark):
                 "noise": {"kind": "folder", "path": "data/noise"},
                 "clip": {"seconds": 0.8},
                 "conditions": [{"noise": {"snr_db": 10}}],
+                "for_mixer": ["noise"] if benchmark.get("noise", True) else [],
                 **benchmark,
             }
         ],

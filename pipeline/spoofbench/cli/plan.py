@@ -70,7 +70,7 @@ def run(arguments: argparse.Namespace) -> int:
     given = [arguments.configfile.resolve()] if arguments.configfile else []
     os.chdir(arguments.directory)
     study = Study(load_config(choose_config(given)))
-    stop_if_unused(study.config)
+    stop_if_unused(study.config, study.split_names)
     stop_if_defaults_moved(study)
     stop_unless_as_locked(study)
     config, plan = study.config, study.plan

@@ -35,6 +35,9 @@ class Benchmark(Settings):
     )
     noise: AnyBank | None = Field(None, description="Recorded noise.")
     impulse_responses: AnyBank | None = Field(None, description="Recorded rooms, for `reverb`.")
+    for_mixer: Annotated[list[Literal["noise", "impulse_responses"]], BeforeValidator(as_list)] = (
+        Field([], description="Banks that no condition draws from, but `TrainingMixer` does.")
+    )
 
     split_by_speaker: dict[Split, PositiveFloat] | None = Field(
         None, description="Shares of the speakers, such as `{train: 0.8, test: 0.2}`."
@@ -119,6 +122,8 @@ class Benchmark(Settings):
                 f"FLAC cannot hold the 'sample_rate' {self.sample_rate}. Above 65,535 Hz, give a "
                 "multiple of 10."
             )
+        if lacking := [name for name in self.for_mixer if name not in self.banks]:
+            raise ValueError(f"'for_mixer' names '{lacking[0]}', which is not given. Add it.")
         if self.hybrids and not self.classes:
             raise ValueError("'hybrids' needs 'classes', to say which spoofs are of which kind.")
         for feature in self.features:

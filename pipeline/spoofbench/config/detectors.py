@@ -45,6 +45,8 @@ class Detector(Settings):
         | {"threshold", "higher_is", "train_on", "train_conditions", "features", "inputs"}
     )
     """Keys that cannot change the stored scores, or do so only through the content of a file."""
+    unread: ClassVar[frozenset[str]] = frozenset()
+    """Shared keys, and keys of `resources`, that this kind has no use for."""
     is_service: ClassVar[bool] = False
     """It is called from the submitting host, each call may cost money, and it may decline clips."""
 

@@ -23,6 +23,8 @@ KEYS_OF = {
     "command": ("inputs", "conda", "container", "voice"),
     "builtin": (),
 }
+# Shared keys, and keys of `resources`, that a kind has no use for.
+UNREAD = {"piper": {"gpus"}, "command": set(), "builtin": {"gpus", "timeout_seconds"}}
 # The extra that each kind needs, and the modules that it brings.
 EXTRAS = {"piper": ("piper", ("piper", "onnx")), "builtin": ("world", ("pyworld", "pkg_resources"))}
 LIBRARIES = {"piper": ("piper-tts", "onnxruntime"), "builtin": ("pyworld",)}

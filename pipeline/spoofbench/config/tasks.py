@@ -5,7 +5,7 @@ from typing import Any, Self
 from pydantic import Field, model_validator
 
 from spoofbench.base.errors import examples
-from spoofbench.base.schema import HYBRID, LABELS, SNR_CLASSES, SPEECH_CLASSES
+from spoofbench.base.schema import BONAFIDE, HYBRID, LABELS, SNR_CLASSES, SPEECH_CLASSES
 from spoofbench.base.settings import Name, Settings, Words
 
 
@@ -63,6 +63,12 @@ SPOOF_TASK = Task(name="spoof", column="label", classes=list(LABELS))
 SNR_TASK = Task(name="snr_four_class", column="snr_class", classes=list(SNR_CLASSES))
 HSAD_TASK = Task(name="hsad", column="class_name", classes=list(SPEECH_CLASSES))
 BUILTIN_TASKS = {task.name: task for task in (SPOOF_TASK, SNR_TASK, HSAD_TASK)}
+# By a task's column, so that a user's own task on `label`, such as one with folds, has an EER too.
+BONAFIDE_CLASSES = {
+    SPOOF_TASK.column: (BONAFIDE,),
+    SNR_TASK.column: SNR_CLASSES[:2],
+    HSAD_TASK.column: SPEECH_CLASSES[:1],
+}
 
 
 def hsad_task(declared: list[str], makes_hybrids: bool) -> Task:

@@ -1,25 +1,43 @@
-"""Settings that nothing uses, and that would make a user misread the figures."""
+"""Settings that nothing uses. A user would believe that they had taken effect."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Set
 
-from spoofbench.base.errors import SpoofbenchError
+from spoofbench.base.errors import SpoofbenchError, examples
 from spoofbench.base.schema import CLEAN
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.config.detectors import Detector
+from spoofbench.config.generators import UNREAD, Generator
 from spoofbench.config.root import Config
+from spoofbench.config.tasks import BONAFIDE_CLASSES
+from spoofbench.corpora.adapters.folder import Folder
 from spoofbench.degrade.noise import AdditiveNoise
 
 
-def stop_if_unused(config: Config) -> None:
-    """Not a part of validation, since the stored config of an earlier run must still open."""
+def stop_if_unused(config: Config, splits: Mapping[str, list[str]]) -> None:
+    """`splits` are those that each benchmark has.
+
+    This is not a part of validation, since the stored config of an earlier run must still open.
+    """
     causes = [f"{each.title}: {cause}" for each in config.detectors for cause in _of_detector(each)]
     for benchmark in config.benchmarks:
-        causes += (f"Benchmark '{benchmark.name}': {cause}" for cause in _of_benchmark(benchmark))
+        found = (*_of_benchmark(benchmark), *_of_thresholds(config, benchmark))
+        causes += (f"Benchmark '{benchmark.name}': {cause}" for cause in found)
+        for each in benchmark.generators:
+            unread = _unread(each, each.kind, UNREAD[each.kind])
+            causes += (f"{each.title}: {cause}" for cause in unread)
+    causes += _of_conditions(config, splits)
     if causes:
         raise SpoofbenchError("\n  ".join(["The config has settings that nothing uses:", *causes]))
 
 
+def _unread(block: Detector | Generator, kind: str, unread: Set[str]) -> Iterator[str]:
+    given = block.model_dump(exclude_defaults=True)
+    for key in sorted(unread & {*given, *given.get("resources", ())}):
+        yield f"'{key}' needs another kind than '{kind}'. Remove it."
+
+
 def _of_detector(detector: Detector) -> Iterator[str]:
+    yield from _unread(detector, detector.key, detector.unread)
     if detector.train_conditions != [CLEAN] and not detector.trainable:
         yield "'train_conditions' needs 'train' or 'builtin'. Add one, or remove it."
     if detector.features and not (
@@ -30,9 +48,48 @@ def _of_detector(detector: Detector) -> Iterator[str]:
         yield "'frame_ms' needs {frames} in 'command', or 'frames'. Add that, or remove it."
     if detector.threshold is not None and detector.output == "label":
         yield "'threshold' needs scores, and 'output' is 'label'. Remove one of them."
+    elif detector.threshold is not None and not detector.higher_is:
+        yield (
+            "'threshold' needs 'higher_is'. With one value per class, it cuts the log odds of the "
+            "class that you name there. Add it, or remove 'threshold'."
+        )
+
+
+def _of_thresholds(config: Config, benchmark: Benchmark) -> Iterator[str]:
+    for detector in config.detectors_of(benchmark):
+        task = benchmark.all_tasks[detector.task]
+        if detector.threshold is not None and task.column not in BONAFIDE_CLASSES:
+            yield (
+                f"'threshold' of detector '{detector.name}' needs a task about bona fide speech, "
+                f"and in '{task.name}' the highest value wins. Remove it."
+            )
+
+
+def _of_conditions(config: Config, splits: Mapping[str, list[str]]) -> Iterator[str]:
+    """Benchmarks may share their conditions, so one benchmark that builds it is enough."""
+    built = {
+        condition.name
+        for benchmark in config.benchmarks
+        for split in splits[benchmark.name]
+        for condition in benchmark.conditions_of(split)
+    }
+    for benchmark in config.benchmarks:
+        if idle := [each.name for each in benchmark.conditions if each.name not in built]:
+            yield (
+                f"Benchmark '{benchmark.name}': 'splits' of {examples(idle)} needs a split that "
+                f"the benchmark has: {examples(splits[benchmark.name])}. The default is [test]."
+            )
 
 
 def _of_benchmark(benchmark: Benchmark) -> Iterator[str]:
+    for bank in sorted(benchmark.banks.keys() - {*benchmark.banks_in_use, *benchmark.for_mixer}):
+        yield (
+            f"'{bank}' needs a condition that draws from it. Add one, or remove the bank. If "
+            f"TrainingMixer draws from it, add 'for_mixer: [{bank}]' beside it."
+        )
+    for corpus in benchmark.corpora:
+        if isinstance(corpus, Folder) and corpus.labels and "label" not in corpus.columns:
+            yield "'labels' needs 'label' among the folder's 'columns'. Add it, or remove 'labels'."
     for task in benchmark.tasks:
         if not task.folds and task.fold_column != "speaker":
             yield f"'fold_column' of task '{task.name}' needs 'folds'. Add them, or remove it."

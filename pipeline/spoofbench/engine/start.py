@@ -14,8 +14,8 @@ from spoofbench.store.gitignore import write_gitignores
 
 def plan_run(config: Config) -> Plan:
     """It changes nothing."""
-    stop_if_unused(config)
     study = Study(config)
+    stop_if_unused(study.config, study.split_names)
     stop_if_defaults_moved(study)
     stop_unless_as_locked(study)
     if upgrade.is_needed():

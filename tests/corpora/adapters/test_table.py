@@ -200,6 +200,7 @@ def test_doubtful_audio_is_kept_and_each_warning_names_its_remedy(workdir, capsy
     config = small_config(
         corpus={"kind": "table", "path": "t.csv"},
         impulse_responses=write_ring(),
+        for_mixer="impulse_responses",
         noise=None,
         clip=None,
         conditions=[{"name": "mended", "chain": remedy}],

@@ -13,7 +13,7 @@ from spoofbench.base.errors import SpoofbenchError
 from spoofbench.base.limits import MAX_CLIP_SECONDS
 from spoofbench.base.settings import PathText
 from spoofbench.config.models import Network
-from spoofbench.config.tasks import Task
+from spoofbench.config.tasks import BONAFIDE_CLASSES, Task
 from spoofbench.detectors.scorer import Scorer, ScoringJob
 from spoofbench.shell.environment import check_environment
 
@@ -58,8 +58,6 @@ class CallableDetector(Scorer):
             raise ValueError("whole clips differ in length, so a batch needs a 'window'. Add one.")
 
     def check_task(self, task: Task) -> None:
-        from spoofbench.scoring.read.stored import BONAFIDE_CLASSES
-
         if not self.classes and task.column not in BONAFIDE_CLASSES:
             raise SpoofbenchError(
                 f"{self.title} gives one score per clip, and task '{task.name}' needs one per "

@@ -24,6 +24,7 @@ def _output(task: str) -> dict[str, str]:
 
 class Baseline(Scorer):
     key = "builtin"
+    unread = frozenset({"timeout_seconds", "score_column", "gpus"})
 
     builtin: str = Field(description="A baseline: `lfcc_gmm` or `mel_linear`.")
 

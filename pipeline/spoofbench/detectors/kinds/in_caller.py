@@ -25,6 +25,7 @@ CALLER: ContextVar[Connection | None] = ContextVar("caller", default=None)
 class InCaller(CallableDetector):
     key = "callable"
     incidental = CallableDetector.incidental | {"callable"}
+    unread = frozenset({"timeout_seconds", "resources"})
 
     callable: str = Field(description="Written by `spoofbench.evaluate`: the callable's own name.")
     version: str = Field(description="The version that it was given, or else a random one.")

@@ -12,6 +12,7 @@ from spoofbench.shell.placeholders import PLACEHOLDER, SCORE_PATH, fill_path
 
 class ScoreFiles(Detector):
     key = "scores"
+    unread = frozenset({"timeout_seconds", "resources"})
 
     scores: PathText = Field(
         description="Scores made elsewhere: the file that answers a scoring or blind export, "

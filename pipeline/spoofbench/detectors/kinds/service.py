@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 class Service(Scorer):
     key = "http"
     incidental = Scorer.incidental | {"http"}
+    unread = frozenset({"gpus", "gres", "partition"})
     is_service = True
 
     http: Endpoint = Field(description="A service that each clip is posted to, as a WAV file.")

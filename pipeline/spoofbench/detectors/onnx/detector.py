@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from pydantic import AfterValidator, Field
 
 from spoofbench.base.errors import SpoofbenchError, notify
-from spoofbench.config.tasks import Task
+from spoofbench.config.tasks import BONAFIDE_CLASSES, Task
 from spoofbench.corpora.download.checksums import parse_checksum
 from spoofbench.detectors.onnx import weights
 from spoofbench.detectors.scorer import Scorer, ScoringJob
@@ -25,6 +25,7 @@ MOST_BATCH = 1024
 
 class OnnxDetector(Scorer):
     incidental = Scorer.incidental | {"checksum", "batch_size"}
+    unread = frozenset({"timeout_seconds"})
     runtime_follows_cost = shares_clips_among_threads = True
 
     checksum: Annotated[str, AfterValidator(parse_checksum)] | None = Field(
@@ -62,8 +63,6 @@ class OnnxDetector(Scorer):
             raise ValueError("add 'classes', in the order of its values, or 'higher_is'.")
 
     def check_task(self, task: Task) -> None:
-        from spoofbench.scoring.read.stored import BONAFIDE_CLASSES
-
         if not self.classes and task.column not in BONAFIDE_CLASSES:
             raise SpoofbenchError(
                 f"{self.title} gives one score per clip, and task '{task.name}' needs one per "

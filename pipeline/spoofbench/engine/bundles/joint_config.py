@@ -83,8 +83,9 @@ def _of_scoring(config: Config) -> dict[str, Any]:
 def _of_benchmark(bundle: Opened, name: str) -> dict[str, Any]:
     """The settings that the figures and the methods rest on, wherever the files were kept."""
     benchmark = bundle.description.config.benchmark(name)
+    banks = {"noise", "impulse_responses", "for_mixer"}
     settings = benchmark.model_dump(
-        mode="json", exclude={"conditions", "shards", "features", "noise", "impulse_responses"}
+        mode="json", exclude={"conditions", "shards", "features", *banks}
     )
     settings |= {key: block.identity() for key, block in benchmark if isinstance(block, Corpus)}
     settings["generators"] = {each.name: each.kind for each in benchmark.generators}

@@ -15,7 +15,7 @@ from spoofbench.clips.membership import text_column
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.config.detectors import Detector
 from spoofbench.config.scoring import Scoring
-from spoofbench.config.tasks import Task
+from spoofbench.config.tasks import BONAFIDE_CLASSES, Task
 from spoofbench.scoring.evaluate import localisation
 from spoofbench.scoring.evaluate.evaluation import Place
 from spoofbench.scoring.evaluate.evaluator import Scale, ScoredClips
@@ -26,7 +26,6 @@ from spoofbench.scoring.metrics.classification import Decisions
 from spoofbench.scoring.metrics.detection import are_not_probabilities
 from spoofbench.scoring.metrics.trials import Trials
 from spoofbench.scoring.read.stored import (
-    BONAFIDE_CLASSES,
     bonafide_scores,
     class_values,
     import_note,
@@ -123,8 +122,9 @@ def read_answers(clips: Clips, detector: Detector, scoring: Scoring) -> Iterator
         return
     task, partial = clips.benchmark.all_tasks[detector.task], import_note(*place, "partial")
     truth = pd.Index(task.classes).get_indexer(text_column(clips.table, task.column))
-    scale = Scale(detector.higher_is, detector.threshold, detector.output)
     scores = read_scores(*place)
+    per_class = "score" not in scores
+    scale = Scale(detector.higher_is, detector.threshold, detector.output, per_class=per_class)
     models = scores.groupby(["trained_on", "fold"], sort=True).indices or {("", ""): []}
     for (trained_on, fold), of_model in models.items():
         frame = scores.iloc[of_model]

@@ -1,7 +1,7 @@
 """The one evaluator, which serves `spoofbench score`, `score_arrays` and the workflow."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -47,6 +47,8 @@ class Scale:
     higher_is: str | None
     threshold: float | None = None
     output: str = "score"
+    per_class: bool = field(default=False, kw_only=True)
+    """It gives one value per class, so the scores are log odds whatever `output` is."""
 
     @property
     def sign(self) -> int:
@@ -70,7 +72,7 @@ class Scale:
         """A declared threshold comes before a target, and a probability's 0.5 after it."""
         if self.output == "reliability" or self.accepts_from is None:
             return None
-        if target and self.threshold is None:
+        if self.threshold is None and (target or self.per_class):
             return None
         return OperatingPoint(Threshold(self.accepts_from))
 

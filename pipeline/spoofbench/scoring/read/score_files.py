@@ -12,11 +12,10 @@ from numpy.typing import NDArray
 from spoofbench.base.errors import SpoofbenchError, examples, notify
 from spoofbench.base.schema import label_of
 from spoofbench.config.detectors import Detector
-from spoofbench.config.tasks import BUILTIN_TASKS, HSAD_TASK, SPOOF_TASK, Task
+from spoofbench.config.tasks import BONAFIDE_CLASSES, BUILTIN_TASKS, HSAD_TASK, SPOOF_TASK, Task
 from spoofbench.scoring.metrics.detection import are_not_probabilities
 from spoofbench.scoring.read.join import USE_MANIFEST_IDS, Join, KnownIds
 from spoofbench.scoring.read.score_table import ScoreTable, read_score_table
-from spoofbench.scoring.read.stored import BONAFIDE_CLASSES
 from spoofbench.store import grid
 from spoofbench.store.table_names import PREDICTION_NAMES
 

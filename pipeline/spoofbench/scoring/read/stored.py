@@ -7,18 +7,12 @@ import pandas as pd
 import pyarrow as pa
 
 from spoofbench.base.errors import SpoofbenchError
-from spoofbench.base.schema import BONAFIDE, METRICS_COLUMNS, SNR_CLASSES, SPEECH_CLASSES
+from spoofbench.base.schema import BONAFIDE, METRICS_COLUMNS
 from spoofbench.config.detectors import Detector
-from spoofbench.config.tasks import HSAD_TASK, SNR_TASK, SPOOF_TASK, Task
+from spoofbench.config.tasks import BONAFIDE_CLASSES, Task
 from spoofbench.scoring.read.score_shards import check_samples
 from spoofbench.store import layout, spreadsheet, storage
 
-# By a task's column, so that a user's own task on `label`, such as one with folds, has an EER too.
-BONAFIDE_CLASSES = {
-    SPOOF_TASK.column: (BONAFIDE,),
-    SNR_TASK.column: SNR_CLASSES[:2],
-    HSAD_TASK.column: SPEECH_CLASSES[:1],
-}
 # These follow `METRICS_COLUMNS`, and are empty where they do not apply.
 FURTHER_COLUMNS = (
     *("new_attacks_low", "new_attacks_high", "errors", "n_effective"),
