@@ -10,6 +10,7 @@ import soundfile
 
 from spoofbench import TrainingMixer, open_split
 from spoofbench.cli import main
+from spoofbench.store import shards
 from spoofbench.store.export_names import export_id
 from support.stored_splits import (
     AWKWARD_IDS,
@@ -163,3 +164,31 @@ def test_the_mixer_gives_pytorch_the_same_batches_with_any_number_of_workers(wor
     assert 0 < sum(batch["noisy"].sum() for batch in alone) < len(IDS)
     for first, second in zip(alone, shared, strict=True):
         assert all(first[name].equal(second[name]) for name in ("audio", "noisy", "target"))
+
+
+def rows_by_duckdb(path, _cache):
+    return import_module("duckdb").read_parquet(str(path)).fetchall()
+
+
+def rows_by_polars(path, _cache):
+    return import_module("polars").read_parquet(path).rows()
+
+
+def rows_by_datasets(path, cache):
+    loaded = import_module("datasets").Dataset.from_parquet(str(path), cache_dir=str(cache))
+    return [row.values() for row in loaded]
+
+
+@pytest.mark.parametrize("read", [rows_by_duckdb, rows_by_polars, rows_by_datasets])
+@pytest.mark.parametrize("dtype", ["float32", "float16"])
+@pytest.mark.parametrize("bins", [1, 128])
+def test_other_readers_of_parquet_open_our_feature_shards(tmp_path, read, dtype, bins):
+    if read is rows_by_duckdb and dtype == "float16":
+        pytest.skip("DuckDB reads no float16 that is split by byte, whoever wrote it")
+    rng, path = np.random.default_rng(0), tmp_path / "0-of-1.parquet"
+    clips = {f"é{n}": rng.normal(size=(n % 9, bins)).astype(dtype) for n in range(300)}
+    with shards.feature_writer(path, lambda frames: frames, dtype, bins, {}) as add:
+        for name, frames in clips.items():
+            add(name, frames, "")
+    expected = [[name, len(frames), frames.tolist()] for name, frames in clips.items()]
+    assert list(map(list, read(path, tmp_path / "cache"))) == expected

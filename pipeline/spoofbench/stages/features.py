@@ -6,29 +6,19 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
+from numpy.typing import NDArray
 
 from spoofbench.audio import kernels
-from spoofbench.audio.pcm import pcm_sha256
+from spoofbench.audio.pcm import Pcm, pcm_sha256
 from spoofbench.base.errors import SpoofbenchError
 from spoofbench.base.progress import with_progress
 from spoofbench.base.registry import FEATURES
 from spoofbench.config.features import FeatureSet
-from spoofbench.features.feature import Frames
 from spoofbench.jobs import costs
 from spoofbench.jobs.job import Job
 from spoofbench.jobs.stage import OfCondition
 from spoofbench.jobs.study import Study
 from spoofbench.store import layout, shards, storage
-
-VALUES = "features.list.element.list.element"
-# A page is copied several times as it is written, so it should fit the CPU's cache.
-PAGES = {"data_page_size": 200_000, "write_batch_size": 1 << 15}
-ENCODINGS: dict[str, dict[str, Any]] = {
-    # Compression takes little from float32 and more than half from float16, once split by byte.
-    "float32": {"compression": "none"},
-    "float16": {"compression": "zstd", "column_encoding": {VALUES: "BYTE_STREAM_SPLIT"}},
-}
 
 
 class Features(OfCondition):
@@ -94,22 +84,19 @@ class Features(OfCondition):
     def writer(self) -> AbstractContextManager[shards.AddClip]:
         feature, dtype = self.feature_set.feature(self.sample_rate), self.feature_set.dtype
         output = layout.features(*self.place)
-        frame_type = pa.list_(pa.from_numpy_dtype(dtype), feature.bins)
-        schema = pa.schema(
-            [("id", pa.string()), ("num_frames", pa.int32()), ("features", pa.list_(frame_type))]
-        )
 
-        def pack(ids: list[str], arrays: list[Frames]) -> list[Any]:
+        def compute(samples: Pcm) -> NDArray[np.floating]:
             with np.errstate(over="ignore"):
-                values = np.concatenate(arrays, dtype=dtype).ravel()
-            if dtype == "float16" and np.isinf(values).any():
+                frames = np.asarray(feature.compute(samples), dtype)
+            if frames.shape[1:] != (feature.bins,):
+                raise SpoofbenchError(
+                    f"{output}: '{feature.name}' gives the shape {frames.shape}, and declares "
+                    f"{feature.bins} bins. Make it return (frames, bins)."
+                )
+            if dtype == "float16" and np.isinf(frames).any():
                 raise SpoofbenchError(
                     f"{output}: '{feature.name}' has values too large for float16. Use float32."
                 )
-            lengths = np.array([len(array) for array in arrays], dtype=np.int32)
-            offsets = np.concatenate([[0], np.cumsum(lengths)], dtype=np.int32)
-            frames = pa.FixedSizeListArray.from_arrays(pa.array(values), type=frame_type)
-            return [ids, lengths, pa.ListArray.from_arrays(offsets, frames)]
+            return frames
 
-        options = {**PAGES, **ENCODINGS[dtype]}
-        return shards.clip_writer(output, schema, self.describe(), feature.compute, pack, **options)
+        return shards.feature_writer(output, compute, dtype, feature.bins, self.describe())

@@ -1,8 +1,8 @@
-"""Audio shards: Parquet files of `id` and `audio`, which is 16-bit mono FLAC."""
+"""Shards: Parquet files with one row per clip, of 16-bit mono FLAC or of its features."""
 
 import json
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ from spoofbench.audio import flac
 from spoofbench.audio.pcm import Pcm
 from spoofbench.store import storage
 from spoofbench.store.digests import SamplesDigest
+from spoofbench.store.feature_file import FeatureFile, Frames, feature_schema
 
 AUDIO_TYPE = pa.struct([("bytes", pa.binary()), ("path", pa.string())])
 # A row group ends at either bound, so that memory does not grow with the shard or its clips.
@@ -34,55 +35,65 @@ AddClip = Callable[[str, Pcm, str], None]
 
 
 @contextmanager
-def clip_writer(
-    path: Path,
-    schema: pa.Schema,
-    about: Mapping[str, Any],
+def _in_row_groups(
     convert: Callable[[Pcm], Any],
-    pack: Callable[[list[str], list[Any]], list[Any]],
-    **options: Any,
+    write_group: Callable[[list[str], list[Any]], None],
+    digest: SamplesDigest,
 ) -> Iterator[AddClip]:
-    """Write a shard. `convert` gives a clip's bytes or array, and `pack` a row group's columns."""
+    """`convert` gives a clip's bytes or array."""
     ids: list[str] = []
     values: list[Any] = []
-    size, digest = 0, SamplesDigest(about)
-
-    def flush() -> None:
-        nonlocal size
-        writer.write_table(pa.table(pack(ids, values), schema=schema))
-        ids.clear()
-        values.clear()
-        size = 0
+    size = 0
 
     def add(clip_id: str, samples: Pcm, sha256: str) -> None:
-        nonlocal size
+        nonlocal ids, values, size
         digest.add(clip_id, sha256)
         ids.append(clip_id)
         values.append(convert(samples))
         size += memoryview(values[-1]).nbytes
         if len(ids) == ROW_GROUP_CLIPS or size >= ROW_GROUP_BYTES:
-            flush()
+            write_group(ids, values)
+            ids, values, size = [], [], 0
 
-    options = {"use_dictionary": False, "write_statistics": ["id"], **options}
-    with storage.parquet_writer(path, schema, about, **options) as writer:
-        yield add
-        if ids:
-            flush()
-        writer.add_key_value_metadata({storage.CONTENT_KEY: str(digest)})
-    storage.remove_other_shardings(path)
+    yield add
+    if ids:
+        write_group(ids, values)
 
 
 def audio_about(sample_rate: int) -> dict[str, Any]:
     return {"sample_rate": sample_rate}
 
 
-def audio_writer(path: Path, sample_rate: int) -> AbstractContextManager[AddClip]:
-    def pack(ids: list[str], files: list[bytes]) -> list[Any]:
-        names = [f"{clip_id}.flac" for clip_id in ids]
-        return [ids, pa.StructArray.from_arrays([files, names], fields=list(AUDIO_TYPE))]
+@contextmanager
+def audio_writer(path: Path, sample_rate: int) -> Iterator[AddClip]:
+    schema, about = audio_schema(sample_rate), audio_about(sample_rate)
+    encode, digest = partial(flac.encode, sample_rate=sample_rate), SamplesDigest(about)
 
-    schema, encode = audio_schema(sample_rate), partial(flac.encode, sample_rate=sample_rate)
-    return clip_writer(path, schema, audio_about(sample_rate), encode, pack, compression="none")
+    def write_group(ids: list[str], files: list[bytes]) -> None:
+        names = [f"{clip_id}.flac" for clip_id in ids]
+        audio = pa.StructArray.from_arrays([files, names], fields=list(AUDIO_TYPE))
+        writer.write_table(pa.table([ids, audio], schema=schema))
+
+    options = {"compression": "none", "use_dictionary": False, "write_statistics": ["id"]}
+    with storage.parquet_writer(path, schema, about, **options) as writer:
+        with _in_row_groups(encode, write_group, digest) as add:
+            yield add
+        writer.add_key_value_metadata({storage.CONTENT_KEY: str(digest)})
+    storage.remove_other_shardings(path)
+
+
+@contextmanager
+def feature_writer(
+    path: Path, compute: Callable[[Pcm], Frames], dtype: str, bins: int, about: Mapping[str, Any]
+) -> Iterator[AddClip]:
+    """`compute` gives an array of `dtype`, and of the shape (frames, `bins`)."""
+    schema, digest = storage.described(feature_schema(dtype, bins), about), SamplesDigest(about)
+    with storage.atomic(path) as unfinished, unfinished.open("wb") as file:
+        writer = FeatureFile(file, dtype)
+        with _in_row_groups(compute, writer.write_group, digest) as add:
+            yield add
+        writer.write_footer(schema, {storage.CONTENT_KEY: str(digest)})
+    storage.remove_other_shardings(path)
 
 
 def iter_flac(path: Path, check_pages: bool = True) -> Iterator[tuple[str, bytes]]:

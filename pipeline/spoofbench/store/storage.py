@@ -79,13 +79,18 @@ def _check_version(path: Path, content: Any, newest: int = FORMAT_VERSION) -> di
     return content
 
 
+def described(schema: pa.Schema, about: Mapping[str, Any] | None) -> pa.Schema:
+    """With the format version, and with `about`, which `read_about` reads back."""
+    text = json.dumps({"format_version": FORMAT_VERSION, **(about or {})})
+    return schema.with_metadata({**(schema.metadata or {}), METADATA_KEY: text})
+
+
 @contextmanager
 def parquet_writer(
     path: Path, schema: pa.Schema, about: Mapping[str, Any] | None = None, **options: Any
 ) -> Iterator[pq.ParquetWriter]:
-    """Stream row groups to `path`. `about` is stored in the file and read back by `read_about`."""
-    described = json.dumps({"format_version": FORMAT_VERSION, **(about or {})})
-    schema = schema.with_metadata({**(schema.metadata or {}), METADATA_KEY: described})
+    """Stream row groups to `path`."""
+    schema = described(schema, about)
     options = {"compression": "zstd", "write_page_checksum": True, **options}
     with atomic(path) as partial, pq.ParquetWriter(partial, schema, **options) as writer:
         yield writer

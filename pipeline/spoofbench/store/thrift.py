@@ -1,0 +1,39 @@
+"""Writing Thrift's compact protocol, in which Parquet describes its pages and files.
+
+A struct is a dict by field number, in rising order. An `int` is an i32, and text is binary.
+"""
+
+from typing import Any
+
+I32, I64, BINARY, LIST, STRUCT = 5, 6, 8, 9, 12
+Struct = dict[int, Any]
+
+
+class Long(int):
+    """An i64."""
+
+
+_TYPES = {int: I32, Long: I64, str: BINARY, bytes: BINARY, list: LIST, dict: STRUCT}
+
+
+def varint(number: int) -> bytes:
+    """Seven bits per byte, the lowest first."""
+    return bytes([number]) if number < 0x80 else bytes([number & 0x7F | 0x80]) + varint(number >> 7)
+
+
+def encode(value: Any) -> bytes:
+    if isinstance(value, int):
+        return varint(2 * value if value >= 0 else -2 * value - 1)
+    if isinstance(value, str | bytes):
+        data = value.encode() if isinstance(value, str) else value
+        return varint(len(data)) + data
+    if isinstance(value, list):
+        kind, count = _TYPES[type(value[0])] if value else STRUCT, len(value)
+        size = bytes([count << 4 | kind]) if count < 15 else bytes([0xF0 | kind]) + varint(count)
+        return size + b"".join(map(encode, value))
+    fields, previous = [], 0
+    for number, field in value.items():
+        # The step from the previous field's number has four bits.
+        fields += bytes([number - previous << 4 | _TYPES[type(field)]]), encode(field)
+        previous = number
+    return b"".join([*fields, b"\0"])
