@@ -6,6 +6,7 @@ import re
 import tempfile
 import warnings
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -65,6 +66,13 @@ def _latin_font() -> str:
     entry = font_manager.FontEntry(fname=file.name, name="DejaVu Sans Latin", size="scalable")
     font_manager.fontManager.ttflist.append(entry)
     return entry.name
+
+
+def load() -> None:
+    """Do now what the first figure would wait for."""
+    for module in ("figure", "backends.backend_pdf", "backends.backend_svg"):
+        import_module(f"matplotlib.{module}")
+    _latin_font()
 
 
 def write_figure(figure: Plot, pdf: Path, inline: bool) -> str:

@@ -31,7 +31,7 @@ def encode(value: Any) -> bytes:
         kind, count = _TYPES[type(value[0])] if value else STRUCT, len(value)
         size = bytes([count << 4 | kind]) if count < 15 else bytes([0xF0 | kind]) + varint(count)
         return size + b"".join(map(encode, value))
-    fields, previous = [], 0
+    fields, previous = list[bytes](), 0
     for number, field in value.items():
         # The step from the previous field's number has four bits.
         fields += bytes([number - previous << 4 | _TYPES[type(field)]]), encode(field)

@@ -15,7 +15,7 @@ class Tensor:
 
 
 def rows(output, shape, values=1):
-    request = {"shape": shape, "sample_rate": 16_000, "values": values}
+    request = {"shape": shape, "type": "float32", "sample_rate": 16_000, "values": values}
     samples = np.zeros(shape, np.float32).tobytes()
     return serving.answer(lambda *_: output, request, samples)["rows"]
 

@@ -14,6 +14,7 @@ from sklearn.metrics import roc_auc_score
 
 import spoofbench
 from spoofbench import SpoofbenchError, evaluate
+from spoofbench.detectors.callables import scoring
 from spoofbench.engine.evaluation import arguments, serve
 from spoofbench.scoring.read.stored import read_metrics
 from spoofbench.store import layout
@@ -112,6 +113,19 @@ def test_an_exception_names_the_clip_and_keeps_the_traceback(first):
     assert traceback.extract_tb(caught.value.__cause__.__traceback__)[-1].name == "fragile"
 
 
+def test_quick_calls_are_asked_for_together_and_slow_ones_alone(monkeypatch):
+    now, sizes = [0.0], []
+    monkeypatch.setattr(scoring.time, "perf_counter", lambda: now[0])
+
+    def ask(calls):
+        sizes.append(len(calls))
+        now[0] += sum(call >= 47 for call in calls)
+        return (-call for call in calls)
+
+    assert list(scoring._answered(iter(range(80)), ask)) == [(n, -n) for n in range(80)]
+    assert sizes == [1, 2, 4, 8, 16, 16, 16, 8, 4, 2, 1, 1, 1]
+
+
 @pytest.mark.slow
 def test_ctrl_c_leaves_no_process_and_a_version_resumes(first):
     calls, before = [], state_of_the_process()
@@ -194,7 +208,7 @@ def test_much_audio_is_rendered_by_snakemake_also_after_a_ctrl_c(workdir, monkey
     (workdir / "eager.py").write_text(
         "from spoofbench.engine.evaluation import child\n"
         "child.LEAST_SECONDS_FOR_SNAKEMAKE = 0\n"
-        "raise SystemExit(child.main())"
+        "if __name__ == '__main__': raise SystemExit(child.main())"
     )
     monkeypatch.setattr(serve, "CHILD", [str(workdir / "eager.py")])
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):

@@ -5,7 +5,6 @@ from pathlib import Path
 from spoofbench.base.errors import SpoofbenchError, notify
 from spoofbench.corpora.corpus import Source
 from spoofbench.corpora.download.checksums import checksum_of
-from spoofbench.corpora.download.transfer import Unavailable, shown, transfer
 
 REMEDY = (
     "Run again to resume. Or give another address under the corpus's 'downloads' or 'mirror', "
@@ -19,6 +18,9 @@ def fetch(source: Source, target: Path, rejected: Path | None = None, remedy: st
     A download with another checksum is kept as `rejected`, so that correcting the checksum in the
     config does not cost a second download.
     """
+    # Every plan imports this module, and few need `requests`.
+    from spoofbench.corpora.download.transfer import Unavailable, shown
+
     target.parent.mkdir(parents=True, exist_ok=True)
     if target.is_file():
         found = checksum_of(target, source.checksum)
@@ -45,6 +47,8 @@ def fetch(source: Source, target: Path, rejected: Path | None = None, remedy: st
 
 
 def _download(url: str, source: Source, partial: Path, rejected: Path | None) -> str:
+    from spoofbench.corpora.download.transfer import Unavailable, transfer
+
     resumed = transfer(url, partial, source.name, source.size_bytes)
     found = checksum_of(partial, source.checksum)
     if source.checksum not in (found, None) and resumed:

@@ -1,11 +1,11 @@
 """The job's side: hand a shard's clips to a callable in another process, and collect its values."""
 
+import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, islice
-from multiprocessing.connection import Connection
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -17,30 +17,36 @@ from spoofbench.base.errors import SpoofbenchError, examples
 from spoofbench.base.progress import with_progress
 from spoofbench.base.schema import SECONDS
 from spoofbench.config.tasks import Task
-from spoofbench.detectors.callables import serving
 from spoofbench.detectors.callables.detector import CallableDetector
 from spoofbench.detectors.once import saving
 from spoofbench.detectors.scorer import ScoringJob
 from spoofbench.detectors.shard import Shard
 
 Clips = Iterator[tuple[str, Pcm]]
-Samples = NDArray[np.float32]
-Ask = Callable[[dict[str, Any], Samples, str], dict[str, Any]]
-"""From a request, its samples and the clips' names for an error, to what `serving.answer` gave."""
+# Waking another process costs more than a quick model does, so its calls are asked for together.
+SECONDS_PER_ASKING, MOST_CALLS_PER_ASKING = 0.02, 16
+SHARDS_DECODED_AHEAD = 2
 
 
-def send_request(connection: Connection, request: dict[str, Any], samples: Samples) -> None:
-    serving.send(connection, **request, shape=samples.shape)
-    connection.send_bytes(samples.tobytes())
+class Call(NamedTuple):
+    request: dict[str, Any]
+    samples: bytes
+    clips: list[str]
+    what: str
+    """Names the clips in an error."""
+
+
+Ask = Callable[[list[Call]], Iterator[dict[str, Any]]]
+"""Yields what `serving.answer` gave for each call."""
 
 
 def score_with_callable(
     detector: CallableDetector, shards: Sequence[Shard], job: ScoringJob
 ) -> Iterator[list[pa.Table]]:
-    # A shard is decoded while the model loads, or scores the one before.
-    with ThreadPoolExecutor(1) as decoder:
+    # Shards are decoded while the model loads, or scores those before.
+    with ThreadPoolExecutor(SHARDS_DECODED_AHEAD) as decoder:
         decoding = (decoder.submit(_decoded, shard) for shard in shards)
-        upcoming = deque(islice(decoding, 1))
+        upcoming = deque(islice(decoding, SHARDS_DECODED_AHEAD))
         with detector.connected(job) as ask:
             for shard in shards:
                 upcoming.extend(islice(decoding, 1))
@@ -66,28 +72,44 @@ def _score(
     clips = with_progress(clips, len(shard.ids), f"{detector.name}, {condition}")
     scored: dict[str, list[float]] = {}
 
-    def prepare(samples: Pcm) -> Samples:
-        signal = resample(to_float(samples), shard.sample_rate, rate).astype(np.float32)
+    def prepare(samples: Pcm) -> NDArray[Any]:
+        signal: NDArray[Any] = samples
+        if rate != shard.sample_rate:
+            signal = resample(to_float(samples), shard.sample_rate, rate).astype(np.float32)
         return np.resize(signal, detector.window) if detector.window else signal
 
     def save() -> None:
         if job.keep and scored:
             job.keep(job.models[0], shard, _table(detector, shard, job.task, scored.copy()))
 
-    with saving(save):
+    def calls() -> Iterator[Call]:
         while batch := dict(islice(clips, detector.batch_size or 1)):
             signals = list(map(prepare, batch.values()))
             what = f"{'a batch of' if len(batch) > 1 else 'clip'} {examples(batch)} in {condition}"
-            answer = ask(request, np.stack(signals) if detector.batch_size else signals[0], what)
-            for name, row in zip(batch, answer["rows"], strict=True):
+            given = np.stack(signals) if detector.batch_size else signals[0]
+            described = {**request, "shape": given.shape, "type": given.dtype.name}
+            yield Call(described, given.tobytes(), list(batch), what)
+
+    with saving(save):
+        for call, answer in _answered(calls(), ask):
+            for name, row in zip(call.clips, answer["rows"], strict=True):
                 if np.isfinite(row).all():
-                    scored[name] = [*row, answer["seconds"] / len(batch)]
+                    scored[name] = [*row, answer["seconds"] / len(call.clips)]
                 elif not job.allow_missing:
                     raise SpoofbenchError(
                         f"{detector.title} gives NaN or infinity for clip {name} in {condition}. "
                         "Mend the model, or set 'on_error: skip' to leave such clips out."
                     )
     return _table(detector, shard, job.task, scored)
+
+
+def _answered(calls: Iterator[Call], ask: Ask) -> Iterator[tuple[Call, dict[str, Any]]]:
+    count = 1
+    while together := list(islice(calls, count)):
+        started = time.perf_counter()
+        yield from zip(together, ask(together), strict=True)
+        is_quick = time.perf_counter() - started < SECONDS_PER_ASKING
+        count = min(2 * count, MOST_CALLS_PER_ASKING) if is_quick else max(count // 2, 1)
 
 
 def _check_windows(detector: CallableDetector, rate: int) -> None:

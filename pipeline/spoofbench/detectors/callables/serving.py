@@ -4,7 +4,8 @@ As a script, `serving.py FILE FUNCTION ARGUMENTS.json` serves the callable that 
 over the socket that is its standard input. It then runs in the detector's environment, so it may
 need only numpy and Python 3.7.
 
-A message is JSON. A request is followed by a second message, which holds its float32 samples.
+A message is JSON. A request is followed by a second message, which holds its samples: float32, or
+int16 where they are as stored, which halves what is sent.
 """
 
 from __future__ import annotations
@@ -45,7 +46,9 @@ def take_standard_input() -> Connection:
 def answer(model: Any, request: dict[str, Any], samples: bytes) -> dict[str, Any]:
     """One row of values per clip, and the time that the call took."""
     # A copy, because torch warns of an array that is read-only.
-    given = np.frombuffer(samples, np.float32).reshape(request["shape"]).copy()
+    given = np.frombuffer(samples, request["type"]).reshape(request["shape"]).astype(np.float32)
+    if request["type"] == "int16":
+        given /= 32768
     started = time.perf_counter()
     # A GPU's work ends only when its values are read.
     output = _plain(model(given, request["sample_rate"]))
@@ -76,7 +79,7 @@ def _rows(output: Any, clips: int, values: int) -> list[list[float]]:
     return array.reshape(clips, values).astype(float).tolist()
 
 
-def described(error: Exception) -> str:
+def described(error: BaseException) -> str:
     if isinstance(error, WrongOutput):
         return str(error)
     return f"it raised {type(error).__name__}: {error}"

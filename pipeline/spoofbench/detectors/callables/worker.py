@@ -16,7 +16,7 @@ from typing import Any, NoReturn
 from spoofbench.base.errors import SpoofbenchError
 from spoofbench.detectors.callables import serving
 from spoofbench.detectors.callables.detector import LoadedDetector
-from spoofbench.detectors.callables.scoring import Ask, Samples, send_request
+from spoofbench.detectors.callables.scoring import Ask, Call
 from spoofbench.detectors.scorer import ScoringJob
 from spoofbench.shell.command import CommandRunner, log_path
 from spoofbench.shell.process import GRACE_SECONDS
@@ -57,10 +57,11 @@ def worker(detector: LoadedDetector, job: ScoringJob) -> Iterator[Ask]:
                 program.wait(GRACE_SECONDS)
             fail(runner.explain(program.returncode) if program.returncode else "it ended early.")
 
-        def ask(request: dict[str, Any], samples: Samples, what: str) -> dict[str, Any]:
-            runner.job = what
+        def ask(call: Call) -> dict[str, Any]:
+            runner.job = call.what
             with suppress(ConnectionError):
-                send_request(ours, request, samples)
+                serving.send(ours, **call.request)
+                ours.send_bytes(call.samples)
             answer = receive()
             if "error" in answer:
                 fail(answer["error"])
@@ -69,7 +70,8 @@ def worker(detector: LoadedDetector, job: ScoringJob) -> Iterator[Ask]:
         receive()
         # A file that was replaced during the load must not pass for the planned one.
         check_files(job.files)
-        yield ask
+        # One call at a time, so that a crash or a timeout names its clip.
+        yield lambda calls: map(ask, calls)
         ours.close()
         with suppress(subprocess.TimeoutExpired):
             program.wait(GRACE_SECONDS)

@@ -16,7 +16,7 @@ from spoofbench.detectors.scorer import ScoringJob
 if TYPE_CHECKING:
     from multiprocessing.connection import Connection
 
-    from spoofbench.detectors.callables.scoring import Ask, Samples
+    from spoofbench.detectors.callables.scoring import Ask, Call
 
 # The way to the caller. Only the process that `evaluate` starts has one.
 CALLER: ContextVar[Connection | None] = ContextVar("caller", default=None)
@@ -42,7 +42,6 @@ class InCaller(CallableDetector):
     @contextmanager
     def connected(self, job: ScoringJob) -> Iterator[Ask]:
         from spoofbench.detectors.callables import serving
-        from spoofbench.detectors.callables.scoring import send_request
 
         if not (caller := CALLER.get()):
             raise SpoofbenchError(
@@ -50,11 +49,13 @@ class InCaller(CallableDetector):
                 "again, or load the model from a file, as in 'python: my_model.py:load'."
             )
 
-        def ask(request: dict[str, Any], samples: Samples, what: str) -> dict[str, Any]:
-            send_request(caller, {**request, "detector": self.name}, samples)
-            answer = serving.receive(caller)
-            if "error" in answer:
-                raise SpoofbenchError(f"{self.title} failed on {what}: {answer['error']}")
-            return answer
+        def ask(calls: list[Call]) -> Iterator[dict[str, Any]]:
+            requests = [call.request | {"bytes": len(call.samples)} for call in calls]
+            serving.send(caller, detector=self.name, requests=requests)
+            caller.send_bytes(b"".join(call.samples for call in calls))
+            for call, answer in zip(calls, serving.receive(caller)["answers"], strict=True):
+                if "error" in answer:
+                    raise SpoofbenchError(f"{self.title} failed on {call.what}: {answer['error']}")
+                yield answer
 
         yield ask

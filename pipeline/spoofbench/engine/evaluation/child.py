@@ -20,11 +20,13 @@ from spoofbench.detectors.callables import serving
 from spoofbench.detectors.kinds.in_caller import CALLER
 from spoofbench.engine.batches import Batch
 from spoofbench.engine.due import Status
+from spoofbench.engine.evaluation.reporter import Reporter, report_process
 from spoofbench.engine.folder_locks import FolderLocks
 from spoofbench.engine.packing import calls, needs, with_idle_cores
 from spoofbench.engine.runner import FINISHED, run_batch
 from spoofbench.engine.saved_plans import publish
 from spoofbench.engine.start import plan_run, start_run
+from spoofbench.jobs.job import Job
 from spoofbench.store import storage
 
 HEADER = "# Written by spoofbench.evaluate, which replaces it at every call.\n"
@@ -32,7 +34,7 @@ HEADER = "# Written by spoofbench.evaluate, which replaces it at every call.\n"
 LEAST_SECONDS_FOR_SNAKEMAKE = 10
 
 
-def run(caller: Connection) -> None:
+def run(caller: Connection, reporter: Reporter) -> None:
     task = serving.receive(caller)
     if DEFAULT_CONFIG.exists() and not DEFAULT_CONFIG.read_bytes().startswith(HEADER.encode()):
         raise SpoofbenchError(
@@ -49,7 +51,7 @@ def run(caller: Connection) -> None:
     serving.send(caller, jobs=len(status.due(plan.targets["all"])))
     if _build_audio_on_many_cores(status, task["cores"]):
         status = Status(plan)
-    _run_due_jobs(status, locks, task["cores"] or os.cpu_count() or 1)
+    _run_due_jobs(status, locks, task["cores"] or os.cpu_count() or 1, reporter)
 
 
 def _complete_corpus(benchmark: dict[str, Any], table: str | None) -> None:
@@ -92,15 +94,25 @@ def _build_audio_on_many_cores(status: Status, cores: int | None) -> bool:
     return True
 
 
-def _run_due_jobs(status: Status, locks: FolderLocks, cores: int) -> None:
+def _run_due_jobs(status: Status, locks: FolderLocks, cores: int, reporter: Reporter) -> None:
     plan = status.plan
     locks.take(due := status.due(plan.targets["all"]))
     plan_name, groups = start_run(plan), calls(due)
     ordered = (job for at in TopologicalSorter(needs(groups)).static_order() for job in groups[at])
-    for detector, jobs in groupby(ordered, lambda job: job.settings.get("detector")):
+    for (detector, is_report), jobs in groupby(ordered, _kind_of):
         batch = Batch.of(with_idle_cores([list(jobs)], cores)[0], status, plan_name)
-        run_batch(batch, min(batch.resource("threads"), cores) if detector else 1)
+        if is_report:
+            reporter.write(batch)
+        elif detector:
+            run_batch(batch, min(batch.resource("threads"), cores))
+        else:
+            reporter.expect(plan)
+            run_batch(batch)
     publish(plan_name, plan.splits)
+
+
+def _kind_of(job: Job) -> tuple[Any, bool]:
+    return job.settings.get("detector"), job.stage == "report"
 
 
 def main() -> int:
@@ -108,7 +120,8 @@ def main() -> int:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     collect_garbage_seldom()
     CALLER.set(caller := serving.take_standard_input())
-    return report_errors(lambda: run(caller))
+    with report_process() as reporter:
+        return report_errors(lambda: run(caller, reporter))
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """The caller's side: start the child, answer its requests, and show its progress."""
 
+import io
 import os
 import subprocess
 import sys
@@ -90,13 +91,15 @@ def run_child(
         with suppress(ConnectionError):
             serving.send(ours, **task)
         raised = _serve(ours, output, callables, progress)
+        if isinstance(raised, KeyboardInterrupt):
+            raise raised
         if code := child.wait():
             raise SpoofbenchError(f"{progress.failure(code)}\n(in {folder})") from raised
 
 
 def _serve(
     child: Connection, output: IO[bytes], callables: Mapping[str, Any], progress: Progress
-) -> Exception | None:
+) -> BaseException | None:
     """Until the child ends. Returns what a callable raised, as the cause of the child's error."""
     raised = None
     sources: list[Any] = [output, child]
@@ -108,19 +111,22 @@ def _serve(
             progress.read(text)
             continue
         try:
-            request = serving.receive(child)
-            samples = child.recv_bytes() if "detector" in request else None
+            message = serving.receive(child)
+            samples = io.BytesIO(child.recv_bytes()) if "detector" in message else None
         except (EOFError, OSError):
             sources.remove(child)
             continue
         if samples is None:
-            progress.bar.total = request["jobs"]
+            progress.bar.total = message["jobs"]
             continue
+        model, answers = callables[message["detector"]], []
         try:
-            answer = serving.answer(callables[request["detector"]], request, samples)
-            progress.scored(len(answer["rows"]))
-        except Exception as error:
-            answer = {"error": serving.described(error)}
+            for request in message["requests"]:
+                answers.append(serving.answer(model, request, samples.read(request["bytes"])))
+                progress.scored(len(answers[-1]["rows"]))
+        # After Ctrl-C too, so that the child keeps the answers before it.
+        except (Exception, KeyboardInterrupt) as error:
+            answers.append({"error": serving.described(error)})
             raised = None if isinstance(error, serving.WrongOutput) else error
         with suppress(ConnectionError):
-            serving.send(child, **answer)
+            serving.send(child, answers=answers)

@@ -1,0 +1,49 @@
+"""The process that writes the report of `evaluate`.
+
+The report's libraries take as long to load as it takes to write. This process loads them while
+the other one plans and computes the metrics, which leaves a core idle.
+"""
+
+from collections.abc import Iterator
+from concurrent.futures import BrokenExecutor, Executor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from importlib import import_module
+
+from spoofbench.base.errors import SpoofbenchError
+from spoofbench.base.garbage import collect_garbage_seldom
+from spoofbench.base.threads import process_pool
+from spoofbench.engine.batches import Batch
+from spoofbench.engine.runner import run_batch
+from spoofbench.jobs.job import Plan
+from spoofbench.report import drawing
+
+
+@dataclass(frozen=True)
+class Reporter:
+    pool: Executor
+
+    def expect(self, plan: Plan) -> None:
+        if plan.config["report"]["figures"]:
+            self.pool.submit(drawing.load)
+
+    def write(self, batch: Batch) -> None:
+        try:
+            self.pool.submit(run_batch, batch).result()
+        except BrokenExecutor:
+            raise SpoofbenchError(
+                "The report's process was killed, probably for lack of memory. Call again."
+            ) from None
+
+
+@contextmanager
+def report_process() -> Iterator[Reporter]:
+    with process_pool(1) as pool:
+        pool.submit(_load)
+        yield Reporter(pool)
+
+
+def _load() -> None:
+    collect_garbage_seldom()
+    for module in ("spoofbench.stages.report", "spoofbench.report.compose", "scipy.special"):
+        import_module(module)
