@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from spoofbench.degrade.snr_mixing import mix
+from spoofbench.degrade.snr_mixing import Mixer
 from support.clips import snr_db, voice
 
 COUNT = 8000
@@ -35,7 +35,7 @@ def test_snr_is_true_of_the_rounded_samples(seed, level_dbfs, snr, kind, spike):
     speech[100] = spike
     noise = noise_of(kind, np.random.default_rng(seed))
     speech_energy = np.sum(speech.astype(float) ** 2)
-    mixture = mix(speech, noise, speech_energy / 10 ** (snr / 10))
+    mixture = Mixer(speech, noise).mix(speech_energy / 10 ** (snr / 10))
     measured = snr_db(speech, mixture.samples, mixture.output_gain)
     assert measured == pytest.approx(snr, abs=0.05)
     assert 10 * np.log10(speech_energy / mixture.noise_energy) == pytest.approx(measured, abs=1e-6)
@@ -47,11 +47,11 @@ def test_snr_is_true_of_the_rounded_samples(seed, level_dbfs, snr, kind, spike):
 def test_a_clip_too_quiet_for_the_snr_still_gets_noise_and_its_real_snr():
     speech = np.zeros(COUNT, np.int16)
     speech[:10] = 1
-    mixture = mix(speech, noise_of("gaussian", np.random.default_rng(0)), 10 / 10**3.5)
+    mixture = Mixer(speech, noise_of("gaussian", np.random.default_rng(0))).mix(10 / 10**3.5)
     assert snr_db(speech, mixture.samples, 1) == pytest.approx(10)
     assert mixture.noise_energy == 1
 
 
 def test_silence_has_no_snr():
     with pytest.raises(ValueError, match="no SNR"):
-        mix(np.zeros(COUNT, np.int16), voice(0, 0.5), 0.0)
+        Mixer(np.zeros(COUNT, np.int16), voice(0, 0.5)).mix(0.0)

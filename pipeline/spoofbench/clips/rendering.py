@@ -1,7 +1,7 @@
 """Clips in one condition: crop, then degrade. It sees no label."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -16,7 +16,7 @@ from spoofbench.clips.crop import clip_length, crop
 from spoofbench.clips.preparation import PREFIX
 from spoofbench.config.clips import Clip
 from spoofbench.config.conditions import Condition
-from spoofbench.degrade.chain import apply_chain_to_each
+from spoofbench.degrade.chain import apply_chain_to_each, apply_sweep
 from spoofbench.degrade.step import Context, Record, Talkers
 from spoofbench.shell.watched import holding
 from spoofbench.store import layout
@@ -99,20 +99,34 @@ class Renderer(Settings):
             for samples, drawn in apply_chain_to_each(
                 self.condition.chain, clean_clips(), self.seed
             ):
-                row, offset = waiting.popleft()
-                record = {
-                    "id": row["id"],
-                    "num_samples": len(samples),
-                    "pcm_sha256": pcm_sha256(samples),
-                    **drawn,
-                    "crop_offset": offset,
-                    "source_samples": row["num_samples"],
-                    "source_sha256": row["pcm_sha256"],
-                    "source_gain": row["gain"],
-                    # A spliced clip's row goes into the manifest whole.
-                    **({} if self.spliced else _source_columns(row)),
-                }
-                yield samples, record
+                yield samples, self._record(*waiting.popleft(), samples, drawn)
+
+    def render_sweep(
+        self, conditions: Sequence[Condition], sources: Iterable[Source]
+    ) -> Iterator[list[tuple[Pcm, Record]]]:
+        """For each clip, what `render_each` gives in each condition of this one's sweep."""
+        chains = [condition.chain for condition in conditions]
+        for store, row in sources:
+            clean, offset = self.cropped((store, row))
+            context = Context(row["id"], self.sample_rate, self.banks, self.talkers)
+            yield [
+                (samples, self._record(row, offset, samples, drawn))
+                for samples, drawn in apply_sweep(chains, clean, self.seed, context)
+            ]
+
+    def _record(self, row: Mapping[str, Any], offset: int, samples: Pcm, drawn: Record) -> Record:
+        return {
+            "id": row["id"],
+            "num_samples": len(samples),
+            "pcm_sha256": pcm_sha256(samples),
+            **drawn,
+            "crop_offset": offset,
+            "source_samples": row["num_samples"],
+            "source_sha256": row["pcm_sha256"],
+            "source_gain": row["gain"],
+            # A spliced clip's row goes into the manifest whole.
+            **({} if self.spliced else _source_columns(row)),
+        }
 
     @contextmanager
     def _stop_if_changed(self) -> Iterator[None]:

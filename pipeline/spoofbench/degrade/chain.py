@@ -2,11 +2,14 @@
 
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, cast
+
+import numpy as np
 
 from spoofbench.audio.pcm import Pcm
 from spoofbench.base import seeds
 from spoofbench.base.errors import SpoofbenchError
+from spoofbench.degrade.noise import Noise
 from spoofbench.degrade.step import Context, Input, Record, Step
 
 
@@ -42,6 +45,26 @@ def apply_chain_to_each(
     return ((clip.samples, _merged(clip.records)) for clip in stream)
 
 
+def sweep_of(chain: Sequence[Step]) -> str:
+    """Chains with the same name differ only in their SNR. It is empty for a chain of no sweep."""
+    if len(chain) != 1 or type(chain[0]) is not Noise:
+        return ""
+    return chain[0].model_dump_json(exclude={"snr_db"})
+
+
+def apply_sweep(
+    chains: Sequence[Sequence[Step]], samples: Pcm, seed: object, context: Context
+) -> list[tuple[Pcm, Record]]:
+    """As `apply_chain` for each chain of one sweep. The noise is drawn only once."""
+    steps = [cast(Noise, step) for (step,) in chains]
+    snrs_db, rng = [step.snr_db for step in steps], _generator(steps[0], 1, seed, context)
+    try:
+        mixed = steps[0].apply_at(snrs_db, samples, rng, context)
+        return [(mixture, _merged([drawn])) for mixture, drawn in mixed]
+    except ValueError as error:
+        raise _failure(steps[0], context, error) from error
+
+
 def _through(
     step: Step, use: int, clips: Iterator[_PartlyDegraded], seed: object
 ) -> Iterator[_PartlyDegraded]:
@@ -50,8 +73,7 @@ def _through(
     def inputs() -> Iterator[Input]:
         for samples, context, records in clips:
             waiting.append((context, records))
-            rng = seeds.generator(seed, context.clip_id, step.key, use, step.seed_fields())
-            yield Input(samples, rng, context)
+            yield Input(samples, _generator(step, use, seed, context), context)
 
     try:
         for samples, drawn in step.apply_to_each(inputs()):
@@ -60,8 +82,15 @@ def _through(
     except ValueError as error:
         if not waiting:
             raise
-        clip_id = waiting[0][0].clip_id
-        raise SpoofbenchError(f"Clip '{clip_id}', step '{step.key}': {error}") from error
+        raise _failure(step, waiting[0][0], error) from error
+
+
+def _generator(step: Step, use: int, seed: object, context: Context) -> np.random.Generator:
+    return seeds.generator(seed, context.clip_id, step.key, use, step.seed_fields())
+
+
+def _failure(step: Step, context: Context, error: ValueError) -> SpoofbenchError:
+    return SpoofbenchError(f"Clip '{context.clip_id}', step '{step.key}': {error}")
 
 
 def _merged(records: list[Record]) -> Record:

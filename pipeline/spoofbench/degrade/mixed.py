@@ -49,14 +49,14 @@ class Mixed(AdditiveNoise):
         snr_db = self.snr_db[int(level * len(self.snr_db))]
         first = self._draw(len(samples), rng, context)
         if double >= self.two_noises:
-            mixture, drawn = self._add(samples, first, snr_db, context)
+            mixture, drawn = next(self._add(samples, first, [snr_db], context))
             return mixture, {**record, **drawn}
         second = self._draw(len(samples), rng, context)
         # The quieter one is raised, so that rounding the sum costs neither its detail.
         energies = energy(first.samples), energy(second.samples)
         gains = [math.sqrt(max(energies) / crop_energy) for crop_energy in energies]
         both, fit = quantise((first.samples * gains[0] + second.samples * gains[1]) / FULL_SCALE)
-        mixture, drawn = self._add(samples, replace(first, samples=both), snr_db, context)
+        mixture, drawn = next(self._add(samples, replace(first, samples=both), [snr_db], context))
         applied = fit * float(drawn["noise_gain"] or 0)
         return mixture, {
             **record,

@@ -1,16 +1,17 @@
 """Additive noise at a fixed SNR."""
 
 import re
+from collections.abc import Iterable, Iterator
 from typing import Annotated, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
-from spoofbench.audio.pcm import Pcm, active_power, decibels, energy, power_ratio
+from spoofbench.audio.pcm import Pcm, active_power, decibels, power_ratio
 from spoofbench.base.settings import Words
 from spoofbench.degrade import noise_sources
 from spoofbench.degrade.noise_sources import NoiseCrop
-from spoofbench.degrade.snr_mixing import mix
+from spoofbench.degrade.snr_mixing import Mixer
 from spoofbench.degrade.step import Context, Record, Resource, Step, number_name
 
 SnrDb = Annotated[float, Field(ge=-40, le=80)]
@@ -74,23 +75,25 @@ class AdditiveNoise(Step):
         return noise_sources.coloured(self.source, count, rng, context.sample_rate)
 
     def _add(
-        self, samples: Pcm, noise: NoiseCrop, snr_db: float, context: Context
-    ) -> tuple[Pcm, Record]:
-        speech = samples.astype(np.float64)
-        whole = energy(speech)
-        active = active_power(speech, context.sample_rate) * len(speech)
+        self, samples: Pcm, noise: NoiseCrop, snrs_db: Iterable[float], context: Context
+    ) -> Iterator[tuple[Pcm, Record]]:
+        mixer = Mixer(samples, noise.samples)
+        whole = mixer.speech_energy
+        active = active_power(mixer.speech, context.sample_rate) * len(samples)
         reference = active if self.level == "active" else whole
-        mixture = mix(speech, noise.samples, reference / power_ratio(snr_db))
-        return mixture.samples, {
-            "output_gain": mixture.output_gain,
-            "snr_db": snr_db,
-            "measured_snr_db": decibels(whole / mixture.noise_energy),
-            "active_snr_db": decibels(active / mixture.noise_energy),
-            "noise_id": noise.noise_id,
-            "noise_category": noise.category,
-            "noise_offset": noise.offset,
-            "noise_gain": mixture.noise_gain,
-        }
+        for snr_db in snrs_db:
+            mixture = mixer.mix(reference / power_ratio(snr_db))
+            record: Record = {
+                "output_gain": mixture.output_gain,
+                "snr_db": snr_db,
+                "measured_snr_db": decibels(whole / mixture.noise_energy),
+                "active_snr_db": decibels(active / mixture.noise_energy),
+                "noise_id": noise.noise_id,
+                "noise_category": noise.category,
+                "noise_offset": noise.offset,
+                "noise_gain": mixture.noise_gain,
+            }
+            yield mixture.samples, record
 
 
 class Noise(AdditiveNoise):
@@ -121,4 +124,10 @@ class Noise(AdditiveNoise):
         return self._describe(f"{self.snr_db:g} dB")
 
     def apply(self, samples: Pcm, rng: np.random.Generator, context: Context) -> tuple[Pcm, Record]:
-        return self._add(samples, self._draw(len(samples), rng, context), self.snr_db, context)
+        return next(self.apply_at([self.snr_db], samples, rng, context))
+
+    def apply_at(
+        self, snrs_db: Iterable[float], samples: Pcm, rng: np.random.Generator, context: Context
+    ) -> Iterator[tuple[Pcm, Record]]:
+        """What this step would give with each of these SNRs in place of its own."""
+        return self._add(samples, self._draw(len(samples), rng, context), snrs_db, context)

@@ -23,33 +23,31 @@ class Mixture:
     """The energy of the mixture minus the speech, rounding included, before `output_gain`."""
 
 
-def mix(speech: Whole, noise: Pcm, noise_energy: float) -> Mixture:
-    """Add `noise` at the level where it has `noise_energy`; scale the sum rather than clip it."""
-    solver = _Solver(speech, noise)
-    unit_energy = exact_dot(solver.noise, solver.noise)
-    if not unit_energy or not noise_energy > 0:
-        raise ValueError("silence has no SNR. Put the noise before the step that silences it.")
-    noise_gain = math.sqrt(noise_energy / unit_energy)
-    # Sums are exact up to 2^53. A mixture with more energy is far past full scale anyway.
-    solver.output_gain = min(1.0, PEAK * math.sqrt(len(speech) / noise_energy))
-    while True:
-        rounded, noise_gain, reached = solver.solve(noise_gain, noise_energy)
-        top, bottom = int(rounded.max()), int(rounded.min())
-        if top <= PEAK and bottom >= -FULL_SCALE:
-            return Mixture(rounded.astype(np.int16), solver.output_gain, noise_gain, reached)
-        solver.output_gain *= (PEAK - 1) / max(top, -bottom)
-
-
-class _Solver:
+class Mixer:
     """Finds the noise gain after rounding, which adds an energy of its own to faint noise."""
 
     def __init__(self, speech: Whole, noise: Pcm) -> None:
         self.speech, self.noise = speech.astype(np.float64, copy=False), noise.astype(np.float64)
-        self.speech_energy, self.output_gain = exact_dot(self.speech, self.speech), 1.0
+        self.speech_energy = exact_dot(self.speech, self.speech)
+        self._unit_energy, self._output_gain = exact_dot(self.noise, self.noise), 1.0
 
-    def attempt(self, noise_gain: float) -> tuple[Floats, float]:
+    def mix(self, noise_energy: float) -> Mixture:
+        """Add the noise at the level where it has this energy. The sum is scaled, never clipped."""
+        if not self._unit_energy or not noise_energy > 0:
+            raise ValueError("silence has no SNR. Put the noise before the step that silences it.")
+        noise_gain = math.sqrt(noise_energy / self._unit_energy)
+        # Sums are exact up to 2^53. A mixture with more energy is far past full scale anyway.
+        self._output_gain = min(1.0, PEAK * math.sqrt(len(self.speech) / noise_energy))
+        while True:
+            rounded, noise_gain, reached = self._solve(noise_gain, noise_energy)
+            top, bottom = int(rounded.max()), int(rounded.min())
+            if top <= PEAK and bottom >= -FULL_SCALE:
+                return Mixture(rounded.astype(np.int16), self._output_gain, noise_gain, reached)
+            self._output_gain *= (PEAK - 1) / max(top, -bottom)
+
+    def _attempt(self, noise_gain: float) -> tuple[Floats, float]:
         """The rounded mixture, and the energy of the noise in it."""
-        gain = self.output_gain
+        gain = self._output_gain
         mixture = self.noise * noise_gain
         mixture += self.speech
         if gain != 1:
@@ -60,9 +58,9 @@ class _Solver:
             return mixture, float(total - 2 * shared + self.speech_energy)
         return mixture, total / (gain * gain) - 2 * shared / gain + self.speech_energy
 
-    def solve(self, noise_gain: float, target: float) -> tuple[Floats, float, float]:
+    def _solve(self, noise_gain: float, target: float) -> tuple[Floats, float, float]:
         for _ in range(RESCALING_TRIES):
-            mixture, reached = self.attempt(noise_gain)
+            mixture, reached = self._attempt(noise_gain)
             if abs(reached - target) <= ENERGY_TOLERANCE * target:
                 return mixture, noise_gain, reached
             noise_gain *= math.sqrt(target / reached) if reached > 0 else 2
@@ -71,20 +69,20 @@ class _Solver:
     def _bisect(self, high: float, target: float) -> tuple[Floats, float, float]:
         """Noise with few distinct values gains energy in jumps: take a part of the jump."""
         low = 0.0
-        while self.attempt(high)[1] < target:
+        while self._attempt(high)[1] < target:
             high *= 2
         for _ in range(BISECTIONS):
             middle = (low + high) / 2
-            if self.attempt(middle)[1] < target:
+            if self._attempt(middle)[1] < target:
                 low = middle
             else:
                 high = middle
-        (mixture, reached), (louder, _) = self.attempt(low), self.attempt(high)
+        (mixture, reached), (louder, _) = self._attempt(low), self._attempt(high)
         moved = np.flatnonzero(mixture != louder)
         if len(moved):
-            scaled = self.speech[moved] * self.output_gain
+            scaled = self.speech[moved] * self._output_gain
             steps = np.square(louder[moved] - scaled) - np.square(mixture[moved] - scaled)
-            energies = reached + np.cumsum(steps) / (self.output_gain * self.output_gain)
+            energies = reached + np.cumsum(steps) / (self._output_gain * self._output_gain)
             last = int(np.argmin(np.abs(energies - target)))
             mixture[moved[: last + 1]] = louder[moved[: last + 1]]
             reached = float(energies[last])

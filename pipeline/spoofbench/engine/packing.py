@@ -22,6 +22,8 @@ LEAST_SECONDS_PER_LOAD, MOST_LOADS = 10, 64
 MOST_ROWS_OF_A_SMALL_RUN = 100_000
 # Snakemake takes 3 ms to plan a batch.
 MOST_BATCHES_OF_MODELS = 1024
+# Each holds a row group of its outputs in memory, and all are lost if the process is killed.
+MOST_CALLS_JOINED = 5
 
 
 def _seconds(jobs: Jobs) -> float:
@@ -45,6 +47,17 @@ def _grouped(jobs: Jobs, key: str) -> list[Jobs]:
 def calls(jobs: Jobs) -> list[Jobs]:
     """The jobs of one batch, in the groups that `Stage.run_together` takes."""
     return _grouped(jobs, "one_call")
+
+
+def joined_calls(jobs: Jobs) -> list[Jobs]:
+    """As `calls`, with those of a sweep joined. That is left until the batches are balanced."""
+    joined: dict[object, Jobs] = {}
+    counts = Counter[str]()
+    for call in calls(jobs):
+        sweep = call[0].sweep or call[0].name
+        joined.setdefault((sweep, counts[sweep] // MOST_CALLS_JOINED), []).extend(call)
+        counts[sweep] += 1
+    return list(joined.values())
 
 
 def divide(due: Jobs, cores: int) -> Iterator[Jobs]:

@@ -8,7 +8,7 @@ from spoofbench.base.errors import SpoofbenchError, notify
 from spoofbench.base.progress import duration
 from spoofbench.engine.batches import Batch
 from spoofbench.engine.gpus import own_gpus
-from spoofbench.engine.packing import calls
+from spoofbench.engine.packing import joined_calls
 from spoofbench.engine.saved_plans import publish
 from spoofbench.engine.stamps import Stamp, content_of, read_stamp, write_stamp
 from spoofbench.jobs.job import Job
@@ -24,7 +24,8 @@ Contents = dict[str, str | None]
 
 def run_batch(batch: Batch, threads: int = 1) -> None:
     with own_gpus(batch.gpu_slots, batch.resource("gpus") or 0):
-        for _, alike in groupby(calls(batch.jobs), lambda jobs: jobs[0].settings.get("detector")):
+        calls = joined_calls(batch.jobs)
+        for _, alike in groupby(calls, lambda jobs: jobs[0].settings.get("detector")):
             with keeping_loaded():
                 for jobs in alike:
                     _run_call(jobs, batch, threads)

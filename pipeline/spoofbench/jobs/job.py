@@ -25,6 +25,8 @@ class Job:
     """Due jobs that share this may run in one process."""
     one_call: str = ""
     """Jobs of one process that share this go to `Stage.run_together`."""
+    sweep: str = ""
+    """Calls of one process whose first jobs share this have work in common, and become one."""
     loads_model: bool = False
     """A further process costs a further load, and `runtime` is for all jobs of one process."""
     takes_idle_cores: bool = False

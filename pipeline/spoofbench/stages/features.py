@@ -62,9 +62,13 @@ class Features(OfCondition):
     def place(self) -> tuple[str, str, str, str, str]:
         return self.benchmark, self.feature_set.name, self.split, self.condition, self.shard
 
+    @property
+    def audio(self) -> Path:
+        return layout.audio(*self.part, self.shard)
+
     def run(self, threads: int = 1) -> None:
         """For audio that is stored already. `render` computes the features of new audio itself."""
-        audio = layout.audio(*self.part, self.shard)
+        audio = self.audio
         with storage.open_parquet(audio) as file:
             count = file.metadata.num_rows
         with kernels.for_job(shards.rough_sample_count(audio)), self.writer() as add:

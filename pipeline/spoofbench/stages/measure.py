@@ -41,11 +41,14 @@ class Measure(OfShard):
                     seconds=split.shard_seconds * costs.FEATURE_MS / 1000,
                 )
 
+    @property
+    def audio(self) -> Path:
+        return layout.audio(self.benchmark, self.split, CLEAN, self.shard)
+
     def run(self, threads: int = 1) -> None:
         """For audio that is stored already. `render` measures new audio itself."""
-        audio = layout.audio(self.benchmark, self.split, CLEAN, self.shard)
         with self.writer() as add:
-            for clip_id, samples in shards.iter_audio(audio):
+            for clip_id, samples in shards.iter_audio(self.audio):
                 add(clip_id, samples, "")
 
     @contextmanager

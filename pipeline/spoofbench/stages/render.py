@@ -1,16 +1,18 @@
 """Render one shard in one condition, and take features and cues while each clip is at hand."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
+from pathlib import Path
 from typing import Any
 
 from spoofbench.audio import kernels
+from spoofbench.base import seeds
 from spoofbench.base.progress import with_progress
 from spoofbench.base.registry import STEPS
 from spoofbench.clips.crop import clip_length
 from spoofbench.clips.rendering import Renderer
 from spoofbench.config.conditions import Condition
-from spoofbench.degrade.step import Record
+from spoofbench.degrade.chain import sweep_of
 from spoofbench.jobs.costs import chain_ms
 from spoofbench.jobs.job import Job
 from spoofbench.jobs.split import Split
@@ -42,10 +44,10 @@ class Render(Stage):
         is_temporary = not (study.config.keep_audio or condition.is_always_kept)
         # Temporary audio is made one condition at a time, so that little of it is on disk at once.
         is_apart = is_temporary and not study.config.scores_whole_shards(split.benchmark)
-        drawn_from = split.drawn_from(condition)
+        drawn_from, sweep = split.drawn_from(condition), sweep_of(condition.chain)
         for shard, store in zip(split.scan.shards, split.stores, strict=True):
             stage = cls(renderer=split.renderers[condition.name], shard=shard, depends_on=plugins)
-            audio = layout.audio(*stage.place)
+            audio = stage.audio
             together = f"render {store} {condition.name if is_apart else is_temporary}"
             yield stage.job(
                 stage.place,
@@ -55,6 +57,7 @@ class Render(Stage):
                 resources,
                 together="" if condition.commands else together,
                 one_call=str(audio),
+                sweep=sweep and seeds.digest(together, sweep)[:16],
                 seconds=split.shard_seconds * chain_ms(condition.chain) / 1000,
                 temporary=[str(audio)] if is_temporary else [],
             )
@@ -64,37 +67,52 @@ class Render(Stage):
         renderer = self.renderer
         return renderer.benchmark, renderer.split, renderer.condition.name, self.shard
 
+    @property
+    def audio(self) -> Path:
+        return layout.audio(*self.place)
+
+    def writers(self, readers: Sequence[Any]) -> Iterator[AbstractContextManager[shards.AddClip]]:
+        yield shards.audio_writer(self.audio, self.renderer.sample_rate)
+        yield from (job.writer() for job in readers if job.audio == self.audio)
+
     def run(self, threads: int = 1) -> None:
-        self._write([])
+        _write([self], [])
 
     @classmethod
     def run_together(cls, jobs: Sequence[Any], threads: int) -> Iterator[None]:
-        """The others are the `Features` and the `Measure` of its audio."""
-        jobs[0]._write(jobs[1:])
-        yield from (None for _ in jobs)
+        """Conditions of one sweep, and the `Features` and the `Measure` of their audio."""
+        renders = [job for job in jobs if isinstance(job, Render)]
+        readers = [job for job in jobs if not isinstance(job, Render)]
+        _write(renders, readers)
+        for job in jobs:
+            if all(job.audio != render.audio for render in renders):
+                job.run(threads)
+            yield
 
-    def _write(self, readers: Sequence[Any]) -> None:
-        renderer, shard = self.renderer, self.shard
-        audio, records_path = layout.audio(*self.place), layout.records(*self.place)
-        store = renderer.store(shard)
-        sources = storage.read_table(store)
 
-        def render_each(writers: list[shards.AddClip]) -> Iterator[Record]:
-            clips = renderer.render_each(
-                ((store, row) for row in storage.iter_rows(sources)), shard
-            )
-            for row, (samples, record) in enumerate(with_progress(clips, len(sources), audio)):
-                for add in writers:
+def _write(renders: Sequence[Render], readers: Sequence[Any]) -> None:
+    renderer, shard = renders[0].renderer, renders[0].shard
+    store, number = renderer.store(shard), layout.shard_number(shard)
+    table = storage.read_table(store)
+    sources = ((store, row) for row in storage.iter_rows(table))
+    if len(renders) > 1:
+        clips = renderer.render_sweep([each.renderer.condition for each in renders], sources)
+    else:
+        clips = ([clip] for clip in renderer.render_each(sources, shard))
+    packed = [storage.RowPacker() for _ in renders]
+    with kernels.for_job(_samples_in(renderer, store, len(table))), ExitStack() as stack:
+        writers = [list(map(stack.enter_context, each.writers(readers))) for each in renders]
+        for row, versions in enumerate(with_progress(clips, len(table), renders[0].audio)):
+            for (samples, record), adders, rows in zip(versions, writers, packed, strict=True):
+                for add in adders:
                     add(str(record["id"]), samples, str(record["pcm_sha256"]))
-                yield {**record, "shard": layout.shard_number(shard), "row": row}
+                rows.add({**record, "shard": number, "row": row})
+    for render, rows in zip(renders, packed, strict=True):
+        storage.write_table(records := layout.records(*render.place), rows.table())
+        storage.remove_other_shardings(records)
 
-        if renderer.clip:
-            expected = len(sources) * clip_length(renderer.clip, renderer.sample_rate)
-        else:
-            expected = layout.samples_file(store).stat().st_size // BYTES_PER_SAMPLE
-        with kernels.for_job(expected), ExitStack() as stack:
-            writers = [shards.audio_writer(audio, renderer.sample_rate)]
-            writers += (job.writer() for job in readers)
-            records = storage.table_from_rows(render_each(list(map(stack.enter_context, writers))))
-        storage.write_table(records_path, records)
-        storage.remove_other_shardings(records_path)
+
+def _samples_in(renderer: Renderer, store: Path, clips: int) -> int:
+    if renderer.clip:
+        return clips * clip_length(renderer.clip, renderer.sample_rate)
+    return layout.samples_file(store).stat().st_size // BYTES_PER_SAMPLE

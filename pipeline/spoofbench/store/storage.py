@@ -2,9 +2,8 @@
 
 import json
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -106,17 +105,33 @@ def write_table(
         writer.add_key_value_metadata({CONTENT_KEY: content or table_digest(table, about)})
 
 
+class RowPacker:
+    """A table with a column for every key of any row. Rows are packed early, to bound memory."""
+
+    def __init__(self) -> None:
+        self._parts: list[pa.Table] = []
+        self._rows: list[Mapping[str, Any]] = []
+
+    def add(self, row: Mapping[str, Any]) -> None:
+        self._rows.append(row)
+        if len(self._rows) == ROW_BATCH:
+            self._pack()
+
+    def _pack(self) -> None:
+        rows, self._rows = self._rows, []
+        names = dict.fromkeys(name for row in rows for name in row)
+        self._parts.append(pa.table({name: [row.get(name) for row in rows] for name in names}))
+
+    def table(self) -> pa.Table:
+        self._pack()
+        return concatenate(self._parts)
+
+
 def table_from_rows(rows: Iterable[Mapping[str, Any]]) -> pa.Table:
-    """A column for every key of any row. Rows are packed as they come, to bound memory."""
-    parts, rows = [], iter(rows)
-    while batch := list(islice(rows, ROW_BATCH)):
-        parts.append(_pack_rows(batch))
-    return concatenate(parts)
-
-
-def _pack_rows(rows: Sequence[Mapping[str, Any]]) -> pa.Table:
-    names = dict.fromkeys(name for row in rows for name in row)
-    return pa.table({name: [row.get(name) for row in rows] for name in names})
+    packer = RowPacker()
+    for row in rows:
+        packer.add(row)
+    return packer.table()
 
 
 def concatenate(parts: Iterable[pa.Table]) -> pa.Table:
