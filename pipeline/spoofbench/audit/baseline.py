@@ -12,7 +12,8 @@ from spoofbench.audit.cues import EVERY_CUE
 from spoofbench.audit.shortcuts import contrasts_of, cue_values
 from spoofbench.base import seeds
 from spoofbench.base.schema import BONAFIDE, SPOOF
-from spoofbench.scoring.evaluate.summary import score_arrays
+from spoofbench.scoring.evaluate.labelled import Labelled, Options
+from spoofbench.scoring.evaluate.plain_values import as_values
 
 FOLDS = 5
 FEWEST_CLIPS, MOST_CLIPS = 20, 2500
@@ -64,10 +65,9 @@ def _figures(
 ) -> dict[str, Any]:
     rng = seeds.generator("shortcut baseline", "folds")
     scores = held_out_scores(np.column_stack([*cues.values()]), truth, groups, rng)
-    labels = np.where(truth, SPOOF, BONAFIDE)
-    figures = score_arrays(
-        labels, scores, "spoof", speakers=groups.astype(str), bootstrap=RESAMPLES
-    )
+    labels, speakers = pd.Series(np.where(truth, SPOOF, BONAFIDE)), pd.Series(groups.astype(str))
+    ranked = Labelled(labels, scores, speakers).ranked(Options(SPOOF, bootstrap=RESAMPLES))
+    figures = as_values({"eer": ranked.trials.eer(ranked.drawn.weights)})
     has_traits = any(EVERY_CUE[cue].is_trait for cue in cues)
     return {
         "eer": figures["eer"],

@@ -23,19 +23,15 @@ def boosted_log_odds(cues: Floats, truth: Mask, fitted: Mask) -> Floats:
     weights = len(truth) / (2 * np.bincount(truth)[truth.astype(int)])
     bins = np.column_stack([_thresholds(cue[fitted], weights).searchsorted(cue) for cue in cues.T])
     log_odds = np.zeros(len(cues))
-    # Per clip: its count, gradient and hessian. All are zero for a clip that is not fitted.
-    terms = np.zeros((3, len(cues)))
     for _ in range(TREES):
         chance = 1 / (1 + np.exp(-log_odds[fitted]))
         # Single precision drops the last bits of `exp`, which vary between CPUs.
-        terms[:, fitted] = np.array(
-            [np.ones(len(truth)), weights * (chance - truth), weights * chance * (1 - chance)],
-            np.float32,
-        )
-        for leaf in _leaves(bins, terms, np.arange(len(cues)), DEPTH):
-            _, gradient, hessian = terms[:, leaf].sum(axis=1)
-            if len(leaf) < len(cues):
-                log_odds[leaf] -= LEARNING_RATE * gradient / hessian
+        gradient, hessian = np.array(
+            [weights * (chance - truth), weights * chance * (1 - chance)], np.float32
+        ).astype(np.float64)
+        if (leaves := _leaves(bins, fitted, gradient, hessian)).any():
+            slope, curvature = (np.bincount(leaves[fitted], term) for term in (gradient, hessian))
+            log_odds -= LEARNING_RATE * slope[leaves] / curvature[leaves]
     return log_odds
 
 
@@ -51,22 +47,32 @@ def _thresholds(values: Floats, weights: Floats) -> Floats:
     return np.unique((values[order[below]] + values[order[above]]) / 2)
 
 
-def _leaves(bins: Indices, terms: Floats, rows: Indices, depth: int) -> list[Indices]:
-    """Split the rows where the loss falls most, and then each part in the same way."""
-    if not depth:
-        return [rows]
-    cues = bins.shape[1]
-    cells = (bins[rows] + BINS * np.arange(cues)).ravel()
-    sums = [np.bincount(cells, term.repeat(cues), cues * BINS) for term in terms[:, rows]]
-    left = np.reshape(sums, (3, cues, BINS)).cumsum(axis=2)
-    count, gradient, hessian = np.stack([left, left[..., -1:] - left], axis=1)
-    allowed = ((count >= FEWEST_PER_LEAF) & (hessian >= LEAST_HESSIAN)).all(axis=0)
-    fits = (gradient**2 / np.maximum(hessian, LEAST_HESSIAN)).sum(axis=0)
-    # The last bin leaves all rows on the left, which is the same as no split.
-    gains = np.where(allowed, fits - fits[:, -1:], 0)
-    cue, last_bin = divmod(int(gains.argmax()), BINS)
-    if gains[cue, last_bin] <= 0:
-        return [rows]
-    is_left = bins[rows, cue] <= last_bin
-    parts = rows[is_left], rows[~is_left]
-    return [leaf for part in parts for leaf in _leaves(bins, terms, part, depth - 1)]
+def _leaves(bins: Indices, fitted: Mask, gradient: Floats, hessian: Floats) -> Indices:
+    """Each clip's leaf. All nodes of a level are split at once, where the loss falls most."""
+    clips, cues = bins.shape
+    cells = bins[fitted] * cues + np.arange(cues)
+    terms = None, gradient.repeat(cues), hessian.repeat(cues)
+    nodes = np.zeros(clips, np.intp)
+    for level in range(DEPTH):
+        count = 1 << level
+        places = (cells + (nodes[fitted] * (BINS * cues))[:, None]).ravel()
+        sums = [np.bincount(places, term, count * BINS * cues) for term in terms]
+        left = np.reshape(sums, (3, count, BINS, cues)).cumsum(axis=2)
+        right = left[:, :, -1:] - left
+        fits = _fit(left) + _fit(right)
+        # The last bin leaves all rows on the left, which is the same as no split.
+        gains = np.where(_may_be_leaf(left) & _may_be_leaf(right), fits - fits[:, -1:], 0)
+        gains = gains.transpose(0, 2, 1).reshape(count, -1)
+        cue, last_bin = np.divmod(gains.argmax(axis=1), BINS)
+        last_bin[gains.max(axis=1) <= 0] = BINS
+        nodes = 2 * nodes + (bins[np.arange(clips), cue[nodes]] > last_bin[nodes])
+    return nodes
+
+
+def _fit(sums: Floats) -> Floats:
+    """`sums` are the count, the gradient and the hessian of some clips."""
+    return sums[1] ** 2 / np.maximum(sums[2], LEAST_HESSIAN)
+
+
+def _may_be_leaf(sums: Floats) -> Mask:
+    return (sums[0] >= FEWEST_PER_LEAF) & (sums[2] >= LEAST_HESSIAN)
