@@ -4,10 +4,11 @@ The tests hold it to pystoi, which is several times slower and takes seconds to 
 """
 
 import math
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 
 from spoofbench.audio.pcm import Floats, Pcm, to_float
 from spoofbench.quality.measure import Measure
@@ -24,6 +25,8 @@ SILENCE_BELOW_PEAK_DB = 40
 LOWEST_SIGNAL_TO_DISTORTION_DB = -15
 STOPBAND_DB = 60
 OUTPUTS_PER_MATRIX = 100
+# A process measures the same clips in one condition after another.
+CLEAN_CLIPS_KEPT = 128
 EPSILON = np.finfo(float).eps
 
 
@@ -32,17 +35,30 @@ def stoi(clean: Pcm, degraded: Pcm, sample_rate: int) -> float:
     count = min(len(degraded), LONGEST_SECONDS * sample_rate)
     if count < SHORTEST_SECONDS * sample_rate or not clean[:count].any():
         return math.nan
-    frames = [_frames(_resampled(to_float(x[:count]), sample_rate)) for x in (clean, degraded)]
-    levels = _norms(frames[0])[:, 0] + EPSILON
-    is_speech = levels > levels.max() / 10 ** (SILENCE_BELOW_PEAK_DB / 20)
-    if is_speech.sum() <= SEGMENT_FRAMES:
+    if not (found := _clean_side(clean[:count].tobytes(), sample_rate)):
         return math.nan
-    reference, heard = (_band_segments(each[is_speech]) for each in frames)
+    is_speech, reference = found
+    heard = _band_segments(_frames_of(degraded[:count], sample_rate)[is_speech])
     ceiling = reference * (1 + 10 ** (-LOWEST_SIGNAL_TO_DISTORTION_DB / 20))
     heard = np.minimum(heard * (_norms(reference) / (_norms(heard) + EPSILON)), ceiling)
     reference, heard = (x - x.mean(axis=-1, keepdims=True) for x in (reference, heard))
     scales = (_norms(reference) + EPSILON) * (_norms(heard) + EPSILON)
     return float(np.mean(np.vecdot(reference, heard) / scales[..., 0]))
+
+
+@lru_cache(maxsize=CLEAN_CLIPS_KEPT)
+def _clean_side(clean: bytes, sample_rate: int) -> tuple[NDArray[np.bool_], Floats] | None:
+    """Which frames hold speech, and their band segments. None if they are too few."""
+    frames = _frames_of(np.frombuffer(clean, np.int16), sample_rate)
+    levels = _norms(frames)[:, 0] + EPSILON
+    is_speech = levels > levels.max() / 10 ** (SILENCE_BELOW_PEAK_DB / 20)
+    if is_speech.sum() <= SEGMENT_FRAMES:
+        return None
+    return is_speech, _band_segments(frames[is_speech])
+
+
+def _frames_of(samples: Pcm, sample_rate: int) -> Floats:
+    return _frames(_resampled(to_float(samples), sample_rate))
 
 
 def _norms(rows: Floats) -> Floats:
