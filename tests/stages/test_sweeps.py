@@ -35,7 +35,7 @@ def stored():
 def test_only_conditions_that_differ_in_their_snr_share_a_call(workdir):
     make_corpus(workdir)
     calls = packing.joined_calls(list(make_plan(parse_config(CONFIG)).of_stage("render")))
-    assert list(map(len, calls)) == [1, 5, 1, 2, 2, 2, 1]
+    assert sorted(map(len, calls)) == [1, 1, 1, 2, 2, 2, 5]
 
 
 def test_a_sweep_stores_what_its_conditions_store_alone(workdir, monkeypatch):

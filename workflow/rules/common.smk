@@ -3,15 +3,15 @@
 import shlex
 import sys
 
+from spoofbench.base.garbage import ALLOCATOR
 from spoofbench.engine.adapter.wiring import RUN_VARIABLE, wire
 
 engine = wire(workflow, config)
 
 PYTHON = shlex.quote(sys.executable).replace("{", "{{").replace("}", "}}")
-# Without these glibc hands each clip's arrays back to the system, which doubles the cost of log-Mel.
-ALLOCATOR = "MALLOC_MMAP_THRESHOLD_=33554432 MALLOC_TRIM_THRESHOLD_=134217728"
+VARIABLES = " ".join(f"{name}={value}" for name, value in ALLOCATOR.items())
 # -P keeps a user's own files, such as a numpy.py, from being imported in place of ours.
-STAGE = f"{ALLOCATOR} {PYTHON} -P -m spoofbench stage"
+STAGE = f"{VARIABLES} {PYTHON} -P -m spoofbench stage"
 # With status 1 the job has said why. After any other, as when it is killed for memory, it has not.
 EXPLAIN = """s=$?; [ $s = 1 ] || echo "Error: {wildcards.batch} ended with status $s."; exit $s"""
 

@@ -1,7 +1,10 @@
-"""The garbage collector in our own processes. A user's process keeps its settings."""
+"""Memory management in our own processes. A user's process keeps its settings."""
 
 import atexit
 import gc
+
+# Without these glibc hands each clip's arrays back to the system, and log-Mel costs double.
+ALLOCATOR = {"MALLOC_MMAP_THRESHOLD_": "33554432", "MALLOC_TRIM_THRESHOLD_": "134217728"}
 
 
 def collect_garbage_seldom() -> None:

@@ -117,31 +117,44 @@ def with_idle_cores(batches: list[Jobs], cores: int) -> list[Jobs]:
     return [_on_threads(jobs, share) if all(map(takes_more, jobs)) else jobs for jobs in batches]
 
 
+def _is_ours(job: Job) -> bool:
+    """A download, a model or a user's command may take any time."""
+    return job.repeatable and not {"downloads", "gpus"} & job.resources.keys()
+
+
+def _depths(before: dict[int, set[int]], joinable: list[bool]) -> dict[int, int]:
+    """For each batch, in an order that can run: the longest chain of unjoinable ones before it."""
+    depth: dict[int, int] = {}
+    for at in TopologicalSorter(before).static_order():
+        depth[at] = max((depth[each] + (not joinable[each]) for each in before[at]), default=0)
+    return depth
+
+
 def join_small(batches: list[Jobs], plan: Plan, cores: int) -> list[Jobs]:
     """In a small run, the short stages between two longer ones become one batch.
 
-    The batches that load a model become as many as can run at once.
+    A longer batch joins them if no other could run beside it. The batches that load a model become
+    as many as can run at once.
     """
     if plan.rows > MOST_ROWS_OF_A_SMALL_RUN or plan.temporary:
         return batches
-    totals = _seconds_by_stage(batches)
-
-    def is_short(job: Job) -> bool:
-        # A download, a model or a user's command may take any time.
-        is_quick = job.repeatable and not {"downloads", "gpus"} & job.resources.keys()
-        return is_quick and totals[job.stage] < LEAST_SECONDS
-
-    before, short = needs(batches), [all(map(is_short, jobs)) for jobs in batches]
-    depth: dict[int, int] = {}
+    totals, before = _seconds_by_stage(batches), needs(batches)
+    ours = [all(map(_is_ours, jobs)) for jobs in batches]
+    short = [
+        ours[at] and all(totals[job.stage] < LEAST_SECONDS for job in jobs)
+        for at, jobs in enumerate(batches)
+    ]
+    depth = _depths(before, short)
+    longer = Counter(depth[at] for at in depth if not short[at])
+    joinable = [short[at] or (ours[at] and longer[depth[at]] == 1) for at in range(len(batches))]
     joined: dict[object, Jobs] = {}
     dealt = Counter[object]()
-    for at in TopologicalSorter(before).static_order():
-        depth[at] = max((depth[each] + (not short[each]) for each in before[at]), default=0)
+    for at, level in _depths(before, joinable).items():
         jobs, key = batches[at], object()
-        if short[at]:
-            jobs, key = _on_threads(jobs, 1), depth[at]
+        if joinable[at]:
+            jobs, key = _on_threads(jobs, 1) if short[at] else jobs, level
         elif jobs[0].loads_model:
-            alike = depth[at], jobs[0].stage, str(jobs[0].resources)
+            alike = level, jobs[0].stage, str(jobs[0].resources)
             key = alike, dealt[alike] % max(cores // jobs[0].resources["threads"], 1)
             dealt[alike] += 1
         joined.setdefault(key, []).extend(jobs)

@@ -15,6 +15,7 @@ from typing import IO, Any
 from tqdm import tqdm
 
 from spoofbench.base.errors import SpoofbenchError
+from spoofbench.base.garbage import ALLOCATOR
 from spoofbench.detectors.callables import serving
 from spoofbench.engine.runner import FINISHED
 from spoofbench.shell import environment
@@ -82,7 +83,8 @@ def run_child(
         progress = Progress(shown)
         stack.callback(progress.bar.close)
         ours, theirs = map(stack.enter_context, Pipe())
-        options = {"cwd": folder, "env": environment.variables(1), "stdout": subprocess.PIPE}
+        variables = environment.variables(1) | ALLOCATOR
+        options = {"cwd": folder, "env": variables, "stdout": subprocess.PIPE}
         with theirs:
             started = own_group([sys.executable, *CHILD], stdin=theirs.fileno(), **options)
             child = stack.enter_context(started)
