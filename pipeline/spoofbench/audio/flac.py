@@ -33,7 +33,20 @@ def encode(samples: Pcm, sample_rate: int) -> bytes:
 
 
 def decode(data: bytes) -> Pcm:
-    """Raises ValueError if the data is damaged. FFmpeg takes two thirds of libsndfile's time."""
+    """Raises ValueError if the data is damaged."""
+    try:
+        with soundfile.SoundFile(io.BytesIO(data)) as file:
+            # A block takes at least a byte, which bounds what a damaged header can claim.
+            samples = file.read(min(file.frames, BLOCK * len(data)), dtype="int16")
+            if len(samples) != file.frames:
+                raise ValueError("the FLAC stream is cut off")
+            return samples
+    except soundfile.LibsndfileError as error:
+        raise ValueError(error.error_string) from None
+
+
+def decode_with_ffmpeg(data: bytes) -> Pcm:
+    """The same in two thirds of the time. Not for `open_split`, which must work without PyAV."""
     import av
 
     decoder = av.CodecContext.create("flac", "r")
