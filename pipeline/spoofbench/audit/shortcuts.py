@@ -16,11 +16,13 @@ RULES = ("higher", "lower", "more extreme", "more typical")
 
 def cue_values(clips: pd.DataFrame) -> dict[str, NDArray[np.float64]]:
     """By cue. A clip that lacks a cue gets the median, which says nothing of its label."""
-    columns = (clips[cue].astype(float) for cue in EVERY_CUE if cue in clips)
+    columns = {
+        cue: clips[cue].to_numpy(float, na_value=np.nan) for cue in EVERY_CUE if cue in clips
+    }
     return {
-        str(column.name): column.fillna(column.median()).to_numpy()
-        for column in columns
-        if column.notna().any()
+        cue: np.where(lacking, np.median(values[~lacking]), values)
+        for cue, values in columns.items()
+        if not (lacking := np.isnan(values)).all()
     }
 
 

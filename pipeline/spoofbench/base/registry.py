@@ -5,8 +5,8 @@ An entry is `module:attribute`, imported only when used. Other packages add thei
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
-from importlib.metadata import EntryPoint, entry_points
+from functools import cache, cached_property
+from importlib.metadata import EntryPoint, EntryPoints, entry_points
 from pkgutil import resolve_name
 from typing import Any
 
@@ -16,6 +16,12 @@ from spoofbench.base.errors import SpoofbenchError, suggest
 
 def _package(entry: EntryPoint) -> str:
     return entry.dist.name if entry.dist else entry.module
+
+
+@cache
+def _installed() -> EntryPoints:
+    """Each search opens a file of every installed package."""
+    return entry_points()
 
 
 @dataclass(frozen=True)
@@ -35,7 +41,7 @@ class Registry:
     @cached_property
     def from_plugins(self) -> dict[str, EntryPoint]:
         found: dict[str, EntryPoint] = {}
-        for entry in entry_points(group=self.plugins.group) if self.plugins else ():
+        for entry in _installed().select(group=self.plugins.group) if self.plugins else ():
             if entry.name in self.built_in:
                 raise self.clash(entry, "spoofbench")
             if entry.name in found:

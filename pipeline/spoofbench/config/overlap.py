@@ -50,10 +50,9 @@ def training_warnings(detector: Detector, benchmark: Benchmark, split: str) -> l
 
 
 def _common_source_warnings(detector: Detector, corpus: Corpus) -> list[str]:
-    kind = original_kind(corpus)
-    tested, warnings = _speech_sources(kind), []
+    kind, warnings = original_kind(corpus), []
     for name in (each.partition(":")[0].strip() for each in detector.all_training_corpora):
-        trained = _speech_sources(name)
+        tested, trained = _speech_sources(kind), _speech_sources(name)
         if common := [tested[key] for key in tested if key in trained]:
             warnings.append(
                 f"It was trained on {name}, and both that and {kind} hold real speech of "

@@ -1,17 +1,18 @@
 """A figure as a PDF file and as SVG for the page. Nothing else imports matplotlib."""
 
-import atexit
 import io
 import re
-import tempfile
 import warnings
 from functools import cache
 from importlib import import_module
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from spoofbench.base import seeds
 from spoofbench.report.blocks import Plot
 from spoofbench.store import storage
+from spoofbench.store.contents import sha256_of
 
 STYLE: dict[Any, Any] = {
     # Labels are users' text: `$x$` is not a formula.
@@ -28,11 +29,13 @@ STYLE: dict[Any, Any] = {
     "legend.fontsize": 8,
     "lines.linewidth": 1.6,
     "lines.markersize": 4.5,
+    # The layout measures text as this format sets it.
+    "savefig.format": "pdf",
     "svg.fonttype": "none",
     # Publishers refuse the default, Type 3.
     "pdf.fonttype": 42,
 }
-LONGEST_LABEL = 44
+LONGEST_LABEL, PDF_DPI = 44, 72
 LATIN = [*range(0x20, 0x100), *map(ord, "\N{MINUS SIGN}\N{HORIZONTAL ELLIPSIS}")]
 
 
@@ -48,24 +51,33 @@ def _latin_font() -> str:
     """The family name of the default font's Latin part. Other letters come from the whole font.
 
     Each PDF embeds the letters that it uses, and finding those among 6,000 takes as long as
-    drawing the figure.
+    drawing the figure. The part is kept in matplotlib's cache.
     """
-    from fontTools import subset
+    import matplotlib
     from matplotlib import font_manager
+
+    whole = Path(font_manager.findfont("DejaVu Sans"))
+    name = seeds.digest(sha256_of(whole), LATIN, version("fonttools"))[:16]
+    part = Path(matplotlib.get_cachedir(), f"spoofbench-latin-{name}.ttf")
+    if not part.exists():
+        storage.write_state(part, _latin_part(whole))
+    entry = font_manager.FontEntry(fname=str(part), name="DejaVu Sans Latin", size="scalable")
+    font_manager.fontManager.ttflist.append(entry)
+    return entry.name
+
+
+def _latin_part(whole: Path) -> bytes:
+    from fontTools import subset
 
     # Without ligatures, as in "bona fide", for which a PDF would embed the font a second time.
     options = subset.Options(layout_features=["kern"], glyph_names=True, name_IDs=["*"])
     options.drop_tables += ["FFTM", "MATH"]
     subsetter = subset.Subsetter(options)
     subsetter.populate(unicodes=LATIN)
-    with subset.load_font(font_manager.findfont("DejaVu Sans"), options) as font:
+    with subset.load_font(whole, options) as font:
         subsetter.subset(font)
-        with tempfile.NamedTemporaryFile(prefix="spoofbench-", delete=False) as file:
-            atexit.register(Path(file.name).unlink, missing_ok=True)
-            font.save(file)
-    entry = font_manager.FontEntry(fname=file.name, name="DejaVu Sans Latin", size="scalable")
-    font_manager.fontManager.ttflist.append(entry)
-    return entry.name
+        font.save(saved := io.BytesIO())
+    return saved.getvalue()
 
 
 def load() -> None:
@@ -79,6 +91,7 @@ def write_figure(figure: Plot, pdf: Path, inline: bool) -> str:
     """Write the PDF. If `inline`, return an `<svg>` element, whose text matplotlib has escaped."""
     import matplotlib
     from matplotlib.figure import Figure as Canvas
+    from matplotlib.layout_engine import ConstrainedLayoutEngine
 
     with matplotlib.rc_context(), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
@@ -86,8 +99,12 @@ def write_figure(figure: Plot, pdf: Path, inline: bool) -> str:
         matplotlib.rcdefaults()
         matplotlib.rcParams.update({**STYLE, "svg.hashsalt": pdf.stem})
         matplotlib.rcParams["font.family"] = [_latin_font(), "sans-serif"]
-        canvas = Canvas(figsize=figure.inches, layout="constrained")
+        canvas = Canvas(figsize=figure.inches, dpi=PDF_DPI, layout="constrained")
         figure.draw(canvas)
+        if isinstance(engine := canvas.get_layout_engine(), ConstrainedLayoutEngine):
+            engine.execute(canvas)
+        # With an engine, even "none", every save draws the figure twice.
+        canvas.set_layout_engine(None)
         creator = f"spoofbench format_version {storage.FORMAT_VERSION}"
         with storage.atomic(pdf) as partial:
             about = {"Title": figure.title, "Creator": creator, "CreationDate": None}
@@ -95,8 +112,6 @@ def write_figure(figure: Plot, pdf: Path, inline: bool) -> str:
         if not inline:
             return ""
         buffer = io.StringIO()
-        # With an engine, even "none", every save draws the figure twice.
-        canvas.set_layout_engine(None)
         unnamed = dict.fromkeys(("Date", "Creator", "Format", "Type"))
         canvas.savefig(buffer, format="svg", metadata=unnamed)
     svg = buffer.getvalue()
