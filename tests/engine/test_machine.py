@@ -2,6 +2,7 @@
 
 import os
 import threading
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -10,7 +11,7 @@ from spoofbench.config.load import parse_config
 from spoofbench.engine import runner
 from spoofbench.engine.batches import Batch
 from spoofbench.engine.due import Status
-from spoofbench.engine.packing import divide
+from spoofbench.engine.packing import divide, join_small
 from spoofbench.engine.stamps import STAMPS
 from spoofbench.engine.turns import turns_of
 from support.clips import make_corpus, small_config
@@ -96,3 +97,11 @@ def test_a_folder_that_cannot_be_written_gets_one_line(workdir):
     assert "Set XDG_CACHE_HOME" in said and said.count("\n") == 1
     said = spoofbench(workdir, "run", "-d", "plain/run", check=False).stdout
     assert "--directory" in said and said.count("\n") == 1
+
+
+@pytest.mark.parametrize(("long_stages", "count"), [(["ingest"], 1), (["ingest", "bank"], 4)])
+def test_a_longer_batch_joins_the_short_ones_unless_another_could_run_beside_it(long_stages, count):
+    plan = make_plan(parse_config(config_of()))
+    due = Status(plan).due(plan.targets["splits"])
+    due = [replace(job, seconds=60) if job.stage in long_stages else job for job in due]
+    assert len(join_small(list(divide(due, cores=2)), plan, cores=2)) == count

@@ -63,4 +63,4 @@ def test_lost_audio_and_lost_features_of_one_sweep_come_back(workdir):
 def test_a_failure_names_the_clip():
     chains = [[Noise(source="white", snr_db=snr_db)] for snr_db in (0, 10)]
     with pytest.raises(SpoofbenchError, match="Clip 'c', step 'noise': silence has no SNR"):
-        apply_sweep(chains, 0 * voice(0), 1, Context("c", 16_000))
+        list(apply_sweep(chains, 0 * voice(0), 1, Context("c", 16_000)))

@@ -6,7 +6,7 @@ An entry is `module:attribute`, imported only when used. Other packages add thei
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property
-from importlib.metadata import EntryPoint, EntryPoints, entry_points
+from importlib.metadata import EntryPoint, entry_points
 from pkgutil import resolve_name
 from typing import Any
 
@@ -19,7 +19,7 @@ def _package(entry: EntryPoint) -> str:
 
 
 @cache
-def _installed() -> EntryPoints:
+def _installed() -> Any:
     """Each search opens a file of every installed package."""
     return entry_points()
 

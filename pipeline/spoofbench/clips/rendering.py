@@ -102,17 +102,14 @@ class Renderer(Settings):
                 yield samples, self._record(*waiting.popleft(), samples, drawn)
 
     def render_sweep(
-        self, conditions: Sequence[Condition], sources: Iterable[Source]
-    ) -> Iterator[list[tuple[Pcm, Record]]]:
-        """For each clip, what `render_each` gives in each condition of this one's sweep."""
+        self, conditions: Sequence[Condition], source: Source
+    ) -> Iterator[tuple[Pcm, Record]]:
+        """What `render_each` gives for this clip in each condition of this one's sweep."""
+        row, (clean, offset) = source[1], self.cropped(source)
+        context = Context(row["id"], self.sample_rate, self.banks, self.talkers)
         chains = [condition.chain for condition in conditions]
-        for store, row in sources:
-            clean, offset = self.cropped((store, row))
-            context = Context(row["id"], self.sample_rate, self.banks, self.talkers)
-            yield [
-                (samples, self._record(row, offset, samples, drawn))
-                for samples, drawn in apply_sweep(chains, clean, self.seed, context)
-            ]
+        for samples, drawn in apply_sweep(chains, clean, self.seed, context):
+            yield samples, self._record(row, offset, samples, drawn)
 
     def _record(self, row: Mapping[str, Any], offset: int, samples: Pcm, drawn: Record) -> Record:
         return {

@@ -54,13 +54,13 @@ def sweep_of(chain: Sequence[Step]) -> str:
 
 def apply_sweep(
     chains: Sequence[Sequence[Step]], samples: Pcm, seed: object, context: Context
-) -> list[tuple[Pcm, Record]]:
+) -> Iterator[tuple[Pcm, Record]]:
     """As `apply_chain` for each chain of one sweep. The noise is drawn only once."""
     steps = [cast(Noise, step) for (step,) in chains]
     snrs_db, rng = [step.snr_db for step in steps], _generator(steps[0], 1, seed, context)
     try:
-        mixed = steps[0].apply_at(snrs_db, samples, rng, context)
-        return [(mixture, _merged([drawn])) for mixture, drawn in mixed]
+        for mixture, drawn in steps[0].apply_at(snrs_db, samples, rng, context):
+            yield mixture, _merged([drawn])
     except ValueError as error:
         raise _failure(steps[0], context, error) from error
 

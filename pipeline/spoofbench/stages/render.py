@@ -1,11 +1,12 @@
 """Render one shard in one condition, and take features and cues while each clip is at hand."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
 from typing import Any
 
 from spoofbench.audio import kernels
+from spoofbench.audio.pcm import Pcm
 from spoofbench.base import seeds
 from spoofbench.base.progress import with_progress
 from spoofbench.base.registry import STEPS
@@ -13,6 +14,7 @@ from spoofbench.clips.crop import clip_length
 from spoofbench.clips.rendering import Renderer
 from spoofbench.config.conditions import Condition
 from spoofbench.degrade.chain import sweep_of
+from spoofbench.degrade.step import Record
 from spoofbench.jobs.costs import chain_ms
 from spoofbench.jobs.job import Job
 from spoofbench.jobs.split import Split
@@ -95,8 +97,9 @@ def _write(renders: Sequence[Render], readers: Sequence[Any]) -> None:
     store, number = renderer.store(shard), layout.shard_number(shard)
     table = storage.read_table(store)
     sources = ((store, row) for row in storage.iter_rows(table))
-    if len(renders) > 1:
-        clips = renderer.render_sweep([each.renderer.condition for each in renders], sources)
+    clips: Iterator[Iterable[tuple[Pcm, Record]]]
+    if len(conditions := [each.renderer.condition for each in renders]) > 1:
+        clips = (renderer.render_sweep(conditions, source) for source in sources)
     else:
         clips = ([clip] for clip in renderer.render_each(sources, shard))
     packed = [storage.RowPacker() for _ in renders]
