@@ -67,6 +67,7 @@ def noise(source):
         ("noise", BANK, {"conditions": [{"noise": {"snr_db": 0}}]}),
         ("noise", BANK, {"for_mixer": "noise"}),
         ("splits", white("train"), white("train", "dev")),
+        ("splits", white("train"), {"for_mixer": ["noise", "white_snr_0db"]}),
         ("labels", {"corpus": FOLDER | {"columns": [], "label": "spoof"}}, {"corpus": FOLDER}),
         ("score_column", BASELINE | {"score_column": "x"}, BY_COMMAND),
         ("gpus", BASELINE | {"resources": {"gpus": 1}}, {"resources": {"threads": 2}}),
@@ -85,6 +86,11 @@ def test_a_setting_stops_the_run_until_something_uses_it(key, unused, cure):
     with pytest.raises(SpoofbenchError, match=f"nothing uses:\n.*: '{key}'.* needs"):
         check(unused)
     check(unused | cure)
+
+
+def test_for_mixer_names_only_what_the_benchmark_has():
+    with pytest.raises(SpoofbenchError, match=r"'for_mixer' names 'noises'.* Did you mean 'noise'"):
+        check({"for_mixer": "noises"})
 
 
 def test_the_workflow_stops_before_any_work(workdir):

@@ -12,6 +12,7 @@ from pydantic import (
 )
 
 from spoofbench.audio.resample import Resampler
+from spoofbench.base.errors import suggest
 from spoofbench.base.limits import MAX_SHARDS
 from spoofbench.base.registry import VOCODERS
 from spoofbench.base.schema import LABELS
@@ -35,8 +36,8 @@ class Benchmark(Settings):
     )
     noise: AnyBank | None = Field(None, description="Recorded noise.")
     impulse_responses: AnyBank | None = Field(None, description="Recorded rooms, for `reverb`.")
-    for_mixer: Annotated[list[Literal["noise", "impulse_responses"]], BeforeValidator(as_list)] = (
-        Field([], description="Banks that no condition draws from, but `TrainingMixer` does.")
+    for_mixer: Words = Field(
+        [], description="Banks and conditions that only `TrainingMixer` uses, such as `[noise]`."
     )
 
     split_by_speaker: dict[Split, PositiveFloat] | None = Field(
@@ -122,8 +123,12 @@ class Benchmark(Settings):
                 f"FLAC cannot hold the 'sample_rate' {self.sample_rate}. Above 65,535 Hz, give a "
                 "multiple of 10."
             )
-        if lacking := [name for name in self.for_mixer if name not in self.banks]:
-            raise ValueError(f"'for_mixer' names '{lacking[0]}', which is not given. Add it.")
+        known = [*self.banks, *(condition.name for condition in self.conditions)]
+        if unknown := [name for name in self.for_mixer if name not in known]:
+            raise ValueError(
+                f"'for_mixer' names '{unknown[0]}', which is none of the benchmark's banks and "
+                f"conditions. {suggest(unknown[0], known)}"
+            )
         if self.hybrids and not self.classes:
             raise ValueError("'hybrids' needs 'classes', to say which spoofs are of which kind.")
         for feature in self.features:

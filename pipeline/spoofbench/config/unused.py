@@ -74,10 +74,12 @@ def _of_conditions(config: Config, splits: Mapping[str, list[str]]) -> Iterator[
         for condition in benchmark.conditions_of(split)
     }
     for benchmark in config.benchmarks:
-        if idle := [each.name for each in benchmark.conditions if each.name not in built]:
+        used = built.union(benchmark.for_mixer)
+        if idle := [each.name for each in benchmark.conditions if each.name not in used]:
             yield (
                 f"Benchmark '{benchmark.name}': 'splits' of {examples(idle)} needs a split that "
-                f"the benchmark has: {examples(splits[benchmark.name])}. The default is [test]."
+                f"the benchmark has: {examples(splits[benchmark.name])}. The default is [test]. "
+                "If only TrainingMixer uses a condition, name it in the benchmark's 'for_mixer'."
             )
 
 
