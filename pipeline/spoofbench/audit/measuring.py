@@ -32,6 +32,11 @@ def _window(length: int) -> NDArray[np.float32]:
     return np.hanning(length).astype(np.float32)
 
 
+@lru_cache(maxsize=8)
+def _window_power(length: int) -> float:
+    return float(np.square(_window(length)).mean())
+
+
 def _decibels(ratio: float) -> float:
     # Rounded, or clips that are alike would be ranked by what rounding to 16 bits left.
     return round(max(pcm.decibels(ratio), SILENT_DB), 2)
@@ -45,7 +50,7 @@ def measure(samples: Pcm, sample_rate: int) -> Values:
         silences = dict.fromkeys(("leading_silence_s", "trailing_silence_s"), duration)
         return found | silences | {"level_dbfs": SILENT_DB, "digital_silence_share": 1.0}
     length = pcm.frame_length(sample_rate)
-    frames = np.pad(samples, (0, -len(samples) % length)).reshape(-1, length)
+    frames = np.append(samples, np.zeros(-len(samples) % length, np.int16)).reshape(-1, length)
     energies = pcm.frame_energies(frames.ravel(), length)
     sounding = np.flatnonzero(energies * 10 ** (SILENCE_BELOW_PEAK_DB // 10) >= energies.max())
     power = int(energies.sum()) / len(samples)
@@ -99,7 +104,7 @@ def _envelope(energies: NDArray[np.int64]) -> Values:
 
 
 def _waveform(samples: Pcm, mean: float) -> Values:
-    top = CLIPPED_LEVEL * max(int(samples.max()), -int(samples.min()))
+    top = math.ceil(CLIPPED_LEVEL * max(int(samples.max()), -int(samples.min())))
     clipped = np.count_nonzero((samples >= top) | (samples <= -top))
     found = {"clipped_share": max(int(clipped) - SAMPLES_OF_A_PEAK, 0) / len(samples)}
     centred = samples - mean
@@ -115,13 +120,13 @@ def _bands(samples: Pcm, mean: float, sample_rate: int) -> Values:
     """Each band's share of the energy, over a few blocks that are spread through the clip."""
     size = BLOCK_SECONDS * sample_rate
     count = min(math.ceil(len(samples) / size), MOST_BLOCKS)
-    starts = np.linspace(0, max(len(samples) - size, 0), count).astype(int)
-    blocks = np.stack([samples[at : at + size] for at in starts]) - mean
+    starts = np.linspace(0, len(samples) - size, count).astype(int) if count > 1 else [0]
+    blocks = np.array([samples[at : at + size] for at in starts], np.float64)
+    blocks -= mean
     power = power_spectrum(blocks, size)
     # Against the blocks without their window. With it, a pause in the middle would raise the share
     # of a steady noise.
-    window_power = float(np.square(_window(blocks.shape[1])).mean())
-    if not (total := float(np.vdot(blocks, blocks)) * window_power * size / 2):
+    if not (total := float(np.vdot(blocks, blocks)) * _window_power(blocks.shape[1]) * size / 2):
         return {}
     top = TOP_BAND_SHARE * sample_rate
     edges: dict[str, tuple[float, float]]

@@ -96,10 +96,10 @@ def _failure(step: Step, context: Context, error: ValueError) -> SpoofbenchError
 def _merged(records: list[Record]) -> Record:
     merged: Record = {}
     output_gain = 1.0
-    uses: Counter[str] = Counter()
+    uses: dict[str, int] = {}
     for record in records:
         output_gain *= float(record.pop("output_gain", None) or 1.0)
         for column, value in record.items():
-            uses[column] += 1
-            merged[column if uses[column] == 1 else f"{column}_{uses[column]}"] = value
+            uses[column] = use = uses.get(column, 0) + 1
+            merged[column if use == 1 else f"{column}_{use}"] = value
     return {"output_gain": output_gain, **merged}

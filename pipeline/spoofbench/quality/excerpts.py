@@ -34,12 +34,12 @@ def excerpts(
     Shards may be deleted, so the clips are rendered anew unless `stored` is set. A command's shards
     are always kept, and it is not run again.
     """
-    found = {}
+    found: dict[tuple[int, int], Source] = {}
     for shard in {row["shard"] for row in rows}:
         store = renderer.store(shards[shard])
-        table = storage.read_table(store)
-        for position in (row["row"] for row in rows if row["shard"] == shard):
-            found[shard, position] = store, table.slice(position, 1).to_pylist()[0]
+        positions = [row["row"] for row in rows if row["shard"] == shard]
+        stored_rows = storage.read_table(store).take(positions).to_pylist()
+        found |= {(shard, at): (store, row) for at, row in zip(positions, stored_rows, strict=True)}
     sources = [found[row["shard"], row["row"]] for row in rows]
     is_stored = stored or renderer.condition.commands
     clips = _read(renderer, sources) if is_stored else renderer.render_each(sources)

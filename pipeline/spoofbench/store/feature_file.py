@@ -8,6 +8,7 @@ those of `parquet.thrift` in apache/parquet-format.
 import base64
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from spoofbench import __version__
-from spoofbench.store.thrift import Long, Struct, encode, varint
+from spoofbench.store.thrift import Encoded, Long, Struct, encode, varint
 
 MAGIC = b"PAR1"
 INT32, FLOAT, BYTE_ARRAY, FIXED_BYTES = 1, 4, 6, 7
@@ -65,15 +66,25 @@ def _flat_page(values: Sequence[bytes]) -> _Page:
     return _Page(len(values), _sized(_run(len(values), PRESENT)), b"".join(values))
 
 
+@lru_cache(maxsize=16)
+def _levels(frames: int, bins: int) -> bytes:
+    if not frames:
+        return _sized(_run(1, NEW_CLIP)) + _sized(_run(1, NO_FRAMES))
+    rest = _run(bins - 1, NEXT_BIN)
+    repeats = _run(1, NEW_CLIP) + rest + (_run(1, NEW_FRAME) + rest) * (frames - 1)
+    return _sized(repeats) + _sized(_run(frames * bins, VALUE))
+
+
 def _clip_page(frames: Frames) -> _Page:
-    if not len(frames):
-        return _Page(1, _sized(_run(1, NEW_CLIP)) + _sized(_run(1, NO_FRAMES)), b"")
-    bins = _run(frames.shape[1] - 1, NEXT_BIN)
-    repeats = _run(1, NEW_CLIP) + bins + (_run(1, NEW_FRAME) + bins) * (len(frames) - 1)
-    data = np.ascontiguousarray(frames).view(np.uint8)
-    if frames.dtype == np.float16:
-        data = data.reshape(-1, 2).T
-    return _Page(frames.size, _sized(repeats) + _sized(_run(frames.size, VALUE)), data.ravel().data)
+    data = frames.ravel().view(np.uint8)
+    if frames.itemsize == 2:
+        data = data.reshape(-1, 2).T.ravel()
+    return _Page(max(frames.size, 1), _levels(*frames.shape), data.data)
+
+
+@lru_cache(maxsize=16)
+def _content(count: int, encoding: int) -> Encoded:
+    return Encoded(encode({1: count, 2: encoding, 3: RLE, 4: RLE}))
 
 
 def _leaf(column: _Column) -> Struct:
@@ -120,7 +131,7 @@ class FeatureFile:
             stored = len(levels) + len(values)
             unsigned = zlib.crc32(values, zlib.crc32(levels))
             checksum = unsigned - (unsigned >> 31 << 32)
-            content = {1: count, 2: column.encoding, 3: RLE, 4: RLE}
+            content = _content(count, column.encoding)
             self._file.write(encode({1: 0, 2: size, 3: stored, 4: checksum, 5: content}) + levels)
             self._file.write(values)
             total, saved = total + count, saved + size - stored

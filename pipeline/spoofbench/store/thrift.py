@@ -13,17 +13,36 @@ class Long(int):
     """An i64."""
 
 
-_TYPES = {int: I32, Long: I64, str: BINARY, bytes: BINARY, list: LIST, dict: STRUCT}
+class Encoded(bytes):
+    """A struct that `encode` has been through."""
+
+
+_TYPES = {
+    Encoded: STRUCT,
+    int: I32,
+    Long: I64,
+    str: BINARY,
+    bytes: BINARY,
+    list: LIST,
+    dict: STRUCT,
+}
 
 
 def varint(number: int) -> bytes:
     """Seven bits per byte, the lowest first."""
-    return bytes([number]) if number < 0x80 else bytes([number & 0x7F | 0x80]) + varint(number >> 7)
+    digits = bytearray()
+    while number >= 0x80:
+        digits.append(number & 0x7F | 0x80)
+        number >>= 7
+    digits.append(number)
+    return bytes(digits)
 
 
 def encode(value: Any) -> bytes:
     if isinstance(value, int):
         return varint(2 * value if value >= 0 else -2 * value - 1)
+    if isinstance(value, Encoded):
+        return value
     if isinstance(value, str | bytes):
         data = value.encode() if isinstance(value, str) else value
         return varint(len(data)) + data
