@@ -66,6 +66,7 @@ def noise(source):
         ),
         ("noise", BANK, {"conditions": [{"noise": {"snr_db": 0}}]}),
         ("noise", BANK, {"for_mixer": "noise"}),
+        ("noise", BANK, {"train": "x {benchmark} {model}", "command": f"{COMMAND} {{model}}"}),
         ("splits", white("train"), white("train", "dev")),
         ("splits", white("train"), {"for_mixer": ["noise", "white_snr_0db"]}),
         ("labels", {"corpus": FOLDER | {"columns": [], "label": "spoof"}}, {"corpus": FOLDER}),

@@ -20,7 +20,7 @@ def stop_if_unused(config: Config, splits: Mapping[str, list[str]]) -> None:
     """
     causes = [f"{each.title}: {cause}" for each in config.detectors for cause in _of_detector(each)]
     for benchmark in config.benchmarks:
-        found = (*_of_benchmark(benchmark), *_of_thresholds(config, benchmark))
+        found = (*_of_benchmark(config, benchmark), *_of_thresholds(config, benchmark))
         causes += (f"Benchmark '{benchmark.name}': {cause}" for cause in found)
         for each in benchmark.generators:
             unread = _unread(each, each.kind, UNREAD[each.kind])
@@ -74,7 +74,7 @@ def _of_conditions(config: Config, splits: Mapping[str, list[str]]) -> Iterator[
         for condition in benchmark.conditions_of(split)
     }
     for benchmark in config.benchmarks:
-        used = built.union(benchmark.for_mixer)
+        used = built.union(_for_mixer(config, benchmark))
         if idle := [each.name for each in benchmark.conditions if each.name not in used]:
             yield (
                 f"Benchmark '{benchmark.name}': 'splits' of {examples(idle)} needs a split that "
@@ -83,8 +83,18 @@ def _of_conditions(config: Config, splits: Mapping[str, list[str]]) -> Iterator[
             )
 
 
-def _of_benchmark(benchmark: Benchmark) -> Iterator[str]:
-    for bank in sorted(benchmark.banks.keys() - {*benchmark.banks_in_use, *benchmark.for_mixer}):
+def _for_mixer(config: Config, benchmark: Benchmark) -> list[str]:
+    """A `train` command that is given the benchmark's name may mix from all that it has."""
+    for each in config.detectors:
+        sources = each.train_on or each.benchmarks or [benchmark.name]
+        if each.trains_with("benchmark") and benchmark.name in sources:
+            return [*benchmark.banks, *(condition.name for condition in benchmark.conditions)]
+    return benchmark.for_mixer
+
+
+def _of_benchmark(config: Config, benchmark: Benchmark) -> Iterator[str]:
+    used = {*benchmark.banks_in_use, *_for_mixer(config, benchmark)}
+    for bank in sorted(benchmark.banks.keys() - used):
         yield (
             f"'{bank}' needs a condition that draws from it. Add one, or remove the bank. If "
             f"TrainingMixer draws from it, add 'for_mixer: [{bank}]' beside it."
