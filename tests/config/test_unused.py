@@ -10,6 +10,7 @@ COMMAND = "x {manifest} {scores}"
 TASK = {"column": "a", "classes": ["x", "y"], "fold_column": "room"}
 BENCHMARK_KEYS = ("tasks", "conditions", "for_mixer", "generators", "corpus")
 BASELINE = {"command": None, "builtin": "lfcc_gmm", "higher_is": "bonafide"}
+LABELS = {"output": "label", "higher_is": None}
 IMPORTED = {"command": None, "scores": "s.txt"}
 BY_COMMAND = {"command": COMMAND, "builtin": None, "scores": None, "model": None, "http": None}
 SERVICE = {"command": None, "http": {"url": "http://localhost/", "score": "s"}}
@@ -51,7 +52,9 @@ def noise(source):
         ),
         ("features", {"features": "logmel"}, {"command": "x {features} {scores}"}),
         ("frame_ms", {"frame_ms": 20}, {"command": f"{COMMAND} {{frames}}"}),
-        ("threshold", {"threshold": 0, "output": "label"}, {"output": "score"}),
+        ("threshold", {"threshold": 0} | LABELS, {"output": "score", "higher_is": "spoof"}),
+        ("higher_is", {"output": "label"}, {"higher_is": None}),
+        ("higher_is", {"output": "label"}, {"command": f"{COMMAND} {{frames}}"}),
         ("fold_column", {"tasks": [TASK]}, {"tasks": [TASK | {"folds": 3}]}),
         ("talkers", noise("white"), noise(["white", "babble"])),
         (
@@ -87,6 +90,12 @@ def test_a_setting_stops_the_run_until_something_uses_it(key, unused, cure):
     with pytest.raises(SpoofbenchError, match=f"nothing uses:\n.*: '{key}'.* needs"):
         check(unused)
     check(unused | cure)
+
+
+def test_removing_higher_is_beside_labels_rescores_nothing():
+    configs = (config_with({"output": "label", "higher_is": each}) for each in ("spoof", None))
+    before, after = (parse_config(each).detectors[0].scoring_recipe() for each in configs)
+    assert before == after
 
 
 def test_for_mixer_names_only_what_the_benchmark_has():

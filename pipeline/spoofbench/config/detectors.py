@@ -251,7 +251,7 @@ class Detector(Settings):
         return {
             **self.model_dump(mode="json", exclude=unused),
             "output": self.output == "label",
-            "one_score": self.higher_is is not None,
+            "one_score": self.higher_is is not None and self.output != "label",
         }
 
 

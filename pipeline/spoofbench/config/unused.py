@@ -44,7 +44,10 @@ def _of_detector(detector: Detector) -> Iterator[str]:
         detector.uses("features") or detector.trains_with("features", "dev_features")
     ):
         yield "'features' needs a command with {features}. Add that, or remove it."
-    if detector.frame_ms and not (detector.uses("frames") or detector.frames):
+    has_frames = detector.uses("frames") or detector.frames
+    if detector.higher_is and detector.output == "label" and not has_frames:
+        yield "'higher_is' needs scores, and 'output' is 'label'. Remove one of them."
+    if detector.frame_ms and not has_frames:
         yield "'frame_ms' needs {frames} in 'command', or 'frames'. Add that, or remove it."
     if detector.threshold is not None and detector.output == "label":
         yield "'threshold' needs scores, and 'output' is 'label'. Remove one of them."
