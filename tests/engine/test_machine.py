@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from spoofbench.config.load import parse_config
-from spoofbench.engine import runner
+from spoofbench.engine import packing, runner
 from spoofbench.engine.batches import Batch
 from spoofbench.engine.due import Status
 from spoofbench.engine.packing import divide, join_small
@@ -65,6 +65,16 @@ def test_test_audio_takes_turns_also_for_a_model_that_the_run_trains(load_once):
     batches = list(divide(Status(plan).due(plan.targets["all"]), cores=2))
     held = {job.name for turn in turns_of(batches) for at in turn.writers for job in batches[at]}
     assert held == {f"render/b/test/snr_{snr}db/00000-of-00001" for snr in (1, 2, 3, 4)}
+
+
+@pytest.mark.parametrize(("keep_audio", "sizes"), [(True, [5, 5, 5]), (False, [3] * 5)])
+def test_many_loads_share_batches_and_keep_their_turns(monkeypatch, keep_audio, sizes):
+    monkeypatch.setattr(packing, "MOST_BATCHES_OF_MODELS", 3)
+    plan = make_plan(parse_config(config_of(SCORE, SCORE, SCORE) | {"keep_audio": keep_audio}))
+    apart = list(divide(Status(plan).due(plan.targets["scores"]), cores=2))
+    joined = packing.join_many_loads(apart, plan)
+    assert [len(jobs) for jobs in joined if jobs[0].stage == "detect"] == sizes
+    assert len(turns_of(joined)) == len(turns_of(apart)) == (0 if keep_audio else 4)
 
 
 def test_each_job_gets_a_gpu_of_its_own(workdir, monkeypatch):

@@ -94,14 +94,19 @@ def _on_threads(jobs: Jobs, threads: int) -> Jobs:
     return [replace(job, resources=job.resources | {"threads": threads}) for job in jobs]
 
 
-def join_many_loads(batches: list[Jobs]) -> list[Jobs]:
-    """Where thousands of jobs each load a model, some of those of one shard share a batch."""
+def join_many_loads(batches: list[Jobs], plan: Plan) -> list[Jobs]:
+    """Where thousands of jobs each load a model, some of those of one shard share a batch.
+
+    They must read the same temporary files, or more of those would be on disk at once.
+    """
     loads = [jobs for jobs in batches if jobs[0].loads_model]
     size = ceil(len(loads) / MOST_BATCHES_OF_MODELS)
     joined = [jobs for jobs in batches if not jobs[0].loads_model]
-    alike: dict[tuple[str, str], list[Jobs]] = {}
+    alike: dict[object, list[Jobs]] = {}
     for jobs in loads:
-        alike.setdefault((jobs[0].name.rpartition("/")[2], str(jobs[0].resources)), []).append(jobs)
+        temporary = frozenset(file for job in jobs for file in job.reads if file in plan.temporary)
+        shard = jobs[0].name.rpartition("/")[2]
+        alike.setdefault((shard, str(jobs[0].resources), temporary), []).append(jobs)
     for group in alike.values():
         joined += (list(chain(*group[at : at + size])) for at in range(0, len(group), size))
     return joined

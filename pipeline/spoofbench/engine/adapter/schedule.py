@@ -92,7 +92,7 @@ class Schedule:
         if not self.machine.is_local:
             return packed
         # On a cluster the joined batches could outlast the time limit.
-        return with_idle_cores(packed if self.plan.temporary else join_many_loads(packed), cores)
+        return with_idle_cores(join_many_loads(packed, self.plan), cores)
 
     def _batch_of(self, jobs: Jobs) -> Batch:
         batch = Batch.of(jobs, self.status, self.plan_name)
