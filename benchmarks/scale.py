@@ -22,7 +22,7 @@ import soundfile
 from timing import RATE, SPOOFBENCH, cut_speech, measure, resample_noise
 
 from spoofbench.engine.batches import Batch
-from spoofbench.engine.due import Status
+from spoofbench.engine.due import PlanStatus
 from spoofbench.engine.saved_plans import started_plan
 
 MUSAN_FILES, MUSAN_SECONDS = 2016, 195
@@ -88,7 +88,7 @@ class Meter:
         """The first jobs whose names start so, in one process as a run packs them."""
         plan, file = started_plan(), Path("batch.json")
         jobs = [job for name, job in plan.jobs.items() if name.startswith(prefix)][:most]
-        batch = Batch.of(jobs, Status(plan, forced=[job.name for job in jobs]))
+        batch = Batch.of(jobs, PlanStatus(plan, forced=[job.name for job in jobs]))
         batch.save(file)
         label = prefix if len(jobs) == 1 else f"{prefix} ({len(jobs)} jobs)"
         arguments = ["stage", "--batch", file, "--threads", batch.resource("threads")]

@@ -13,7 +13,7 @@ from spoofbench.base.errors import SpoofbenchError
 from spoofbench.cli import main
 from spoofbench.config.load import parse_config
 from spoofbench.engine.batches import Batch
-from spoofbench.engine.due import Status
+from spoofbench.engine.due import PlanStatus
 from spoofbench.engine.runner import run_batch
 from spoofbench.stages.metrics import Metrics
 from support.changes import DETECTOR, SCRIPT
@@ -119,7 +119,7 @@ def test_a_table_that_is_edited_after_planning_stops_the_job():
     plan = make_plan(parse_config(CONFIG))
     table = Path("data/clips.csv")
     table.write_text(table.read_text().replace("spoof", "bonafide", 1))
-    batch = Batch.of([plan.jobs["index/b"]], Status(plan, forced=["index/b"]))
+    batch = Batch.of([plan.jobs["index/b"]], PlanStatus(plan, forced=["index/b"]))
     with pytest.raises(SpoofbenchError, match="changed after the run began"):
         run_batch(batch)
 

@@ -10,7 +10,7 @@ import pytest
 from spoofbench.config.load import parse_config
 from spoofbench.engine import packing, runner
 from spoofbench.engine.batches import Batch
-from spoofbench.engine.due import Status
+from spoofbench.engine.due import PlanStatus
 from spoofbench.engine.packing import divide, join_small
 from spoofbench.engine.stamps import STAMPS
 from spoofbench.engine.turns import turns_of
@@ -62,7 +62,7 @@ def test_test_audio_takes_turns_also_for_a_model_that_the_run_trains(load_once):
     trained = {"name": "g", "builtin": "lfcc_gmm", "train_conditions": ["snr_1db", "snr_2db"]}
     config = config_of(conditions=conditions) | {"keep_audio": False}
     plan = make_plan(parse_config(config | {"detectors": [trained | {"load_once": load_once}]}))
-    batches = list(divide(Status(plan).due(plan.targets["all"]), cores=2))
+    batches = list(divide(PlanStatus(plan).due(plan.targets["all"]), cores=2))
     held = {job.name for turn in turns_of(batches) for at in turn.writers for job in batches[at]}
     assert held == {f"render/b/test/snr_{snr}db/00000-of-00001" for snr in (1, 2, 3, 4)}
 
@@ -71,7 +71,7 @@ def test_test_audio_takes_turns_also_for_a_model_that_the_run_trains(load_once):
 def test_many_loads_share_batches_and_keep_their_turns(monkeypatch, keep_audio, sizes):
     monkeypatch.setattr(packing, "MOST_BATCHES_OF_MODELS", 3)
     plan = make_plan(parse_config(config_of(SCORE, SCORE, SCORE) | {"keep_audio": keep_audio}))
-    apart = list(divide(Status(plan).due(plan.targets["scores"]), cores=2))
+    apart = list(divide(PlanStatus(plan).due(plan.targets["scores"]), cores=2))
     joined = packing.join_many_loads(apart, plan)
     assert [len(jobs) for jobs in joined if jobs[0].stage == "detect"] == sizes
     assert len(turns_of(joined)) == len(turns_of(apart)) == (0 if keep_audio else 4)
@@ -91,7 +91,7 @@ def test_a_stamp_that_arrives_late_is_waited_for():
     config = config_of(conditions=[])
     run_in_process(config, ["splits"])
     plan = make_plan(parse_config(config))
-    batch = Batch.of([plan.jobs["check/b"]], Status(plan))
+    batch = Batch.of([plan.jobs["check/b"]], PlanStatus(plan))
     stamp = STAMPS / "index/b.json"
     threading.Timer(0.2, stamp.rename("elsewhere").rename, [stamp]).start()
     batch.latency_seconds = 60
@@ -112,6 +112,6 @@ def test_a_folder_that_cannot_be_written_gets_one_line(workdir):
 @pytest.mark.parametrize(("long_stages", "count"), [(["ingest"], 1), (["ingest", "bank"], 4)])
 def test_a_longer_batch_joins_the_short_ones_unless_another_could_run_beside_it(long_stages, count):
     plan = make_plan(parse_config(config_of()))
-    due = Status(plan).due(plan.targets["splits"])
+    due = PlanStatus(plan).due(plan.targets["splits"])
     due = [replace(job, seconds=60) if job.stage in long_stages else job for job in due]
     assert len(join_small(list(divide(due, cores=2)), plan, cores=2)) == count

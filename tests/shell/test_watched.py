@@ -7,7 +7,7 @@ import pytest
 
 from spoofbench.base.errors import SpoofbenchError
 from spoofbench.shell import watched
-from spoofbench.shell.watched import hashes_for, holding
+from spoofbench.shell.watched import hashes_for, stop_if_files_change
 from spoofbench.store import layout
 from support.clips import make_corpus, small_config
 from support.detector_runs import command_detector
@@ -28,7 +28,7 @@ def hashes(command, **settings):
 
 def run(command, meanwhile=dict):
     """Plan and run it, as a job does. `meanwhile` is what the user does during the job."""
-    with holding(command_detector("x {scores}"), command, hashes(command)):
+    with stop_if_files_change(command_detector("x {scores}"), command, hashes(command)):
         subprocess.run(["bash", "-c", command], check=True)
         meanwhile()
 

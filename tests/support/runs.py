@@ -10,7 +10,7 @@ import yaml
 
 from spoofbench.config.load import parse_config
 from spoofbench.engine.batches import Batch
-from spoofbench.engine.due import Status
+from spoofbench.engine.due import PlanStatus
 from spoofbench.engine.packing import divide
 from spoofbench.engine.runner import run_batch
 from spoofbench.engine.saved_plans import publish
@@ -52,7 +52,7 @@ def run_in_process(config, targets=("all",), threads=1):
     """Run the jobs that are due in the current directory, and name those that ran."""
     plan = plan_run(parse_config(config))
     plan_name = start_run(plan)
-    status = Status(plan)
+    status = PlanStatus(plan)
     due = status.due(file for target in targets for file in plan.targets.get(target, [target]))
     batches = [Batch.of(jobs, status, plan_name) for jobs in divide(due, cores=1)]
     with noting_jobs(".", jobs := []):

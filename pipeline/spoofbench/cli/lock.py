@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 from spoofbench.base.errors import SpoofbenchError
-from spoofbench.engine.due import Status
+from spoofbench.engine.due import PlanStatus
 from spoofbench.engine.last_run import LastRun
 from spoofbench.engine.saved_plans import last_started_plan
 from spoofbench.jobs.job import Job
@@ -61,18 +61,18 @@ def run(arguments: argparse.Namespace) -> int | None:
     return None
 
 
-def _last_run(benchmark: str) -> Status | None:
+def _last_run(benchmark: str) -> PlanStatus | None:
     """Also of a run that the lock stopped, which leaves the results of the run before it."""
     plan = last_started_plan(benchmark)
-    return Status(plan) if plan else LastRun.of(benchmark).status
+    return PlanStatus(plan) if plan else LastRun.of(benchmark).status
 
 
-def _manifest_jobs(status: Status, benchmark: str) -> list[Job]:
+def _manifest_jobs(status: PlanStatus, benchmark: str) -> list[Job]:
     prefix = f"manifest/{benchmark}/"
     return [job for name, job in status.plan.jobs.items() if name.startswith(prefix)]
 
 
-def _compare(status: Status, benchmark: str, accept: bool) -> Comparison:
+def _compare(status: PlanStatus, benchmark: str, accept: bool) -> Comparison:
     manifests = [Path(job.outputs[0]) for job in _manifest_jobs(status, benchmark)]
     return check_lock(benchmark, manifests, status.plan.plugins[benchmark], accept)
 

@@ -17,7 +17,7 @@ from spoofbench.detectors.callables.hub_download import HubRepository
 from spoofbench.detectors.kinds.hub_model import HubModel
 from spoofbench.detectors.kinds.service import Service
 from spoofbench.detectors.onnx.weights import is_downloaded
-from spoofbench.engine.due import Status
+from spoofbench.engine.due import PlanStatus
 from spoofbench.engine.estimates.estimate import (
     download_bytes,
     estimate,
@@ -75,7 +75,7 @@ def run(arguments: argparse.Namespace) -> int:
     stop_unless_as_locked(study)
     config, plan = study.config, study.plan
     scans = {name: {n: each.scan for n, each in own.items()} for name, own in study.splits.items()}
-    jobs, failed, status = len(plan.jobs), False, Status(plan)
+    jobs, failed, status = len(plan.jobs), False, PlanStatus(plan)
     models = list(dict.fromkeys(source for each in config.detectors if (source := each.download)))
     fetched, packed, unknown = download_bytes(config.benchmarks)
     fetched += sum(source.size_bytes for source in models)

@@ -20,7 +20,7 @@ def run(arguments: argparse.Namespace) -> int:
     # This must come before numpy is imported.
     os.environ.update(thread_variables(arguments.threads))
     from spoofbench.engine.batches import Batch
-    from spoofbench.engine.due import Status
+    from spoofbench.engine.due import PlanStatus
     from spoofbench.engine.runner import run_batch
     from spoofbench.engine.saved_plans import started_plan
 
@@ -30,7 +30,7 @@ def run(arguments: argparse.Namespace) -> int:
         plan, name = started_plan(), arguments.job
         if name not in plan.jobs:
             raise SpoofbenchError(f"There is no job '{name}'. {suggest(name, plan.jobs)}")
-        batch = Batch.of([plan.jobs[name]], Status(plan, forced=[name]))
+        batch = Batch.of([plan.jobs[name]], PlanStatus(plan, forced=[name]))
     code = report_errors(lambda: run_batch(batch, arguments.threads))
     if code and arguments.batch:
         notify(f"(from {layout.log(batch.name)})")

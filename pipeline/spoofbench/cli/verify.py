@@ -13,7 +13,7 @@ from spoofbench.base.threads import process_pool
 from spoofbench.detectors.model_folder import is_whole
 from spoofbench.engine.bundles import archive
 from spoofbench.engine.bundles.description import Description, is_merged
-from spoofbench.engine.due import Status
+from spoofbench.engine.due import PlanStatus
 from spoofbench.engine.last_run import LastRun
 from spoofbench.engine.stamps import STAMPS
 from spoofbench.export.folder import changed_entries
@@ -105,7 +105,7 @@ def _against_stamps(plans: dict[str, LastRun], known: list[Path]) -> Findings:
     return Findings([faults[path] for path in paths], damaged=paths)
 
 
-def _fault(file: str, status: Status) -> str | None:
+def _fault(file: str, status: PlanStatus) -> str | None:
     path, job = Path(file), status.plan.producers[file]
     if not status.exists(file):
         is_figure = "report" in job.targets or "scores" in job.targets

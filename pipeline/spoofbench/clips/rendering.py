@@ -18,7 +18,7 @@ from spoofbench.config.clips import Clip
 from spoofbench.config.conditions import Condition
 from spoofbench.degrade.chain import apply_chain_to_each, apply_sweep
 from spoofbench.degrade.step import Context, Record, Talkers
-from spoofbench.shell.watched import holding
+from spoofbench.shell.watched import stop_if_files_change
 from spoofbench.store import layout
 from spoofbench.store.bank import Bank
 from spoofbench.store.pcm_store import read_samples
@@ -140,5 +140,5 @@ class Renderer(Settings):
             )
         with ExitStack() as stack:
             for step in self.condition.commands:
-                stack.enter_context(holding(step, step.run, self.files))
+                stack.enter_context(stop_if_files_change(step, step.run, self.files))
             yield

@@ -20,7 +20,7 @@ from spoofbench.scoring.read.frame_files import read_localisation
 from spoofbench.scoring.read.score_files import read_detector_output, read_seconds
 from spoofbench.shell import scratch
 from spoofbench.shell.command import CommandRunner, log_path
-from spoofbench.shell.watched import check_files, holding
+from spoofbench.shell.watched import check_files, stop_if_files_change
 from spoofbench.store import shards, storage
 
 OUTPUTS = ("scores", "frames", "times")
@@ -38,7 +38,10 @@ def score_with_command(
     if detector.loads_once:
         what = f"{job.benchmark}, shard {job.shard} in all conditions"
         log = log_path(job.benchmark, detector.name, job.split, job.shard)
-    with scratch.scratch_folder() as folder, holding(detector, detector.command, job.files):
+    with (
+        scratch.scratch_folder() as folder,
+        stop_if_files_change(detector, detector.command, job.files),
+    ):
         runner = CommandRunner(detector, what, folder, log, job.threads)
         handed = list(zip(every, names, strict=True))
         values = _lay_out(runner, handed)

@@ -13,7 +13,7 @@ from spoofbench.detectors.scorer import TrainingJob
 from spoofbench.detectors.training_set import LabelledClips
 from spoofbench.shell import scratch
 from spoofbench.shell.command import CommandRunner, log_path
-from spoofbench.shell.watched import holding
+from spoofbench.shell.watched import stop_if_files_change
 from spoofbench.store import layout, storage
 
 LEADING_COLUMNS = ["id", "path", "label", "class"]
@@ -32,7 +32,7 @@ def train_with_command(detector: Detector, job: TrainingJob, folder: Path) -> No
             values |= _lay_out(clips, detector, prefix, job.feature, temporary)
         log = log_path(benchmark, detector.name, "models", target.name)
         runner = CommandRunner(detector, f"training {target}", temporary, log, job.threads)
-        with holding(detector, detector.train, job.files):
+        with stop_if_files_change(detector, detector.train, job.files):
             runner.run(str(detector.train), values)
     if not any(files.rglob("*")):
         raise runner.failure("'train' wrote nothing into the folder {model}.")

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from spoofbench.engine.due import Status
+from spoofbench.engine.due import PlanStatus
 from spoofbench.jobs.job import Job
 from spoofbench.store.storage import write_state
 
@@ -33,7 +33,7 @@ class Batch:
     """Temporary outputs that nothing else will read."""
 
     @classmethod
-    def of(cls, jobs: list[Job], status: Status, plan_name: str = "") -> "Batch":
+    def of(cls, jobs: list[Job], status: PlanStatus, plan_name: str = "") -> "Batch":
         plan, current = status.plan, [job for job in jobs if not status.why_outdated(job)]
         producers = {file: plan.producers[file] for job in jobs for file in job.reads}
         return cls(

@@ -16,7 +16,7 @@ from spoofbench.store.contents import seal_of
 SETTINGS_CHANGED = "its settings or sources changed"
 
 
-class Status:
+class PlanStatus:
     """The state of a plan's jobs in this folder, read as it is first asked for."""
 
     def __init__(

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from spoofbench.base.schema import CLEAN
-from spoofbench.engine.due import Status
+from spoofbench.engine.due import PlanStatus
 from spoofbench.engine.saved_plans import latest_plan
 from spoofbench.engine.upgrade import old_plans
 from spoofbench.store import layout
@@ -12,13 +12,15 @@ from spoofbench.store import layout
 
 @dataclass(frozen=True)
 class LastRun:
-    status: Status | None
+    status: PlanStatus | None
     """None: the folder has no plan of this benchmark."""
 
     @classmethod
     def of(cls, benchmark: str, root: Path = Path()) -> "LastRun":
         plan = latest_plan(benchmark, root)
-        return cls(Status(plan, root=root) if plan else old_plans.latest_status(benchmark, root))
+        return cls(
+            PlanStatus(plan, root=root) if plan else old_plans.latest_status(benchmark, root)
+        )
 
     def has(self, path: Path) -> bool:
         """False for what an earlier config left behind."""

@@ -7,7 +7,7 @@ from spoofbench.base.lock_mode import LOCKED_VARIABLE, is_locked_on_request
 from spoofbench.jobs.study import Study
 from spoofbench.store import layout
 from spoofbench.store.lock import changed_settings, read_lock
-from spoofbench.store.lock_sources import Planned
+from spoofbench.store.lock_sources import EntrySettings
 
 
 def runs_locked(benchmark: str) -> bool:
@@ -16,7 +16,7 @@ def runs_locked(benchmark: str) -> bool:
     return is_locked_on_request() or is_unmatched
 
 
-def planned_entries(study: Study, benchmark: str) -> Planned:
+def planned_entries(study: Study, benchmark: str) -> EntrySettings:
     return {
         f"{split.name}/{condition.name}": split.locked_settings(condition)
         for split in study.splits[benchmark].values()

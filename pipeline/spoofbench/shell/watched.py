@@ -68,7 +68,9 @@ def hashes_for(caller: Caller, command: str | None) -> dict[str, str]:
 
 
 @contextmanager
-def holding(caller: Caller, command: str | None, hashes: Mapping[str, str]) -> Iterator[None]:
+def stop_if_files_change(
+    caller: Caller, command: str | None, hashes: Mapping[str, str]
+) -> Iterator[None]:
     """Stop if the files are not the planned ones while the block runs the command.
 
     A planned file that changes is never taken for the command's output: the user may have edited

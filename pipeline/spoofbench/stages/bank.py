@@ -31,7 +31,7 @@ from spoofbench.jobs.study import Study
 from spoofbench.store import layout, storage
 from spoofbench.store.bank import SHARED_POOL, TEST_POOL, TRAIN_POOL
 from spoofbench.store.digests import table_digest
-from spoofbench.store.lock_sources import LockedSources, Planned
+from spoofbench.store.lock_sources import EntrySettings, LockedSources
 from spoofbench.store.pcm_store import RUNNING_CRCS, running_crcs, write_samples
 
 Row = dict[str, Any]
@@ -52,7 +52,7 @@ class Bank(Stage):
     fingerprint: str | None
     undivided: bool
     """No recording is set aside for training, unless the corpus's own folders do so."""
-    entries: Planned = {}
+    entries: EntrySettings = {}
 
     @classmethod
     def plan(cls, study: Study) -> Iterator[Job]:

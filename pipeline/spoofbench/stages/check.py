@@ -17,7 +17,7 @@ from spoofbench.jobs.stage import Stage
 from spoofbench.jobs.study import Study
 from spoofbench.store import layout, storage
 from spoofbench.store.index import read_index
-from spoofbench.store.lock_sources import LockedSources, Planned
+from spoofbench.store.lock_sources import EntrySettings, LockedSources
 
 OTHER_ROOT = "\nIf a table's paths start from another folder, name it as the corpus's 'root'."
 
@@ -36,7 +36,7 @@ class Check(Stage):
     """Whether a condition adds noise to the clips as they come."""
     is_scored: bool = False
     """Without a detector no figure can be wrong, so doubtful clips only get a warning."""
-    entries: Planned = {}
+    entries: EntrySettings = {}
 
     @classmethod
     def plan(cls, study: Study) -> Iterator[Job]:

@@ -23,7 +23,7 @@ from spoofbench.jobs.job import Job
 from spoofbench.jobs.stage import Hashes, OfShard
 from spoofbench.jobs.study import Study
 from spoofbench.shell import clip_command
-from spoofbench.shell.watched import hash_of, hashes_for, holding
+from spoofbench.shell.watched import hash_of, hashes_for, stop_if_files_change
 from spoofbench.store import layout, storage
 from spoofbench.store.index import read_generated
 from spoofbench.store.pcm_store import write_store
@@ -207,7 +207,7 @@ class Generation:
         )
         job = "/".join(settings.spoofs_place)
         piper = {"python": sys.executable, "model": settings.model, "speaker": generator.speaker_id}
-        with holding(generator, generator.command, settings.files):
+        with stop_if_files_change(generator, generator.command, settings.files):
             for row, made in clip_command.run_over_clips(
                 generator,
                 generator.command or PIPER,

@@ -22,7 +22,7 @@ from spoofbench.jobs.stage import Stage
 from spoofbench.jobs.study import Study
 from spoofbench.scoring.evaluate.slices import MOST_VALUES, check_value_counts, count_values
 from spoofbench.store import layout, storage
-from spoofbench.store.lock_sources import LockedSources, Planned
+from spoofbench.store.lock_sources import EntrySettings, LockedSources
 
 
 class Index(Stage):
@@ -37,7 +37,7 @@ class Index(Stage):
     """Digests of the labels and the places of each split that is a user's own."""
     slices: dict[str, list[str]] = {}
     """By scored split, the columns whose values the planner could not count."""
-    entries: Planned = {}
+    entries: EntrySettings = {}
 
     @classmethod
     def plan(cls, study: Study) -> Iterator[Job]:

@@ -12,7 +12,7 @@ from spoofbench.store.lock import Entry, changed_settings, read_lock
 from spoofbench.store.lock_parts import suspects
 from spoofbench.store.made_from import LISTED, LISTED_COLUMNS, MADE_FROM, ORIGINALS, PARTS
 
-Planned = dict[str, dict[str, Any]]
+EntrySettings = dict[str, dict[str, Any]]
 """By `<split>/<condition>`, the settings of the entries that a run builds."""
 ACCEPTS = "accepts_changes"
 
@@ -38,7 +38,7 @@ def stop_on_conflicts(benchmark: str, lines: list[str]) -> NoReturn:
 class LockedSources:
     """Only entries with the planned settings count. The others are about to be replaced."""
 
-    def __init__(self, benchmark: str, planned: Planned) -> None:
+    def __init__(self, benchmark: str, planned: EntrySettings) -> None:
         self.benchmark, self.lock = benchmark, read_lock(benchmark)
         self.entries: dict[tuple[str, str], Entry] = {
             (split, condition): entry

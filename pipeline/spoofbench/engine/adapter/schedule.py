@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from spoofbench.engine.batches import Batch
-from spoofbench.engine.due import Status
+from spoofbench.engine.due import PlanStatus
 from spoofbench.engine.folder_locks import FolderLocks
 from spoofbench.engine.packing import Jobs, divide, join_many_loads, join_small, with_idle_cores
 from spoofbench.engine.saved_plans import publish
@@ -52,7 +52,9 @@ class Machine:
 
 
 class Schedule:
-    def __init__(self, status: Status, folder: RunFolder, machine: Machine, plan_name: str) -> None:
+    def __init__(
+        self, status: PlanStatus, folder: RunFolder, machine: Machine, plan_name: str
+    ) -> None:
         """`plan_name` is empty in a run that only looks."""
         self.status, self.plan, self.folder = status, status.plan, folder
         self.machine, self.plan_name = machine, plan_name

@@ -28,7 +28,7 @@ from spoofbench.engine.adapter.internals import (
 from spoofbench.engine.adapter.schedule import RunFolder, Schedule
 from spoofbench.engine.adapter.terminal import Terminal, watch_for_ctrl_c
 from spoofbench.engine.batches import Batch
-from spoofbench.engine.due import SETTINGS_CHANGED, Status
+from spoofbench.engine.due import SETTINGS_CHANGED, PlanStatus
 
 RUN_VARIABLE = "SPOOFBENCH_RUN"
 # A rule that asks for one of these would get what an earlier config left behind.
@@ -103,7 +103,7 @@ class Wiring:
         tokens = {name: self.folder.token(name) for name in plan.jobs}
         forced = snakemake.forced(tokens, {file: job.name for file, job in plan.producers.items()})
         # A graph shows the whole flow, also where all is built.
-        status = Status(plan, set(plan.jobs if snakemake.mode == "graph" else forced))
+        status = PlanStatus(plan, set(plan.jobs if snakemake.mode == "graph" else forced))
         machine = snakemake.machine(any(job.resources.get("gpus") for job in plan.jobs.values()))
         return Schedule(status, self.folder, machine, plan_name)
 

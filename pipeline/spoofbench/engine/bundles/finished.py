@@ -11,7 +11,7 @@ from spoofbench.base.schema import CLEAN
 from spoofbench.config.root import Config
 from spoofbench.engine.bundles.description import Description, public_config
 from spoofbench.engine.bundles.public import public_detector, public_files
-from spoofbench.engine.due import Status
+from spoofbench.engine.due import PlanStatus
 from spoofbench.engine.saved_plans import latest_plan
 from spoofbench.jobs.job import Plan
 from spoofbench.shell.watched import check_files
@@ -64,7 +64,7 @@ def _plan_of_report(root: Path) -> Plan:
     for benchmark in locate.benchmarks_in(root):
         if not (plan := latest_plan(benchmark, root)):
             continue
-        status, report = Status(plan, root=root), plan.jobs["report"]
+        status, report = PlanStatus(plan, root=root), plan.jobs["report"]
         missing = [file for file in report.inputs if not status.exists(file)]
         if outdated := status.why_outdated(report):
             reason = f"{layout.REPORT} is out of date: {outdated}"

@@ -14,7 +14,7 @@ from spoofbench.config.detectors import Detector
 from spoofbench.corpora.synthetic.voice import Speaker, utterance
 from spoofbench.detectors.shard import Shard
 from spoofbench.engine.batches import Batch
-from spoofbench.engine.due import Status
+from spoofbench.engine.due import PlanStatus
 from spoofbench.engine.estimates.estimate import stored_clips
 from spoofbench.engine.runner import run_batch
 from spoofbench.jobs.job import Job, Plan
@@ -53,7 +53,9 @@ class Timing:
         return self.load_seconds + work.largest_load * self.seconds_per_clip
 
 
-def workload(status: Status, scans: Scans, benchmark: Benchmark, detector: Detector) -> Workload:
+def workload(
+    status: PlanStatus, scans: Scans, benchmark: Benchmark, detector: Detector
+) -> Workload:
     """What is left to do. A shard that is still to be rendered counts in full."""
     prefix = f"detect/{benchmark.name}/{detector.name}/"
     jobs = [job for name, job in status.plan.jobs.items() if name.startswith(prefix)]
@@ -74,7 +76,7 @@ def workload(status: Status, scans: Scans, benchmark: Benchmark, detector: Detec
     return Workload(jobs, round(sum(counts)), len(counts) * models, round(max(counts, default=0)))
 
 
-def _knows_its_clips(status: Status, job: Job) -> bool:
+def _knows_its_clips(status: PlanStatus, job: Job) -> bool:
     """Whether the record of its shard, and its models, are up to date. The audio may be gone."""
     reads = [file for file in job.reads if status.plan.producers[file].stage != "lock"]
     files = [file for file in reads if file not in status.plan.temporary]
@@ -84,7 +86,7 @@ def _knows_its_clips(status: Status, job: Job) -> bool:
 
 def time_detector(plan: Plan, job: Job, benchmark: Benchmark, clip_seconds: float) -> Timing | None:
     """Score made-up speech as `job` would its shard. None if it is still to be trained."""
-    status, settings = Status(plan), settings_of(job)
+    status, settings = PlanStatus(plan), settings_of(job)
     if not all(status.exists(model.folder) for model in settings.models if model.folder):
         return None
     receipts = [file for file in job.reads if plan.producers[file].stage == "fetch_model"]

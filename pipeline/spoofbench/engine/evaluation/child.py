@@ -19,7 +19,7 @@ from spoofbench.config.load import DEFAULT_CONFIG, parse_config
 from spoofbench.detectors.callables import serving
 from spoofbench.detectors.kinds.in_caller import CALLER
 from spoofbench.engine.batches import Batch
-from spoofbench.engine.due import Status
+from spoofbench.engine.due import PlanStatus
 from spoofbench.engine.evaluation.reporter import Reporter, report_process
 from spoofbench.engine.folder_locks import FolderLocks
 from spoofbench.engine.packing import calls, needs, with_idle_cores
@@ -47,10 +47,10 @@ def run(caller: Connection, reporter: Reporter) -> None:
     _complete_corpus(config["benchmarks"][0], task["table"])
     plan = plan_run(parse_config(config, "The config that the arguments make"))
     storage.write_state(DEFAULT_CONFIG, HEADER + yaml.safe_dump(config, sort_keys=False))
-    status = Status(plan)
+    status = PlanStatus(plan)
     serving.send(caller, jobs=len(status.due(plan.targets["all"])))
     if _build_audio_on_many_cores(status, task["cores"]):
-        status = Status(plan)
+        status = PlanStatus(plan)
     _run_due_jobs(status, locks, task["cores"] or os.cpu_count() or 1, reporter)
 
 
@@ -65,7 +65,7 @@ def _complete_corpus(benchmark: dict[str, Any], table: str | None) -> None:
         benchmark["corpus"] = own_clips.corpus_of(corpus["path"])[0]
 
 
-def _build_audio_on_many_cores(status: Status, cores: int | None) -> bool:
+def _build_audio_on_many_cores(status: PlanStatus, cores: int | None) -> bool:
     """False if that is not worth it."""
     plan = status.plan
     unscored = [file for job in plan.of_stage("audit") for file in job.outputs]
@@ -94,7 +94,7 @@ def _build_audio_on_many_cores(status: Status, cores: int | None) -> bool:
     return True
 
 
-def _run_due_jobs(status: Status, locks: FolderLocks, cores: int, reporter: Reporter) -> None:
+def _run_due_jobs(status: PlanStatus, locks: FolderLocks, cores: int, reporter: Reporter) -> None:
     plan = status.plan
     locks.take(due := status.due(plan.targets["all"]))
     plan_name, groups = start_run(plan), calls(due)

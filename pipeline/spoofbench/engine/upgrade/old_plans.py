@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from spoofbench.engine.due import Status
+from spoofbench.engine.due import PlanStatus
 from spoofbench.engine.stamps import Stamp, read_stamp
 from spoofbench.jobs.job import Job, Plan
 from spoofbench.store import layout
@@ -45,7 +45,7 @@ class OldPlan:
         names = list(self.report["splits"])
         return dict(zip(names, self.report.get("depends_on") or [{}] * len(names), strict=True))
 
-    def status(self, root: Path) -> Status:
+    def status(self, root: Path) -> PlanStatus:
         """For reading the results as they stand."""
         jobs = {
             name: Job(
@@ -61,7 +61,7 @@ class OldPlan:
             seals = {file: seal_of(root / file) for file in jobs[name].outputs}
             return Stamp(jobs[name].recipe, {}, seals, seals)
 
-        return Status(plan, (), root, read_stamp if self.release == 2 else taken_as_it_is)
+        return PlanStatus(plan, (), root, read_stamp if self.release == 2 else taken_as_it_is)
 
 
 def _upgraded_benchmark(benchmark: dict[str, Any]) -> dict[str, Any]:
@@ -92,5 +92,5 @@ def read_all(root: Path = Path()) -> list[OldPlan]:
     return [_read(path, root) for path in sorted((root / PLANS).glob("[!.]*"))]
 
 
-def latest_status(benchmark: str, root: Path) -> Status | None:
+def latest_status(benchmark: str, root: Path) -> PlanStatus | None:
     return next((old.status(root) for old in read_all(root) if benchmark in old.latest_for), None)

@@ -11,7 +11,7 @@ import pandas as pd
 
 from spoofbench.base.errors import SpoofbenchError, notify
 from spoofbench.base.schema import BONAFIDE, CLEAN
-from spoofbench.engine.due import Status
+from spoofbench.engine.due import PlanStatus
 from spoofbench.jobs.job import Plan
 from spoofbench.jobs.stage import settings_of
 from spoofbench.stages.detect import Detect
@@ -41,7 +41,7 @@ def keep_scores(plan: Plan) -> None:
             )
         return tell
 
-    status = Status(plan)
+    status = PlanStatus(plan)
     for job in (job for job in plan.of_stage("detect") if not status.why_outdated(job)):
         # A damaged or deleted shard is scored again.
         with suppress(SpoofbenchError):
