@@ -2,8 +2,10 @@
 
 import hashlib
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from threading import Thread
 from typing import TYPE_CHECKING, Any
 
 from spoofbench.base import seeds
@@ -65,6 +67,20 @@ def note_content(places: Sequence[Place]) -> str:
     content, fingerprint = _content(places), audio_fingerprint(places)
     storage.write_state(_states(places)[1], f"{fingerprint} {content}")
     return fingerprint
+
+
+@contextmanager
+def reading_ahead(places: Sequence[Place]) -> Iterator[None]:
+    """Hash the files for `note_content` meanwhile, so that the block seldom waits for the disk."""
+
+    def read() -> None:
+        # The block meets the same error, and names the clip.
+        with suppress(OSError, ValueError):
+            _content(places)
+
+    (thread := Thread(target=read, daemon=True)).start()
+    yield
+    thread.join()
 
 
 def generator_fingerprint(

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Iterator, Mapping
 from concurrent.futures import Future
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,7 +17,7 @@ from spoofbench.base.registry import STEPS, VOCODERS
 from spoofbench.base.schema import FORMAT_COLUMNS
 from spoofbench.base.threads import process_pool
 from spoofbench.clips.crop import why_uncroppable
-from spoofbench.clips.fingerprints import check_unchanged, note_content, place_of
+from spoofbench.clips.fingerprints import check_unchanged, note_content, place_of, reading_ahead
 from spoofbench.clips.ingestion import OFFSET, describe_failure, load_source
 from spoofbench.clips.preparation import prepare
 from spoofbench.config.clips import Clip
@@ -107,23 +108,24 @@ class Ingest(OfShard):
         output = layout.sources(self.benchmark, self.split, self.shard)
         rows = read_index(self.benchmark, self.split, layout.shard_number(self.shard))
         loader = Loader(self)
+        files = list(map(place_of, storage.iter_rows(rows))) if self.fingerprint else []
         failures: list[dict[str, str]] = []
         about: dict[str, Any] = {"failures": failures}
 
         def recordings() -> Iterator[tuple[dict[str, Any], Pcm]]:
             fetched = self.corpus.prefetch(in_decoding_order(storage.iter_rows(rows)))
             loaded = loader.load_all(self._with_generated(fetched), threads)
-            for row, result in with_progress(loaded, len(rows), output):
-                if isinstance(result, UnreadableAudio):
-                    failures.append(describe_failure(row, result))
-                else:
-                    for remark in sorted(result[2]):
-                        about.setdefault("remarks", {}).setdefault(remark, []).append(row["id"])
-                    yield {"id": row["id"], **result[1]}, result[0]
+            with reading_ahead(files) if files else nullcontext():
+                for row, result in with_progress(loaded, len(rows), output):
+                    if isinstance(result, UnreadableAudio):
+                        failures.append(describe_failure(row, result))
+                    else:
+                        for remark in sorted(result[2]):
+                            about.setdefault("remarks", {}).setdefault(remark, []).append(row["id"])
+                        yield {"id": row["id"], **result[1]}, result[0]
             forget_decoded()
             failures.sort(key=lambda failure: failure["id"])
             if self.fingerprint:
-                files = list(map(place_of, storage.iter_rows(rows)))
                 what = f"An audio file of '{self.benchmark}'"
                 check_unchanged(what, self.fingerprint, note_content(files))
 
