@@ -29,12 +29,14 @@ CONFIG = small_config(conditions=CONDITIONS, features=["logmel"])
 def stored():
     files = [*Path("results/b/audio").rglob("*.parquet"), *Path("manifests").rglob("*.parquet")]
     files += Path("results/b/features").rglob("*.parquet")
+    files += layout.sample("b", "test", "clean", "cues").parents[1].rglob("*.parquet")
     return {file: pq.read_table(file) for file in files}
 
 
-def test_only_conditions_that_differ_in_their_snr_share_a_call(workdir):
+@pytest.mark.parametrize("stage", ["render", "sample"])
+def test_only_conditions_that_differ_in_their_snr_share_a_call(workdir, stage):
     make_corpus(workdir)
-    calls = packing.joined_calls(list(make_plan(parse_config(CONFIG)).of_stage("render")))
+    calls = packing.joined_calls(list(make_plan(parse_config(CONFIG)).of_stage(stage)))
     assert sorted(map(len, calls)) == [1, 1, 1, 2, 2, 2, 5]
 
 
@@ -45,9 +47,9 @@ def test_a_sweep_stores_what_its_conditions_store_alone(workdir, monkeypatch):
         (folder := workdir / str(most)).mkdir()
         with chdir(folder):
             make_corpus(".")
-            run_in_process(CONFIG, ["features"])
+            run_in_process(CONFIG, ["features", "all"])
             found.append(stored())
-    assert len(found[0]) == 3 * 14 and found[0] == found[1]
+    assert len(found[0]) == 6 * 14 and found[0] == found[1]
 
 
 def test_lost_audio_and_lost_features_of_one_sweep_come_back(workdir):

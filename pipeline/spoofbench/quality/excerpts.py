@@ -26,25 +26,27 @@ def listed_clips(renderer: Renderer) -> pa.Table:
     return storage.read_table(manifest, ["id", "label", "speaker", "shard", "row"])
 
 
-def excerpts(
-    renderer: Renderer, shards: list[str], rows: Sequence[Row], stored: bool = False
-) -> Iterator[tuple[Row, Source, Pcm, Record]]:
-    """For rows of `listed_clips`: the row, its recording, its samples and their record.
-
-    Shards may be deleted, so the clips are rendered anew unless `stored` is set. A command's shards
-    are always kept, and it is not run again.
-    """
+def sources_of(renderer: Renderer, shards: list[str], rows: Sequence[Row]) -> list[Source]:
+    """The recordings of rows of `listed_clips`."""
     found: dict[tuple[int, int], Source] = {}
     for shard in {row["shard"] for row in rows}:
         store = renderer.store(shards[shard])
         positions = [row["row"] for row in rows if row["shard"] == shard]
         stored_rows = storage.read_table(store).take(positions).to_pylist()
         found |= {(shard, at): (store, row) for at, row in zip(positions, stored_rows, strict=True)}
-    sources = [found[row["shard"], row["row"]] for row in rows]
+    return [found[row["shard"], row["row"]] for row in rows]
+
+
+def excerpts(
+    renderer: Renderer, sources: list[Source], stored: bool = False
+) -> Iterator[tuple[Pcm, Record]]:
+    """Each one's samples in the renderer's condition, and their record.
+
+    Shards may be deleted, so the clips are rendered anew unless `stored` is set. A command's shards
+    are always kept, and it is not run again.
+    """
     is_stored = stored or renderer.condition.commands
-    clips = _read(renderer, sources) if is_stored else renderer.render_each(sources)
-    for row, source, clip in zip(rows, sources, clips, strict=True):
-        yield row, source, *clip
+    return _read(renderer, sources) if is_stored else renderer.render_each(sources)
 
 
 def _read(renderer: Renderer, sources: list[Source]) -> Iterator[tuple[Pcm, Record]]:

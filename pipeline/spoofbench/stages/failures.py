@@ -16,7 +16,7 @@ from spoofbench.jobs import costs
 from spoofbench.jobs.job import Job
 from spoofbench.jobs.stage import Stage
 from spoofbench.jobs.study import Study
-from spoofbench.quality.excerpts import SOUNDS, excerpts, listed_clips, sound
+from spoofbench.quality.excerpts import SOUNDS, excerpts, listed_clips, sound, sources_of
 from spoofbench.scoring.evaluate.failures import FLIPS, explain
 from spoofbench.scoring.evaluate.split_scorer import scorers_by_split
 from spoofbench.scoring.evaluate.tuning import tune
@@ -89,5 +89,6 @@ class Failures(Stage):
         listed = table.filter(pc.is_in(table["id"], ids)).to_pylist()
         for renderer in self.renderers:
             if rows := [row for row in listed if (renderer.condition.name, row["id"]) in wanted]:
-                for row, _, samples, _ in excerpts(renderer, self.shards, rows):
+                rendered = excerpts(renderer, sources_of(renderer, self.shards, rows))
+                for row, (samples, _) in zip(rows, rendered, strict=True):
                     yield sound(renderer, row, samples)

@@ -1,6 +1,7 @@
 """Render a sample of one condition once, for its quality measures, the audit and the report."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from itertools import zip_longest
 from typing import Any
 
@@ -14,11 +15,13 @@ from spoofbench.base import seeds
 from spoofbench.base.registry import MEASURES, STEPS
 from spoofbench.base.schema import LABELS
 from spoofbench.clips.rendering import Renderer
+from spoofbench.degrade.chain import sweep_of
+from spoofbench.degrade.step import Record
 from spoofbench.jobs import costs
 from spoofbench.jobs.job import Job
 from spoofbench.jobs.stage import Stage
 from spoofbench.jobs.study import Study
-from spoofbench.quality.excerpts import SOUNDS, excerpts, listed_clips, sound
+from spoofbench.quality.excerpts import SOUNDS, excerpts, listed_clips, sound, sources_of
 from spoofbench.store import layout, storage
 
 AUDITED_CLIPS_PER_CLASS = 200
@@ -26,6 +29,15 @@ AUDITED_CLIPS_PER_CLASS = 200
 DECIMALS = 6
 # Per second of audio. Reading a clip back is quicker than a chain this slow, such as a codec.
 SLOW_CHAIN_MS = 5
+
+
+@dataclass
+class _Found:
+    """The rows of one condition's three files."""
+
+    quality: list[dict[str, Any]] = field(default_factory=list)
+    cues: list[dict[str, Any]] = field(default_factory=list)
+    sounds: dict[int, dict[str, Any]] = field(default_factory=dict)
 
 
 class Sample(Stage):
@@ -50,7 +62,7 @@ class Sample(Stage):
             for condition in split.conditions:
                 is_measured = len(split.conditions) > 1 and condition.keeps_timing
                 chain_ms, place = costs.chain_ms(condition.chain), (*split.place, condition.name)
-                shards = split.scan.shards
+                shards, sweep = split.scan.shards, sweep_of(condition.chain)
                 stage = cls(
                     renderer=split.renderers[condition.name],
                     shards=shards,
@@ -77,33 +89,48 @@ class Sample(Stage):
                     after,
                     costs.memory([split], 600, base_mb=split.memory["mem_mb"]),
                     together=f"sample {split.place}",
+                    sweep=sweep and seeds.digest("sample", split.place, sweep)[:16],
                     seconds=ms / 1000,
                 )
 
     def run(self, threads: int = 1) -> None:
+        self._sample([self])
+
+    @classmethod
+    def run_together(cls, jobs: Sequence["Sample"], threads: int) -> Iterator[None]:
+        """The conditions of one sweep, which sample the same clips."""
+        jobs[0]._sample(jobs)
+        return (None for _ in jobs)
+
+    def _sample(self, jobs: Sequence["Sample"]) -> None:
         renderer, clips = self.renderer, listed_clips(self.renderer)
         rate, examples = renderer.sample_rate, self._examples(clips)
         measured = set(self._shuffled(clips, "quality")[: self.quality_clips])
         audited = self._audited(clips)
         positions = sorted({*measured, *audited, *examples})
         rows = clips.take(np.array(positions, int)).to_pylist()
-        quality, found, sounds = [], [], {}
-        rendered = excerpts(renderer, self.shards, rows, self.reads_shard)
-        for position, (row, source, samples, _) in zip(positions, rendered, strict=True):
-            if position in measured:
-                clean = renderer.cropped(source)[0]
-                if len(clean) == len(samples):
-                    quality.append({**row, **_measured(clean, samples, rate)})
-                else:
+        sources, found = sources_of(renderer, self.shards, rows), [_Found() for _ in jobs]
+        rendered: Iterator[Iterable[tuple[Pcm, Record]]]
+        if len(conditions := [job.renderer.condition for job in jobs]) > 1:
+            rendered = (renderer.render_sweep(conditions, source) for source in sources)
+        else:
+            rendered = ([clip] for clip in excerpts(renderer, sources, self.reads_shard))
+        for position, row, source, versions in zip(positions, rows, sources, rendered, strict=True):
+            clean = renderer.cropped(source)[0] if position in measured else None
+            for job, into, (samples, _) in zip(jobs, found, versions, strict=True):
+                if clean is not None and len(clean) == len(samples):
+                    into.quality.append({**row, **_measured(clean, samples, rate)})
+                elif clean is not None:
                     # What is left of a cut clip is intact, and would rank the condition as mild.
-                    quality, measured = [], set()
-            if position in audited:
-                found.append({**row, **measure(samples, rate)})
-            if position in examples:
-                sounds[position] = sound(renderer, row, samples)
-        self._write("quality", quality, _schema(["id", "speaker"], list(MEASURES)))
-        self._write("cues", found, _schema(["id"], list(CUES)))
-        self._write("examples", [sounds[position] for position in examples], SOUNDS)
+                    into.quality, measured = [], set()
+                if position in audited:
+                    into.cues.append({**row, **measure(samples, rate)})
+                if position in examples:
+                    into.sounds[position] = sound(job.renderer, row, samples)
+        for job, into in zip(jobs, found, strict=True):
+            job._write("quality", into.quality, _schema(["id", "speaker"], list(MEASURES)))
+            job._write("cues", into.cues, _schema(["id"], list(CUES)))
+            job._write("examples", [into.sounds[position] for position in examples], SOUNDS)
 
     def _write(self, use: str, rows: list[dict[str, Any]], schema: pa.Schema) -> None:
         place = self.renderer.benchmark, self.renderer.split, self.renderer.condition.name
