@@ -71,7 +71,10 @@ def note_content(places: Sequence[Place]) -> str:
 
 @contextmanager
 def reading_ahead(places: Sequence[Place]) -> Iterator[None]:
-    """Hash the files for `note_content` meanwhile, so that the block seldom waits for the disk."""
+    """Hash the files meanwhile, so that the block seldom waits for the disk.
+
+    `note_content` then finds their digest remembered, unless they are too small for that to matter.
+    """
 
     def read() -> None:
         # The block meets the same error, and names the clip.
