@@ -9,6 +9,7 @@ import soundfile
 from spoofbench.audio import kernels
 from spoofbench.base.errors import SpoofbenchError
 from spoofbench.config.load import parse_config
+from spoofbench.features.feature import Feature
 from spoofbench.features.kaldi import AST, LOGMEL, FilterBank
 from spoofbench.features.slaney import LIBROSA
 from support import golden_inputs
@@ -179,3 +180,13 @@ def test_logmel_gives_the_values_of_lhotse_1_33(
 def test_impossible_parameters_are_refused(feature, message):
     with pytest.raises(SpoofbenchError, match=message):
         parse_config(small_config(features=[feature]))
+
+
+@pytest.mark.parametrize(
+    ("values", "message"),
+    [(np.zeros((3, 5)), r"shape \(3, 5\), and declares 2 bins"), ([[0, 1e5]], "Use float32")],
+)
+def test_values_that_a_shard_cannot_hold_are_refused(values, message):
+    feature = Feature("own", lambda samples: values, bins=2, frames_per_second=100)
+    with pytest.raises(SpoofbenchError, match=message):
+        feature.frames(voice(0), "float16")

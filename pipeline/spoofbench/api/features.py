@@ -37,11 +37,7 @@ def compute_features(
         raise SpoofbenchError(
             f"A clip of {len(clip):,} samples at {sample_rate} Hz does not fit: {error}"
         ) from None
-    with np.errstate(over="ignore"):
-        values = feature.compute(clip).astype(feature_set.dtype, copy=False)
-    if feature_set.dtype == "float16" and np.isinf(values).any():
-        raise SpoofbenchError(f"'{feature.name}' has values too large for float16. Use float32.")
-    return values
+    return feature.frames(clip, feature_set.dtype)
 
 
 def _parse(features: WrittenFeatures) -> FeatureSet:

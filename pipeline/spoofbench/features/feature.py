@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spoofbench.audio.pcm import Pcm
+from spoofbench.base.errors import SpoofbenchError
 
 Frames = NDArray[np.float32]
 
@@ -32,3 +33,18 @@ class Feature:
             raise ValueError(
                 f"feature '{self.name}' needs 'clip: {{seconds: {self.clip_seconds:g}}}'."
             )
+
+    def frames(self, samples: Pcm, dtype: str) -> NDArray[np.floating]:
+        """`compute`, checked and in the stored type. A plugin may return any array."""
+        with np.errstate(over="ignore"):
+            frames = np.asarray(self.compute(samples), dtype)
+        if frames.shape[1:] != (self.bins,):
+            raise SpoofbenchError(
+                f"The feature '{self.name}' gives the shape {frames.shape}, and declares "
+                f"{self.bins} bins. Make it return (frames, bins)."
+            )
+        if dtype == "float16" and np.isinf(frames).any():
+            raise SpoofbenchError(
+                f"The feature '{self.name}' has values too large for float16. Use float32."
+            )
+        return frames

@@ -2,15 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 from spoofbench.audio import kernels
-from spoofbench.audio.pcm import Pcm, pcm_sha256
-from spoofbench.base.errors import SpoofbenchError
+from spoofbench.audio.pcm import pcm_sha256
 from spoofbench.base.progress import with_progress
 from spoofbench.base.registry import FEATURES
 from spoofbench.config.features import FeatureSet
@@ -87,20 +84,5 @@ class Features(OfCondition):
 
     def writer(self) -> AbstractContextManager[shards.AddClip]:
         feature, dtype = self.feature_set.feature(self.sample_rate), self.feature_set.dtype
-        output = layout.features(*self.place)
-
-        def compute(samples: Pcm) -> NDArray[np.floating]:
-            with np.errstate(over="ignore"):
-                frames = np.asarray(feature.compute(samples), dtype)
-            if frames.shape[1:] != (feature.bins,):
-                raise SpoofbenchError(
-                    f"{output}: '{feature.name}' gives the shape {frames.shape}, and declares "
-                    f"{feature.bins} bins. Make it return (frames, bins)."
-                )
-            if dtype == "float16" and np.isinf(frames).any():
-                raise SpoofbenchError(
-                    f"{output}: '{feature.name}' has values too large for float16. Use float32."
-                )
-            return frames
-
+        output, compute = layout.features(*self.place), partial(feature.frames, dtype=dtype)
         return shards.feature_writer(output, compute, dtype, feature.bins, self.describe())
