@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from spoofbench.base.errors import SpoofbenchError, notify, suggest
 from spoofbench.base.schema import BONAFIDE, LABELS, label_of
@@ -23,12 +24,13 @@ from spoofbench.scoring.evaluate.track_2 import summarise_trials
 from spoofbench.scoring.metrics.detection import Floats
 from spoofbench.scoring.read import blind_key
 from spoofbench.scoring.read.asv import read_asv_scores
-from spoofbench.scoring.read.join import CHECK_THE_KEY, Join
+from spoofbench.scoring.read.join import CHECK_THE_KEY
 from spoofbench.scoring.read.key_layouts import subsets_in
 from spoofbench.scoring.read.keys import ALL_SUBSETS, Key, keys_of, read_key_sheet, read_keys
 from spoofbench.scoring.read.members import copies_in, originals_of, speakers_of
-from spoofbench.scoring.read.pairing import Pair, ScoreFile, pair_up
+from spoofbench.scoring.read.pairing import ScoreFile, pair_up
 from spoofbench.scoring.read.sasv import TrialKey, lists_trials
+from spoofbench.scoring.read.score_table import ScoreTable
 from spoofbench.store.sheet import is_our_parquet
 from spoofbench.store.table_names import plain_name
 
@@ -137,14 +139,16 @@ class _Part:
         cls, keys: list[Key], files: list[ScoreFile], subset: str | None, allow_extra: list[bool]
     ) -> "_Part":
         # One reading of the key for all files, which pairs their clips.
-        first = pair_up(keys, files[0])
-        key = first.key
+        key, first = pair_up(keys, files[0])
         name, wanted = key.subset(subset)
         notify(
             f"{key.path}: ids from column {key.id_column}, labels from column {key.label_column}."
         )
-        pairs = [first, *(file.read_for(key) for file in files[1:])]
-        joined = list(map(_join, pairs, files, [subset] * len(files), allow_extra))
+        tables = [first, *(file.read_for(key) for file in files[1:])]
+        joined = [
+            _scores(key, name, wanted, *each)
+            for each in zip(tables, files, allow_extra, strict=True)
+        ]
         return cls(key, name, key.clips if wanted.all() else key.clips[wanted], joined)
 
     def labelled(self, columns: list[str]) -> Iterator[Labelled]:
@@ -205,15 +209,19 @@ def _overlaps(test: pd.DataFrame, dev: pd.DataFrame) -> Iterator[str]:
         )
 
 
-def _join(
-    pair: Pair, file: ScoreFile, chosen: str | None, allow_extra: bool
+def _scores(
+    key: Key,
+    subset: str | None,
+    wanted: NDArray[np.bool_],
+    table: ScoreTable,
+    file: ScoreFile,
+    allow_extra: bool,
 ) -> tuple[Floats, dict[str, object]]:
     """The scores in the key's order, and what the result says of the two files."""
-    key, table = pair.key, pair.scores
-    subset, wanted = key.subset(chosen)
-    if not len(table.ids):
+    join = table.join
+    if not len(join.cells):
         raise SpoofbenchError(f"{table.path} holds no scores. Write one 'id score' line per clip.")
-    join = Join(table.path, pair.known, table.ids, wanted)
+    join.restrict_to(wanted)
     other = ", or choose another --subset" if subset else ""
     unknown = None if allow_extra else CHECK_THE_KEY
     join.check_ids(f"Score every clip of {key.path}{other}.", unknown)
@@ -221,17 +229,14 @@ def _join(
     scores = join.numbers(table.named(score_column))
     join.raise_problems()
     notify(f"{table.path}: ids from column {table.id_column}, scores from column {score_column}.")
-    extra = join.unknown_count
-    columns = {
-        "key": {"id": key.id_column, "label": key.label_column},
-        "scores": {"id": table.id_column, "score": score_column},
-    }
-    others = len(table.ids) - len(scores) - extra
     return scores, {
         "subset": subset,
-        "n_extra": extra,
-        "columns": columns,
-        "n_other_subsets": others,
+        "n_extra": len(join.unknown),
+        "columns": {
+            "key": {"id": key.id_column, "label": key.label_column},
+            "scores": {"id": table.id_column, "score": score_column},
+        },
+        "n_other_subsets": int(join.is_known.sum()) - len(scores),
     }
 
 

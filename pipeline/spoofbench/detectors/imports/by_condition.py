@@ -14,10 +14,9 @@ from spoofbench.config.tasks import Task
 from spoofbench.detectors import score_shard
 from spoofbench.detectors.kinds.score_files import ScoreFiles
 from spoofbench.scoring.read.frame_files import read_localisation
-from spoofbench.scoring.read.join import UNKNOWN_ID, KnownIds
-from spoofbench.scoring.read.returned import other_ids
+from spoofbench.scoring.read.join import KnownIds
 from spoofbench.scoring.read.returned_join import Part
-from spoofbench.scoring.read.score_files import read_detector_output
+from spoofbench.scoring.read.score_files import SCORE_ALL, shard_columns
 from spoofbench.scoring.read.score_shards import check_samples, is_shards, read_shards
 from spoofbench.scoring.read.score_table import ScoreTable, read_score_table
 from spoofbench.shell.watched import check_files, hash_of
@@ -56,20 +55,12 @@ class ConditionFile:
 
     def _text(self, clips: pa.Table, allow_missing: bool) -> pa.Table:
         detector, ids = self.detector, clips["id"].to_pylist()
-        known = KnownIds(ids)
-        table = read_score_table(self.path, known, score_column=detector.score_column)
-        self._check_folders(table, known)
-        others = other_ids(table.ids, known)
+        table = read_score_table(self.path, ids, score_column=detector.score_column)
+        self._check_folders(table)
+        others = table.join.unknown.unique().to_pylist()
         self._check_excluded(others)
-        scores = read_detector_output(
-            self.path,
-            detector,
-            self.task,
-            ids,
-            allow_missing=allow_missing,
-            allow_extra=True,
-            announce=True,
-        )
+        table.join.check_ids(None if allow_missing else SCORE_ALL, unknown=None)
+        scores = shard_columns(table, detector, self.task, announce=True)
         if detector.frames and len(scores):
             frames = detector.existing(detector.frames, self.part)
             located = read_localisation(frames, detector, [*scores["id"], *others])
@@ -91,13 +82,12 @@ class ConditionFile:
         self._check_excluded(scores["id"].filter(pc.invert(listed)).unique().to_pylist())
         return scores.filter(listed)
 
-    def _check_folders(self, table: ScoreTable, known: KnownIds) -> None:
+    def _check_folders(self, table: ScoreTable) -> None:
         """A path in any column tells which condition's audio the line is about."""
-        positions = known.positions(table.ids)
-        is_ours = positions != UNKNOWN_ID
-        ids, own = known.ids.take(positions[is_ours]), self.part[2]
-        for cells in (table.ids, *table.columns.values()):
-            for folder, cell in _folders(cells.filter(is_ours), ids).items():
+        join, own = table.join, self.part[2]
+        ids = join.ids.take(join.clip_of_line[join.is_known])
+        for cells in (join.cells, *table.columns.values()):
+            for folder, cell in _folders(cells.filter(join.is_known), ids).items():
                 if (named := _condition_named(folder, self.conditions)) not in (None, own):
                     raise SpoofbenchError(
                         f"{self.path} is given for condition '{own}', and its line for {cell} "

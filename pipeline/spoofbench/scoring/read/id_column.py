@@ -5,15 +5,10 @@ import pyarrow.compute as pc
 
 from spoofbench.base.errors import SpoofbenchError
 from spoofbench.base.schema import label_of
-from spoofbench.scoring.read.join import KnownIds, count_named, disagree
+from spoofbench.scoring.read.join import Join, KnownIds, disagree
 from spoofbench.store import grid
 from spoofbench.store.sheet import Sheet
-from spoofbench.store.table_names import (
-    AUDIO_SUFFIX,
-    CLIP_NAMES,
-    ID_NAMES,
-    named,
-)
+from spoofbench.store.table_names import AUDIO_SUFFIX, CLIP_NAMES, ID_NAMES, named
 
 # A fraction that is no part of a word, as in `tensor(0.25)`, `[0.25]` or `p=0.25`.
 _HOLDS_FRACTION = r"(^|[^\w.])\d*\.\d"
@@ -43,13 +38,13 @@ def find_id_column(sheet: Sheet, known: KnownIds, score_column: str) -> str:
     # Two bare columns are `id score`, even if whole scores are ids too.
     if len(naming) < 2 or (len(sheet.cells) == 2 and not sheet.has_header):
         return (naming or declared or names)[0]
-    positions = {name: known.positions(sheet.cells[name]) for name in naming}
-    counts = {name: count_named(found) for name, found in positions.items()}
+    joins = {name: Join(sheet.path, known, sheet.cells[name]) for name in naming}
+    counts = {name: len(join.clips) for name, join in joins.items()}
     rivals = [name for name in naming if 2 * counts[name] > max(counts.values())]
     if rivals[0] == "id" and not grid.counts_rows(sheet.cells["id"]):
         return "id"
     best = max(rivals, key=counts.__getitem__)
-    if others := [name for name in rivals if disagree(positions[name], positions[best])]:
+    if others := [n for n in rivals if disagree(joins[n].clip_of_line, joins[best].clip_of_line)]:
         raise SpoofbenchError(
             f"{sheet.path}: the columns {best} and {others[0]} both name clips, and not the same "
             "ones. Keep only the ids' column ('spoofbench score' also takes --id-column)."

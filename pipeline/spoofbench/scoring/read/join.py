@@ -5,7 +5,6 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -37,11 +36,6 @@ def _look_up(cells: pa.Array, known: dict[str, int]) -> NDArray[np.int64]:
         for cell in cells.to_pylist()
     )
     return np.fromiter(positions, np.int64)
-
-
-def count_named(positions: NDArray[np.int64]) -> int:
-    """How many different clips a result of `KnownIds.positions` names."""
-    return int(np.count_nonzero(np.bincount(positions[positions != UNKNOWN_ID])))
 
 
 def disagree(first: NDArray[np.int64], second: NDArray[np.int64]) -> bool:
@@ -132,20 +126,25 @@ class KnownIds:
 class Join:
     """Which line belongs to which clip, and each kind of problem with examples."""
 
-    def __init__(
-        self, path: Path, known: KnownIds, cells: pa.Array, wanted: NDArray[np.bool_] | None = None
-    ) -> None:
-        """Lines for known clips that are not `wanted`, such as other subsets, are left aside."""
-        self._path, self._ids, self._cells = path, known.ids, cells
-        self._wanted = np.ones(len(known.ids), dtype=bool) if wanted is None else wanted
+    def __init__(self, path: object, known: KnownIds, cells: pa.Array) -> None:
+        self.path, self.ids, self.cells = path, known.ids, cells
         self.clip_of_line = known.positions(cells)
-        lines = np.flatnonzero(self.clip_of_line != UNKNOWN_ID)
-        self._uses = np.bincount(self.clip_of_line[lines], minlength=len(known.ids))
-        line_of_clip = np.zeros(len(known.ids), dtype=np.int64)
-        line_of_clip[self.clip_of_line[lines]] = lines
-        self.clips = np.flatnonzero(self._wanted & (self._uses > 0))
-        self.lines = line_of_clip[self.clips]
+        self.is_known = self.clip_of_line != UNKNOWN_ID
+        self.unknown = cells.filter(~self.is_known)
+        self._uses = np.bincount(self.clip_of_line[self.is_known], minlength=len(self.ids))
         self._problems: list[str] = []
+        self.restrict_to(np.ones(len(self.ids), dtype=bool))
+
+    def restrict_to(self, wanted: NDArray[np.bool_]) -> None:
+        """Sets `clips`, the wanted clips that have a line, and `lines`, the line of each.
+
+        Lines for the other known clips, such as other subsets, are left aside.
+        """
+        line_of_clip = np.zeros(len(self.ids), dtype=np.int64)
+        line_of_clip[self.clip_of_line[self.is_known]] = np.flatnonzero(self.is_known)
+        self._wanted = wanted
+        self.clips = np.flatnonzero(wanted & (self._uses > 0))
+        self.lines = line_of_clip[self.clips]
 
     def add_problem(self, kind: str, cases: Sequence[object], remedy: str) -> None:
         if len(cases):
@@ -154,24 +153,20 @@ class Join:
     def check_ids(self, missing: str | None, unknown: str | None, repeats: bool = False) -> None:
         """`missing` and `unknown` are the remedies for such ids. None allows them."""
         if missing:
-            ids = self._ids.filter(self._wanted & (self._uses == 0))
+            ids = self.ids.filter(self._wanted & (self._uses == 0))
             self.add_problem("missing ids", ids.to_pylist(), missing)
         if unknown:
-            cells = self._cells.filter(self.clip_of_line == UNKNOWN_ID).to_pylist()
+            cells = self.unknown.to_pylist()
             shown = [cell if cell and cell.isprintable() else repr(cell) for cell in cells]
             self.add_problem("unknown ids", shown, unknown)
         if not repeats:
-            ids = self._ids.filter(self._wanted & (self._uses > 1))
+            ids = self.ids.filter(self._wanted & (self._uses > 1))
             self.add_problem("repeated ids", ids.to_pylist(), "Keep one line per clip.")
-
-    @property
-    def unknown_count(self) -> int:
-        return int((self.clip_of_line == UNKNOWN_ID).sum())
 
     def check_cells(self, kind: str, cells: pa.Array, bad: NDArray[np.bool_], remedy: str) -> None:
         """`bad` has one entry for each of `self.lines`."""
         lines = self.lines[bad]
-        pairs = zip(self._cells.take(lines).to_pylist(), cells.take(lines).to_pylist(), strict=True)
+        pairs = zip(self.cells.take(lines).to_pylist(), cells.take(lines).to_pylist(), strict=True)
         self.add_problem(kind, [f"{clip}: {cell[:30]!r}" for clip, cell in pairs], remedy)
 
     def numbers(self, cells: pa.Array) -> NDArray[np.float64]:
@@ -187,4 +182,4 @@ class Join:
 
     def raise_problems(self) -> None:
         if self._problems:
-            raise SpoofbenchError("\n  ".join([f"{self._path} cannot be scored.", *self._problems]))
+            raise SpoofbenchError("\n  ".join([f"{self.path} cannot be scored.", *self._problems]))

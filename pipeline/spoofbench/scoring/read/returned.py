@@ -1,16 +1,13 @@
 """The scores that come back for a scoring export or a blind one, under its opaque names."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
-import pyarrow as pa
 
 from spoofbench.base.errors import SpoofbenchError, examples
 from spoofbench.config.detectors import Detector
 from spoofbench.config.tasks import Task
-from spoofbench.scoring.read.join import UNKNOWN_ID, KnownIds
-from spoofbench.scoring.read.score_files import read_detector_output
+from spoofbench.scoring.read.score_files import shard_columns
 from spoofbench.scoring.read.score_table import read_score_table
 from spoofbench.store import handed_out
 from spoofbench.store.contents import files_under
@@ -45,11 +42,6 @@ def _starts_with_names(file: Path) -> bool:
     return bool(handed_out.NAME.search(head))
 
 
-def other_ids(cells: pa.Array, known: KnownIds) -> list[str]:
-    """What a file's id column names besides the known clips."""
-    return cells.filter(known.positions(cells) == UNKNOWN_ID).unique().to_pylist()
-
-
 def read_returned(path: Path, detector: Detector, task: Task) -> pd.DataFrame:
     """One row per name, which is its `id`. `path` is a file, or a folder of files."""
     parts = [_read_file(file, detector, task) for file in files_under(path).values()]
@@ -70,19 +62,14 @@ def read_returned(path: Path, detector: Detector, task: Task) -> pd.DataFrame:
 def _read_file(file: Path, detector: Detector, task: Task) -> pd.DataFrame:
     if not (names := names_in(file)):
         raise SpoofbenchError(f"{file} names no clip of an export. Move it out of its folder.")
-    _check_every_line_has_a_name(file, names, detector)
-    return read_detector_output(
-        file, detector, task, names, allow_missing=True, allow_extra=True, announce=True
-    )
-
-
-def _check_every_line_has_a_name(file: Path, names: Sequence[str], detector: Detector) -> None:
-    known = KnownIds(names)
-    table = read_score_table(file, known, score_column=detector.score_column)
+    table = read_score_table(file, names, score_column=detector.score_column)
     # Files that were joined end to end repeat their header.
-    others = [cell for cell in other_ids(table.ids, known) if column_name(cell) != table.id_column]
-    if others:
-        raise SpoofbenchError(
-            f"{file} cannot be scored.\n  unknown ids: {len(others):,} ({examples(others)}). "
-            "Start each line with a path or a name of the export."
-        )
+    others = [
+        c for c in table.join.unknown.unique().to_pylist() if column_name(c) != table.id_column
+    ]
+    table.join.add_problem(
+        "unknown ids", others, "Start each line with a path or a name of the export."
+    )
+    table.join.raise_problems()
+    table.join.check_ids(missing=None, unknown=None)
+    return shard_columns(table, detector, task, announce=True)

@@ -121,4 +121,4 @@ class TrialKey:
             or (name in SCORE_COLUMNS and not set(cells.unique()[:3].to_pylist()) <= set(ABSENT))
         }
         join.raise_problems()
-        return found, join.unknown_count
+        return found, len(join.unknown)

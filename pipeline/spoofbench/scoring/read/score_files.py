@@ -14,10 +14,12 @@ from spoofbench.base.schema import label_of
 from spoofbench.config.detectors import Detector
 from spoofbench.config.tasks import BONAFIDE_CLASSES, BUILTIN_TASKS, HSAD_TASK, SPOOF_TASK, Task
 from spoofbench.scoring.metrics.detection import are_not_probabilities
-from spoofbench.scoring.read.join import USE_MANIFEST_IDS, Join, KnownIds
+from spoofbench.scoring.read.join import USE_MANIFEST_IDS
 from spoofbench.scoring.read.score_table import ScoreTable, read_score_table
 from spoofbench.store import grid
 from spoofbench.store.table_names import PREDICTION_NAMES
+
+SCORE_ALL = "Score every clip, or set 'on_error: skip' to leave these out."
 
 
 def read_detector_output(
@@ -28,33 +30,39 @@ def read_detector_output(
     *,
     allow_missing: bool = False,
     allow_extra: bool = False,
-    announce: bool = False,
 ) -> pd.DataFrame:
-    """`id` and `score`, `score_<class>` or `prediction`, in the order of `ids`.
+    """A command's score file, as `shard_columns` gives it."""
+    table = read_score_table(path, ids, score_column=detector.score_column)
+    table.join.check_ids(
+        None if allow_missing else SCORE_ALL, None if allow_extra else USE_MANIFEST_IDS
+    )
+    return shard_columns(table, detector, task)
 
-    With `allow_missing`, clips that have no line have no row. `announce` says which columns
-    were used, where the file has others.
+
+def shard_columns(
+    table: ScoreTable, detector: Detector, task: Task, announce: bool = False
+) -> pd.DataFrame:
+    """`id` and `score`, `score_<class>` or `prediction`, for each clip that has a line, in order.
+
+    It raises the problems that the join has met. `announce` says which columns were used, where
+    the file has others.
     """
-    known = KnownIds(ids)
-    table = read_score_table(path, known, score_column=detector.score_column)
-    join = Join(path, known, table.ids)
-    missing = "Score every clip, or set 'on_error: skip' to leave these out."
-    join.check_ids(None if allow_missing else missing, None if allow_extra else USE_MANIFEST_IDS)
-    columns = _read_values(table, join, detector, task) if len(join.clips) else {}
+    join = table.join
+    columns = _read_values(table, detector, task) if len(join.clips) else {}
     join.raise_problems()
     if announce and "score" in columns and len(table.columns) > 1 and not table.pairs:
         used = table.score_column(detector.score_column, "'score_column'")
-        notify(f"{path}: ids from column {table.id_column}, scores from column {used}.")
-    return pd.DataFrame({"id": known.ids.take(join.clips).to_pandas(), **columns})
+        notify(f"{table.path}: ids from column {table.id_column}, scores from column {used}.")
+    return pd.DataFrame({"id": join.ids.take(join.clips).to_pandas(), **columns})
 
 
 def read_seconds(path: Path, ids: Sequence[str], allow_missing: bool) -> NDArray[np.float64]:
     """The time that a command gives for each of these clips. NaN where it has no line."""
-    seconds, known = np.full(len(ids), np.nan), KnownIds(ids)
+    seconds = np.full(len(ids), np.nan)
     if not ids:
         return seconds
-    table = read_score_table(path, known)
-    join = Join(path, known, table.ids)
+    table = read_score_table(path, ids)
+    join = table.join
     remedy = "Write one line 'id seconds' for each clip that is scored."
     join.check_ids(None if allow_missing else remedy, None)
     if len(join.clips):
@@ -68,12 +76,12 @@ def read_seconds(path: Path, ids: Sequence[str], allow_missing: bool) -> NDArray
     return seconds
 
 
-def _read_values(table: ScoreTable, join: Join, detector: Detector, task: Task) -> dict[str, Any]:
-    numeric = table.numeric_names()
+def _read_values(table: ScoreTable, detector: Detector, task: Task) -> dict[str, Any]:
+    join, numeric = table.join, table.numeric_names()
     several_classes = task.column != SPOOF_TASK.column
     one_column = detector.score_column is not None or len(numeric) < 2
     if detector.output == "label" or (several_classes and not numeric):
-        return {"prediction": _read_predictions(table, join, detector, task)}
+        return {"prediction": _read_predictions(table, detector, task)}
     if table.pairs and (detector.classes or detector.higher_is is None):
         raise SpoofbenchError(
             f"{table.path} has two values in one cell. Set 'higher_is' to the class of the second, "
@@ -134,7 +142,7 @@ def _class_columns(table: ScoreTable, detector: Detector, task: Task) -> dict[st
     return {f"score_{name}": table.columns[by_class[name]] for name in task.classes}
 
 
-def _read_predictions(table: ScoreTable, join: Join, detector: Detector, task: Task) -> list[str]:
+def _read_predictions(table: ScoreTable, detector: Detector, task: Task) -> list[str]:
     named = [name for name in PREDICTION_NAMES if name in table.columns]
     candidates = [detector.score_column] if detector.score_column else named[:1] or [*table.columns]
     if len(candidates) != 1:
@@ -143,7 +151,7 @@ def _read_predictions(table: ScoreTable, join: Join, detector: Detector, task: T
             "or name the column that holds the predicted class with 'score_column'."
         )
     cells = table.named(candidates[0])
-    words = cells.take(join.lines).to_pylist()
+    words = cells.take(table.join.lines).to_pylist()
     # 0 and 1 have no agreed meaning for bona fide and spoof, and numbers may be class names.
     by_index = task in BUILTIN_TASKS.values() and task.name != SPOOF_TASK.name
     order = detector.classes or (task.classes if by_index else [])
@@ -152,7 +160,7 @@ def _read_predictions(table: ScoreTable, join: Join, detector: Detector, task: T
         indexed = {}
     meaning = {word: _class_named(word, task) or indexed.get(word, "") for word in set(words)}
     predictions = [meaning[word] for word in words]
-    join.check_cells(
+    table.join.check_cells(
         "unknown classes",
         cells,
         np.array([not prediction for prediction in predictions]),

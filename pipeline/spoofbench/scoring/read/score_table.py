@@ -1,5 +1,6 @@
-"""A score file as an id column and named value columns."""
+"""A score file as named value columns, with its lines joined to the clips."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import pyarrow.compute as pc
 
 from spoofbench.base.errors import SpoofbenchError, examples, notify
 from spoofbench.scoring.read.id_column import find_id_column, holds_fractions, is_index, is_varied
-from spoofbench.scoring.read.join import KnownIds
+from spoofbench.scoring.read.join import Join, KnownIds
 from spoofbench.scoring.read.score_forms import column_of_winners, score_of_pairs, with_pairs_joined
 from spoofbench.store import grid
 from spoofbench.store.json_rows import is_json, sheet_of_json
@@ -28,7 +29,7 @@ from spoofbench.store.text_files import read_text
 @dataclass(frozen=True)
 class ScoreTable:
     path: Path
-    ids: pa.Array
+    join: Join
     columns: dict[str, pa.Array]
     """By the header's names; with no header, by their place in the line, counted from 1."""
     has_header: bool
@@ -83,7 +84,7 @@ class ScoreTable:
                 f"Name the one that holds the score with {option}."
             )
         if not numeric:
-            first = [cells[0].as_py()[:50] for cells in (self.ids, *self.columns.values())]
+            first = [cells[0].as_py()[:50] for cells in (self.join.cells, *self.columns.values())]
             raise SpoofbenchError(
                 f"{self.path} has no column of numbers beside the ids (its first row is {first}). "
                 "Write one 'id score' line per clip."
@@ -144,10 +145,12 @@ def _is_scored(row: list[str], known: KnownIds) -> bool:
     )
 
 
-def table_of_shards(path: Path, shards: pa.Table, model: str | None) -> ScoreTable:
+def table_of_shards(
+    path: Path, shards: pa.Table, ids: Sequence[str], model: str | None
+) -> ScoreTable:
     """One model's scores. `model` is its `trained_on`, then `/` and its `fold` if it has one."""
     if not len(shards):
-        return ScoreTable(path, grid.text_array([]), {}, has_header=True)
+        return ScoreTable(path, Join(path, KnownIds(ids), grid.text_array([])), {}, True)
     names = pc.utf8_rtrim(
         pc.binary_join_element_wise(shards["trained_on"], shards["fold"], "/"), "/"
     )
@@ -162,13 +165,14 @@ def table_of_shards(path: Path, shards: pa.Table, model: str | None) -> ScoreTab
         for name in chosen.column_names
         if name == "id" or name.startswith("score")
     }
-    return ScoreTable(path, columns.pop("id"), columns, has_header=True)
+    return ScoreTable(path, Join(path, KnownIds(ids), columns.pop("id")), columns, has_header=True)
 
 
 def read_score_table(
-    path: Path, known: KnownIds, id_column: str | None = None, score_column: str | None = None
+    path: Path, ids: Sequence[str], id_column: str | None = None, score_column: str | None = None
 ) -> ScoreTable:
     """A column that is named as the score's is not taken for the ids."""
+    known = KnownIds(ids)
     if is_parquet(path):
         sheet = read_parquet(path)
     elif is_json(text := read_text(path)):
@@ -178,7 +182,7 @@ def read_score_table(
         cells = grid.to_columns(lines, rows, len(header) or None)
         sheet = make_sheet(path, header, cells, lines.numbers)
     if not len(sheet.numbers) or not sheet.cells:
-        return ScoreTable(path, grid.text_array([]), {}, sheet.has_header)
+        return ScoreTable(path, Join(path, known, grid.text_array([])), {}, sheet.has_header)
     if id_column is None:
         id_column = find_id_column(sheet, known, column_name(score_column or ""))
     elif (id_column := column_name(id_column)) not in sheet.cells:
@@ -191,5 +195,5 @@ def read_score_table(
         if name != id_column and not is_index(sheet, name)
     }
     pairs = {n: found for n, cells in columns.items() if (found := score_of_pairs(cells))}
-    ids = sheet.cells[id_column]
-    return ScoreTable(path, ids, columns | pairs, sheet.has_header, id_column, frozenset(pairs))
+    join = Join(path, known, sheet.cells[id_column])
+    return ScoreTable(path, join, columns | pairs, sheet.has_header, id_column, frozenset(pairs))
