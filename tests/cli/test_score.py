@@ -298,3 +298,13 @@ def test_published_scores_on_the_arenas_key_with_and_without_pandas(score, real_
     table = pd.read_csv(path, sep=" ", names=["audio", "score"])
     for scores in (path, table.sort_values("audio", ignore_index=True).to_csv()):
         assert round(score(key, scores, "--bootstrap", 0)["eer"], 6) == 0.074641
+
+
+def test_a_shard_with_a_declined_clip_names_it(score, workdir):
+    ids, *_, scores = zip(*TRIALS, strict=True)
+    shard = {"id": ids, "trained_on": [""] * 7, "fold": [""] * 7}
+    path, key = workdir / "shard.parquet", key_of("{0} {1}")
+    storage.write_table(path, pa.table({**shard, "score": scores}), {"detector": "d"})
+    assert score(key, path)["eer"] == pytest.approx(7 / 24)
+    storage.write_table(path, pa.table({**shard, "score": [None, *scores[1:]]}), {"detector": "d"})
+    assert "no number: 1 (DF_1: '')" in score(key, path, fails=True)

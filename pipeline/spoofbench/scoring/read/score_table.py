@@ -161,7 +161,7 @@ def table_of_shards(
         )
     chosen = shards.filter(pc.equal(names, model or models[0]))
     columns = {
-        name: chosen[name].cast(pa.large_string()).combine_chunks()
+        name: chosen[name].cast(pa.large_string()).fill_null("").combine_chunks()
         for name in chosen.column_names
         if name == "id" or name.startswith("score")
     }
