@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Mapping
 
 from spoofbench.base.errors import SpoofbenchError, examples
 from spoofbench.base.schema import label_of
-from spoofbench.corpora.user_words import SPLIT_OF_WORD, mixes_splits
+from spoofbench.corpora.user_words import SPLIT_OF_WORD, label_reader, mixes_splits
 from spoofbench.store.table_names import LABEL_LIKE_NAMES, LABEL_NAMES, named
 
 Words = Mapping[str, Collection[str]]
@@ -14,13 +14,9 @@ MOST_WORDS = 20
 _PREDICTION = re.compile(r"pred|guess|verdict|decision|output|answer|response|model")
 
 
-def label_columns(words: Words, mapped: Collection[str], source: object) -> list[str]:
-    """Those that hold only labels. `mapped` are the words of the corpus's `labels`."""
-    meant = {word.lower() for word in mapped}
-
-    def is_label(word: str) -> bool:
-        return word in meant or label_of(word) is not None
-
+def label_columns(words: Words, mapped: Mapping[str, str], source: object) -> list[str]:
+    """Those that hold only labels. `mapped` is the corpus's `labels`."""
+    is_label = label_reader(mapped)
     usual = named(words, (*LABEL_NAMES, *LABEL_LIKE_NAMES))
     # Any flag or count may hold 0 and 1, so those are labels only under such a name.
     sure = [
@@ -48,7 +44,7 @@ def split_columns(words: Words, source: object) -> list[str]:
     return []
 
 
-def _holding(words: Words, test: Callable[[str], bool], how: Callable[..., bool]) -> list[str]:
+def _holding(words: Words, test: Callable[[str], object], how: Callable[..., bool]) -> list[str]:
     filled = {name: set(values) - {""} for name, values in words.items()}
     return [name for name, values in filled.items() if values and how(map(test, values))]
 

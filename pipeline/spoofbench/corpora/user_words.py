@@ -29,16 +29,16 @@ def _translate(
     return [meanings[word] or "" for word in words]
 
 
+def label_reader(declared: Mapping[str, str]) -> Callable[[str], str | None]:
+    """Gives the label that a word means, or None. `declared` gives those of words such as 0."""
+    meanings = {word.lower(): label for word, label in declared.items()}
+    return lambda word: meanings.get(word.lower()) or label_of(word)
+
+
 def read_labels(
     words: Sequence[str], declared: Mapping[str, str], place: Place, remedy: str = LABEL_REMEDY
 ) -> list[str]:
-    mapping = {word.lower(): label for word, label in declared.items()}
-    return _translate(
-        words,
-        lambda word: mapping.get(word.lower()) or label_of(word),
-        place,
-        f"is not a known label. {remedy}",
-    )
+    return _translate(words, label_reader(declared), place, f"is not a known label. {remedy}")
 
 
 def read_splits(words: Sequence[str], place: Place, column: str | None = None) -> list[str]:

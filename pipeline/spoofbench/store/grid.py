@@ -86,7 +86,7 @@ def split_line(line: str, separator: str) -> list[str]:
     return [cell.strip() for cell in cells]
 
 
-def choose_separator(lines: Lines, recognised: Callable[[str], bool]) -> str:
+def choose_separator(lines: Lines, recognised: Callable[[str], object]) -> str:
     """The separator that sets a recognised cell, an id or a label, apart in the most lines."""
     sample = lines.sample()
 

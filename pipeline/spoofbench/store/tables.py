@@ -21,7 +21,7 @@ from spoofbench.store.table_names import (
 )
 from spoofbench.store.text_files import read_text
 
-IsLabel = Callable[[str], bool]
+IsLabel = Callable[[str], object]
 IsHeader = Callable[[list[str]], bool]
 
 
@@ -109,7 +109,7 @@ def read_clip_table(path: Path, is_label: IsLabel) -> Sheet:
 def columns_of_labels(sheet: Sheet, is_label: IsLabel) -> list[str]:
     """Those that hold mostly labels, or else those that hold any."""
     shares = {
-        name: np.mean([is_label(cell) for cell in grid.spread(cells).to_pylist()] or [False])
+        name: np.mean([bool(is_label(cell)) for cell in grid.spread(cells).to_pylist()])
         for name, cells in sheet.cells.items()
     }
     mostly = [name for name, share in shares.items() if share > 0.5]

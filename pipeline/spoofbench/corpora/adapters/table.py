@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple
 from pydantic import Field
 
 from spoofbench.base.errors import SpoofbenchError, examples, suggest
-from spoofbench.base.schema import label_of
 from spoofbench.base.settings import PathText
 from spoofbench.corpora.columns import NamedColumns
 from spoofbench.corpora.corpus import About, Listing
@@ -15,11 +14,7 @@ from spoofbench.corpora.files import default_ids
 from spoofbench.corpora.locations import CUT, cut_text, whole_files
 from spoofbench.corpora.role_hints import MOST_WORDS, Words, label_columns, split_columns
 from spoofbench.corpora.table_paths import locate_all
-from spoofbench.corpora.user_words import (
-    check_unique_ids,
-    read_labels,
-    read_splits,
-)
+from spoofbench.corpora.user_words import check_unique_ids, label_reader, read_labels, read_splits
 from spoofbench.store.table_names import (
     AUDIO_SUFFIX,
     LABEL_NAMES,
@@ -126,7 +121,7 @@ class Table(NamedColumns):
         from spoofbench.store.tables import read_clip_table
 
         source = Path(self.path).expanduser()
-        sheet = read_clip_table(source, self._is_label)
+        sheet = read_clip_table(source, label_reader(self.labels))
         if not len(sheet.numbers):
             raise SpoofbenchError(f"{source} has no rows. List the clips under a header.")
         return sheet
@@ -195,9 +190,6 @@ class Table(NamedColumns):
             )
         return None
 
-    def _is_label(self, cell: str) -> bool:
-        return label_of(cell) is not None or cell.lower() in map(str.lower, self.labels)
-
     def _path_column(self, sheet: "Sheet") -> str | None:
         from spoofbench.store.grid import share_matching
 
@@ -215,7 +207,7 @@ class Table(NamedColumns):
 
         if "label" in sheet.cells:
             return "label"
-        labelled = columns_of_labels(sheet, self._is_label)
+        labelled = columns_of_labels(sheet, label_reader(self.labels))
         return sheet.one_of(named(labelled, LABEL_NAMES) if sheet.has_header else labelled, "label")
 
 

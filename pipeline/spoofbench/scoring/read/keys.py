@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from spoofbench.base.errors import SpoofbenchError, examples, suggest
-from spoofbench.base.schema import BONAFIDE, SPOOF, label_of
-from spoofbench.corpora.user_words import mixes_splits
+from spoofbench.base.schema import BONAFIDE, SPOOF
+from spoofbench.corpora.user_words import label_reader, mixes_splits
 from spoofbench.scoring.read.key_layouts import is_had, name_by_content, official_names, subset_name
 from spoofbench.store import grid, storage
 from spoofbench.store.sheet import Sheet, is_our_parquet
@@ -26,7 +26,7 @@ from spoofbench.store.table_names import (
     likely_columns,
     named,
 )
-from spoofbench.store.tables import IsLabel, columns_of_labels, read_clip_table
+from spoofbench.store.tables import columns_of_labels, read_clip_table
 
 ALL_SUBSETS = "all"
 
@@ -99,13 +99,8 @@ def read_keys(
     return keys_of(path, read_key_sheet(path, label_words), label_words, id_column)
 
 
-def _label_test(label_words: Mapping[str, str] | None) -> IsLabel:
-    words = {word.lower() for word in label_words or {}}
-    return lambda cell: cell.lower() in words or label_of(cell) is not None
-
-
 def read_key_sheet(path: Path, label_words: Mapping[str, str] | None) -> Sheet:
-    sheet = read_clip_table(path, _label_test(label_words))
+    sheet = read_clip_table(path, label_reader(label_words or {}))
     if not len(sheet.numbers):
         raise SpoofbenchError(f"{path} lists no clips. Give a key with one line per clip.")
     return sheet
@@ -114,10 +109,10 @@ def read_key_sheet(path: Path, label_words: Mapping[str, str] | None) -> Sheet:
 def keys_of(
     path: Path, sheet: Sheet, label_words: Mapping[str, str] | None, id_column: str | None
 ) -> list[Key]:
-    words = {word.lower(): label for word, label in (label_words or {}).items()}
+    words = label_words or {}
     labelled = named(sheet.cells, LABEL_NAMES)
     if "label" not in labelled:
-        by_content = columns_of_labels(sheet, _label_test(words))
+        by_content = columns_of_labels(sheet, label_reader(words))
         labelled = [name for name in labelled if name in by_content] or by_content or labelled
     official = {} if sheet.has_header else official_names(sheet, labelled)
     if official and is_had(sheet):
@@ -229,7 +224,7 @@ def _labels(sheet: Sheet, column: str, words: Mapping[str, str]) -> pa.Array:
     cells = sheet.cells[column]
     encoded = cells.dictionary_encode()
     found = encoded.dictionary.to_pylist()
-    labels = [words.get(word.lower()) or label_of(word) for word in found]
+    labels = list(map(label_reader(words), found))
     if unknown := [word for word, label in zip(found, labels, strict=True) if label is None]:
         raise SpoofbenchError(
             f"{sheet.place(cells.index(unknown[0]).as_py())}: unknown labels "
