@@ -66,7 +66,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--key-id-column", metavar="COLUMN", help="where two columns of the key name clips")
     add("--subset", help="such as test, eval (an official key's default), progress or all")
     add("--allow-extra", action="store_true", help="leave aside scores for ids that the key lacks")
-    add("--labels", type=_label_words, metavar="MAP", help="such as 1=bonafide,0=spoof")
+    add("--labels", type=_label_words, default={}, metavar="MAP", help="such as 1=bonafide,0=spoof")
     add("--asv-scores", type=Path, metavar="FILE", help="the organisers' ASV scores, for t-DCF")
     add("--asv-key", type=Path, metavar="FILE", help="their key (2021), if it is not beside them")
     add(
@@ -268,12 +268,12 @@ def _of_trials(
 
 def _summaries(arguments: argparse.Namespace, systems: list[System]) -> Iterator[Summary]:
     if is_our_parquet(arguments.key):
-        return _of_clips(arguments, read_keys(arguments.key), systems)
+        return _of_clips(arguments, read_keys(arguments.key, {}), systems)
     sheet = read_key_sheet(arguments.key, arguments.labels)
     # With --score-column, the user asks to score the clips alone, not the trials.
     if lists_trials(sheet) and not arguments.score_column:
         return _of_trials(arguments, TrialKey.of(sheet), systems)
-    keys = keys_of(arguments.key, sheet, arguments.labels, arguments.key_id_column)
+    keys = keys_of(sheet, arguments.labels, arguments.key_id_column)
     return _of_clips(arguments, keys, systems)
 
 

@@ -33,7 +33,7 @@ ALL_SUBSETS = "all"
 
 @dataclass(frozen=True)
 class Key:
-    path: Path
+    path: object
     clips: pd.DataFrame
     """`id`, `label` and the further columns, sorted by id."""
     official: bool = False
@@ -82,34 +82,29 @@ class Key:
         return name, choices[first]
 
 
-def read_key(path: Path, label_words: Mapping[str, str] | None = None) -> Key:
+def read_key(path: Path) -> Key:
     """Takes the likeliest column as the ids. A caller with scores can choose from `read_keys`."""
-    return read_keys(path, label_words)[0]
+    return read_keys(path, {})[0]
 
 
-def read_keys(
-    path: Path, label_words: Mapping[str, str] | None = None, id_column: str | None = None
-) -> list[Key]:
+def read_keys(path: Path, words: Mapping[str, str], id_column: str | None = None) -> list[Key]:
     """One reading for each column that could hold the ids, the likeliest first.
 
-    `label_words` gives the meaning of labels such as 0 and 1.
+    `words` gives the meaning of labels such as 0 and 1.
     """
     if is_our_parquet(path):
         return [_read_manifest(path)]
-    return keys_of(path, read_key_sheet(path, label_words), label_words, id_column)
+    return keys_of(read_key_sheet(path, words), words, id_column)
 
 
-def read_key_sheet(path: Path, label_words: Mapping[str, str] | None) -> Sheet:
-    sheet = read_clip_table(path, label_reader(label_words or {}))
+def read_key_sheet(path: Path, words: Mapping[str, str]) -> Sheet:
+    sheet = read_clip_table(path, label_reader(words))
     if not len(sheet.numbers):
         raise SpoofbenchError(f"{path} lists no clips. Give a key with one line per clip.")
     return sheet
 
 
-def keys_of(
-    path: Path, sheet: Sheet, label_words: Mapping[str, str] | None, id_column: str | None
-) -> list[Key]:
-    words = label_words or {}
+def keys_of(sheet: Sheet, words: Mapping[str, str], id_column: str | None) -> list[Key]:
     labelled = named(sheet.cells, LABEL_NAMES)
     if "label" not in labelled:
         by_content = columns_of_labels(sheet, label_reader(words))
@@ -128,22 +123,22 @@ def keys_of(
             "'--labels 1=bonafide,0=spoof'."
         )
     labels = _labels(sheet, label, words)
-    readings: list[tuple[str, pa.Array]] = []
+    keys: list[Key] = []
+    seen: list[pa.Array] = []
     for name in _id_columns(sheet, label, official, id_column):
-        ids = _ids(sheet, name)
-        if not any(ids.equals(earlier) for _, earlier in readings):
-            readings.append((name, ids))
-    keys, problems = [], []
-    for name, ids in readings:
+        if (ids := _ids(sheet, name)) in seen:
+            continue
+        seen.append(ids)
         columns = _further_columns(sheet, official if official.get(name) == "id" else {}, label)
         try:
             clips = _by_id(sheet, {**columns, "id": ids, "label": labels})
-        except SpoofbenchError as problem:
-            problems.append(problem)
-        else:
-            keys.append(Key(path, clips, not sheet.has_header and "subset" in clips, name, label))
-    if problems and (not keys or keys[0].id_column != readings[0][0]):
-        raise problems[0]
+            keys.append(
+                Key(sheet.path, clips, not sheet.has_header and "subset" in clips, name, label)
+            )
+        except SpoofbenchError:
+            # No other column stands in for the likeliest one.
+            if not keys:
+                raise
     return keys
 
 
