@@ -55,14 +55,9 @@ def read_lines(path: Path) -> Lines:
 
 
 def lines_of(content: str, path: object) -> Lines:
-    data = content.encode()
-    if b"\r" in data:
-        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    # The lines are views of one buffer: copies take most of the time for a key of 50 MB.
-    ends = np.flatnonzero(np.frombuffer(data, np.uint8)[:-1] == ord("\n")) + 1
-    offsets = np.concatenate([[0], ends, [len(data)]], dtype=np.int64)
-    ended = pa.LargeStringArray.from_buffers(len(ends) + 1, *map(pa.py_buffer, (offsets, data)))
-    text = pc.ascii_rtrim(ended, "\n")
+    if "\r" in content:
+        content = content.replace("\r\n", "\n").replace("\r", "\n")
+    text = pc.split_pattern(text_array([content.removesuffix("\n")]), "\n").flatten()
     return _filled(Lines(path, text, np.arange(1, len(text) + 1), text))
 
 

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pandas as pd
+import webencodings
 
 from spoofbench.base.errors import SpoofbenchError, examples
 from spoofbench.config.detectors import Detector
@@ -37,8 +38,7 @@ def _starts_with_names(file: Path) -> bool:
     if is_parquet(file):
         return not is_our_parquet(file) and bool(names_in(file))
     with file.open("rb") as opened:
-        # Without its zero bytes, UTF-16 reads as ASCII.
-        head = opened.read(HEAD_BYTES).replace(b"\0", b"").decode("ascii", "replace")
+        head, _ = webencodings.decode(opened.read(HEAD_BYTES), webencodings.UTF8)
     return bool(handed_out.NAME.search(head))
 
 
