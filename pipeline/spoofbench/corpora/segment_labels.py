@@ -35,8 +35,7 @@ def _parse_row(fields: list[str]) -> tuple[str, str, str, str]:
             f"{len(fields)} fields, where 3 are due, as in 'ID 0.00-1.26-T/1.26-2.12-F 0'"
         )
     clip_id, segments, flag = fields
-    spans = [_parse_segment(segment) for segment in segments.split("/")]
-    check_order(spans)
+    spans = _parse_segments(segments)
     if flag not in LABEL_OF_FLAG:
         raise ValueError(f"the last field is '{flag}', not 1 (genuine) or 0 (fake in part)")
     pattern = "".join("F" if fake else "T" for _, _, fake in spans)
@@ -45,15 +44,14 @@ def _parse_row(fields: list[str]) -> tuple[str, str, str, str]:
     return clip_id.removesuffix(".wav"), LABEL_OF_FLAG[flag], pattern, json.dumps(spans)
 
 
-def _parse_segment(segment: str) -> Span:
-    if not (found := SEGMENT.fullmatch(segment)):
-        raise ValueError(f"'{segment}' is no segment like 1.26-2.12-F")
-    return float(found[1]), float(found[2]), found[3].upper() == "F"
-
-
-def check_order(spans: list[Span]) -> None:
-    reached = 0.0
-    for start, end, _ in spans:
-        if not reached <= start <= end < float("inf"):
+def _parse_segments(segments: str) -> list[Span]:
+    spans, reached = [], 0.0
+    for segment in segments.split("/"):
+        if not (found := SEGMENT.fullmatch(segment)):
+            raise ValueError(f"'{segment}' is no segment like 1.26-2.12-F")
+        start, end = float(found[1]), float(found[2])
+        if not reached <= start <= end:
             raise ValueError(f"the segment {start:g}-{end:g} runs backwards or overlaps another")
+        spans.append((start, end, found[3].upper() == "F"))
         reached = end
+    return spans

@@ -12,15 +12,9 @@ from spoofbench.base.settings import PathText, Words
 from spoofbench.corpora.corpus import About, BankCorpus, Listing, OwnFiles
 from spoofbench.corpora.files import find_audio, without_suffix
 from spoofbench.corpora.locations import whole_files
-from spoofbench.corpora.user_words import SPLIT_WORDS, check_unique_ids, read_labels, read_splits
+from spoofbench.corpora.user_words import SPLIT_OF_WORD, check_unique_ids, read_labels, read_splits
 
 UNCATEGORISED = "other"
-# Development clips draw from the training pool.
-POOL_OF = {
-    word: "test" if split == "test" else "train"
-    for split, words in SPLIT_WORDS.items()
-    for word in words
-}
 
 
 def _list_folder(path: str) -> tuple[list[str], dict[str, object], list[str]]:
@@ -129,4 +123,6 @@ def _pool_of(name: str, depth: int) -> str | None:
     """The pool that a file's folder at this depth names, as `test` and `noise_test` do."""
     if name.count("/") <= depth:
         return None
-    return POOL_OF.get(re.sub(r"noises?|rirs?|[\W_]", "", name.split("/")[depth].lower()))
+    split = SPLIT_OF_WORD.get(re.sub(r"noises?|rirs?|[\W_]", "", name.split("/")[depth].lower()))
+    # Development clips draw from the training pool.
+    return "train" if split == "dev" else split

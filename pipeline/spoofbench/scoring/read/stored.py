@@ -4,7 +4,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from spoofbench.base.errors import SpoofbenchError
 from spoofbench.base.schema import BONAFIDE, METRICS_COLUMNS
@@ -41,10 +40,8 @@ def read_scores(
     shards = [storage.read_table(path) for path in layout.shards_in(folder)]
     if not shards:
         raise SpoofbenchError(f"{folder} holds no scores. Run the workflow to build them.")
-    filled = [shard for shard in shards if shard.num_rows]
-    if not filled:
+    if not len(table := storage.concatenate(shards)):
         return pd.DataFrame(columns=["id", "trained_on", "fold"], dtype="str")
-    table = pa.concat_tables(filled, promote_options="permissive")
     if "pcm_sha256" in table.column_names:
         clips = storage.read_table(
             root / layout.manifest(benchmark, split, condition), ["id", "pcm_sha256"]
