@@ -3,13 +3,12 @@
 import argparse
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from spoofbench.base.errors import SpoofbenchError, notify, suggest
 from spoofbench.base.schema import BONAFIDE, LABELS, label_of
@@ -125,31 +124,47 @@ def _subsets(clips: pd.DataFrame, subset: str | None) -> list[str] | None:
     return None if subset == ALL_SUBSETS else ["eval"]
 
 
-@dataclass(frozen=True)
 class _Part:
     """The test clips or the dev clips, with each system's scores in the key's order."""
 
-    key: Key
-    subset: str | None
-    clips: pd.DataFrame
-    joined: list[tuple[Floats, dict[str, object]]]
-
-    @classmethod
-    def read(
-        cls, keys: list[Key], files: list[ScoreFile], subset: str | None, allow_extra: list[bool]
-    ) -> "_Part":
+    def __init__(
+        self, keys: list[Key], files: list[ScoreFile], subset: str | None, allow_extra: list[bool]
+    ) -> None:
         # One reading of the key for all files, which pairs their clips.
         key, first = pair_up(keys, files[0])
-        name, wanted = key.subset(subset)
+        self.key = key
+        self.subset, self._wanted = key.subset(subset)
+        self.clips = key.clips if self._wanted.all() else key.clips[self._wanted]
         notify(
             f"{key.path}: ids from column {key.id_column}, labels from column {key.label_column}."
         )
         tables = [first, *(file.read_for(key) for file in files[1:])]
-        joined = [
-            _scores(key, name, wanted, *each)
-            for each in zip(tables, files, allow_extra, strict=True)
-        ]
-        return cls(key, name, key.clips if wanted.all() else key.clips[wanted], joined)
+        self.joined = list(map(self._join, tables, files, allow_extra))
+
+    def _join(
+        self, table: ScoreTable, file: ScoreFile, allow_extra: bool
+    ) -> tuple[Floats, dict[str, object]]:
+        """The scores in the key's order, and what the result says of the two files."""
+        key, join, path = self.key, table.join, table.path
+        if not len(join.cells):
+            raise SpoofbenchError(f"{path} holds no scores. Write one 'id score' line per clip.")
+        join.restrict_to(self._wanted)
+        other = ", or choose another --subset" if self.subset else ""
+        unknown = None if allow_extra else CHECK_THE_KEY
+        join.check_ids(f"Score every clip of {key.path}{other}.", unknown)
+        score_column = table.score_column(file.score_column, "--score-column")
+        scores = join.numbers(table.named(score_column))
+        join.raise_problems()
+        notify(f"{path}: ids from column {table.id_column}, scores from column {score_column}.")
+        return scores, {
+            "subset": self.subset,
+            "n_extra": len(join.unknown),
+            "columns": {
+                "key": {"id": key.id_column, "label": key.label_column},
+                "scores": {"id": table.id_column, "score": score_column},
+            },
+            "n_other_subsets": int(join.is_known.sum()) - len(scores),
+        }
 
     def labelled(self, columns: list[str]) -> Iterator[Labelled]:
         clips = self.clips.reset_index(drop=True)
@@ -168,7 +183,7 @@ def _of_clips(
         arguments.usage_error("the following arguments are required: --higher-is")
     # A file that scores both sets of clips has ids that each key lacks.
     extra = [arguments.allow_extra or each.file == each.dev_file for each in systems]
-    test = _Part.read(keys, [each.file for each in systems], arguments.subset, extra)
+    test = _Part(keys, [each.file for each in systems], arguments.subset, extra)
     path, clips, is_blind = test.key.path, test.clips, blind_key.is_blind(test.clips)
     given = (
         ["condition", *arguments.by] if is_blind else arguments.by,
@@ -176,7 +191,7 @@ def _of_clips(
         arguments.cross,
     )
     by, groups, cross = (_slice_columns(path, clips, names) for names in given)
-    asv, warnings = None, []
+    by, asv, warnings = list(dict.fromkeys(by)), None, []
     devs: list[Labelled | None] = [None] * len(systems)
     if arguments.asv_scores:
         asv = read_asv_scores(arguments.asv_scores, arguments.asv_key, _subsets(clips, test.subset))
@@ -184,13 +199,17 @@ def _of_clips(
     if arguments.dev_key:
         files = [each.dev_file for each in systems if each.dev_file]
         dev_keys = read_keys(arguments.dev_key, arguments.labels, arguments.key_id_column)
-        dev = _Part.read(dev_keys, files, arguments.dev_subset, extra)
-        devs, warnings = list(dev.labelled([])), list(_overlaps(clips, dev.clips))
+        dev = _Part(dev_keys, files, arguments.dev_subset, extra)
+        devs = list(dev.labelled([]))
+        if shared := int((positions_in(clips["id"], dev.clips["id"]) >= 0).sum()):
+            warnings.append(
+                f"{shared:,} of the {len(dev.clips):,} dev clips have the ids of test clips. If "
+                "they are the same clips, the figures that rest on dev are optimistic."
+            )
     every = list(test.labelled([*by, *groups, *cross]))
     if copies := copies_in(pd.DataFrame({"id": clips["id"], "original": every[0].originals})):
         warnings.append(copies_warning(copies))
     for system, labelled, of_dev, (_, about) in zip(systems, every, devs, test.joined, strict=True):
-        by = list(dict.fromkeys(by))
         summary = summarise(labelled, replace(system.options, asv=asv), by, groups, cross, of_dev)
         if is_blind:
             summary.about["versus_clean"] = versus_clean(summary)
@@ -199,45 +218,6 @@ def _of_clips(
         summary.about["warnings"] += warnings
         summary.about.update(about)
         yield summary
-
-
-def _overlaps(test: pd.DataFrame, dev: pd.DataFrame) -> Iterator[str]:
-    if shared := int((positions_in(test["id"], dev["id"]) >= 0).sum()):
-        yield (
-            f"{shared:,} of the {len(dev):,} dev clips have the ids of test clips. If they are the "
-            "same clips, the figures that rest on dev are optimistic."
-        )
-
-
-def _scores(
-    key: Key,
-    subset: str | None,
-    wanted: NDArray[np.bool_],
-    table: ScoreTable,
-    file: ScoreFile,
-    allow_extra: bool,
-) -> tuple[Floats, dict[str, object]]:
-    """The scores in the key's order, and what the result says of the two files."""
-    join = table.join
-    if not len(join.cells):
-        raise SpoofbenchError(f"{table.path} holds no scores. Write one 'id score' line per clip.")
-    join.restrict_to(wanted)
-    other = ", or choose another --subset" if subset else ""
-    unknown = None if allow_extra else CHECK_THE_KEY
-    join.check_ids(f"Score every clip of {key.path}{other}.", unknown)
-    score_column = table.score_column(file.score_column, "--score-column")
-    scores = join.numbers(table.named(score_column))
-    join.raise_problems()
-    notify(f"{table.path}: ids from column {table.id_column}, scores from column {score_column}.")
-    return scores, {
-        "subset": subset,
-        "n_extra": len(join.unknown),
-        "columns": {
-            "key": {"id": key.id_column, "label": key.label_column},
-            "scores": {"id": table.id_column, "score": score_column},
-        },
-        "n_other_subsets": int(join.is_known.sum()) - len(scores),
-    }
 
 
 def _of_trials(
