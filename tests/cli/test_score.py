@@ -200,7 +200,7 @@ def test_options_resolve_what_a_file_leaves_open(score):
         ("", SCORES, "lists no clips"),
         (key_of("{0}"), SCORES, "not a row of a known key"),
         (key_of("{0} {1}") + "DF_1 spoof\n", SCORES, "lines 1 and 8"),
-        (key_of("{0} {1}") + "DF_9 unsure\n", SCORES, "line 8: unknown labels 'unsure'"),
+        (key_of("{0} {1}") + "DF_9 unsure\n", SCORES, "line 8: 'unsure' is not a known label"),
         (key_of("{0} {1}"), "", "holds no scores"),
         (key_of("{0} {1}"), SCORES.replace("DF_7 4\n", ""), "missing ids: 1 (DF_7)"),
         (key_of("{0} {1}"), SCORES.replace(" 4", " nan"), "1 (DF_7: 'nan')"),

@@ -28,7 +28,7 @@ def test_fields_stay_as_typed_whatever_the_spacing(speakers, gap, ending):
     ("text", "message"),
     [
         ("s a - - bonafide\n\ns b - spoof\n", "key, line 3: 4 fields, where 5 are due"),
-        ("s a - - bonafide\ns b - A01 1\n", "key, line 2: the label '1'"),
+        ("s a - - bonafide\ns b - A01 1\n", "key, line 2: '1' is not a known label"),
         ("s a - - bonafide\n\ns a - A01 spoof\n", "a is on lines 1, 3"),
         ("\n", "lists no clips"),
         ("", "lists no clips"),

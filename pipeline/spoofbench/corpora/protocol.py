@@ -8,7 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from spoofbench.base.errors import SpoofbenchError, examples
-from spoofbench.base.schema import BONAFIDE, UNKNOWN, label_of
+from spoofbench.base.schema import BONAFIDE, UNKNOWN
+from spoofbench.corpora.user_words import read_labels
 
 RESTORE = "Restore the publisher's file."
 
@@ -52,11 +53,8 @@ def checked(clips: pd.DataFrame, lines: Sequence[int], name: object) -> pd.DataF
 
 
 def standard_labels(words: pd.Series, lines: Sequence[int], name: object) -> pd.Series:
-    labels = words.map({word: label_of(word) for word in words.unique()})
-    if labels.isna().any():
-        row = int(labels.isna().argmax())
-        raise SpoofbenchError(
-            f"{name}, line {lines[row]}: the label '{words.iloc[row]}' is neither bonafide nor "
-            f"spoof. {RESTORE}"
-        )
-    return labels.astype("str")
+    codes, found = pd.factorize(words)
+    labels = read_labels(
+        list(found), {}, lambda at: f"{name}, line {lines[int(np.argmax(codes == at))]}", RESTORE
+    )
+    return pd.Series(pd.array(labels, "str").take(codes), words.index)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from spoofbench.base.errors import SpoofbenchError, examples, suggest
 from spoofbench.base.schema import BONAFIDE, SPOOF
-from spoofbench.corpora.user_words import label_reader, mixes_splits
+from spoofbench.corpora.user_words import label_reader, mixes_splits, read_labels
 from spoofbench.scoring.read.key_layouts import is_had, name_by_content, official_names, subset_name
 from spoofbench.store import grid, storage
 from spoofbench.store.sheet import Sheet, is_our_parquet
@@ -219,11 +219,8 @@ def _labels(sheet: Sheet, column: str, words: Mapping[str, str]) -> pa.Array:
     cells = sheet.cells[column]
     encoded = cells.dictionary_encode()
     found = encoded.dictionary.to_pylist()
-    labels = list(map(label_reader(words), found))
-    if unknown := [word for word, label in zip(found, labels, strict=True) if label is None]:
-        raise SpoofbenchError(
-            f"{sheet.place(cells.index(unknown[0]).as_py())}: unknown labels "
-            f"{examples(map(repr, unknown))}. Write bonafide or spoof, or say what they mean, "
-            "as in '--labels 1=bonafide,0=spoof'."
-        )
+    remedy = "Write bonafide or spoof, or say what it means, as in '--labels 1=bonafide,0=spoof'."
+    labels = read_labels(
+        found, words, lambda at: sheet.place(cells.index(found[at]).as_py()), remedy
+    )
     return pa.array(labels).take(encoded.indices)
