@@ -98,6 +98,12 @@ def test_parquet_and_a_table_with_no_header_are_corpora(tmp_path):
     assert list(listed(tmp_path, "spoof a.wav\nreal b.wav\n").label) == ["spoof", "bonafide"]
 
 
+def test_a_first_row_that_lacks_a_cell_is_no_title(tmp_path):
+    assert list(listed(tmp_path, "My clips,\na.wav,\nb.wav,Ann\n").id) == ["a", "b"]
+    with pytest.raises(SpoofbenchError, match="line 1: 1 cells where 2"):
+        listed(tmp_path, "a.wav\nb.wav real\nc.wav fake\n")
+
+
 def test_typed_ids_leave_the_others_their_stems(tmp_path):
     assert list(listed(tmp_path, "id,path\nb,x/a.wav\n,y/a.wav\n").id) == ["b", "a"]
 
