@@ -131,8 +131,10 @@ def data_rows(lines: grid.Lines, known: KnownIds) -> tuple[grid.Lines, pa.ListAr
             header = list(map(column_name, top[position]))
     lines, rows = lines.after(position + 1), rows[position + 1 :]
     kept = ~grid.to_numpy(pc.starts_with(lines.text, "#"))
-    for line in np.flatnonzero(~kept):
-        kept[line] = rows[line][0].as_py().strip() in known
+    # Without its folders, a path in a comment names a clip too. So only ids with '#' are spared.
+    if not kept.all() and pc.any(pc.match_substring(known.ids, "#")).as_py():
+        for line in np.flatnonzero(~kept):
+            kept[line] = rows[line][0].as_py().strip() in known
     return lines.where(kept), rows.filter(kept), header
 
 
