@@ -53,6 +53,8 @@ def locate(tmp_path):
         "name llr\n007.flac 1.5\n/my data/1e5.WAV -2\nC:\\x\\NA.wav 3\n",
         "# made by hand\n007 1.5\n# half way\n1e5 -2\nNA 3\n",
         "/a/007.wav,1.5\n# /a/007.wav,9\n/a/1e5.wav,-2\n/a/NA.wav,3\n",
+        'id,text,score\n007,"Two\n\nlines",1.5\n1e5,,-2\nNA,,3\n',
+        'id,text,score\n007,"Two\nlines","[0, 1.5]"\n1e5,,"[0, -2]"\nNA,,"[0, 3]"\n',
         "# id score\n007 1.5\n1e5 -2\nNA 3\n",
     ],
 )

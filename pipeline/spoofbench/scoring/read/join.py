@@ -94,9 +94,8 @@ class KnownIds:
                     return as_exported
         return found
 
-    def split(self, lines: grid.Lines) -> tuple[str, pa.ListArray]:
-        """The separator and the cells of each line. An id may hold spaces without quotes."""
-        separator = grid.choose_separator(lines, self.__contains__)
+    def split(self, lines: grid.Lines, separator: str) -> tuple[str, pa.ListArray]:
+        """The cells of each line, and what separated them. An id may hold spaces without quotes."""
         sample = lines.sample()
         spaced = pc.any(pc.match_substring(self.ids, " ")).as_py() or any(
             "/" in line for line in sample

@@ -24,7 +24,11 @@ def with_pairs_joined(lines: grid.Lines) -> grid.Lines:
     """`[a, b]` becomes `[a&b]`, which stays one cell under every separator."""
     if not len(lines.text) or grid.share_matching(lines.text, _PAIR) < 0.5:
         return lines
-    return replace(lines, text=pc.replace_substring_regex(lines.text, _PAIR, r"[\1&\2]"))
+    text, unfiltered = (
+        pc.replace_substring_regex(each, _PAIR, r"[\1&\2]")
+        for each in (lines.text, lines.unfiltered)
+    )
+    return replace(lines, text=text, unfiltered=unfiltered)
 
 
 def score_of_pairs(cells: pa.Array) -> pa.Array | None:

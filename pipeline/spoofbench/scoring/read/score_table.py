@@ -104,7 +104,9 @@ class ScoreTable:
 
 def data_rows(lines: grid.Lines, known: KnownIds) -> tuple[grid.Lines, pa.ListArray, list[str]]:
     """The lines below any title and header, their cells, and the header's names if there is one."""
-    separator, rows = known.split(lines)
+    if (separator := grid.choose_separator(lines, known.__contains__)) != grid.SPACES:
+        lines = grid.whole_rows(lines, separator)
+    separator, rows = known.split(lines, separator)
     top = [[cell.strip() for cell in row] for row in rows[: grid.HEADER_SEARCH_LINES].to_pylist()]
 
     def is_header(names: list[str]) -> bool:
