@@ -66,7 +66,7 @@ class ImportScores(OfCondition):
         row_bytes = costs.LOCALISED_ROW_BYTES if detector.frames else ROW_BYTES
         group = f"import_scores {benchmark.name} {detector.name}"
         inputs = hashes_for(detector, None)
-        # Once per file: one that answers an export is large, and is that of every job.
+        # Each file is hashed once: one that answers an export is large, and every job reads it.
         names = {name for part in scored for name in detector.paths(part)}
         hashes = {name: hash_of(name) for name in sorted(names)}
         study.detector_files[detector.name] |= inputs | hashes

@@ -30,7 +30,8 @@ def find_header(
 ) -> tuple[int, str, list[str]] | None:
     """The header's position, separator and names.
 
-    A title may hold such names too, but holds fewer, and is seldom as wide as the next line.
+    A title may hold column names too. So the header is the line with the most of them, and among
+    those one that is as wide as the next line. Spaces are the separator of last resort.
     """
     found, top = [], lines.top()
     for separator in separators:
@@ -38,6 +39,7 @@ def find_header(
         seen_one = False
         for at, row in enumerate(rows):
             names = list(map(column_name, row))
+            # A line with an audio file is a row. No header comes below the rows of another.
             if any(map(AUDIO_SUFFIX.search, names)):
                 if seen_one:
                     break
@@ -58,7 +60,7 @@ def find_header(
 def _under_header(lines: grid.Lines, position: int, separator: str, header: list[str]) -> Sheet:
     lines = lines.after(position)
     if len(header) == 1:
-        # No separator shows. A comma is the likeliest mistake, and the others may be text.
+        # With one column, a comma in a row is likely a mistake. Other separators may be text.
         separator = ","
     lines = grid.whole_rows(lines, separator).after(1)
     # Free text may start with '#', in a row that has all its cells.

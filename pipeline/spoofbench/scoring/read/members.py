@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from spoofbench.base.schema import BONAFIDE, RESAMPLING_UNIT, UNKNOWN
 from spoofbench.store import storage
 
-# The first that a manifest has tells copies. Copies can differ in the second by their crops.
+# Copies are found by the first of these that a manifest has. Cropping can hide them in the second.
 DIGESTS = ("source_sha256", "pcm_sha256")
 
 

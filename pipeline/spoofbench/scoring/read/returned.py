@@ -30,7 +30,7 @@ def names_in(file: Path) -> list[str]:
 
 
 def has_opaque_names(path: Path) -> bool:
-    """Of a file or a folder of files. Every plan asks, so it reads only the start of a text."""
+    """`path` is a file or a folder. Every plan asks, so only the start of a text is read."""
     return any(_starts_with_names(file) for file in files_under(path).values() if file.is_file())
 
 

@@ -34,7 +34,7 @@ class Matches:
 
     @property
     def is_absent(self) -> bool:
-        """A clip that `mixed` left clean has a score from `clean`, and that is none of `mixed`."""
+        """Whether the condition has no scores. A clip that shares its samples does not count."""
         telling = self.is_own if self.is_own.any() else slice(None)
         return bool(len(self.rows)) and not self.is_scored[telling].any()
 

@@ -49,7 +49,7 @@ class ScoreTable:
         return self.columns[column_name(name)]
 
     def score_column(self, name: str | None, option: str) -> str:
-        """That name, or else the only numeric column's. `option` is how to give one."""
+        """`name`, or else the only numeric column. `option` is the setting that names one."""
         name = self._only_scores(option) if name is None else column_name(name)
         self.named(name)
         if winners := column_of_winners(self.columns, name):
