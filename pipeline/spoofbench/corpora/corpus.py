@@ -58,7 +58,7 @@ class Source:
     checksum: str | None
     """`algorithm:hex`."""
     size_bytes: int = 0
-    """It may be rounded, and is 0 if unknown. A download stops well past it."""
+    """It may be rounded, and is 0 if unknown. A download stops well past it, or at a limit."""
 
 
 @dataclass

@@ -214,3 +214,32 @@ def test_a_download_stops_well_past_its_known_size(server, monkeypatch, states_i
         fetch(Source("a.gz", urls, MD5, 100_000), TARGET, REJECTED)
     assert not list(Path().glob("a.*"))
     assert fetch(Source("a.gz", urls, MD5, 1_500_000), TARGET, REJECTED) == MD5
+
+
+@pytest.mark.parametrize("states_its_length", [True, False])
+@pytest.mark.parametrize("faults", [[], ["drop"]])
+def test_a_download_of_unknown_size_stops_before_the_disk_is_full(
+    server, monkeypatch, states_its_length, faults
+):
+    def usage(_):
+        return SimpleNamespace(free=disk_bytes - transfer.size_of(PARTIAL))
+
+    monkeypatch.setattr("shutil.disk_usage", usage)
+    if not states_its_length:
+        monkeypatch.setattr(transfer, "_length", lambda response: 0)
+    disk_bytes, server.faults["a"] = 2_000_000, faults
+    with pytest.raises(SpoofbenchError, match=r"over 1,800,000 bytes, .* nearly fill the disk"):
+        get(server)
+    assert not TARGET.exists() and transfer.size_of(PARTIAL) <= HALF
+    disk_bytes = 2_300_000
+    get(server)
+
+
+@pytest.mark.parametrize("free", [10**15, 0], ids=["vast", "not reported"])
+def test_a_download_of_unknown_size_has_a_limit_on_any_disk(server, monkeypatch, free):
+    monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=free))
+    monkeypatch.setattr(transfer, "_length", lambda response: 0)
+    monkeypatch.setattr(transfer, "MAX_UNSIZED_BYTES", 1_000_000, raising=False)
+    with pytest.raises(SpoofbenchError, match="over 1,000,000 bytes, the limit"):
+        get(server)
+    assert not list(Path().iterdir())

@@ -1,8 +1,8 @@
 """One URL into one file, resumed and retried until the server has sent all of it."""
 
-import math
 import os
 import re
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain
@@ -31,6 +31,9 @@ TIMEOUT_SECONDS = (30.0, 120.0)
 BLOCK_BYTES = 1 << 18
 # The size on record of a small file may be only a guess.
 SLACK_BYTES = 1_000_000
+# With no size on record, a file may have this size and take this share of the free disk space.
+# The largest file on record has 45 GB.
+MAX_UNSIZED_BYTES, FREE_SHARE = 200_000_000_000, 0.9
 BUSY_STATUSES = (408, 425, 429, 500, 502, 503, 504)
 GATED_STATUSES = (401, 402, 403, 407, 451)
 PROBE_SECONDS = 20.0
@@ -148,8 +151,7 @@ def _request(url: str, partial: Path, name: str, known_size: int) -> bool:
         # Before anything is written: a maintenance page must not replace hours of download.
         if not start and _is_web_page(first):
             raise Unavailable("it sent a web page, which cannot have the file's checksum")
-        most = known_size * MAX_DOWNLOAD_EXCESS + SLACK_BYTES if known_size else math.inf
-        too_large = Unavailable(f"it sends far more than the file's {known_size:,} bytes")
+        most, too_large = _size_limit(known_size, partial)
         if total > most:
             raise too_large
         can_resume = response.status_code == 206 or response.headers.get("Accept-Ranges") == "bytes"
@@ -160,6 +162,21 @@ def _request(url: str, partial: Path, name: str, known_size: int) -> bool:
     if size_of(partial) < total:
         raise _Interrupted("the server sent only a part")
     return start > 0
+
+
+def _size_limit(known_size: int, partial: Path) -> tuple[float, Unavailable]:
+    """The most bytes that the file may have, and the error for a server that sends more."""
+    if known_size:
+        reason = f"it sends far more than the file's {known_size:,} bytes"
+        return known_size * MAX_DOWNLOAD_EXCESS + SLACK_BYTES, Unavailable(reason)
+    most, why = MAX_UNSIZED_BYTES, "the limit for a file whose size is not on record"
+    # Some mounted file systems always report no free space.
+    if free := shutil.disk_usage(partial.parent).free:
+        # The bytes so far count as room, so that resuming does not move the limit.
+        room = round((free + size_of(partial)) * FREE_SHARE)
+        if room < most:
+            most, why = room, f"which would nearly fill the disk. Make room in {partial.parent}"
+    return most, Unavailable(f"it sends over {most:,} bytes, {why}")
 
 
 def _until_rate_collapses(blocks: Iterator[bytes]) -> Iterator[bytes]:
