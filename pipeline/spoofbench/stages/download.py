@@ -14,7 +14,7 @@ from spoofbench.corpora.corpus import BankCorpus, Corpus, Source
 from spoofbench.corpora.download.checksums import checksum_of
 from spoofbench.corpora.download.fetch import fetch
 from spoofbench.corpora.download.git_tree import fetch_tree
-from spoofbench.corpora.download.hub_dataset import fetch_dataset
+from spoofbench.corpora.download.hub_listing import fetch_dataset
 from spoofbench.corpora.download.local_copy import find_archive, stored_path, unpacked_files
 from spoofbench.corpora.parquet.corpus import Parquet
 from spoofbench.corpora.published import Published
@@ -168,7 +168,7 @@ def _find(corpus: Published, source: Archive, completing: list[Published]) -> di
 def _download(corpus: Published, source: Archive) -> dict[str, Any]:
     folder = layout.RESOURCES / corpus.resource(source)
     if isinstance(source, GitTree):
-        return {"files": {name: str(path) for name, path in fetch_tree(source, folder).items()}}
+        return {"files": {name: str(path) for name, path in fetch_tree(source, folder)}}
     if source.of_split_zip:
         from spoofbench.corpora.archives.split_zips import load_libarchive
 

@@ -2,7 +2,9 @@
 
 import json
 import re
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 
 from spoofbench.base import seeds
@@ -10,7 +12,7 @@ from spoofbench.base.errors import SpoofbenchError
 from spoofbench.base.progress import with_progress
 from spoofbench.corpora.corpus import Source
 from spoofbench.corpora.download.checksums import GIT_BLOB
-from spoofbench.corpora.download.fetch import fetch
+from spoofbench.corpora.download.fetch import REMEDY, fetch
 from spoofbench.corpora.sources import GitTree
 
 LISTING_REMEDY = (
@@ -25,40 +27,45 @@ def listing_of(source: GitTree) -> Source:
 
 
 def file_of(source: GitTree, name: str, checksum: str | None = None, size: int = 0) -> Source:
+    """A listing gives the checksum, which will name a file on disk and so must be only a hash."""
+    if checksum and not re.fullmatch(f"sha256:[0-9a-f]{{64}}|{GIT_BLOB}:[0-9a-f]{{40}}", checksum):
+        raise ValueError(f"the hash of {name} is malformed")
     urls = tuple(f"{base.rstrip('/')}/{quote(name)}" for base in source.urls)
     return Source(f"{source.name}/{name}", urls, checksum, size)
 
 
-def fetch_tree(source: GitTree, folder: Path) -> dict[str, Path]:
-    """The files by their paths in the repository. On disk they are named by their hashes."""
+def fetch_by_hash(file: Source, folder: Path, remedy: str = REMEDY) -> Path:
+    """On disk the file is named by its hash, so a listing never decides where it is written."""
+    target = folder / str(file.checksum).partition(":")[2]
+    fetch(file, target, remedy=remedy)
+    return target
+
+
+def fetch_tree(source: GitTree, folder: Path) -> Iterator[tuple[str, Path]]:
+    """Each file's path in the repository and on disk."""
     # The listing has no checksum, so its file is named by its address.
     listing = folder / f"listing.{seeds.digest(source.listing_urls)[:8]}.json"
     fetch(listing_of(source), listing, remedy=LISTING_REMEDY)
     try:
-        blobs = _wanted_blobs(listing.read_bytes(), source.holds)
+        files = _wanted_files(source, json.loads(listing.read_bytes()))
     except (ValueError, KeyError, TypeError) as error:
         listing.unlink()
         raise SpoofbenchError(
             f"The listing of {source.name} is not a whole git tree with its files ({error}). "
             "Check 'listing_url' and 'commit', or clone the repository and set 'path'."
         ) from None
-    for name, (blob, size) in with_progress(blobs.items(), len(blobs), source.name):
-        fetch(file_of(source, name, f"{GIT_BLOB}:{blob}", size), folder / blob)
-    return {name: folder / blob for name, (blob, _) in blobs.items()}
+    for name in with_progress(sorted(files), len(files), source.name):
+        yield name, fetch_by_hash(files[name], folder)
 
 
-def _wanted_blobs(listing: bytes, wanted: str) -> dict[str, tuple[str, int]]:
-    """Each file's hash and size."""
-    tree = json.loads(listing)
-    blobs = {
-        entry["path"]: (entry["sha"], int(entry.get("size", 0)))
+def _wanted_files(source: GitTree, tree: dict[str, Any]) -> dict[str, Source]:
+    files = {
+        name: file_of(source, name, f"{GIT_BLOB}:{entry['sha']}", int(entry.get("size", 0)))
         for entry in tree["tree"]
-        if entry["type"] == "blob" and re.fullmatch(wanted, entry["path"])
+        if entry["type"] == "blob" and re.fullmatch(source.holds, name := entry["path"])
     }
     if tree.get("truncated"):
         raise ValueError("it is cut short")
-    if not blobs:
+    if not files:
         raise ValueError("it names none of them")
-    if not all(re.fullmatch("[0-9a-f]{40}", blob) for blob, _ in blobs.values()):
-        raise ValueError("a hash is malformed")
-    return dict(sorted(blobs.items()))
+    return files

@@ -1,32 +1,21 @@
 """A checkpoint from the hub: one commit's files, each verified by the hub's own hash."""
 
-import json
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
-from urllib.parse import quote
 
 import yaml
 
 from spoofbench.base import seeds
 from spoofbench.base.errors import SpoofbenchError, notify
 from spoofbench.corpora.corpus import Source
-from spoofbench.corpora.download import hub
-from spoofbench.corpora.download.checksums import GIT_BLOB
-from spoofbench.corpora.sources import HUB
+from spoofbench.corpora.download.fetch import fetch
+from spoofbench.corpora.download.hub_listing import COMMIT, MODEL_REMEDY, model_files
 from spoofbench.detectors.callables.checkpoint import needed_files
-from spoofbench.shell.scratch import scratch_folder
 from spoofbench.store import layout, storage
 from spoofbench.store.contents import sha256_of
 from spoofbench.store.text_files import read_text
 
-COMMIT = re.compile("[0-9a-f]{40}")
-REMEDY = (
-    "Check 'hf' and 'revision', and run again to resume. 'hf' was taken for a name on the hub, "
-    "since there is no such folder. Or set HF_ENDPOINT to a mirror, or name a copy on disk."
-)
 PIN_HEADER = (
     "# Written by spoofbench. Commit it, so that the config means these weights anywhere.\n"
 )
@@ -80,16 +69,14 @@ class HubRepository:
 
     def fetch(self, check: Callable[[Path, list[str]], None]) -> None:
         """`check` gets the folder and the names of the weights, before those are fetched."""
-        from spoofbench.corpora.download.fetch import fetch
-
         pinned = self.pinned_commit()
-        commit, sources = self._listed(pinned or self.revision)
+        commit, sources = model_files(self.name, pinned or self.revision)
         folder, (small, weights) = self.folder_of(commit), needed_files(sources, self.trusted)
         for name in small:
-            fetch(sources[name], folder / name, remedy=REMEDY)
+            fetch(sources[name], folder / name, remedy=MODEL_REMEDY)
         check(folder, weights)
         for name in weights:
-            fetch(sources[name], folder / name, remedy=REMEDY)
+            fetch(sources[name], folder / name, remedy=MODEL_REMEDY)
         if self.pin and not pinned:
             pin = {"hf": self.name, "revision": commit}
             storage.write_state(self.pin, PIN_HEADER + yaml.safe_dump(pin))
@@ -99,40 +86,5 @@ class HubRepository:
 
     def sources(self) -> list[Source]:
         """The files that `fetch` would download. It asks the hub."""
-        _, sources = self._listed(self.pinned_commit() or self.revision)
+        _, sources = model_files(self.name, self.pinned_commit() or self.revision)
         return [sources[name] for names in needed_files(sources, self.trusted) for name in names]
-
-    def _listed(self, revision: str) -> tuple[str, dict[str, Source]]:
-        """The commit that the revision stands for, and the files at its top by name."""
-        try:
-            commit = revision
-            if not COMMIT.fullmatch(revision):
-                commit = self._ask(f"revision/{quote(revision, safe='')}")["sha"]
-            if not COMMIT.fullmatch(commit):
-                raise ValueError("its commit is malformed")
-            files = (each for each in self._ask(f"tree/{commit}") if each["type"] == "file")
-            return commit, {file["path"]: self._source(commit, file) for file in files}
-        except (ValueError, KeyError, TypeError) as error:
-            access = hub.how_to_get_access(f"{HUB}/{self.name}")
-            raise SpoofbenchError(
-                f"The hub's listing of {self.name} does not give each file's hash ({error!r}). It "
-                f"hides them if you have no access. {access}."
-            ) from None
-
-    def _ask(self, question: str) -> Any:
-        from spoofbench.corpora.download.fetch import fetch
-
-        url = f"{HUB}/api/models/{self.name}/{question}"
-        with scratch_folder() as scratch:
-            answer = scratch / "answer.json"
-            fetch(Source(f"The listing of {self.name}", (url,), None), answer, remedy=REMEDY)
-            return json.loads(answer.read_bytes())
-
-    def _source(self, commit: str, file: dict[str, Any]) -> Source:
-        """The blob of a large file is only a pointer to it."""
-        name, large = file["path"], file.get("lfs")
-        checksum = f"sha256:{large['oid']}" if large else f"{GIT_BLOB}:{file['oid']}"
-        if not re.fullmatch(r"\w+:[0-9a-f]{40,64}", checksum):
-            raise ValueError(f"that of {name} is malformed")
-        url = f"{HUB}/{self.name}/resolve/{commit}/{quote(name)}"
-        return Source(f"{self.name}/{name}", (url,), checksum, int((large or file)["size"]))
