@@ -1,6 +1,7 @@
 """The files of a published corpus by name, whether they are in archives or unpacked."""
 
 import io
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,9 +16,9 @@ import pyarrow.compute as pc
 from spoofbench.audio.recording import UnreadableAudio
 from spoofbench.base.errors import SpoofbenchError, examples
 from spoofbench.base.lfs import stop_if_pointer
-from spoofbench.corpora.archives.member_index import Location, member_table
+from spoofbench.corpora.archives.member_index import loose_members, member_table
 from spoofbench.corpora.download.local_copy import unpacked_files
-from spoofbench.corpora.locations import WHOLE_FILE, read_bytes
+from spoofbench.corpora.locations import read_bytes
 from spoofbench.corpora.protocol import parse_protocol
 from spoofbench.corpora.sources import IncompleteCopy
 from spoofbench.store import storage
@@ -36,7 +37,7 @@ class Members:
         # The listed clips that have no audio or, with no list, the counts that fall short.
         self.lacking: list[str] = []
         unpacked = {copy[0]: {copy[1]}} if copy else {}
-        packed = [member_table([])]
+        packed = [member_table()]
         for table in tables:
             about = storage.read_about(table)
             _check_unchanged(table, about["files"])
@@ -46,10 +47,10 @@ class Members:
                 unpacked.setdefault(about["folder"], set()).add(about["holds"])
         self._packed = pa.concat_tables(packed)
         # Scanned now, once for all sources, so that files added after an error are seen.
-        self._unpacked = member_table(
-            (name, Location(path, 0, WHOLE_FILE))
+        self._unpacked = loose_members(
+            file
             for folder, patterns in unpacked.items()
-            for name, path in unpacked_files(Path(folder), "|".join(sorted(patterns)))
+            for file in unpacked_files(Path(folder), "|".join(sorted(patterns)))
         )
 
     def find(self, pattern: str, *, copies_allowed: bool = False) -> pd.DataFrame:
@@ -73,8 +74,7 @@ class Members:
         return found[~repeated]
 
     def _named(self, ending: str) -> pd.DataFrame:
-        escaped = "".join(letter if letter.isalnum() else f"[{letter}]" for letter in ending)
-        found = self.find(f"(?:^|/)(?P<key>{escaped})$")
+        found = self.find(f"(?:^|/)(?P<key>{re.escape(ending)})$")
         if found.empty:
             raise IncompleteCopy(
                 f"{self.kind}: there is no file {ending}. Check that the archives, or the copy "

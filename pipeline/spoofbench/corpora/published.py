@@ -105,8 +105,8 @@ class Published(Corpus):
         """
         from spoofbench.corpora.members import Members
 
-        patterns = (each for source in self.archives for each in (source.holds, source.also_holds))
-        members = Members(self.kind, protocols, (folder, "|".join(filter(None, patterns))))
+        used = "|".join(each.used for each in self.archives)
+        members = Members(self.kind, protocols, (folder, used))
         try:
             if archive.protocols:
                 self.check_protocols(members)

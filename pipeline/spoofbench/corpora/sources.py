@@ -39,6 +39,11 @@ class Archive(Source):
     """The host builds it on request, so other bytes may hold the same files."""
 
     @property
+    def used(self) -> str:
+        """A pattern for all the members that are used."""
+        return "|".join(filter(None, (self.holds, self.also_holds)))
+
+    @property
     def of_split_zip(self) -> bool:
         """`.z01`, `.z02`, ..., `.zip`. Other archives in parts were simply cut into pieces."""
         in_parts = self.is_earlier_part or bool(self.earlier_parts)

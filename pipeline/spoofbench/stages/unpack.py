@@ -1,26 +1,29 @@
 """Write the table that says where each member of a verified source can be read."""
 
+import struct
+import zlib
 from collections.abc import Iterator
+from gzip import BadGzipFile
 from pathlib import Path
+from tarfile import TarError
 from typing import Any
+from zipfile import BadZipFile
 
 import pyarrow as pa
 
 from spoofbench.base.errors import SpoofbenchError, examples, notify
-from spoofbench.base.limits import MAX_ARCHIVE_EXPANSION
 from spoofbench.corpora.archives.member_index import (
     Damaged,
     Location,
     MemberIndex,
-    TooLarge,
+    loose_members,
     member_table,
     under,
 )
-from spoofbench.corpora.archives.split_zips import index_split_zip
-from spoofbench.corpora.archives.tars import index_tar
-from spoofbench.corpora.archives.zips import index_zip
+from spoofbench.corpora.archives.split_zips import split_zip_members
+from spoofbench.corpora.archives.tars import tar_members
+from spoofbench.corpora.archives.zips import zip_members
 from spoofbench.corpora.download.local_copy import unpacked_files
-from spoofbench.corpora.locations import WHOLE_FILE
 from spoofbench.corpora.published import Published
 from spoofbench.corpora.sources import Archive
 from spoofbench.jobs.job import Job
@@ -29,6 +32,7 @@ from spoofbench.stages.download import Download
 from spoofbench.store import layout, storage
 
 OWN_CRCS = "only the archive's own CRCs were checked"
+FORMAT_ERRORS = (BadZipFile, TarError, BadGzipFile, zlib.error, struct.error, EOFError, ValueError)
 
 
 class Unpack(Download):
@@ -58,15 +62,13 @@ class Unpack(Download):
         resource = published.resource(archive)
         receipt = storage.read_json(layout.receipt(resource))
         pack = layout.RESOURCES / f"{resource}.pack"
-        members = member_table([])
+        members = member_table()
         about: dict[str, Any] = {"notes": []}
         if "files" in receipt:
-            loose = receipt["files"].items()
-            members = member_table((name, Location(path, 0, WHOLE_FILE)) for name, path in loose)
+            members = loose_members(receipt["files"].items())
         elif "folder" in receipt:
             # Loose files are listed when the clips are, so that the list is never stale.
-            holds = "|".join(filter(None, (archive.holds, archive.also_holds)))
-            about |= {"folder": receipt["folder"], "holds": holds}
+            about |= {"folder": receipt["folder"], "holds": archive.used}
             if archive.nested:
                 members = _inner_zips(Path(receipt["folder"]), archive, pack)
         else:
@@ -78,8 +80,7 @@ class Unpack(Download):
                     f"{receipt['checksum']}."
                 )
             if archive.plain:
-                file = str(_file_of(published, source))
-                members = member_table([(source, Location(file, 0, WHOLE_FILE))])
+                members = loose_members([(source, str(_file_of(published, source)))])
             elif not archive.is_earlier_part:
                 parts = [_file_of(published, name) for name in (*archive.earlier_parts, source)]
                 members = _index(parts, archive, pack, is_verified=receipt["as_expected"])
@@ -107,7 +108,7 @@ def _file_of(corpus: Published, name: str) -> Path:
 
 def _inner_zips(folder: Path, source: Archive, pack: Path) -> pa.Table:
     """The members of the zips that unpacking only the outer one has left."""
-    tables = [member_table([])]
+    tables = [member_table()]
     for name, path in unpacked_files(folder, source.holds):
         if name.endswith(".zip"):
             inner = _index([Path(path)], Archive(name, (), None), pack, is_verified=False)
@@ -116,39 +117,32 @@ def _inner_zips(folder: Path, source: Archive, pack: Path) -> pa.Table:
 
 
 def _index(parts: list[Path], source: Archive, pack: Path, *, is_verified: bool) -> pa.Table:
-    file = parts[-1]
+    """Members that cannot be read in place are written to `pack`."""
     pieces = [Location(str(part), 0, part.stat().st_size) for part in parts]
-    size = sum(piece.size for piece in pieces)
-    if is_verified:
-        # An archive that is known to expand far is measured by what it unpacks to.
-        size = max(size, source.unpacked_bytes)
+    # An archive that is known to expand far is measured by what it unpacks to.
+    size = max(sum(piece.size for piece in pieces), source.unpacked_bytes if is_verified else 0)
     with parts[0].open("rb") as opened:
         is_zip = opened.read(2) == b"PK"
-    try:
-        with storage.atomic(pack) as partial, partial.open("wb") as packed:
-            index = MemberIndex(size, packed, pack)
-            if source.of_split_zip:
-                index_split_zip(pieces, index)
-            elif is_zip:
-                index_zip(pieces, index, check_crcs=not is_verified, nested=source.nested)
-            else:
-                index_tar(pieces, index)
-    except Damaged as cause:
-        raise SpoofbenchError(
-            f"{examples(parts, 10)} is cut off, damaged or no archive ({cause}). Delete or replace "
-            f"it, delete {pack.with_suffix('.verified.json')}, and run again."
-        ) from None
-    except TooLarge:
-        raise SpoofbenchError(
-            f"{file} unpacks to more than the limit of {MAX_ARCHIVE_EXPANSION} times its size, "
-            "which audio never does. If you trust it, unpack it yourself and set 'path'."
-        ) from None
+    with storage.atomic(pack) as partial, partial.open("wb") as packed:
+        index = MemberIndex(parts[-1], size, packed)
+        if source.of_split_zip:
+            members = split_zip_members(pieces, index)
+        elif is_zip:
+            members = zip_members(pieces, index, check_crcs=not is_verified, nested=source.nested)
+        else:
+            members = tar_members(pieces, index)
+        try:
+            table = index.table_of(members, str(pack))
+        except (Damaged, *FORMAT_ERRORS) as cause:
+            raise SpoofbenchError(
+                f"{examples(parts, 10)} is cut off, damaged or no archive ({cause}). Delete or "
+                f"replace it, delete {pack.with_suffix('.verified.json')}, and run again."
+            ) from None
     if not pack.stat().st_size:
         pack.unlink()
-    members = index.finish()
     if index.ignored:
         notify(
-            f"{file}: ignored {len(index.ignored):,} members that are links or lie outside the "
-            f"archive's folder: {examples(map(repr, index.ignored))}."
+            f"{parts[-1]}: ignored {len(index.ignored):,} members that are links or lie outside "
+            f"the archive's folder: {examples(map(repr, index.ignored))}."
         )
-    return members
+    return table

@@ -8,8 +8,9 @@ from typing import Any, BinaryIO, NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from spoofbench.base.errors import SpoofbenchError
 from spoofbench.base.limits import MAX_ARCHIVE_EXPANSION
-from spoofbench.corpora.locations import LOCATION_COLUMNS
+from spoofbench.corpora.locations import LOCATION_COLUMNS, WHOLE_FILE
 
 BLOCK_BYTES = 1 << 20
 # Two million members as Python objects would take a gigabyte.
@@ -29,10 +30,6 @@ class Damaged(Exception):
     """Why an archive cannot be read. The caller names the archive."""
 
 
-class TooLarge(Exception):
-    """The archive unpacks to more than the limit."""
-
-
 class Location(NamedTuple):
     file: str
     offset: int
@@ -40,12 +37,20 @@ class Location(NamedTuple):
     deflated: bool = False
 
 
-def member_table(members: Iterable[tuple[str, Location]]) -> pa.Table:
+Member = tuple[str, Location]
+
+
+def member_table(members: Iterable[Member] = ()) -> pa.Table:
     rows = ((name, *location) for name, location in members)
     tables = [SCHEMA.empty_table()]
     while batch := list(islice(rows, BATCH_ROWS)):
         tables.append(pa.table(list(zip(*batch, strict=True)), schema=SCHEMA))
     return pa.concat_tables(tables)
+
+
+def loose_members(files: Iterable[tuple[str, str]]) -> pa.Table:
+    """The table of members that are files of their own, from each one's name and path."""
+    return member_table((name, Location(path, 0, WHOLE_FILE)) for name, path in files)
 
 
 def under(folder: str, members: pa.Table) -> pa.Table:
@@ -63,59 +68,46 @@ def plain_name(name: str) -> str:
 
 
 class MemberIndex:
-    """Collects members. A name is only ever a key in the table, never a path to write to."""
+    """What the readers of one archive share. A name is a key in the table, and never a path."""
 
-    def __init__(self, archive_bytes: int, pack: BinaryIO, pack_name: Path) -> None:
+    def __init__(self, archive: Path, archive_bytes: int, pack: BinaryIO) -> None:
         self.ignored: list[str] = []
-        self.pack = pack
-        self._pack_name = str(pack_name)
-        self._tables: list[pa.Table] = []
-        self._pending: list[tuple[str, Location]] = []
-        self._links: dict[str, str] = {}
+        self.hard_links: dict[str, str] = {}
+        self.archive, self.pack = archive, pack
         self._bytes_left = max(MAX_ARCHIVE_EXPANSION * archive_bytes, ALWAYS_ALLOWED_BYTES)
 
     def charge(self, unpacked_bytes: int) -> None:
         """Count bytes against the limit on how far an archive may expand."""
         self._bytes_left -= unpacked_bytes
         if self._bytes_left < 0:
-            raise TooLarge
-
-    def add(self, name: str, location: Location) -> None:
-        name = plain_name(name)
-        parts = name.split("/")
-        if name.startswith("/") or ".." in parts:
-            self.ignored.append(name)
-        elif not parts[-1].startswith(".") and "__MACOSX" not in parts:
-            # The pack gets its final name only when it is whole.
-            if location.file == self.pack.name:
-                location = location._replace(file=self._pack_name)
-            self._pending.append((name, location))
-        if len(self._pending) == BATCH_ROWS:
-            self._flush()
-
-    def add_hard_link(self, name: str, target: str) -> None:
-        self._links[plain_name(name)] = plain_name(target)
-
-    def finish(self) -> pa.Table:
-        members = self._flush()
-        targets = pa.array(self._links.values(), pa.string())
-        rows = members.filter(pc.is_in(members["name"], targets)).to_pylist()
-        found = {row.pop("name"): Location(*row.values()) for row in rows}
-        for name, target in self._links.items():
-            if target in found:
-                self.add(name, found[target])
-            else:
-                self.ignored.append(name)
-        return self._flush()
-
-    def _flush(self) -> pa.Table:
-        self._tables.append(member_table(self._pending))
-        self._pending = []
-        return pa.concat_tables(self._tables)
+            raise SpoofbenchError(
+                f"{self.archive} unpacks to more than the limit of {MAX_ARCHIVE_EXPANSION} times "
+                "its size, which audio never does. If you trust it, unpack it yourself and set "
+                "'path'."
+            )
 
     def store(self, blocks: Iterable[bytes]) -> Location:
         """Append one member's bytes to the pack."""
         start = self.pack.tell()
-        for block in blocks:
-            self.pack.write(block)
+        self.pack.writelines(blocks)
         return Location(self.pack.name, start, self.pack.tell() - start)
+
+    def table_of(self, members: Iterable[Member], pack_name: str) -> pa.Table:
+        """Run a reader to its end. The pack will have `pack_name` once it is whole."""
+        table = member_table(self._usable(members, pack_name))
+        targets = pa.array(self.hard_links.values(), pa.string())
+        rows = table.filter(pc.is_in(table["name"], targets)).to_pylist()
+        found = {row.pop("name"): Location(*row.values()) for row in rows}
+        self.ignored += [name for name, target in self.hard_links.items() if target not in found]
+        linked = ((name, found[to]) for name, to in self.hard_links.items() if to in found)
+        return pa.concat_tables([table, member_table(self._usable(linked, pack_name))])
+
+    def _usable(self, members: Iterable[Member], pack_name: str) -> Iterator[Member]:
+        for written, location in members:
+            name = plain_name(written)
+            parts = name.split("/")
+            if name.startswith("/") or ".." in parts:
+                self.ignored.append(name)
+            elif not parts[-1].startswith(".") and "__MACOSX" not in parts:
+                is_packed = location.file == self.pack.name
+                yield name, location._replace(file=pack_name) if is_packed else location

@@ -7,7 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from spoofbench.base.errors import SpoofbenchError
-from spoofbench.corpora.archives.member_index import BLOCK_BYTES, Damaged, Location, MemberIndex
+from spoofbench.corpora.archives.member_index import (
+    BLOCK_BYTES,
+    Damaged,
+    Location,
+    Member,
+    MemberIndex,
+)
 from spoofbench.corpora.archives.pieces import Joined
 
 # The end record is followed by a comment of at most 64 KiB.
@@ -27,11 +33,10 @@ def load_libarchive(name: str) -> Any:
     return libarchive
 
 
-def index_split_zip(parts: Sequence[Location], index: MemberIndex) -> None:
+def split_zip_members(parts: Sequence[Location], index: MemberIndex) -> Iterator[Member]:
     """`parts` are in order, so the `.zip` is the last."""
-    last_part = Path(parts[-1].file)
-    libarchive = load_libarchive(last_part.name)
-    part_count, member_count = _declared_counts(last_part)
+    libarchive = load_libarchive(index.archive.name)
+    part_count, member_count = _declared_counts(index.archive)
     if part_count != len(parts):
         raise Damaged(f"it was split into {part_count} parts, and {len(parts)} are listed")
     buffer = ctypes.create_string_buffer(BLOCK_BYTES)
@@ -54,7 +59,7 @@ def index_split_zip(parts: Sequence[Location], index: MemberIndex) -> None:
                     name = entry.pathname
                     name = name.decode(errors="replace") if isinstance(name, bytes) else name
                     if entry.isreg:
-                        index.add(name, index.store(blocks(entry)))
+                        yield name, index.store(blocks(entry))
                     elif not entry.isdir:
                         index.ignored.append(name)
         except libarchive.ArchiveError as error:

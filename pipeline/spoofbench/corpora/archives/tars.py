@@ -3,7 +3,6 @@
 import gzip
 import io
 import tarfile
-import zlib
 from collections.abc import Iterator, Sequence
 from typing import Any, Self
 
@@ -11,6 +10,7 @@ from spoofbench.corpora.archives.member_index import (
     BLOCK_BYTES,
     Damaged,
     Location,
+    Member,
     MemberIndex,
     blocks_of,
     plain_name,
@@ -42,33 +42,25 @@ class _BoundedGzip(gzip.GzipFile):
         return super().read(size)
 
 
-def index_tar(pieces: Sequence[Location], index: MemberIndex) -> None:
+def tar_members(pieces: Sequence[Location], index: MemberIndex) -> Iterator[Member]:
     """`pieces` is the one file, or those that it was cut into."""
     with Joined(pieces) as joined, io.BufferedReader(joined) as file:
         gzipped = file.read(2) == GZIP_MAGIC
         file.seek(0)
         stream: Any = _BoundedGzip(fileobj=file) if gzipped else file
-        try:
-            for member, archive in _members(stream, index):
-                in_place = None if gzipped else joined.in_place(member.offset_data, member.size)
-                location = in_place or index.store(blocks_of(archive.extractfile(member)))
-                index.add(member.name, location)
-            # gzip checks its CRC only at the very end.
-            for padding in blocks_of(stream):
-                index.charge(len(padding))
-        except (tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError) as error:
-            raise Damaged(str(error)) from None
-
-
-def _members(stream: Any, index: MemberIndex) -> Iterator[tuple[tarfile.TarInfo, tarfile.TarFile]]:
-    with tarfile.open(fileobj=stream, mode="r:", tarinfo=_StrictHeader) as archive:
-        while member := archive.next():
-            index.charge(archive.offset - member.offset)
-            if member.isreg() and not member.issparse():
-                yield member, archive
-            elif member.islnk():
-                index.add_hard_link(member.name, member.linkname)
-            elif not member.isdir():
-                index.ignored.append(plain_name(member.name))
-            # tarfile would keep every header.
-            archive.members.clear()  # type: ignore[attr-defined]
+        with tarfile.open(fileobj=stream, mode="r:", tarinfo=_StrictHeader) as archive:
+            while member := archive.next():
+                index.charge(archive.offset - member.offset)
+                if member.isreg() and not member.issparse():
+                    in_place = None if gzipped else joined.in_place(member.offset_data, member.size)
+                    location = in_place or index.store(blocks_of(archive.extractfile(member)))
+                    yield member.name, location
+                elif member.islnk():
+                    index.hard_links[plain_name(member.name)] = plain_name(member.linkname)
+                elif not member.isdir():
+                    index.ignored.append(plain_name(member.name))
+                # tarfile would keep every header.
+                archive.members.clear()  # type: ignore[attr-defined]
+        # gzip checks its CRC only at the very end.
+        for padding in blocks_of(stream):
+            index.charge(len(padding))

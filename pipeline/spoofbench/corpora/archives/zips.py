@@ -4,54 +4,50 @@ import io
 import stat
 import struct
 import zipfile
-import zlib
 from collections.abc import Iterator, Sequence
 from typing import BinaryIO
 
-from spoofbench.corpora.archives.member_index import Damaged, Location, MemberIndex, blocks_of
+from spoofbench.corpora.archives.member_index import (
+    Damaged,
+    Location,
+    Member,
+    MemberIndex,
+    blocks_of,
+)
 from spoofbench.corpora.archives.pieces import Joined
 
 LOCAL_HEADER = struct.Struct("<4s22xHH")
 ENCRYPTED_FLAG = 1
 
 
-def index_zip(
-    pieces: Sequence[Location],
-    index: MemberIndex,
-    *,
-    check_crcs: bool,
-    nested: bool = False,
-    prefix: str = "",
-) -> None:
+def zip_members(
+    pieces: Sequence[Location], index: MemberIndex, *, check_crcs: bool, nested: bool = False
+) -> Iterator[Member]:
     """With `nested`, the members of an inner `a/b.zip` are listed under `a/`."""
-    try:
-        with Joined(pieces) as joined, io.BufferedReader(joined) as file:
-            archive = zipfile.ZipFile(file)
-            for member in _files(archive, index, prefix):
-                name = prefix + member.filename
-                start = _start_of_data(member, file, joined.size)
-                deflated = member.compress_type == zipfile.ZIP_DEFLATED
-                in_place = joined.in_place(start, member.compress_size, deflated)
-                if nested and name.lower().endswith(".zip") and "/._" not in f"/{name}":
-                    if deflated or not in_place:
-                        in_place = index.store(_blocks(archive, member))
-                        index.pack.flush()
-                    folder = name[: name.rfind("/") + 1]
-                    index_zip([in_place], index, check_crcs=check_crcs, prefix=folder)
-                    continue
-                if in_place and check_crcs:
-                    for _ in _blocks(archive, member):
-                        pass
-                index.add(name, in_place or index.store(_blocks(archive, member)))
-    except (zipfile.BadZipFile, zlib.error, EOFError, struct.error, ValueError) as error:
-        raise Damaged(f"zip: {error}") from None
+    with Joined(pieces) as joined, io.BufferedReader(joined) as file:
+        archive = zipfile.ZipFile(file)
+        for member in _files(archive, index):
+            name, start = member.filename, _start_of_data(member, file, joined.size)
+            deflated = member.compress_type == zipfile.ZIP_DEFLATED
+            in_place = joined.in_place(start, member.compress_size, deflated)
+            if nested and name.lower().endswith(".zip") and "/._" not in f"/{name}":
+                if deflated or not in_place:
+                    in_place = index.store(_blocks(archive, member))
+                    index.pack.flush()
+                for inner_name, location in zip_members([in_place], index, check_crcs=check_crcs):
+                    yield name[: name.rfind("/") + 1] + inner_name, location
+                continue
+            if in_place and check_crcs:
+                for _ in _blocks(archive, member):
+                    pass
+            yield name, in_place or index.store(_blocks(archive, member))
 
 
-def _files(archive: zipfile.ZipFile, index: MemberIndex, prefix: str) -> Iterator[zipfile.ZipInfo]:
+def _files(archive: zipfile.ZipFile, index: MemberIndex) -> Iterator[zipfile.ZipInfo]:
     index.charge(sum(member.file_size for member in archive.infolist()))
     for member in archive.infolist():
         if stat.S_ISLNK(member.external_attr >> 16):
-            index.ignored.append(prefix + member.filename)
+            index.ignored.append(member.filename)
         elif not member.is_dir():
             yield member
 
