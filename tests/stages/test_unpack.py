@@ -119,6 +119,18 @@ def test_a_damaged_part_of_a_split_zip_is_noticed(part, damage, method):
         split_archive(parts | {part: damage(parts[part])})()
 
 
+def test_a_garbled_header_is_named():
+    whole = bytearray(zip_of(FILES))
+    version_needed = whole.index(b"PK\x01\x02") + 6
+    whole[version_needed] = 200
+    with pytest.raises(SpoofbenchError, match=r"HAD\.zip is cut off, damaged"):
+        archive(bytes(whole))()
+    parts = split_zip_of("MD", FILES, 3)
+    garbled = {name: data.replace("i é".encode(), b"i \xc3)") for name, data in parts.items()}
+    with pytest.raises(SpoofbenchError, match=r"MD\.zip is cut off, damaged.*name"):
+        split_archive(garbled)()
+
+
 def test_an_archive_cut_after_it_was_verified_is_named():
     members = archive(zip_of(FILES))
     os.truncate("copy/HAD.zip", 100)

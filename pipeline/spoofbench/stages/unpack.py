@@ -133,7 +133,7 @@ def _index(parts: list[Path], source: Archive, pack: Path, *, is_verified: bool)
             members = tar_members(pieces, index)
         try:
             table = index.table_of(members, str(pack))
-        except (Damaged, *FORMAT_ERRORS) as cause:
+        except (Damaged, NotImplementedError, *FORMAT_ERRORS) as cause:
             raise SpoofbenchError(
                 f"{examples(parts, 10)} is cut off, damaged or no archive ({cause}). Delete or "
                 f"replace it, delete {pack.with_suffix('.verified.json')}, and run again."

@@ -56,7 +56,8 @@ def split_zip_members(parts: Sequence[Location], index: MemberIndex) -> Iterator
             with libarchive.stream_reader(stream, "zip", "none", BLOCK_BYTES) as archive:
                 for entry in archive:
                     seen += 1
-                    name = entry.pathname
+                    if (name := entry.pathname) is None:
+                        raise Damaged("a member's name is garbled, or the locale is not UTF-8")
                     name = name.decode(errors="replace") if isinstance(name, bytes) else name
                     if entry.isreg:
                         yield name, index.store(blocks(entry))
