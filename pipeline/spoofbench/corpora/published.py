@@ -13,7 +13,7 @@ from spoofbench.base.schema import LABELS
 from spoofbench.base.settings import SPLITS, PathText, Settings, Splits, as_list
 from spoofbench.corpora.corpus import BankCorpus, Corpus, Listing, Source
 from spoofbench.corpora.download.checksums import parse_checksum
-from spoofbench.corpora.sources import Archive, IncompleteCopy
+from spoofbench.corpora.sources import Archive, GitTree, IncompleteCopy
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -283,6 +283,24 @@ class PublishedSpeech(Published):
                         "so it has no utterance EER or AUC."
                     )
         return listing
+
+
+class OnGitHub(Published):
+    """Its one archive is a `GitTree`, whose addresses follow from the repository and the commit."""
+
+    locations = Published.locations | {"listing_url"}
+
+    listing_url: Urls = Field(
+        [], description="The commit's recursive git tree, as JSON, in place of GitHub's."
+    )
+
+    def at_commit(self, tree: Archive, repository: str, commit: str) -> Archive:
+        assert isinstance(tree, GitTree)
+        files = f"https://raw.githubusercontent.com/{repository}/{commit}"
+        listing = f"https://api.github.com/repos/{repository}/git/trees/{commit}?recursive=1"
+        mirrored = [f"{base.rstrip('/')}/{tree.name}/tree.json" for base in self.mirror]
+        listings = tuple(self.listing_url or mirrored or [listing])
+        return super().overridden(replace(tree, urls=(files,), listing_urls=listings))
 
 
 class PublishedBank(Published, BankCorpus):

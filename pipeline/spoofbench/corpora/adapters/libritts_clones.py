@@ -1,15 +1,12 @@
 """Short clips of LibriTTS, and of its voices cloned by F5-TTS and StyleTTS 2."""
 
 import hashlib
-from dataclasses import replace
-
-from pydantic import Field
 
 from spoofbench.base.errors import SpoofbenchError
 from spoofbench.base.schema import BONAFIDE, SPOOF, UNKNOWN
 from spoofbench.corpora.corpus import About
 from spoofbench.corpora.locations import read_bytes
-from spoofbench.corpora.published import Files, Frame, PublishedSpeech, Urls
+from spoofbench.corpora.published import Files, Frame, OnGitHub, PublishedSpeech
 from spoofbench.corpora.sources import Archive, GitTree
 
 NAME = "icassp26_sqa_detect"
@@ -23,7 +20,7 @@ COUNTS = {REAL: 191, "f5": 189, "styletts2": 197}
 CLIP = f"(?:{'|'.join(COUNTS)})_control/[^/]+"
 
 
-class LibriTtsClones(PublishedSpeech):
+class LibriTtsClones(OnGitHub, PublishedSpeech):
     about = About(
         "LibriTTS with F5-TTS and StyleTTS 2 clones",
         "not stated; LibriTTS is CC BY 4.0",
@@ -34,31 +31,20 @@ class LibriTtsClones(PublishedSpeech):
     archives = (
         GitTree(
             NAME,
-            (f"https://raw.githubusercontent.com/{REPOSITORY}/{COMMIT}",),
+            (),
             CHECKSUM,
             49_653_128,
             holds=rf"audio/{CLIP}\.wav$",
-            listing_urls=(
-                f"https://api.github.com/repos/{REPOSITORY}/git/trees/{COMMIT}?recursive=1",
-            ),
             known_file="audio/natural_control/1089_134686_000006_000001_0.wav",
             is_checked_when_read=True,
         ),
     )
-    locations = PublishedSpeech.locations | {"listing_url"}
     label_counts = {"test": (COUNTS[REAL], sum(COUNTS.values()) - COUNTS[REAL])}
     shares_recordings = ("LibriTTS", None)
     typical_seconds = 1.8
 
-    listing_url: Urls = Field(
-        [], description="The commit's recursive git tree, as JSON, in place of GitHub's."
-    )
-
     def overridden(self, archive: Archive) -> Archive:
-        tree = super().overridden(archive)
-        assert isinstance(tree, GitTree)
-        mirrored = [f"{base.rstrip('/')}/{NAME}/tree.json" for base in self.mirror]
-        return replace(tree, listing_urls=tuple(self.listing_url or mirrored or tree.listing_urls))
+        return self.at_commit(archive, REPOSITORY, COMMIT)
 
     def read(self, members: Files) -> Frame:
         clips = members.without_protocol(rf"audio/(?P<key>{CLIP})\.wav$")

@@ -6,7 +6,7 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from spoofbench.corpora.corpus import About
-from spoofbench.corpora.published import Files, Frame, PublishedBank, Urls
+from spoofbench.corpora.published import Files, Frame, OnGitHub, PublishedBank
 from spoofbench.corpora.sources import Archive, GitTree
 
 REPOSITORY = "microsoft/MS-SNSD"
@@ -16,7 +16,7 @@ SAME_CATEGORY = {"AirportAnnouncement": "AirportAnnouncements", "Neighbor": "Nei
 NOISE = r"noise_(?:train|test)/[^/]+\.wav"
 
 
-class MsSnsd(PublishedBank):
+class MsSnsd(OnGitHub, PublishedBank):
     about = About(
         "MS-SNSD",
         "CC0 (Freesound) and CC BY-SA 3.0 (DEMAND)",
@@ -33,25 +33,13 @@ class MsSnsd(PublishedBank):
             known_file="noise_test/Babble_1.wav",
         ),
     )
-    locations = PublishedBank.locations | {"listing_url"}
     typical_seconds = 120.0
 
     commit: str = Field(COMMIT, pattern="^[0-9a-f]{40}$", description="The commit to fetch.")
-    listing_url: Urls = Field(
-        [], description="The commit's recursive git tree, as JSON, in place of GitHub's."
-    )
 
     def overridden(self, archive: Archive) -> Archive:
-        assert isinstance(archive, GitTree)
-        files = f"https://raw.githubusercontent.com/{REPOSITORY}/{self.commit}"
-        on_github = f"https://api.github.com/repos/{REPOSITORY}/git/trees/{self.commit}?recursive=1"
-        mirrored = [f"{base.rstrip('/')}/{archive.name}/tree.json" for base in self.mirror]
-        return replace(
-            archive,
-            urls=super().overridden(replace(archive, urls=(files,))).urls,
-            checksum=f"git:{self.commit}",
-            listing_urls=tuple(self.listing_url or mirrored or [on_github]),
-        )
+        tree = replace(archive, checksum=f"git:{self.commit}")
+        return self.at_commit(tree, REPOSITORY, self.commit)
 
     @model_validator(mode="after")
     def _refuse_checksum(self) -> Self:
