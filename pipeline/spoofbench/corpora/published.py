@@ -52,6 +52,8 @@ class Published(Corpus):
     """Those whose number of clips is known only roughly."""
     download_caveat: ClassVar[str] = ""
     """What the report says of the copy at the built-in addresses."""
+    only_from_disk: ClassVar[str] = ""
+    """For a corpus that cannot be downloaded: the message that says how to get it."""
     locations = frozenset({"path", "mirror", "downloads", "download_missing"})
 
     path: PathText | None = Field(
@@ -66,7 +68,9 @@ class Published(Corpus):
     )
 
     @model_validator(mode="after")
-    def _check_download_names(self) -> Self:
+    def _check_addresses(self) -> Self:
+        if self.only_from_disk and (self.path is None or self.mirror or self.downloads):
+            raise ValueError(self.only_from_disk)
         known = [archive.name for archive in self.archives]
         for name in self.downloads:
             if name not in known:

@@ -1,8 +1,6 @@
 """ADD 2023 track 2: partly fake Mandarin speech. Its archives' names are not on record."""
 
-from typing import Self
-
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from spoofbench.corpora.corpus import About
 from spoofbench.corpora.published import Files, Frame, PublishedSpeech
@@ -28,20 +26,14 @@ class Add2023(PublishedSpeech):
         )
         for part in SIZES
     )
+    only_from_disk = (
+        f"ADD 2023 is not downloaded for you. Fetch and unpack {RECORD}, then set 'path', and no "
+        "address, to the folder that holds ADD2023_Track2_train and ADD2023_Track2_dev."
+    )
 
     dev_as_test: bool = Field(
         False, description="Make the official dev set the test split, which the corpus lacks."
     )
-
-    @model_validator(mode="after")
-    def _require_path(self) -> Self:
-        if self.path is None or self.mirror or self.downloads:
-            raise ValueError(
-                f"ADD 2023 is not downloaded for you. Fetch and unpack {RECORD}, then set 'path', "
-                "and no address, to the folder that holds ADD2023_Track2_train and "
-                "ADD2023_Track2_dev."
-            )
-        return self
 
     def _part(self, split: str) -> str:
         return f"ADD2023_Track2_{'train' if split == 'train' else 'dev'}"

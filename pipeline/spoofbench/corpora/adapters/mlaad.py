@@ -1,9 +1,9 @@
 """MLAAD's text-to-speech in many languages, with real speech from M-AILABS. Both from disk."""
 
 import re
-from typing import TYPE_CHECKING, Literal, Self
+from typing import TYPE_CHECKING, Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from spoofbench.base import seeds
 from spoofbench.base.errors import SpoofbenchError, examples
@@ -33,6 +33,11 @@ class Mlaad(PublishedSpeech):
         Archive("MLAAD", (), None, holds=rf"{SYSTEM}/(?:meta\.csv|[^/]+\.wav)$"),
         Archive("M-AILABS", (), None, holds=rf"{RECORDING}\.wav$"),
     )
+    only_from_disk = (
+        f"MLAAD is not downloaded for you. Accept its terms at {HUB}/datasets/mueller91/MLAAD, "
+        "fetch it and M-AILABS, and set 'path' and 'mailabs', and no address, to the unpacked "
+        "folders."
+    )
     locations = PublishedSpeech.locations | {"mailabs"}
     rounded_splits = ("test",)
     typical_seconds = 8.0
@@ -45,16 +50,6 @@ class Mlaad(PublishedSpeech):
         description="The M-AILABS clips to use: those that some fake names as its `original_file`, "
         "or all in the copy.",
     )
-
-    @model_validator(mode="after")
-    def _require_path(self) -> Self:
-        if self.path is None or self.mirror or self.downloads:
-            raise ValueError(
-                f"MLAAD is not downloaded for you. Accept its terms at {HUB}/datasets/mueller91/"
-                "MLAAD, fetch it and M-AILABS, and set 'path' and 'mailabs', and no address, to "
-                "the unpacked folders."
-            )
-        return self
 
     def copy_of(self, archive: Archive) -> str | None:
         return self.mailabs if archive.name == "M-AILABS" and self.mailabs else self.path
