@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 # For the adapters' annotations. Reading a config must not import pandas.
 Frame: TypeAlias = "pd.DataFrame"
+Column: TypeAlias = "pd.Series"
 Files: TypeAlias = "Members"
 
 
@@ -170,7 +171,7 @@ class Published(Corpus):
     def compare_counts(
         self,
         members: Files,
-        found: "pd.Series",
+        found: Column,
         published: Mapping[str, int],
         max_missing: int | None = None,
     ) -> None:

@@ -1,18 +1,14 @@
 """DEMAND: five minutes in each of 18 environments. An environment's 16 files are one recording."""
 
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from pydantic import Field, field_validator
 
 from spoofbench.base.errors import suggest
 from spoofbench.base.settings import Words
 from spoofbench.corpora.corpus import About
-from spoofbench.corpora.published import Files, Frame, PublishedBank
+from spoofbench.corpora.published import Column, Files, Frame, PublishedBank
 from spoofbench.corpora.sources import Archive, zenodo
-
-if TYPE_CHECKING:
-    import pandas as pd
-
 
 MD5 = {
     "DKITCHEN_16k": "7ffbf52d7f4699f96927846103dc8788",
@@ -80,7 +76,7 @@ class Demand(PublishedBank):
         return self.model_copy(update={"environments": [archive.name.partition("_")[0]]})
 
     @staticmethod
-    def rooms(ids: "pd.Series") -> "pd.Series":
+    def rooms(ids: Column) -> Column:
         return ids.str.extract("^([^/]+)")[0]
 
     def read(self, members: Files) -> Frame:

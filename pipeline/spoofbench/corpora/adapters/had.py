@@ -24,7 +24,7 @@ class Had(PublishedSpeech):
             nested=True,
         ),
     )
-
+    language = "zh"
     rounded_splits = ("train", "dev")
     # Every test clip is partly fake, by a third party's count. The other splits' are not known.
     label_counts = {"test": (0, SIZES["test"])}
@@ -42,10 +42,7 @@ class Had(PublishedSpeech):
 
         return parse_segment_labels(*members.text(f"HAD_{split}_label.txt"))
 
-    def read(self, members: Files) -> Frame:
-        clips = self.read_splits(members).assign(language="zh")
-        self.compare_labels(members, clips, self.label_counts)
+    def audio_pattern(self) -> str:
         # Matched by file stem alone, as users unpack the corpus into different folders.
         splits = "|".join(self.expected_clips())
-        audio = rf"/(?P<key>HAD_(?:{splits})_[^/]+)\.wav$"
-        return members.join(clips, audio, self.max_missing)
+        return rf"/(?P<key>HAD_(?:{splits})_[^/]+)\.wav$"

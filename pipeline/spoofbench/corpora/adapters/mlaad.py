@@ -1,7 +1,7 @@
 """MLAAD's text-to-speech in many languages, with real speech from M-AILABS. Both from disk."""
 
 import re
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from pydantic import Field
 
@@ -10,12 +10,8 @@ from spoofbench.base.errors import SpoofbenchError, examples
 from spoofbench.base.schema import BONAFIDE, SPOOF, UNKNOWN
 from spoofbench.base.settings import PathText
 from spoofbench.corpora.corpus import About, Source
-from spoofbench.corpora.published import Files, Frame, PublishedSpeech
+from spoofbench.corpora.published import Column, Files, Frame, PublishedSpeech
 from spoofbench.corpora.sources import HUB, Archive
-
-if TYPE_CHECKING:
-    import pandas as pd
-
 
 SYSTEM = "fake/[^/]+/[^/]+"
 RECORDING = "[a-z]{2}_[A-Z]{2}/(?:[^/]+/){2,4}wavs/[^/]+"
@@ -119,7 +115,7 @@ def parse_meta(folder: str, text: str) -> list[dict[str, str]]:
     return rows
 
 
-def _real_clips(ids: "pd.Series") -> Frame:
+def _real_clips(ids: Column) -> Frame:
     # Books with several voices are under `mix/`, and have no reader's folder.
     readers = ids.str.extract("/(?:fe)?male/([^/]+)/")[0].fillna(UNKNOWN)
     return ids.to_frame("id").assign(

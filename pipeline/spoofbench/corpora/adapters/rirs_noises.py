@@ -6,12 +6,10 @@ from typing import TYPE_CHECKING, Any, Literal
 from pydantic import Field
 
 from spoofbench.corpora.corpus import About
-from spoofbench.corpora.published import Files, Frame, PublishedBank
+from spoofbench.corpora.published import Column, Files, Frame, PublishedBank
 from spoofbench.corpora.sources import Archive, openslr
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from spoofbench.audio.recording import Recording
 
 REAL = "real_rirs_isotropic_noises/[^/]+"
@@ -81,7 +79,7 @@ class RirsNoises(PublishedBank):
         return files.assign(category=category, group=self.rooms(ids))
 
     @staticmethod
-    def rooms(ids: "pd.Series") -> "pd.Series":
+    def rooms(ids: Column) -> Column:
         rooms = ids.str.extract(ROOMS[0])[0]
         for pattern in ROOMS[1:]:
             rooms = rooms.fillna(ids.str.extract(pattern)[0])
