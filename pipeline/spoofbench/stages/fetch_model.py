@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from spoofbench.base.errors import SpoofbenchError
-from spoofbench.corpora.download.fetch import REMEDY, fetch
+from spoofbench.corpora.download.fetch import fetch
 from spoofbench.detectors.kinds.hub_model import HubModel
 from spoofbench.detectors.onnx import weights
 from spoofbench.detectors.scorer import Scorer
@@ -49,13 +48,11 @@ class FetchModel(Stage):
         detector, source = self.detector, self.detector.download
         assert source
         path = weights.download_path(source)
-        try:
-            checksum = fetch(source, path)
-        except SpoofbenchError as error:
-            raise SpoofbenchError(
-                f"{str(error).removesuffix(REMEDY)}Run again to resume. Or give detector "
-                f"'{detector.name}' another 'url', or fetch the file yourself and set its 'file'."
-            ) from None
+        remedy = (
+            f"Run again to resume. Or give detector '{detector.name}' another 'url', or fetch the "
+            "file yourself and set its 'file'."
+        )
+        checksum = fetch(source, path, remedy=remedy)
         detector.check_download()
         receipt = {"source": source.name, "file": str(path), "checksum": checksum}
         storage.write_json(layout.receipt(self.resource), receipt)
