@@ -18,7 +18,7 @@ from spoofbench.base.settings import SPLITS, PathText, Split, Splits, Words
 from spoofbench.corpora.corpus import CREDIT_KEYS, About, Listing, Source
 from spoofbench.corpora.parquet import leaderboard
 from spoofbench.corpora.parquet.layout import OWN_FILE, choose_files
-from spoofbench.corpora.records import Records, Survey
+from spoofbench.corpora.records import Records, Survey, merged
 from spoofbench.corpora.sources import HUB, HubDataset
 
 if TYPE_CHECKING:
@@ -159,12 +159,9 @@ class Parquet(Records):
         from spoofbench.corpora.parquet.listing import local_shards
         from spoofbench.corpora.parquet.reading import survey
 
-        found: dict[str | None, Survey] = {}
-        for shard in local_shards(self):
-            if shard.split in (None, *(self.splits or SPLITS)):
-                for name, words in survey(Path(shard.file)).items():
-                    found.setdefault(shard.split, {}).setdefault(name, set()).update(words)
-        return iter(found.items())
+        shards = [s for s in local_shards(self) if s.split in (None, *(self.splits or SPLITS))]
+        for split in dict.fromkeys(shard.split for shard in shards):
+            yield split, merged(survey(Path(s.file)) for s in shards if s.split == split)
 
     def list_clips(self, members: Sequence[Path]) -> Listing:
         from spoofbench.corpora.parquet import listing

@@ -58,6 +58,10 @@ def _read(path: Path, columns: list[str]) -> pa.Table:
     return table.flatten() if columns else table
 
 
+def _is_plain(kind: pa.DataType) -> bool:
+    return not (pa.types.is_nested(kind) or holds_bytes(kind))
+
+
 def _rows_without_bytes(path: Path, column: str) -> list[int]:
     """Parquet's statistics spare reading the row groups in which every row has audio."""
     leaf = f"{column}.bytes"
@@ -104,7 +108,7 @@ def describe(path: Path, audio: str | None, source: object, notes: list[str]) ->
     """No audio is read. `source` names the file in messages."""
     schema = _schema_of(path)
     column = _audio_column(schema, audio, source)
-    others = [f.name for f in schema if pa.types.is_nested(f.type) or holds_bytes(f.type)]
+    others = [field.name for field in schema if not _is_plain(field.type)]
     table = _read(path, [name for name in schema.names if name not in others])
     names, outside = [""] * len(table), []
     if pa.types.is_struct(column.type) and "path" in column.type.names:
@@ -124,11 +128,7 @@ def describe(path: Path, audio: str | None, source: object, notes: list[str]) ->
 def survey(path: Path) -> Survey:
     """No audio is read."""
     schema = _schema_of(path)
-    plain = [
-        field.name
-        for field in schema
-        if not (pa.types.is_nested(field.type) or holds_bytes(field.type))
-    ]
+    plain = [field.name for field in schema if _is_plain(field.type)]
     found: Survey = {}
     for name, cells in sheet_of(_read(path, plain), path).cells.items():
         words = _class_names(schema).get(name) or cells.unique()[: MOST_WORDS + 1].to_pylist()
