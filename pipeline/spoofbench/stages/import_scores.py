@@ -28,7 +28,7 @@ LINES_PER_MINUTE = 600_000
 
 
 class ImportScores(OfCondition):
-    version = 3
+    version = 4
     incidental = frozenset({"detector", "conditions"})
     targets = ("scores",)
 
