@@ -15,3 +15,5 @@ MAX_BUNDLE_TABLE_BYTES = 2_000_000_000
 MAX_LOG_BYTES = 10_000_000
 # A download, as a multiple of its size on record. Many of those sizes are rounded.
 MAX_DOWNLOAD_EXCESS = 1.5
+# A download with no size on record. The largest file on record has 45 GB.
+MAX_UNSIZED_BYTES = 200_000_000_000

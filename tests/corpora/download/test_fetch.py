@@ -239,7 +239,7 @@ def test_a_download_of_unknown_size_stops_before_the_disk_is_full(
 def test_a_download_of_unknown_size_has_a_limit_on_any_disk(server, monkeypatch, free):
     monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=free))
     monkeypatch.setattr(transfer, "_length", lambda response: 0)
-    monkeypatch.setattr(transfer, "MAX_UNSIZED_BYTES", 1_000_000, raising=False)
+    monkeypatch.setattr(transfer, "MAX_UNSIZED_BYTES", 1_000_000)
     with pytest.raises(SpoofbenchError, match="over 1,000,000 bytes, the limit"):
         get(server)
     assert not list(Path().iterdir())

@@ -16,7 +16,7 @@ import urllib3
 
 from spoofbench import __version__
 from spoofbench.base.errors import notify
-from spoofbench.base.limits import MAX_DOWNLOAD_EXCESS
+from spoofbench.base.limits import MAX_DOWNLOAD_EXCESS, MAX_UNSIZED_BYTES
 from spoofbench.base.progress import meter
 from spoofbench.corpora.download import hub
 
@@ -31,9 +31,8 @@ TIMEOUT_SECONDS = (30.0, 120.0)
 BLOCK_BYTES = 1 << 18
 # The size on record of a small file may be only a guess.
 SLACK_BYTES = 1_000_000
-# With no size on record, a file may have this size and take this share of the free disk space.
-# The largest file on record has 45 GB.
-MAX_UNSIZED_BYTES, FREE_SHARE = 200_000_000_000, 0.9
+# With no size on record, a file may take this share of the free disk space.
+FREE_SHARE = 0.9
 BUSY_STATUSES = (408, 425, 429, 500, 502, 503, 504)
 GATED_STATUSES = (401, 402, 403, 407, 451)
 PROBE_SECONDS = 20.0
