@@ -40,6 +40,16 @@ def plan_output(capsys, config, *arguments):
     return capsys.readouterr().out
 
 
+def test_a_commands_audio_counts_on_disk_also_where_other_audio_is_deleted(workdir, capsys):
+    command = {"name": "mine", "command": {"run": "run {manifest} {out}"}}
+    config = {"benchmarks": [{"name": "b", "corpus": "asvspoof2021_df", "conditions": [command]}]}
+    kept, saving = (
+        re.search(r"Disk +([\d.]+) GB", plan_output(capsys, config | {"keep_audio": keeps}))[1]
+        for keeps in (True, False)
+    )
+    assert saving == kept
+
+
 def test_inferences_loads_and_precision_at_full_size(workdir, capsys, monkeypatch):
     levels = {"noise": {"source": "white", "snr_db": list(range(19))}}
     benchmark = {"name": "b", "corpus": "asvspoof2021_df", "conditions": [levels]}

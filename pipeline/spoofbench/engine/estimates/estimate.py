@@ -124,7 +124,7 @@ def estimate(benchmark: Benchmark, scans: dict[str, SplitScan], keep_audio: bool
         for condition in benchmark.conditions_of(split):
             total.rendered += clips
             milliseconds += audio_seconds * chain_ms(condition.chain)
-            if condition.chain and not keep_audio:
+            if not (keep_audio or condition.is_always_kept):
                 continue
             for name, size in _bytes_per_second(benchmark).items():
                 total.disk[name] += round(audio_seconds * size)
