@@ -18,19 +18,14 @@ from spoofbench.detectors.kinds.hub_model import HubModel
 from spoofbench.detectors.kinds.service import Service
 from spoofbench.detectors.onnx.weights import is_downloaded
 from spoofbench.engine.due import PlanStatus
-from spoofbench.engine.estimates.estimate import (
-    download_bytes,
-    estimate,
-    waiting_bytes,
-)
-from spoofbench.engine.estimates.inferences import Scans, Workload, time_detector, workload
+from spoofbench.engine.estimates.estimate import download_bytes, estimate, waiting_bytes
+from spoofbench.engine.estimates.inferences import Workload, time_detector, workload
 from spoofbench.engine.estimates.precision import expected_interval
-from spoofbench.jobs.costs import clip_seconds
 from spoofbench.jobs.job import Plan
 from spoofbench.jobs.locked import stop_unless_as_locked
 from spoofbench.jobs.moved_defaults import stop_if_defaults_moved
-from spoofbench.jobs.scan import SplitScan
 from spoofbench.jobs.scoring import windows_per_clip
+from spoofbench.jobs.split import Split
 from spoofbench.jobs.study import Study
 from spoofbench.jobs.training import scorers
 
@@ -74,7 +69,6 @@ def run(arguments: argparse.Namespace) -> int:
     stop_if_defaults_moved(study)
     stop_unless_as_locked(study)
     config, plan = study.config, study.plan
-    scans = {name: {n: each.scan for n, each in own.items()} for name, own in study.splits.items()}
     jobs, failed, status = len(plan.jobs), False, PlanStatus(plan)
     models = list(dict.fromkeys(source for each in config.detectors if (source := each.download)))
     fetched, packed, unknown = download_bytes(config.benchmarks)
@@ -83,18 +77,19 @@ def run(arguments: argparse.Namespace) -> int:
     disk, cpu_seconds = fetched + packed, jobs * JOB_START_SECONDS
     calls = Counter[str]()
     for benchmark in config.benchmarks:
-        cost = estimate(benchmark, scans[benchmark.name], config.keep_audio)
+        splits = study.splits[benchmark.name]
+        cost = estimate(benchmark, splits.values(), config.keep_audio)
         if not config.keep_audio:
             cores, whole_shards = arguments.cores, config.scores_whole_shards(benchmark)
-            waiting = waiting_bytes(benchmark, scans[benchmark.name], cores, whole_shards)
+            waiting = waiting_bytes(benchmark, splits.values(), cores, whole_shards)
             cost.disk[f"temporary audio on {cores} cores"] = waiting
         parts = ", ".join(f"{name} {_size(count)}" for name, count in cost.disk.items())
         print(f"{benchmark.name}: {cost.clips:,} clips, {cost.rendered:,} in all conditions")
         print(f"  {parts}")
-        _show_precision(benchmark, scans[benchmark.name])
+        _show_precision(benchmark, splits)
         for detector in config.detectors_of(benchmark):
-            work = workload(status, scans, benchmark, detector)
-            count = windows_per_clip(detector, [*study.splits[benchmark.name].values()][-1])
+            work = workload(status, splits, study.jobs("detect", benchmark.name, detector.name))
+            count = windows_per_clip(detector, [*splits.values()][-1])
             if isinstance(detector, Service):
                 calls[detector.name] += work.inferences * count
                 _show_calls(detector, work.inferences * count, calls[detector.name])
@@ -105,7 +100,7 @@ def run(arguments: argparse.Namespace) -> int:
                     unit = f"clips of about {_counted(count, 'window')} each"
                 print(f"  {detector.name}: {work.inferences:,} {unit}, {loads}", flush=True)
                 if arguments.time:
-                    failed |= not _show_time(plan, scans, benchmark, detector, work)
+                    failed |= not _show_time(plan, splits, detector, work)
         disk += cost.disk.total()
         cpu_seconds += cost.cpu_seconds
     free = shutil.disk_usage(".").free
@@ -171,7 +166,8 @@ def _check_addresses(config: Config) -> None:
         raise
 
 
-def _show_precision(benchmark: Benchmark, scans: dict[str, SplitScan]) -> None:
+def _show_precision(benchmark: Benchmark, splits: dict[str, Split]) -> None:
+    scans = {name: split.scan for name, split in splits.items()}
     for name, each in scans.items():
         if each.clips and each.bonafide in (0, each.clips) and not benchmark.hybrids:
             only = "bona fide" if each.bonafide else "spoof"
@@ -197,15 +193,12 @@ def _show_precision(benchmark: Benchmark, scans: dict[str, SplitScan]) -> None:
         print(f"  The smaller class decides that. '{better}' costs no more, and tells more.")
 
 
-def _show_time(
-    plan: Plan, scans: Scans, benchmark: Benchmark, detector: Detector, work: Workload
-) -> bool:
+def _show_time(plan: Plan, splits: dict[str, Split], detector: Detector, work: Workload) -> bool:
     """False if the detector failed."""
     job = work.jobs[-1]
-    split, resources = job.settings["split"], job.resources
-    seconds = clip_seconds(benchmark, split, scans[benchmark.name][split])
+    split, resources = splits[job.settings["split"]], job.resources
     try:
-        timing = time_detector(plan, job, benchmark, seconds)
+        timing = time_detector(plan, job, split)
     except SpoofbenchError as error:
         print(f"    not timed: {error}")
         return False

@@ -2,21 +2,10 @@
 
 from collections.abc import Iterable
 from math import ceil
-from pathlib import Path
-from typing import TYPE_CHECKING
 
-from spoofbench.audio.recording import UnreadableAudio
-from spoofbench.base.limits import MAX_CLIP_SECONDS
-from spoofbench.config.benchmark import Benchmark
-from spoofbench.corpora.corpus import Corpus
-from spoofbench.corpora.locations import WHOLE_FILE
-from spoofbench.degrade.excerpt import Excerpt
 from spoofbench.degrade.step import Step
-from spoofbench.jobs.scan import SplitScan
-
-if TYPE_CHECKING:
-    from spoofbench.jobs.split import Split
-    from spoofbench.jobs.study import Study
+from spoofbench.jobs.split import Split
+from spoofbench.jobs.study import Study
 
 # CPU milliseconds per second of 16 kHz audio, on the machine of docs/performance.md.
 INGEST_MS, RENDER_MS, FEATURE_MS, VOCODER_MS, QUALITY_MS = 0.7, 0.35, 0.6, 25.0, 1.2
@@ -33,7 +22,7 @@ LOCALISED_ROW_BYTES = 30_000
 
 
 def memory(
-    splits: Iterable["Split"], bytes_per_row: float, table_copies: int = 0, base_mb: float = 1000
+    splits: Iterable[Split], bytes_per_row: float, table_copies: int = 0, base_mb: float = 1000
 ) -> dict[str, int]:
     """The resources of a job that holds all rows of these splits.
 
@@ -47,7 +36,7 @@ def memory(
     return {"mem_mb": 100 * ceil((base_mb + total / 1e6) / 100)}
 
 
-def scores_memory(study: "Study", splits: Iterable["Split"], extra_mb: float = 0) -> dict[str, int]:
+def scores_memory(study: Study, splits: Iterable[Split], extra_mb: float = 0) -> dict[str, int]:
     """The resources of a job that evaluates every model's scores of these splits."""
     detectors = study.config.detectors
     has_frames = any(each.uses("frames") or each.frames for each in detectors)
@@ -55,38 +44,10 @@ def scores_memory(study: "Study", splits: Iterable["Split"], extra_mb: float = 0
     return memory(splits, per_row + 200 * model_count(study), base_mb=1500 + extra_mb)
 
 
-def model_count(study: "Study") -> int:
+def model_count(study: Study) -> int:
     """At most: a detector may be trained for several folds, groups and benchmarks."""
     return len(study.config.detectors) + len(study.jobs("train"))
 
 
 def chain_ms(chain: list[Step]) -> float:
     return RENDER_MS + sum(STEP_MS.get(step.key, OTHER_STEP_MS) for step in chain)
-
-
-def mean_seconds(corpus: Corpus, scan: SplitScan) -> float:
-    """Measured on a sample of a user's own files. A published corpus states its own."""
-    lengths = []
-    for file in scan.sample_files:
-        location = {"_file": Path(file), "_offset": 0, "_size": WHOLE_FILE, "_deflated": False}
-        try:
-            recording = corpus.load(location, MAX_CLIP_SECONDS)
-        except UnreadableAudio:
-            continue
-        lengths.append(len(recording.samples) / recording.sample_rate)
-    return sum(lengths) / len(lengths) if lengths else corpus.typical_seconds
-
-
-def excerpt_seconds(benchmark: Benchmark) -> float | None:
-    """The length that `prepare` cuts every recording to, if it does."""
-    lengths = (step.seconds for step in benchmark.preparation if isinstance(step, Excerpt))
-    return min(lengths, default=None)
-
-
-def clip_seconds(benchmark: Benchmark, split: str, scan: SplitScan) -> float:
-    """The mean length of the clips that a detector hears."""
-    if benchmark.clip:
-        return benchmark.clip.seconds
-    if benchmark.hybrids:
-        return sum(benchmark.hybrids.seconds) / 2
-    return excerpt_seconds(benchmark) or mean_seconds(benchmark.corpus_of(split), scan)

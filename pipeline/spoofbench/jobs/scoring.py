@@ -8,7 +8,6 @@ from spoofbench.base.errors import SpoofbenchError, examples, notify
 from spoofbench.config.detectors import Detector
 from spoofbench.config.overlap import check_training_corpora, training_warnings
 from spoofbench.detectors.scorer import Scorer
-from spoofbench.jobs.costs import clip_seconds
 from spoofbench.jobs.split import Split
 from spoofbench.jobs.study import Study
 
@@ -37,8 +36,7 @@ def windows_per_clip(detector: Detector, split: Split) -> int:
     if not (isinstance(detector, Scorer) and (windows := detector.windows_to_score())):
         return 1
     rate = split.benchmark.sample_rate
-    seconds = clip_seconds(split.benchmark, split.name, split.scan)
-    return len(windows.spans(round(seconds * rate), rate))
+    return len(windows.spans(round(split.clip_seconds * rate), rate))
 
 
 def shard_seconds(detector: Scorer, split: Split) -> float:

@@ -1,10 +1,12 @@
 """One split of a benchmark, as the stages that plan its audio need to know it."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from spoofbench.audio.recording import UnreadableAudio
 from spoofbench.base.limits import MAX_CLIP_SECONDS
 from spoofbench.base.registry import SPEECH, VOCODERS
 from spoofbench.base.schema import CLEAN
@@ -13,7 +15,8 @@ from spoofbench.clips.rendering import Renderer
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.config.conditions import Condition, locked_chain
 from spoofbench.corpora.corpus import BankCorpus, Corpus, OwnFiles
-from spoofbench.jobs.costs import excerpt_seconds
+from spoofbench.corpora.locations import WHOLE_FILE
+from spoofbench.degrade.excerpt import Excerpt
 from spoofbench.jobs.scan import SplitScan
 from spoofbench.jobs.stage import Hashes
 from spoofbench.shell.watched import hashes_for
@@ -61,6 +64,13 @@ class Split:
         return round(self.scan.clips * (1 + hybrids.per_clip if hybrids else 1))
 
     @property
+    def stored_clips(self) -> int:
+        """In each condition. Hybrids and their controls take the place of the corpus's clips."""
+        hybrids = self.benchmark.hybrids
+        per_clip = len(hybrids.controls) / 3 + hybrids.per_clip if hybrids else 1
+        return round(self.scan.clips * per_clip)
+
+    @property
     def sources(self) -> list[Path]:
         return [layout.sources(*self.place, shard) for shard in self.scan.shards]
 
@@ -81,12 +91,36 @@ class Split:
         return [] if self.scan.audio else self.listing[:1]
 
     @cached_property
+    def recording_seconds(self) -> float:
+        """The mean length of a sample of a user's own files. A published corpus states its own."""
+        lengths = []
+        for file in self.scan.sample_files:
+            location = {"_file": Path(file), "_offset": 0, "_size": WHOLE_FILE, "_deflated": False}
+            with suppress(UnreadableAudio):
+                recording = self.corpus.load(location, MAX_CLIP_SECONDS)
+                lengths.append(len(recording.samples) / recording.sample_rate)
+        return sum(lengths) / len(lengths) if lengths else self.corpus.typical_seconds
+
+    @property
+    def excerpt_seconds(self) -> float | None:
+        """The length that `prepare` cuts every recording to, if it does."""
+        steps = self.benchmark.preparation
+        return min((step.seconds for step in steps if isinstance(step, Excerpt)), default=None)
+
+    @cached_property
     def _fixed_seconds(self) -> float | None:
         clip = self.benchmark.clip
-        return clip.seconds if clip else excerpt_seconds(self.benchmark)
+        return clip.seconds if clip else self.excerpt_seconds
+
+    @property
+    def clip_seconds(self) -> float:
+        """The mean length of the clips that a detector hears."""
+        if self.benchmark.hybrids and not self.benchmark.clip:
+            return sum(self.benchmark.hybrids.seconds) / 2
+        return self._fixed_seconds or self.recording_seconds
 
     def audio_seconds(self, clips: float) -> float:
-        """Roughly, of this many of its clips."""
+        """The rough length of this many of its clips. It reads no file."""
         return min(clips, self.scan.clips) * (self._fixed_seconds or self.corpus.typical_seconds)
 
     @property

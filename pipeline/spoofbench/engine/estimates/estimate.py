@@ -1,24 +1,15 @@
 """What a config will cost, before anything is downloaded."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.corpora.corpus import Corpus, Source
 from spoofbench.corpora.download.local_copy import has_copy
 from spoofbench.corpora.sources import Archive
-from spoofbench.jobs.costs import (
-    FEATURE_MS,
-    GENERATOR_MS,
-    INGEST_MS,
-    OTHER_STEP_MS,
-    VOCODER_MS,
-    chain_ms,
-    clip_seconds,
-    excerpt_seconds,
-    mean_seconds,
-)
-from spoofbench.jobs.scan import SplitScan
+from spoofbench.jobs import costs
+from spoofbench.jobs.split import Split
 
 FLAC_BYTES_PER_SAMPLE = 1.35
 BYTES_PER_VALUE = {"float32": 4.02, "float16": 1.45}
@@ -70,21 +61,15 @@ def _is_packed(source: Source) -> bool:
     return in_parts or source.name.endswith(".gz")
 
 
-def stored_clips(benchmark: Benchmark, scan: SplitScan) -> int:
-    """In each condition. Hybrids and their controls take the place of the corpus's clips."""
-    hybrids = benchmark.hybrids
-    return round(scan.clips * (len(hybrids.controls) / 3 + hybrids.per_clip if hybrids else 1))
-
-
 def waiting_bytes(
-    benchmark: Benchmark, scans: dict[str, SplitScan], cores: int, whole_shards: bool
+    benchmark: Benchmark, splits: Iterable[Split], cores: int, whole_shards: bool
 ) -> int:
     """The peak of temporary audio and features: one shard per core, in one or all conditions."""
     of_whole_shards, of_conditions = 0.0, []
-    for split, scan in scans.items():
-        shards = len(scan.shards)
-        seconds = stored_clips(benchmark, scan) * clip_seconds(benchmark, split, scan) / shards
-        count = sum(not condition.is_always_kept for condition in benchmark.conditions_of(split))
+    for split in splits:
+        shards = len(split.scan.shards)
+        seconds = split.stored_clips * split.clip_seconds / shards
+        count = sum(not condition.is_always_kept for condition in split.conditions)
         of_whole_shards += seconds * count * min(cores, shards)
         of_conditions += [seconds] * (shards * count)
     peak = of_whole_shards if whole_shards else sum(sorted(of_conditions)[-cores:])
@@ -101,33 +86,32 @@ def _bytes_per_second(benchmark: Benchmark) -> dict[str, float]:
     return sizes
 
 
-def estimate(benchmark: Benchmark, scans: dict[str, SplitScan], keep_audio: bool) -> Estimate:
+def estimate(benchmark: Benchmark, splits: Iterable[Split], keep_audio: bool) -> Estimate:
     total = Estimate()
     rate = benchmark.sample_rate
-    for split, scan in scans.items():
-        clips, seconds = scan.clips, mean_seconds(benchmark.corpus_of(split), scan)
-        vocoded = len(benchmark.vocoders) * VOCODER_MS
-        generated = len(benchmark.generators) * GENERATOR_MS
+    for split in splits:
+        clips, seconds = split.scan.clips, split.recording_seconds
+        vocoded = len(benchmark.vocoders) * costs.VOCODER_MS
+        generated = len(benchmark.generators) * costs.GENERATOR_MS
         originals = clips * seconds / (1 + len(benchmark.copies))
-        milliseconds = clips * seconds * INGEST_MS + originals * (vocoded + generated)
-        seconds = excerpt_seconds(benchmark) or seconds
-        milliseconds += clips * seconds * OTHER_STEP_MS * len(benchmark.preparation)
+        milliseconds = clips * seconds * costs.INGEST_MS + originals * (vocoded + generated)
+        seconds = split.excerpt_seconds or seconds
+        milliseconds += clips * seconds * costs.OTHER_STEP_MS * len(benchmark.preparation)
         stored_seconds = clips * seconds + originals * len(benchmark.generators)
         total.disk["decoded sources"] += round(stored_seconds * rate * 2)
         if hybrids := benchmark.hybrids:
-            clips = stored_clips(benchmark, scan)
-            seconds = sum(hybrids.seconds) / 2
-            milliseconds += clips * seconds * OTHER_STEP_MS
+            clips, seconds = split.stored_clips, sum(hybrids.seconds) / 2
+            milliseconds += clips * seconds * costs.OTHER_STEP_MS
             total.disk["decoded sources"] += round(clips * seconds * rate * 2)
-        audio_seconds = clips * (benchmark.clip.seconds if benchmark.clip else seconds)
+        audio_seconds = clips * split.clip_seconds
         total.clips += clips
-        for condition in benchmark.conditions_of(split):
+        for condition in split.conditions:
             total.rendered += clips
-            milliseconds += audio_seconds * chain_ms(condition.chain)
+            milliseconds += audio_seconds * costs.chain_ms(condition.chain)
             if not (keep_audio or condition.is_always_kept):
                 continue
             for name, size in _bytes_per_second(benchmark).items():
                 total.disk[name] += round(audio_seconds * size)
-            milliseconds += audio_seconds * FEATURE_MS * len(benchmark.features)
+            milliseconds += audio_seconds * costs.FEATURE_MS * len(benchmark.features)
         total.cpu_seconds += milliseconds / 1000 * rate / 16_000
     return total

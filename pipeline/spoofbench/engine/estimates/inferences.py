@@ -9,21 +9,17 @@ from pathlib import Path
 import numpy as np
 
 from spoofbench.audio.pcm import pcm_sha256, quantise
-from spoofbench.config.benchmark import Benchmark
-from spoofbench.config.detectors import Detector
 from spoofbench.corpora.synthetic.voice import Speaker, utterance
 from spoofbench.detectors.shard import Shard
 from spoofbench.engine.batches import Batch
 from spoofbench.engine.due import PlanStatus
-from spoofbench.engine.estimates.estimate import stored_clips
 from spoofbench.engine.runner import run_batch
 from spoofbench.jobs.job import Job, Plan
-from spoofbench.jobs.scan import SplitScan
+from spoofbench.jobs.split import Split
 from spoofbench.jobs.stage import settings_of
 from spoofbench.shell.scratch import scratch_folder
 from spoofbench.store import shards
 
-Scans = dict[str, dict[str, SplitScan]]
 # The number of clips grows until their time can be told apart from the model's load time.
 TRIAL_COUNTS = (4, 16, 64, 256)
 ENOUGH_SECONDS = 2.0
@@ -53,20 +49,16 @@ class Timing:
         return self.load_seconds + work.largest_load * self.seconds_per_clip
 
 
-def workload(
-    status: PlanStatus, scans: Scans, benchmark: Benchmark, detector: Detector
-) -> Workload:
-    """What is left to do. A shard that is still to be rendered counts in full."""
-    prefix = f"detect/{benchmark.name}/{detector.name}/"
-    jobs = [job for name, job in status.plan.jobs.items() if name.startswith(prefix)]
+def workload(status: PlanStatus, splits: dict[str, Split], jobs: list[Job]) -> Workload:
+    """What is left of these jobs. A shard that is still to be rendered counts in full."""
     due = {job.name for job in status.due(job.outputs[0] for job in jobs)}
     by_load: dict[str, float] = {}
     counted: set[str] = set()
     for job in (job for job in jobs if job.name in due):
-        scan, load = scans[benchmark.name][job.settings["split"]], job.together or job.name
-        count = stored_clips(benchmark, scan) / len(scan.shards) * len(job.settings["models"])
+        split, load = splits[job.settings["split"]], job.together or job.name
+        count = split.stored_clips / len(split.scan.shards) * len(job.settings["models"])
         if job.settings["detector"]["keep_scores"] and _knows_its_clips(status, job):
-            unscored = set(settings_of(job).unscored_keys(benchmark.sample_rate)) - counted
+            unscored = set(settings_of(job).unscored_keys(split.benchmark.sample_rate)) - counted
             count = len(unscored)
             counted |= unscored
         if count:
@@ -84,7 +76,7 @@ def _knows_its_clips(status: PlanStatus, job: Job) -> bool:
     return all(map(status.exists, files)) and not any(map(status.why_outdated, producers))
 
 
-def time_detector(plan: Plan, job: Job, benchmark: Benchmark, clip_seconds: float) -> Timing | None:
+def time_detector(plan: Plan, job: Job, split: Split) -> Timing | None:
     """Score made-up speech as `job` would its shard. None if it is still to be trained."""
     status, settings = PlanStatus(plan), settings_of(job)
     if not all(status.exists(model.folder) for model in settings.models if model.folder):
@@ -96,7 +88,7 @@ def time_detector(plan: Plan, job: Job, benchmark: Benchmark, clip_seconds: floa
 
     def seconds_for(count: int) -> float:
         with scratch_folder() as folder:
-            shard = _trial_shard(plan, job, folder, benchmark.sample_rate, clip_seconds, count)
+            shard = _trial_shard(plan, job, folder, split, count)
             started = time.perf_counter()
             list(settings.score([shard], settings.detector.resources.threads))
             return time.perf_counter() - started
@@ -114,12 +106,10 @@ def fit_timing(seconds_for: Callable[[int], float]) -> Timing:
     return Timing(max(one - per_clip, 0), per_clip, 1 + count)
 
 
-def _trial_shard(
-    plan: Plan, job: Job, folder: Path, sample_rate: int, seconds: float, count: int
-) -> Shard:
-    rng = np.random.default_rng(0)
+def _trial_shard(plan: Plan, job: Job, folder: Path, split: Split, count: int) -> Shard:
+    rng, sample_rate = np.random.default_rng(0), split.benchmark.sample_rate
     speech = quantise(utterance(Speaker.draw(rng), rng))[0]
-    speech = np.resize(speech, max(round(seconds * sample_rate), 1))
+    speech = np.resize(speech, max(round(split.clip_seconds * sample_rate), 1))
     digests = {}
     audio = Path(job.inputs[0])
     feature_jobs = [plan.producers[f] for f in job.inputs if plan.producers[f].stage == "features"]
