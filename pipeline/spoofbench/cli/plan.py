@@ -12,7 +12,6 @@ from spoofbench.config.benchmark import Benchmark
 from spoofbench.config.detectors import Detector
 from spoofbench.config.load import choose_config, load_config
 from spoofbench.config.root import Config
-from spoofbench.config.unused import stop_if_unused
 from spoofbench.detectors.callables.hub_download import HubRepository
 from spoofbench.detectors.kinds.hub_model import HubModel
 from spoofbench.detectors.kinds.service import Service
@@ -21,12 +20,10 @@ from spoofbench.engine.due import PlanStatus
 from spoofbench.engine.estimates.estimate import download_bytes, estimate, waiting_bytes
 from spoofbench.engine.estimates.inferences import Workload, time_detector, workload
 from spoofbench.engine.estimates.precision import expected_interval
+from spoofbench.engine.start import checked_study
 from spoofbench.jobs.job import Plan
-from spoofbench.jobs.locked import stop_unless_as_locked
-from spoofbench.jobs.moved_defaults import stop_if_defaults_moved
 from spoofbench.jobs.scoring import windows_per_clip
 from spoofbench.jobs.split import Split
-from spoofbench.jobs.study import Study
 from spoofbench.jobs.training import scorers
 
 JOB_START_SECONDS = 0.5
@@ -64,10 +61,7 @@ def _size(count: float) -> str:
 def run(arguments: argparse.Namespace) -> int:
     given = [arguments.configfile.resolve()] if arguments.configfile else []
     os.chdir(arguments.directory)
-    study = Study(load_config(choose_config(given)))
-    stop_if_unused(study.config, study.split_names)
-    stop_if_defaults_moved(study)
-    stop_unless_as_locked(study)
+    study = checked_study(load_config(choose_config(given)))
     config, plan = study.config, study.plan
     jobs, failed, status = len(plan.jobs), False, PlanStatus(plan)
     models = list(dict.fromkeys(source for each in config.detectors if (source := each.download)))

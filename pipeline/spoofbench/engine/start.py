@@ -12,12 +12,18 @@ from spoofbench.jobs.study import Study
 from spoofbench.store.gitignore import write_gitignores
 
 
-def plan_run(config: Config) -> Plan:
-    """It changes nothing."""
+def checked_study(config: Config) -> Study:
+    """Stops where the config must not be run in this folder."""
     study = Study(config)
     stop_if_unused(study.config, study.split_names)
     stop_if_defaults_moved(study)
     stop_unless_as_locked(study)
+    return study
+
+
+def plan_run(config: Config) -> Plan:
+    """It changes nothing."""
+    study = checked_study(config)
     if upgrade.is_needed():
         notify(
             "An earlier release made this folder. A run first takes over its finished work, and "
