@@ -11,13 +11,14 @@ from spoofbench.base.progress import duration
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.config.detectors import Detector
 from spoofbench.config.load import choose_config, load_config
-from spoofbench.config.root import Config
-from spoofbench.detectors.callables.hub_download import HubRepository
-from spoofbench.detectors.kinds.hub_model import HubModel
 from spoofbench.detectors.kinds.service import Service
-from spoofbench.detectors.onnx.weights import is_downloaded
 from spoofbench.engine.due import PlanStatus
-from spoofbench.engine.estimates.estimate import download_bytes, estimate, waiting_bytes
+from spoofbench.engine.estimates.estimate import (
+    download_bytes,
+    estimate,
+    hub_checkpoints,
+    waiting_bytes,
+)
 from spoofbench.engine.estimates.inferences import Workload, time_detector, workload
 from spoofbench.engine.estimates.precision import expected_interval
 from spoofbench.engine.start import checked_study
@@ -67,7 +68,7 @@ def run(arguments: argparse.Namespace) -> int:
     models = list(dict.fromkeys(source for each in config.detectors if (source := each.download)))
     fetched, packed, unknown = download_bytes(config.benchmarks)
     fetched += sum(source.size_bytes for source in models)
-    unknown += (each.name for each in _hub_checkpoints(config))
+    unknown += (each.name for each in hub_checkpoints(config))
     disk, cpu_seconds = fetched + packed, jobs * JOB_START_SECONDS
     calls = Counter[str]()
     for benchmark in config.benchmarks:
@@ -110,13 +111,10 @@ def run(arguments: argparse.Namespace) -> int:
     if can_be_timed and not arguments.time:
         print("\n'spoofbench plan --time' estimates the detectors' hours.")
     if arguments.check:
-        _check_addresses(config)
+        from spoofbench.cli.plan_check import check_addresses
+
+        check_addresses(config)
     return int(failed)
-
-
-def _hub_checkpoints(config: Config) -> list[HubRepository]:
-    found = (each.repository for each in config.detectors if isinstance(each, HubModel))
-    return list(dict.fromkeys(filter(None, found)))
 
 
 def _counted(count: int, noun: str) -> str:
@@ -137,27 +135,6 @@ def _show_calls(detector: Service, calls: int, with_earlier_benchmarks: int) -> 
             f"    That makes {total:,}, so 'max_calls: {http.max_calls}' would stop the run. Raise "
             "it, or set the detector's 'conditions' or the benchmark's 'limit'."
         )
-
-
-def _check_addresses(config: Config) -> None:
-    from spoofbench.cli.plan_check import check_addresses
-
-    models = [d.download for d in config.detectors if d.download and not is_downloaded(d.download)]
-    wanted = (each for benchmark in config.benchmarks for each in benchmark.generators)
-    voices = [source for each in wanted if not each.is_downloaded for source in each.downloads]
-    unfetched = (each for each in _hub_checkpoints(config) if not each.receipt.exists())
-    checkpoints = [source for each in unfetched for source in each.sources()]
-    try:
-        check_addresses(config, also=[*models, *voices, *checkpoints])
-    except SpoofbenchError as error:
-        for sources, remedy in (
-            (voices, "For a Piper voice, check its name, or set the generator's 'voices'."),
-            (checkpoints, "For a checkpoint, set HF_TOKEN if it is gated, or name a copy in 'hf'."),
-            (models, "For a model, set the detector's 'url' or 'file'."),
-        ):
-            if any(source.name in str(error) for source in sources):
-                raise SpoofbenchError(f"{error}\n{remedy}") from None
-        raise
 
 
 def _show_precision(benchmark: Benchmark, splits: dict[str, Split]) -> None:

@@ -1,6 +1,6 @@
 """`spoofbench plan --check`: ask each address for its size, before anything is downloaded."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
 from spoofbench.base.errors import SpoofbenchError, examples
@@ -12,6 +12,8 @@ from spoofbench.corpora.download.transfer import Unavailable, probe, shown
 from spoofbench.corpora.parquet.corpus import Parquet
 from spoofbench.corpora.published import Published
 from spoofbench.corpora.sources import GitTree
+from spoofbench.detectors.onnx.weights import is_downloaded
+from spoofbench.engine.estimates.estimate import hub_checkpoints
 from spoofbench.store import layout
 
 REQUESTS_AT_ONCE = 4
@@ -19,10 +21,15 @@ REQUESTS_AT_ONCE = 4
 SIZE_TOLERANCE = 0.25
 
 
-def check_addresses(config: Config, also: Iterable[Source] = ()) -> None:
-    """Stop if some file has no address that answers. `also` are files besides the corpora's."""
+def check_addresses(config: Config) -> None:
+    """Stop if some file has no address that answers."""
+    models = [d.download for d in config.detectors if d.download and not is_downloaded(d.download)]
+    generators = (each for benchmark in config.benchmarks for each in benchmark.generators)
+    voices = [source for each in generators if not each.is_downloaded for source in each.downloads]
+    unfetched = (each for each in hub_checkpoints(config) if not each.receipt.exists())
+    checkpoints = [source for each in unfetched for source in each.sources()]
     corpora = [c for each in config.benchmarks for c in (*each.corpora, *each.banks.values())]
-    wanted = list(dict.fromkeys([*(s for corpus in corpora for s in _to_fetch(corpus)), *also]))
+    wanted = [s for corpus in corpora for s in _to_fetch(corpus)] + models + voices + checkpoints
     sources = list(dict.fromkeys(part for source in wanted for part in _parts(source)))
     print("\nAddresses:" if sources else "\nThere is nothing to download, so no address to check.")
     lacking = []
@@ -33,11 +40,17 @@ def check_addresses(config: Config, also: Iterable[Source] = ()) -> None:
                 lacking.append(source)
     if lacking:
         listings = [git_tree.listing_of(each) for each in wanted if type(each) is GitTree]
-        limit = f"\n{git_tree.LISTING_REMEDY}" if set(listings) & set(lacking) else ""
+        remedies = {
+            git_tree.LISTING_REMEDY: listings,
+            "For a Piper voice, check its name, or set the generator's 'voices'.": voices,
+            "For a checkpoint, set HF_TOKEN if it is gated, or name a copy in 'hf'.": checkpoints,
+            "For a model, set the detector's 'url' or 'file'.": models,
+        }
+        more = "".join(f"\n{text}" for text, files in remedies.items() if {*files} & {*lacking})
         raise SpoofbenchError(
             f"No address gives {examples((source.name for source in lacking), 30)}. Try a busy one "
             "later. Otherwise give another under the corpus's 'downloads' or 'mirror', or fetch "
-            f"the file yourself, logging in if it is gated, and set 'path'.{limit}"
+            f"the file yourself, logging in if it is gated, and set 'path'.{more}"
         )
 
 

@@ -5,9 +5,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from spoofbench.config.benchmark import Benchmark
+from spoofbench.config.root import Config
 from spoofbench.corpora.corpus import Corpus, Source
 from spoofbench.corpora.download.local_copy import has_copy
 from spoofbench.corpora.sources import Archive
+from spoofbench.detectors.callables.hub_download import HubRepository
+from spoofbench.detectors.kinds.hub_model import HubModel
 from spoofbench.jobs import costs
 from spoofbench.jobs.split import Split
 
@@ -23,9 +26,9 @@ class Estimate:
     disk: Counter[str] = field(default_factory=Counter)
 
 
-def voice_downloads(benchmarks: list[Benchmark]) -> list[Source]:
-    generators = (generator for each in benchmarks for generator in each.generators)
-    return list(dict.fromkeys(source for each in generators for source in each.downloads))
+def hub_checkpoints(config: Config) -> list[HubRepository]:
+    found = (each.repository for each in config.detectors if isinstance(each, HubModel))
+    return list(dict.fromkeys(filter(None, found)))
 
 
 def download_bytes(benchmarks: list[Benchmark]) -> tuple[int, int, list[str]]:
@@ -37,7 +40,8 @@ def download_bytes(benchmarks: list[Benchmark]) -> tuple[int, int, list[str]]:
         for source in corpus.sources()
     }.values()
     fetched = [source for source, is_local in sources if not is_local]
-    fetched += voice_downloads(benchmarks)
+    generators = (generator for each in benchmarks for generator in each.generators)
+    fetched += dict.fromkeys(source for each in generators for source in each.downloads)
     packed = [source for source, _ in sources if _is_packed(source)]
     return (
         sum(source.size_bytes for source in fetched),
