@@ -5,7 +5,7 @@ if that recipe is in a saved plan, the user's files are as they were, and nothin
 from is newer. It then gets the stamp that it would have under that plan's config.
 """
 
-from dataclasses import replace
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -37,79 +37,70 @@ TRAINING_KEYS = ("builtin", "train", "train_conditions", "classes", "conda", "co
 
 
 def take_over(old: OldPlan, plan: Plan) -> None:
-    times = {}
-    for name, job in old.jobs.items():
-        path = STAMPS_OF_1 / f"{name}.txt"
-        recipe, _, ended = (path.read_text() if path.exists() else "").partition(" ")
-        if recipe == job["recipe"] and ended.strip().isdigit():
-            times[name] = int(ended)
-    _Takeover(plan, old.jobs, times).run()
-
-
-class _Takeover:
-    def __init__(self, plan: Plan, old: dict[str, dict[str, Any]], times: dict[str, int]) -> None:
-        self.plan, self.old, self.times = plan, old, times
-        self.stamps: dict[str, Stamp] = {}
-        # When each job's content last changed. Regenerating a temporary file does not count.
-        self.changed: dict[str, int] = {}
-
-    def run(self) -> None:
-        for job in self.plan.jobs.values():
-            read = job.reads if job.stage in ("donors", "splice") else job.inputs
-            before = [self.plan.producers[file].name for file in read]
-            if job.stage not in TAKEN_OVER or not all(name in self.stamps for name in before):
-                continue
-            made_from = (self.changed[self.plan.producers[file].name] for file in job.inputs)
-            newest = max(made_from, default=0)
-            ended = newest if job.stage == "donors" else self.times.get(job.name)
-            if ended is None or ended < newest:
-                continue
-            try:
-                stamp = read_stamp(job.name) or self._take_over(job)
-            except SpoofbenchError:
-                # A damaged file is rebuilt like any other that has no stamp.
-                continue
+    # Of each file that is taken over: its content digest, and when that content last changed.
+    contents: dict[str, str | None] = {}
+    changed: dict[str, int] = {}
+    for job in plan.jobs.values():
+        read = job.reads if job.stage in ("donors", "splice") else job.inputs
+        if job.stage not in TAKEN_OVER or not all(file in changed for file in read):
+            continue
+        newest = max((changed[file] for file in job.inputs), default=0)
+        ended = newest if job.stage == "donors" else _end_time(old, job.name)
+        if ended is None or ended < newest:
+            continue
+        # A damaged file is rebuilt like any other that has no stamp.
+        with suppress(SpoofbenchError):
+            stamp = read_stamp(job.name) or _new_stamp(job, old, plan, contents)
             if stamp and stamp.recipe in (job.recipe, ""):
-                self.stamps[job.name] = stamp
-                derived = job.stage in ("render", "features", "manifest")
-                self.changed[job.name] = newest if derived else ended
+                contents |= stamp.wrote
+                # Regenerating a temporary file does not change its content.
+                is_derived = job.stage in ("render", "features", "manifest")
+                changed |= dict.fromkeys(job.outputs, newest if is_derived else ended)
 
-    def _take_over(self, job: Job) -> Stamp | None:
-        settings = settings_of(job)
-        if job.stage == "donors":
-            settings.run()
-        is_current = job.stage == "donors" or (
-            self._has_same_user_files(job) and _is_as_built_today(job, settings)
-        )
-        if not (is_current or job.stage in ("ingest", "bank")):
-            return None
-        if job.stage == "ingest":
-            _add_formats(Path(job.outputs[0]))
-        if job.stage == "import_scores":
-            clips = storage.read_table(layout.manifest(*settings.part), ["id", "pcm_sha256"])
-            settings.bind(clips)
-            return None
-        if job.stage == "detect":
-            _bind_scores(Path(job.outputs[0]), _records(settings))
-        stamp = Stamp(
-            job.recipe,
-            {file: self.stamps[self.plan.producers[file].name].wrote[file] for file in job.inputs},
-            {file: _content(job, settings, file) for file in job.outputs},
-            {file: seal_of(Path(file)) for file in job.outputs},
-        )
+
+def _end_time(old: OldPlan, name: str) -> int | None:
+    """None unless the job finished with the recipe that this plan gives it."""
+    if name not in old.jobs or not (path := STAMPS_OF_1 / f"{name}.txt").exists():
+        return None
+    recipe, _, ended = path.read_text().partition(" ")
+    return int(ended) if recipe == old.jobs[name]["recipe"] and ended.strip().isdigit() else None
+
+
+def _new_stamp(job: Job, old: OldPlan, plan: Plan, contents: dict[str, str | None]) -> Stamp | None:
+    settings = settings_of(job)
+    if job.stage == "donors":
+        settings.run()
+    is_current = job.stage == "donors" or (
+        _has_same_user_files(job, old, plan) and _is_as_built_today(job, settings)
+    )
+    if not (is_current or job.stage in ("ingest", "bank")):
+        return None
+    if job.stage == "ingest":
+        _add_formats(Path(job.outputs[0]))
+    if job.stage == "import_scores":
+        settings.bind(storage.read_table(layout.manifest(*settings.part), ["id", "pcm_sha256"]))
+        return None
+    if job.stage == "detect":
+        _bind_scores(Path(job.outputs[0]), _records(settings))
+    stamp = Stamp(
         # Audio that may have changed is decoded again. If it has not, what follows it stands.
-        write_stamp(job.name, stamp if is_current else replace(stamp, recipe=""))
-        return read_stamp(job.name)
+        job.recipe if is_current else "",
+        {file: contents[file] for file in job.inputs},
+        {file: _content(job, settings, file) for file in job.outputs},
+        {file: seal_of(Path(file)) for file in job.outputs},
+    )
+    write_stamp(job.name, stamp)
+    return stamp
 
-    def _has_same_user_files(self, job: Job) -> bool:
-        """Release 1's recipe is computed again, with the fingerprints that the files have now."""
-        old = self.old[job.name]
-        depends_on = _old_dependencies(job, old["settings"])
-        if depends_on is None:
-            return True
-        read = old["settled"] + old["inputs"] if "detector" in old["settings"] else []
-        recipes = [self.old[self.plan.producers[file].name]["recipe"] for file in read]
-        return seeds.digest(job.stage, depends_on, recipes)[:32] == old["recipe"]
+
+def _has_same_user_files(job: Job, old: OldPlan, plan: Plan) -> bool:
+    """Release 1's recipe is computed again, with the fingerprints that the files have now."""
+    then = old.jobs[job.name]
+    if (depends_on := _old_dependencies(job, then["settings"])) is None:
+        return True
+    read = then["settled"] + then["inputs"] if "detector" in then["settings"] else []
+    recipes = [old.jobs[plan.producers[file].name]["recipe"] for file in read]
+    return seeds.digest(job.stage, depends_on, recipes)[:32] == then["recipe"]
 
 
 def _old_dependencies(job: Job, old: dict[str, Any]) -> list[Any] | None:
@@ -148,11 +139,9 @@ def _without(settings: dict[str, Any], *keys: str) -> dict[str, Any]:
 
 def _is_as_built_today(job: Job, settings: Any) -> bool:
     """Release 1 could keep stale labels, so their tables are built again to compare."""
-    if job.stage == "manifest" or (job.stage == "index" and settings.fingerprints):
-        built = settings.build()[0]
-    else:
+    if not (job.stage == "manifest" or (job.stage == "index" and settings.fingerprints)):
         return True
-    stored = storage.read_table(Path(job.outputs[0]))
+    built, stored = settings.build()[0], storage.read_table(Path(job.outputs[0]))
     if not set(stored.column_names) <= set(built.column_names):
         return False
     return table_digest(built.select(stored.column_names)) == table_digest(stored)
@@ -179,8 +168,7 @@ def _bind_scores(shard: Path, records: Path) -> None:
 def _content(job: Job, settings: Any, file: str) -> str | None:
     """The digest that the file would name if it were written today."""
     if job.stage == "features":
-        records = _records(settings)
-        return _of_samples(records, settings.describe())
+        return _of_samples(_records(settings), settings.describe())
     if job.stage == "render" and file == job.outputs[0]:
         return _of_samples(Path(job.outputs[1]), shards.audio_about(settings.renderer.sample_rate))
     if job.stage == "manifest":
