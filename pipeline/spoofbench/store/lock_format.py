@@ -46,8 +46,7 @@ def _digested(block: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def upgraded_corpus(corpus: Mapping[str, Any]) -> dict[str, Any]:
-    """A corpus's block, with the values that give what releases 1 and 2 read."""
+def _upgraded_corpus(corpus: Mapping[str, Any]) -> dict[str, Any]:
     filled = dict(corpus)
     if corpus["kind"] in WITH_COLUMNS:
         filled = {"columns": {}, "infer_columns": False, **corpus}
@@ -59,15 +58,21 @@ def upgraded_corpus(corpus: Mapping[str, Any]) -> dict[str, Any]:
     return filled
 
 
+def upgraded_blocks(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """An entry's or a benchmark's settings, with the values that releases 1 and 2 worked with."""
+    upgraded = dict(settings)
+    for key in filter(settings.get, ("corpus", "train_corpus", "noise", "impulse_responses")):
+        upgraded[key] = _upgraded_corpus(settings[key])
+    if settings.get("hybrids"):
+        upgraded["hybrids"] = {**HYBRIDS_OF_FORMAT_1, **settings["hybrids"]}
+    return upgraded
+
+
 def upgraded_settings(entry: Mapping[str, Any]) -> dict[str, Any]:
     """The settings of a lock's entry, or of a manifest's description, in today's form."""
     if entry.get("lock_version", 1) == LOCK_VERSION:
         return entry["settings"]
-    settings = without_private_text(entry["settings"])
-    for key in filter(settings.get, ("corpus", "noise", "impulse_responses")):
-        settings[key] = upgraded_corpus(settings[key])
-    if "hybrids" in settings:
-        settings["hybrids"] = {**HYBRIDS_OF_FORMAT_1, **settings["hybrids"]}
+    settings = upgraded_blocks(without_private_text(entry["settings"]))
     for name, generator in settings.get("generators", {}).items():
         settings["generators"][name] = {**GENERATOR_OF_FORMAT_1, **generator}
     return settings

@@ -10,7 +10,7 @@ from spoofbench.engine.stamps import Stamp, read_stamp
 from spoofbench.jobs.job import Job, Plan
 from spoofbench.store import layout
 from spoofbench.store.contents import seal_of
-from spoofbench.store.lock_format import HYBRIDS_OF_FORMAT_1, upgraded_corpus
+from spoofbench.store.lock_format import upgraded_blocks
 
 PLANS = layout.STATE / "plans"
 LATEST_OF_1, STAMPS_OF_1 = layout.STATE / "latest_plan", layout.STATE / "done"
@@ -65,13 +65,9 @@ class OldPlan:
 
 
 def _upgraded_benchmark(benchmark: dict[str, Any]) -> dict[str, Any]:
-    upgraded = {**benchmark, "prepare": benchmark.get("prepare") or "none"}
-    for key in filter(benchmark.get, ("corpus", "train_corpus", "noise", "impulse_responses")):
-        upgraded[key] = upgraded_corpus(benchmark[key])
-    if benchmark["hybrids"]:
-        upgraded["hybrids"] = {**HYBRIDS_OF_FORMAT_1, **benchmark["hybrids"]}
-        if (benchmark.get("prepare") or {}).get("recipe"):
-            upgraded["hybrids"] |= {"ends": "speech", "whole_level": True}
+    upgraded = upgraded_blocks({**benchmark, "prepare": benchmark.get("prepare") or "none"})
+    if benchmark["hybrids"] and (benchmark.get("prepare") or {}).get("recipe"):
+        upgraded["hybrids"] |= {"ends": "speech", "whole_level": True}
     return upgraded
 
 
