@@ -6,7 +6,7 @@ from typing import Any
 
 from spoofbench.base.errors import SpoofbenchError, examples
 from spoofbench.engine.bundles import times
-from spoofbench.engine.bundles.finished import FinishedRun
+from spoofbench.engine.bundles.finished import finished_run
 from spoofbench.engine.bundles.write import write_bundle
 
 
@@ -25,7 +25,7 @@ def run(arguments: argparse.Namespace) -> int:
     if out.suffix.lower() != ".zip" or out.is_dir():
         raise SpoofbenchError(f"{out} cannot be a bundle. Name a file that ends in .zip.")
     root = arguments.directory.expanduser().resolve()
-    finished = FinishedRun.find(root, arguments.detector, arguments.condition)
+    finished = finished_run(root, arguments.detector, arguments.condition)
     description = write_bundle(finished, out, arguments.column)
     detectors = examples((each.name for each in description.config.detectors), 20) or "no detector"
     print(f"Wrote {out} ({out.stat().st_size / 1e6:,.1f} MB), with the scores of {detectors}.")

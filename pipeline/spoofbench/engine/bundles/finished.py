@@ -27,35 +27,27 @@ class FinishedRun:
     measured: frozenset[Path]
     """The tables of STOI per clip that `quality.csv` is made from."""
 
-    @classmethod
-    def of(cls, root: Path, plan: Plan, config: Config) -> "FinishedRun":
-        with chdir(root):
-            detectors = list(map(public_detector, config.detectors))
-        files = {
-            each.name: public_files(plan.detector_files[each.name]) for each in config.detectors
-        }
-        public = public_config(config.as_json() | {"detectors": detectors})
-        measured = frozenset(Path(file) for job in plan.of_stage("quality") for file in job.inputs)
-        return cls(root, config, Description(public, plan.splits, files), measured)
 
-    @classmethod
-    def find(
-        cls, root: Path, detectors: Collection[str] = (), conditions: Collection[str] = ()
-    ) -> "FinishedRun":
-        """An empty collection stands for all."""
-        plan = _plan_of_report(root)
-        run = cls.of(
-            root, plan, _narrowed(Config.model_validate(plan.config), detectors, conditions)
-        )
-        with chdir(root):
-            for job in plan.of_stage("metrics"):
-                check_files(job.settings["files"])
-        for detector, part in run.description.scored():
-            folder = layout.scores_folder(part[0], detector.name, *part[1:])
-            for shard in (folder / each.name for each in layout.shards_in(root / folder)):
-                if str(shard) not in plan.producers:
-                    raise SpoofbenchError(f"{root / shard} is no file of this run. Delete it.")
-        return run
+def finished_run(
+    root: Path, detectors: Collection[str], conditions: Collection[str]
+) -> FinishedRun:
+    """With only these detectors and conditions. An empty collection stands for all."""
+    plan = _plan_of_report(root)
+    config = _narrowed(Config.model_validate(plan.config), detectors, conditions)
+    with chdir(root):
+        blocks = list(map(public_detector, config.detectors))
+        for job in plan.of_stage("metrics"):
+            check_files(job.settings["files"])
+    public = public_config(config.as_json() | {"detectors": blocks})
+    files = {each.name: public_files(plan.detector_files[each.name]) for each in config.detectors}
+    description = Description(public, plan.splits, files)
+    for detector, part in description.scored():
+        folder = layout.scores_folder(part[0], detector.name, *part[1:])
+        for shard in (folder / each.name for each in layout.shards_in(root / folder)):
+            if str(shard) not in plan.producers:
+                raise SpoofbenchError(f"{root / shard} is no file of this run. Delete it.")
+    measured = frozenset(Path(file) for job in plan.of_stage("quality") for file in job.inputs)
+    return FinishedRun(root, config, description, measured)
 
 
 def _plan_of_report(root: Path) -> Plan:
