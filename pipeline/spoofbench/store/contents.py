@@ -33,7 +33,8 @@ def walk(folder: Path, prefix: str = "", above: tuple[str, ...] = ()) -> Iterato
             yield prefix + name
 
 
-def _sha256(path: Path) -> str:
+def read_sha256(path: Path) -> str:
+    """Unlike `sha256_of`, it always reads the file, and remembers nothing."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
@@ -57,7 +58,7 @@ def sha256_of_files(named: Mapping[str, Path]) -> str:
     memo = layout.STATE / "hashes" / seeds.digest(list(files), seen)
     if memo.exists() and len(remembered := memo.read_text()) == 64:
         return remembered
-    hashes = {name: _sha256(file) for name, file in files.items()}
+    hashes = {name: read_sha256(file) for name, file in files.items()}
     digest = hashes.get("") or seeds.digest(hashes)
     if sum(state.st_size for state in states.values()) > REMEMBERED_BYTES:
         memo.parent.mkdir(parents=True, exist_ok=True)

@@ -1,6 +1,5 @@
 """The zip file. It comes from someone else, so only what its description calls for is unpacked."""
 
-import hashlib
 import os
 import shutil
 import zlib
@@ -15,9 +14,10 @@ from spoofbench.base import lfs
 from spoofbench.base.errors import SpoofbenchError, examples
 from spoofbench.base.limits import MAX_ARCHIVE_EXPANSION, MAX_BUNDLE_BYTES, MAX_BUNDLE_JSON_BYTES
 from spoofbench.engine.bundles.description import DESCRIPTION, Description
-from spoofbench.engine.bundles.table_size import check_table_size
+from spoofbench.engine.bundles.table_size import check_table_sizes
 from spoofbench.jobs.stage import Hashes
 from spoofbench.store import storage
+from spoofbench.store.contents import read_sha256
 
 ASK_AGAIN = "Ask for the bundle again, as 'spoofbench bundle' wrote it."
 UNIX, READABLE_FILE = 3, 0o100644 << 16
@@ -26,11 +26,8 @@ MALFORMED = (KeyError, IndexError, TypeError, AttributeError, ValueError, Recurs
 
 
 def hashes_of(root: Path, files: Iterable[Path | str]) -> Hashes:
-    found = {}
-    for name in sorted(Path(each).as_posix() for each in files):
-        with (root / name).open("rb") as file:
-            found[name] = hashlib.file_digest(file, "sha256").hexdigest()
-    return found
+    names = sorted(Path(each).as_posix() for each in files)
+    return {name: read_sha256(root / name) for name in names}
 
 
 def files_in(root: Path) -> list[Path]:
@@ -92,8 +89,7 @@ def unpack(bundle: Path, root: Path) -> Description:
             raise SpoofbenchError(
                 f"{examples(changed)} changed after the bundle was made. {ASK_AGAIN}"
             )
-        for name in (name for name in description.files if name.endswith(".parquet")):
-            check_table_size(root / name)
+        check_table_sizes(root, description.files)
         return description
 
 

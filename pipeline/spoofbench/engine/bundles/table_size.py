@@ -1,6 +1,7 @@
 """What a Parquet file takes once it is decoded. A few kilobytes can stand for terabytes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import accumulate
 from pathlib import Path
 
 import pyarrow as pa
@@ -14,10 +15,9 @@ from spoofbench.store import storage
 BYTES_PER_VALUE = 8
 
 
-def check_table_size(path: Path) -> None:
-    total = 0
-    for size in _sizes(path):
-        if (total := total + size) > MAX_BUNDLE_TABLE_BYTES:
+def check_table_sizes(root: Path, names: Iterable[str]) -> None:
+    for path in (root / name for name in names if name.endswith(".parquet")):
+        if any(total > MAX_BUNDLE_TABLE_BYTES for total in accumulate(_sizes(path))):
             raise SpoofbenchError(
                 f"{path} decodes to more than the limit of {MAX_BUNDLE_TABLE_BYTES:,} bytes. "
                 "Divide the benchmark, or give it a 'limit'."

@@ -19,7 +19,7 @@ from spoofbench.engine.bundles.audits import joint_audit, joint_lock
 from spoofbench.engine.bundles.description import Description, Part, score_files
 from spoofbench.engine.bundles.finished import FinishedRun
 from spoofbench.engine.bundles.public import asv_trials, without_places
-from spoofbench.engine.bundles.table_size import check_table_size
+from spoofbench.engine.bundles.table_size import check_table_sizes
 from spoofbench.scoring.evaluate.split_scorer import scorers_by_split, slice_columns
 from spoofbench.scoring.read.members import columns_of
 from spoofbench.scoring.read.score_shards import check_samples
@@ -65,8 +65,7 @@ def write_bundle(run: FinishedRun, bundle: Path, columns: Collection[str] = ()) 
             left_out = [name for name in own[benchmark.name] if name not in wanted]
             _write_benchmark(run, benchmark, left_out, root)
         files = archive.hashes_of(root, archive.files_in(root))
-        for name in (name for name in files if name.endswith(".parquet")):
-            check_table_size(root / name)
+        check_table_sizes(root, files)
         description = replace(description, speaker_columns=about_speakers, files=files)
         description.write(root)
         archive.pack(root, files, bundle)
