@@ -126,8 +126,6 @@ def check_pages(path: Path) -> Findings:
 
 
 def check_store(table: Path) -> Findings:
-    if not layout.samples_file(table).exists():
-        return Findings([f"{layout.samples_file(table)} does not exist."], damaged=[table])
     try:
         for row in storage.iter_rows(storage.read_table(table, ["id", *STORE_COLUMNS[:3]])):
             read_samples(table, row)
