@@ -4,10 +4,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from snakemake.common.configfile import load_configfile
-
 from spoofbench.config.load import choose_config, load_config, parse_config, read_yaml
 from spoofbench.config.root import Config
+from spoofbench.engine.adapter.internals import as_snakemake_reads
 
 
 def config_of(
@@ -23,7 +22,7 @@ def config_of(
     content, name = dict(given), "The config"
     # Snakemake reads the speaker 007 as 7, so what came from a file is read again by our rules.
     for path in map(Path, [*declared, *typed]):
-        for key, value in load_configfile(str(path)).items():
+        for key, value in as_snakemake_reads(path).items():
             if key in given and given[key] == value:
                 content[key], name = read_yaml(path).get(key, value), str(path)
     return parse_config(content, name)

@@ -13,6 +13,7 @@ from itertools import cycle, islice
 from pathlib import Path
 from typing import Any, Literal
 
+from snakemake.common.configfile import load_configfile
 from snakemake.io import IOFile
 from snakemake.logging import logger
 from snakemake.utils import available_cpu_count
@@ -141,6 +142,11 @@ class Internals:
         """A rule's own resource of None would erase the default, which may be an expression."""
         default = (self._workflow.resource_settings.default_resources or {}).get(name)
         return default.evaluate(wildcards, **context).value if default else None
+
+
+def as_snakemake_reads(config: Path) -> dict[str, Any]:
+    """It tells which of the values in Snakemake's `config` came from this file."""
+    return load_configfile(str(config))
 
 
 def hide_log_after(interrupted: threading.Event) -> None:
