@@ -18,8 +18,9 @@ from snakemake.io import IOFile
 from snakemake.logging import logger
 from snakemake.utils import available_cpu_count
 
-from spoofbench.engine.adapter.schedule import Machine
+from spoofbench.engine.adapter.schedule import Machine, RunFolder
 from spoofbench.engine.gpus import visible_gpus
+from spoofbench.jobs.job import Plan
 
 DOWNLOADS_AT_ONCE = 4
 # Jobs, and seconds.
@@ -116,23 +117,20 @@ class Internals:
         """The command line's targets. Requested at once, their jobs can share batches."""
         return [os.path.relpath(str(word)) for word in self._workflow.dag_settings.targets]
 
-    def forced(self, tokens: dict[str, str], producers: dict[str, str]) -> Iterable[str]:
-        """The jobs that `--forcerun` and its like name. The planner decides what runs.
-
-        `tokens` has each job's token, and `producers` each file's job.
-        """
+    def forced(self, plan: Plan, folder: RunFolder) -> Iterable[str]:
+        """The jobs that `--forcerun` and its like name. The planner decides what runs."""
         typed = self._workflow.dag_settings
         if typed.forceall:
-            yield from tokens
+            yield from plan.jobs
         for word in map(str, [*typed.forcerun, *(typed.targets if typed.forcetargets else [])]):
             if self._workflow.is_rule(word):
                 rule = self._workflow.get_rule(word)
                 stages = re.compile(rule.params.get("forces") or "")
-                for name, token in tokens.items():
-                    if stages.fullmatch(name.partition("/")[0]) or rule.is_producer(token):
+                for name, job in plan.jobs.items():
+                    if stages.fullmatch(job.stage) or rule.is_producer(folder.token(name)):
                         yield name
-            elif job := producers.get(os.path.relpath(word)):
-                yield job
+            elif (file := os.path.relpath(word)) in plan.producers:
+                yield plan.producers[file].name
 
     def forget(self, file: str) -> None:
         """A stored file's input differs in each run, and Snakemake would rerun for that."""
@@ -154,8 +152,9 @@ def hide_log_after(interrupted: threading.Event) -> None:
     logger.addFilter(lambda _: not interrupted.is_set())
 
 
-def hide_remarks_on_stored_files(rules: re.Pattern[str]) -> None:
+def hide_remarks_on_stored_files() -> None:
     """Snakemake warns when a file appears before the rule that stands for it, as ours all do."""
+    rules = re.compile(r"(stored|temporary)_(file|folder)")
 
     def is_shown(record: logging.LogRecord) -> bool:
         return record.levelno != logging.WARNING or not rules.search(record.getMessage())

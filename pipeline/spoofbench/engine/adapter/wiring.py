@@ -74,7 +74,7 @@ class Wiring:
             self._interrupted = watch_for_ctrl_c()
             if not snakemake.is_on_cluster:
                 hide_log_after(self._interrupted)
-        hide_remarks_on_stored_files(re.compile(r"(stored|temporary)_(file|folder)"))
+        hide_remarks_on_stored_files()
         self._turns_given = 0
         self.folder = RunFolder(os.environ.get(RUN_VARIABLE, ""))
 
@@ -100,12 +100,10 @@ class Wiring:
             plan_name = start_run(plan)
             snakemake.drop_default_job_rate()
         self.folder.create()
-        tokens = {name: self.folder.token(name) for name in plan.jobs}
-        forced = snakemake.forced(tokens, {file: job.name for file, job in plan.producers.items()})
         # A graph shows the whole flow, also where all is built.
-        status = PlanStatus(plan, set(plan.jobs if snakemake.mode == "graph" else forced))
+        forced = plan.jobs if snakemake.mode == "graph" else snakemake.forced(plan, self.folder)
         machine = snakemake.machine(any(job.resources.get("gpus") for job in plan.jobs.values()))
-        return Schedule(status, self.folder, machine, plan_name)
+        return Schedule(PlanStatus(plan, set(forced)), self.folder, machine, plan_name)
 
     def _request(self, schedule: Schedule, files: Iterable[str]) -> None:
         terminal, batches = self._terminal, _or_exit(lambda: schedule.request(files))
