@@ -58,8 +58,9 @@ class Schedule:
         """`plan_name` is empty in a run that only looks."""
         self.status, self.plan, self.folder = status, status.plan, folder
         self.machine, self.plan_name = machine, plan_name
-        self.turns: list[list[str]] = []
+        self._turns: list[list[str]] = []
         """For each turn with temporary files, the tokens of the batches that read them."""
+        self._turns_given = 0
         self._waits_for: dict[str, list[str]] = {}
         self.batches: dict[str, Batch] = {}
         """By the name of each of their jobs."""
@@ -105,10 +106,18 @@ class Schedule:
 
     def _take_turns(self, batches: list[Batch]) -> None:
         for turn in turns_of([batch.jobs for batch in batches]) if self.plan.temporary else []:
-            if len(self.turns) >= self.machine.cores:
+            if len(self._turns) >= self.machine.cores:
                 for at in turn.writers:
-                    self._waits_for[batches[at].name] = self.turns[-self.machine.cores]
-            self.turns.append([self.folder.token(batches[at].name) for at in sorted(turn.readers)])
+                    self._waits_for[batches[at].name] = self._turns[-self.machine.cores]
+            self._turns.append([self.folder.token(batches[at].name) for at in sorted(turn.readers)])
+
+    def new_turns(self) -> list[str]:
+        """The tokens of the turns since the last call, first to last.
+
+        Starting from the last one, Snakemake would recurse too deeply.
+        """
+        new, self._turns_given = self._turns[self._turns_given :], len(self._turns)
+        return [token for turn in new for token in turn]
 
     def _save(self, batch: Batch) -> None:
         if self.plan_name:

@@ -75,7 +75,6 @@ class Wiring:
             if not snakemake.is_on_cluster:
                 hide_log_after(self._interrupted)
         hide_remarks_on_stored_files()
-        self._turns_given = 0
         self.folder = RunFolder(os.environ.get(RUN_VARIABLE, ""))
 
     @cached_property
@@ -113,14 +112,6 @@ class Wiring:
             counts = ", ".join(f"{stage} ({count})" for stage, count in changed.items())
             notify(f"Settings or sources changed since these jobs ran: {counts}.")
 
-    def _in_turns(self) -> list[str]:
-        """The new turns' tokens, in order: from its end, Snakemake would recurse too deeply."""
-        new, self._turns_given = (
-            self._schedule.turns[self._turns_given :],
-            len(self._schedule.turns),
-        )
-        return [token for turn in new for token in turn]
-
     def _in_main_process(self, inputs: ByWildcards) -> ByWildcards:
         return lambda wildcards: inputs(wildcards) if self.snakemake.is_main_process else []
 
@@ -132,7 +123,7 @@ class Wiring:
                 # Snakemake may delete what it is shown.
                 return [f for f in files if f not in schedule.plan.producers[f].users_files]
             # Snakemake runs a rule with no inputs every time.
-            return [*self._in_turns(), *schedule.tokens(files)] or [str(self.folder.config)]
+            return [*schedule.new_turns(), *schedule.tokens(files)] or [str(self.folder.config)]
 
         return self._in_main_process(inputs)
 
@@ -149,7 +140,7 @@ class Wiring:
             self.snakemake.forget(file)
             listed = job.reads if self.snakemake.mode == "files" else []
             return [
-                *self._in_turns(),
+                *schedule.new_turns(),
                 *schedule.inputs_of_file(file),
                 *map(ancient, filter(schedule.status.exists, listed)),
             ]
