@@ -21,11 +21,11 @@ ROW_BATCH = 4096
 
 
 @contextmanager
-def atomic(path: Path) -> Iterator[Path]:
+def atomic(path: Path, suffix: str = "part") -> Iterator[Path]:
     """Yield a hidden name to write to; it becomes `path` only if the block ends well."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    # A fixed name, so that a rerun overwrites what a killed job left.
-    partial = path.with_name(f".{path.name}.part")
+    # By default a fixed name, so that a rerun overwrites what a killed job left.
+    partial = path.with_name(f".{path.name}.{suffix}")
     try:
         yield partial
         partial.replace(path)
@@ -44,10 +44,8 @@ def write_text(path: Path, text: str) -> None:
 
 def write_state(path: Path, content: str | bytes) -> None:
     """Whole or not at all, also when two runs write at once."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{os.getpid()}")
-    partial.write_bytes(content.encode() if isinstance(content, str) else content)
-    partial.replace(path)
+    with atomic(path, suffix=str(os.getpid())) as partial:
+        partial.write_bytes(content.encode() if isinstance(content, str) else content)
 
 
 def write_json(path: Path, content: Mapping[str, Any]) -> None:
