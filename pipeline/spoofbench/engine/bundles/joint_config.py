@@ -1,7 +1,8 @@
 """The config of the run that several bundles would have come from, if one run could give them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 
@@ -102,16 +103,16 @@ def _of_condition(condition: Condition) -> dict[str, Any]:
 
 def _joint_benchmark(name: str, bundles: Sequence[Opened]) -> Benchmark:
     having = [each for each in bundles if name in each.description.splits]
+    for pair in combinations(having, 2):
+        ours, theirs = (_of_benchmark(each, name) for each in pair)
+        both = [{key: each[key] for key in ours if key in theirs} for each in (ours, theirs)]
+        fault = f"have other samples or figures under the benchmark '{name}'"
+        _stop_on(both, pair, fault, "Run both with one config and one lock.")
     conditions: dict[str, tuple[Opened, Condition]] = {}
     banks: dict[str, Any] = {}
-    for at, bundle in enumerate(having):
+    for bundle in having:
         benchmark = bundle.description.config.benchmark(name)
         banks = {key: benchmark.banks[key] for key in benchmark.banks_in_use} | banks
-        for earlier in having[:at]:
-            ours, theirs = (_of_benchmark(each, name) for each in (earlier, bundle))
-            both = [{key: each[key] for key in ours if key in theirs} for each in (ours, theirs)]
-            fault = f"have other samples or figures under the benchmark '{name}'"
-            _stop_on(both, (earlier, bundle), fault, "Run both with one config and one lock.")
         for condition in benchmark.conditions:
             earlier, known = conditions.setdefault(condition.name, (bundle, condition))
             fault = f"have other samples under the condition '{name}/{condition.name}'"
@@ -130,25 +131,16 @@ def _identity(detector: Detector, files: dict[str, str]) -> dict[str, Any]:
     return digests | rows | settings | {"files": files}
 
 
-def _having(name: str, bundles: Sequence[Opened]) -> Iterator[tuple[Opened, Detector]]:
-    for bundle in bundles:
-        yield from ((bundle, d) for d in bundle.description.config.detectors if d.name == name)
-
-
 def _joint_detector(name: str, bundles: Sequence[Opened], joint: list[Benchmark]) -> Detector:
-    having = list(_having(name, bundles))
-    for at, (bundle, detector) in enumerate(having):
-        for earlier, known in having[:at]:
-            ours, theirs = (each.description.detector_files[name] for each in (earlier, bundle))
-            # Score files of other conditions are no difference.
+    having = [(b, d) for b in bundles for d in b.description.config.detectors if d.name == name]
+    for (earlier, known), (bundle, detector) in combinations(having, 2):
+        ours, theirs = (each.description.detector_files[name] for each in (earlier, bundle))
+        if any("scores" in each.described() for each in (known, detector)):
+            # Imported score files of other conditions are no difference.
             shared = [path for path in ours if path in theirs]
-            if not any(map(_is_imported, (known, detector))):
-                shared = [*ours, *theirs]
-            both = [
-                _identity(each, {path: files[path] for path in shared if path in files})
-                for each, files in ((known, ours), (detector, theirs))
-            ]
-            _stop_on(both, (earlier, bundle), f"have two detectors named '{name}'", RENAME)
+            ours, theirs = ({path: files[path] for path in shared} for files in (ours, theirs))
+        both = [_identity(known, ours), _identity(detector, theirs)]
+        _stop_on(both, (earlier, bundle), f"have two detectors named '{name}'", RENAME)
     parts = [p for b, _ in having for each, p in b.description.scored() if each.name == name]
     benchmarks, splits, conditions = (list(dict.fromkeys(p[at] for p in parts)) for at in range(3))
     first = having[0][1]
@@ -165,7 +157,3 @@ def _joint_detector(name: str, bundles: Sequence[Opened], joint: list[Benchmark]
             "conditions": None if offered <= set(conditions) else conditions,
         }
     )
-
-
-def _is_imported(detector: Detector) -> bool:
-    return "scores" in detector.described()
