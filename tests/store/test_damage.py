@@ -13,6 +13,7 @@ from spoofbench.store import layout, storage
 from spoofbench.store.bank import Bank
 from spoofbench.store.contents import report_files, seal_of
 from spoofbench.store.pcm_store import BLOCK_SAMPLES, RUNNING_CRCS, running_crcs, write_store
+from spoofbench.store.planned import LATEST, PLANS
 from support.clips import make_corpus, manifest, small_config, voice
 from support.runs import run_in_process, run_workflow
 
@@ -110,3 +111,15 @@ def test_a_run_restores_edited_and_deleted_tables(workdir):
     assert run_workflow(workdir, config).jobs == ["report"]
     assert {path: path.read_bytes() for path in written} == written
     assert run_in_process(config) == []
+
+
+def test_a_damaged_plan_is_named_and_a_run_writes_it_again(workdir, capsys):
+    make_corpus(workdir, 4)
+    run_in_process(small_config(), ["splits"])
+    plan = PLANS / (LATEST / "b").read_text()
+    plan.write_bytes(plan.read_bytes()[:100])
+    assert main(["verify", "--cores", "1"]) == 1
+    assert f"{plan} is damaged" in capsys.readouterr().err
+    plan.unlink()
+    assert run_in_process(small_config(), ["splits"]) == [] and plan.exists()
+    assert main(["verify", "--cores", "1"]) == 0

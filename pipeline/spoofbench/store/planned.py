@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
+from spoofbench.base.errors import SpoofbenchError
 from spoofbench.store import layout
 
 PLANS = layout.STATE / "planned"
@@ -16,6 +17,9 @@ STARTED, LATEST = PLANS / "started", PLANS / "latest"
 def read_planned(pointer: Path) -> dict[str, Any] | None:
     """The plan that a file in `STARTED` or `LATEST` names."""
     try:
-        return json.loads((pointer.parents[1] / pointer.read_text()).read_text())
+        plan = pointer.parents[1] / pointer.read_text(errors="replace")
+        return json.loads(plan.read_text())
     except FileNotFoundError:
         return None
+    except ValueError:
+        raise SpoofbenchError(f"{plan} is damaged. Delete it, and run the workflow.") from None
