@@ -123,3 +123,12 @@ def test_a_damaged_plan_is_named_and_a_run_writes_it_again(workdir, capsys):
     plan.unlink()
     assert run_in_process(small_config(), ["splits"]) == [] and plan.exists()
     assert main(["verify", "--cores", "1"]) == 0
+
+
+def test_a_lock_that_names_no_release_is_refused_in_a_sentence(workdir):
+    make_corpus(workdir, 4)
+    run_in_process(small_config(), ["splits"])
+    lock = layout.lock("b")
+    lock.write_text(lock.read_text().replace('"checked_by"', '"other"'))
+    with pytest.raises(SpoofbenchError, match="not a whole lock: 'checked_by' is missing"):
+        run_in_process(small_config(), ["splits"])

@@ -42,10 +42,11 @@ def read_lock(benchmark: str) -> dict[str, Any]:
         return {"format_version": LOCK_VERSION, **blank}
     content = storage.read_json(path, LOCK_VERSION)
     try:
+        content = upgraded_lock(content)
         for conditions in content["splits"].values():
             for entry in conditions.values():
-                _ = [entry[key] for key in ENTRY_KEYS]
-        return upgraded_lock({**content, **{key: blank[key] for key in blank.keys() - content}})
+                _ = [entry[key] for key in (*ENTRY_KEYS, CHECKED_BY)]
+        return {**content, **{key: blank[key] for key in blank.keys() - content}}
     except (KeyError, AttributeError, TypeError) as error:
         raise SpoofbenchError(
             f"{path} is not a whole lock: {error} is missing. Restore or delete it."
