@@ -1,5 +1,6 @@
 """Damage in the middle of a file, where no seal looks."""
 
+import hashlib
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,7 @@ from spoofbench.report import page
 from spoofbench.report.blocks import Plot, Section, Table
 from spoofbench.store import layout, storage
 from spoofbench.store.bank import Bank
-from spoofbench.store.contents import report_files, seal_of
+from spoofbench.store.contents import REMEMBERED_BYTES, report_files, seal_of, sha256_of
 from spoofbench.store.pcm_store import BLOCK_SAMPLES, RUNNING_CRCS, running_crcs, write_store
 from spoofbench.store.planned import LATEST, PLANS
 from support.clips import make_corpus, manifest, small_config, voice
@@ -132,3 +133,10 @@ def test_a_lock_that_names_no_release_is_refused_in_a_sentence(workdir):
     lock.write_text(lock.read_text().replace('"checked_by"', '"other"'))
     with pytest.raises(SpoofbenchError, match="not a whole lock: 'checked_by' is missing"):
         run_in_process(small_config(), ["splits"])
+
+
+def test_a_large_file_is_hashed_also_where_its_digest_cannot_be_remembered(workdir):
+    Path("model").write_bytes(content := bytes(REMEMBERED_BYTES + 1))
+    # This stands for a read-only folder, in which root could still write.
+    layout.RESULTS.touch()
+    assert sha256_of(Path("model")) == hashlib.sha256(content).hexdigest()

@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from spoofbench.base import seeds
@@ -61,8 +62,10 @@ def sha256_of_files(named: Mapping[str, Path]) -> str:
     hashes = {name: read_sha256(file) for name, file in files.items()}
     digest = hashes.get("") or seeds.digest(hashes)
     if sum(state.st_size for state in states.values()) > REMEMBERED_BYTES:
-        memo.parent.mkdir(parents=True, exist_ok=True)
-        memo.write_text(digest)
+        # `verify` and `plan` also work in a folder that is read-only.
+        with suppress(OSError):
+            memo.parent.mkdir(parents=True, exist_ok=True)
+            memo.write_text(digest)
     return digest
 
 
