@@ -12,7 +12,7 @@ from spoofbench.store.storage import write_state
 
 @dataclass
 class Batch:
-    """All that the process needs, so that editing the config does not disturb a run."""
+    """It holds all that the process needs, so that editing the config does not disturb a run."""
 
     jobs: list[Job]
     producers: dict[str, tuple[str, str]]
@@ -24,7 +24,7 @@ class Batch:
     benchmarks: list[str]
     """The saved plan, and the benchmarks whose latest plan it becomes."""
     run: str
-    """Tells this run from all others."""
+    """A random id of this run."""
     latency_seconds: float = 0
     """How long a file that another node wrote may take to appear."""
     gpu_slots: dict[str, str] = field(default_factory=dict)

@@ -22,7 +22,7 @@ LEAST_SECONDS_PER_LOAD, MOST_LOADS = 10, 64
 MOST_ROWS_OF_A_SMALL_RUN = 100_000
 # Snakemake takes 3 ms to plan a batch.
 MOST_BATCHES_OF_MODELS = 1024
-# Each holds a row group of its outputs in memory, and all are lost if the process is killed.
+# Each joined call holds a row group in memory, and all of them are lost if the process is killed.
 MOST_CALLS_JOINED = 5
 
 
@@ -113,7 +113,7 @@ def join_many_loads(batches: list[Jobs], plan: Plan) -> list[Jobs]:
 
 
 def with_idle_cores(batches: list[Jobs], cores: int) -> list[Jobs]:
-    """Where there are fewer loads of a model than cores, those that can take the rest."""
+    """If fewer batches load a model than there are cores, give them the idle cores as threads."""
     share = cores // max(sum(jobs[0].loads_model for jobs in batches), 1)
 
     def takes_more(job: Job) -> bool:
@@ -122,7 +122,7 @@ def with_idle_cores(batches: list[Jobs], cores: int) -> list[Jobs]:
     return [_on_threads(jobs, share) if all(map(takes_more, jobs)) else jobs for jobs in batches]
 
 
-def _is_ours(job: Job) -> bool:
+def _has_known_cost(job: Job) -> bool:
     """A download, a model or a user's command may take any time."""
     return job.repeatable and not {"downloads", "gpus"} & job.resources.keys()
 
@@ -144,14 +144,14 @@ def join_small(batches: list[Jobs], plan: Plan, cores: int) -> list[Jobs]:
     if plan.rows > MOST_ROWS_OF_A_SMALL_RUN or plan.temporary:
         return batches
     totals, before = _seconds_by_stage(batches), needs(batches)
-    ours = [all(map(_is_ours, jobs)) for jobs in batches]
+    known = [all(map(_has_known_cost, jobs)) for jobs in batches]
     short = [
-        ours[at] and all(totals[job.stage] < LEAST_SECONDS for job in jobs)
+        known[at] and all(totals[job.stage] < LEAST_SECONDS for job in jobs)
         for at, jobs in enumerate(batches)
     ]
     depth = _depths(before, short)
     longer = Counter(depth[at] for at in depth if not short[at])
-    joinable = [short[at] or (ours[at] and longer[depth[at]] == 1) for at in range(len(batches))]
+    joinable = [short[at] or (known[at] and longer[depth[at]] == 1) for at in range(len(batches))]
     joined: dict[object, Jobs] = {}
     dealt = Counter[object]()
     for at, level in _depths(before, joinable).items():

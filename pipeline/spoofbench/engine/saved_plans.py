@@ -32,6 +32,7 @@ def save_plan(plan: Plan) -> str:
 
 
 def publish(name: str, benchmarks: Iterable[str]) -> None:
+    """Make the saved plan of this name the latest one of these benchmarks."""
     for path in (LATEST / benchmark for benchmark in benchmarks):
         if not (path.exists() and path.read_text() == name):
             write_state(path, name)
@@ -48,7 +49,7 @@ def latest_plan(benchmark: str, root: Path = Path()) -> Plan | None:
 
 
 def last_started_plan(benchmark: str) -> Plan | None:
-    """Its run may have stopped before it wrote a result."""
+    """The run of this plan may have stopped before it wrote a result."""
     return _read(STARTED / benchmark)
 
 

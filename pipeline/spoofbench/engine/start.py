@@ -22,7 +22,7 @@ def checked_study(config: Config) -> Study:
 
 
 def plan_run(config: Config) -> Plan:
-    """It changes nothing."""
+    """It writes no result and no plan, so a dry run can call it."""
     study = checked_study(config)
     if upgrade.is_needed():
         notify(

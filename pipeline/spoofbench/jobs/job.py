@@ -28,13 +28,13 @@ class Job:
     sweep: str = ""
     """Calls of one process whose first jobs share this have work in common, and become one."""
     loads_model: bool = False
-    """A further process costs a further load, and `runtime` is for all jobs of one process."""
+    """Each process loads the model again, and `runtime` is for all jobs of one process."""
     takes_idle_cores: bool = False
     """Further threads make it quicker, and leave its outputs the same."""
     repeatable: bool = True
     """Whether the same recipe and inputs give the same outputs."""
     stands_for_inputs: bool = False
-    """Whoever reads its output goes on to read its inputs."""
+    """Jobs that read its output also open its inputs, so those must exist as well."""
     temporary: list[str] = field(default_factory=list)
     """Outputs that are deleted once they have been read."""
     users_files: list[str] = field(default_factory=list)

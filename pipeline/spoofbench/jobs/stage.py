@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 Hashes = dict[str, str]
 """The SHA-256 of each of a user's files, by the path that the config gives."""
-# Each of these asks for all that the one before it does.
+# The targets that build the splits. `features` includes all of `splits`.
 SPLITS_TARGETS = ("splits", "features")
 LEAST_RESOURCES = {"threads": 1, "mem_mb": 1000, "runtime": 15}
 
@@ -49,7 +49,7 @@ class Stage(Settings):
         return (job.run(threads) for job in jobs)
 
     def forget(self, run: str) -> None:
-        """Called before a job that is forced. Set aside whatever would spare it its work."""
+        """Called before a job that is forced. Set aside any cache that would let it skip work."""
 
     def recipe(self) -> dict[str, Any]:
         """Defaults included, so that a default which moves rebuilds what it decides."""

@@ -73,7 +73,7 @@ def check_lock(
     for warning in result.warnings:
         notify(f"Warning: {benchmark}/{warning}")
     if result.conflicts:
-        # A lock that arrived after the sources were decoded has not been held to them yet.
+        # A lock that arrived after the sources were decoded has not been compared with them yet.
         planned = {f"{each['split']}/{each['condition']}": each["settings"] for each in entries}
         sources = LockedSources(benchmark, planned).other_stored_sources()
         stop_on_conflicts(benchmark, [*result.conflicts, *sources, *result.library_changes])

@@ -195,7 +195,7 @@ def lock_checked(benchmark: str) -> Path:
 
 
 def receipt(resource: str) -> Path:
-    """Says where a verified source is. The source is no rule's output: Snakemake deletes those."""
+    """Says where a verified source is. Snakemake would delete the source if it were an output."""
     return RESOURCES / f"{resource}.verified.json"
 
 

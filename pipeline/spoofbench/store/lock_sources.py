@@ -1,4 +1,4 @@
-"""Holding a benchmark's sources to its lock, as soon as a job has listed or decoded them."""
+"""Checking a benchmark's sources against its lock, as soon as they are listed or decoded."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any, NoReturn

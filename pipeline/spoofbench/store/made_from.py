@@ -1,4 +1,7 @@
-"""Digests of the recordings behind a lock's entry. They tell other audio from another CPU."""
+"""Digests of the recordings behind a lock's entry.
+
+Where samples differ, these show whether the cause is other source audio or another CPU.
+"""
 
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache

@@ -55,7 +55,7 @@ class Schedule:
     def __init__(
         self, status: PlanStatus, folder: RunFolder, machine: Machine, plan_name: str
     ) -> None:
-        """`plan_name` is empty in a run that only looks."""
+        """`plan_name` is empty in a dry run, a graph or a listing. Those save and lock nothing."""
         self.status, self.plan, self.folder = status, status.plan, folder
         self.machine, self.plan_name = machine, plan_name
         self._turns: list[list[str]] = []
@@ -145,7 +145,8 @@ class Schedule:
             if self.plan_name and not made_by[file]:
                 # Snakemake takes an input from the future for a wrong clock.
                 Path(file).touch()
-        # Else Snakemake would not run it for the sake of a stale file that exists.
+        # Snakemake takes a stale file that exists for a finished one. So the first outdated batch
+        # of a chain depends on the rule `plan`, which always runs.
         follows = (self.plan.producers[file] for file in read if made_by[file])
         is_first = not any(map(self.status.why_outdated, follows))
         starts = is_first and any(map(self.status.why_outdated, batch.jobs))

@@ -10,7 +10,7 @@ from spoofbench.config.detectors import Detector
 Content = dict[str, Any]
 
 
-def _once(entries: Iterable[Any]) -> list[Any]:
+def _distinct(entries: Iterable[Any]) -> list[Any]:
     kept: list[Any] = []
     for entry in entries:
         if entry not in kept:
@@ -32,8 +32,8 @@ def joint_audit(
             joint["splits"][split][key] = [by_name[name] for name in names if name in by_name]
     banks = {name: bank for audit in reversed(audits) for name, bank in audit["banks"].items()}
     joint["banks"] = {name: banks[name] for name in benchmark.banks_in_use if name in banks}
-    joint["overlaps"] = _once(entry for audit in audits for entry in audit["overlaps"])
-    heard = _once(entry for audit in audits for entry in audit["heard"])
+    joint["overlaps"] = _distinct(entry for audit in audits for entry in audit["overlaps"])
+    heard = _distinct(entry for audit in audits for entry in audit["heard"])
     joint["heard"] = [e for each in detectors for e in heard if e["detector"] == each.name]
     return joint | {"findings": list_findings(joint, benchmark)}
 

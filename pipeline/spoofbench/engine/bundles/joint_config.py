@@ -96,7 +96,7 @@ def _of_benchmark(bundle: Opened, name: str) -> dict[str, Any]:
 
 
 def _of_condition(condition: Condition) -> dict[str, Any]:
-    """A command is told by the samples that it gave: its paths differ between machines."""
+    """A command's text is left out, as its paths differ between machines. Its samples count."""
     chain = [{"command": {}} if "command" in s else s for s in locked_chain(condition.chain)]
     return {"chain": chain, "splits": sorted(condition.splits)}
 

@@ -35,19 +35,19 @@ def gather(bundles: Sequence[Opened], joint: Description) -> None:
         parts = list(joint.parts(benchmark))
         for part in with_progress(parts, len(parts), f"{name} samples"):
             manifest = layout.manifest(*part)
-            first, *others = _holding(having, manifest)
+            first, *others = _with_file(having, manifest)
             _check_digest(first, part)
             for other in others:
                 _check_same_clips(first, other, manifest, benchmark)
             _take(first, manifest)
-            for bundle in _holding(having, quality := layout.sample(*part, "quality"))[:1]:
+            for bundle in _with_file(having, quality := layout.sample(*part, "quality"))[:1]:
                 _take(bundle, quality)
         _gather_asv_trials(having, name)
     for detector, part in joint.scored():
         _gather_scores(bundles, detector.name, part)
 
 
-def _holding(bundles: Sequence[Opened], path: Path) -> list[Opened]:
+def _with_file(bundles: Sequence[Opened], path: Path) -> list[Opened]:
     return [each for each in bundles if path.as_posix() in each.description.files]
 
 
@@ -72,7 +72,7 @@ def _gather_records(bundles: Sequence[Opened], benchmark: Benchmark, joint: Desc
 
 
 def _check_digest(bundle: Opened, part: Part) -> None:
-    """The report prints the digest, and a reviewer holds it against a paper's."""
+    """The report prints the digest, and a reviewer compares it with the one in a paper."""
     path = bundle.root / layout.manifest(*part)
     with blaming(bundle, bundle.root):
         about = storage.read_about(path)
@@ -119,19 +119,19 @@ def _differing(paths: Sequence[Path], column: str) -> Iterator[str]:
 
 
 def _gather_asv_trials(bundles: Sequence[Opened], benchmark: str) -> None:
-    if holding := _holding(bundles, path := asv_trials(benchmark)):
-        _take(holding[0], path)
-    for other in holding[1:]:
+    if having := _with_file(bundles, path := asv_trials(benchmark)):
+        _take(having[0], path)
+    for other in having[1:]:
         if not storage.read_table(path).equals(storage.read_table(other.root / path)):
             raise SpoofbenchError(
-                f"{holding[0]} and {other} have other 'asv_scores' for '{benchmark}'. Run both "
+                f"{having[0]} and {other} have other 'asv_scores' for '{benchmark}'. Run both "
                 "with the same file."
             )
 
 
 def _gather_scores(bundles: Sequence[Opened], detector: str, part: Part) -> None:
     scored, imported = score_files(detector, part)
-    found = [(each, path) for path in (scored, imported) for each in _holding(bundles, path)]
+    found = [(each, path) for path in (scored, imported) for each in _with_file(bundles, path)]
     given = [(b, path) for b, path in found if not storage.read_about(b.root / path).get("absent")]
     if not (found := given or found[:1]):
         # A detector's `conditions` hold in all its benchmarks, and bundles may differ in just one.

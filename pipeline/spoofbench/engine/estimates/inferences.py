@@ -57,7 +57,7 @@ def workload(status: PlanStatus, splits: dict[str, Split], jobs: list[Job]) -> W
     for job in (job for job in jobs if job.name in due):
         split, load = splits[job.settings["split"]], job.together or job.name
         count = split.stored_clips / len(split.scan.shards) * len(job.settings["models"])
-        if job.settings["detector"]["keep_scores"] and _knows_its_clips(status, job):
+        if job.settings["detector"]["keep_scores"] and _has_current_inputs(status, job):
             unscored = set(settings_of(job).unscored_keys(split.benchmark.sample_rate)) - counted
             count = len(unscored)
             counted |= unscored
@@ -68,7 +68,7 @@ def workload(status: PlanStatus, splits: dict[str, Split], jobs: list[Job]) -> W
     return Workload(jobs, round(sum(counts)), len(counts) * models, round(max(counts, default=0)))
 
 
-def _knows_its_clips(status: PlanStatus, job: Job) -> bool:
+def _has_current_inputs(status: PlanStatus, job: Job) -> bool:
     """Whether the record of its shard, and its models, are up to date. The audio may be gone."""
     reads = [file for file in job.reads if status.plan.producers[file].stage != "lock"]
     files = [file for file in reads if file not in status.plan.temporary]
