@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
+import pyarrow as pa
 from pydantic import Field
 
 from spoofbench.config.detectors import Detector, Model
@@ -15,10 +16,12 @@ from spoofbench.config.windows import Windows
 from spoofbench.shell.watched import hashes_for
 
 if TYPE_CHECKING:
-    import pyarrow as pa
-
     from spoofbench.detectors.shard import Shard
     from spoofbench.detectors.training_set import LabelledClips, Part
+
+Shards = Sequence["Shard"]
+Scores = Iterator[list[pa.Table]]
+"""For each shard, one table per model, with the scores of the clips that the shard lists."""
 
 
 @dataclass(frozen=True)
@@ -149,11 +152,8 @@ class Scorer(Detector):
     def check_download(self) -> None:
         """Stop if the file of `download`, which has just arrived, cannot be used."""
 
-    def score(self, shards: Sequence[Shard], job: ScoringJob) -> Iterator[list[pa.Table]]:
-        """For each shard, one table per model, with the scores of the clips that it lists.
-
-        The tables also have the columns of `timing.TIMES`.
-        """
+    def score(self, shards: Shards, job: ScoringJob) -> Scores:
+        """The tables also have the columns of `timing.TIMES`."""
         from spoofbench.detectors.timing import on_hardware, timed
 
         if keep := job.keep:
@@ -165,9 +165,7 @@ class Scorer(Detector):
         for tables in timed(self._score_whole_clips(shards, job)):
             yield [on_hardware(table, self.hardware) for table in tables]
 
-    def _score_whole_clips(
-        self, shards: Sequence[Shard], job: ScoringJob
-    ) -> Iterator[list[pa.Table]]:
+    def _score_whole_clips(self, shards: Shards, job: ScoringJob) -> Scores:
         from spoofbench.detectors.windows import WindowedShard
 
         if not (windows := self.windows_to_score()):
@@ -183,7 +181,7 @@ class Scorer(Detector):
         for shard, tables in zip(windowed, self.score_as_given(windowed, job), strict=True):
             yield [shard.pooled(table, self) for table in tables]
 
-    def score_as_given(self, shards: Sequence[Shard], job: ScoringJob) -> Iterator[list[pa.Table]]:
+    def score_as_given(self, shards: Shards, job: ScoringJob) -> Scores:
         """As `score`, but without windows. A table has `id` and the score columns.
 
         A kind that can time each clip adds `seconds`. Else the clips share the time of this call.

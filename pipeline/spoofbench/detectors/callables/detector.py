@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,14 +13,11 @@ from spoofbench.base.limits import MAX_CLIP_SECONDS
 from spoofbench.base.settings import PathText
 from spoofbench.config.models import Network
 from spoofbench.config.tasks import BONAFIDE_CLASSES, Task
-from spoofbench.detectors.scorer import Scorer, ScoringJob
+from spoofbench.detectors.scorer import Scorer, Scores, ScoringJob, Shards
 from spoofbench.shell.environment import check_environment
 
 if TYPE_CHECKING:
-    import pyarrow as pa
-
     from spoofbench.detectors.callables.scoring import Ask
-    from spoofbench.detectors.shard import Shard
 
 MOST_BATCH = 1024
 
@@ -76,7 +72,7 @@ class CallableDetector(Scorer):
     def connected(self, job: ScoringJob) -> AbstractContextManager[Ask]:
         raise NotImplementedError
 
-    def score_as_given(self, shards: Sequence[Shard], job: ScoringJob) -> Iterator[list[pa.Table]]:
+    def score_as_given(self, shards: Shards, job: ScoringJob) -> Scores:
         from spoofbench.detectors.callables.scoring import score_with_callable
 
         return score_with_callable(self, shards, job)

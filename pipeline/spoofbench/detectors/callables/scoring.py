@@ -2,7 +2,7 @@
 
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, islice
 from typing import Any, NamedTuple
@@ -19,7 +19,7 @@ from spoofbench.base.schema import SECONDS
 from spoofbench.config.tasks import Task
 from spoofbench.detectors.callables.detector import CallableDetector
 from spoofbench.detectors.once import saving
-from spoofbench.detectors.scorer import ScoringJob
+from spoofbench.detectors.scorer import Scores, ScoringJob, Shards
 from spoofbench.detectors.shard import Shard
 
 Clips = Iterator[tuple[str, Pcm]]
@@ -40,9 +40,7 @@ Ask = Callable[[list[Call]], Iterator[dict[str, Any]]]
 """Yields what `serving.answer` gave for each call."""
 
 
-def score_with_callable(
-    detector: CallableDetector, shards: Sequence[Shard], job: ScoringJob
-) -> Iterator[list[pa.Table]]:
+def score_with_callable(detector: CallableDetector, shards: Shards, job: ScoringJob) -> Scores:
     # Shards are decoded while the model loads, or scores those before.
     with ThreadPoolExecutor(SHARDS_DECODED_AHEAD) as decoder:
         decoding = (decoder.submit(_decoded, shard) for shard in shards)

@@ -1,21 +1,14 @@
 """`builtin:` a baseline that the workflow trains itself."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pydantic import Field
 
 from spoofbench.base.registry import BUILTINS
 from spoofbench.config.tasks import SPOOF_TASK
-from spoofbench.detectors.scorer import Scorer, ScoringJob, TrainingJob
-
-if TYPE_CHECKING:
-    import pyarrow as pa
-
-    from spoofbench.detectors.shard import Shard
+from spoofbench.detectors.scorer import Scorer, Scores, ScoringJob, Shards, TrainingJob
 
 
 def _output(task: str) -> dict[str, str]:
@@ -67,7 +60,7 @@ class Baseline(Scorer):
     def code_version(self) -> int:
         return BUILTINS.load(self.builtin).version
 
-    def score_as_given(self, shards: Sequence[Shard], job: ScoringJob) -> Iterator[list[pa.Table]]:
+    def score_as_given(self, shards: Shards, job: ScoringJob) -> Scores:
         from spoofbench.detectors.builtin_scoring import score_with_builtin
 
         return score_with_builtin(self.builtin, shards, job.task, job.models, self.uses("frames"))

@@ -1,22 +1,14 @@
 """`command:` a program of the user's, with an optional `train` command."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pydantic import Field
 
 from spoofbench.base.settings import PathText
-from spoofbench.detectors.scorer import Scorer, ScoringJob, TrainingJob
+from spoofbench.detectors.scorer import Scorer, Scores, ScoringJob, Shards, TrainingJob
 from spoofbench.shell import placeholders
 from spoofbench.shell.environment import check_environment
-
-if TYPE_CHECKING:
-    import pyarrow as pa
-
-    from spoofbench.detectors.shard import Shard
 
 
 class Command(Scorer):
@@ -65,7 +57,7 @@ class Command(Scorer):
         """Off by default: scratch must hold all conditions."""
         return bool(self.load_once)
 
-    def score_as_given(self, shards: Sequence[Shard], job: ScoringJob) -> Iterator[list[pa.Table]]:
+    def score_as_given(self, shards: Shards, job: ScoringJob) -> Scores:
         from spoofbench.detectors.command_scoring import score_with_command
 
         yield from score_with_command(self, shards, job)

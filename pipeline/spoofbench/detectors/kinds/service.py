@@ -1,25 +1,17 @@
 """`http:` a service that is sent each clip."""
 
-from __future__ import annotations
-
 import os
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pydantic import Field
 
 from spoofbench.base.errors import examples, notify
 from spoofbench.base.redaction import shown_setting
 from spoofbench.config.services import Endpoint
-from spoofbench.detectors.scorer import Scorer, ScoringJob
+from spoofbench.detectors.scorer import Scorer, Scores, ScoringJob, Shards
 from spoofbench.detectors.service.answers import Answers
 from spoofbench.detectors.service.limits import Limits
 from spoofbench.detectors.service.reading import stored_verdicts
-
-if TYPE_CHECKING:
-    import pyarrow as pa
-
-    from spoofbench.detectors.shard import Shard
 
 
 class Service(Scorer):
@@ -74,7 +66,7 @@ class Service(Scorer):
             notify(f"{self.title} can make no call until you export {examples(unset)}.")
         return [http.question(), http.score, http.declined and http.declined.as_json()]
 
-    def score_as_given(self, shards: Sequence[Shard], job: ScoringJob) -> Iterator[list[pa.Table]]:
+    def score_as_given(self, shards: Shards, job: ScoringJob) -> Scores:
         from spoofbench.detectors.service.scoring import score_with_service
 
         return score_with_service(self, shards)

@@ -1,11 +1,8 @@
 """What the kinds `model` and `onnx` share: an ONNX file that onnxruntime runs."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field
 
@@ -13,12 +10,7 @@ from spoofbench.base.errors import SpoofbenchError, notify
 from spoofbench.config.tasks import BONAFIDE_CLASSES, Task
 from spoofbench.corpora.download.checksums import parse_checksum
 from spoofbench.detectors.onnx import weights
-from spoofbench.detectors.scorer import Scorer, ScoringJob
-
-if TYPE_CHECKING:
-    import pyarrow as pa
-
-    from spoofbench.detectors.shard import Shard
+from spoofbench.detectors.scorer import Scorer, Scores, ScoringJob, Shards
 
 MOST_BATCH = 1024
 
@@ -94,7 +86,7 @@ class OnnxDetector(Scorer):
 
         Graph(self.path, self).probe()
 
-    def score_as_given(self, shards: Sequence[Shard], job: ScoringJob) -> Iterator[list[pa.Table]]:
+    def score_as_given(self, shards: Shards, job: ScoringJob) -> Scores:
         from spoofbench.detectors.onnx.scoring import score_with_onnx
 
         return score_with_onnx(self, shards, job)

@@ -1,7 +1,6 @@
 """Score shards with an ONNX file that is loaded once."""
 
 import time
-from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 
@@ -18,7 +17,7 @@ from spoofbench.detectors.once import saving
 from spoofbench.detectors.onnx import weights
 from spoofbench.detectors.onnx.detector import OnnxDetector
 from spoofbench.detectors.onnx.graph import Graph, TooShort
-from spoofbench.detectors.scorer import ScoringJob
+from spoofbench.detectors.scorer import Scores, ScoringJob, Shards
 from spoofbench.detectors.shard import Shard
 from spoofbench.shell.watched import check_files
 from spoofbench.store import layout
@@ -26,9 +25,7 @@ from spoofbench.store import layout
 BATCHES_PER_WORKER = 4
 
 
-def score_with_onnx(
-    detector: OnnxDetector, shards: Sequence[Shard], job: ScoringJob
-) -> Iterator[list[pa.Table]]:
+def score_with_onnx(detector: OnnxDetector, shards: Shards, job: ScoringJob) -> Scores:
     path = detector.path
     if detector.download and not weights.is_downloaded(detector.download):
         receipt = layout.receipt(weights.resource_of(detector.download))

@@ -1,7 +1,6 @@
 """Score shards with a service, which is sent only the clips that it has not answered."""
 
 import io
-from collections.abc import Iterator, Sequence
 from functools import cache, partial
 
 import pyarrow as pa
@@ -12,12 +11,12 @@ from spoofbench.base.errors import SpoofbenchError
 from spoofbench.base.progress import with_progress
 from spoofbench.base.schema import DECLINED, SECONDS
 from spoofbench.detectors.kinds.service import Service
+from spoofbench.detectors.scorer import Scores, Shards
 from spoofbench.detectors.service.client import Client
 from spoofbench.detectors.service.reading import Unusable, quoted, stored_verdicts, verdict_of
-from spoofbench.detectors.shard import Shard
 
 
-def score_with_service(detector: Service, shards: Sequence[Shard]) -> Iterator[list[pa.Table]]:
+def score_with_service(detector: Service, shards: Shards) -> Scores:
     rate, endpoint = shards[0].sample_rate, detector.http
     # Of the samples that are sent, which may be a clip's windows.
     digests = [{name: pcm_sha256(samples) for name, samples in each.samples()} for each in shards]
