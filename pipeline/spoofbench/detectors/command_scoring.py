@@ -168,10 +168,9 @@ def _run(
     outputs = {name: runner.scratch / f"{name}.txt" for name in OUTPUTS if detector.uses(name)}
 
     def keep(model: Model, scores: pa.Table) -> None:
-        if job.keep:
-            check_files(job.files)
-            for shard, names in handed:
-                job.keep(model, shard, _part(scores, names))
+        check_files(job.files)
+        for shard, names in handed:
+            job.keep(model, shard, _part(scores, names))
 
     def save(model: Model) -> None:
         # A command may write its times last, and scores are worth keeping without them.

@@ -38,7 +38,7 @@ class ScoringJob:
     files: dict[str, str]
     """The hashes of `user_files` and `weight_files` when the run was planned."""
     threads: int
-    keep: Callable[[Model, Shard, pa.Table], None] | None = None
+    keep: Callable[[Model, Shard, pa.Table], None] = lambda model, shard, scores: None
     """Takes a shard's scores so far, so that a failure does not lose them."""
 
 
@@ -155,31 +155,22 @@ class Scorer(Detector):
     def score(self, shards: Shards, job: ScoringJob) -> Scores:
         """The tables also have the columns of `timing.TIMES`."""
         from spoofbench.detectors.timing import on_hardware, timed
-
-        if keep := job.keep:
-
-            def keep_with_hardware(model: Model, shard: Shard, scores: pa.Table) -> None:
-                keep(model, shard, on_hardware(scores, self.hardware))
-
-            job = replace(job, keep=keep_with_hardware)
-        for tables in timed(self._score_whole_clips(shards, job)):
-            yield [on_hardware(table, self.hardware) for table in tables]
-
-    def _score_whole_clips(self, shards: Shards, job: ScoringJob) -> Scores:
         from spoofbench.detectors.windows import WindowedShard
 
-        if not (windows := self.windows_to_score()):
-            yield from self.score_as_given(shards, job)
-            return
-        windowed = [WindowedShard.of(shard, windows) for shard in shards]
-        if keep := job.keep:
+        if windows := self.windows_to_score():
+            shards = [WindowedShard.of(shard, windows) for shard in shards]
 
-            def keep_pooled(model: Model, shard: Any, scores: pa.Table) -> None:
-                keep(model, shard.clips, shard.pooled(scores, self))
+        def per_clip(shard: Shard, scores: pa.Table) -> pa.Table:
+            if isinstance(shard, WindowedShard):
+                scores = shard.pooled(scores, self)
+            return on_hardware(scores, self.hardware)
 
-            job = replace(job, keep=keep_pooled)
-        for shard, tables in zip(windowed, self.score_as_given(windowed, job), strict=True):
-            yield [shard.pooled(table, self) for table in tables]
+        def keep(model: Model, shard: Shard, scores: pa.Table) -> None:
+            clips = shard.clips if isinstance(shard, WindowedShard) else shard
+            job.keep(model, clips, per_clip(shard, scores))
+
+        scored = zip(shards, self.score_as_given(shards, replace(job, keep=keep)), strict=True)
+        yield from timed([per_clip(shard, table) for table in tables] for shard, tables in scored)
 
     def score_as_given(self, shards: Shards, job: ScoringJob) -> Scores:
         """As `score`, but without windows. A table has `id` and the score columns.
