@@ -3,8 +3,8 @@
 import math
 import time
 import zipfile
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -18,7 +18,7 @@ from spoofbench.config.detectors import Model
 from spoofbench.config.tasks import SPOOF_TASK, Task
 from spoofbench.detectors import model_folder
 from spoofbench.detectors.builtin import FRAME_MS, Arrays, Builtin
-from spoofbench.detectors.score_shard import TYPES
+from spoofbench.detectors.scorer import Scores, Shards
 from spoofbench.detectors.shard import Shard
 
 
@@ -30,51 +30,39 @@ class _Trained:
 
 
 def score_with_builtin(
-    name: str, every: Sequence[Shard], task: Task, models: list[Model], with_frames: bool = False
-) -> Iterator[list[pa.Table]]:
+    name: str, shards: Shards, task: Task, models: list[Model], with_frames: bool = False
+) -> Scores:
     builtin: Builtin = BUILTINS.load(name)
     trained = [_load(name, builtin, model, task) for model in models]
-    return (_score(builtin, trained, shard, task, with_frames) for shard in every)
+    return (_score(builtin, trained, shard, task, with_frames) for shard in shards)
 
 
 def _score(
     builtin: Builtin, trained: list[_Trained], shard: Shard, task: Task, with_frames: bool
 ) -> list[pa.Table]:
     """One table per model. A clip is decoded and described once for all of them."""
-    ids, seconds = [], []
-    outputs: list[list[Floats]] = [[] for _ in trained]
-    frames: list[list[Floats]] = [[] for _ in trained]
+    scored: list[dict[str, Any]] = [{} for _ in trained]
     for clip_id, samples in shard.shuffled_samples():
-        ids.append(clip_id)
         started = time.perf_counter()
         # A model from another benchmark hears the clip at the rate that it learnt.
         described = {
             rate: builtin.describe(resample(to_float(samples), shard.sample_rate, rate), rate)
             for rate in {model.sample_rate for model in trained}
         }
-        describing, own_seconds = time.perf_counter() - started, []
-        for model, values in zip(trained, outputs, strict=True):
-            started = time.perf_counter()
-            values.append(builtin.score(model.arrays, described[model.sample_rate]))
-            own_seconds.append(describing + time.perf_counter() - started)
-        seconds.append(own_seconds)
-        if with_frames:
-            count = math.ceil(len(samples) * 1000 / shard.sample_rate / FRAME_MS)
-            for model, own in zip(trained, frames, strict=True):
-                own.append(_frame_scores(builtin, model, described[model.sample_rate], count))
-    tables = []
-    for model, values, own, times in zip(
-        trained, outputs, frames, np.array(seconds).T, strict=True
-    ):
-        by_class = dict(zip(model.classes, np.array(values).T, strict=True))
-        if task.name == SPOOF_TASK.name:
-            columns = {"score": by_class[BONAFIDE] - by_class[SPOOF]}
-        else:
-            columns = {f"score_{name}": by_class[name] for name in task.classes}
-        if with_frames:
-            columns["frame_scores"] = pa.array(own, TYPES["frame_scores"])
-        tables.append(shard.in_stored_order(pa.table({"id": ids, **columns, SECONDS: times})))
-    return tables
+        describing = time.perf_counter() - started
+        for model, rows in zip(trained, scored, strict=True):
+            started, features = time.perf_counter(), described[model.sample_rate]
+            by_class = dict(zip(model.classes, builtin.score(model.arrays, features), strict=True))
+            seconds = describing + time.perf_counter() - started
+            if task.name == SPOOF_TASK.name:
+                row = {"score": by_class[BONAFIDE] - by_class[SPOOF]}
+            else:
+                row = {f"score_{name}": by_class[name] for name in task.classes}
+            if with_frames:
+                count = math.ceil(len(samples) * 1000 / shard.sample_rate / FRAME_MS)
+                row["frame_scores"] = _frame_scores(builtin, model, features, count)
+            rows[clip_id] = row | {SECONDS: seconds}
+    return list(map(shard.score_table, scored))
 
 
 def _frame_scores(builtin: Builtin, model: _Trained, rows: Floats, count: int) -> Floats:

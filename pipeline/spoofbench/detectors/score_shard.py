@@ -1,6 +1,6 @@
 """Score shards: one row for each clip and model."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -24,12 +24,12 @@ TYPES = {
 }
 
 
-def _schema(names: Sequence[str]) -> pa.Schema:
+def schema_of(names: Iterable[str]) -> pa.Schema:
     return pa.schema([(name, TYPES.get(name, pa.float64())) for name in names])
 
 
 def to_table(scores: "pd.DataFrame") -> pa.Table:
-    return pa.Table.from_pandas(scores, _schema(scores.columns), preserve_index=False, nthreads=1)
+    return pa.Table.from_pandas(scores, schema_of(scores.columns), preserve_index=False, nthreads=1)
 
 
 def _expected_columns(detector: Detector, task: Task) -> list[str]:
@@ -77,7 +77,7 @@ def write(
     """`about` says why imported scores are `absent`, or `partial`."""
     # pandas takes a folder's columns from its first file, so an empty one needs them too.
     columns = ["id", "trained_on", "fold", *_expected_columns(detector, task)]
-    filled = [table for table in tables if len(table)] or [_schema(columns).empty_table()]
+    filled = [table for table in tables if len(table)] or [schema_of(columns).empty_table()]
     scores = with_samples(pa.concat_tables(filled), clips)
     storage.write_table(
         path, scores, {"detector": detector.name, "task": task.name, **(about or {})}

@@ -4,12 +4,14 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from spoofbench.audio.pcm import Pcm
+from spoofbench.base.schema import SECONDS
+from spoofbench.detectors.score_shard import schema_of
 from spoofbench.shell.scratch import handed_id, sorted_on_disk
 from spoofbench.store import shards, storage
 
@@ -55,5 +57,7 @@ class Shard:
     def flac_files(self) -> Iterator[tuple[str, bytes]]:
         return (clip for clip in shards.iter_flac(self.audio) if clip[0] in self.digests)
 
-    def in_stored_order(self, scores: pa.Table) -> pa.Table:
-        return scores.take(pc.sort_indices(pc.index_in(scores["id"], pa.array(self.ids))))
+    def score_table(self, scored: Mapping[str, Mapping[str, Any]]) -> pa.Table:
+        """`scored` holds a clip's columns by its id. The table is in the stored order."""
+        rows = [{"id": name, **scored[name]} for name in self.ids if name in scored]
+        return pa.Table.from_pylist(rows, schema_of(rows[0] if rows else ["id", SECONDS]))

@@ -94,7 +94,7 @@ def test_a_score_that_is_no_number_stops_the_job_or_is_left_out():
     graphs.energy("m.onnx", then="Asin")
     defined = [np.sum((clip[:196] / 32768) ** 2) <= 1 for clip in CLIPS]
     assert 0 < sum(defined) < len(CLIPS)
-    with pytest.raises(SpoofbenchError, match="NaN or infinity for t00"):
+    with pytest.raises(SpoofbenchError, match="NaN or infinity for clip t00"):
         scores_of(window=196)
     kept = score_split(Detector(**OWN, window=196), allow_missing=True)
     assert list(kept["id"]) == list(pd.DataFrame(ROWS)["id"][defined])

@@ -8,24 +8,19 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import Field
 
-from spoofbench.base.errors import SpoofbenchError
 from spoofbench.base.limits import MAX_CLIP_SECONDS
 from spoofbench.base.settings import PathText
 from spoofbench.config.models import Network
-from spoofbench.config.tasks import BONAFIDE_CLASSES, Task
-from spoofbench.detectors.scorer import Scorer, Scores, ScoringJob, Shards
+from spoofbench.detectors.sample_scorer import MOST_BATCH, SampleScorer
+from spoofbench.detectors.scorer import Scores, ScoringJob, Shards
 from spoofbench.shell.environment import check_environment
 
 if TYPE_CHECKING:
     from spoofbench.detectors.callables.scoring import Ask
 
-MOST_BATCH = 1024
 
-
-class CallableDetector(Scorer):
+class CallableDetector(SampleScorer):
     """A kind must define `connected`."""
-
-    incidental = Scorer.incidental | {"batch_size"}
 
     window: int | None = Field(
         None,
@@ -43,22 +38,8 @@ class CallableDetector(Scorer):
 
     def check(self) -> None:
         super().check()
-        if self.output == "label" or self.score_column or self.frame_ms:
-            raise ValueError(
-                "a callable gives one score, or one value per class. Remove 'output: label', "
-                "'score_column' and 'frame_ms', or run it with a 'command'."
-            )
-        if not (self.classes or self.higher_is):
-            raise ValueError("add 'classes', in the order of its values, or 'higher_is'.")
         if self.batch_size and not self.window:
             raise ValueError("whole clips differ in length, so a batch needs a 'window'. Add one.")
-
-    def check_task(self, task: Task) -> None:
-        if not self.classes and task.column not in BONAFIDE_CLASSES:
-            raise SpoofbenchError(
-                f"{self.title} gives one score per clip, and task '{task.name}' needs one per "
-                "class. List its 'classes', or remove 'task'."
-            )
 
     def rate_taken(self) -> int | None:
         """None: that of the clips."""

@@ -8,17 +8,13 @@ from itertools import chain, islice
 from typing import Any, NamedTuple
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 
 from spoofbench.audio.pcm import Pcm, to_float
 from spoofbench.audio.resample import resample
 from spoofbench.base.errors import SpoofbenchError, examples
-from spoofbench.base.progress import with_progress
-from spoofbench.base.schema import SECONDS
-from spoofbench.config.tasks import Task
 from spoofbench.detectors.callables.detector import CallableDetector
-from spoofbench.detectors.once import saving
+from spoofbench.detectors.sample_scorer import Output
 from spoofbench.detectors.scorer import Scores, ScoringJob, Shards
 from spoofbench.detectors.shard import Shard
 
@@ -48,7 +44,8 @@ def score_with_callable(detector: CallableDetector, shards: Shards, job: Scoring
         with detector.connected(job) as ask:
             for shard in shards:
                 upcoming.extend(islice(decoding, 1))
-                yield [_score(detector, ask, shard, upcoming.popleft().result(), job)]
+                outputs = _outputs(detector, ask, shard, upcoming.popleft().result())
+                yield [detector.collect(outputs, shard, job)]
 
 
 def _decoded(shard: Shard) -> Clips:
@@ -60,25 +57,17 @@ def _decoded(shard: Shard) -> Clips:
     return chain(list(islice(clips, 1)), clips)
 
 
-def _score(
-    detector: CallableDetector, ask: Ask, shard: Shard, clips: Clips, job: ScoringJob
-) -> pa.Table:
+def _outputs(detector: CallableDetector, ask: Ask, shard: Shard, clips: Clips) -> Iterator[Output]:
     rate = detector.rate_taken() or shard.sample_rate
     _check_windows(detector, rate)
     request = {"sample_rate": rate, "values": len(detector.classes or [None])}
     condition = shard.audio.parent.name
-    clips = with_progress(clips, len(shard.ids), f"{detector.name}, {condition}")
-    scored: dict[str, list[float]] = {}
 
     def prepare(samples: Pcm) -> NDArray[Any]:
         signal: NDArray[Any] = samples
         if rate != shard.sample_rate:
             signal = resample(to_float(samples), shard.sample_rate, rate).astype(np.float32)
         return np.resize(signal, detector.window) if detector.window else signal
-
-    def save() -> None:
-        if job.keep and scored:
-            job.keep(job.models[0], shard, _table(detector, shard, job.task, scored.copy()))
 
     def calls() -> Iterator[Call]:
         while batch := dict(islice(clips, detector.batch_size or 1)):
@@ -88,17 +77,9 @@ def _score(
             described = {**request, "shape": given.shape, "type": given.dtype.name}
             yield Call(described, given.tobytes(), list(batch), what)
 
-    with saving(save):
-        for call, answer in _answered(calls(), ask):
-            for name, row in zip(call.clips, answer["rows"], strict=True):
-                if np.isfinite(row).all():
-                    scored[name] = [*row, answer["seconds"] / len(call.clips)]
-                elif not job.allow_missing:
-                    raise SpoofbenchError(
-                        f"{detector.title} gives NaN or infinity for clip {name} in {condition}. "
-                        "Mend the model, or set 'on_error: skip' to leave such clips out."
-                    )
-    return _table(detector, shard, job.task, scored)
+    for call, answer in _answered(calls(), ask):
+        for name, row in zip(call.clips, answer["rows"], strict=True):
+            yield name, row, answer["seconds"] / len(call.clips)
 
 
 def _answered(calls: Iterator[Call], ask: Ask) -> Iterator[tuple[Call, dict[str, Any]]]:
@@ -117,17 +98,3 @@ def _check_windows(detector: CallableDetector, rate: int) -> None:
             f"{detector.title} hears {detector.window / rate:g} s, so the rest of each window "
             "would go unheard. Lower 'seconds' in 'windows', or raise 'window'."
         )
-
-
-def _table(
-    detector: CallableDetector, shard: Shard, task: Task, scored: dict[str, list[float]]
-) -> pa.Table:
-    """A row of `scored` holds the clip's values, and then its seconds."""
-    places = {"score": 0}
-    if detector.classes:
-        places = {f"score_{name}": detector.classes.index(name) for name in task.classes}
-    columns = {
-        name: pa.array([row[place] for row in scored.values()], pa.float64())
-        for name, place in {**places, SECONDS: -1}.items()
-    }
-    return shard.in_stored_order(pa.table({"id": pa.array(scored, pa.string()), **columns}))

@@ -6,17 +6,15 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field
 
-from spoofbench.base.errors import SpoofbenchError, notify
-from spoofbench.config.tasks import BONAFIDE_CLASSES, Task
+from spoofbench.base.errors import notify
 from spoofbench.corpora.download.checksums import parse_checksum
 from spoofbench.detectors.onnx import weights
-from spoofbench.detectors.scorer import Scorer, Scores, ScoringJob, Shards
+from spoofbench.detectors.sample_scorer import MOST_BATCH, SampleScorer
+from spoofbench.detectors.scorer import Scores, ScoringJob, Shards
 
-MOST_BATCH = 1024
 
-
-class OnnxDetector(Scorer):
-    incidental = Scorer.incidental | {"checksum", "batch_size"}
+class OnnxDetector(SampleScorer):
+    incidental = SampleScorer.incidental | {"checksum"}
     unread = frozenset({"timeout_seconds"})
     runtime_follows_cost = shares_clips_among_threads = True
 
@@ -43,23 +41,6 @@ class OnnxDetector(Scorer):
         if self.download:
             return weights.download_path(self.download)
         return Path(str(self.own_file)).expanduser()
-
-    def check(self) -> None:
-        super().check()
-        if self.output == "label" or self.score_column or self.frame_ms:
-            raise ValueError(
-                "an ONNX file gives one score, or one value per class. Remove 'output: label', "
-                "'score_column' and 'frame_ms', or run it with a 'command'."
-            )
-        if not (self.classes or self.higher_is):
-            raise ValueError("add 'classes', in the order of its values, or 'higher_is'.")
-
-    def check_task(self, task: Task) -> None:
-        if not self.classes and task.column not in BONAFIDE_CLASSES:
-            raise SpoofbenchError(
-                f"{self.title} gives one score per clip, and task '{task.name}' needs one per "
-                "class. List the 'classes' of an 'onnx' file, or remove 'task'."
-            )
 
     def weight_files(self) -> dict[str, str]:
         return weights.own_files(self, self.own_file) if self.own_file else {}

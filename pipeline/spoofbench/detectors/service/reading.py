@@ -14,6 +14,8 @@ _ABSENT = object()
 
 
 class Verdict(NamedTuple):
+    """A clip's row of the score table, so the fields are named as its columns."""
+
     score: float | None
     declined: str | None
     seconds: float | None

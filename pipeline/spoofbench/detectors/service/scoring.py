@@ -3,13 +3,11 @@
 import io
 from functools import cache, partial
 
-import pyarrow as pa
 import soundfile
 
 from spoofbench.audio.pcm import Pcm, pcm_sha256
 from spoofbench.base.errors import SpoofbenchError
 from spoofbench.base.progress import with_progress
-from spoofbench.base.schema import DECLINED, SECONDS
 from spoofbench.detectors.kinds.service import Service
 from spoofbench.detectors.scorer import Scores, Shards
 from spoofbench.detectors.service.client import Client
@@ -38,15 +36,7 @@ def score_with_service(detector: Service, shards: Shards) -> Scores:
                         f"{detector.title}, at {endpoint.origin}: for '{name}' in {shard.audio} "
                         f"it answers {quoted(answer)}\n{remedy}"
                     ) from None
-            scores, declined, seconds = zip(
-                *(verdicts[digest_of[n]] for n in shard.ids), strict=True
-            )
-            columns = {
-                "score": pa.array(scores, pa.float64()),
-                DECLINED: pa.array(declined, pa.string()),
-                SECONDS: pa.array(seconds, pa.float64()),
-            }
-            yield [pa.table({"id": shard.ids, **columns})]
+            yield [shard.score_table({n: verdicts[digest_of[n]]._asdict() for n in shard.ids})]
 
 
 def _wav(samples: Pcm, sample_rate: int) -> bytes:
