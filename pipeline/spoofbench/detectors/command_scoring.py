@@ -6,7 +6,6 @@ from functools import partial
 from pathlib import Path
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from spoofbench.base.errors import SpoofbenchError, examples
 from spoofbench.base.schema import SECONDS
@@ -49,7 +48,7 @@ def score_with_command(
             tables = _run(runner, values, handed, job)
         except SpoofbenchError as error:
             raise SpoofbenchError(_with_own_ids(str(error), every)) from None
-    return [[_part(table, each) for table in tables] for each in names]
+    return [[score_shard.by_clip(table, "id", each) for table in tables] for each in names]
 
 
 def _handed_ids(detector: Command, shard: Shard, number: int) -> HandedIds:
@@ -149,13 +148,6 @@ def _with_file_names(table: pa.Table) -> pa.Table:
     return table.set_column(1, "audio", audio)
 
 
-def _part(scores: pa.Table, names: HandedIds) -> pa.Table:
-    """One shard's scores, under its own ids and in its own order."""
-    rows = pc.index_in(pa.array(names.values(), pa.string()), scores["id"].combine_chunks())
-    own_ids = pa.array(list(names), pa.string()).filter(rows.is_valid())
-    return scores.take(rows.drop_null()).set_column(0, "id", own_ids)
-
-
 def _run(
     runner: CommandRunner[Command],
     values: dict[str, Path],
@@ -170,7 +162,7 @@ def _run(
     def keep(model: Model, scores: pa.Table) -> None:
         check_files(job.files)
         for shard, names in handed:
-            job.keep(model, shard, _part(scores, names))
+            job.keep(model, shard, score_shard.by_clip(scores, "id", names))
 
     def save(model: Model) -> None:
         # A command may write its times last, and scores are worth keeping without them.

@@ -7,11 +7,11 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from spoofbench.base import seeds
 from spoofbench.base.errors import SpoofbenchError
 from spoofbench.config.detectors import Model
+from spoofbench.detectors.score_shard import by_clip
 from spoofbench.detectors.scorer import Scorer, ScoringJob
 from spoofbench.detectors.shard import Shard
 from spoofbench.store.kept_scores import KEY, KeptScores, claim
@@ -104,10 +104,4 @@ class ScoreKeeper:
         wanted = {key for shard in shards for key in self.keys(shard).values()}
         found = [store.find(wanted) for store in self.stores.values()]
         for shard in shards:
-            yield [self._of_shard(shard, table) for table in found]
-
-    def _of_shard(self, shard: Shard, found: pa.Table) -> pa.Table:
-        keys = pa.array(self.keys(shard).values(), pa.string())
-        rows = pc.index_in(keys, found[KEY].combine_chunks())
-        ids = pa.array(shard.ids, pa.string()).filter(rows.is_valid())
-        return found.take(rows.drop_null()).drop_columns(KEY).add_column(0, "id", ids)
+            yield [by_clip(table, KEY, self.keys(shard)) for table in found]

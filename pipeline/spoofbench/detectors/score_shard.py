@@ -58,6 +58,16 @@ def only_of(shard: pa.Table, model: Model) -> pa.Table:
     return shard.filter(rows).select([name for name in shard.column_names if name not in added])
 
 
+def by_clip(scores: pa.Table, column: str, keys: Mapping[str, str]) -> pa.Table:
+    """A row for each clip whose key is in `column`, with the clip's id in place of that key.
+
+    `keys` has each clip's key by its id, and decides the order. Clips may share a key.
+    """
+    rows = pc.index_in(pa.array(keys.values(), pa.string()), scores[column].combine_chunks())
+    ids = pa.array(list(keys), pa.string()).filter(rows.is_valid())
+    return scores.take(rows.drop_null()).drop_columns(column).add_column(0, "id", ids)
+
+
 def with_samples(scores: pa.Table, clips: pa.Table) -> pa.Table:
     """Add the `pcm_sha256` that each scored id has in `clips`."""
     if not len(scores):
