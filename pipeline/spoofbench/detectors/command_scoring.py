@@ -25,13 +25,14 @@ from spoofbench.store import shards, storage
 OUTPUTS = ("scores", "frames", "times")
 HandedIds = Mapping[str, str]
 """The id that the command gets for each clip, by the clip's own."""
+Handed = Sequence[tuple[Shard, HandedIds]]
 
 
 def score_with_command(
     detector: Command, every: Sequence[Shard], job: ScoringJob
 ) -> list[list[pa.Table]]:
     """Only a detector that loads once gets several shards."""
-    names = [_handed_ids(detector, shard, number) for number, shard in enumerate(every)]
+    handed = [(shard, _handed_ids(detector, shard, number)) for number, shard in enumerate(every)]
     what = str(every[0].audio)
     log = log_path(job.benchmark, detector.name, job.split, job.condition, job.shard)
     if detector.loads_once:
@@ -42,13 +43,11 @@ def score_with_command(
         stop_if_files_change(detector, detector.command, job.files),
     ):
         runner = CommandRunner(detector, what, folder, log, job.threads)
-        handed = list(zip(every, names, strict=True))
-        values = _lay_out(runner, handed)
         try:
-            tables = _run(runner, values, handed, job)
+            tables = _run(detector, runner, handed, job)
         except SpoofbenchError as error:
             raise SpoofbenchError(_with_own_ids(str(error), every)) from None
-    return [[score_shard.by_clip(table, "id", each) for table in tables] for each in names]
+    return [[score_shard.by_clip(table, "id", names) for table in tables] for _, names in handed]
 
 
 def _handed_ids(detector: Command, shard: Shard, number: int) -> HandedIds:
@@ -74,26 +73,24 @@ def _with_own_ids(message: str, every: Sequence[Shard]) -> str:
     )
 
 
-def _lay_out(
-    runner: CommandRunner[Command], every: Sequence[tuple[Shard, HandedIds]]
-) -> dict[str, Path]:
-    detector, values = runner.caller, {}
+def _lay_out(detector: Command, every: Handed, folder: Path) -> dict[str, Path]:
+    values = {}
     if detector.uses("manifest"):
-        values["manifest"] = runner.scratch / "manifest.csv"
+        values["manifest"] = folder / "manifest.csv"
         clips: Iterator[tuple[str, bytes]] = (
             (names[clip_id], data) for shard, names in every for clip_id, data in shard.flac_files()
         )
         if not detector.corpus_ids:
             # A folder's listing and its files' times follow the order of writing.
             clips = scratch.sorted_on_disk(clips)
-        scratch.write_clip_list(values["manifest"], scratch.unpack(clips, runner.scratch / "clips"))
+        scratch.write_clip_list(values["manifest"], scratch.unpack(clips, folder / "clips"))
     for name in filter(detector.uses, ("audio", "features")):
         stored = {getattr(shard, name): names for shard, names in every}
         if detector.corpus_ids and not detector.loads_once and every[0][0].is_whole:
             values[name] = next(iter(stored)).absolute()
             storage.check_whole(values[name])
         else:
-            values[name] = runner.scratch / f"{name}.parquet"
+            values[name] = folder / f"{name}.parquet"
             _join_shards(stored, values[name], opaque=not detector.corpus_ids)
     return values
 
@@ -149,12 +146,9 @@ def _with_file_names(table: pa.Table) -> pa.Table:
 
 
 def _run(
-    runner: CommandRunner[Command],
-    values: dict[str, Path],
-    handed: Sequence[tuple[Shard, HandedIds]],
-    job: ScoringJob,
+    detector: Command, runner: CommandRunner, handed: Handed, job: ScoringJob
 ) -> list[pa.Table]:
-    detector = runner.caller
+    values = _lay_out(detector, handed, runner.scratch)
     # Conditions that leave a clip the same share its opaque id, and it is scored once.
     ids = list(dict.fromkeys(name for _, names in handed for name in names.values()))
     outputs = {name: runner.scratch / f"{name}.txt" for name in OUTPUTS if detector.uses(name)}

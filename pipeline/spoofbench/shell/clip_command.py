@@ -108,7 +108,7 @@ def _write_manifest(path: Path, rows: list[Row], folder: Path) -> None:
 
 
 def _outputs(
-    runner: CommandRunner[Caller], out: Path, clip_ids: list[str], gaps_allowed: bool
+    runner: CommandRunner, out: Path, clip_ids: list[str], gaps_allowed: bool
 ) -> list[Path | None]:
     written: dict[str, list[Path]] = {}
     for path in sorted(out.glob("*")):

@@ -1,37 +1,37 @@
 """A job's commands, their log, and the message when one fails."""
 
+import math
 import os
 import re
 import signal
 import subprocess
+import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Generic, TypeVar
 
+from spoofbench.base import progress
 from spoofbench.base.errors import SpoofbenchError, notify
-from spoofbench.base.progress import duration
 from spoofbench.base.redaction import shown_command
 from spoofbench.shell import environment, placeholders
 from spoofbench.shell.caller import Caller
 from spoofbench.shell.capped_log import capped_log
-from spoofbench.shell.process import own_group, wait_for
+from spoofbench.shell.process import own_group
 
 LOG_TAIL_LINES = 20
 LOG_TAIL_BYTES = 4000
 _CONTROL_CODES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0e-\x1f]")
 _NOT_FOUND = 127
-Block = TypeVar("Block", bound=Caller)
 
 
 def log_path(benchmark: str, detector: str, *job: str) -> Path:
     return Path("logs", benchmark, "detectors", detector, *job[:-1], f"{job[-1]}.log")
 
 
-class CommandRunner(Generic[Block]):
+class CommandRunner:
     """Runs the commands of one job, into one log."""
 
-    def __init__(self, caller: Block, job: str, scratch: Path, log: Path, threads: int):
+    def __init__(self, caller: Caller, job: str, scratch: Path, log: Path, threads: int):
         self.caller = caller
         self.job = job
         self.scratch = scratch
@@ -58,7 +58,7 @@ class CommandRunner(Generic[Block]):
 
     def run(self, template: str, values: Mapping[str, object]) -> None:
         with self.started(template, values) as program:
-            code = wait_for(program, self.caller.timeout_seconds, self._show_alive)
+            code = self._wait_for(program)
         if code != 0:
             raise self.failure(self.explain(code))
 
@@ -67,11 +67,23 @@ class CommandRunner(Generic[Block]):
         if code is None:
             limit = self.caller.timeout_seconds
             return f"it was ended after {limit:g} s. Raise 'timeout_seconds' if it needs longer."
-        return _explain_exit(code)
+        if code in (-signal.SIGKILL, 128 + signal.SIGKILL):
+            return "it was killed, most often for lack of memory. Try a higher 'resources: mem_mb'."
+        if code < 0:
+            return f"it was ended by signal {-code} ({signal.strsignal(-code)})."
+        hint = " A program was not found; commands start in the run's folder."
+        return f"it exited with code {code}.{hint if code == _NOT_FOUND else ''}"
 
-    def _show_alive(self, seconds: float) -> None:
-        last = "".join(_last_lines(self.log)[-1:])[:100]
-        notify(f"{self.caller.name}, {self.job}: running for {duration(seconds)} | {last}")
+    def _wait_for(self, program: subprocess.Popen[bytes]) -> int | None:
+        """The exit code, or None at the timeout. Meanwhile it shows the log's last line."""
+        started, limit = time.monotonic(), self.caller.timeout_seconds or math.inf
+        while (left := limit - (time.monotonic() - started)) > 0:
+            with suppress(subprocess.TimeoutExpired):
+                return program.wait(min(left, progress.SECONDS_BETWEEN_LINES))
+            elapsed = progress.duration(time.monotonic() - started)
+            last = "".join(_last_lines(self.log)[-1:])[:100]
+            notify(f"{self.caller.name}, {self.job}: running for {elapsed} | {last}")
+        return None
 
     def failure(self, cause: str) -> SpoofbenchError:
         return SpoofbenchError(
@@ -79,19 +91,6 @@ class CommandRunner(Generic[Block]):
             f"Finished work is kept; mend the cause and run again. The end of {self.log}:\n"
             + "\n".join(f"  | {line}" for line in _last_lines(self.log))
         )
-
-
-def _explain_exit(code: int) -> str:
-    if code in (-signal.SIGKILL, 128 + signal.SIGKILL):
-        return "it was killed, most often for lack of memory. Try a higher 'resources: mem_mb'."
-    if code < 0:
-        return f"it was ended by signal {-code} ({signal.strsignal(-code)})."
-    if code == _NOT_FOUND:
-        return (
-            f"it exited with code {code}. A program was not found; commands start in the run's "
-            "folder."
-        )
-    return f"it exited with code {code}."
 
 
 def _last_lines(log: Path) -> list[str]:

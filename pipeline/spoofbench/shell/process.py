@@ -1,15 +1,11 @@
 """Run a program so that nothing that it started outlives the job."""
 
-import math
 import os
 import signal
 import subprocess
-import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
-
-from spoofbench.base import progress
 
 GRACE_SECONDS = 5
 # Leads the command's process group, and ends the group when its input closes. That happens even
@@ -36,15 +32,3 @@ def own_group(arguments: Sequence[str], **options: Any) -> Iterator[subprocess.P
                 os.killpg(watchdog.pid, signal.SIGKILL)
                 program.kill()
                 program.wait()
-
-
-def wait_for(
-    program: subprocess.Popen[bytes], timeout: float | None, show_alive: Callable[[float], None]
-) -> int | None:
-    """The exit code, or None if the program still runs at the timeout."""
-    started = time.monotonic()
-    while (left := (timeout or math.inf) - (time.monotonic() - started)) > 0:
-        with suppress(subprocess.TimeoutExpired):
-            return program.wait(min(left, progress.SECONDS_BETWEEN_LINES))
-        show_alive(time.monotonic() - started)
-    return None
