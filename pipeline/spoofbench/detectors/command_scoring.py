@@ -83,7 +83,8 @@ def _lay_out(detector: Command, every: Handed, folder: Path) -> dict[str, Path]:
         if not detector.corpus_ids:
             # A folder's listing and its files' times follow the order of writing.
             clips = scratch.sorted_on_disk(clips)
-        scratch.write_clip_list(values["manifest"], scratch.unpack(clips, folder / "clips"))
+        files = scratch.unpack(clips, folder / "clips")
+        scratch.write_clip_list(values["manifest"], {name: {"path": files[name]} for name in files})
     for name in filter(detector.uses, ("audio", "features")):
         stored = {getattr(shard, name): names for shard, names in every}
         if detector.corpus_ids and not detector.loads_once and every[0][0].is_whole:

@@ -1,6 +1,5 @@
 """Run a user's command over a list of clips, and collect one audio file per row."""
 
-import csv
 import io
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
@@ -16,7 +15,7 @@ from spoofbench.base.limits import MAX_CLIP_SECONDS, MAX_FILE_BYTES
 from spoofbench.shell import placeholders
 from spoofbench.shell.caller import Caller
 from spoofbench.shell.command import CommandRunner
-from spoofbench.shell.scratch import handed_id, scratch_folder
+from spoofbench.shell.scratch import handed_id, scratch_folder, write_clip_list
 
 PLACEHOLDERS = ("manifest", "out", "threads")
 # A command may leave these beside a clip's audio.
@@ -65,7 +64,7 @@ def run_over_clips(
         handed = [_hand_over(row, scratch) for row in rows]
         if not handed:
             return
-        _write_manifest(manifest, handed, scratch / "clips")
+        write_clip_list(manifest, {handed_id(row.clip_id): row.columns for row in handed})
         runner = CommandRunner(caller, job, scratch, log, threads)
         runner.run(command, {**(values or {}), "manifest": manifest, "out": out})
         paths = _outputs(runner, out, [row.clip_id for row in handed], leave_out is not None)
@@ -92,19 +91,9 @@ def _hand_over(row: Row, scratch: Path) -> Row:
 
     name, wav = handed_id(row.clip_id), io.BytesIO()
     soundfile.write(wav, row.samples, row.sample_rate, "PCM_16", format="WAV")
-    (scratch / "clips" / f"{name}.wav").write_bytes(wav.getbuffer())
+    (path := scratch / "clips" / f"{name}.wav").write_bytes(wav.getbuffer())
     (scratch / "kept" / name).write_bytes(row.samples.tobytes())
-    return row._replace(samples=np.zeros(0, np.int16))
-
-
-def _write_manifest(path: Path, rows: list[Row], folder: Path) -> None:
-    columns = {handed_id(row.clip_id): row.columns for row in rows}
-    with path.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(["id", "path", *rows[0].columns])
-        # The clips' own order would also tell their labels apart.
-        for name in sorted(columns):
-            writer.writerow([name, folder / f"{name}.wav", *columns[name].values()])
+    return row._replace(samples=np.zeros(0, np.int16), columns={"path": path, **row.columns})
 
 
 def _outputs(

@@ -7,7 +7,7 @@ import signal
 import sys
 import tempfile
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -81,6 +81,9 @@ def unpack(clips: Iterable[tuple[str, bytes]], folder: Path) -> dict[str, Path]:
     return paths
 
 
-def write_clip_list(path: Path, files: dict[str, Path]) -> None:
+def write_clip_list(path: Path, clips: Mapping[str, Mapping[str, object]]) -> None:
+    """`clips` has each one's columns by its id. Sorted by id: their own order may tell labels."""
     with path.open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file, lineterminator="\n").writerows([("id", "path"), *sorted(files.items())])
+        writer = csv.DictWriter(file, ["id", *next(iter(clips.values()))], lineterminator="\n")
+        writer.writeheader()
+        writer.writerows({"id": name, **clips[name]} for name in sorted(clips))
