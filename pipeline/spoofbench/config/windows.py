@@ -1,6 +1,6 @@
 """Settings for scoring a long clip window by window, and pooling the scores."""
 
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import Field
 
@@ -24,6 +24,25 @@ class Windows(Settings):
     hop_seconds: float | None = Field(
         None, ge=SHORTEST_SECONDS, description="From one window to the next. Default: `seconds`."
     )
+
+    def fitted(self, heard_samples: int | None = None, sample_rate: int = 1) -> Self:
+        """With `seconds` filled in, for a model that hears only so many samples of what it gets.
+
+        Raises a ValueError if any part of a clip would go unheard.
+        """
+        heard = heard_samples and heard_samples / sample_rate
+        if not (seconds := self.seconds or heard):
+            raise ValueError("add 'seconds' to 'windows': the length that the detector takes.")
+        if (self.hop_seconds or 0) > seconds:
+            raise ValueError(
+                f"windows of {seconds:g} s would leave gaps unheard. Lower 'hop_seconds'."
+            )
+        if heard_samples and round(seconds * sample_rate) > heard_samples:
+            raise ValueError(
+                f"it hears {heard:g} s, so the rest of each window would go unheard. Lower "
+                "'seconds' in 'windows'."
+            )
+        return self.model_copy(update={"seconds": seconds})
 
     def spans(self, num_samples: int, sample_rate: int) -> list[slice]:
         """The last one ends with the clip, so that none is padded and no sample goes unheard."""

@@ -79,23 +79,16 @@ class Scorer(Detector):
 
     def check(self) -> None:
         super().check()
-        if not self.windows:
+        if not (windows := self.sized_windows):
             return
         if not self.gives_one_score or any(map(self.uses, ("audio", "features", "frames"))):
             raise ValueError(
                 "'windows' pools one score per clip, in the task 'spoof', and hands a command its "
                 "windows in {manifest}, with no {audio}, {features} or {frames}. Remove 'windows'."
             )
-        self.check_window_length()
-
-    def check_window_length(self) -> None:
-        windows = self.sized_windows
-        if not (windows and (seconds := windows.seconds)):
-            raise ValueError("add 'seconds' to 'windows': the length that the detector takes.")
-        if (windows.hop_seconds or 0) > seconds:
-            raise ValueError(
-                f"windows of {seconds:g} s would leave gaps unheard. Lower 'hop_seconds'."
-            )
+        # An `onnx` file may fix their length, and loading a config reads no file.
+        if windows.seconds or not self.onnx:
+            windows.fitted()
 
     def windows_to_score(self) -> Windows | None:
         """As `sized_windows`, but it may open the detector's file to learn their length."""

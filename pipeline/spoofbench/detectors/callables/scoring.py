@@ -59,7 +59,11 @@ def _decoded(shard: Shard) -> Clips:
 
 def _outputs(detector: CallableDetector, ask: Ask, shard: Shard, clips: Clips) -> Iterator[Output]:
     rate = detector.rate_taken() or shard.sample_rate
-    _check_windows(detector, rate)
+    try:
+        if detector.windows:
+            detector.windows.fitted(detector.window, rate)
+    except ValueError as cause:
+        raise SpoofbenchError(f"{detector.title}: {cause} Or raise 'window'.") from None
     request = {"sample_rate": rate, "values": len(detector.classes or [None])}
     condition = shard.audio.parent.name
 
@@ -89,12 +93,3 @@ def _answered(calls: Iterator[Call], ask: Ask) -> Iterator[tuple[Call, dict[str,
         yield from zip(together, ask(together), strict=True)
         is_quick = time.perf_counter() - started < SECONDS_PER_ASKING
         count = min(2 * count, MOST_CALLS_PER_ASKING) if is_quick else max(count // 2, 1)
-
-
-def _check_windows(detector: CallableDetector, rate: int) -> None:
-    seconds = detector.windows and detector.windows.seconds
-    if seconds and detector.window and round(seconds * rate) > detector.window:
-        raise SpoofbenchError(
-            f"{detector.title} hears {detector.window / rate:g} s, so the rest of each window "
-            "would go unheard. Lower 'seconds' in 'windows', or raise 'window'."
-        )

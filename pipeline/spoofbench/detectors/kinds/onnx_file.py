@@ -7,7 +7,6 @@ from spoofbench.base.settings import PathText
 from spoofbench.config.models import Network
 from spoofbench.config.windows import Windows
 from spoofbench.detectors.onnx.detector import OnnxDetector
-from spoofbench.detectors.scorer import Scorer
 
 
 class OnnxFile(OnnxDetector):
@@ -35,23 +34,12 @@ class OnnxFile(OnnxDetector):
         if self.classes and self.output_index is not None:
             raise ValueError("give 'output_index' for one score, or 'classes' for all; not both.")
 
-    def check_window_length(self) -> None:
-        """Without `window` only the file can tell it, and loading a config reads no file."""
-        if self.window or (self.windows and self.windows.seconds):
-            super().check_window_length()
-
     def windows_to_score(self) -> Windows | None:
         from spoofbench.detectors.onnx.graph import Graph
 
         if (windows := self.sized_windows) is None or windows.seconds:
             return windows
-        graph = Graph(self.path, self)
-        sized = self.model_copy(update={"window": graph.window})
-        try:
-            Scorer.check_window_length(sized)
-        except ValueError as error:
-            raise graph.misfit(str(error)) from None
-        return sized.sized_windows
+        return Graph(self).windows
 
     @property
     def own_file(self) -> str:

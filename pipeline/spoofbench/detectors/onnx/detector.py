@@ -56,7 +56,7 @@ class OnnxDetector(SampleScorer):
         contents = [f"sha256:{digest}" for digest in weight_files.values()]
         chosen = {key: value for key, value in asdict(self.network).items() if value is not None}
         if not self.download or weights.is_downloaded(self.download):
-            (graph := Graph(self.path, self)).probe()
+            (graph := Graph(self)).probe()
             # Release 2 gave such a graph one sample per clip, and those scores must not be reused.
             if self.own_file and graph.inputs.samples.shape[-1] == 1:
                 chosen["channel_last"] = True
@@ -65,7 +65,7 @@ class OnnxDetector(SampleScorer):
     def check_download(self) -> None:
         from spoofbench.detectors.onnx.graph import Graph
 
-        Graph(self.path, self).probe()
+        Graph(self).probe()
 
     def score_as_given(self, shards: Shards, job: ScoringJob) -> Scores:
         from spoofbench.detectors.onnx.scoring import score_with_onnx

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Sequence
 from math import prod
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ from numpy.typing import NDArray
 from spoofbench.audio.pcm import Floats
 from spoofbench.base.errors import SpoofbenchError
 from spoofbench.detectors.onnx.detector import OnnxDetector
-from spoofbench.detectors.onnx.inputs import FLOATS, Inputs, Misfit
+from spoofbench.detectors.onnx.inputs import FLOATS, Inputs
 
 CPU, CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
 # TF32 keeps three digits of a product, and the default search times kernels, so runs would differ.
@@ -52,23 +51,16 @@ def _listed(tensors: Sequence[Any]) -> str:
 
 
 class Graph:
-    def __init__(
-        self, path: Path, detector: OnnxDetector, threads: int = 1, gpu: bool = False
-    ) -> None:
-        self.path, self.detector, self.network = path, detector, detector.network
+    def __init__(self, detector: OnnxDetector, threads: int = 1, gpu: bool = False) -> None:
+        self.path, self.detector, self.network = detector.path, detector, detector.network
         self.session = self._open(threads, gpu)
         try:
-            self.inputs = Inputs.of(self.session.get_inputs(), self.network.input_name)
-            self.window = self.inputs.window(self.network.window, self.network.sample_rate)
-        except Misfit as cause:
+            self.inputs = Inputs(self.session.get_inputs(), self.network.input_name)
+            self.window = self.inputs.window(self.network.window, rate := self.network.sample_rate)
+            self.windows = detector.windows and detector.windows.fitted(self.window, rate)
+        except ValueError as cause:
             raise self.misfit(str(cause)) from None
         self.output = self._choose_output()
-        asked = detector.windows and detector.windows.seconds
-        if asked and self.window and round(asked * self.network.sample_rate) > self.window:
-            raise self.misfit(
-                f"it hears {self.window / self.network.sample_rate:g} s, so the rest of each "
-                "window would go unheard. Lower 'seconds' in 'windows'."
-            )
         self.fixed_batch = self.inputs.batch
         usual = GPU_BATCH if detector.wants_gpu and self.window else CPU_BATCH
         self.batch_size = detector.batch_size or self.fixed_batch or usual

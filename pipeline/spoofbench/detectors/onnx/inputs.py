@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -17,10 +16,6 @@ _LENGTH = re.compile(r"(.*_)?len(gth)?s?")
 # A shorter fixed input is likelier a vector of features: embeddings have up to about 2,000 values.
 SHORTEST_SECONDS = 0.25
 _REMEDY = "Export it so, or run it with 'python' or a 'command'."
-
-
-class Misfit(Exception):
-    """Why the graph cannot be given clips, and the remedy."""
 
 
 def fixed(dimension: object) -> int | None:
@@ -42,7 +37,7 @@ def _time_axis(shape: Sequence[object]) -> int:
         return 0
     axes = [axis for axis in range(1, len(shape)) if fixed(shape[axis]) != 1]
     if len(axes) != 1:
-        raise Misfit(
+        raise ValueError(
             "its input is no mono waveform, and may be features such as a spectrogram. It must be "
             "shaped [batch, samples], [batch, 1, samples], [batch, samples, 1] or [samples]. "
             + _REMEDY
@@ -50,44 +45,34 @@ def _time_axis(shape: Sequence[object]) -> int:
     return axes[0]
 
 
-@dataclass(frozen=True)
 class Inputs:
-    samples: Any
-    time_axis: int
-    others: list[Any]
-    """Masks and lengths. Nothing is padded, so they follow from the number of samples."""
+    """A ValueError says why the graph cannot be given clips, and the remedy."""
 
-    @classmethod
-    def of(cls, tensors: Sequence[Any], name: str | None) -> "Inputs":
+    def __init__(self, tensors: Sequence[Any], name: str | None) -> None:
         if name and name not in (each.name for each in tensors):
-            raise Misfit(f"it has no input '{name}'. Correct or remove 'input_name'.")
-        others = [t for t in tensors if t.name != name and (_is_mask(t) or _is_length(t))]
-        rest = [each for each in tensors if each not in others]
+            raise ValueError(f"it has no input '{name}'. Correct or remove 'input_name'.")
+        # Masks and lengths. Nothing is padded, so they follow from the number of samples.
+        self.others = [t for t in tensors if t.name != name and (_is_mask(t) or _is_length(t))]
+        rest = [each for each in tensors if each not in self.others]
         if len(rest) != 1:
-            raise Misfit(
+            raise ValueError(
                 "beside the samples it may take only an 'attention_mask', a 'padding_mask' or "
                 f"integer 'lengths'. {_REMEDY}"
             )
         if rest[0].type not in FLOATS:
-            raise Misfit(f"its input must be samples as floats, from -1 to 1. {_REMEDY}")
-        return cls(rest[0], _time_axis(rest[0].shape), others)
-
-    @property
-    def length(self) -> int | None:
-        return fixed(self.samples.shape[self.time_axis])
-
-    @property
-    def batch(self) -> int | None:
-        return fixed(self.samples.shape[0]) if self.time_axis else 1
+            raise ValueError(f"its input must be samples as floats, from -1 to 1. {_REMEDY}")
+        self.samples, self.time_axis = rest[0], _time_axis(rest[0].shape)
+        self.length = fixed(self.samples.shape[self.time_axis])
+        self.batch = fixed(self.samples.shape[0]) if self.time_axis else 1
 
     def window(self, stated: int | None, sample_rate: int) -> int | None:
         """The samples per clip, or None for whole clips."""
         if not (length := self.length):
             return stated
         if stated not in (None, length):
-            raise Misfit(f"the window is {stated:,} samples, but the file takes {length:,}.")
+            raise ValueError(f"the window is {stated:,} samples, but the file takes {length:,}.")
         if not stated and length < SHORTEST_SECONDS * sample_rate:
-            raise Misfit(
+            raise ValueError(
                 f"it takes {length:,} values per clip. As samples they would last "
                 f"{1000 * length / sample_rate:.3g} ms, so they may be features. Compute those in "
                 f"'python' or a 'command'; if they are samples, set 'window: {length}'."

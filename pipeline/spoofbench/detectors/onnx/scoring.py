@@ -21,13 +21,12 @@ BATCHES_PER_WORKER = 4
 
 
 def score_with_onnx(detector: OnnxDetector, shards: Shards, job: ScoringJob) -> Scores:
-    path = detector.path
     if detector.download and not weights.is_downloaded(detector.download):
         receipt = layout.receipt(weights.resource_of(detector.download))
         raise SpoofbenchError(
-            f"{path} is missing or damaged. Delete {receipt}, and run again to fetch it."
+            f"{detector.path} is missing or damaged. Delete {receipt}, and run again to fetch it."
         )
-    graph = Graph(path, detector, min(job.threads, detector.resources.threads), detector.wants_gpu)
+    graph = Graph(detector, min(job.threads, detector.resources.threads), detector.wants_gpu)
     # After loading, so that a file which was replaced meanwhile cannot pass for the planned one.
     check_files(job.files)
     for shard in shards:
