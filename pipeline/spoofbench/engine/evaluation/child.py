@@ -14,13 +14,14 @@ import yaml
 
 from spoofbench.base.errors import SpoofbenchError, notify, report_errors
 from spoofbench.base.garbage import collect_garbage_seldom
+from spoofbench.base.threads import process_pool
 from spoofbench.config import own_clips
 from spoofbench.config.load import DEFAULT_CONFIG, parse_config
 from spoofbench.detectors.callables import serving
 from spoofbench.detectors.kinds.in_caller import CALLER
 from spoofbench.engine.batches import Batch
 from spoofbench.engine.due import PlanStatus
-from spoofbench.engine.evaluation.reporter import Reporter, report_process
+from spoofbench.engine.evaluation.reporter import Reporter
 from spoofbench.engine.folder_locks import FolderLocks
 from spoofbench.engine.packing import calls, needs, with_idle_cores
 from spoofbench.engine.runner import FINISHED, run_batch
@@ -120,7 +121,8 @@ def main() -> int:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     collect_garbage_seldom()
     CALLER.set(caller := serving.take_standard_input())
-    with report_process() as reporter:
+    with process_pool(1) as pool:
+        reporter = Reporter(pool)
         return report_errors(lambda: run(caller, reporter))
 
 

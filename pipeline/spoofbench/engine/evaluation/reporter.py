@@ -4,24 +4,22 @@ The report's libraries take as long to load as it takes to write. This process l
 the other one plans and computes the metrics, which leaves a core idle.
 """
 
-from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor, Executor
-from contextlib import contextmanager
-from dataclasses import dataclass
 from importlib import import_module
 
 from spoofbench.base.errors import SpoofbenchError
 from spoofbench.base.garbage import collect_garbage_seldom
-from spoofbench.base.threads import process_pool
 from spoofbench.engine.batches import Batch
 from spoofbench.engine.runner import run_batch
 from spoofbench.jobs.job import Plan
 from spoofbench.report import drawing
 
 
-@dataclass(frozen=True)
 class Reporter:
-    pool: Executor
+    def __init__(self, pool: Executor) -> None:
+        """`pool` has one process, which starts to load the libraries at once."""
+        self.pool = pool
+        pool.submit(_load)
 
     def expect(self, plan: Plan) -> None:
         if plan.config["report"]["figures"]:
@@ -34,13 +32,6 @@ class Reporter:
             raise SpoofbenchError(
                 "The report's process was killed, probably for lack of memory. Call again."
             ) from None
-
-
-@contextmanager
-def report_process() -> Iterator[Reporter]:
-    with process_pool(1) as pool:
-        pool.submit(_load)
-        yield Reporter(pool)
 
 
 def _load() -> None:
