@@ -6,6 +6,7 @@ import pytest
 import soundfile
 
 from spoofbench.base.errors import SpoofbenchError
+from spoofbench.config.load import parse_config
 from spoofbench.config.tasks import SNR_TASK, HeldOut, Task
 from spoofbench.store import layout, storage
 from support.detector_runs import (
@@ -16,6 +17,7 @@ from support.detector_runs import (
     store_split,
     train_model,
 )
+from support.runs import make_plan
 
 SCORE = 'tail -n +2 {manifest} | cut -d, -f1 | sed "s/$/ $(cat {model}/value)/" > {scores}'
 KEEP = "cp {manifest} {model}/train.csv"
@@ -124,3 +126,33 @@ def test_only_a_command_that_can_mix_may_lack_the_noisy_classes():
     assert set(pd.read_csv(files / "train.csv")["class"]) == {"bonafide_clean", "spoof_clean"}
     with pytest.raises(SpoofbenchError, match=r"bonafide_noisy, spoof_noisy.*train_conditions"):
         files_after(KEEP, task=SNR_TASK)
+
+
+def plan_with_features(tested, source, **keys):
+    corpus = {"kind": "synthetic", "train_speakers": 2, "dev_speakers": 1, "test_speakers": 2}
+    benchmarks = [
+        {"name": name, "corpus": corpus, "vocoders": ["lpc"], "features": features}
+        for name, features in (("tested", tested), ("source", source))
+    ]
+    detector = {
+        "name": "d",
+        "train": "fit {features} {model}",
+        "command": "score {features} {model} {scores}",
+        "higher_is": "spoof",
+        "benchmarks": "tested",
+        "train_on": "source",
+    }
+    return make_plan(parse_config({"benchmarks": benchmarks, "detectors": [detector | keys]}))
+
+
+@pytest.mark.parametrize("train", ["fit {features} {model}", "fit {dev_features} {model}"])
+def test_features_that_the_training_benchmark_lacks_are_named(workdir, train):
+    with pytest.raises(SpoofbenchError, match="features 'logmel', which benchmark 'source' lacks"):
+        plan_with_features(["logmel"], ["ast"], features="logmel", train=train)
+
+
+def test_a_model_does_not_score_other_features_than_it_learnt_from(workdir):
+    with pytest.raises(SpoofbenchError, match=r"features 'ast' of 'source', and score 'logmel'"):
+        plan_with_features(["logmel", "ast"], ["ast", "logmel"])
+    plan_with_features(["logmel", "ast"], ["ast", "logmel"], features="ast")
+    plan_with_features(["logmel"], [{"name": "mel", "preset": "logmel", "dtype": "float16"}])

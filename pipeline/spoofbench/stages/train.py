@@ -5,8 +5,9 @@ from functools import partial
 from itertools import product
 from pathlib import Path
 
+from spoofbench.base.errors import SpoofbenchError
 from spoofbench.config.benchmark import Benchmark
-from spoofbench.config.detectors import Model
+from spoofbench.config.detectors import Detector, Model
 from spoofbench.config.tasks import HeldOut, Task
 from spoofbench.detectors import model_folder, training_set
 from spoofbench.detectors.scorer import Scorer, TrainingJob
@@ -39,6 +40,7 @@ class Train(Stage):
         # The checks are not inputs, so that a further test benchmark retrains nothing.
         checks: dict[tuple[str, str], list[Path]] = {}
         for detector, source, tested in trainings(study):
+            _check_features(detector, source, tested)
             check = layout.separation(tested.name, detector.name, source.name)
             checks.setdefault((detector.name, source.name), []).append(check)
         detectors = {each.name: each for each in scorers(study)}
@@ -123,3 +125,23 @@ class Train(Stage):
             description |= detector.fit(job, folder)
             description["sha256"] = sha256_of(folder)
             storage.write_json(folder / model_folder.DESCRIPTION, description)
+
+
+def _check_features(detector: Detector, source: Benchmark, tested: Benchmark) -> None:
+    name = feature_of(detector, source, detector.trains_with("features", "dev_features"))
+    if not name:
+        return
+    if not (learnt := next((each for each in source.features if each.name == name), None)):
+        raise SpoofbenchError(
+            f"{detector.title} trains on the features '{name}', which benchmark '{source.name}' "
+            "lacks. Add them to its 'features', or correct those of the detector."
+        )
+    # Without the key, each benchmark gives its own first set.
+    if detector.uses("features") and not detector.features:
+        scored = tested.features[0]
+        if (learnt.preset, learnt.parameters) != (scored.preset, scored.parameters):
+            raise SpoofbenchError(
+                f"{detector.title} would learn from the features '{name}' of '{source.name}', and "
+                f"score '{scored.name}' of '{tested.name}', which have other settings. Give both "
+                "benchmarks the same set, and name it in the detector's 'features'."
+            )
