@@ -52,7 +52,7 @@ def _write_step(step: Step, info: SerializationInfo) -> dict[str, Any]:
 
 
 def locked_chain(chain: Iterable[Step]) -> list[dict[str, Any]]:
-    """The step in the form that a lock stores."""
+    """The steps in the form that a lock stores."""
     return [
         {step.key: step.model_dump(mode="json", exclude=set(step.incidental))} for step in chain
     ]

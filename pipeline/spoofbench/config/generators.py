@@ -139,7 +139,7 @@ class Generator(Settings):
         return "WORLD conversion to the pitch and formants of another speaker of its split"
 
     def libraries(self) -> dict[str, str]:
-        """The description that the lock stores."""
+        """The version of each library that decides its spoofs, for the lock."""
         return {name: _version_of(name) for name in LIBRARIES.get(self.kind, ())}
 
     def check_installed(self) -> None:

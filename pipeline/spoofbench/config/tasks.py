@@ -72,7 +72,7 @@ BONAFIDE_CLASSES = {
 
 
 def hsad_task(declared: list[str], makes_hybrids: bool) -> Task:
-    """With only the classes that the benchmark has."""
+    """The task `hsad`, with only the classes that the benchmark has."""
     present = {*declared, *([SPEECH_CLASSES[HYBRID]] if makes_hybrids else [])}
     return HSAD_TASK.model_copy(update={"classes": [c for c in SPEECH_CLASSES if c in present]})
 

@@ -17,7 +17,7 @@ from spoofbench.shell.watched import stop_if_files_change
 from spoofbench.store import layout, storage
 
 LEADING_COLUMNS = ["id", "path", "label", "class"]
-# They change with the number of shards, and nothing that a model learns may.
+# These are left out, because a model must not depend on the number of shards.
 PLACEMENT_COLUMNS = ["shard", "row"]
 
 

@@ -25,7 +25,7 @@ def saving(save: Callable[[], None]) -> Iterator[None]:
     ended = threading.Event()
 
     def try_to_save() -> None:
-        # What is there so far need not be readable, and the block's own error matters more.
+        # A partial output may be unreadable. That must not hide the block's own error.
         with suppress(SpoofbenchError, OSError):
             save()
 
@@ -51,7 +51,7 @@ class ScoreKeeper:
     added: bool = False
 
     def keys(self, shard: Shard) -> Mapping[str, str]:
-        """By clip. A detector that is handed the corpus's ids may go by them too."""
+        """Each clip's key in the kept scores. It covers the id if the detector can see that."""
         if not self.detector.sees_ids:
             return shard.digests
         return {name: seeds.digest(name, digest) for name, digest in shard.digests.items()}
@@ -63,7 +63,7 @@ class ScoreKeeper:
         self.added |= bool(scored)
 
     def lacking(self, keys: set[str]) -> dict[Model, set[str]]:
-        """For each model that lacks any of these keys, which."""
+        """The keys that have no kept score, by model. A model that has them all is left out."""
         found = {model: store.find(keys)[KEY].to_pylist() for model, store in self.stores.items()}
         return {model: left for model in found if (left := keys.difference(found[model]))}
 
@@ -78,7 +78,7 @@ class ScoreKeeper:
             waiting -= own
 
     def _parts(self, shards: Sequence[Shard], keys: set[str]) -> Iterator[Shard]:
-        """The shards with one clip for each key."""
+        """The shards, reduced to the first clip that has each of the keys."""
         for shard in shards:
             first = {key: name for name, key in reversed([*self.keys(shard).items()])}
             chosen = {name for key, name in first.items() if key in keys}

@@ -114,7 +114,7 @@ class Scorer(Detector):
 
     @property
     def hardware(self) -> str:
-        """What it has just scored on, for the table of costs."""
+        """The processor and GPUs that it scores on, for `cost.csv`."""
         from spoofbench.detectors.timing import gpus, processor
 
         threads = self.resources.threads
@@ -127,7 +127,7 @@ class Scorer(Detector):
         return []
 
     def answered(self, digests: set[str], sample_rate: int) -> set[str]:
-        """Those clips that it can score at no cost, though they have no kept score."""
+        """The digests that it can score from stored answers, though they have no kept score."""
         return set()
 
     def user_files(self) -> dict[str, str]:
@@ -135,7 +135,7 @@ class Scorer(Detector):
         return hashes_for(self, self.command)
 
     def weight_files(self) -> dict[str, str]:
-        """The same for files that count only through `identity`, so that they may be moved."""
+        """As `user_files`, but only their content counts, in `identity`. So they may be moved."""
         return {}
 
     def identity(self, weight_files: dict[str, str]) -> Any:

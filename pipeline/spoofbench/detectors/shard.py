@@ -32,7 +32,7 @@ class Shard:
 
     @cached_property
     def opaque_ids(self) -> dict[str, str]:
-        """They change with the samples, so a script's cache cannot confuse two conditions."""
+        """These ids change with the samples, so a script's cache cannot mix up conditions."""
         return {name: handed_id(f"{digest} {name}") for name, digest in self.digests.items()}
 
     @cached_property
@@ -48,7 +48,7 @@ class Shard:
         return (clip for clip in shards.iter_audio(self.audio) if clip[0] in self.digests)
 
     def shuffled_samples(self) -> Iterator[tuple[str, Pcm]]:
-        """The stored order is that of the ids, which often follows the class."""
+        """In the order of the opaque ids, because the stored order often follows the class."""
         own_ids = {opaque: name for name, opaque in self.opaque_ids.items()}
         clips = ((self.opaque_ids[name], samples.tobytes()) for name, samples in self.samples())
         for opaque, data in sorted_on_disk(clips):

@@ -37,7 +37,7 @@ def processor() -> str:
 
 @cache
 def gpus() -> str:
-    """Those that this process may use."""
+    """The names of the GPUs that this process may use."""
     query = ["nvidia-smi", "--query-gpu=name", "--format=csv,noheader"]
     if visible := os.environ.get("CUDA_VISIBLE_DEVICES"):
         query.append(f"--id={visible}")

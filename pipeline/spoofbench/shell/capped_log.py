@@ -11,7 +11,7 @@ from typing import IO
 
 from spoofbench.base.limits import MAX_LOG_BYTES
 
-# Of the start, and of the end.
+# A log past the limit keeps this much of its start, and of its end.
 KEPT_BYTES = MAX_LOG_BYTES // 5
 GAP = b"\n[The log grew too long, so output is left out here.]\n"
 # All that a pipe can hold.

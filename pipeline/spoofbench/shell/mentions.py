@@ -15,7 +15,7 @@ _ENVIRONMENT_KEYS = ("PATH", "LD_LIBRARY_PATH", "CUDA_HOME", "HF_HOME", "TORCH_H
 
 
 class Mentions:
-    """Also of the shell scripts that the command names. Paths count from the run's folder."""
+    """It also reads the shell scripts that the command names. Paths count from the run's folder."""
 
     def __init__(self, command: str | None) -> None:
         self.paths: list[str] = []

@@ -27,7 +27,7 @@ def scratch_folder() -> Iterator[Path]:
 
 @contextmanager
 def _exiting_on_sigterm() -> Iterator[None]:
-    """A handler of the program's own stays. Ours goes when the last block ends.
+    """Handle SIGTERM until the last such block ends, unless the program has its own handler.
 
     The blocks of chained steps end in any order. A handler left behind can hang a forked pool.
     """

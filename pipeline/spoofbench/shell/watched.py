@@ -19,7 +19,7 @@ from spoofbench.shell.python_imports import is_python, local_modules
 from spoofbench.store import layout
 from spoofbench.store.contents import sha256_of
 
-# Of a folder that a command names. More than this is likelier a corpus than a model.
+# Limits for a folder that a command names. A larger one is likelier a corpus than a model.
 MOST_FILES, MOST_BYTES = 500, 50_000_000_000
 # One of these marks its folder as a venv, a conda environment or a cache.
 UNWATCHED_SIGNS = ("pyvenv.cfg", "conda-meta", "CACHEDIR.TAG")
@@ -38,7 +38,7 @@ def check_files(hashes: Mapping[str, str]) -> None:
 
 
 def hashes_for(caller: Caller, command: str | None) -> dict[str, str]:
-    """Of `inputs`, of the files and folders that the command names, and of what those import."""
+    """The hashes of `inputs`, of the files that the command names, and of what they import."""
     if missing := [name for name in caller.inputs if not path_of(name).exists()]:
         raise SpoofbenchError(
             f"{caller.title} lists the input {examples(missing)}, which does not "

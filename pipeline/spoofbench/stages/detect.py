@@ -198,7 +198,7 @@ class Detect(OfCondition):
         )
 
     def score(self, shards: Sequence[Shard], threads: int) -> Iterator[list[pa.Table]]:
-        """Without the kept scores."""
+        """Score the shards anew. It neither reads nor adds to the kept scores."""
         return self.detector.score(shards, self._scoring_job(threads))
 
 

@@ -42,7 +42,7 @@ class CallableDetector(SampleScorer):
             raise ValueError("whole clips differ in length, so a batch needs a 'window'. Add one.")
 
     def rate_taken(self) -> int | None:
-        """None: that of the clips."""
+        """The sample rate that the callable takes. None means the benchmark's."""
         return self.sample_rate
 
     def described(self) -> dict[str, str]:

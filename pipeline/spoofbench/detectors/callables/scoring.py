@@ -49,9 +49,9 @@ def score_with_callable(detector: CallableDetector, shards: Shards, job: Scoring
 
 
 def _decoded(shard: Shard) -> Clips:
-    """A callable may keep state, so the order must tell it nothing.
+    """The clips are shuffled, because a callable may keep state and learn from their order.
 
-    To give their first, the shuffled clips must all have been decoded into a temporary file.
+    Taking the first clip here makes this thread decode them all into a temporary file.
     """
     clips = shard.shuffled_samples()
     return chain(list(islice(clips, 1)), clips)

@@ -40,7 +40,7 @@ def worker(detector: LoadedDetector, job: ScoringJob) -> Iterator[Ask]:
         running.enter_context(ours)
 
         def fail(cause: str) -> NoReturn:
-            # Only then is the log whole.
+            # The message quotes the log, which is complete only when the process has ended.
             running.close()
             raise runner.failure(cause) from None
 

@@ -77,7 +77,7 @@ class HubModel(LoadedDetector):
 
     @property
     def repository(self) -> HubRepository | None:
-        """None for a folder."""
+        """The repository on the hub, or None if `hf` names a folder."""
         is_name = re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", self.hf, re.ASCII)
         if not is_name or Path(self.hf).is_dir():
             return None

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
     from spoofbench.detectors.callables.scoring import Ask, Call
 
-# The way to the caller. Only the process that `evaluate` starts has one.
+# The connection to the caller. Only the process that `evaluate` starts has one.
 CALLER: ContextVar[Connection | None] = ContextVar("caller", default=None)
 
 

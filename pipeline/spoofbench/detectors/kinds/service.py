@@ -54,7 +54,7 @@ class Service(Scorer):
         return Answers([self.http.question(), sample_rate])
 
     def identity(self, weight_files: dict[str, str]) -> list[Any]:
-        """Says where the audio goes, until some has gone there."""
+        """Before the first call to a host, it also tells the user where the audio goes."""
         http = self.http
         if not self.limits.has_called_host:
             plain = " It is not encrypted on the way." if http.origin.startswith("http:") else ""

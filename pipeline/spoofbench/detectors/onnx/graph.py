@@ -79,7 +79,7 @@ class Graph:
         providers = [(CUDA, CUDA_OPTIONS), CPU] if gpu else [CPU]
         try:
             session = onnxruntime.InferenceSession(os.fspath(self.path), options, providers)
-        # Its errors have no common base.
+        # onnxruntime's errors have no common base class.
         except Exception as error:
             raise SpoofbenchError(
                 f"{self.detector.title}: onnxruntime cannot load {self.path} ({error}). It must be "
@@ -114,7 +114,7 @@ class Graph:
         return outputs[name]
 
     def prepare(self, signal: Floats) -> Window:
-        """From a clip at the network's rate."""
+        """Cut or repeat a clip to the window. It must be at the network's rate."""
         if self.window:
             signal = np.resize(signal, self.window)
         if self.network.normalise:

@@ -34,7 +34,7 @@ def score_with_onnx(detector: OnnxDetector, shards: Shards, job: ScoringJob) -> 
 
 
 def _outputs(graph: Graph, shard: Shard, job: ScoringJob) -> Iterator[Output]:
-    # A graph keeps no state, so only a batch could show it the order.
+    # A graph keeps no state, so the order can reach it only through a batch's other clips.
     clips = shard.shuffled_samples() if graph.batch_size > 1 else shard.samples()
     batches = iter(lambda: dict(islice(clips, graph.batch_size)), {})
     rate = shard.sample_rate

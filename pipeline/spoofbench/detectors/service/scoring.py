@@ -16,7 +16,7 @@ from spoofbench.detectors.service.reading import Unusable, quoted, stored_verdic
 
 def score_with_service(detector: Service, shards: Shards) -> Scores:
     rate, endpoint = shards[0].sample_rate, detector.http
-    # Of the samples that are sent, which may be a clip's windows.
+    # These digests are of the samples that are sent, which may be a clip's windows.
     digests = [{name: pcm_sha256(samples) for name, samples in each.samples()} for each in shards]
     answers = detector.answers(rate)
     verdicts = stored_verdicts(answers, {d for each in digests for d in each.values()}, endpoint)

@@ -1,4 +1,4 @@
-"""The function itself."""
+"""The public function `evaluate`."""
 
 import os
 from collections.abc import Callable, Mapping, Sequence

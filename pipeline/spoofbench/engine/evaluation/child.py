@@ -67,7 +67,7 @@ def _complete_corpus(benchmark: dict[str, Any], table: str | None) -> None:
 
 
 def _build_audio_on_many_cores(status: PlanStatus, cores: int | None) -> bool:
-    """False if that is not worth it."""
+    """Render through Snakemake. Returns False, and does nothing, if there is little to do."""
     plan = status.plan
     unscored = [file for job in plan.of_stage("audit") for file in job.outputs]
     unscored += (file for job in plan.of_stage("quality") for file in job.outputs)
