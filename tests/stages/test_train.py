@@ -154,5 +154,7 @@ def test_features_that_the_training_benchmark_lacks_are_named(workdir, train):
 def test_a_model_does_not_score_other_features_than_it_learnt_from(workdir):
     with pytest.raises(SpoofbenchError, match=r"features 'ast' of 'source', and score 'logmel'"):
         plan_with_features(["logmel", "ast"], ["ast", "logmel"])
+    with pytest.raises(SpoofbenchError, match="which have other settings"):
+        plan_with_features(["logmel"], [{"name": "logmel", "hop_ms": 20}], features="logmel")
     plan_with_features(["logmel", "ast"], ["ast", "logmel"], features="ast")
     plan_with_features(["logmel"], [{"name": "mel", "preset": "logmel", "dtype": "float16"}])

@@ -136,12 +136,11 @@ def _check_features(detector: Detector, source: Benchmark, tested: Benchmark) ->
             f"{detector.title} trains on the features '{name}', which benchmark '{source.name}' "
             "lacks. Add them to its 'features', or correct those of the detector."
         )
-    # Without the key, each benchmark gives its own first set.
-    if detector.uses("features") and not detector.features:
-        scored = tested.features[0]
-        if (learnt.preset, learnt.parameters) != (scored.preset, scored.parameters):
-            raise SpoofbenchError(
-                f"{detector.title} would learn from the features '{name}' of '{source.name}', and "
-                f"score '{scored.name}' of '{tested.name}', which have other settings. Give both "
-                "benchmarks the same set, and name it in the detector's 'features'."
-            )
+    scored_name = feature_of(detector, tested, detector.uses("features"))
+    scored = next((each for each in tested.features if each.name == scored_name), learnt)
+    if (learnt.preset, learnt.parameters) != (scored.preset, scored.parameters):
+        raise SpoofbenchError(
+            f"{detector.title} would learn from the features '{name}' of '{source.name}', and "
+            f"score '{scored.name}' of '{tested.name}', which have other settings. Give both "
+            "benchmarks the same set, and name it in the detector's 'features'."
+        )
