@@ -50,6 +50,22 @@ def test_a_commands_audio_counts_on_disk_also_where_other_audio_is_deleted(workd
     assert saving == kept
 
 
+@pytest.mark.parametrize("reader", ["training", "export"])
+def test_the_peak_covers_a_condition_that_is_on_disk_whole(workdir, capsys, reader):
+    split = "train" if reader == "training" else "test"
+    noisy = {"name": "noisy", "noise": {"source": "white", "snr_db": 5}, "splits": [split]}
+    config = {"benchmarks": [{"name": "b", "corpus": "asvspoof2019_la", "conditions": [noisy]}]}
+    if reader == "training":
+        config["detectors"] = [{"name": "d", "builtin": "lfcc_gmm", "train_conditions": ["noisy"]}]
+    else:
+        config["exports"] = [{"format": "csv"}]
+    kept, saving = (
+        plan_output(capsys, config | {"keep_audio": keeps}, "--cores", "1")
+        for keeps in (True, False)
+    )
+    assert re.search(r"Disk .*?GB", saving)[0] == re.search(r"Disk .*?GB", kept)[0]
+
+
 def test_inferences_loads_and_precision_at_full_size(workdir, capsys, monkeypatch):
     levels = {"noise": {"source": "white", "snr_db": list(range(19))}}
     benchmark = {"name": "b", "corpus": "asvspoof2021_df", "conditions": [levels]}

@@ -75,9 +75,8 @@ def run(arguments: argparse.Namespace) -> int:
         splits = study.splits[benchmark.name]
         cost = estimate(benchmark, splits.values(), config.keep_audio)
         if not config.keep_audio:
-            cores, whole_shards = arguments.cores, config.scores_whole_shards(benchmark)
-            waiting = waiting_bytes(benchmark, splits.values(), cores, whole_shards)
-            cost.disk[f"temporary audio on {cores} cores"] = waiting
+            waiting = waiting_bytes(study, benchmark, arguments.cores)
+            cost.disk[f"temporary audio on {arguments.cores} cores"] = waiting
         parts = ", ".join(f"{name} {_size(count)}" for name, count in cost.disk.items())
         print(f"{benchmark.name}: {cost.clips:,} clips, {cost.rendered:,} in all conditions")
         print(f"  {parts}")

@@ -13,6 +13,8 @@ from spoofbench.detectors.callables.hub_download import HubRepository
 from spoofbench.detectors.kinds.hub_model import HubModel
 from spoofbench.jobs import costs
 from spoofbench.jobs.split import Split
+from spoofbench.jobs.study import Study
+from spoofbench.store import layout
 
 FLAC_BYTES_PER_SAMPLE = 1.35
 BYTES_PER_VALUE = {"float32": 4.02, "float16": 1.45}
@@ -65,18 +67,27 @@ def _is_packed(source: Source) -> bool:
     return in_parts or source.name.endswith(".gz")
 
 
-def waiting_bytes(
-    benchmark: Benchmark, splits: Iterable[Split], cores: int, whole_shards: bool
-) -> int:
-    """The peak of temporary audio and features: one shard per core, in one or all conditions."""
-    of_whole_shards, of_conditions = 0.0, []
-    for split in splits:
-        shards = len(split.scan.shards)
-        seconds = split.stored_clips * split.clip_seconds / shards
-        count = sum(not condition.is_always_kept for condition in split.conditions)
-        of_whole_shards += seconds * count * min(cores, shards)
-        of_conditions += [seconds] * (shards * count)
-    peak = of_whole_shards if whole_shards else sum(sorted(of_conditions)[-cores:])
+def waiting_bytes(study: Study, benchmark: Benchmark, cores: int) -> int:
+    """The peak of temporary audio and features: one shard per core, in one or all conditions.
+
+    A condition that a model learns from, or that is exported, is on disk whole.
+    """
+    read_whole = {
+        f for stage in ("train", "export") for job in study.jobs(stage) for f in job.reads
+    }
+    whole, of_whole_shards, of_conditions = 0.0, 0.0, []
+    for split in study.splits[benchmark.name].values():
+        shards = split.scan.shards
+        seconds = split.stored_clips * split.clip_seconds / len(shards)
+        temporary = [each.name for each in split.conditions if not each.is_always_kept]
+        count = sum(
+            str(layout.audio(*split.place, c, shards[0])) not in read_whole for c in temporary
+        )
+        whole += seconds * len(shards) * (len(temporary) - count)
+        of_whole_shards += seconds * count * min(cores, len(shards))
+        of_conditions += [seconds] * (len(shards) * count)
+    by_shard = study.config.scores_whole_shards(benchmark)
+    peak = whole + (of_whole_shards if by_shard else sum(sorted(of_conditions)[-cores:]))
     return round(peak * sum(_bytes_per_second(benchmark).values()))
 
 
