@@ -152,7 +152,8 @@ def _table(result: Values, metric: str) -> str:
     """Each row and column ends in its pooled figure, as in the ASVspoof organisers' tables."""
     table = result["table"]
     down, across = result["by"][table["rows"]], result["by"][table["columns"]]
-    lines = {value: [*map(table["cells"][value].get, across), down[value]] for value in down}
+    # A row with no spoofs has no cells where the columns are attacks.
+    lines = {at: [*map(table["cells"].get(at, {}).get, across), down[at]] for at in down}
     rows = [
         [value, *(number(metric, (cell or {}).get(metric), 4) for cell in cells)]
         for value, cells in (*lines.items(), ("pooled", [*across.values(), result]))

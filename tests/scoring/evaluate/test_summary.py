@@ -1,0 +1,26 @@
+"""Slices and groups, as `spoofbench score` shows them."""
+
+import pytest
+
+from spoofbench.cli import main
+from support.metrics_stage import CLIPS, NUMBER, REAL, noisy_scores
+
+pytestmark = pytest.mark.usefixtures("workdir")
+
+
+@pytest.fixture
+def score(capsys):
+    def score(clips, words):
+        clips.to_csv("key.csv", index=False)
+        clips[["id"]].assign(score=noisy_scores(2)).to_csv("scores.csv", index=False)
+        given = "score --key key.csv --scores scores.csv --higher-is bonafide --bootstrap 0"
+        assert main(f"{given} {words}".split()) == 0
+        return capsys.readouterr().out
+
+    return score
+
+
+def test_a_row_without_spoofs_has_no_cells_by_attack(score):
+    clips = CLIPS.assign(language=CLIPS["language"].mask(REAL & (NUMBER < 30), "fr"))
+    table = score(clips, "--by language attack").partition("eer (%), language by attack")[2]
+    assert ["fr", "n/a", "n/a", "n/a"] in map(str.split, table.splitlines())
