@@ -24,3 +24,8 @@ def test_a_row_without_spoofs_has_no_cells_by_attack(score):
     clips = CLIPS.assign(language=CLIPS["language"].mask(REAL & (NUMBER < 30), "fr"))
     table = score(clips, "--by language attack").partition("eer (%), language by attack")[2]
     assert ["fr", "n/a", "n/a", "n/a"] in map(str.split, table.splitlines())
+
+
+def test_a_column_of_groups_that_is_named_twice_keeps_its_groups(score):
+    once = score(CLIPS, "--groups language --json")
+    assert score(CLIPS, "--groups language language --json") == once

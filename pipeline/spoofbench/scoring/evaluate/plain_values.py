@@ -86,7 +86,7 @@ def _named(figure: Figure) -> dict[str, Any]:
 
 def groups_values(slices: Mapping[str, Figures], found: Figures) -> dict[str, Any]:
     groups = {
-        name: {"n": each["too_small"].n, "too_small": bool(each.pop("too_small").value)}
+        name: {"n": each["too_small"].n, "too_small": bool(each["too_small"].value)}
         | as_values({REAL_FLAGGED: each[REAL_FLAGGED]})
         for name, each in slices.items()
         if "too_small" in each

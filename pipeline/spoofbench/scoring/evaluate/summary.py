@@ -199,7 +199,10 @@ def summarise(
     if len(by) > 1:
         about["table"] = _crossed(trials, options, slicings[by[0]], slicings[by[1]])
     figures: FiguresBySlice = {(): whole}
-    figures |= {(name, value): each for name in slices for value, each in slices[name].items()}
+    for name in slices:
+        for value, each in slices[name].items():
+            # The result gives `too_small` under `groups`.
+            figures[name, value] = {key: each[key] for key in each if key != "too_small"}
     return Summary(about, figures)
 
 
