@@ -15,7 +15,7 @@ from spoofbench.base.schema import CLEAN
 from spoofbench.config.detectors import Detector
 from spoofbench.engine.changed_settings import changed_settings
 from spoofbench.engine.scored_benchmark import ScoredBenchmark
-from spoofbench.scoring.evaluate.answers import Answers, read_answers
+from spoofbench.scoring.evaluate.answers import Answers
 from spoofbench.scoring.evaluate.runs import COMPARED_COLUMNS, Change, changes, equal_clips
 from spoofbench.scoring.evaluate.split_scorer import SplitScorer
 from spoofbench.scoring.metrics.pooling import draw_for
@@ -161,8 +161,7 @@ class _Sides:
             return {}
         run.check_current(detector.name, self.split, condition)
         with chdir(run.root):
-            found = read_answers(scorer.clips(condition), detector, scorer.scoring)
-            return {(answers.trained_on, answers.fold): answers for answers in found}
+            return {(each.trained_on, each.fold): each for each in scorer.answers(condition)}
 
 
 def _described(run: ScoredBenchmark, renamed: Mapping[str, str], side: int) -> dict[str, Any]:

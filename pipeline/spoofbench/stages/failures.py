@@ -19,7 +19,7 @@ from spoofbench.jobs.study import Study
 from spoofbench.quality.excerpts import SOUNDS, excerpts, listed_clips, sound, sources_of
 from spoofbench.scoring.evaluate.failures import FLIPS, explain
 from spoofbench.scoring.evaluate.split_scorer import scorers_by_split
-from spoofbench.scoring.evaluate.tuning import tune
+from spoofbench.scoring.evaluate.tuning import tuned
 from spoofbench.scoring.read.figure_tables import FAILURES, SHIFTS, Row, write_rows
 from spoofbench.scoring.read.quality import mean_stoi
 from spoofbench.store import layout, storage
@@ -72,7 +72,7 @@ class Failures(Stage):
         name, split = self.benchmark.name, self.split
         splits = [split, "dev"] if self.has_dev else [split]
         scorers = scorers_by_split(self.benchmark, self.detectors, splits, self.scoring, self.seed)
-        found = explain(scorers[split], tune(scorers), mean_stoi(name).get(split, {}), self.clips)
+        found = explain(tuned(scorers)[split], mean_stoi(name).get(split, {}), self.clips)
         write_rows(layout.failures(name), found.clips, FAILURES)
         write_rows(layout.score_shifts(name), found.shifts, SHIFTS)
         sounds = list(self._sounds(found.clips)) if self.renderers else []

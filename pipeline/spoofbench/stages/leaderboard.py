@@ -11,7 +11,7 @@ from spoofbench.jobs.stage import Stage
 from spoofbench.jobs.study import Study
 from spoofbench.scoring.evaluate.leaderboard import rank_detectors
 from spoofbench.scoring.evaluate.split_scorer import scorers_by_split
-from spoofbench.scoring.evaluate.tuning import tune
+from spoofbench.scoring.evaluate.tuning import tuned
 from spoofbench.scoring.read import figure_tables
 from spoofbench.scoring.read.figure_tables import write_rows
 from spoofbench.store import layout, storage
@@ -43,7 +43,8 @@ class Leaderboard(Stage):
             is_ranked = scoring.leaderboard is None or name in scoring.leaderboard
             splits = [s for s in self.splits[name] if s == "dev" or (s == "test" and is_ranked)]
             scorers = scorers_by_split(benchmark, detectors, splits, scoring, config.seed)
-            thresholds[name] = tune({"dev": scorers["dev"]} if "dev" in scorers else {})
+            if "dev" in scorers:
+                thresholds[name] = tuned({"dev": scorers["dev"]})["dev"].tunings
             if "test" in scorers:
                 tests.append(scorers["test"])
         board = rank_detectors(

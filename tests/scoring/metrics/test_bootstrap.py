@@ -6,7 +6,7 @@ import pytest
 from sklearn import metrics
 
 from spoofbench.scoring.evaluate.comparisons import crossing
-from spoofbench.scoring.evaluate.evaluator import Evaluator, Scale, ScoredClips
+from spoofbench.scoring.evaluate.evaluator import Evaluator, Scale, ScoredClips, Tuning
 from spoofbench.scoring.metrics import bootstrap
 from spoofbench.scoring.metrics.classification import Decisions
 from spoofbench.scoring.metrics.detection import eer, error_curve
@@ -34,7 +34,8 @@ def test_weights_equal_really_repeating_the_clips(speakers, clips, digits, curve
         ScoredClips(Scale("bonafide", output="llr"), None, trials, None),
         np.arange(len(trials.scores)),
     )
-    figures = Evaluator(clips, weights, dev_eer=Threshold(1.0)).figures(rows, rows, {})
+    tuning = Tuning(dev_eer=Threshold(1.0))
+    figures = Evaluator(clips, weights, tuning=tuning).figures(rows, rows, {})
     minima = []
     for number, row in enumerate(weights):
         repeated = trials.take(

@@ -1,7 +1,7 @@
 """One model's stored scores, joined to the clips of one condition."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -14,14 +14,13 @@ from spoofbench.clips import membership
 from spoofbench.clips.membership import text_column
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.config.detectors import Detector
-from spoofbench.config.scoring import Scoring
 from spoofbench.config.tasks import BONAFIDE_CLASSES, Task
 from spoofbench.scoring.evaluate import localisation
 from spoofbench.scoring.evaluate.evaluation import Place
-from spoofbench.scoring.evaluate.evaluator import Scale, ScoredClips
+from spoofbench.scoring.evaluate.evaluator import Scale, ScoredClips, Tuning
 from spoofbench.scoring.evaluate.slices import Rows
-from spoofbench.scoring.metrics.bootstrap import Units
-from spoofbench.scoring.metrics.bounds import Origins
+from spoofbench.scoring.evaluate.timeline import Tolerance
+from spoofbench.scoring.metrics.bootstrap import Resampling
 from spoofbench.scoring.metrics.classification import Decisions
 from spoofbench.scoring.metrics.detection import are_not_probabilities
 from spoofbench.scoring.metrics.trials import Trials
@@ -47,8 +46,7 @@ class Clips:
     table: pd.DataFrame
     in_clean: Rows
     """Each clip's row in the clean manifest."""
-    units: Units
-    origins: Origins
+    drawn: Resampling
 
 
 @dataclass(frozen=True)
@@ -61,6 +59,7 @@ class Answers(ScoredClips):
     fold: str
     rows: Rows
     """Each clip's row in the manifest."""
+    drawn: Resampling
     missing: int
     in_time: pd.Series | None
     """`frame_scores` or `intervals`."""
@@ -68,6 +67,7 @@ class Answers(ScoredClips):
     """A service's reason for each clip that it would not score, by row of the manifest."""
     partial: str
     """Why this condition was scored on only some of its clips by design, or ""."""
+    tuning: Tuning = field(default_factory=Tuning)
 
     @property
     def is_of_whole_model(self) -> bool:
@@ -88,6 +88,20 @@ class Answers(ScoredClips):
         assert held_out
         chosen = membership.in_group(self.clips.table, held_out.column, held_out.groups[group])
         return chosen.to_numpy()[self.rows]
+
+    def positions_among(self, clean: "Answers") -> Rows:
+        """Each clip's position among the answers on clean clips, or -1 if it has none there."""
+        positions = np.full(len(clean.clips.table), -1)
+        positions[clean.rows] = np.arange(len(clean.rows))
+        return positions[self.in_clean]
+
+    def located(self, rows: Rows, tolerance: Tolerance) -> localisation.Localisation | None:
+        """None if the detector does not say which parts of these clips are fake."""
+        if self.in_time is None or not len(rows):
+            return None
+        table = self.clips.table.iloc[self.rows[rows]].copy()
+        table[self.in_time.name] = self.in_time.to_numpy()[rows]
+        return localisation.Localisation(table, self.drawn.units[rows], self.detector, tolerance)
 
     def place(self, fold: str) -> Place:
         model = self.detector.name, self.detector.task, self.trained_on
@@ -115,7 +129,9 @@ def positions_in(ids: pd.Series, known: pd.Series) -> Rows:
     return pc.index_in(wanted, listed).fill_null(-1).to_numpy().astype(np.intp)
 
 
-def read_answers(clips: Clips, detector: Detector, scoring: Scoring) -> Iterator[Answers]:
+def read_answers(
+    clips: Clips, detector: Detector, reliability_threshold: float
+) -> Iterator[Answers]:
     """Nothing, if the detector lacks this condition."""
     place = clips.benchmark.name, detector.name, clips.split, clips.condition
     if not detector.takes(clips.condition) or import_note(*place, "absent"):
@@ -139,16 +155,15 @@ def read_answers(clips: Clips, detector: Detector, scoring: Scoring) -> Iterator
             kept = kept[np.argsort(oriented[kept], kind="stable")]
         frame, rows = frame.drop(columns=["id", "trained_on", "fold"]).iloc[kept], rows[kept]
         is_bonafide = trials = None
-        units, origins = clips.units[rows], clips.origins.take(rows)
+        drawn = clips.drawn.take(rows)
         if task.column in BONAFIDE_CLASSES:
             is_bonafide = np.isin(task.classes, BONAFIDE_CLASSES[task.column])[truth[rows]]
             if oriented is not None:
-                trials = Trials(oriented[kept], is_bonafide, units, origins)
+                trials = Trials(oriented[kept], is_bonafide, drawn.units, drawn.origins)
         if "score" in frame and trials:
-            decisions = _at_threshold(trials, scale, scoring.reliability_threshold)
+            decisions = _at_threshold(trials, scale, reliability_threshold)
         else:
-            decisions = _of_classes(frame, task, truth[rows], units)
-            decisions = decisions and replace(decisions, origins=origins)
+            decisions = _of_classes(frame, task, truth[rows], drawn)
         in_time = next((frame[name] for name in localisation.COLUMNS if name in frame), None)
         yield Answers(
             scale,
@@ -160,6 +175,7 @@ def read_answers(clips: Clips, detector: Detector, scoring: Scoring) -> Iterator
             trained_on,
             fold,
             rows,
+            drawn,
             missing,
             in_time,
             declined,
@@ -221,7 +237,9 @@ def _at_threshold(trials: Trials, scale: Scale, reliability_threshold: float) ->
     return Decisions.binary(trials.is_bonafide, accepted, trials.units, trials.origins)
 
 
-def _of_classes(frame: pd.DataFrame, task: Task, truth: Rows, units: Units) -> Decisions | None:
+def _of_classes(
+    frame: pd.DataFrame, task: Task, truth: Rows, drawn: Resampling
+) -> Decisions | None:
     if "prediction" in frame:
         predicted = pd.Index(task.classes).get_indexer(frame["prediction"])
         if len(unknown := frame["prediction"][predicted < 0].unique()):
@@ -233,4 +251,5 @@ def _of_classes(frame: pd.DataFrame, task: Task, truth: Rows, units: Units) -> D
         predicted = values.argmax(axis=1)
     else:
         return None
-    return Decisions(task.classes, BONAFIDE_CLASSES.get(task.column, ()), truth, predicted, units)
+    real = BONAFIDE_CLASSES.get(task.column, ())
+    return Decisions(task.classes, real, truth, predicted, drawn.units, drawn.origins)

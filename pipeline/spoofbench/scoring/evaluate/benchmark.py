@@ -17,7 +17,7 @@ from spoofbench.scoring.evaluate.over_conditions import over_conditions
 from spoofbench.scoring.evaluate.probe_findings import probe_warnings
 from spoofbench.scoring.evaluate.probes import probe_figures
 from spoofbench.scoring.evaluate.split_scorer import SplitScorer, check_columns, scorers_by_split
-from spoofbench.scoring.evaluate.tuning import Tunings, notes_on_tuning, tune
+from spoofbench.scoring.evaluate.tuning import notes_on_tuning, tuned
 from spoofbench.scoring.read.quality import mean_stoi
 from spoofbench.scoring.read.stored import import_note
 
@@ -27,7 +27,7 @@ FEWEST_SCORES_FOR_PROCESSES = 300_000
 MEMORY_FOR_PROCESSES = 3.2e9
 BYTES_PER_PROCESS, BYTES_PER_CLIP, BYTES_PER_LOCALISED_CLIP = 200e6, 600, 30_000
 
-Job = tuple[SplitScorer, Tunings, str]
+Job = tuple[SplitScorer, str]
 
 
 def evaluate_benchmark(
@@ -39,10 +39,9 @@ def evaluate_benchmark(
     threads: int,
 ) -> Evaluation:
     check_columns(benchmark, splits)
-    scorers = scorers_by_split(benchmark, detectors, splits, scoring, seed)
-    tunings = tune(scorers)
+    scorers = tuned(scorers_by_split(benchmark, detectors, splits, scoring, seed))
     jobs = [
-        (scorer, tunings, condition.name)
+        (scorer, condition.name)
         for scorer in map(SplitScorer.with_asv, scorers.values())
         for condition in benchmark.conditions_of(scorer.split)
     ]
@@ -60,8 +59,8 @@ def evaluate_benchmark(
         channels, benchmark.conditions, stoi, scoring.eer_level, scoring.breaking_rise
     )
     for split, scorer in scorers.items():
-        results.add(probe_figures(scorer, tunings))
-        part = over_conditions(scorer, channels, tunings, stoi.get(split, {}))
+        results.add(probe_figures(scorer))
+        part = over_conditions(scorer, channels, stoi.get(split, {}))
         summary.add(part.figures)
         summary.notes += part.notes
     results.notes += probe_warnings(results.figures, benchmark.name, benchmark.conditions)
@@ -70,6 +69,7 @@ def evaluate_benchmark(
     results.add(summary.figures)
     results.add(comparisons.between_detectors(summary.figures, names))
     results.copies = {split: scorer.copies for split, scorer in scorers.items() if scorer.copies}
+    tunings = next((scorer.tunings for scorer in scorers.values()), {})
     method = *_notes_on_method(scorers, detectors), *notes_on_tuning(tunings)
     results.notes += [*summary.notes, *method]
     return results

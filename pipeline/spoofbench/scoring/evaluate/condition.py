@@ -33,7 +33,6 @@ from spoofbench.scoring.evaluate.notes import notes_on
 from spoofbench.scoring.evaluate.slices import PATTERN, Rows, Slicing
 from spoofbench.scoring.evaluate.split_scorer import SplitScorer, slice_columns
 from spoofbench.scoring.evaluate.sweeps import duration_sweep
-from spoofbench.scoring.evaluate.tuning import Tunings, localisation_of, tuning_of
 from spoofbench.scoring.metrics.bootstrap import Figure
 from spoofbench.scoring.metrics.calibration import reliability
 from spoofbench.scoring.metrics.table import EER_VARIANTS, requested
@@ -44,7 +43,7 @@ OPERATING_POINT, CALIBRATION, RELIABILITY = "operating_point", "calibration", "r
 OUR_SLICES = (ALL, WORST, GAP, CROSS, OPERATING_POINT, CALIBRATION, RELIABILITY, OWN_CONDITIONS)
 
 
-def score_condition(scorer: SplitScorer, tunings: Tunings, condition: str) -> Evaluation:
+def score_condition(scorer: SplitScorer, condition: str) -> Evaluation:
     results, scoring = Evaluation(), scorer.scoring
     variants = EER_VARIANTS if scoring.eer_variants else ()
     further = requested([*variants, *scoring.metrics])
@@ -54,20 +53,15 @@ def score_condition(scorer: SplitScorer, tunings: Tunings, condition: str) -> Ev
         for answers in models:
             if not clean and _lacks_clean_classes(answers):
                 clean = {each.model: each for each in scorer.only([name]).answers(CLEAN)}
-            tuning, drawn = tuning_of(answers, tunings, scorer), scorer.resampling
+            drawn = answers.drawn
             evaluator = Evaluator(
-                answers,
-                drawn.weights,
-                further,
-                scorer.asv,
-                drawn.attack_weights,
-                tuning.point,
-                tuning.calibration,
-                tuning.dev_eer,
+                answers, drawn.weights, further, scorer.asv, drawn.attack_weights, answers.tuning
             )
-            model = _Model(scorer, answers, evaluator, tuning.frame, clean.get(answers.model))
+            model = _Model(scorer, answers, evaluator, clean.get(answers.model))
             of_model = dict(model.all_figures())
-            results.notes += notes_on(answers, of_model, scoring, tuning.frame)
+            results.notes += notes_on(
+                answers, of_model, scoring.collapse_share, scoring.breaking_rise
+            )
             figures |= of_model
         results.add(figures | over_folds(figures))
     return results
@@ -87,7 +81,6 @@ class _Model:
     scorer: SplitScorer
     answers: Answers
     evaluator: Evaluator
-    dev_frame_threshold: float | None
     clean: Answers | None
     """The same model's answers on clean clips, where the four-class task needs them."""
 
@@ -128,7 +121,7 @@ class _Model:
 
     def _tuned(self, rows: Rows) -> Iterator[tuple[tuple[str, str], Figures]]:
         """The threshold and the calibration, on the detector's own scale."""
-        point, calibration = self.evaluator.point, self.evaluator.calibration
+        point, calibration = self.answers.tuning.point, self.answers.tuning.calibration
         sign, trials = self.answers.scale.sign, self.answers.trials
         if point:
             raw = Figure(sign * point.threshold.value, len(rows))
@@ -199,12 +192,12 @@ class _Model:
         return np.flatnonzero(np.isin(clean.rows, self.answers.in_clean[rows], kind="table"))
 
     def _located(self, rows: Rows) -> Figures:
-        if (located := localisation_of(self.scorer, self.answers, rows)) is None:
+        if (located := self.answers.located(rows, self.scorer.tolerance)) is None:
             return {}
         threshold, decisions = self.answers.scale.accepts_from, self.answers.decisions
         return located.figures(
             self.evaluator.weights,
             self.scorer.scoring.segment_ms,
-            self.dev_frame_threshold if threshold is None else threshold,
+            self.answers.tuning.frame_threshold if threshold is None else threshold,
             decisions.is_bonafide_class[decisions.predicted[rows]] if decisions else None,
         )

@@ -83,6 +83,17 @@ class Scale:
         return Decisions.binary(trials.is_bonafide, accepted, trials.units, trials.origins)
 
 
+@dataclass(frozen=True)
+class Tuning:
+    """What is set on one model's clean clips, and held fixed in every condition."""
+
+    point: OperatingPoint | None = None
+    calibration: Calibration | None = None
+    dev_eer: Threshold | None = None
+    frame_threshold: float | None = None
+    """The threshold of the range EER on dev. Higher is bona fide."""
+
+
 class Caution(NamedTuple):
     text: str
     detail: str = ""
@@ -151,9 +162,7 @@ class Evaluator:
     further: Sequence[Metric] = ()
     asv: AsvScores | Asvspoof5Rates | None = None
     attack_weights: Floats | None = None
-    point: OperatingPoint | None = None
-    calibration: Calibration | None = None
-    dev_eer: Threshold | None = None
+    tuning: Tuning = Tuning()
 
     def figures(
         self,
@@ -199,8 +208,8 @@ class Evaluator:
         # Any score gives a number here, but only for log-likelihood ratios does it mean anything.
         if self.clips.scale.output == "llr":
             figures |= trials.calibration(self.weights)
-        if self.calibration and not where:
-            fitted = self.calibration.applied(trials).calibration(self.weights)
+        if self.tuning.calibration and not where:
+            fitted = self.tuning.calibration.applied(trials).calibration(self.weights)
             figures |= {f"{name}_calibrated": figure for name, figure in fitted.items()}
         return figures
 
@@ -217,13 +226,13 @@ class Evaluator:
         return figures
 
     def _at_thresholds(self, trials: Trials, is_whole: bool) -> Figures:
-        figures = Figures()
-        if self.point:
+        figures, point, dev_eer = Figures(), self.tuning.point, self.tuning.dev_eer
+        if point:
             attack_weights = self.attack_weights if is_whole else None
-            figures = rates_at(trials, self.point.threshold, self.weights, attack_weights)
-        if self.dev_eer:
-            is_same = self.point and self.point.origin == DEV_EER
-            rates = figures if is_same else rates_at(trials, self.dev_eer, self.weights)
+            figures = rates_at(trials, point.threshold, self.weights, attack_weights)
+        if dev_eer:
+            is_same = point and point.origin == DEV_EER
+            rates = figures if is_same else rates_at(trials, dev_eer, self.weights)
             names = dict(zip(RATES, AT_DEV, strict=True))
             figures = figures | {names[rate]: figure for rate, figure in rates.items()}
         return figures

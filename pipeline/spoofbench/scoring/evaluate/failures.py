@@ -12,11 +12,9 @@ from spoofbench.config.conditions import Condition
 from spoofbench.degrade.noise import Noise
 from spoofbench.scoring.evaluate.answers import Answers, ModelName
 from spoofbench.scoring.evaluate.evaluation import ALL
-from spoofbench.scoring.evaluate.operating_point import TEST_EER, OperatingPoint
-from spoofbench.scoring.evaluate.slices import Rows
+from spoofbench.scoring.evaluate.operating_point import TEST_EER
 from spoofbench.scoring.evaluate.split_scorer import SplitScorer
-from spoofbench.scoring.evaluate.tuning import Tunings, tuning_of
-from spoofbench.scoring.metrics.bootstrap import Figure, Resampling, combine, mean_of, share_of
+from spoofbench.scoring.metrics.bootstrap import combine, mean_of, share_of
 from spoofbench.scoring.metrics.detection import Floats
 from spoofbench.scoring.read.figure_tables import Row
 from spoofbench.store import layout, storage
@@ -42,9 +40,7 @@ def mildest_first(conditions: list[Condition], stoi: Mapping[str, float]) -> lis
     return [each.name for each in sorted(degraded, key=harshness)]
 
 
-def explain(
-    scorer: SplitScorer, tunings: Tunings, stoi: Mapping[str, float], most: int
-) -> Failures:
+def explain(scorer: SplitScorer, stoi: Mapping[str, float], most: int) -> Failures:
     """Lists `most` clips of each class and kind. Conditions are read one at a time."""
     found, models = Failures(), dict[ModelName, _Model]()
     order = mildest_first(scorer.benchmark.conditions_of(scorer.split), stoi)
@@ -53,8 +49,7 @@ def explain(
             if not (answers.is_of_whole_model and answers.trials and len(answers.rows)):
                 continue
             if condition == CLEAN:
-                point = tuning_of(answers, tunings, scorer).point
-                models[answers.model] = _Model(answers, scorer.resampling, point)
+                models[answers.model] = _Model(answers)
             if model := models.get(answers.model):
                 found.clips += model.most_wrong(answers, most)
                 found.shifts += (
@@ -72,9 +67,9 @@ def explain(
 class _Model:
     """Its arrays are by row of the clean manifest, with NaN for a clip that has no score."""
 
-    def __init__(self, clean: Answers, drawn: Resampling, point: OperatingPoint | None) -> None:
+    def __init__(self, clean: Answers) -> None:
         assert clean.trials
-        self.drawn, self.sign, size = drawn, clean.scale.sign, len(drawn.units)
+        self.sign, size, point = clean.scale.sign, len(clean.clips.table), clean.tuning.point
         self.name = {"detector": clean.detector.name, "trained_on": clean.trained_on}
         self.name["split"] = clean.clips.split
         self.threshold = point.threshold.value if point else clean.trials.ranking().eer_threshold
@@ -120,11 +115,11 @@ class _Model:
     def follow(self, answers: Answers, position: int) -> list[Row]:
         """Note the clips that this condition flips, and give each class's shift."""
         assert answers.trials
-        rows, trials = answers.in_clean, answers.trials
+        rows, trials, weights = answers.in_clean, answers.trials, answers.drawn.weights
         # A cut can leave a partial fake with no fake part, and so with another label.
         paired = ~np.isnan(self.clean[rows]) & (trials.is_bonafide == self.is_bonafide[rows])
-        rows, scores = rows[paired], trials.scores[paired]
-        is_bonafide = self.is_bonafide[rows]
+        rows, trials = rows[paired], trials.take(np.flatnonzero(paired))
+        scores, is_bonafide = trials.scores, trials.is_bonafide
         was_right = ~self._is_wrong(self.clean[rows], is_bonafide)
         flips = was_right & self._is_wrong(scores, is_bonafide)
         self.wrong_in[rows[flips]] += 1
@@ -133,15 +128,11 @@ class _Model:
         figures = {}
         for label, side in zip(LABELS, (is_bonafide, ~is_bonafide), strict=True):
             if side.any():
-                figures[label, "shift"] = self._mean(scores - self.clean[rows], rows, side)
-            if self.threshold is not None and (side & was_right).any():
-                right = rows[side & was_right]
-                figures[label, "flipped"] = share_of(
-                    flips[side & was_right],
-                    self.drawn.units[right],
-                    self.drawn.origins.take(right),
-                    self.drawn.weights,
-                )
+                moved = (scores - self.clean[rows])[side]
+                figures[label, "shift"] = mean_of(moved, trials.units[side], weights)
+            if self.threshold is not None and len(at := np.flatnonzero(side & was_right)):
+                right = trials.take(at)
+                figures[label, "flipped"] = share_of(flips[at], right.units, right.origins, weights)
         if (BONAFIDE, "shift") in figures and (SPOOF, "shift") in figures:
             shifts = [figures[label, "shift"] for label in LABELS]
             figures[ALL, "shift_gap"] = combine(shifts, lambda both: abs(both[0]) - abs(both[1]))
@@ -150,9 +141,6 @@ class _Model:
             {**place, "label": label, "metric": metric, **figure.as_columns()}
             for (label, metric), figure in figures.items()
         ]
-
-    def _mean(self, values: Floats, rows: Rows, chosen: NDArray[np.bool_]) -> Figure:
-        return mean_of(values[chosen], self.drawn.units[rows[chosen]], self.drawn.weights)
 
     def first_to_flip(self, conditions: list[str], most: int) -> Iterator[Row]:
         """Ties go to the clip that more conditions flip, and then to the more wrong score."""

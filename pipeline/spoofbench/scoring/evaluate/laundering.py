@@ -11,7 +11,6 @@ from spoofbench.scoring.evaluate.comparisons import over_folds
 from spoofbench.scoring.evaluate.evaluation import ALL, Figures, Place
 from spoofbench.scoring.evaluate.slices import Rows
 from spoofbench.scoring.evaluate.split_scorer import SplitScorer
-from spoofbench.scoring.evaluate.tuning import Tunings, tuning_of
 from spoofbench.scoring.metrics.bootstrap import mean_of
 from spoofbench.scoring.metrics.new_attacks import eer_of
 from spoofbench.scoring.metrics.operating import FAKES_PASSED, rates_at
@@ -40,16 +39,15 @@ class _Attack:
         self.best[rows[better]], self.picked[rows[better]] = trials.scores[better], number
         self.tried[number] = name
 
-    def figures(self, scorer: SplitScorer, tunings: Tunings) -> Iterator[tuple[Place, Figures]]:
-        weights = scorer.resampling.weights, scorer.resampling.attack_weights
-        point = tuning_of(self.clean, tunings, scorer).point
+    def figures(self) -> Iterator[tuple[Place, Figures]]:
+        weights = self.clean.drawn.weights, self.clean.drawn.attack_weights
         for place, chosen in self.clean.folds():
             clean, rows = self.trials.take(chosen), self.clean.rows[chosen]
             spoofs = ~clean.is_bonafide
             scores = np.where(spoofs, self.best[rows], clean.scores)
             attacked = Trials.merged(replace(clean, scores=scores))
             figures = {"laundered_eer": eer_of(attacked, *weights)}
-            if point and spoofs.any():
+            if (point := self.clean.tuning.point) and spoofs.any():
                 rates = rates_at(attacked, point.threshold, *weights)
                 figures["laundered_fakes_passed"] = rates[FAKES_PASSED]
             yield place._replace(condition=ALL), figures
@@ -59,9 +57,7 @@ class _Attack:
                 yield place._replace(condition=condition), {"laundering_share": share}
 
 
-def laundering(
-    scorer: SplitScorer, conditions: Sequence[str], tunings: Tunings
-) -> dict[Place, Figures]:
+def laundering(scorer: SplitScorer, conditions: Sequence[str]) -> dict[Place, Figures]:
     """`conditions` are those of `open_to_attacker`."""
     attacks = {
         each.model: _Attack(each, each.trials)
@@ -73,7 +69,5 @@ def laundering(
         for answers in scorer.answers(condition):
             if (attack := attacks.get(answers.model)) and answers.trials:
                 attack.try_condition(number, condition, answers.trials, answers.in_clean)
-    figures: dict[Place, Figures] = {}
-    for attack in attacks.values():
-        figures.update(attack.figures(scorer, tunings))
+    figures = dict(found for attack in attacks.values() for found in attack.figures())
     return figures | over_folds(figures)

@@ -15,11 +15,10 @@ from spoofbench.config.conditions import locked_chain
 from spoofbench.config.detectors import Detector
 from spoofbench.config.overlap import overlap_warnings
 from spoofbench.corpora.published import Published
-from spoofbench.scoring.evaluate.answers import Answers
+from spoofbench.scoring.evaluate.answers import Answers, ModelName
 from spoofbench.scoring.evaluate.evaluation import Figures, with_training
-from spoofbench.scoring.evaluate.evaluator import AT_DEV
+from spoofbench.scoring.evaluate.evaluator import AT_DEV, Tuning
 from spoofbench.scoring.evaluate.split_scorer import SplitScorer
-from spoofbench.scoring.evaluate.tuning import Tunings
 from spoofbench.scoring.metrics.bootstrap import Figure, difference
 from spoofbench.scoring.metrics.detection import eer_organisers
 from spoofbench.scoring.metrics.new_attacks import eer_of
@@ -32,6 +31,7 @@ from spoofbench.scoring.read.members import read_members
 from spoofbench.store import layout
 
 Names = tuple[str, ...]
+Tunings = Mapping[ModelName, Tuning]
 SEPARATOR = " "
 
 
@@ -204,7 +204,7 @@ class _Ranker:
             self.board.notes.append(
                 f"'{detector.name}' declined clips of '{name}', so it is ranked on fewer."
             )
-        drawn = self.scorers[name].resampling
+        drawn = answers.drawn
         eer = eer_of(answers.trials, drawn.weights, drawn.attack_weights)
         parts: list[tuple[Figures, Row]] = [({"eer": eer}, {})]
         for source, tunings in self.thresholds.items():

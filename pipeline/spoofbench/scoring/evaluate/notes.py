@@ -6,7 +6,6 @@ from math import isnan
 from spoofbench.base.errors import examples
 from spoofbench.base.schema import BONAFIDE, CLEAN, LABELS
 from spoofbench.config.overlap import training_warnings
-from spoofbench.config.scoring import Scoring
 from spoofbench.config.tasks import SPOOF_TASK
 from spoofbench.scoring.evaluate import alarms
 from spoofbench.scoring.evaluate.answers import Answers
@@ -22,10 +21,7 @@ _REVERSED_EXPORT = (
 
 
 def notes_on(
-    answers: Answers,
-    figures: Mapping[Place, Figures],
-    scoring: Scoring,
-    dev_frame_threshold: float | None,
+    answers: Answers, figures: Mapping[Place, Figures], collapse_share: float, rise: float
 ) -> Iterator[Note]:
     clips, detector = answers.clips, answers.detector
     where = f"{clips.split}/{clips.condition}"
@@ -68,7 +64,7 @@ def notes_on(
             f"No scored clip has a class of task '{detector.task}', so there are no figures.",
         )
         return
-    yield from (warn("caution", *caution) for caution in answers.cautions(scoring.collapse_share))
+    yield from (warn("caution", *caution) for caution in answers.cautions(collapse_share))
     eers = {place: named["eer"] for place, named in figures.items() if "eer" in named}
     whole = [eer for place, eer in eers.items() if place.slice == ALL]
     has_known_polarity = detector.builtin or (detector.model and not detector.checksum)
@@ -80,8 +76,8 @@ def notes_on(
         for topic, check in (("chance", at_chance), ("no_errors", without_errors)):
             yield from (warn(topic, *doubt) for doubt in map(check, whole) if doubt)
     if clips.condition == CLEAN and clips.split == "test":
-        yield from (warn("slices", text) for text in _of_slices(figures, scoring.breaking_rise))
-    for text in _remarks(answers, eers.values(), dev_frame_threshold):
+        yield from (warn("slices", text) for text in _of_slices(figures, rise))
+    for text in _remarks(answers, eers.values()):
         yield Note(detector.name, "info", text)
 
 
@@ -111,9 +107,7 @@ def _of_slices(figures: Mapping[Place, Figures], rise: float) -> Iterator[str]:
             yield from alarms.of_slices(place.slice_value, found, whole, rise)
 
 
-def _remarks(
-    answers: Answers, eers: Iterable[Figure], dev_frame_threshold: float | None
-) -> Iterator[str]:
+def _remarks(answers: Answers, eers: Iterable[Figure]) -> Iterator[str]:
     clips, detector = answers.clips, answers.detector
     if any(isnan(eer.value) for eer in eers):
         yield "Where a slice or group has one class only, its EER is undefined and left empty."
@@ -129,7 +123,7 @@ def _remarks(
     if answers.in_time.name == "frame_scores" and answers.scale.accepts_from is None:
         yield (
             "Segment precision, recall and F1 need a 'threshold', or a scored development split."
-            if dev_frame_threshold is None
+            if answers.tuning.frame_threshold is None
             else "Segment precision, recall and F1 are taken at the range EER's threshold on "
             "clean development data."
         )

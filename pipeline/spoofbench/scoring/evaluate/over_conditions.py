@@ -15,9 +15,9 @@ from spoofbench.scoring.evaluate.evaluation import (
     Note,
     Place,
 )
+from spoofbench.scoring.evaluate.evaluator import Tuning
 from spoofbench.scoring.evaluate.laundering import laundering, open_to_attacker
 from spoofbench.scoring.evaluate.split_scorer import SplitScorer
-from spoofbench.scoring.evaluate.tuning import Tuning, Tunings
 from spoofbench.scoring.metrics.bootstrap import average_of
 from spoofbench.scoring.metrics.extremes import worst_of
 
@@ -25,10 +25,7 @@ ByCondition = dict[str, Figures]
 
 
 def over_conditions(
-    scorer: SplitScorer,
-    measured: Mapping[Place, Figures],
-    tunings: Tunings,
-    stoi: Mapping[str, float],
+    scorer: SplitScorer, measured: Mapping[Place, Figures], stoi: Mapping[str, float]
 ) -> Evaluation:
     """Detectors are compared on the conditions that all of them scored."""
     models: dict[Place, ByCondition] = defaultdict(dict)
@@ -41,11 +38,11 @@ def over_conditions(
     if not scored:
         return results
     shared = set.intersection(*scored.values())
-    results.add(_summaries(scorer, models, shared, tunings, stoi))
+    results.add(_summaries(scorer, models, shared, stoi))
     own = dict(results.figures)
     if wider := [name for name in scored if scored[name] != shared]:
         every = set.union(*scored.values())
-        found = _summaries(scorer.only(wider), models, every, tunings, stoi)
+        found = _summaries(scorer.only(wider), models, every, stoi)
         found = {place: figures for place, figures in found.items() if place.condition == ALL}
         results.add({at._replace(slice=OWN_CONDITIONS): each for at, each in found.items()})
         own |= found
@@ -59,7 +56,7 @@ def over_conditions(
         )
     if scorer.split == "test":
         for place, conditions in models.items():
-            results.notes += _alarms(scorer, place, conditions, own.get(place, {}), tunings)
+            results.notes += _alarms(scorer, place, conditions, own.get(place, {}))
     return results
 
 
@@ -67,7 +64,6 @@ def _summaries(
     scorer: SplitScorer,
     models: Mapping[Place, ByCondition],
     chosen: Collection[str],
-    tunings: Tunings,
     stoi: Mapping[str, float],
 ) -> dict[Place, Figures]:
     found: dict[Place, Figures] = defaultdict(dict)
@@ -84,15 +80,15 @@ def _summaries(
     stoi = {name: value for name, value in stoi.items() if name in chosen}
     if stoi.keys() - {CLEAN}:
         choices = open_to_attacker(stoi, scorer.scoring.intelligible_stoi)
-        for place, figures in laundering(scorer, choices, tunings).items():
+        for place, figures in laundering(scorer, choices).items():
             found[place] |= figures
     return dict(found)
 
 
 def _alarms(
-    scorer: SplitScorer, place: Place, conditions: ByCondition, overall: Figures, tunings: Tunings
+    scorer: SplitScorer, place: Place, conditions: ByCondition, overall: Figures
 ) -> Iterator[Note]:
-    point = tunings.get((place.detector, place.trained_on, ""), Tuning()).point
+    point = scorer.tunings.get((place.detector, place.trained_on, ""), Tuning()).point
     clean, rise = conditions.get(CLEAN, {}), scorer.scoring.breaking_rise
     is_own = place.trained_on in ("", scorer.benchmark.name)
     where = "" if is_own else f"the model trained on {place.trained_on}"

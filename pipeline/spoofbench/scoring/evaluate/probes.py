@@ -11,17 +11,14 @@ from spoofbench.scoring.evaluate.answers import Answers
 from spoofbench.scoring.evaluate.comparisons import over_folds
 from spoofbench.scoring.evaluate.evaluation import Figures, Place
 from spoofbench.scoring.evaluate.operating_point import OperatingPoint
-from spoofbench.scoring.evaluate.slices import Rows
 from spoofbench.scoring.evaluate.split_scorer import SplitScorer
-from spoofbench.scoring.evaluate.tuning import Tunings, tuning_of
 from spoofbench.scoring.metrics.bootstrap import Figure, difference, mean_of, share_of
-from spoofbench.scoring.metrics.detection import Floats
 from spoofbench.scoring.metrics.operating import RATES
 from spoofbench.scoring.read.members import read_columns
 from spoofbench.store import layout
 
 
-def probe_figures(scorer: SplitScorer, tunings: Tunings) -> dict[Place, Figures]:
+def probe_figures(scorer: SplitScorer) -> dict[Place, Figures]:
     """The rows are `versus` clean. Decisions are at the operating point, which is held fixed."""
     probes = [each.name for each in scorer.benchmark.conditions_of(scorer.split) if each.probe]
     if not probes:
@@ -33,9 +30,8 @@ def probe_figures(scorer: SplitScorer, tunings: Tunings) -> dict[Place, Figures]
         digests = _digests(scorer, condition)
         for after in scorer.answers(condition):
             if (before := clean.get(after.model)) and not after.partial:
-                point = tuning_of(before, tunings, scorer).point
                 is_changed = digests[after.rows] != clean_digests[after.in_clean]
-                figures.update(_paired(before, after, is_changed, point, scorer.resampling.weights))
+                figures.update(_paired(before, after, is_changed))
     return figures | over_folds(figures)
 
 
@@ -50,27 +46,17 @@ def _decided(answers: Answers, point: OperatingPoint | None) -> np.ndarray | Non
     return answers.trials.scores >= point.threshold.value if answers.trials and point else None
 
 
-def _pairs(before: Answers, after: Answers) -> Iterator[tuple[Place, Rows, Rows]]:
-    """Each fold's clips that have both answers, as positions in `before` and in `after`."""
-    positions = np.full(len(before.clips.table), -1)
-    positions[before.rows] = np.arange(len(before.rows))
-    for place, rows in after.folds():
-        matched = positions[after.in_clean[rows]]
-        if (matched >= 0).any():
-            yield place._replace(versus=CLEAN), matched[matched >= 0], rows[matched >= 0]
-
-
 def _paired(
-    before: Answers,
-    after: Answers,
-    is_changed: NDArray[np.bool_],
-    point: OperatingPoint | None,
-    weights: Floats,
+    before: Answers, after: Answers, is_changed: NDArray[np.bool_]
 ) -> Iterator[tuple[Place, Figures]]:
+    point, positions = before.tuning.point, after.positions_among(before)
     first, second = _decided(before, point), _decided(after, point)
-    for place, old, new in _pairs(before, after):
-        rows = after.rows[new]
-        units, origins = after.clips.units[rows], after.clips.origins[rows]
+    for place, rows in after.folds():
+        # The clips that have both answers, as positions in `after` and in `before`.
+        if not len(new := rows[positions[rows] >= 0]):
+            continue
+        old, drawn = positions[new], after.drawn.take(new)
+        units, origins, weights = drawn.units, drawn.origins, drawn.weights
         figures = {"clips_changed": Figure(float(is_changed[new].mean()), len(new))}
         classes = {}
         if before.is_bonafide is not None:
@@ -95,4 +81,4 @@ def _paired(
                     wrong = ((each >= point.threshold.value) != is_real for each in sides)
                     rates = (share_of(each, units[side], origins[side], weights) for each in wrong)
                     figures[f"more_{rate}"] = difference(*rates)
-        yield place, figures
+        yield place._replace(versus=CLEAN), figures

@@ -1,6 +1,6 @@
 """What all conditions of a split share: its clips and their resamples."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -13,9 +13,17 @@ from spoofbench.config.benchmark import Benchmark
 from spoofbench.config.detectors import Detector
 from spoofbench.config.scoring import Scoring
 from spoofbench.scoring.evaluate import localisation
-from spoofbench.scoring.evaluate.answers import Answers, Clips, positions_in, read_answers
+from spoofbench.scoring.evaluate.answers import (
+    Answers,
+    Clips,
+    ModelName,
+    positions_in,
+    read_answers,
+)
+from spoofbench.scoring.evaluate.evaluator import Tuning
 from spoofbench.scoring.evaluate.slices import PATTERN
 from spoofbench.scoring.evaluate.sweeps import duration_sweep
+from spoofbench.scoring.evaluate.timeline import Tolerance
 from spoofbench.scoring.metrics import bootstrap
 from spoofbench.scoring.metrics.pooling import draw_for
 from spoofbench.scoring.read.asv import AsvScores, read_asv_scores
@@ -60,6 +68,11 @@ class SplitScorer:
     """All conditions and detectors share it, so that their differences are paired."""
     asv: AsvScores | None = None
     copies: list[list[str]] = field(default_factory=list)
+    tunings: Mapping[ModelName, Tuning] = field(default_factory=dict)
+
+    @property
+    def tolerance(self) -> Tolerance:
+        return Tolerance(self.scoring.frame_tolerance, self.scoring.interval_tolerance_seconds)
 
     def with_asv(self) -> "SplitScorer":
         if not self.benchmark.asv_scores or self.split != "test":
@@ -76,16 +89,19 @@ class SplitScorer:
 
     def answers(self, condition: str) -> Iterator[Answers]:
         """Of every model of every detector, read one detector at a time."""
-        clips = self.clips(condition)
+        clips = self._clips(condition)
         for detector in self.detectors:
-            yield from read_answers(clips, detector, self.scoring)
+            for answers in read_answers(clips, detector, self.scoring.reliability_threshold):
+                # A detector's own threshold serves even if it scored no clean clips.
+                own = Tuning(answers.scale.own_point(self.scoring.target))
+                yield replace(answers, tuning=self.tunings.get(answers.model, own))
 
     def _imports_frames(self, detector: Detector, condition: str) -> bool:
         place = self.benchmark.name, detector.name, self.split, condition
         imported = layout.scores(*place, layout.IMPORTED)
         return imported.exists() and not set(columns_of(imported)).isdisjoint(localisation.COLUMNS)
 
-    def clips(self, condition: str) -> Clips:
+    def _clips(self, condition: str) -> Clips:
         benchmark = self.benchmark
         wanted = {"id", "label", *slice_columns(benchmark)}
         if duration_sweep(benchmark.conditions):
@@ -109,8 +125,8 @@ class SplitScorer:
                 f"{manifest} lists clips that the clean manifest lacks: "
                 f"{examples(table['id'][in_clean < 0])}. Delete both and run again."
             )
-        units, origins = self.resampling.units[in_clean], self.resampling.origins.take(in_clean)
-        return Clips(benchmark, self.split, condition, table, in_clean, units, origins)
+        drawn = self.resampling.take(in_clean)
+        return Clips(benchmark, self.split, condition, table, in_clean, drawn)
 
 
 def scorers_by_split(

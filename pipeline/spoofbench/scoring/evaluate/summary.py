@@ -25,6 +25,7 @@ from spoofbench.scoring.evaluate.evaluator import (
     Evaluator,
     Scale,
     ScoredClips,
+    Tuning,
     at_chance,
     without_errors,
 )
@@ -159,12 +160,10 @@ def summarise(
     if len(by) > 1:
         check_cells(by[0], by[1], len(slicings[by[0]].values) * len(slicings[by[1]].values))
     of_dev = dev.ranked(options) if dev else None
-    point, calibration = _tuned(ranked, of_dev, options, bool(groups))
-    clips = _scored(trials, options)
+    tuning = _tuned(ranked, of_dev, options, bool(groups))
+    clips, point = _scored(trials, options), tuning.point
     further = requested([*EER_VARIANTS, *as_list(options.metrics)])
-    evaluator = Evaluator(
-        clips, drawn.weights, further, options.asv, drawn.attack_weights, point, calibration
-    )
+    evaluator = Evaluator(clips, drawn.weights, further, options.asv, drawn.attack_weights, tuning)
     everything = np.arange(len(trials.scores))
     whole = evaluator.figures(everything, everything, {})
     slices = {
@@ -190,8 +189,8 @@ def summarise(
         about["asv"] = vars(asv_point)
     if point:
         about["operating_point"] = operating_point_values(ranked, point, options.sign, whole, found)
-    if calibration:
-        about["calibration"] = calibration_values(calibration, trials, options.sign)
+    if tuning.calibration:
+        about["calibration"] = calibration_values(tuning.calibration, trials, options.sign)
     if groups:
         about["groups"] = {name: groups_values(slices[name], found[name]) for name in groups}
     if cross:
@@ -206,9 +205,7 @@ def summarise(
     return Summary(about, figures)
 
 
-def _tuned(
-    test: Ranked, dev: Ranked | None, options: Options, needs_point: bool
-) -> tuple[OperatingPoint | None, Calibration | None]:
+def _tuned(test: Ranked, dev: Ranked | None, options: Options, needs_point: bool) -> Tuning:
     point, source = options.own_point(options.target), dev or test
     if point is None and (dev or options.target or needs_point):
         point = OperatingPoint.set_on(source.clean, source.drawn.weights, options.target, bool(dev))
@@ -219,7 +216,7 @@ def _tuned(
                 f"{needed[options.target[0]] if options.target else 'both classes'}. Give such "
                 "clips, or set it for the rate of the class that they have."
             )
-    return point, Calibration.fit(dev.clean) if dev else None
+    return Tuning(point, Calibration.fit(dev.clean) if dev else None)
 
 
 def _scored(trials: Trials, scale: Scale) -> ScoredClips:

@@ -35,6 +35,10 @@ class Resampling:
     attack_weights: Floats | None = None
     """The same for the attacks, if there are several. Column 0 is the bona fide speech."""
 
+    def take(self, rows: NDArray[np.intp]) -> "Resampling":
+        """The same resamples, for some of the clips."""
+        return replace(self, units=self.units[rows], origins=self.origins.take(rows))
+
     @property
     def of_what(self) -> str | None:
         if not len(self.weights):
