@@ -10,7 +10,7 @@ from spoofbench.base.schema import UNKNOWN
 from spoofbench.scoring.evaluate.evaluation import Figures
 from spoofbench.scoring.evaluate.slices import Rows, Slicing
 from spoofbench.scoring.metrics.bootstrap import Figure, average_of
-from spoofbench.scoring.metrics.bounds import Evidence, Tally
+from spoofbench.scoring.metrics.bounds import Evidence
 from spoofbench.scoring.metrics.extremes import largest_gap, worst_of
 from spoofbench.scoring.metrics.operating import RATES, REAL_FLAGGED
 from spoofbench.scoring.metrics.trials import Trials
@@ -83,8 +83,7 @@ def crossed_eers(
         for attack, theirs in of_attacks.items():
             bare = Trials.merged(replace(ours, origins=None), replace(theirs, origins=None))
             eer, threshold = bare.ranking().eer_point
-            tallies = (Tally.of(each.wrong_at(threshold), each.origins) for each in (ours, theirs))
-            evidence = Evidence(eer, tuple(tallies))
+            evidence = Evidence(eer, (ours.tally_at(threshold), theirs.tally_at(threshold)))
             ends = evidence.ends() if with_intervals else (np.nan, np.nan)
             cells[source, attack] = Figure(eer, len(bare.scores), ends=ends, evidence=evidence)
     if not cells:

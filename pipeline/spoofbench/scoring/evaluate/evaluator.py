@@ -15,10 +15,10 @@ from spoofbench.scoring.metrics.bootstrap import Figure
 from spoofbench.scoring.metrics.calibration import Calibration, min_cllr
 from spoofbench.scoring.metrics.classification import Decisions
 from spoofbench.scoring.metrics.detection import Floats
-from spoofbench.scoring.metrics.new_attacks import bounded_by_attack, with_new_attacks
+from spoofbench.scoring.metrics.new_attacks import eer_of, with_new_attacks
 from spoofbench.scoring.metrics.operating import RATES, Threshold, bpcers, rates_at
 from spoofbench.scoring.metrics.table import Metric
-from spoofbench.scoring.metrics.tandem import DCF, Cost
+from spoofbench.scoring.metrics.tandem import DCF
 from spoofbench.scoring.metrics.trials import Trials, class_counts
 from spoofbench.scoring.read.asv import AsvScores, Asvspoof5Rates
 
@@ -194,16 +194,23 @@ class Evaluator:
         return figures
 
     def _of_scores(self, trials: Trials, where: Mapping[str, str] | None) -> Figures:
-        costs = self.asv.costs(where) if self.asv and where is not None else {}
+        costs = {
+            "min_dcf": DCF,
+            **(self.asv.costs(where) if self.asv and where is not None else {}),
+        }
         # Intervals of ROC-AUC and the minimum costs take most of the time, so slices get none.
         curve_weights = self.weights[:0] if where else self.weights
-        eer = trials.eer(self.weights)
+        attack_weights = None if where else self.attack_weights
+        eer = eer_of(trials, self.weights, attack_weights)
+
+        def curves(clips: Trials, weights: Floats) -> Figures:
+            return clips.curve_figures(costs, weights, eer)
+
         figures = {"eer": eer}
         figures |= {each.name: trials.computed(each, curve_weights, eer) for each in self.further}
-        figures |= trials.curve_figures({"min_dcf": DCF, **costs}, curve_weights, eer)
+        figures |= with_new_attacks(curves(trials, curve_weights), trials, attack_weights, curves)
         figures["min_cllr"] = Figure(min_cllr(trials.ranking()), eer.n)
         if not where:
-            figures = self._with_new_attacks(figures, trials, {"min_dcf": DCF, **costs})
             figures |= bpcers(trials, self.weights)
         # Any score gives a number here, but only for log-likelihood ratios does it mean anything.
         if self.clips.scale.output == "llr":
@@ -211,18 +218,6 @@ class Evaluator:
         if self.tuning.calibration and not where:
             fitted = self.tuning.calibration.applied(trials).calibration(self.weights)
             figures |= {f"{name}_calibrated": figure for name, figure in fitted.items()}
-        return figures
-
-    def _with_new_attacks(
-        self, figures: Figures, trials: Trials, costs: Mapping[str, Cost]
-    ) -> Figures:
-        def compute(clips: Trials, weights: Floats) -> Figures:
-            eer = clips.ranking().eer(weights, len(clips.scores))
-            return {"eer": eer, **clips.curve_figures(costs, weights, eer)}
-
-        figures = with_new_attacks(figures, trials, self.attack_weights, compute)
-        if (eer := figures["eer"]).new_attacks:
-            figures["eer"] = bounded_by_attack(eer, trials, trials.ranking().eer_point[1])
         return figures
 
     def _at_thresholds(self, trials: Trials, is_whole: bool) -> Figures:

@@ -47,8 +47,7 @@ class OperatingPoint:
             return cls(threshold, DEV_EER if is_dev else TEST_EER) if threshold else None
         if (threshold := at_rate(trials, *target, weights)) is None:
             return None
-        clips = trials.of_class(target[0] == REAL_FLAGGED)
-        tally = Tally.of(clips.wrong_at(threshold.value), clips.origins)
+        tally = trials.of_class(target[0] == REAL_FLAGGED).tally_at(threshold.value)
         return cls(threshold, DEV_RATE if is_dev else TEST_RATE, target, tally)
 
     @property

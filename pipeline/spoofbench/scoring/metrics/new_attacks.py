@@ -7,7 +7,7 @@ from math import sqrt
 import numpy as np
 
 from spoofbench.scoring.metrics.bootstrap import Figure, effective_units
-from spoofbench.scoring.metrics.bounds import Evidence, Tally, t_over_z
+from spoofbench.scoring.metrics.bounds import Evidence, t_over_z
 from spoofbench.scoring.metrics.detection import Floats
 from spoofbench.scoring.metrics.trials import Trials
 
@@ -47,7 +47,7 @@ def bounded_by_attack(figure: Figure, trials: Trials, threshold: float) -> Figur
     if figure.new_attacks is None or figure.evidence is None:
         return figure
     spoofs = trials.of_class(False)
-    tally = Tally.of(spoofs.wrong_at(threshold), spoofs.origins, by="attack")
+    tally = spoofs.tally_at(threshold, by="attack")
     if tally.errors > 2 * np.count_nonzero(np.bincount(spoofs.origins["attack"])):  # type: ignore[index]
         return figure
     evidence = Evidence(figure.value, (*figure.evidence.tallies[:-1], tally))

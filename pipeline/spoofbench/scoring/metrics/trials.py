@@ -57,20 +57,18 @@ class Trials:
     def wrong_at(self, threshold: float) -> NDArray[np.bool_]:
         return (self.scores >= threshold) != self.is_bonafide
 
+    def tally_at(self, threshold: float, by: str = "speaker") -> Tally:
+        return Tally.of(self.wrong_at(threshold), self.origins, by)
+
     def eer(self, weights: Floats) -> Figure:
         ranking = self.ranking()
         eer = ranking.eer(weights, len(self.scores))
         if (threshold := ranking.eer_threshold) is None:
             return eer
-        classes = map(self.of_class, (True, False))
-        tallies = tuple(Tally.of(each.wrong_at(threshold), each.origins) for each in classes)
+        tallies = tuple(self.of_class(real).tally_at(threshold) for real in (True, False))
         with np.errstate(over="ignore", invalid="ignore"):
             eer = replace(eer, score_sum=float(self.scores.sum()))
         return eer.bounded(Evidence(eer.value, tallies, resampled=bool(len(weights))))
-
-    def _class_means(self, values: Floats, weights: Floats) -> list[Figure]:
-        sides = self.is_bonafide, ~self.is_bonafide
-        return [mean_of(values[side], self.units[side], weights) for side in sides]
 
     def calibration(self, weights: Floats) -> dict[str, Figure]:
         """The costs of taking the scores as log-likelihood ratios."""
@@ -84,7 +82,9 @@ class Trials:
         far = [np.subtract(rate.ends, rate.value) for rate in rates]
         below, above = np.hypot(MISS_COST * far[0], far[1]).tolist()
         cost = replace(cost, ends=(cost.value - below, cost.value + above))
-        bits = combine(self._class_means(nats, weights), lambda rows: rows.sum(0) / (2 * np.log(2)))
+        sides = self.is_bonafide, ~self.is_bonafide
+        means = [mean_of(nats[side], self.units[side], weights) for side in sides]
+        bits = combine(means, lambda rows: rows.sum(0) / (2 * np.log(2)))
         return {"act_dcf": replace(cost, n=len(nats)), "cllr": replace(bits, n=len(nats))}
 
     def computed(self, metric: Metric, weights: Floats, eer: Figure) -> Figure:
