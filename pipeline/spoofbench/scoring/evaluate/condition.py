@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import chain, groupby
 
 import numpy as np
 
@@ -10,14 +10,7 @@ from spoofbench.base.schema import BONAFIDE, CLEAN, SNR_CLASSES, UNKNOWN
 from spoofbench.clips import membership
 from spoofbench.config.tasks import SNR_TASK
 from spoofbench.scoring.evaluate.answers import Answers, ModelName
-from spoofbench.scoring.evaluate.breakdowns import (
-    CROSS,
-    GAP,
-    WORST,
-    compare_groups,
-    crossed_eers,
-    worst_rates,
-)
+from spoofbench.scoring.evaluate.breakdowns import CROSS, GAP, WORST, crossed_eers
 from spoofbench.scoring.evaluate.comparisons import over_folds
 from spoofbench.scoring.evaluate.evaluation import (
     ALL,
@@ -30,17 +23,18 @@ from spoofbench.scoring.evaluate.evaluation import (
 )
 from spoofbench.scoring.evaluate.evaluator import Evaluator
 from spoofbench.scoring.evaluate.notes import notes_on
-from spoofbench.scoring.evaluate.slices import PATTERN, Rows, Slicing
+from spoofbench.scoring.evaluate.slices import Rows, Slicing
 from spoofbench.scoring.evaluate.split_scorer import SplitScorer, slice_columns
 from spoofbench.scoring.evaluate.sweeps import duration_sweep
 from spoofbench.scoring.metrics.bootstrap import Figure
 from spoofbench.scoring.metrics.calibration import reliability
 from spoofbench.scoring.metrics.table import EER_VARIANTS, requested
-from spoofbench.scoring.metrics.trials import Trials
 
 # Values of `slice`.
 OPERATING_POINT, CALIBRATION, RELIABILITY = "operating_point", "calibration", "reliability"
 OUR_SLICES = (ALL, WORST, GAP, CROSS, OPERATING_POINT, CALIBRATION, RELIABILITY, OWN_CONDITIONS)
+Slices = Iterator[tuple[tuple[str, str], Figures]]
+"""Figures with their `slice` and `slice_value`."""
 
 
 def score_condition(scorer: SplitScorer, condition: str) -> Evaluation:
@@ -53,12 +47,18 @@ def score_condition(scorer: SplitScorer, condition: str) -> Evaluation:
         for answers in models:
             if not clean and _lacks_clean_classes(answers):
                 clean = {each.model: each for each in scorer.only([name]).answers(CLEAN)}
-            drawn = answers.drawn
+            drawn, of_clean = answers.drawn, clean.get(answers.model)
             evaluator = Evaluator(
-                answers, drawn.weights, further, scorer.asv, drawn.attack_weights, answers.tuning
+                answers,
+                drawn.weights,
+                further,
+                scorer.asv,
+                drawn.attack_weights,
+                answers.tuning,
+                clean=(of_clean, answers.positions_among(of_clean)) if of_clean else None,
+                every_confusion=False,
             )
-            model = _Model(scorer, answers, evaluator, clean.get(answers.model))
-            of_model = dict(model.all_figures())
+            of_model = dict(_Model(scorer, answers, evaluator).all_figures())
             results.notes += notes_on(
                 answers, of_model, scoring.collapse_share, scoring.breaking_rise
             )
@@ -81,25 +81,19 @@ class _Model:
     scorer: SplitScorer
     answers: Answers
     evaluator: Evaluator
-    clean: Answers | None
-    """The same model's answers on clean clips, where the four-class task needs them."""
 
     def all_figures(self) -> Iterator[tuple[Place, Figures]]:
-        held_out, slicings = self.scorer.benchmark.held_out, list(self._slicings())
+        held_out, slicings = self.scorer.benchmark.held_out, dict(self._slicings())
         groups = {name: self.answers.in_group(name) for name in held_out.groups} if held_out else {}
         if not len(self.answers.rows) and len(self.answers.declined):
             yield self.answers.place(self.answers.fold), self._of_clips(self.answers.rows)
         for place, rows in self.answers.folds():
-            yield place, self._figures(rows, rows, {}) | self._located(rows) | self._of_clips(rows)
-            for (name, value), figures in self._tuned(rows):
-                yield place._replace(slice=name, slice_value=value), figures
-            for group, chosen in groups.items():
-                if len(members := rows[chosen[rows]]):
-                    figures = self._figures(members, self._own(members), None)
-                    figures |= self._located(members)
-                    yield place._replace(slice=HELD_OUT, slice_value=group), figures
-            taken = {slicing.column: slicing.take(rows) for slicing in slicings}
-            for (name, value), figures in self._sliced(taken, rows):
+            figures = self.evaluator.figures(rows, rows, {})
+            yield place, figures | self._located(rows) | self._of_clips(rows)
+            parts = chain(
+                self._tuned(rows), self._held_out(groups, rows), self._sliced(slicings, rows)
+            )
+            for (name, value), figures in parts:
                 yield place._replace(slice=name, slice_value=value), figures
 
     def _of_clips(self, rows: Rows) -> Figures:
@@ -119,7 +113,7 @@ class _Model:
             figures["mean_seconds"] = Figure(float(seconds.mean()), len(rows))
         return figures
 
-    def _tuned(self, rows: Rows) -> Iterator[tuple[tuple[str, str], Figures]]:
+    def _tuned(self, rows: Rows) -> Slices:
         """The threshold and the calibration, on the detector's own scale."""
         point, calibration = self.answers.tuning.point, self.answers.tuning.calibration
         sign, trials = self.answers.scale.sign, self.answers.trials
@@ -132,24 +126,24 @@ class _Model:
             for name, figures in reliability(calibration.applied(trials.take(rows))).items():
                 yield (RELIABILITY, name), figures
 
-    def _sliced(
-        self, slicings: Mapping[str, Slicing], rows: Rows
-    ) -> Iterator[tuple[tuple[str, str], Figures]]:
+    def _held_out(self, groups: Mapping[str, np.ndarray], rows: Rows) -> Slices:
+        for group, chosen in groups.items():
+            if len(members := rows[chosen[rows]]):
+                figures = self.evaluator.figures(members, self._own(members), None)
+                yield (HELD_OUT, group), figures | self._located(members)
+
+    def _sliced(self, slicings: Mapping[str, Slicing], rows: Rows) -> Slices:
         benchmark, trials = self.scorer.benchmark, self.answers.trials
         for column, slicing in slicings.items():
-            slices = {
-                value: self._figures(rows[ranked], rows[own], {column: value})
-                for value, own, ranked in slicing.slices()
-            }
-            gap = compare_groups(slices) if column in benchmark.groups else {}
+            found = self.evaluator.break_down(slicing, rows, column in benchmark.groups)
             # A corpus's column must not pass for one of our own values of `slice`.
             is_ours = column in OUR_SLICES or (column == HELD_OUT and benchmark.held_out)
             name = f"corpus_{column}" if is_ours else column
-            yield from (((name, value), figures) for value, figures in slices.items())
-            yield (WORST, name), worst_rates(slices)
-            yield (GAP, name), gap
+            yield from (((name, value), figures) for value, figures in found.slices.items())
+            yield (WORST, name), found.worst
+            yield (GAP, name), found.gap
         if trials and benchmark.cross and all(column in slicings for column in benchmark.cross):
-            sources, attacks = (slicings[column] for column in benchmark.cross)
+            sources, attacks = (slicings[column].take(rows) for column in benchmark.cross)
             resampled = bool(len(self.evaluator.weights))
             cells, overall = crossed_eers(trials.take(rows), sources, attacks, resampled)
             for (source, attack), eer in cells.items():
@@ -164,7 +158,7 @@ class _Model:
         are_shared = membership.describes_spoofs_only(self.answers.clips.table, held_out.column)
         return group[~is_bonafide[group]] if are_shared else group
 
-    def _slicings(self) -> Iterator[Slicing]:
+    def _slicings(self) -> Iterator[tuple[str, Slicing]]:
         table, rows = self.answers.clips.table, self.answers.rows
         if (is_bonafide := self.answers.is_bonafide) is None:
             is_bonafide = np.zeros(len(rows), dtype=bool)
@@ -174,22 +168,7 @@ class _Model:
                 named_by = benchmark.name if column in benchmark.slices else ""
                 slicing = Slicing.of(table[[column]].iloc[rows], column, is_bonafide, named_by)
                 if slicing.values != [UNKNOWN] or column in (benchmark.cross or []):
-                    yield slicing
-
-    def _figures(self, ranked: Rows, decided: Rows, where: dict[str, str] | None) -> Figures:
-        trials, clean, also_decided = self.answers.trials, self.clean, None
-        if clean and clean.decisions and clean.decisions.classes == SNR_TASK.classes:
-            also_decided = clean.decisions.take(self._in_clean(clean, decided))
-        figures = self.evaluator.figures(ranked, decided, where, also_decided)
-        if trials and clean and clean.trials and not where:
-            both = trials.take(ranked), clean.trials.take(self._in_clean(clean, ranked))
-            figures["eer_with_clean"] = Trials.merged(*both).eer(self.evaluator.weights)
-        if where and PATTERN not in where:
-            return {name: each for name, each in figures.items() if "confusion:" not in name}
-        return figures
-
-    def _in_clean(self, clean: Answers, rows: Rows) -> Rows:
-        return np.flatnonzero(np.isin(clean.rows, self.answers.in_clean[rows], kind="table"))
+                    yield column, slicing
 
     def _located(self, rows: Rows) -> Figures:
         if (located := self.answers.located(rows, self.scorer.tolerance)) is None:

@@ -8,9 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spoofbench.base.schema import LABELS, SPOOF
+from spoofbench.config.tasks import SNR_TASK
+from spoofbench.scoring.evaluate.breakdowns import compare_groups, worst_rates
 from spoofbench.scoring.evaluate.evaluation import Figures
 from spoofbench.scoring.evaluate.operating_point import DEV_EER, OperatingPoint, Target, percent
-from spoofbench.scoring.evaluate.slices import Rows
+from spoofbench.scoring.evaluate.slices import PATTERN, Rows, Slicing
 from spoofbench.scoring.metrics.bootstrap import Figure
 from spoofbench.scoring.metrics.calibration import Calibration, min_cllr
 from spoofbench.scoring.metrics.classification import Decisions
@@ -155,6 +157,14 @@ def without_errors(eer: Figure) -> Caution | None:
     return Caution(NO_ERRORS, f"an upper bound of {percent(high)}")
 
 
+class Breakdown(NamedTuple):
+    """The figures of each value of one column, their worst rates, and the gap between groups."""
+
+    slices: dict[str, Figures]
+    worst: Figures
+    gap: Figures
+
+
 @dataclass(frozen=True)
 class Evaluator:
     clips: ScoredClips
@@ -163,20 +173,26 @@ class Evaluator:
     asv: AsvScores | Asvspoof5Rates | None = None
     attack_weights: Floats | None = None
     tuning: Tuning = Tuning()
+    clean: tuple[ScoredClips, Rows] | None = None
+    """For the four-class task: the clean clips, and each clip's position among them, or -1."""
+    every_confusion: bool = True
+    """If False, slices get no confusion counts, but for the patterns of hybrids."""
 
-    def figures(
-        self,
-        ranked: Rows,
-        decided: Rows,
-        where: Mapping[str, str] | None,
-        also_decided: Decisions | None = None,
-    ) -> Figures:
+    def break_down(self, slicing: Slicing, rows: Rows, are_groups: bool) -> Breakdown:
+        """Of the clips `rows`. `are_groups` asks for the gap."""
+        slices = {
+            value: self.figures(rows[ranked], rows[own], {slicing.column: value})
+            for value, own, ranked in slicing.take(rows).slices()
+        }
+        return Breakdown(slices, worst_rates(slices), compare_groups(slices) if are_groups else {})
+
+    def figures(self, ranked: Rows, decided: Rows, where: Mapping[str, str] | None) -> Figures:
         """The figures of scores over the clips `ranked`, and of decisions over those `decided`.
 
         `where` gives the columns and values that chose the clips. It is empty for all clips, and
         None for a group of clips that the ASV trials cannot be matched to.
         """
-        clips, figures = self.clips, Figures()
+        clips, clean, figures = self.clips, self.clean and self.clean[0], Figures()
         if clips.trials:
             figures |= self._of_scores(clips.trials.take(ranked), where)
             figures |= self._at_thresholds(clips.trials.take(decided), where == {})
@@ -184,14 +200,24 @@ class Evaluator:
             figures |= class_counts(clips.is_bonafide[ranked])
         if clips.decisions and len(decided):
             decisions = clips.decisions.take(decided)
-            if also_decided:
-                decisions = decisions.joined(also_decided)
-            figures |= decisions.figures(self.weights) | decisions.confusion()
+            if clean and clean.decisions and clean.decisions.classes == SNR_TASK.classes:
+                decisions = decisions.joined(clean.decisions.take(self._in_clean(decided)))
+            figures |= decisions.figures(self.weights)
+            if self.every_confusion or not where or PATTERN in where:
+                figures |= decisions.confusion()
             if not clips.trials:
                 # A detector that gives only labels works at an operating point of its own.
                 own = zip(RATES, map(figures.get, ("fpr", "fnr")), strict=True)
                 figures |= {name: rate for name, rate in own if rate and rate.n}
+        if clips.trials and clean and clean.trials and not where:
+            both = clips.trials.take(ranked), clean.trials.take(self._in_clean(ranked))
+            figures["eer_with_clean"] = Trials.merged(*both).eer(self.weights)
         return figures
+
+    def _in_clean(self, rows: Rows) -> Rows:
+        assert self.clean
+        positions = self.clean[1][rows]
+        return np.sort(positions[positions >= 0])
 
     def _of_scores(self, trials: Trials, where: Mapping[str, str] | None) -> Figures:
         costs = {

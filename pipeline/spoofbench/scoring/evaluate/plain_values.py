@@ -6,22 +6,16 @@ from math import isfinite, nan
 from typing import Any
 
 from spoofbench.base.errors import SpoofbenchError
-from spoofbench.scoring.evaluate.breakdowns import (
-    crossed_eers,
-    members_of,
-)
+from spoofbench.scoring.evaluate.breakdowns import crossed_eers, members_of
 from spoofbench.scoring.evaluate.evaluation import Figures
+from spoofbench.scoring.evaluate.evaluator import Breakdown
 from spoofbench.scoring.evaluate.labelled import Ranked
 from spoofbench.scoring.evaluate.operating_point import OperatingPoint
 from spoofbench.scoring.evaluate.slices import Slicing
 from spoofbench.scoring.metrics.bootstrap import Figure, Resampling
 from spoofbench.scoring.metrics.calibration import Calibration, reliability
 from spoofbench.scoring.metrics.extremes import worst_of
-from spoofbench.scoring.metrics.operating import (
-    RATES,
-    REAL_FLAGGED,
-    error_rate,
-)
+from spoofbench.scoring.metrics.operating import RATES, REAL_FLAGGED, error_rate
 from spoofbench.scoring.metrics.trials import Trials
 
 NEW_ATTACKS = "intervals_new_attacks"
@@ -45,7 +39,7 @@ def as_values(figures: Mapping[str, Figure]) -> dict[str, Any]:
 
 
 def operating_point_values(
-    ranked: Ranked, point: OperatingPoint, sign: int, whole: Figures, found: Mapping[str, Figures]
+    ranked: Ranked, point: OperatingPoint, sign: int, whole: Figures, found: Mapping[str, Breakdown]
 ) -> dict[str, Any]:
     figures = {name: whole.get(name, Figure(nan, 0)) for name in RATES}
     worst = Figure(nan, 0)
@@ -68,9 +62,7 @@ def operating_point_values(
             if (of := each.evidence)
         },
         "worst": {
-            column: {
-                rate: _named(each[f"worst_{rate}"]) for rate in RATES if f"worst_{rate}" in each
-            }
+            column: {name.removeprefix("worst_"): _named(rate) for name, rate in each.worst.items()}
             for column, each in found.items()
         },
     }
@@ -84,14 +76,14 @@ def _named(figure: Figure) -> dict[str, Any]:
     }
 
 
-def groups_values(slices: Mapping[str, Figures], found: Figures) -> dict[str, Any]:
+def groups_values(found: Breakdown) -> dict[str, Any]:
     groups = {
         name: {"n": each["too_small"].n, "too_small": bool(each["too_small"].value)}
         | as_values({REAL_FLAGGED: each[REAL_FLAGGED]})
-        for name, each in slices.items()
+        for name, each in found.slices.items()
         if "too_small" in each
     }
-    gap = found.get("real_flagged_gap")
+    gap = found.gap.get("real_flagged_gap")
     return {"groups": groups, "largest_gap": gap and _named(gap)}
 
 

@@ -15,13 +15,10 @@ from spoofbench.base.settings import as_list
 from spoofbench.config.scoring import Scoring
 from spoofbench.scoring.evaluate import alarms
 from spoofbench.scoring.evaluate.arrays import column_of, scores_of
-from spoofbench.scoring.evaluate.breakdowns import (
-    check_cells,
-    compare_groups,
-    worst_rates,
-)
+from spoofbench.scoring.evaluate.breakdowns import check_cells
 from spoofbench.scoring.evaluate.evaluation import Figures
 from spoofbench.scoring.evaluate.evaluator import (
+    Breakdown,
     Evaluator,
     Scale,
     ScoredClips,
@@ -42,12 +39,7 @@ from spoofbench.scoring.evaluate.plain_values import (
 )
 from spoofbench.scoring.evaluate.slices import Slicing
 from spoofbench.scoring.metrics.calibration import Calibration
-from spoofbench.scoring.metrics.operating import (
-    APCER_LIMITS,
-    FAKES_PASSED,
-    RATES,
-    REAL_FLAGGED,
-)
+from spoofbench.scoring.metrics.operating import APCER_LIMITS, FAKES_PASSED, RATES, REAL_FLAGGED
 from spoofbench.scoring.metrics.table import BUILT_IN, EER_VARIANTS, requested
 from spoofbench.scoring.metrics.trials import Trials
 from spoofbench.scoring.read.asv import AsvScores
@@ -166,40 +158,37 @@ def summarise(
     evaluator = Evaluator(clips, drawn.weights, further, options.asv, drawn.attack_weights, tuning)
     everything = np.arange(len(trials.scores))
     whole = evaluator.figures(everything, everything, {})
-    slices = {
-        name: {
-            value: evaluator.figures(rows, own, {name: value})
-            for value, own, rows in slicings[name].slices()
-        }
+    columns = {
+        name: evaluator.break_down(slicings[name], everything, name in groups)
         for name in dict.fromkeys([*by, *groups])
     }
-    found = {name: worst_rates(each) for name, each in slices.items()}
-    found |= {name: found[name] | compare_groups(slices[name]) for name in groups}
     eer_threshold = trials.ranking().eer_threshold
     about: dict[str, Any] = {
         "higher_is": options.higher_is,
         "threshold": options.raw_threshold,
         "eer_threshold": None if eer_threshold is None else finite(options.sign * eer_threshold),
         "resampled": drawn.of_what,
-        "warnings": _warnings(clips, whole, point, slices, found),
+        "warnings": _warnings(clips, whole, point, columns),
     }
     if ranked.attacks is not None:
         about[NEW_ATTACKS] = as_values(whole).get(NEW_ATTACKS, {})
     if options.asv and (asv_point := options.asv.point()):
         about["asv"] = vars(asv_point)
     if point:
-        about["operating_point"] = operating_point_values(ranked, point, options.sign, whole, found)
+        about["operating_point"] = operating_point_values(
+            ranked, point, options.sign, whole, columns
+        )
     if tuning.calibration:
         about["calibration"] = calibration_values(tuning.calibration, trials, options.sign)
     if groups:
-        about["groups"] = {name: groups_values(slices[name], found[name]) for name in groups}
+        about["groups"] = {name: groups_values(columns[name]) for name in groups}
     if cross:
         about["cross"] = cross_values(trials, slicings[cross[0]], slicings[cross[1]], drawn)
     if len(by) > 1:
         about["table"] = _crossed(trials, options, slicings[by[0]], slicings[by[1]])
     figures: FiguresBySlice = {(): whole}
-    for name in slices:
-        for value, each in slices[name].items():
+    for name, found in columns.items():
+        for value, each in found.slices.items():
             # The result gives `too_small` under `groups`.
             figures[name, value] = {key: each[key] for key in each if key != "too_small"}
     return Summary(about, figures)
@@ -227,8 +216,7 @@ def _warnings(
     clips: ScoredClips,
     whole: Figures,
     point: OperatingPoint | None,
-    slices: Mapping[str, Mapping[str, Figures]],
-    found: Mapping[str, Figures],
+    columns: Mapping[str, Breakdown],
 ) -> list[str]:
     defaults, eer = Scoring(), whole["eer"]
     rise, texts = defaults.breaking_rise, [clips.polarity_warning(eer)]
@@ -236,13 +224,13 @@ def _warnings(
     for text, detail in filter(None, cautions):
         texts.append(f"{text} It gets {detail}." if detail else text)
     if point:
-        conditions = slices.get("condition", {})
+        conditions = columns["condition"].slices if "condition" in columns else {}
         texts += [f"{SET_ON_TEST} Give dev clips."] if point.is_set_on_test else []
         texts += point.doubts()
         texts += alarms.of_threshold(conditions.get(CLEAN, whole), point, rise)
         texts += alarms.of_conditions(conditions, point, rise)
-        for column, each in found.items():
-            texts += alarms.of_slices(column, each, whole, rise)
+        for column, each in columns.items():
+            texts += alarms.of_slices(column, each.worst | each.gap, whole, rise)
     return list(filter(None, texts))
 
 
