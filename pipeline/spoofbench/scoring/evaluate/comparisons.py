@@ -1,7 +1,7 @@
 """Figures derived from others: means over folds, paired differences and robustness."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -29,27 +29,27 @@ from spoofbench.scoring.metrics.table import BUILT_IN, metric_named
 SWEEP = "sweep"
 
 
-def _grouped(
-    figures: Mapping[Place, Figures], key: Callable[[Place], Place | None]
-) -> dict[Place, dict[Place, Figures]]:
-    groups: dict[Place, dict[Place, Figures]] = defaultdict(dict)
+def by_condition(figures: Mapping[Place, Figures]) -> dict[Place, dict[str, Figures]]:
+    """Each model's figures of all clips by condition, at its place for the condition `all`."""
+    models: dict[Place, dict[str, Figures]] = defaultdict(dict)
     for place, named in figures.items():
-        if (group := key(place)) is not None:
-            groups[group][place] = named
-    return groups
+        if place.slice == ALL and place.is_compared:
+            models[place._replace(condition=ALL)][place.condition] = named
+    return models
 
 
 def over_folds(figures: Mapping[Place, Figures]) -> dict[Place, Figures]:
     """The mean and sample standard deviation over the folds that hold a slice; counts add up."""
-    summary = {}
-    for place, folds in _grouped(
-        figures, lambda at: at._replace(fold=MEAN) if at.fold else None
-    ).items():
+    by_place, summary = defaultdict(list), {}
+    for place, named in figures.items():
+        if place.fold:
+            by_place[place._replace(fold=MEAN)].append(named)
+    for place, folds in by_place.items():
         means, spreads = {}, {}
-        for metric in next(iter(folds.values())):
-            if metric.startswith("confusion:") or not all(metric in f for f in folds.values()):
+        for metric in folds[0]:
+            if metric.startswith("confusion:") or not all(metric in f for f in folds):
                 continue
-            each = [fold[metric] for fold in folds.values()]
+            each = [fold[metric] for fold in folds]
             values, n = [figure.value for figure in each], sum(figure.n for figure in each)
             if metric_named(metric).unit == "count":
                 means[metric] = Figure(sum(values), n)
@@ -93,23 +93,20 @@ def between_detectors(
     Models are matched by what they were trained on. A detector with one model is taken from
     every model of a detector with several, whichever comes first.
     """
-
-    def setting(place: Place) -> Place | None:
-        return (
-            place._replace(detector="", task="", trained_on="")
-            if place.is_compared and place.slice != OWN_CONDITIONS
-            else None
-        )
-
+    # By all of a place but its model, then by detector.
+    groups: dict[Place, dict[str, list[Place]]] = defaultdict(lambda: defaultdict(list))
+    for place in figures:
+        if place.is_compared and place.slice != OWN_CONDITIONS:
+            setting = place._replace(detector="", task="", trained_on="")
+            groups[setting][place.detector].append(place)
     found = {}
-    for group in _grouped(figures, setting).values():
-        models = {name: [place for place in group if place.detector == name] for name in names}
+    for models in groups.values():
         for position, later in enumerate(names):
             for earlier in names[:position]:
                 for this, that in _pairs(models[later], models[earlier]):
                     if this.task == that.task or not this.fold:
                         found[this._replace(versus=f"detector:{that.detector}")] = _differences(
-                            group[this], group[that], this.task == that.task
+                            figures[this], figures[that], this.task == that.task
                         )
     return found
 
@@ -148,14 +145,10 @@ def robustness(
     breaking_rise: float,
 ) -> Evaluation:
     """`stoi` is by split and condition. `level` is the EER whose SNR is sought."""
-
-    def model(place: Place) -> Place | None:
-        has_eer = place.is_compared and place.slice == ALL and "eer" in figures[place]
-        return place._replace(condition=ALL) if has_eer else None
-
     results = Evaluation()
-    for place, group in _grouped(figures, model).items():
-        eers = {at.condition: named["eer"] for at, named in group.items()}
+    with_eer = {place: named for place, named in figures.items() if "eer" in named}
+    for place, named in by_condition(with_eer).items():
+        eers = {condition: each["eer"] for condition, each in named.items()}
         if len(eers) < 2:
             continue
         results.add({place: breaking_point(eers, stoi.get(place.split, {}), breaking_rise)})

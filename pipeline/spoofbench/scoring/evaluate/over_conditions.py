@@ -7,6 +7,7 @@ from spoofbench.base.errors import examples
 from spoofbench.base.schema import CLEAN
 from spoofbench.scoring.evaluate import alarms
 from spoofbench.scoring.evaluate.breakdowns import worst_rates
+from spoofbench.scoring.evaluate.comparisons import by_condition
 from spoofbench.scoring.evaluate.evaluation import (
     ALL,
     OWN_CONDITIONS,
@@ -28,12 +29,10 @@ def over_conditions(
     scorer: SplitScorer, measured: Mapping[Place, Figures], stoi: Mapping[str, float]
 ) -> Evaluation:
     """Detectors are compared on the conditions that all of them scored."""
-    models: dict[Place, ByCondition] = defaultdict(dict)
+    models = {at: each for at, each in by_condition(measured).items() if at.split == scorer.split}
     scored: dict[str, set[str]] = defaultdict(set)
-    for place, figures in measured.items():
-        if place.split == scorer.split and place.slice == ALL and place.is_compared:
-            models[place._replace(condition=ALL)][place.condition] = figures
-            scored[place.detector].add(place.condition)
+    for place, conditions in models.items():
+        scored[place.detector].update(conditions)
     results = Evaluation()
     if not scored:
         return results
