@@ -14,7 +14,7 @@ from spoofbench.config.scoring import MOST_RESAMPLES, check_resamples
 from spoofbench.engine.bundles.archive import printable
 from spoofbench.engine.changed_settings import shown_value
 from spoofbench.engine.comparison import FILES, Choice, Comparison
-from spoofbench.engine.scored_benchmark import ScoredBenchmark, opened_run
+from spoofbench.engine.scored_benchmark import ScoredBenchmark, chosen, opened_run
 from spoofbench.scoring.evaluate.regressions import LARGE, could_miss, has_collapsed
 from spoofbench.scoring.evaluate.runs import NO_INTERVAL, SAME, WORSE, Change, verdicts
 from spoofbench.scoring.evaluate.screen import aligned, number, title
@@ -79,23 +79,19 @@ def _choice(arguments: argparse.Namespace, first: list[ScoredBenchmark]) -> Choi
         )
     split, lack = arguments.split, f"{arguments.first} has no"
     locate.require(split, (name for run in first for name in run.settings.splits), f"{lack} split")
-    for name in arguments.condition:
-        locate.require(
-            name, (c for run in first for c in run.conditions(split)), f"{lack} condition"
-        )
+    built = (name for run in first for name in run.conditions(split))
+    conditions = chosen(arguments.condition, built, f"{lack} condition")
     detectors: dict[str, str] = {}
     for old, _, new in (given.partition("=") for given in arguments.detector):
         known = (each.name for run in first for each in run.settings.detectors)
         locate.require(old, known, f"{lack} detector")
         if detectors.setdefault(old, new or old) != (new or old):
             raise SpoofbenchError(f"--detector pairs '{old}' twice. Compare one pair at a time.")
-    return Choice(split, arguments.condition, detectors, arguments.bootstrap, arguments.seed)
+    return Choice(split, conditions, detectors, arguments.bootstrap, arguments.seed)
 
 
 def _compare(arguments: argparse.Namespace, first: Benchmarks, second: Benchmarks) -> Result:
-    for name in arguments.benchmark:
-        locate.require(name, first, f"{arguments.first} has no benchmark")
-    names = list(dict.fromkeys(arguments.benchmark or first))
+    names = chosen(arguments.benchmark, first, f"{arguments.first} has no benchmark")
     choice, found = _choice(arguments, [first[name] for name in names]), Comparison()
     for name in names:
         if name in second:

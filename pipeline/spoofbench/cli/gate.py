@@ -12,7 +12,7 @@ from spoofbench.base.errors import SpoofbenchError, examples
 from spoofbench.config.load import read_yaml
 from spoofbench.engine.bundles.archive import printable
 from spoofbench.engine.gate import SPLIT, Check, checks_of
-from spoofbench.engine.scored_benchmark import ScoredBenchmark
+from spoofbench.engine.scored_benchmark import ScoredBenchmark, chosen
 from spoofbench.scoring.evaluate.operating_point import SET_ON_TEST, in_words, percent
 from spoofbench.scoring.evaluate.screen import aligned
 from spoofbench.scoring.metrics.operating import RATES, REAL_FLAGGED
@@ -77,17 +77,16 @@ def _checks(arguments: argparse.Namespace) -> list[Check]:
             f"{folder} is no folder. If it is a bundle, give it to 'spoofbench merge' first."
         )
     every = ScoredBenchmark.all_in(folder)
-    for name in arguments.benchmark:
-        locate.require(name, every, f"{folder} has no benchmark")
-    runs = [every[name] for name in dict.fromkeys(arguments.benchmark or every)]
-    for name in arguments.detector:
-        known = (each.name for run in runs for each in run.settings.detectors)
-        locate.require(name, known, f"{folder} has no detector")
+    runs = [
+        every[name] for name in chosen(arguments.benchmark, every, f"{folder} has no benchmark")
+    ]
+    known = (each.name for run in runs for each in run.settings.detectors)
+    detectors = chosen(arguments.detector, known, f"{folder} has no detector")
     for name in arguments.condition:
         known = (each for run in runs for each in run.conditions(SPLIT))
         locate.require(name, known, f"{folder} has no test condition")
     limited = [(run, _limits(arguments, run)) for run in runs if run.settings.detectors]
-    if not (checks := checks_of(limited, arguments.detector, arguments.condition)):
+    if not (checks := checks_of(limited, detectors, arguments.condition)):
         raise SpoofbenchError(f"No detector scored these test clips in {folder}. Add one.")
     return checks
 

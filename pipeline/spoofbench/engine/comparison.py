@@ -29,12 +29,12 @@ FILES = "files"
 
 @dataclass(frozen=True)
 class Choice:
-    """What to compare. An empty collection stands for all."""
+    """What to compare."""
 
     split: str
     conditions: Collection[str]
     detectors: Mapping[str, str]
-    """The name in the second run, by the name in the first."""
+    """The name in the second run, by the name in the first. Empty for all, under equal names."""
     bootstrap: int
     seed: int
 
@@ -56,7 +56,7 @@ class Comparison:
         changed = [*changed_settings(before, after), *_changed_files(runs, choice.detectors)]
         self.settings += ({"benchmark": name, **each} for each in changed)
         first, second = (run.conditions(choice.split) for run in runs)
-        wanted = [each for each in first if not choice.conditions or each in choice.conditions]
+        wanted = [each for each in first if each in choice.conditions]
         pairs = list(self._detector_pairs(runs, choice)) if wanted else []
         for condition in (each for each in wanted if each not in second):
             self.uncompared.append(f"{name}/{condition}: the second run lacks this condition.")

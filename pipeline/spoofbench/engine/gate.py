@@ -68,12 +68,12 @@ def checks_of(
     detectors: Collection[str],
     conditions: Collection[str],
 ) -> list[Check]:
-    """Each benchmark comes with its limits. An empty collection stands for all."""
+    """Each benchmark comes with its limits. No `conditions` stands for all."""
     checks: list[Check] = []
     classless: dict[tuple[str, str], Check] = {}
     for run, limits in runs:
         name = run.settings.benchmark.name
-        chosen = [d for d in run.settings.detectors if not detectors or d.name in detectors]
+        chosen = [d for d in run.settings.detectors if d.name in detectors]
         if not chosen:
             continue
         run.check_file(layout.metrics(name))

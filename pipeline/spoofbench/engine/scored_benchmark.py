@@ -1,7 +1,7 @@
 """A run's folder or a bundle, read without a config: what was scored, and the scores."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import chdir, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -166,9 +166,9 @@ def _joined(
     scored = {each.name: each for each in run.settings.detectors if split in each.splits}
     if not scored:
         raise SpoofbenchError(f"No detector scores the {split} split of '{benchmark}'. Add one.")
-    names = _chosen(detector, list(scored), f"The {split} split was not scored by")
+    names = chosen(detector, scored, f"The {split} split was not scored by")
     frames = []
-    for at in _chosen(condition, run.conditions(split), f"The {split} split has no condition"):
+    for at in chosen(condition, run.conditions(split), f"The {split} split has no condition"):
         taking = [name for name in names if scored[name].takes(at)]
         for name in taking:
             run.check_current(name, split, at)
@@ -197,7 +197,9 @@ def _joined(
     return joined
 
 
-def _chosen(given: str | Sequence[str] | None, known: list[str], lack: str) -> list[str]:
+def chosen(given: str | Sequence[str] | None, known: Iterable[str], lack: str) -> list[str]:
+    """The names that the user gave, each of which must be known. Default: all that are known."""
+    known = list(known)
     names = list(dict.fromkeys(as_list(given) or known))
     for name in names:
         locate.require(name, known, lack)
