@@ -15,8 +15,15 @@ from spoofbench.engine.bundles.archive import printable
 from spoofbench.engine.changed_settings import shown_value
 from spoofbench.engine.comparison import FILES, Choice, Comparison
 from spoofbench.engine.scored_benchmark import ScoredBenchmark, chosen, opened_run
-from spoofbench.scoring.evaluate.regressions import LARGE, could_miss, has_collapsed
-from spoofbench.scoring.evaluate.runs import NO_INTERVAL, SAME, WORSE, Change, verdicts
+from spoofbench.scoring.evaluate.runs import (
+    LARGE,
+    NO_INTERVAL,
+    SAME,
+    WORSE,
+    Change,
+    could_miss,
+    verdicts,
+)
 from spoofbench.scoring.evaluate.screen import aligned, number, title
 from spoofbench.store import storage
 
@@ -123,7 +130,7 @@ def _figure(change: Change, verdict: str, unseen: float | None) -> Result:
     low, high = (end if isfinite(end) else None for end in change.gap.interval())
     values = {"a": change.before.value, "b": change.after.value, "difference": change.gap.value}
     more = {"ci_low": low, "ci_high": high, "n": change.gap.n, "verdict": verdict}
-    more |= {"could_miss": unseen, "collapsed": has_collapsed(change)}
+    more |= {"could_miss": unseen, "collapsed": change.has_collapsed}
     return {**change.place, "metric": change.metric, **values, **more}
 
 

@@ -103,7 +103,7 @@ class Comparison:
                     else second.get(model)
                 )
                 at = named | {"trained_on": model[0], "fold": model[1]}
-                found = list(changes(at, answers, other, equal, sides.weights)) if other else []
+                found = list(changes(at, answers, other, equal)) if other else []
                 self.changes += found
                 if not found:
                     why = "no clip has equal samples and a figure in both runs"
@@ -132,22 +132,15 @@ class _Sides:
         shared = shared.assign(original=_first_rows(shared["original"]))
         # Benchmarks get resamples of their own, since joint intervals take them side by side.
         drawn = draw_for(shared, choice.bootstrap, choice.seed, self.name)
-        self.weights, self.scorers = drawn.weights, []
+        self.scorers = []
         for run, clips in zip(runs, (first, second), strict=True):
             # A clip that only one run has is never paired, so its unit does not matter.
             rows = pd.Index(shared["id"]).get_indexer(clips["id"])
             units = np.append(drawn.units, np.int16(0))[rows]
             origins = np.append(drawn.origins, np.ones(1, drawn.origins.dtype))[rows]
+            settings, own = run.settings, replace(drawn, units=units, origins=origins)
             self.scorers.append(
-                SplitScorer(
-                    run.settings.benchmark,
-                    self.split,
-                    [],
-                    run.settings.scoring,
-                    clips["id"],
-                    replace(drawn, units=units, origins=origins),
-                    None,
-                )
+                SplitScorer(settings.benchmark, self.split, [], settings.scoring, clips["id"], own)
             )
 
     def manifests(self, condition: str) -> list[Path]:

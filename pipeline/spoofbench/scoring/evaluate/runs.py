@@ -12,12 +12,13 @@ from numpy.typing import NDArray
 from spoofbench.scoring.evaluate.answers import Answers, positions_in
 from spoofbench.scoring.evaluate.slices import Rows
 from spoofbench.scoring.metrics.bootstrap import Figure, difference
-from spoofbench.scoring.metrics.detection import Floats
 from spoofbench.scoring.metrics.ranks import DIGITS, joint_intervals
 from spoofbench.scoring.metrics.table import metric_named
 
 WORSE, BETTER, UNDECIDED, SAME, NO_INTERVAL = "worse", "better", "undecided", "same", "no interval"
 COMPARED_COLUMNS = ["id", "label", "pcm_sha256"]
+# An EER that rises by more than this is reported, even where the clips cannot prove the rise.
+LARGE = 0.1
 
 
 def equal_clips(before: pd.DataFrame, after: pd.DataFrame) -> Rows:
@@ -44,12 +45,22 @@ class Change:
     def gap(self) -> Figure:
         return difference(self.after, self.before)
 
+    @property
+    def has_collapsed(self) -> bool:
+        """Whether the EER rose by much, to a value that the clips cannot tell from chance."""
+        is_large = self.metric == "eer" and self.gap.value > LARGE
+        return is_large and not self.after.interval()[1] < 0.5
+
+    def worsening(self, low: float, high: float) -> tuple[float, float]:
+        """An interval of the gap, turned so that higher is worse."""
+        return (-high, -low) if metric_named(self.metric).better == "higher" else (low, high)
+
 
 def changes(
-    place: dict[str, str], before: Answers, after: Answers, equal: Rows, weights: Floats
+    place: dict[str, str], before: Answers, after: Answers, equal: Rows
 ) -> Iterator[Change]:
     """The EER, and the accuracy if both decide. Both must have the units of the same resamples."""
-    in_before = equal[after.rows]
+    in_before, weights = equal[after.rows], before.drawn.weights
     shared = np.intersect1d(in_before, before.rows)
     ours, theirs = (np.flatnonzero(np.isin(rows, shared)) for rows in (before.rows, in_before))
     if not len(shared):
@@ -80,8 +91,27 @@ def verdicts(found: Sequence[Change], tolerance: float) -> list[str]:
 def _verdict(change: Change, low: float, high: float, tolerance: float) -> str:
     if not isfinite(low + high):
         return NO_INTERVAL
-    if metric_named(change.metric).better == "higher":
-        low, high = -high, -low
+    low, high = change.worsening(low, high)
     if round(low, DIGITS) > tolerance:
         return WORSE
     return BETTER if round(high, DIGITS) < -tolerance else UNDECIDED
+
+
+def could_miss(changes: Sequence[Change]) -> list[float | None]:
+    """For each figure, the largest regression that its clips do not rule out; None if unknown.
+
+    This is the worse end of its own interval. A claim that no figure has fallen by so much needs
+    no wider one, since it is false only if the figure that did fall lies outside its interval.
+    """
+    same_scores = [each.place for each in changes if each.is_same and each.metric == "eer"]
+    return [
+        0.0 if each.place in same_scores and each.is_same else _worse_end(each) for each in changes
+    ]
+
+
+def _worse_end(change: Change) -> float | None:
+    """Equal decisions from unequal scores could differ on further clips, so they keep a margin."""
+    gap = change.gap
+    ends = (-gap.margin, gap.margin) if change.is_same and gap.margin else gap.interval()
+    end = change.worsening(*ends)[1]
+    return max(end, 0.0) if isfinite(end) else None
