@@ -1,5 +1,6 @@
 """The recordings behind clips and in banks, and how to tell that two are the same."""
 
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -16,6 +17,7 @@ from spoofbench.corpora.adapters.demand import Demand
 from spoofbench.corpora.adapters.rirs_noises import RirsNoises
 from spoofbench.corpora.corpus import Corpus
 from spoofbench.corpora.locations import CUT
+from spoofbench.scoring.read.members import read_columns
 from spoofbench.store import layout, storage
 from spoofbench.store.bank import Bank
 from spoofbench.store.contents import sha256_of
@@ -24,12 +26,6 @@ from spoofbench.store.contents import sha256_of
 DRAWN_FROM = {"noise": r"(second_)?noise_id(_\d+)?", "impulse_responses": r"reverb_id(_\d+)?"}
 # Neighbouring segments of one file are often padded into each other by less than this.
 LEAST_OVERLAP_SECONDS = 0.5
-
-
-def read_columns(table: Path, wanted: Iterable[str]) -> pd.DataFrame:
-    """Those of the wanted columns that the table has."""
-    columns = sorted(set(wanted) & set(column_names(table)))
-    return storage.read_table(table, columns).to_pandas()
 
 
 def drawn_by(clips: pd.DataFrame, bank: str) -> set[str]:
@@ -44,8 +40,9 @@ def drawn_in(benchmark: Benchmark, split: str, bank: str) -> set[str]:
     for condition in benchmark.conditions_of(split):
         if bank in condition.needs:
             manifest = layout.manifest(benchmark.name, split, condition.name)
-            columns = pd.Index(column_names(manifest))
-            wanted = columns[columns.str.fullmatch(DRAWN_FROM[bank])]
+            wanted = {
+                name for name in column_names(manifest) if re.fullmatch(DRAWN_FROM[bank], name)
+            }
             ids |= drawn_by(read_columns(manifest, wanted), bank)
     return ids
 
@@ -74,7 +71,7 @@ def stored_samples(benchmark: str, split: str) -> pd.Series:
     """By id, the hash of each decoded recording before `prepare` and cropping."""
     stores = layout.shards_in(layout.sources_folder(benchmark, split))
     columns = ["id", "pcm_sha256", "source_sha256"]
-    stored = pd.concat(read_columns(store, columns) for store in stores)
+    stored = pd.concat(read_columns(store, {*columns}) for store in stores)
     stored = stored.reindex(columns=columns).astype("str").set_index("id").sort_index()
     return stored["source_sha256"].fillna(stored["pcm_sha256"])
 
@@ -86,7 +83,7 @@ def speech_recordings(benchmark: Benchmark, split: str, hash_files: bool) -> pd.
     """
     corpus, samples = benchmark.corpus_of(split), stored_samples(benchmark.name, split)
     columns = ["id", "split", "_original", "_file", "_offset", "_row", CUT]
-    index = read_columns(layout.index(benchmark.name), columns).reindex(columns=columns)
+    index = read_columns(layout.index(benchmark.name), {*columns}).reindex(columns=columns)
     clips = index[index["split"] == split].set_index("id").loc[samples.index]
     files = clips["_file"].astype("str")
     if hash_files and corpus.user_owned:
@@ -120,7 +117,7 @@ def bank_recordings(
 ) -> pd.DataFrame:
     """A table like that of `speech_recordings`. A room's microphones count as one file."""
     corpus = benchmark.banks[bank]
-    stored = read_columns(layout.bank(benchmark.name, bank), ["id", "pcm_sha256"])
+    stored = read_columns(layout.bank(benchmark.name, bank), {"id", "pcm_sha256"})
     stored = stored[stored["id"].isin(list(ids))].set_index("id", drop=False)
     if hash_files and corpus.user_owned:
         files = _file_digests(corpus.list_clips([]).clips.set_index("id")["_file"][stored.index])

@@ -16,7 +16,7 @@ from spoofbench.audit.findings import list_findings
 from spoofbench.audit.formats import compare_formats
 from spoofbench.audit.leaks import weakest_leak
 from spoofbench.audit.noise_band import narrow_noises
-from spoofbench.audit.recordings import drawn_in, read_columns, stored_samples
+from spoofbench.audit.recordings import drawn_in, stored_samples
 from spoofbench.audit.shortcuts import find_shortcuts
 from spoofbench.audit.snr import SNR_COLUMNS, check_snr
 from spoofbench.base.errors import SpoofbenchError, examples
@@ -34,6 +34,7 @@ from spoofbench.jobs import costs
 from spoofbench.jobs.job import Job
 from spoofbench.jobs.stage import Stage
 from spoofbench.jobs.study import Study
+from spoofbench.scoring.read.members import read_columns
 from spoofbench.store import layout, storage
 
 CLIP_COLUMNS = (
@@ -135,7 +136,7 @@ class Audit(Stage):
 
 def _measured_clips(benchmark: str, split: str, further_columns: list[str]) -> pd.DataFrame:
     clips = read_columns(
-        layout.manifest(benchmark, split, CLEAN), [*CLIP_COLUMNS, *further_columns]
+        layout.manifest(benchmark, split, CLEAN), {*CLIP_COLUMNS, *further_columns}
     )
     folder = layout.measurements(benchmark, split, "any").parent
     tables = [storage.read_table(shard) for shard in layout.shards_in(folder)]
@@ -173,7 +174,7 @@ def _shorter_than_cut(benchmark: Benchmark, split: str) -> dict[str, int]:
     for condition in benchmark.conditions_of(split):
         if cuts := [step.seconds for step in condition.chain if isinstance(step, Excerpt | First)]:
             manifest = layout.manifest(benchmark.name, split, condition.name)
-            lengths = read_columns(manifest, ["num_samples"])["num_samples"]
+            lengths = read_columns(manifest, {"num_samples"})["num_samples"]
             counts[condition.name] = int((lengths < round(min(cuts) * benchmark.sample_rate)).sum())
     return {name: count for name, count in counts.items() if count}
 
@@ -189,7 +190,7 @@ def _snr_checks(benchmark: Benchmark, split: str) -> list[dict[str, Any]]:
     for condition in benchmark.conditions_of(split):
         manifest = layout.manifest(benchmark.name, split, condition.name)
         if set(SNR_COLUMNS) <= set(column_names(manifest)) and condition.chain:
-            clips = read_columns(manifest, ["id", "label", *SNR_COLUMNS])
+            clips = read_columns(manifest, {"id", "label", *SNR_COLUMNS})
             if check := check_snr(clips, _by_active_speech(condition)):
                 checks.append({"condition": condition.name, **check})
     return checks
@@ -200,7 +201,7 @@ def _too_short(benchmark: str, excluded: list[dict[str, str]]) -> dict[str, int]
     short = [clip for clip in excluded if clip["reason"].startswith(TOO_SHORT)]
     if not short:
         return {}
-    index = read_columns(layout.index(benchmark), ["id", "split", "label", "attack"])
+    index = read_columns(layout.index(benchmark), {"id", "split", "label", "attack"})
     clips = index.merge(pd.DataFrame(short), on=["id", "split"])
     labels = clips["label"].map({BONAFIDE: "bona fide", SPOOF: SPOOF}).fillna("unlabelled")
     names = clips["attack"].where((labels == SPOOF) & (clips["attack"] != UNKNOWN), labels)

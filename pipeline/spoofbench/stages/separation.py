@@ -23,6 +23,7 @@ from spoofbench.jobs.job import Job
 from spoofbench.jobs.stage import Stage
 from spoofbench.jobs.study import Study
 from spoofbench.jobs.training import training_data, trainings
+from spoofbench.scoring.read.members import read_columns
 from spoofbench.store import layout, storage
 from spoofbench.store.bank import TEST_POOL
 
@@ -170,7 +171,7 @@ class _Comparison:
     def _tested_ids(self, split: str, fold: int | None) -> pd.Series:
         task = self.tested.all_tasks[self.detector.task]
         manifest = layout.manifest(self.tested.name, split, CLEAN)
-        clips = recordings.read_columns(manifest, ["id", task.fold_column])
+        clips = read_columns(manifest, {"id", task.fold_column})
         if fold is not None and fold < task.fold_count and split == "test":
             clips = clips[in_fold(clips, task, fold, "test")]
         return clips["id"]
@@ -207,7 +208,7 @@ class _Comparison:
         source, tested = self.source, self.tested
         ids = recordings.drawn_by(part.rows, bank) if bank in self._needs(part) else set()
         if self.detector.trains_with("benchmark"):
-            stored = recordings.read_columns(layout.bank(source.name, bank), ["id", "pool"])
+            stored = read_columns(layout.bank(source.name, bank), {"id", "pool"})
             ids |= set(stored["id"][stored["pool"] != TEST_POOL])
         if not ids:
             return
