@@ -9,7 +9,7 @@ from spoofbench.jobs import costs
 from spoofbench.jobs.job import Job
 from spoofbench.jobs.stage import Stage
 from spoofbench.jobs.study import Study
-from spoofbench.scoring.evaluate.leaderboard import rank_detectors
+from spoofbench.scoring.evaluate.leaderboard import Standings
 from spoofbench.scoring.evaluate.split_scorer import scorers_by_split
 from spoofbench.scoring.evaluate.tuning import tuned
 from spoofbench.scoring.read import figure_tables
@@ -37,7 +37,7 @@ class Leaderboard(Stage):
 
     def run(self, threads: int = 1) -> None:
         config, scoring = self.config, self.config.scoring
-        tests, thresholds = [], {}
+        tests, thresholds = {}, {}
         for benchmark in config.benchmarks:
             name, detectors = benchmark.name, config.detectors_of(benchmark)
             is_ranked = scoring.leaderboard is None or name in scoring.leaderboard
@@ -46,15 +46,10 @@ class Leaderboard(Stage):
             if "dev" in scorers:
                 thresholds[name] = tuned({"dev": scorers["dev"]})["dev"].tunings
             if "test" in scorers:
-                tests.append(scorers["test"])
-        board = rank_detectors(
-            tests,
-            thresholds,
-            config.benchmarks,
-            scoring.bootstrap,
-            config.seed,
-            scoring.eer_variants,
-        )
+                tests[name] = scorers["test"]
+        benchmarks = {each.name: each for each in config.benchmarks}
+        board = Standings(tests, thresholds, benchmarks, scoring.eer_variants)
+        board.rank(scoring.bootstrap, config.seed)
         write_rows(layout.LEADERBOARD, board.totals, figure_tables.LEADERBOARD)
         write_rows(layout.LEADERBOARD_PAIRS, board.pairs, figure_tables.PAIRS)
         write_rows(layout.LEADERBOARD_BENCHMARKS, board.by_benchmark, figure_tables.BY_BENCHMARK)

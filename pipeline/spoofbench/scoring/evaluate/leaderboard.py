@@ -31,7 +31,6 @@ from spoofbench.scoring.read.members import read_members
 from spoofbench.store import layout
 
 Names = tuple[str, ...]
-Tunings = Mapping[ModelName, Tuning]
 SEPARATOR = " "
 
 
@@ -54,45 +53,6 @@ def is_trained_anew(detector: Detector) -> bool:
     return detector.trainable and not detector.train_on
 
 
-@dataclass
-class Leaderboard:
-    totals: list[Row] = field(default_factory=list)
-    pairs: list[Row] = field(default_factory=list)
-    by_benchmark: list[Row] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-
-
-def rank_detectors(
-    tests: Sequence[SplitScorer],
-    thresholds: Mapping[str, Tunings],
-    benchmarks: Sequence[Benchmark],
-    resamples: int,
-    seed: int,
-    eer_variants: bool,
-) -> Leaderboard:
-    """`thresholds` are by the benchmark whose dev split set them. Any of `benchmarks` may train."""
-    board = Leaderboard()
-    usable, covered = {}, defaultdict[Entry, Names](tuple)
-    for scorer in tests:
-        name = scorer.benchmark.name
-        for answers in scorer.answers(CLEAN):
-            trials = answers.trials
-            if answers.is_of_whole_model and trials and trials.ranking().has_both_classes:
-                usable[name] = scorer
-                covered[Entry.of(answers)] += (name,)
-        for detector in (each for each in scorer.detectors if not each.takes(CLEAN)):
-            board.notes.append(f"'{detector.name}' is not ranked: its 'conditions' lack '{CLEAN}'.")
-        if name not in usable:
-            board.notes.append(f"'{name}' is left out: no detector has an EER on its test split.")
-    if not usable:
-        return board
-    clips = [read_members(layout.manifest(name, "test", CLEAN)) for name in usable]
-    pool = Pool(clips, resamples, seed)
-    by_name = {each.name: each for each in benchmarks}
-    _Ranker(board, pool, usable, covered, thresholds, by_name, eer_variants).run()
-    return board
-
-
 def shared_conditions(benchmarks: Sequence[Benchmark]) -> list[str]:
     """The conditions that every test split has, under one name and with the same steps."""
     first, *others = (
@@ -111,54 +71,97 @@ def is_own_data(detector: Detector, source: Benchmark | None, tested: Benchmark)
     return corpus == tested.corpus or bool(overlap_warnings(detector, tested, "test"))
 
 
+def _as_organisers(parts: list[Trials]) -> Figures:
+    whole = Trials.merged(*parts)
+    *each, pooled = (
+        eer_organisers(t.scores[t.is_bonafide], t.scores[~t.is_bonafide])
+        if t.ranking().has_both_classes
+        else np.nan
+        for t in (*parts, whole)
+    )
+    return {
+        "average_eer_organisers": Figure(float(np.mean(each)), len(whole.scores)),
+        "pooled_eer_organisers": Figure(pooled, len(whole.scores)),
+    }
+
+
 @dataclass
-class _Ranker:
-    board: Leaderboard
-    pool: Pool
-    scorers: dict[str, SplitScorer]
-    covered: dict[Entry, Names]
-    """The benchmarks on which each entry has an EER."""
-    thresholds: Mapping[str, Tunings]
-    benchmarks: dict[str, Benchmark]
+class Standings:
+    """The rows of the leaderboard's files, which `rank` fills in."""
+
+    tests: dict[str, SplitScorer]
+    thresholds: Mapping[str, Mapping[ModelName, Tuning]]
+    """By the benchmark whose dev split set them."""
+    benchmarks: Mapping[str, Benchmark]
+    """All of the run, since a model may have been trained on any."""
     eer_variants: bool
+    totals: list[Row] = field(default_factory=list)
+    pairs: list[Row] = field(default_factory=list)
+    by_benchmark: list[Row] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
     own_data: set[tuple[Entry, str]] = field(default_factory=set)
 
-    def run(self) -> None:
-        entrants = Counter(self.covered.values())
+    def rank(self, resamples: int, seed: int) -> None:
+        covered = self._covered()
+        if not (entrants := Counter(covered.values())):
+            return
+        clips = [read_members(layout.manifest(name, "test", CLEAN)) for name in self.tests]
+        pool = Pool(clips, resamples, seed)
         ranked = max(entrants, key=lambda names: (len(names), entrants[names]))
         for names in sorted(entrants, key=lambda names: names != ranked):
-            entries = [entry for entry, covered in self.covered.items() if covered == names]
+            entries = [entry for entry in covered if covered[entry] == names]
             conditions = shared_conditions([self.benchmarks[name] for name in names])
             for condition in with_progress(conditions, len(conditions), "leaderboard"):
-                totals = self._totals(entries, names, condition)
+                totals = self._totals(pool, entries, names, condition)
                 self._add_totals(totals, names, condition, names == ranked)
             if names == ranked:
-                self.board.notes += self._notes_on(names, conditions, entries)
+                self.notes += self._notes_on(names, conditions, entries)
             else:
-                self.board.notes.append(
+                self.notes.append(
                     f"Not ranked: {'; '.join(entry.label for entry in entries)}, with an EER on "
                     f"{', '.join(names)} only. 'scoring.leaderboard' chooses the benchmarks."
                 )
-        self.board.notes = list(dict.fromkeys(self.board.notes))
+        self.notes = list(dict.fromkeys(self.notes))
+
+    def _covered(self) -> dict[Entry, Names]:
+        """The benchmarks on which each entry has an EER. All others are removed from `tests`."""
+        covered = defaultdict[Entry, Names](tuple)
+        for name, scorer in list(self.tests.items()):
+            for answers in scorer.answers(CLEAN):
+                trials = answers.trials
+                if answers.is_of_whole_model and trials and trials.ranking().has_both_classes:
+                    covered[Entry.of(answers)] += (name,)
+            for detector in (each for each in scorer.detectors if not each.takes(CLEAN)):
+                self.notes.append(
+                    f"'{detector.name}' is not ranked: its 'conditions' lack '{CLEAN}'."
+                )
+            if not any(name in names for names in covered.values()):
+                self.notes.append(
+                    f"'{name}' is left out: no detector has an EER on its test split."
+                )
+                del self.tests[name]
+        return covered
 
     def _notes_on(self, names: Names, shared: list[str], entries: list[Entry]) -> Iterator[str]:
         tested = (self.benchmarks[name].conditions_of("test") for name in names)
         counts = Counter(c.name for conditions in tested for c in conditions if not c.probe)
         if unlike := [name for name in counts if counts[name] == len(names) and name not in shared]:
             yield f"Left out, as their settings differ between benchmarks: {', '.join(unlike)}."
-        for detector in self.scorers[names[0]].detectors:
+        for detector in self.tests[names[0]].detectors:
             if len(names) > 1 and is_trained_anew(detector) and (detector.name, "") in entries:
                 yield (
                     f"'{detector.name}' is trained anew for each benchmark, so its figures mix "
                     "models. Give it 'train_on' to rank one model on all."
                 )
 
-    def _totals(self, entries: list[Entry], names: Names, condition: str) -> dict[Entry, Figures]:
+    def _totals(
+        self, pool: Pool, entries: list[Entry], names: Names, condition: str
+    ) -> dict[Entry, Figures]:
         trials: dict[Entry, dict[int, Trials]] = {entry: {} for entry in entries}
         for name in names:
-            scorer = self.scorers[name].only({entry.detector for entry in entries})
-            position = list(self.scorers).index(name)
-            units = self.pool.resampling(position).units
+            scorer = self.tests[name].only({entry.detector for entry in entries})
+            position = list(self.tests).index(name)
+            units = pool.resampling(position).units
             for answers in scorer.answers(condition):
                 entry = Entry.of(answers)
                 if (
@@ -172,23 +175,10 @@ class _Ranker:
         totals = {}
         for entry, parts in trials.items():
             if len(parts) == len(names):
-                totals[entry] = self.pool.eers(parts)
+                totals[entry] = pool.eers(parts)
                 if self.eer_variants:
-                    totals[entry] |= self._as_organisers(parts)
+                    totals[entry] |= _as_organisers(list(parts.values()))
         return totals
-
-    def _as_organisers(self, parts: dict[int, Trials]) -> Figures:
-        whole = self.pool.joined(parts)
-        *each, pooled = (
-            eer_organisers(t.scores[t.is_bonafide], t.scores[~t.is_bonafide])
-            if t.ranking().has_both_classes
-            else np.nan
-            for t in (*parts.values(), whole)
-        )
-        return {
-            "average_eer_organisers": Figure(float(np.mean(each)), len(whole.scores)),
-            "pooled_eer_organisers": Figure(pooled, len(whole.scores)),
-        }
 
     def _add_benchmark(self, answers: Answers) -> None:
         """Add the EER and the errors at each dev threshold, with the resamples of `metrics.csv`."""
@@ -197,11 +187,11 @@ class _Ranker:
         if is_own_data(detector, self.benchmarks.get(answers.trained_on), self.benchmarks[name]):
             self.own_data.add((entry, name))
         if answers.missing:
-            self.board.notes.append(
+            self.notes.append(
                 f"'{detector.name}' left clips of '{name}' unscored, so it is ranked on fewer."
             )
         if len(answers.declined):
-            self.board.notes.append(
+            self.notes.append(
                 f"'{detector.name}' declined clips of '{name}', so it is ranked on fewer."
             )
         drawn = answers.drawn
@@ -219,9 +209,7 @@ class _Ranker:
         place["own_training_data"] = (entry, name) in self.own_data
         for figures, about in parts:
             for metric, figure in figures.items():
-                self.board.by_benchmark.append(
-                    place | about | figure.as_columns() | {"metric": metric}
-                )
+                self.by_benchmark.append(place | about | figure.as_columns() | {"metric": metric})
 
     def _add_totals(
         self, totals: dict[Entry, Figures], names: Names, condition: str, ranked: bool
@@ -238,7 +226,7 @@ class _Ranker:
             where = {"condition": condition, "metric": metric}
             for entry in order:
                 marked = (name for name in names if (entry, name) in self.own_data)
-                self.board.totals.append(
+                self.totals.append(
                     {
                         **entry._asdict(),
                         **where,
@@ -252,4 +240,4 @@ class _Ranker:
             for better, worse in combinations(order if ranked else [], 2):
                 versus = {"versus": better.detector, "versus_trained_on": better.trained_on}
                 gap = difference(figures[worse], figures[better]).as_columns()
-                self.board.pairs.append({**worse._asdict(), **versus, **where, **gap})
+                self.pairs.append({**worse._asdict(), **versus, **where, **gap})
