@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 from sklearn import metrics
 
-from spoofbench.scoring.evaluate.comparisons import crossing
 from spoofbench.scoring.evaluate.evaluator import Evaluator, Scale, ScoredClips, Tuning
+from spoofbench.scoring.evaluate.profile import crossing
 from spoofbench.scoring.metrics import bootstrap
 from spoofbench.scoring.metrics.classification import Decisions
 from spoofbench.scoring.metrics.detection import eer, error_curve

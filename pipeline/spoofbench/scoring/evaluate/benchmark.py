@@ -16,6 +16,7 @@ from spoofbench.scoring.evaluate.notes import copies_warning
 from spoofbench.scoring.evaluate.over_conditions import over_conditions
 from spoofbench.scoring.evaluate.probe_findings import probe_warnings
 from spoofbench.scoring.evaluate.probes import probe_figures
+from spoofbench.scoring.evaluate.profile import robustness
 from spoofbench.scoring.evaluate.split_scorer import SplitScorer, check_columns, scorers_by_split
 from spoofbench.scoring.evaluate.tuning import notes_on_tuning, tuned
 from spoofbench.scoring.read.quality import mean_stoi
@@ -55,7 +56,7 @@ def evaluate_benchmark(
     probes = {each.name for each in benchmark.conditions if each.probe}
     channels = {place: named for place, named in measured.items() if place.condition not in probes}
     stoi = mean_stoi(benchmark.name)
-    summary = comparisons.robustness(
+    summary = robustness(
         channels, benchmark.conditions, stoi, scoring.eer_level, scoring.breaking_rise
     )
     for split, scorer in scorers.items():

@@ -1,32 +1,15 @@
-"""Figures derived from others: means over folds, paired differences and robustness."""
+"""Figures derived from others: means over folds, and paired differences."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
 from spoofbench.base.schema import CLEAN
-from spoofbench.config.conditions import Condition
-from spoofbench.scoring.evaluate.evaluation import (
-    ALL,
-    MEAN,
-    OWN_CONDITIONS,
-    STD,
-    Evaluation,
-    Figures,
-    Note,
-    Place,
-    with_training,
-)
-from spoofbench.scoring.evaluate.profile import breaking_point, suite_means
-from spoofbench.scoring.evaluate.sweeps import snr_sweeps
-from spoofbench.scoring.metrics.bootstrap import Figure, average_of, combine, difference, ratio
-from spoofbench.scoring.metrics.detection import Floats
+from spoofbench.scoring.evaluate.evaluation import ALL, MEAN, OWN_CONDITIONS, STD, Figures, Place
+from spoofbench.scoring.metrics.bootstrap import Figure, average_of, difference
 from spoofbench.scoring.metrics.table import BUILT_IN, metric_named
-
-SWEEP = "sweep"
 
 
 def by_condition(figures: Mapping[Place, Figures]) -> dict[Place, dict[str, Figures]]:
@@ -119,57 +102,3 @@ def _pairs(later: list[Place], earlier: list[Place]) -> list[tuple[Place, Place]
     return [
         (this, that) for this in later for that in earlier if this.trained_on == that.trained_on
     ]
-
-
-def crossing(snrs: Sequence[float], level: float, eers: Floats) -> Floats:
-    """For each column of `eers` [SNR, resample], the SNR at which it first rises to `level`.
-
-    `snrs` falls. The answer is -inf if the EER stays below, and +inf if it starts above.
-    """
-    reached = eers >= level
-    after = reached.argmax(axis=0)
-    before, columns, at = np.maximum(after - 1, 0), np.arange(eers.shape[1]), np.array(snrs)
-    share = ratio(level - eers[before, columns], eers[after, columns] - eers[before, columns])
-    return np.select(
-        [np.isnan(eers).any(axis=0), ~reached.any(axis=0), eers[0] > level, after == 0],
-        [np.nan, -np.inf, np.inf, at[0]],
-        at[before] + share * (at[after] - at[before]),
-    )
-
-
-def robustness(
-    figures: Mapping[Place, Figures],
-    conditions: Sequence[Condition],
-    stoi: Mapping[str, Mapping[str, float]],
-    level: float,
-    breaking_rise: float,
-) -> Evaluation:
-    """`stoi` is by split and condition. `level` is the EER whose SNR is sought."""
-    results = Evaluation()
-    with_eer = {place: named for place, named in figures.items() if "eer" in named}
-    for place, named in by_condition(with_eer).items():
-        eers = {condition: each["eer"] for condition, each in named.items()}
-        if len(eers) < 2:
-            continue
-        results.add({place: breaking_point(eers, stoi.get(place.split, {}), breaking_rise)})
-        results.add(suite_means(place, eers, conditions))
-        sweeps = snr_sweeps([c for c in conditions if c.name in eers and not c.grade])
-        for title, sweep in sweeps.items():
-            snrs, names = zip(*reversed(sweep), strict=True)
-            found = combine([eers[name] for name in names], partial(crossing, snrs, level))
-            if np.isinf(found.value):
-                results.notes.append(_no_crossing(place, title, snrs, level, found.value > 0))
-                found = Figure(np.nan, found.n)
-            at = place if len(sweeps) == 1 else place._replace(slice=SWEEP, slice_value=title)
-            results.add({at: {"snr_at_eer_level": found}})
-    return results
-
-
-def _no_crossing(
-    place: Place, title: str, snrs: Sequence[float], level: float, above: bool
-) -> Note:
-    how = f"is above {level * 100:g} % already at {snrs[0]:g} dB"
-    if not above:
-        how = f"stays below {level * 100:g} % down to {snrs[-1]:g} dB"
-    where = with_training(f"{place.split}/{title}", place.trained_on)
-    return Note(place.detector, "info", f"The EER {how}, so no SNR marks that level.", where)
