@@ -70,9 +70,7 @@ def evaluate_benchmark(
     results.add(summary.figures)
     results.add(comparisons.between_detectors(summary.figures, names))
     results.copies = {split: scorer.copies for split, scorer in scorers.items() if scorer.copies}
-    tunings = next((scorer.tunings for scorer in scorers.values()), {})
-    method = *_notes_on_method(scorers, detectors), *notes_on_tuning(tunings)
-    results.notes += [*summary.notes, *method]
+    results.notes += [*summary.notes, *_notes_on_method(list(scorers.values()), detectors)]
     return results
 
 
@@ -110,13 +108,9 @@ def _results_of(jobs: list[Job], threads: int) -> Iterator[Evaluation]:
             ) from None
 
 
-def _notes_on_method(scorers: dict[str, SplitScorer], detectors: list[Detector]) -> Iterator[Note]:
+def _notes_on_method(scorers: list[SplitScorer], detectors: list[Detector]) -> Iterator[Note]:
     for detector in detectors:
-        scored = [scorer for scorer in scorers.values() if detector in scorer.detectors]
-        if not scored:
-            text = f"The benchmark has none of its splits ({', '.join(detector.splits)})."
-            yield Note(detector.name, "warning", text)
-        for scorer in scored:
+        for scorer in (each for each in scorers if detector in each.detectors):
             if scorer.resampling.of_what == "clips":
                 text = (
                     "Speakers are unknown, or a class has fewer than 5, so intervals resample "
@@ -129,6 +123,9 @@ def _notes_on_method(scorers: dict[str, SplitScorer], detectors: list[Detector])
                     detector.name, "warning", copies_warning(scorer.copies), scorer.split, "copies"
                 )
             yield from _notes_on_absence(scorer, detector)
+    if scorers:
+        # All splits share their tunings.
+        yield from notes_on_tuning(scorers[0].tunings)
 
 
 def _notes_on_absence(scorer: SplitScorer, detector: Detector) -> Iterator[Note]:
