@@ -72,10 +72,11 @@ class Failures(Stage):
         name, split = self.benchmark.name, self.split
         splits = [split, "dev"] if self.has_dev else [split]
         scorers = scorers_by_split(self.benchmark, self.detectors, splits, self.scoring, self.seed)
-        found = explain(tuned(scorers)[split], mean_stoi(name).get(split, {}), self.clips)
-        write_rows(layout.failures(name), found.clips, FAILURES)
-        write_rows(layout.score_shifts(name), found.shifts, SHIFTS)
-        sounds = list(self._sounds(found.clips)) if self.renderers else []
+        stoi = mean_stoi(name).get(split, {})
+        clips, shifts = explain(tuned(scorers)[split], stoi, self.clips)
+        write_rows(layout.failures(name), clips, FAILURES)
+        write_rows(layout.score_shifts(name), shifts, SHIFTS)
+        sounds = list(self._sounds(clips)) if self.renderers else []
         storage.write_table(layout.failure_audio(name), pa.Table.from_pylist(sounds, SOUNDS))
 
     def _sounds(self, clips: list[Row]) -> Iterator[dict[str, Any]]:

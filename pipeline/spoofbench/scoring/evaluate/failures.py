@@ -1,7 +1,6 @@
 """Which clips a model gets wrong, and which class's scores a condition moves."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
 from math import inf
 
 import numpy as np
@@ -23,12 +22,6 @@ CONFIDENT, FLIPS = "confidently_wrong", "flips_first"
 NEVER = np.iinfo(np.int32).max
 
 
-@dataclass
-class Failures:
-    clips: list[Row] = field(default_factory=list)
-    shifts: list[Row] = field(default_factory=list)
-
-
 def mildest_first(conditions: list[Condition], stoi: Mapping[str, float]) -> list[str]:
     """Degraded conditions by falling STOI, then those without one by falling SNR or as listed."""
 
@@ -40,9 +33,11 @@ def mildest_first(conditions: list[Condition], stoi: Mapping[str, float]) -> lis
     return [each.name for each in sorted(degraded, key=harshness)]
 
 
-def explain(scorer: SplitScorer, stoi: Mapping[str, float], most: int) -> Failures:
-    """Lists `most` clips of each class and kind. Conditions are read one at a time."""
-    found, models = Failures(), dict[ModelName, _Model]()
+def explain(
+    scorer: SplitScorer, stoi: Mapping[str, float], most: int
+) -> tuple[list[Row], list[Row]]:
+    """`most` clips of each class and kind, and the shifts. Conditions are read one at a time."""
+    clips, shifts, models = list[Row](), list[Row](), dict[ModelName, _Model]()
     order = mildest_first(scorer.benchmark.conditions_of(scorer.split), stoi)
     for position, condition in enumerate([CLEAN, *order]):
         for answers in scorer.answers(condition):
@@ -51,17 +46,15 @@ def explain(scorer: SplitScorer, stoi: Mapping[str, float], most: int) -> Failur
             if condition == CLEAN:
                 models[answers.model] = _Model(answers)
             if model := models.get(answers.model):
-                found.clips += model.most_wrong(answers, most)
-                found.shifts += (
-                    model.follow(answers, position) if position and not answers.partial else []
-                )
+                clips += model.most_wrong(answers, most)
+                if condition != CLEAN and not answers.partial:
+                    shifts += model.follow(answers, position)
     for model in models.values():
-        found.clips += model.first_to_flip([CLEAN, *order], most)
+        clips += model.first_to_flip([CLEAN, *order], most)
     manifest = layout.manifest(scorer.benchmark.name, scorer.split, CLEAN)
-    rows = np.array([clip.pop("row") for clip in found.clips], np.intp)
+    rows = np.array([clip.pop("row") for clip in clips], np.intp)
     described = storage.read_table(manifest, ["id", "speaker", "attack"]).take(rows).to_pylist()
-    found.clips = [clip | more for clip, more in zip(found.clips, described, strict=True)]
-    return found
+    return [clip | more for clip, more in zip(clips, described, strict=True)], shifts
 
 
 class _Model:
