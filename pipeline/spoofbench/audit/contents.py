@@ -13,11 +13,8 @@ MOST_VALUES = 200
 MOST_EXAMPLES = 10
 
 
-def known_values(clips: pd.DataFrame, column: str) -> pd.Index:
-    """The distinct values of a column, without the placeholders."""
-    if column not in clips:
-        return pd.Index([], dtype="str")
-    values = pd.Index(clips[column].dropna().unique(), dtype="str")
+def known_speakers(clips: pd.DataFrame) -> pd.Index:
+    values = pd.Index(clips["speaker"].dropna().unique(), dtype="str")
     return values[~values.isin([UNKNOWN, ""])]
 
 
@@ -31,8 +28,8 @@ def describe_split(clips: pd.DataFrame, further_columns: Sequence[str]) -> dict[
         "clips": len(clips),
         "seconds": float(seconds.sum()),
         "median_seconds": float(seconds.median()) if len(clips) else None,
-        "speakers": len(known_values(clips, "speaker")),
-        "bonafide_speakers": len(known_values(clips[clips["label"] == BONAFIDE], "speaker")),
+        "speakers": len(known_speakers(clips)),
+        "bonafide_speakers": len(known_speakers(clips[clips["label"] == BONAFIDE])),
         "balance": {
             name: {str(value): int(count) for value, count in counted.items()}
             for name, counted in counts.items()
@@ -44,16 +41,12 @@ def describe_split(clips: pd.DataFrame, further_columns: Sequence[str]) -> dict[
 
 def without_copies(clips: pd.DataFrame) -> pd.DataFrame:
     """Each recording once per label. Its copies are no further evidence."""
-    if "source_sha256" not in clips:
-        return clips
     is_copy = clips.duplicated(["source_sha256", "label"]) & clips["source_sha256"].notna()
     return clips[~is_copy] if is_copy.any() else clips
 
 
 def _repeats(clips: pd.DataFrame) -> dict[str, Any]:
     """Clips whose recording is another clip's too, and those among them whose labels disagree."""
-    if "source_sha256" not in clips:
-        return {"count": 0, "examples": [], "conflicts": 0, "conflict_examples": []}
     hashes = clips["source_sha256"]
     repeated = clips[hashes.duplicated(keep=False) & hashes.notna()]
     repeated = repeated.sort_values(["source_sha256", "id"])

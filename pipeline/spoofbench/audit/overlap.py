@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
-from spoofbench.audit.contents import MOST_EXAMPLES, known_values
+from spoofbench.audit.contents import MOST_EXAMPLES
 from spoofbench.store import storage
 from spoofbench.store.bank import SHARED_POOL, TEST_POOL, TRAIN_POOL
 
@@ -15,19 +15,9 @@ from spoofbench.store.bank import SHARED_POOL, TEST_POOL, TRAIN_POOL
 Identities: TypeAlias = pd.Series
 
 
-def speakers(clips: pd.DataFrame) -> Identities:
-    return known_values(clips, "speaker").to_series()
-
-
-def recordings(clips: pd.DataFrame) -> Identities:
-    """Recordings are identified by their samples before cropping, since crops and ids differ."""
-    column = "source_sha256" if "source_sha256" in clips else "pcm_sha256"
-    return clips.dropna(subset=column).drop_duplicates(column).set_index(column)["id"]
-
-
-def bank_recordings(bank: pd.DataFrame, used_ids: set[str]) -> Identities:
-    used = bank[bank["id"].isin(used_ids)]
-    return used.drop_duplicates("pcm_sha256").set_index("pcm_sha256")["id"]
+def identified_by(digest: str, recordings: pd.DataFrame) -> Identities:
+    """`digest` is the column with a hash of the samples. Copies keep their first id."""
+    return recordings.dropna(subset=digest).drop_duplicates(digest).set_index(digest)["id"]
 
 
 def shared_between(kind: str, by_split: Mapping[str, Identities]) -> list[dict[str, Any]]:

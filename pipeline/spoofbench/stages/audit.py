@@ -11,7 +11,12 @@ import pyarrow as pa
 from spoofbench import __version__
 from spoofbench.audit import overlap
 from spoofbench.audit.baseline import shortcut_baselines
-from spoofbench.audit.contents import BALANCE_COLUMNS, describe_split, without_copies
+from spoofbench.audit.contents import (
+    BALANCE_COLUMNS,
+    describe_split,
+    known_speakers,
+    without_copies,
+)
 from spoofbench.audit.findings import list_findings
 from spoofbench.audit.formats import compare_formats
 from spoofbench.audit.leaks import weakest_leak
@@ -39,7 +44,7 @@ from spoofbench.store import layout, storage
 
 CLIP_COLUMNS = (
     *("id", "speaker", RESAMPLING_UNIT, "joins", "one_speaker", "num_samples", "source_samples"),
-    *("pcm_sha256", "source_sha256", *BALANCE_COLUMNS, *FORMAT_COLUMNS),
+    *("source_sha256", *BALANCE_COLUMNS, *FORMAT_COLUMNS),
 )
 
 
@@ -101,13 +106,16 @@ class Audit(Stage):
                 else None,
                 "snr": _snr_checks(benchmark, split),
             }
-            identities["speakers"][split] = overlap.speakers(clips)
-            identities["recordings"][split] = overlap.recordings(
-                # Splices never repeat, but the recordings behind them may.
+            identities["speakers"][split] = known_speakers(clips).to_series()
+            # Recordings are known by their samples before cropping, since crops and ids differ.
+            # Splices never repeat, but the recordings behind them may.
+            whole = (
                 stored_samples(benchmark.name, split).reset_index() if benchmark.hybrids else clips
             )
+            identities["recordings"][split] = overlap.identified_by("source_sha256", whole)
             for name, bank in banks.items():
-                identities[name][split] = overlap.bank_recordings(bank, drawn[name])
+                used = bank[bank["id"].isin(drawn[name])]
+                identities[name][split] = overlap.identified_by("pcm_sha256", used)
         audit = {
             "benchmark": benchmark.name,
             "splits": found,
