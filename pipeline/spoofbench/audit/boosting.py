@@ -11,7 +11,7 @@ from spoofbench.audio.pcm import Floats
 
 TREES, DEPTH, LEARNING_RATE = 25, 3, 0.2
 FEWEST_PER_LEAF, LEAST_HESSIAN = 10, 1e-3
-# Few, since the time grows with the bins of all cues. An even number has a cut between the classes.
+# The time grows with the number of bins. An even number gives a cut between two equal classes.
 BINS = 32
 Mask = NDArray[np.bool_]
 Indices = NDArray[np.intp]

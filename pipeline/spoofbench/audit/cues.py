@@ -18,10 +18,8 @@ class Cue(NamedTuple):
     """Its share of the false alarm rate."""
 
 
-# The shortcuts that corpora are known for get most of it, so that a few dozen clips show them.
+# The weight of a shortcut that corpora are known for. It lets a few dozen clips show one.
 KNOWN = 8
-
-
 # The last band ends where the top band starts, at this share of the sample rate. Resamplers act
 # above it.
 TOP_BAND_SHARE = 0.45
@@ -33,7 +31,7 @@ LOWEST_VOICE_HZ = 80
 BANDS = {f"band_{low}_{high}_db": (low, high) for low, high in pairwise(BAND_EDGES_HZ)}
 LOW_BANDS = [cue for cue, (_, high) in BANDS.items() if high <= LOWEST_VOICE_HZ]
 
-# Those that are measured on the samples.
+# The cues that are measured on the samples.
 CUES = {
     "duration_s": Cue("duration", "s", weight=KNOWN),
     "leading_silence_s": Cue("leading silence", "s", weight=KNOWN),
@@ -58,7 +56,7 @@ CUES = {
     "slow_modulation_db": Cue("modulation at 2-8 Hz", "dB", is_trait=True),
     "fast_modulation_db": Cue("modulation at 8-25 Hz", "dB", is_trait=True),
 }
-# With those that are read from the manifest.
+# These add the cues that are read from the manifest.
 EVERY_CUE = {
     **CUES,
     "padded_share": Cue("padding", weight=KNOWN),

@@ -49,7 +49,7 @@ def _lower_limit(benchmark: Benchmark, hertz: float) -> str:
 
 
 def cure_for(leak: Entry, benchmark: Benchmark) -> str:
-    """A sentence, for a leak in the clean clips."""
+    """A sentence that says how to remove a leak from the clean clips."""
     cue = leak["cue"]
     if cue in ("joins", "one_speaker"):
         return _cure_for_splices(cue, benchmark)

@@ -15,13 +15,13 @@ BANDWIDTH_BELOW_PEAK_DB = 60
 SPECTRUM_FRAMES = 16
 # Below any clip that has a sample other than zero.
 SILENT_DB = -170.0
-# Against the RMS. A smaller offset is that of rounding, or of where the clip was cut.
+# Relative to the RMS. A smaller offset comes from rounding, or from where the clip was cut.
 LEAST_OFFSET_DB = -50.0
 # Only a long window keeps the voice from leaking into the bands below it.
 BLOCK_SECONDS, MOST_BLOCKS = 2, 4
 TILT_FROM_HZ = 200
 PAUSE_SHARE = 0.05
-# A sample within 1 % of the peak is clipped, but for the few that any peak has round it.
+# Samples within 1 % of the peak count as clipped, less the few that surround any natural peak.
 CLIPPED_LEVEL, SAMPLES_OF_A_PEAK = 0.99, 10
 MODULATIONS_HZ = {"slow_modulation_db": (2, 8), "fast_modulation_db": (8, 25)}
 Values = dict[str, float]
@@ -124,7 +124,7 @@ def _bands(samples: Pcm, mean: float, sample_rate: int) -> Values:
     blocks = np.array([samples[at : at + size] for at in starts], np.float64)
     blocks -= mean
     power = power_spectrum(blocks, size)
-    # Against the blocks without their window. With it, a pause in the middle would raise the share
+    # The total is taken without the window. With it, a pause in the middle would raise the share
     # of a steady noise.
     if not (total := float(np.vdot(blocks, blocks)) * _window_power(blocks.shape[1]) * size / 2):
         return {}

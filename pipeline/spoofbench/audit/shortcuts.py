@@ -15,7 +15,7 @@ RULES = ("higher", "lower", "more extreme", "more typical")
 
 
 def cue_values(clips: pd.DataFrame) -> dict[str, NDArray[np.float64]]:
-    """By cue. A clip that lacks a cue gets the median, which says nothing of its label."""
+    """Each cue's values. A clip that lacks one gets the median, which says nothing of its label."""
     columns = {
         cue: clips[cue].to_numpy(float, na_value=np.nan) for cue in EVERY_CUE if cue in clips
     }

@@ -30,7 +30,7 @@ from spoofbench.store import storage
 # Exit status 1 means an error, and argparse uses 2.
 REGRESSION, CANNOT_TELL = 3, 4
 # With fewer, even the most extreme resample leaves more than 2.5 % for a false alarm.
-RESAMPLES_A_FIGURE = 40
+RESAMPLES_PER_FIGURE = 40
 Result = dict[str, Any]
 Benchmarks = dict[str, ScoredBenchmark]
 
@@ -108,7 +108,7 @@ def _compare(arguments: argparse.Namespace, first: Benchmarks, second: Benchmark
     for name in (name for name in second if name not in first and not arguments.benchmark):
         found.settings.append({"benchmark": name, "setting": "name", "a": None, "b": name})
     given = verdicts(found.changes, arguments.tolerance / 100)
-    needed = min(RESAMPLES_A_FIGURE * (len(given) - given.count(SAME)), MOST_RESAMPLES)
+    needed = min(RESAMPLES_PER_FIGURE * (len(given) - given.count(SAME)), MOST_RESAMPLES)
     if WORSE in given and arguments.bootstrap < needed:
         notify(f"Of so many figures, one may be worse by chance. Drawing {needed:,} resamples.")
         return _compare(

@@ -34,7 +34,7 @@ class ScoredBenchmark:
     """By detector, the SHA-256 of each of the user's files."""
     planned: LastRun
     listed: Hashes | None = None
-    """Of a bundle or a merged folder, which has no plan: the SHA-256 of each file."""
+    """The SHA-256 of each file of a bundle or a merged folder, which has no plan."""
 
     @classmethod
     def described(cls, root: Path, description: Description) -> dict[str, "ScoredBenchmark"]:

@@ -122,7 +122,7 @@ class Answers(ScoredClips):
 
 
 def positions_in(ids: pd.Series, known: pd.Series) -> Rows:
-    """-1 for an id that is not known."""
+    """The position of each id in `known`, or -1 if it is not there."""
     wanted, listed = grid.text_array(ids), grid.text_array(known)
     if wanted.equals(listed):
         return np.arange(len(known))
@@ -132,7 +132,7 @@ def positions_in(ids: pd.Series, known: pd.Series) -> Rows:
 def read_answers(
     clips: Clips, detector: Detector, reliability_threshold: float
 ) -> Iterator[Answers]:
-    """Nothing, if the detector lacks this condition."""
+    """One item per model, and none if the detector lacks this condition."""
     place = clips.benchmark.name, detector.name, clips.split, clips.condition
     if not detector.takes(clips.condition) or import_note(*place, "absent"):
         return

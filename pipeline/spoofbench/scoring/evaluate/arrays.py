@@ -10,7 +10,7 @@ from spoofbench.scoring.metrics.detection import Floats, checked
 
 
 def _plain(values: Any) -> Any:
-    """Without tensors, and without a last axis of length 1."""
+    """Tensors become lists, and a last axis of length 1 is dropped."""
     # A tensor's `tolist` works on any device, for any type, and while it records gradients.
     if hasattr(values, "detach"):
         values = values.tolist()

@@ -138,7 +138,7 @@ class ScoredClips:
 
 
 def _ends(eer: Figure) -> tuple[float, float]:
-    """A warning needs an interval even if none was asked for."""
+    """The interval, or the bound alone if there are no resamples: a warning needs one."""
     return eer.evidence.ends() if eer.evidence and eer.resamples is None else eer.interval()
 
 

@@ -36,7 +36,7 @@ def target_of(real_flagged: float | None, fakes_passed: float | None) -> Target 
 
 @dataclass(frozen=True)
 class Options(Scale):
-    """As `score_arrays` describes them."""
+    """The options of `score_arrays`, which describes them."""
 
     asv: AsvScores | Asvspoof5Rates | None = None
     bootstrap: int = 1000

@@ -119,13 +119,13 @@ def _aside(*parts: str) -> str:
 
 
 def strongest_first(findings: Sequence[Finding]) -> list[Finding]:
-    """Those that are shown to move the model."""
+    """Only the findings whose probe is shown to move the model."""
     moving = [each for each in findings if any(each.strength)]
     return sorted(moving, key=lambda each: each.strength, reverse=True)
 
 
 def verdict(findings: Sequence[Finding]) -> str:
-    """On the edits that a listener ignores. Empty if there are none."""
+    """A sentence on the edits that a listener ignores. It is empty if none was tried."""
     edits = [each for each in findings if not each.probe.band]
     if moving := strongest_first(edits):
         others = ", ".join(each.probe.label for each in moving[1:])
@@ -143,7 +143,7 @@ def verdict(findings: Sequence[Finding]) -> str:
 def probe_warnings(
     figures: Mapping[Place, Figures], benchmark: str, conditions: Sequence[Condition]
 ) -> Iterator[Note]:
-    """One for each model that an edit is shown to move. To rely on a band is no fault."""
+    """A warning per model that an edit is shown to move. Relying on a band is not a fault."""
     edits = {each.name: each.probe for each in conditions if each.probe and not each.probe.band}
     models: dict[Place, list[Finding]] = {}
     for place, change in figures.items():

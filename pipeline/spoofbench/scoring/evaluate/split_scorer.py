@@ -88,7 +88,7 @@ class SplitScorer:
         return replace(self, detectors=[each for each in self.detectors if each.name in names])
 
     def answers(self, condition: str) -> Iterator[Answers]:
-        """Of every model of every detector, read one detector at a time."""
+        """The answers of every model. Scores are read one detector at a time."""
         clips = self._clips(condition)
         for detector in self.detectors:
             for answers in read_answers(clips, detector, self.scoring.reliability_threshold):
@@ -132,7 +132,7 @@ class SplitScorer:
 def scorers_by_split(
     benchmark: Benchmark, detectors: list[Detector], splits: list[str], scoring: Scoring, seed: int
 ) -> dict[str, SplitScorer]:
-    """For those of `splits` that a detector scores."""
+    """A split that no detector scores is left out."""
     scorers = {}
     for split in splits:
         if scored := [detector for detector in detectors if split in detector.splits]:

@@ -33,7 +33,7 @@ class Timeline:
     sample_rate: int
     edges: Samples
     scores: Floats
-    """Of the stretch after each edge but the last. Higher is bona fide."""
+    """The score of each stretch between two edges. Higher is bona fide."""
     fake_edges: Samples
     """Start, end, start, end... of the fake parts, in rising order."""
 

@@ -33,7 +33,7 @@ class Resampling:
     by_speaker: bool
     origins: Origins
     attack_weights: Floats | None = None
-    """The same for the attacks, if there are several. Column 0 is the bona fide speech."""
+    """Weights of the attacks, if there are several. Column 0 is the bona fide speech."""
 
     def take(self, rows: NDArray[np.intp]) -> "Resampling":
         """The same resamples, for some of the clips."""
@@ -121,11 +121,11 @@ class Figure:
     """An interval that holds without the resamples, which can only widen it."""
     evidence: Evidence | None = None
     resolution: float = 0.0
-    """A paired difference from this figure is not known better than this."""
+    """The least margin of a paired difference from this figure."""
     margin: float = 0.0
     """For a difference, the least distance of each end from the value."""
     score_sum: float = nan
-    """Of the scores behind it. It tells one detector under two names from two detectors."""
+    """The sum of the scores. If two figures share it, they may be of one and the same detector."""
     new_attacks: "Figure | None" = None
     """The same figure, with the attacks resampled as well."""
     which: str = ""
@@ -133,7 +133,7 @@ class Figure:
 
     @classmethod
     def of(cls, values: Floats, n: int, units: float) -> "Figure":
-        """From values for the rows of `with_sample`."""
+        """`values` has the sample's value first, then one per resample, as `with_sample` gives."""
         return cls(float(values[0]), n, values[1:] if len(values) > 1 else None, units)
 
     def bounded(self, evidence: Evidence) -> "Figure":

@@ -32,7 +32,7 @@ class Threshold:
         """`reach` are further values that its 95 % range must hold."""
         if not len(resamples):
             return cls(value)
-        # Splits draw from one seed. In reverse, these resamples are independent of any split's.
+        # All splits draw from one seed. Reversed, the resamples are independent of the test's.
         resamples = np.where(np.isnan(resamples), value, resamples)[::-1]
         ends = [value, *np.quantile(resamples, [0.025, 0.975], method="nearest"), *reach]
         return cls(value, resamples, (float(min(ends)), float(max(ends))))
@@ -90,7 +90,7 @@ def _resampled_rate(clips: Trials, thresholds: Floats, weights: Floats) -> Float
 
 
 def error_rate(clips: Trials, threshold: Threshold, weights: Floats) -> Figure:
-    """Of clips of one class. The interval includes the uncertainty of the threshold."""
+    """The clips must be of one class. The interval includes the threshold's uncertainty."""
     wrong = clips.wrong_at(threshold.value)
     figure = Figure(float(wrong.mean()), len(wrong))
     if len(weights):

@@ -58,7 +58,7 @@ def rises(figure: Figure, base: Figure, least: float) -> bool:
 
 
 def ranks(figures: Sequence[Figure]) -> list[Rank]:
-    """Of figures that share their resamples, the lowest first.
+    """The lowest figure ranks first. All must share their resamples.
 
     A figure's 95 % range leaves out only the ranks of those that are surely better or worse, by
     joint intervals of its differences from all the others (as in Mogstad et al., 2023).

@@ -28,7 +28,7 @@ class Rate:
             return HOLDS
         if not self.low > limit:
             return CANNOT_TELL
-        low = clopper_pearson(self.value, self._worth(0), TAIL / among)[0]
+        low = clopper_pearson(self.value, self._effective_clips(0), TAIL / among)[0]
         return FAILS if among == 1 or low > limit else CANNOT_TELL
 
     def growth_needed(self, limit: float, among: int) -> float:
@@ -37,19 +37,19 @@ class Rate:
             return inf
         side, tail = (1, TAIL) if self.value < limit else (0, TAIL / among)
         needed = _fewest(lambda clips: self._reach(side, clips, tail) <= abs(limit - self.value))
-        return needed / self._worth(side) if needed < MOST_CLIPS else inf
+        return needed / self._effective_clips(side) if needed < MOST_CLIPS else inf
 
     def _reach(self, side: int, clips: float, tail: float) -> float:
         return abs(clopper_pearson(self.value, clips, tail)[side] - self.value)
 
-    def _worth(self, side: int) -> float:
+    def _effective_clips(self, side: int) -> float:
         """The number of independent clips whose exact bound is this end of the interval."""
         distance = abs((self.low, self.high)[side] - self.value)
         return _fewest(lambda clips: self._reach(side, clips, TAIL) <= distance)
 
 
 def _fewest(is_enough: Callable[[float], bool]) -> float:
-    """Found by halving the range's logarithm."""
+    """The fewest clips that are enough, by bisection on a logarithmic scale."""
     few, many = FEWEST_CLIPS, MOST_CLIPS
     for _ in range(40):
         middle = (few * many) ** 0.5

@@ -31,7 +31,7 @@ def _a_dcf(rejected: list[Floats]) -> Floats:
 
 
 def min_a_dcf(scores: Floats, kinds: Kinds, units: Units, weights: Floats) -> Figure:
-    """Over the cheaper of accepting and rejecting all. NaN without all three kinds of trial."""
+    """Relative to the cheaper of accepting all and rejecting all. NaN if a kind has no trial."""
     if len(np.unique(kinds)) < len(KINDS):
         return Figure(nan, len(scores))
     thresholds, places = np.unique(scores, return_inverse=True)
