@@ -300,6 +300,15 @@ def test_an_improvement_passes(run, later, compare):
     assert "detectors.strong.files: other content in given/strong-two-test-white_snr_20db" in text
 
 
+def test_a_figure_that_only_the_first_run_has_does_not_pass(run, compare, tmp_path):
+    config, decides = deepcopy(CONFIG), shutil.copytree(run, tmp_path / "run")
+    config["detectors"][1]["threshold"] = 1.5
+    in_process(decides, config, "scores")
+    words = "--benchmark two --condition clean --detector weak --fail-on-regression"
+    assert "two/clean, weak: only 'eer' can be taken" in compare(decides, run, words, code=1)
+    assert "Not compared" not in compare(run, decides, words)
+
+
 def test_compare_refuses_scores_that_are_not_the_runs_own(run, later, compare, tmp_path):
     shutil.copytree(later, tmp_path / "run")
     shard = layout.scores("two", "strong", "test", "white_snr_20db", layout.IMPORTED)

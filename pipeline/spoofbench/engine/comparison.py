@@ -16,7 +16,13 @@ from spoofbench.config.detectors import Detector
 from spoofbench.engine.changed_settings import changed_settings
 from spoofbench.engine.scored_benchmark import ScoredBenchmark
 from spoofbench.scoring.evaluate.answers import Answers
-from spoofbench.scoring.evaluate.runs import COMPARED_COLUMNS, Change, changes, equal_clips
+from spoofbench.scoring.evaluate.runs import (
+    COMPARED_COLUMNS,
+    Change,
+    changes,
+    equal_clips,
+    figure_count,
+)
 from spoofbench.scoring.evaluate.split_scorer import SplitScorer
 from spoofbench.scoring.metrics.pooling import draw_for
 from spoofbench.scoring.read.members import read_members
@@ -105,11 +111,15 @@ class Comparison:
                 at = named | {"trained_on": model[0], "fold": model[1]}
                 found = list(changes(at, answers, other, equal)) if other else []
                 self.changes += found
-                if not found:
+                if not other:
+                    why = f"the second run lacks the model {'/'.join(filter(None, model))}"
+                elif not found:
                     why = "no clip has equal samples and a figure in both runs"
-                    if not other:
-                        why = f"the second run lacks the model {'/'.join(filter(None, model))}"
-                    self.uncompared.append(f"{sides.name}/{condition}, {pair[0].name}: {why}.")
+                elif len(found) < figure_count(answers):
+                    why = f"only '{found[0].metric}' can be taken in both runs"
+                else:
+                    continue
+                self.uncompared.append(f"{sides.name}/{condition}, {pair[0].name}: {why}.")
 
 
 def _read(manifest: Path, columns: list[str]) -> pd.DataFrame:

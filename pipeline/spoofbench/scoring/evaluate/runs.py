@@ -56,6 +56,12 @@ class Change:
         return (-high, -low) if metric_named(self.metric).better == "higher" else (low, high)
 
 
+def figure_count(answers: Answers) -> int:
+    """How many figures `changes` gives, if the other run has all that this one has."""
+    has_eer = answers.trials is not None and answers.trials.ranking().has_both_classes
+    return has_eer + (answers.decisions is not None)
+
+
 def changes(
     place: dict[str, str], before: Answers, after: Answers, equal: Rows
 ) -> Iterator[Change]:
