@@ -25,6 +25,8 @@ from spoofbench.store.pcm_store import read_samples
 
 Source = tuple[Path, Mapping[str, Any]]
 """A store, and a recording's row in its table."""
+Versions = Iterable[tuple[Pcm, Record]]
+"""One clip's samples and their record, in each of some conditions."""
 
 
 def _source_columns(row: Mapping[str, Any]) -> dict[str, Any]:
@@ -82,10 +84,20 @@ class Renderer(Settings):
             offsets[key] = crop(samples, *settings, row["id"])[1]
         return samples[offsets[key] : offsets[key] + count], offsets[key]
 
-    def render_each(
-        self, sources: Iterable[Source], part: str = "excerpts"
+    def render(
+        self, conditions: Sequence[Condition], sources: Iterable[Source], part: str = "excerpts"
+    ) -> Iterator[Versions]:
+        """`conditions` is this one alone, or several of its SNR sweep.
+
+        `part` names these clips among those of the condition.
+        """
+        if len(conditions) > 1:
+            return (self._in_sweep(conditions, source) for source in sources)
+        return ([clip] for clip in self._in_own_condition(sources, part))
+
+    def _in_own_condition(
+        self, sources: Iterable[Source], part: str
     ) -> Iterator[tuple[Pcm, Record]]:
-        """`part` names these clips among those of the condition."""
         job = "/".join([self.benchmark, self.split, self.condition.name, part])
         waiting: deque[tuple[Mapping[str, Any], int]] = deque()
 
@@ -101,10 +113,7 @@ class Renderer(Settings):
             ):
                 yield samples, self._record(*waiting.popleft(), samples, drawn)
 
-    def render_sweep(
-        self, conditions: Sequence[Condition], source: Source
-    ) -> Iterator[tuple[Pcm, Record]]:
-        """What `render_each` gives for this clip in each condition of this one's sweep."""
+    def _in_sweep(self, conditions: Sequence[Condition], source: Source) -> Versions:
         row, (clean, offset) = source[1], self.cropped(source)
         context = Context(row["id"], self.sample_rate, self.banks, self.talkers)
         chains = [condition.chain for condition in conditions]

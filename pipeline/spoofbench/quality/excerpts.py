@@ -8,7 +8,7 @@ import pyarrow as pa
 from spoofbench.audio import flac
 from spoofbench.audio.pcm import Pcm
 from spoofbench.base.schema import CLEAN
-from spoofbench.clips.rendering import Renderer, Source
+from spoofbench.clips.rendering import Renderer, Source, Versions
 from spoofbench.degrade.step import Record
 from spoofbench.store import layout, storage
 
@@ -38,15 +38,16 @@ def sources_of(renderer: Renderer, shards: list[str], rows: Sequence[Row]) -> li
 
 
 def excerpts(
-    renderer: Renderer, sources: list[Source], stored: bool = False
-) -> Iterator[tuple[Pcm, Record]]:
-    """Each one's samples in the renderer's condition, and their record.
+    renderers: Sequence[Renderer], sources: list[Source], stored: bool = False
+) -> Iterator[Versions]:
+    """Each source in one renderer's condition, or in several conditions of one SNR sweep.
 
     Shards may be deleted, so the clips are rendered anew unless `stored` is set. A command's shards
     are always kept, and it is not run again.
     """
-    is_stored = stored or renderer.condition.commands
-    return _read(renderer, sources) if is_stored else renderer.render_each(sources)
+    if stored or renderers[0].condition.commands:
+        return zip(*(_read(each, sources) for each in renderers), strict=True)
+    return renderers[0].render([each.condition for each in renderers], sources)
 
 
 def _read(renderer: Renderer, sources: list[Source]) -> Iterator[tuple[Pcm, Record]]:

@@ -90,6 +90,6 @@ class Failures(Stage):
         listed = table.filter(pc.is_in(table["id"], ids)).to_pylist()
         for renderer in self.renderers:
             if rows := [row for row in listed if (renderer.condition.name, row["id"]) in wanted]:
-                rendered = excerpts(renderer, sources_of(renderer, self.shards, rows))
-                for row, (samples, _) in zip(rows, rendered, strict=True):
+                rendered = excerpts([renderer], sources_of(renderer, self.shards, rows))
+                for row, [(samples, _)] in zip(rows, rendered, strict=True):
                     yield sound(renderer, row, samples)

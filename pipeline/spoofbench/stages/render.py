@@ -1,12 +1,11 @@
 """Render one shard in one condition, and take features and cues while each clip is at hand."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
 from typing import Any
 
 from spoofbench.audio import kernels
-from spoofbench.audio.pcm import Pcm
 from spoofbench.base import seeds
 from spoofbench.base.progress import with_progress
 from spoofbench.base.registry import STEPS
@@ -14,7 +13,6 @@ from spoofbench.clips.crop import clip_length
 from spoofbench.clips.rendering import Renderer
 from spoofbench.config.conditions import Condition
 from spoofbench.degrade.chain import sweep_of
-from spoofbench.degrade.step import Record
 from spoofbench.jobs.costs import chain_ms
 from spoofbench.jobs.job import Job
 from spoofbench.jobs.split import Split
@@ -97,11 +95,7 @@ def _write(renders: Sequence[Render], readers: Sequence[Any]) -> None:
     store, number = renderer.store(shard), layout.shard_number(shard)
     table = storage.read_table(store)
     sources = ((store, row) for row in storage.iter_rows(table))
-    clips: Iterator[Iterable[tuple[Pcm, Record]]]
-    if len(conditions := [each.renderer.condition for each in renders]) > 1:
-        clips = (renderer.render_sweep(conditions, source) for source in sources)
-    else:
-        clips = ([clip] for clip in renderer.render_each(sources, shard))
+    clips = renderer.render([each.renderer.condition for each in renders], sources, shard)
     packed = [storage.RowPacker() for _ in renders]
     with kernels.for_job(_samples_in(renderer, store, len(table))), ExitStack() as stack:
         writers = [list(map(stack.enter_context, each.writers(readers))) for each in renders]

@@ -1,6 +1,6 @@
 """Render a sample of one condition once, for its quality measures, the audit and the report."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import zip_longest
 from typing import Any
@@ -16,7 +16,6 @@ from spoofbench.base.registry import MEASURES, STEPS
 from spoofbench.base.schema import LABELS
 from spoofbench.clips.rendering import Renderer
 from spoofbench.degrade.chain import sweep_of
-from spoofbench.degrade.step import Record
 from spoofbench.jobs import costs
 from spoofbench.jobs.job import Job
 from spoofbench.jobs.stage import Stage
@@ -110,11 +109,7 @@ class Sample(Stage):
         positions = sorted({*measured, *audited, *examples})
         rows = clips.take(np.array(positions, int)).to_pylist()
         sources, found = sources_of(renderer, self.shards, rows), [_Found() for _ in jobs]
-        rendered: Iterator[Iterable[tuple[Pcm, Record]]]
-        if len(conditions := [job.renderer.condition for job in jobs]) > 1:
-            rendered = (renderer.render_sweep(conditions, source) for source in sources)
-        else:
-            rendered = ([clip] for clip in excerpts(renderer, sources, self.reads_shard))
+        rendered = excerpts([job.renderer for job in jobs], sources, self.reads_shard)
         for position, row, source, versions in zip(positions, rows, sources, rendered, strict=True):
             clean = renderer.cropped(source)[0] if position in measured else None
             for job, into, (samples, _) in zip(jobs, found, versions, strict=True):
