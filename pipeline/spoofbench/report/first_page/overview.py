@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 from spoofbench.base.schema import CLEAN
 from spoofbench.report.blocks import Cell, Number, Plot, Table, known
@@ -17,6 +18,7 @@ Subject = tuple[str, BenchmarkResults, System]
 """A detector on a benchmark, and what the first page calls it."""
 ERRORS = ("eer", *RATES)
 TICKS = 3
+MOST_PLOT_ROWS = 8
 
 
 def errors_table(subjects: Sequence[Subject], with_worst: bool) -> Iterator[Table]:
@@ -57,35 +59,71 @@ def splits_table(every: Sequence[BenchmarkResults], most_rows: int) -> Table:
     return Table(["splits"], "Splits", ["Benchmark", *SPLIT_COLUMNS], rows[:most_rows], caption)
 
 
-def errors_plot(subjects: Sequence[Subject], most_rows: int) -> tuple[list[Plot], str]:
-    """The clean speech and the worst conditions, and the words that are drawn in the plot."""
+def errors_plot(subjects: Sequence[Subject], usual_rows: int) -> tuple[list[Plot], str]:
+    """The clean speech and the worst conditions, and the words that are drawn in the plot.
+
+    It grows beyond `usual_rows` only for rows without which it would flatter a detector.
+    """
     with_benchmark = len({results.benchmark.name for _, results, _ in subjects}) > 1
-    marks: list[Mark] = []
-    clean: dict[str, None] = {}
-    for _, results, system in subjects:
-        for condition in system.conditions:
-            row = results.labels[condition]
-            if with_benchmark:
-                row = f"{results.benchmark.name}, {row}"
-            if condition == CLEAN:
-                clean[row] = None
-            marks += _marks(system, condition, row)
-    if not marks:
+    every = [errors for each in subjects if (errors := _errors_of(each, with_benchmark)).marks]
+    if not every:
         return [], ""
+    fitting = _worst_that_fit(every)
+    marks = [mark for errors in fitting for mark in errors.marks]
     rows = list(dict.fromkeys(mark.row for mark in marks))
-    # The worst of each error comes first, so that a page of one error does not hide the other.
-    worst = {m.panel: m.row for m in sorted(marks, key=lambda mark: mark.value)}
+    needed = _needed_rows(fitting)
     by_error = (mark.row for mark in sorted(marks, key=lambda mark: -mark.value))
-    first = [*clean][: max(most_rows // 2, 1)]
-    chosen = [*dict.fromkeys([*first, *reversed(worst.values()), *by_error])][:most_rows]
+    chosen = [*dict.fromkeys([*needed, *by_error])][: max(usual_rows, len(needed))]
     marks = sorted((m for m in marks if m.row in chosen), key=lambda mark: rows.index(mark.row))
     series = list(dict.fromkeys(mark.series for mark in marks))
     panels = [p for m in ERRORS if (p := metric_named(m).heading) in {m.panel for m in marks}]
     title = "Errors by condition" if len(chosen) == len(rows) else "The worst conditions"
+    caption = ""
+    if len(fitting) < len(every):
+        caption = f"Drawn: the worst {len(fitting)} of {len(every)} results."
     height = 0.95 + len(chosen) * (0.14 + 0.075 * len(series)) + 0.17 * (len(series) // 4)
-    plot = Plot(["errors"], title, partial(draw_marks, marks, panels), (5.4, height))
+    plot = Plot(["errors"], title, partial(draw_marks, marks, panels), (5.4, height), caption)
     drawn = [*map(label, [*chosen, *series]), *panels, *["0"] * TICKS * len(panels)]
     return [plot], " ".join(drawn)
+
+
+class _Errors(NamedTuple):
+    """What the plot can show of one subject."""
+
+    marks: list[Mark]
+    own_rows: list[str]
+    """Clean speech, and the conditions of its highest EER and of its highest error of any kind."""
+
+
+def _errors_of(subject: Subject, with_benchmark: bool) -> _Errors:
+    _, results, system = subject
+    prefix = f"{results.benchmark.name}, " if with_benchmark else ""
+    marks = [
+        mark
+        for condition in system.conditions
+        for mark in _marks(system, condition, prefix + results.labels[condition])
+    ]
+    clean = [mark for mark in marks if mark.row == prefix + results.labels[CLEAN]]
+    eers = {mark.row: mark.value for mark in marks if mark.panel == metric_named("eer").heading}
+    # Of equal errors, the one beside the higher EER is taken, which may save a row.
+    by_error = sorted(marks, key=lambda mark: (-mark.value, -eers.get(mark.row, 0)))
+    by_eer = sorted(by_error, key=lambda mark: -eers.get(mark.row, 0))
+    return _Errors(marks, [mark.row for mark in (*clean[:1], *by_eer[:1], *by_error[:1])])
+
+
+def _needed_rows(every: list[_Errors]) -> list[str]:
+    """The subjects' own rows, and the worst of each error, so that one does not hide another."""
+    marks = sorted((mark for each in every for mark in each.marks), key=lambda mark: mark.value)
+    worst = {mark.panel: mark.row for mark in marks}
+    return [*dict.fromkeys([*(row for each in every for row in each.own_rows), *worst.values()])]
+
+
+def _worst_that_fit(every: list[_Errors]) -> list[_Errors]:
+    """If the needed rows are too many, the subjects with the lowest errors are left out whole."""
+    kept = list(every)
+    while len(_needed_rows(kept)) > MOST_PLOT_ROWS:
+        kept.remove(min(kept, key=lambda each: max(mark.value for mark in each.marks)))
+    return kept
 
 
 def _marks(system: System, condition: str, row: str) -> Iterator[Mark]:
