@@ -4,7 +4,7 @@ from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from spoofbench.config.root import Config
-from spoofbench.report.blocks import Block, Section, Text
+from spoofbench.report.blocks import Block, Section, Table, Text
 from spoofbench.report.doubts import scoring_notes
 from spoofbench.report.first_page.answers import FirstPage
 from spoofbench.report.page import without_figures, write_page
@@ -85,7 +85,7 @@ def _benchmark(config: Config, results: BenchmarkResults, warned: set[str]) -> S
         titles.DIFFERENCES: differences(results),
         "Slices": slices(results),
         "Failures": failures.failures(results, failures.BUDGET_BYTES / len(config.benchmarks)),
-        titles.COST: cost(benchmark.name),
+        titles.COST: [cost(benchmark.name)],
         "Notes on scoring": scoring_notes(results),
         titles.DATA: data_sheet(benchmark, audit),
         titles.AUDIT: _as_notes(audit_section(audit), warned),
@@ -114,4 +114,9 @@ def _as_notes(blocks: Iterable[Block], warned: Container[str]) -> Iterator[Block
 
 
 def _filled(parts: Mapping[str, Iterable[Block]]) -> list[Section]:
-    return [Section(title, blocks) for title, part in parts.items() if (blocks := list(part))]
+    """A table without rows is left out, and so is a section without blocks."""
+    return [
+        Section(title, blocks)
+        for title, part in parts.items()
+        if (blocks := [block for block in part if not isinstance(block, Table) or block.rows])
+    ]

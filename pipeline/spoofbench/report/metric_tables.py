@@ -1,6 +1,6 @@
 """The shapes of table that several sections use."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from spoofbench.report.blocks import Cell, Number, Table, count
 from spoofbench.report.paper import best_across
@@ -66,6 +66,7 @@ def metric_by_condition(
     rows: list[list[Cell]] = [
         [condition, *(system.number(Lookup(condition), metric) for metric in metrics)]
         for condition in system.conditions
+        if metrics
     ]
     columns = ["Condition", *(metric_named(name).heading for name in metrics)]
     title = f"{title}: {system.label}"
@@ -79,7 +80,7 @@ def pair_cells(this: str, other: str, gap: Number, new: Number) -> list[Cell]:
 
 def paired_tests(
     systems: list[System], at: Lookup, metric: str, title: str, name: Sequence[str]
-) -> Iterator[Table]:
+) -> Table:
     """Every pair of detectors on one figure, for which lower is better."""
     rows: list[list[Cell]] = []
     for system in systems:
@@ -94,13 +95,12 @@ def paired_tests(
                 new = system.for_new_attacks(place._replace(fold=""), metric)
                 pair = f"{system.label} minus {other}"
                 rows.append([pair, *pair_cells(system.label, other, gap, new)])
-    if rows:
-        yield Table(
-            [*name, "between_detectors"],
-            f"{title}: paired tests",
-            ["Pair", *PAIR_COLUMNS],
-            rows,
-            "Both detectors are resampled on the same clips. One is named where the 95 % interval "
-            "excludes 0. Each pair is tested alone, so among many an odd one may pass by chance. "
-            + NEW_ATTACKS,
-        )
+    return Table(
+        [*name, "between_detectors"],
+        f"{title}: paired tests",
+        ["Pair", *PAIR_COLUMNS],
+        rows,
+        "Both detectors are resampled on the same clips. One is named where the 95 % interval "
+        "excludes 0. Each pair is tested alone, so among many an odd one may pass by chance. "
+        + NEW_ATTACKS,
+    )

@@ -27,15 +27,12 @@ VERDICTS = {
 def audit_section(audit: Audit) -> Iterator[Block]:
     yield from (Text(finding["text"], finding["kind"]) for finding in audit["findings"])
     for split, found in reversed(audit["splits"].items()):
-        if entries := found["shortcuts"]:
-            yield _shortcuts(split, entries, folded=split != "test" and not leaks_in(entries))
+        yield _shortcuts(split, found["shortcuts"])
         yield from _baselines(split, found)
-        if formats := found["formats"]:
-            yield _formats(split, formats)
+        yield _formats(split, found["formats"])
     yield _overlaps(audit)
     for split, found in reversed(audit["splits"].items()):
-        if found["snr"]:
-            yield _snr(split, found["snr"])
+        yield _snr(split, found["snr"])
     if clips := audit["excluded"]["clips"]:
         rows = [[clip["id"], clip["split"], clip["reason"]] for clip in clips]
         yield Table(
@@ -49,7 +46,7 @@ def audit_section(audit: Audit) -> Iterator[Block]:
         yield Text("No clip was excluded.")
 
 
-def _shortcuts(split: str, entries: list[Audit], folded: bool) -> Table:
+def _shortcuts(split: str, entries: list[Audit]) -> Table:
     rows: list[list[Cell]] = []
     for entry in sorted(entries, key=lambda e: (e["target"] != SPOOF, e["target"], e["eer"])):
         cue, leak = EVERY_CUE[entry["cue"]], entry["verdict"] in ("leak", "differs")
@@ -76,7 +73,7 @@ def _shortcuts(split: str, entries: list[Audit], folded: bool) -> Table:
         "Each class against the rest of the clean split; 50 means that the cue says nothing. "
         f"A cue is reported if its EER is under {100 * LEAK_EER:g} % and under the chance floor, "
         f"which useless cues pass in at most {100 * FALSE_ALARM_RATE:g} % of such splits.",
-        folded=folded,
+        folded=split != "test" and not leaks_in(entries),
     )
 
 

@@ -36,7 +36,7 @@ def classification(results: BenchmarkResults) -> Iterator[Block]:
         if len(systems) > 1:
             yield detector_by_condition(results, systems, "accuracy", task=task.name)
         for position, system in enumerate(systems):
-            yield from _metrics(system, folded=position > 0)
+            yield _metrics(system, folded=position > 0)
             yield from _folds(system, task.fold_count)
             # A detector that gives one score has only told bona fide from spoof.
             classes = task.classes if system.has_metric(f"f1:{task.classes[0]}") else list(LABELS)
@@ -44,21 +44,19 @@ def classification(results: BenchmarkResults) -> Iterator[Block]:
             for condition in spread_evenly(system.conditions, most):
                 label = results.labels[condition]
                 yield from _confusion(system, condition, label, classes, task.fold_count)
-            yield from _by_pattern(system, classes)
+            yield _by_pattern(system, classes)
     for system in results.on_other_splits:
         if system.classifies:
-            yield from _metrics(system, folded=True)
+            yield _metrics(system, folded=True)
 
 
-def _metrics(system: System, folded: bool) -> Iterator[Table]:
-    if metrics := [
-        metric for metric in system.metrics() if metric_named(metric).source == "decisions"
-    ]:
-        table = metric_by_condition(system, metrics, "classes", "Accuracy and F1", "", folded)
-        yield replace(table, for_paper=system.split == "test")
+def _metrics(system: System, folded: bool) -> Table:
+    metrics = [name for name in system.metrics() if metric_named(name).source == "decisions"]
+    table = metric_by_condition(system, metrics, "classes", "Accuracy and F1", "", folded)
+    return replace(table, for_paper=system.split == "test")
 
 
-def _by_pattern(system: System, classes: list[str]) -> Iterator[Table]:
+def _by_pattern(system: System, classes: list[str]) -> Table:
     rows: list[list[Cell]] = []
     for condition in system.conditions:
         for pattern in system.slice_values(PATTERN):
@@ -72,21 +70,20 @@ def _by_pattern(system: System, classes: list[str]) -> Iterator[Table]:
                 rates = (system.number(place, metric) for metric in PATTERN_RATES)
                 counts = (count(sum(row.value for row in each if row)) for each in answers)
                 rows.append([condition, pattern, *rates, *counts])
-    if rows:
-        called = (f"Called {name}" for name in classes)
-        yield Table(
-            ["by_pattern", system.label],
-            f"Answers by hybrid pattern: {system.label}",
-            [
-                "Condition",
-                "Pattern",
-                *(metric_named(name).heading for name in PATTERN_RATES),
-                *called,
-            ],
-            rows,
-            "A pattern of one class, such as human+human, is a control.",
-            folded=True,
-        )
+    called = (f"Called {name}" for name in classes)
+    return Table(
+        ["by_pattern", system.label],
+        f"Answers by hybrid pattern: {system.label}",
+        [
+            "Condition",
+            "Pattern",
+            *(metric_named(name).heading for name in PATTERN_RATES),
+            *called,
+        ],
+        rows,
+        "A pattern of one class, such as human+human, is a control.",
+        folded=True,
+    )
 
 
 def _folds(system: System, fold_count: int) -> Iterator[Table]:

@@ -1,7 +1,5 @@
 """What each detector costs in time."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from spoofbench.detectors.cost import COST, FIGURES, PER_CALL
@@ -23,9 +21,8 @@ def seconds_per_clip(benchmark: str, detector: str) -> str:
     return _two_digits(max(own, key=lambda row: row["n"])[FIGURES[0]]) if own else ""
 
 
-def cost(benchmark: str) -> Iterator[Table]:
-    if not (own := _rows(benchmark)):
-        return
+def cost(benchmark: str) -> Table:
+    own = _rows(benchmark)
     rows: list[list[Cell]] = [
         [
             row["detector"],
@@ -46,7 +43,7 @@ def cost(benchmark: str) -> Iterator[Table]:
             " A command that writes no {times} is timed per call: its clips share that time, "
             "start-up included, so the median is of those shares and the slowest clips are unknown."
         )
-    yield Table(["cost"], "Time per clip", [*COLUMNS, "Clips", "Timed", "Hardware"], rows, caption)
+    return Table(["cost"], "Time per clip", [*COLUMNS, "Clips", "Timed", "Hardware"], rows, caption)
 
 
 def _two_digits(cell: str) -> str:

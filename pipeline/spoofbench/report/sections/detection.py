@@ -26,8 +26,8 @@ def detection(results: BenchmarkResults, scoring: Scoring) -> Iterator[Block]:
             caption += " A classifier's EER sets its bona fide classes against the others."
         yield detector_by_condition(results, systems, "eer", caption)
         yield from noise_types(results)
-        yield from _robustness(systems, scoring)
-        yield from _both_intervals(systems)
+        yield _robustness(systems, scoring)
+        yield _both_intervals(systems)
         yield from score_figures(results, systems)
     for system in (*results.systems, *results.on_other_splits):
         if not system.classifies or system.has_metric("eer"):
@@ -50,11 +50,10 @@ def _all_metrics(system: System, folded: bool) -> Iterator[Block]:
     ]
     if system.classifies:
         metrics = [metric for metric in metrics if metric_named(metric).source != "decisions"]
-    if metrics:
-        yield metric_by_condition(system, metrics, "metrics", "Detection metrics", "", folded)
+    yield metric_by_condition(system, metrics, "metrics", "Detection metrics", "", folded)
 
 
-def _robustness(systems: list[System], scoring: Scoring) -> Iterator[Table]:
+def _robustness(systems: list[System], scoring: Scoring) -> Table:
     crossings = {
         place: None
         for system in systems
@@ -81,11 +80,10 @@ def _robustness(systems: list[System], scoring: Scoring) -> Iterator[Table]:
             " The SNR is where the curve first reaches that EER as noise rises, so lower is "
             "better. n/a: outside the sweep."
         )
-    if rows:
-        yield best_down(Table(["robustness"], "Robustness", ["Detector", *columns], rows, caption))
+    return best_down(Table(["robustness"], "Robustness", ["Detector", *columns], rows, caption))
 
 
-def _both_intervals(systems: list[System]) -> Iterator[Table]:
+def _both_intervals(systems: list[System]) -> Table:
     figures = [(Lookup(CLEAN), metric) for metric in ("eer", FAKES_PASSED, "min_dcf")]
     figures += [(Lookup(ALL), metric) for metric in ("mean_eer", "laundered_eer")]
     rows: list[list[Cell]] = [
@@ -94,12 +92,11 @@ def _both_intervals(systems: list[System]) -> Iterator[Table]:
         for place, metric in figures
         if known((new := system.for_new_attacks(place, metric)).value)
     ]
-    if rows:
-        yield Table(
-            ["new_attacks"],
-            "Intervals for these attacks, and for new ones",
-            ["Detector", "Figure", "These attacks", "New attacks"],
-            rows,
-            f"Of clean speech, except the mean and the laundered EER. {NEW_ATTACKS} It holds for "
-            "attacks like these, not for a new kind.",
-        )
+    return Table(
+        ["new_attacks"],
+        "Intervals for these attacks, and for new ones",
+        ["Detector", "Figure", "These attacks", "New attacks"],
+        rows,
+        f"Of clean speech, except the mean and the laundered EER. {NEW_ATTACKS} It holds for "
+        "attacks like these, not for a new kind.",
+    )

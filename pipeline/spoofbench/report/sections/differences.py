@@ -1,7 +1,6 @@
 """Paired differences: each condition against clean, and detector against detector."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from spoofbench.base.schema import CLEAN
 from spoofbench.report.blocks import Block, Cell, Table
@@ -18,25 +17,21 @@ CAPTION = (
 
 
 def differences(results: BenchmarkResults) -> Iterator[Block]:
-    yield from paired_tests(results.systems, Lookup(CLEAN), "eer", "Clean EER", ["clean_eer"])
-    yield from paired_tests(results.systems, Lookup(ALL), "mean_eer", "Mean EER", ["mean_eer"])
+    yield paired_tests(results.systems, Lookup(CLEAN), "eer", "Clean EER", ["clean_eer"])
+    yield paired_tests(results.systems, Lookup(ALL), "mean_eer", "Mean EER", ["mean_eer"])
     compared = [(system, _compared(system)) for system in results.systems]
     for metric in ("eer", "accuracy", *RATES):
         pairs = [
             (system, versus) for system, found in compared for versus, m in found if m == metric
         ]
-        if to_clean := [(s.label, s, versus) for s, versus in pairs if versus == CLEAN]:
-            title = f"{metric_named(metric).label}: each condition minus clean"
-            table = _table(results, to_clean, metric, "versus_clean", title)
-            yield replace(table, folded=metric in RATES)
-        if to_others := [
+        to_clean = [(system.label, system, versus) for system, versus in pairs if versus == CLEAN]
+        yield _table(results, to_clean, metric, "versus_clean", "each condition minus clean")
+        to_others = [
             (f"{system.label} minus {versus.removeprefix('detector:')}", system, versus)
             for system, versus in pairs
             if versus != CLEAN
-        ]:
-            title = f"{metric_named(metric).label}: detector minus detector"
-            table = _table(results, to_others, metric, "between_detectors", title)
-            yield replace(table, folded=metric in RATES)
+        ]
+        yield _table(results, to_others, metric, "between_detectors", "detector minus detector")
 
 
 def _compared(system: System) -> list[tuple[str, str]]:
@@ -54,7 +49,7 @@ def _table(
     columns: list[tuple[str, System, str]],
     metric: str,
     name: str,
-    title: str,
+    what: str,
 ) -> Table:
     rows: list[list[Cell]] = []
     for condition in results.conditions_of([system for _, system, _ in columns]):
@@ -62,4 +57,5 @@ def _table(
         if any(metric in system.at(place) for system, place in places):
             rows.append([condition, *(system.number(place, metric) for system, place in places)])
     headings = ["Condition", *(heading for heading, _, _ in columns)]
-    return Table([metric, name], title, headings, rows, CAPTION)
+    title = f"{metric_named(metric).label}: {what}"
+    return Table([metric, name], title, headings, rows, CAPTION, folded=metric in RATES)

@@ -34,7 +34,7 @@ def failures(results: BenchmarkResults, budget_bytes: float) -> Iterator[Block]:
             _first_to_flip(system, clips[model]),
             _shifts(system, shifts[model]),
         ]
-        yield from (replace(table, folded=model != explained[0]) for table in tables if table.rows)
+        yield from (replace(table, folded=model != explained[0]) for table in tables)
     yield from _sounds(results, {models[m].label: clips[m] for m in explained}, budget_bytes)
 
 

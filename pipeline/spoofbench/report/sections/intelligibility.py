@@ -23,7 +23,7 @@ def intelligibility(results: BenchmarkResults, scoring: Scoring) -> Iterator[Blo
         yield against_stoi(results, systems, scoring)
         yield _breaks(results, systems, scoring.breaking_rise)
         yield _laundering(results, systems, scoring.intelligible_stoi)
-        yield from paired_tests(systems, Lookup(ALL), LAUNDERED, "Laundered EER", ["laundering"])
+        yield paired_tests(systems, Lookup(ALL), LAUNDERED, "Laundered EER", ["laundering"])
         yield _picks(results, systems)
     yield from measure_tables(results, STOI, folded=bool(systems))
 

@@ -113,7 +113,7 @@ def leaderboard(board: Leaderboard) -> Iterator[Block]:
     elif not transfers:
         return
     if len(board.entries) > 1:
-        yield from _ranks_for_new_attacks(board)
+        yield _ranks_for_new_attacks(board)
     if board.is_across_benchmarks and len(board.conditions) > 1:
         yield from (_by_condition(board, metric) for metric in board.metrics)
     if len(board.entries) > 1 and len(board.conditions) > 1:
@@ -182,17 +182,16 @@ def paired_gaps(condition: str) -> Iterator[tuple[str, str, str, Number, Number]
             yield this, other, row["metric"], *gaps
 
 
-def _ranks_for_new_attacks(board: Leaderboard) -> Iterator[Table]:
+def _ranks_for_new_attacks(board: Leaderboard) -> Table:
     rows: list[list[Cell]] = []
     for entry in board.entries:
         total = board.totals[entry, CLEAN, TOTALS[0]]
         if total.get(NEW_RANKS[0]):
             rank = Number(total["rank"], "count", total[NEW_RANKS[0]], total[NEW_RANKS[1]])
             rows.append([entry.label, _for_new_attacks(total, "percent"), rank])
-    if rows:
-        columns = ["Detector", f"{board.name_of(TOTALS[0])} (%)", "Rank"]
-        caption = "Clean speech, with the attacks resampled too."
-        yield Table(["new_attacks"], "The standings for new attacks", columns, rows, caption)
+    columns = ["Detector", f"{board.name_of(TOTALS[0])} (%)", "Rank"]
+    caption = "Clean speech, with the attacks resampled too."
+    return Table(["new_attacks"], "The standings for new attacks", columns, rows, caption)
 
 
 def _pairs(board: Leaderboard) -> Table:

@@ -20,10 +20,6 @@ def localisation(results: BenchmarkResults) -> Iterator[Block]:
         caption = "Errors are weighted by duration. Lower is better, and 50 is chance."
         yield detector_by_condition(results, systems, "range_eer", caption)
     for system in (*results.systems, *results.on_other_splits):
-        if metrics := [
-            metric for metric in system.metrics() if metric_named(metric).source == "localisation"
-        ]:
-            folded = system.split != "test"
-            yield metric_by_condition(
-                system, metrics, "localisation", "Localisation", CAPTION, folded
-            )
+        metrics = [name for name in system.metrics() if metric_named(name).source == "localisation"]
+        folded = system.split != "test"
+        yield metric_by_condition(system, metrics, "localisation", "Localisation", CAPTION, folded)

@@ -35,18 +35,16 @@ def threshold_words(origin: str, scoring: Scoring) -> str:
 
 def operating_point(results: BenchmarkResults, scoring: Scoring) -> Iterator[Block]:
     systems = [s for s in results.systems if s.threshold_origin or set(RATES) & set(s.metrics())]
-    if systems:
-        yield _thresholds(systems, scoring)
+    yield _thresholds(systems, scoring)
     caption = (
         "A rate far from the EER means that the scores have shifted, even if their order survives. "
         "Intervals include the uncertainty of a threshold that was set on clips."
     )
     for rate in RATES:
-        if having := results.with_metric(rate):
-            yield detector_by_condition(results, having, rate, caption)
-    yield from _worst(systems)
-    yield from _bpcers(systems)
-    yield from _declined(results)
+        yield detector_by_condition(results, results.with_metric(rate), rate, caption)
+    yield _worst(systems)
+    yield _bpcers(systems)
+    yield _declined(results)
 
 
 def _thresholds(systems: list[System], scoring: Scoring) -> Table:
@@ -67,7 +65,7 @@ def _thresholds(systems: list[System], scoring: Scoring) -> Table:
     return Table(["thresholds"], "Thresholds", columns, rows, caption, for_paper=True)
 
 
-def _worst(systems: list[System]) -> Iterator[Table]:
+def _worst(systems: list[System]) -> Table:
     columns = ["Detector"]
     for rate in RATES:
         columns += [metric_named(f"worst_{rate}").heading, "In condition"]
@@ -78,46 +76,43 @@ def _worst(systems: list[System]) -> Iterator[Table]:
         for metric in (f"worst_{rate}" for rate in RATES):
             rows[-1] += [system.number(place, metric, shaded=True), system.which(place, metric)]
         rows[-1].append(system.number(place, f"laundered_{FAKES_PASSED}", shaded=True))
-    if rows:
-        yield Table(
-            ["worst_conditions"],
-            "The worst conditions",
-            [*columns, metric_named(f"laundered_{FAKES_PASSED}").heading],
-            rows,
-            "Over the conditions that the detector scored. The interval of a worst figure allows "
-            "for its being chosen as the worst.",
-        )
+    return Table(
+        ["worst_conditions"],
+        "The worst conditions",
+        [*columns, metric_named(f"laundered_{FAKES_PASSED}").heading],
+        rows,
+        "Over the conditions that the detector scored. The interval of a worst figure allows "
+        "for its being chosen as the worst.",
+    )
 
 
-def _bpcers(systems: list[System]) -> Iterator[Table]:
+def _bpcers(systems: list[System]) -> Table:
     rows: list[list[Cell]] = [
         [system.label, *(system.number(Lookup(CLEAN), metric, shaded=True) for metric in BPCERS)]
         for system in systems
         if BPCERS[0] in system.at(Lookup(CLEAN))
     ]
-    if rows:
-        yield Table(
-            ["bpcer"],
-            "What it costs to hold back the worst attack",
-            ["Detector", *(metric_named(metric).heading for metric in BPCERS)],
-            rows,
-            "Clean speech. Each figure has a threshold of its own, found on these clips.",
-        )
+    return Table(
+        ["bpcer"],
+        "What it costs to hold back the worst attack",
+        ["Detector", *(metric_named(metric).heading for metric in BPCERS)],
+        rows,
+        "Clean speech. Each figure has a threshold of its own, found on these clips.",
+    )
 
 
-def _declined(results: BenchmarkResults) -> Iterator[Table]:
+def _declined(results: BenchmarkResults) -> Table:
     rows: list[list[Cell]] = []
     for system in results.systems:
         for condition in system.conditions:
             counts: list[Number] = [system.number(Lookup(condition), m) for m in DECLINED_COUNTS]
             if any(known(number.value) for number in counts):
                 rows.append([system.label, condition, *counts])
-    if rows:
-        yield Table(
-            ["declined"],
-            "Declined clips",
-            ["Detector", "Condition", "Real clips", "Fakes"],
-            rows,
-            "The service gave no score for them, so they are in no figure.",
-            for_paper=True,
-        )
+    return Table(
+        ["declined"],
+        "Declined clips",
+        ["Detector", "Condition", "Real clips", "Fakes"],
+        rows,
+        "The service gave no score for them, so they are in no figure.",
+        for_paper=True,
+    )

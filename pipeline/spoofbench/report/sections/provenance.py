@@ -32,10 +32,8 @@ def provenance(
         "hold the settings and digests; 'spoofbench verify' checks the audio against them."
     )
     yield _digests(manifests)
-    if config.detectors:
-        if published := [detector for detector in config.detectors if detector.model]:
-            yield _published(published)
-        yield _detectors(config.detectors, detector_files)
+    yield _published([detector for detector in config.detectors if detector.model])
+    yield _detectors(config.detectors, detector_files)
     plugins: list[dict[str, Any]] = [
         {"benchmark": b.name, "plugins": config.plugins_of(b)} for b in config.benchmarks
     ]
@@ -49,8 +47,7 @@ def provenance(
             for about in described
             for name, value in about[key].items()
         }
-        if rows:
-            yield Table([key], key.title(), ["Benchmark", *columns], list(rows), folded=True)
+        yield Table([key], key.title(), ["Benchmark", *columns], list(rows), folded=True)
 
 
 def _digests(manifests: Sequence[Mapping[str, Any]]) -> Table:

@@ -25,7 +25,7 @@ def suites(results: BenchmarkResults) -> Iterator[Block]:
         yield best_down(_by_severity(suite, kinds, systems))
         yield against_severity(suite, kinds, systems, results.stoi.get(systems[0].split, {}))
         yield best_across(_by_kind(suite, kinds, systems))
-        yield from paired_tests(systems, whole, MEAN, f"Mean EER over {suite}", [suite])
+        yield paired_tests(systems, whole, MEAN, f"Mean EER over {suite}", [suite])
 
 
 def _by_severity(suite: str, kinds: Kinds, systems: list[System]) -> Table:

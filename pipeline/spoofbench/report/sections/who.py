@@ -27,32 +27,31 @@ def worst_slices(system: System, rate: str) -> list[tuple[str, str, Number]]:
 
 
 def who_and_what(results: BenchmarkResults) -> Iterator[Block]:
-    yield from _worst(results.systems)
+    yield _worst(results.systems)
     for column in results.benchmark.groups:
-        yield from _groups(results.with_metric(REAL_FLAGGED), column)
-    yield from _gaps(results.systems)
+        yield _groups(results.with_metric(REAL_FLAGGED), column)
+    yield _gaps(results.systems)
     crossed = [system for system in results.systems if system.at(Lookup(CLEAN, CROSS))]
     for position, system in enumerate(crossed):
         table = _cross(system, results.benchmark.cross or [])
         yield table if position < MOST_OPEN_MAPS else replace(table, folded=True)
 
 
-def _worst(systems: list[System]) -> Iterator[Table]:
+def _worst(systems: list[System]) -> Table:
     rows: list[list[Cell]] = [
         [system.label, metric_named(rate).label, *worst, system.number(Lookup(CLEAN), rate)]
         for system in systems
         for rate in RATES
         for worst in worst_slices(system, rate)
     ]
-    if rows:
-        yield Table(
-            ["worst_slices"],
-            "The worst slice of each column",
-            ["Detector", "Error", "Column", "Worst slice", "There (%)", "All clips (%)"],
-            rows,
-            "Clean speech, at the detector's threshold. The worst's interval allows for its being "
-            "chosen. The section Slices has every slice in every condition.",
-        )
+    return Table(
+        ["worst_slices"],
+        "The worst slice of each column",
+        ["Detector", "Error", "Column", "Worst slice", "There (%)", "All clips (%)"],
+        rows,
+        "Clean speech, at the detector's threshold. The worst's interval allows for its being "
+        "chosen. The section Slices has every slice in every condition.",
+    )
 
 
 def _group(system: System, place: Lookup) -> Number:
@@ -61,7 +60,7 @@ def _group(system: System, place: Lookup) -> Number:
     return replace(number, shade=None, mark=TOO_SMALL) if is_small else number
 
 
-def _groups(systems: list[System], column: str) -> Iterator[Table]:
+def _groups(systems: list[System], column: str) -> Table:
     rows: list[list[Cell]] = []
     for value in sorted({value for system in systems for value in system.slice_values(column)}):
         place = Lookup(CLEAN, column, value)
@@ -69,19 +68,18 @@ def _groups(systems: list[System], column: str) -> Iterator[Table]:
         if any(known(number.value) for number in numbers):
             clips = max(system.trials(place, REAL_FLAGGED) or 0 for system in systems)
             rows.append([value, *numbers, count(clips)])
-    if rows:
-        yield Table(
-            ["groups", column],
-            f"Real flagged (%) by {column}",
-            [column, *(system.label for system in systems), "Real clips"],
-            rows,
-            f"Clean speech, at one threshold for all groups. {TOO_SMALL}: too few independent "
-            "clips to tell.",
-            for_paper=True,
-        )
+    return Table(
+        ["groups", column],
+        f"Real flagged (%) by {column}",
+        [column, *(system.label for system in systems), "Real clips"],
+        rows,
+        f"Clean speech, at one threshold for all groups. {TOO_SMALL}: too few independent "
+        "clips to tell.",
+        for_paper=True,
+    )
 
 
-def _gaps(systems: list[System]) -> Iterator[Table]:
+def _gaps(systems: list[System]) -> Table:
     rows: list[list[Cell]] = []
     for system in systems:
         for column in system.slice_values(GAP):
@@ -89,14 +87,13 @@ def _gaps(systems: list[System]) -> Iterator[Table]:
             if known((gap := replace(system.number(place, metric), unit="points")).value):
                 verdict = gap.side("", "yes")
                 rows.append([system.label, column, system.which(place, metric), gap, verdict])
-    if rows:
-        yield Table(
-            ["group_gaps"],
-            "The largest gap in real flagged between groups",
-            ["Detector", "Column", "Groups", "Gap (points)", "Shown to differ"],
-            rows,
-            "Clean speech. The interval allows for the choice of the two groups.",
-        )
+    return Table(
+        ["group_gaps"],
+        "The largest gap in real flagged between groups",
+        ["Detector", "Column", "Groups", "Gap (points)", "Shown to differ"],
+        rows,
+        "Clean speech. The interval allows for the choice of the two groups.",
+    )
 
 
 def _cross(system: System, columns: list[str]) -> Table:
