@@ -88,6 +88,8 @@ class Number:
 
 
 Cell = str | Number
+Record = dict[str, Cell]
+"""A row of a table, by heading."""
 
 
 def count(value: float | None) -> Number:
@@ -146,6 +148,16 @@ class Table:
     """From this column on, the headings are conditions."""
     for_paper: bool = False
     """Its files are written without being asked for."""
+
+    @classmethod
+    def of(
+        cls, name: Sequence[str], title: str, rows: list[Record], caption: str = "", **style: Any
+    ) -> "Table":
+        """Not for headings that a user names, since two of those may be equal."""
+        columns = list(rows[0]) if rows else []
+        return cls(
+            name, title, columns, [[row[c] for c in columns] for row in rows], caption, **style
+        )
 
 
 def numeric_columns(table: Table) -> list[bool]:

@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 
-from spoofbench.report.blocks import Cell, Number, Table, count
+from spoofbench.report.blocks import Cell, Number, Record, Table, count
 from spoofbench.report.paper import best_across
 from spoofbench.report.results import BenchmarkResults, Lookup, System
 from spoofbench.scoring.metrics.operating import RATES
 from spoofbench.scoring.metrics.table import metric_named
 
 NOT_SCORED = "(not scored)"
-PAIR_COLUMNS = ("Difference (points)", "Better", "For new attacks (points)", "Better on those")
 NEW_ATTACKS = (
     "The first interval holds these attacks fixed. That for new attacks resamples them too, and "
     "needs two or more."
@@ -73,16 +72,21 @@ def metric_by_condition(
     return Table([name, system.label], title, columns, rows, caption, folded=folded)
 
 
-def pair_cells(this: str, other: str, gap: Number, new: Number) -> list[Cell]:
-    """`this` minus `other`, under `PAIR_COLUMNS`. Lower is better."""
-    return [gap, gap.side(this, other), new, new.side(this, other)]
+def pair_cells(this: str, other: str, gap: Number, new: Number) -> Record:
+    """`this` minus `other`. Lower is better."""
+    return {
+        "Difference (points)": gap,
+        "Better": gap.side(this, other),
+        "For new attacks (points)": new,
+        "Better on those": new.side(this, other),
+    }
 
 
 def paired_tests(
     systems: list[System], at: Lookup, metric: str, title: str, name: Sequence[str]
 ) -> Table:
     """Every pair of detectors on one figure, for which lower is better."""
-    rows: list[list[Cell]] = []
+    rows: list[Record] = []
     for system in systems:
         for place in system.rows:
             if (
@@ -94,11 +98,10 @@ def paired_tests(
                 gap = system.number(place._replace(fold=""), metric)
                 new = system.for_new_attacks(place._replace(fold=""), metric)
                 pair = f"{system.label} minus {other}"
-                rows.append([pair, *pair_cells(system.label, other, gap, new)])
-    return Table(
+                rows.append({"Pair": pair, **pair_cells(system.label, other, gap, new)})
+    return Table.of(
         [*name, "between_detectors"],
         f"{title}: paired tests",
-        ["Pair", *PAIR_COLUMNS],
         rows,
         "Both detectors are resampled on the same clips. One is named where the 95 % interval "
         "excludes 0. Each pair is tested alone, so among many an odd one may pass by chance. "

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from spoofbench.report.blocks import Paragraph, Table, counted, one_line
 from spoofbench.report.curves import snr_table
 from spoofbench.report.first_page.answers import FirstPage
-from spoofbench.report.first_page.overview import errors_table, splits_table
+from spoofbench.report.first_page.overview import errors_table
+from spoofbench.report.sections.data_sheet import splits_table
 from spoofbench.report.sections.leaderboard import standings
 
 WIDTH, GAP = 80, "  "

@@ -1,7 +1,7 @@
 """One benchmark's `metrics.csv`, arranged for looking figures up."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import nan
@@ -14,7 +14,7 @@ from spoofbench.base.schema import CLEAN, SPOOF
 from spoofbench.base.settings import SPLITS
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.config.detectors import Detector
-from spoofbench.report.blocks import Number, Unit, known
+from spoofbench.report.blocks import Number, Record, Unit, known
 from spoofbench.report.colours import error_shade
 from spoofbench.report.paper import condition_label
 from spoofbench.scoring.evaluate.condition import OPERATING_POINT
@@ -84,6 +84,9 @@ class System:
         spread = std.value if std else None
         low, high = self._ends(place, metric, row)
         return Number(row.value, unit, low, high, spread, shade, better=better)
+
+    def numbers(self, place: Lookup, metrics: Iterable[str], shaded: bool = False) -> Record:
+        return {metric_named(name).heading: self.number(place, name, shaded) for name in metrics}
 
     def _ends(self, place: Lookup, metric: str, row: Row) -> tuple[float, float]:
         """The worst condition has one interval: that which allows for its being the worst."""

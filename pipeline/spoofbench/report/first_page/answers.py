@@ -11,9 +11,10 @@ from spoofbench.report.doubts import TOPICS, Doubt, doubts_of
 from spoofbench.report.first_page import comparison
 from spoofbench.report.first_page.claims import Findings
 from spoofbench.report.first_page.limits import limits, thresholds
-from spoofbench.report.first_page.overview import Subject, errors_plot, errors_table, splits_table
+from spoofbench.report.first_page.overview import Subject, errors_plot, errors_table
 from spoofbench.report.results import BenchmarkResults
 from spoofbench.report.sections import titles
+from spoofbench.report.sections.data_sheet import splits_table
 from spoofbench.report.sections.leaderboard import Leaderboard
 from spoofbench.report.terms import terms_in
 

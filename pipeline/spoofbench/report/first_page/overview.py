@@ -10,7 +10,6 @@ from spoofbench.report.blocks import Cell, Number, Plot, Table, known
 from spoofbench.report.drawing import label
 from spoofbench.report.marks import Mark, draw_marks
 from spoofbench.report.results import BenchmarkResults, Lookup, System
-from spoofbench.report.sections.data_sheet import SPLIT_COLUMNS, split_rows
 from spoofbench.scoring.metrics.operating import RATES
 from spoofbench.scoring.metrics.table import metric_named
 
@@ -51,12 +50,6 @@ def errors_table(subjects: Sequence[Subject], with_worst: bool) -> Iterator[Tabl
 
 def _rounded(number: Number) -> Cell:
     return replace(number, unit="rounded") if known(number.value) else ""
-
-
-def splits_table(every: Sequence[BenchmarkResults], most_rows: int) -> Table:
-    rows = [[each.benchmark.name, *row] for each in every for row in split_rows(each.audit)]
-    caption = f"The first {most_rows} of {len(rows)}." if len(rows) > most_rows else ""
-    return Table(["splits"], "Splits", ["Benchmark", *SPLIT_COLUMNS], rows[:most_rows], caption)
 
 
 def errors_plot(subjects: Sequence[Subject], usual_rows: int) -> tuple[list[Plot], str]:

@@ -5,11 +5,10 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from spoofbench.base.schema import CLEAN
-from spoofbench.report.blocks import Block, Cell, Plot, Table
+from spoofbench.report.blocks import Block, Plot, Table
 from spoofbench.report.curves import MOST_CURVES, legend_above, marked_line_style
 from spoofbench.report.results import BenchmarkResults, Lookup, System
 from spoofbench.scoring.evaluate.condition import CALIBRATION, RELIABILITY
-from spoofbench.scoring.metrics.table import metric_named
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure as Canvas
@@ -23,22 +22,16 @@ LARGEST_MARKER, SMALLEST_MARKER = 14, 3
 def calibration(results: BenchmarkResults) -> Iterator[Block]:
     if not (systems := [s for s in results.with_metric(COSTS[0]) if CLEAN in s.conditions]):
         return
-    figures = {
-        metric_named(metric).heading: (Lookup(CLEAN), metric)
-        for metric in COSTS
-        if any(metric in system.at(Lookup(CLEAN)) for system in systems)
-    }
+    costs = [name for name in COSTS if any(name in system.at(Lookup(CLEAN)) for system in systems)]
+    rows = [{"Detector": s.label, **s.numbers(Lookup(CLEAN), costs)} for s in systems]
     caption = "Clean speech. A minimum is what the best possible calibration would reach. "
     if fitted := [system for system in systems if system.at(LINE)]:
-        figures |= {"Slope": (LINE, "slope"), "Offset": (LINE, "offset")}
+        for row, system in zip(rows, systems, strict=True):
+            row.update(Slope=system.number(LINE, "slope"), Offset=system.number(LINE, "offset"))
         caption += "Fitted on clean dev: the log-likelihood ratio is slope times score plus offset."
     else:
         caption += "To fit one, score a dev split that has both classes."
-    rows: list[list[Cell]] = [
-        [system.label, *(system.number(*figure) for figure in figures.values())]
-        for system in systems
-    ]
-    yield Table(["calibration"], "Calibration", ["Detector", *figures], rows, caption)
+    yield Table.of(["calibration"], "Calibration", rows, caption)
     if fitted:
         yield Plot(
             ["reliability"],

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import product
 
 from spoofbench.base.schema import LABELS
 from spoofbench.config.tasks import HSAD_TASK, SNR_TASK
-from spoofbench.report.blocks import Block, Cell, Number, Table, Text, count, spread_evenly
+from spoofbench.report.blocks import Block, Cell, Number, Record, Table, Text, count, spread_evenly
 from spoofbench.report.curves import against_snr
 from spoofbench.report.metric_tables import detector_by_condition, metric_by_condition
 from spoofbench.report.results import BenchmarkResults, Lookup, System
@@ -37,7 +38,8 @@ def classification(results: BenchmarkResults) -> Iterator[Block]:
             yield detector_by_condition(results, systems, "accuracy", task=task.name)
         for position, system in enumerate(systems):
             yield _metrics(system, folded=position > 0)
-            yield from _folds(system, task.fold_count)
+            if task.fold_count:
+                yield _folds(system, task.fold_count)
             # A detector that gives one score has only told bona fide from spoof.
             classes = task.classes if system.has_metric(f"f1:{task.classes[0]}") else list(LABELS)
             most = MOST_MATRICES if len(systems) == 1 else MOST_MATRICES // 2
@@ -57,53 +59,35 @@ def _metrics(system: System, folded: bool) -> Table:
 
 
 def _by_pattern(system: System, classes: list[str]) -> Table:
-    rows: list[list[Cell]] = []
-    for condition in system.conditions:
-        for pattern in system.slice_values(PATTERN):
-            place = Lookup(condition, PATTERN, pattern)
-            figures = system.at(place)
-            answers = [
-                [figures.get(f"confusion:{true}:{predicted}") for true in classes]
-                for predicted in classes
-            ]
-            if any(map(any, answers)):
-                rates = (system.number(place, metric) for metric in PATTERN_RATES)
-                counts = (count(sum(row.value for row in each if row)) for each in answers)
-                rows.append([condition, pattern, *rates, *counts])
-    called = (f"Called {name}" for name in classes)
-    return Table(
-        ["by_pattern", system.label],
-        f"Answers by hybrid pattern: {system.label}",
-        [
-            "Condition",
-            "Pattern",
-            *(metric_named(name).heading for name in PATTERN_RATES),
-            *called,
-        ],
-        rows,
-        "A pattern of one class, such as human+human, is a control.",
-        folded=True,
-    )
+    rows: list[Record] = []
+    for condition, pattern in product(system.conditions, system.slice_values(PATTERN)):
+        figures = system.at(place := Lookup(condition, PATTERN, pattern))
+        answers = {
+            f"Called {said}": [figures.get(f"confusion:{true}:{said}") for true in classes]
+            for said in classes
+        }
+        if any(map(any, answers.values())):
+            counts = {
+                h: count(sum(row.value for row in each if row)) for h, each in answers.items()
+            }
+            rates = system.numbers(place, PATTERN_RATES)
+            rows.append({"Condition": condition, "Pattern": pattern, **rates, **counts})
+    title = f"Answers by hybrid pattern: {system.label}"
+    caption = "A pattern of one class, such as human+human, is a control."
+    return Table.of(["by_pattern", system.label], title, rows, caption, folded=True)
 
 
-def _folds(system: System, fold_count: int) -> Iterator[Table]:
-    if not fold_count:
-        return
-    folds = [str(fold) for fold in range(fold_count)]
-    rows: list[list[Cell]] = [
-        [
-            condition,
-            system.number(Lookup(condition), "accuracy"),
-            *(system.number(Lookup(condition, fold=fold), "accuracy") for fold in folds),
-        ]
-        for condition in system.conditions
+def _folds(system: System, fold_count: int) -> Table:
+    folds = {"Mean": "", **{f"Fold {fold}": str(fold) for fold in range(fold_count)}}
+    rows: list[Record] = [
+        {
+            "Condition": name,
+            **{h: system.number(Lookup(name, fold=fold), "accuracy") for h, fold in folds.items()},
+        }
+        for name in system.conditions
     ]
-    yield Table(
-        ["folds", system.label],
-        f"{metric_named('accuracy').heading} by fold: {system.label}",
-        ["Condition", "Mean", *(f"Fold {fold}" for fold in folds)],
-        rows,
-    )
+    title = f"{metric_named('accuracy').heading} by fold: {system.label}"
+    return Table.of(["folds", system.label], title, rows)
 
 
 def _confusion(

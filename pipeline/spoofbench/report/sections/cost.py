@@ -3,10 +3,10 @@
 import numpy as np
 
 from spoofbench.detectors.cost import COST, FIGURES, PER_CALL
-from spoofbench.report.blocks import UNDEFINED, Cell, Table, count
+from spoofbench.report.blocks import UNDEFINED, Record, Table, count
 from spoofbench.scoring.read.figure_tables import Row, read_rows
 
-COLUMNS = ["Detector", "Median (s)", "95th percentile (s)", "Mean (s)", "Real-time factor"]
+HEADINGS = ["Median (s)", "95th percentile (s)", "Mean (s)", "Real-time factor"]
 
 
 def _rows(benchmark: str) -> list[Row]:
@@ -23,14 +23,14 @@ def seconds_per_clip(benchmark: str, detector: str) -> str:
 
 def cost(benchmark: str) -> Table:
     own = _rows(benchmark)
-    rows: list[list[Cell]] = [
-        [
-            row["detector"],
-            *(_two_digits(row[name]) for name in FIGURES),
-            count(row["n"]),
-            row["timed"],
-            row["hardware"],
-        ]
+    rows: list[Record] = [
+        {
+            "Detector": row["detector"],
+            **{h: _two_digits(row[name]) for h, name in zip(HEADINGS, FIGURES, strict=True)},
+            "Clips": count(row["n"]),
+            "Timed": row["timed"],
+            "Hardware": row["hardware"],
+        }
         for row in own
     ]
     caption = (
@@ -43,7 +43,7 @@ def cost(benchmark: str) -> Table:
             " A command that writes no {times} is timed per call: its clips share that time, "
             "start-up included, so the median is of those shares and the slowest clips are unknown."
         )
-    return Table(["cost"], "Time per clip", [*COLUMNS, "Clips", "Timed", "Hardware"], rows, caption)
+    return Table.of(["cost"], "Time per clip", rows, caption)
 
 
 def _two_digits(cell: str) -> str:

@@ -1,33 +1,39 @@
 """What a benchmark holds: its splits, classes, conditions, noise and excluded clips."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from spoofbench.audit.findings import BANK_NAMES
-from spoofbench.base.schema import LABELS
+from spoofbench.base.schema import BONAFIDE, LABELS, SPOOF
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.corpora.origins import arena_set, caveats
-from spoofbench.report.blocks import Block, Cell, Number, Table, Text, count
-from spoofbench.report.results import Audit
+from spoofbench.report.blocks import Block, Cell, Number, Record, Table, Text, count
+from spoofbench.report.results import Audit, BenchmarkResults
 from spoofbench.report.sections.methods import balanced_sample, describe_condition
 
-SPLIT_COLUMNS = ("Split", "Clips", "Bona fide", "Spoof", "Speakers", "Hours", "Median length (s)")
+
+def _split_row(split: str, found: Audit) -> Record:
+    labels = found["balance"].get("label")
+    return {
+        "Split": split,
+        "Clips": count(found["clips"]),
+        "Bona fide": count(labels.get(BONAFIDE, 0) if labels else None),
+        "Spoof": count(labels.get(SPOOF, 0) if labels else None),
+        "Speakers": count(found["speakers"] or None),
+        "Hours": Number(found["seconds"] / 3600, "decimal"),
+        "Median length (s)": Number(found["median_seconds"], "decimal"),
+    }
 
 
-def split_rows(audit: Audit) -> list[list[Cell]]:
-    rows: list[list[Cell]] = []
-    for split, found in audit["splits"].items():
-        labels = found["balance"].get("label")
-        rows.append(
-            [
-                split,
-                count(found["clips"]),
-                *(count(labels.get(label, 0) if labels else None) for label in LABELS),
-                count(found["speakers"] or None),
-                Number(found["seconds"] / 3600, "decimal"),
-                Number(found["median_seconds"], "decimal"),
-            ]
-        )
-    return rows
+def splits_table(every: Sequence[BenchmarkResults], most_rows: int | None = None) -> Table:
+    """The splits of all benchmarks. It stands in for the results where there are none."""
+    rows = [
+        {"Benchmark": results.benchmark.name, **_split_row(split, found)}
+        for results in every
+        for split, found in results.audit["splits"].items()
+    ]
+    shown = rows[:most_rows]
+    caption = f"The first {len(shown)} of {len(rows)}." if len(shown) < len(rows) else ""
+    return Table.of(["splits"], "Splits", shown, caption)
 
 
 def introduction(benchmark: Benchmark, audit: Audit) -> Text:
@@ -59,7 +65,8 @@ def _against_arena(benchmark: Benchmark, audit: Audit) -> str:
 
 def data_sheet(benchmark: Benchmark, audit: Audit) -> Iterator[Block]:
     caption = "Each condition of a split holds these clips. n/a: the corpus does not say."
-    yield Table(["splits"], "Splits", SPLIT_COLUMNS, split_rows(audit), caption)
+    sizes = [_split_row(split, found) for split, found in audit["splits"].items()]
+    yield Table.of(["splits"], "Splits", sizes, caption)
     yield from _balance(audit)
     rows = [
         [each.name, ", ".join(splits), describe_condition(each)]

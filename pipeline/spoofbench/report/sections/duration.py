@@ -5,7 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from spoofbench.base.schema import CLEAN
-from spoofbench.report.blocks import Block, Cell, Plot, Table, known
+from spoofbench.report.blocks import Block, Plot, Record, Table, known
 from spoofbench.report.curves import MOST_CURVES, draw_curve, legend_above
 from spoofbench.report.results import BenchmarkResults, Lookup, System
 from spoofbench.scoring.evaluate.sweeps import duration_sweep
@@ -41,13 +41,12 @@ def duration(results: BenchmarkResults) -> Iterator[Block]:
     }
     draw = partial(_draw, systems[:MOST_CURVES], curves, metrics)
     yield Plot(NAME, TITLE, draw, (0.8 + 2.6 * len(metrics), 3.0), CAPTION)
-    rows: list[list[Cell]] = [
-        [system.label, place.condition, *(system.number(place, m) for m in (SECONDS, *metrics))]
-        for system in systems
-        for place in curves[system.label]
+    rows: list[Record] = [
+        {"Detector": s.label, "Condition": place.condition, **s.numbers(place, [SECONDS, *metrics])}
+        for s in systems
+        for place in curves[s.label]
     ]
-    columns = ["Detector", "Condition", *(metric_named(m).heading for m in (SECONDS, *metrics))]
-    yield Table(NAME, TITLE, columns, rows, CAPTION, for_paper=True)
+    yield Table.of(NAME, TITLE, rows, CAPTION, for_paper=True)
 
 
 def _draw(

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import chain, zip_longest
 
 from spoofbench.base.schema import BONAFIDE, CLEAN, LABELS, SPOOF
-from spoofbench.report.blocks import Block, Cell, Number, Sounds, Table, Text, Unit, count
+from spoofbench.report.blocks import Block, Number, Record, Sounds, Table, Text, Unit, count
 from spoofbench.report.results import BenchmarkResults, System
 from spoofbench.report.sections.listening import sound
 from spoofbench.scoring.evaluate.evaluation import ALL
@@ -45,8 +45,8 @@ def _by_model(rows: Sequence[Row]) -> dict[tuple[str, str], list[Row]]:
     return found
 
 
-def _described(row: Row) -> list[Cell]:
-    return [row["id"], row["label"], row["speaker"], row["attack"]]
+def _described(row: Row) -> Record:
+    return {"Clip": row["id"], **{key.title(): row[key] for key in ("label", "speaker", "attack")}}
 
 
 def _threshold(rows: Sequence[Row]) -> str:
@@ -55,28 +55,27 @@ def _threshold(rows: Sequence[Row]) -> str:
 
 def _most_wrong(system: System, rows: Sequence[Row]) -> Table:
     rows = [row for row in rows if (row["kind"], row["condition"]) == (CONFIDENT, CLEAN)]
-    return Table(
+    return Table.of(
         ["confidently_wrong", system.label],
         f"The most confidently wrong clips: {system.label}",
-        ["Clip", "Label", "Speaker", "Attack", "Score"],
-        [[*_described(row), Number(row["score"], "cost")] for row in rows],
+        [{**_described(row), "Score": Number(row["score"], "cost")} for row in rows],
         f"Clean speech; failures.csv has every condition. {_threshold(rows)}",
     )
 
 
 def _first_to_flip(system: System, rows: Sequence[Row]) -> Table:
     rows = [row for row in rows if row["kind"] == FLIPS]
-    return Table(
+    return Table.of(
         ["flips_first", system.label],
         f"The clips that flip first: {system.label}",
-        ["Clip", "Label", "Speaker", "Attack", "Condition", "Clean score", "Score", "Wrong in"],
         [
-            [
-                *_described(row),
-                row["condition"],
-                *(Number(row[score], "cost") for score in ("clean_score", "score")),
-                count(row["wrong_in"]),
-            ]
+            {
+                **_described(row),
+                "Condition": row["condition"],
+                "Clean score": Number(row["clean_score"], "cost"),
+                "Score": Number(row["score"], "cost"),
+                "Wrong in": count(row["wrong_in"]),
+            }
             for row in rows
         ],
         "Right on clean speech, and wrong in the mildest condition: that with the highest STOI, or "
@@ -91,23 +90,17 @@ def _shifts(system: System, rows: Sequence[Row]) -> Table:
         unit: Unit = "percent" if metric == "flipped" else "decimal"
         return Number.of(found.get((condition, label, metric), {}), unit)
 
-    return Table(
+    return Table.of(
         ["score_shifts", system.label],
         f"Which class's scores move: {system.label}",
         [
-            "Condition",
-            *(f"{CLASSES[label]} shift" for label in LABELS),
-            "Moves more",
-            *(f"{CLASSES[label]} flipped (%)" for label in LABELS),
-        ],
-        [
-            [
-                condition,
-                *(number(condition, label, "shift") for label in LABELS),
-                number(condition, ALL, "shift_gap").side("spoof", "bona fide"),
-                *(number(condition, label, "flipped") for label in LABELS),
-            ]
-            for condition in dict.fromkeys(row["condition"] for row in rows)
+            {
+                "Condition": name,
+                **{f"{CLASSES[label]} shift": number(name, label, "shift") for label in LABELS},
+                "Moves more": number(name, ALL, "shift_gap").side("spoof", "bona fide"),
+                **{f"{CLASSES[c]} flipped (%)": number(name, c, "flipped") for c in LABELS},
+            }
+            for name in dict.fromkeys(row["condition"] for row in rows)
         ],
         "The mildest condition comes first. A shift is the mean change of a clip's score from "
         "clean speech, positive towards bona fide. Flipped: of the clips that were right, the "

@@ -1,10 +1,11 @@
 """Whether the speech was still usable where a detector broke, and what an attacker makes of it."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from spoofbench.base.schema import CLEAN
 from spoofbench.config.scoring import Scoring
-from spoofbench.report.blocks import Block, Cell, Table, count
+from spoofbench.report.blocks import Block, Cell, Record, Table, count
 from spoofbench.report.metric_tables import paired_tests
 from spoofbench.report.profile_plots import against_stoi
 from spoofbench.report.results import STOI, BenchmarkResults, Lookup, System
@@ -21,30 +22,27 @@ def intelligibility(results: BenchmarkResults, scoring: Scoring) -> Iterator[Blo
     systems = [s for s in results.with_metric("eer") if AT_BREAK in s.at(Lookup(ALL))]
     if systems:
         yield against_stoi(results, systems, scoring)
-        yield _breaks(results, systems, scoring.breaking_rise)
+        yield _breaks(systems, scoring.breaking_rise)
         yield _laundering(results, systems, scoring.intelligible_stoi)
         yield paired_tests(systems, Lookup(ALL), LAUNDERED, "Laundered EER", ["laundering"])
         yield _picks(results, systems)
     yield from measure_tables(results, STOI, folded=bool(systems))
 
 
-def _breaks(results: BenchmarkResults, systems: list[System], rise: float) -> Table:
-    rows: list[list[Cell]] = []
-    for system in systems:
-        name = system.at(Lookup(ALL))[AT_BREAK].which
-        rows.append(
-            [
-                system.label,
-                name or "none shown",
-                system.number(Lookup(ALL), AT_BREAK),
-                system.number(Lookup(name), "eer", shaded=True),
-                system.number(Lookup(name, versus=CLEAN), "eer"),
-            ]
-        )
-    return Table(
+def _breaks(systems: list[System], rise: float) -> Table:
+    rows: list[Record] = [
+        {
+            "Detector": system.label,
+            "Condition": (name := system.which(Lookup(ALL), AT_BREAK)) or "none shown",
+            "STOI at the break": system.number(Lookup(ALL), AT_BREAK),
+            "EER (%)": system.number(Lookup(name), "eer", shaded=True),
+            "Above clean (points)": system.number(Lookup(name, versus=CLEAN), "eer"),
+        }
+        for system in systems
+    ]
+    return Table.of(
         ["breaks"],
         "The mildest condition that breaks each detector",
-        ["Detector", "Condition", "STOI at the break", "EER (%)", "Above clean (points)"],
         rows,
         f"A condition breaks a detector when it adds {100 * rise:g} points or more to the clean "
         "EER, and the interval of the rise is above 0; the mildest has the highest STOI. The "
@@ -60,34 +58,27 @@ def _shares(system: System) -> dict[str, float]:
 
 def _laundering(results: BenchmarkResults, systems: list[System], least: float) -> Table:
     shared = set.intersection(*(set(system.conditions) for system in results.systems))
-    rows: list[list[Cell]] = []
+    rows: list[Record] = []
     for system in systems:
         means = results.stoi[system.split]
         stoi = {name: means[name].value for name in shared if name in means}
         most = sorted(_shares(system).items(), key=lambda pick: -pick[1])[:MOST_PICKS_NAMED]
+        picks = (f"{results.labels[name]} ({100 * share:.0f} %)" for name, share in most)
+        figure = partial(system.number, shaded=True)
         rows.append(
-            [
-                system.label,
-                system.number(Lookup(CLEAN), "eer", shaded=True),
-                system.number(Lookup(ALL), LAUNDERED, shaded=True),
-                system.number(Lookup(CLEAN), FAKES_PASSED, shaded=True),
-                system.number(Lookup(ALL), f"laundered_{FAKES_PASSED}", shaded=True),
-                count(len(open_to_attacker(stoi, least))),
-                ", ".join(f"{results.labels[name]} ({100 * share:.0f} %)" for name, share in most),
-            ]
+            {
+                "Detector": system.label,
+                "Clean EER (%)": figure(Lookup(CLEAN), "eer"),
+                "Laundered EER (%)": figure(Lookup(ALL), LAUNDERED),
+                "Fakes passed, clean (%)": figure(Lookup(CLEAN), FAKES_PASSED),
+                "Fakes passed, laundered (%)": figure(Lookup(ALL), f"laundered_{FAKES_PASSED}"),
+                "Choices": count(len(open_to_attacker(stoi, least))),
+                "Picked most, by share of the spoofs": ", ".join(picks),
+            }
         )
-    return Table(
+    return Table.of(
         ["laundering"],
         "Laundering: only the fakes are degraded",
-        [
-            "Detector",
-            "Clean EER (%)",
-            "Laundered EER (%)",
-            "Fakes passed, clean (%)",
-            "Fakes passed, laundered (%)",
-            "Choices",
-            "Picked most, by share of the spoofs",
-        ],
         rows,
         "The EER of clean bona fide speech against each spoof's most bona fide score, over clean "
         f"and every condition with a mean STOI of {least:g} or more. The attacker sees the scores, "

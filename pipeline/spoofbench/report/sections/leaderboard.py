@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 from spoofbench.base.redaction import shown_notes
 from spoofbench.base.schema import CLEAN
-from spoofbench.report.blocks import Block, Cell, Number, Plot, Table, Text, Unit
+from spoofbench.report.blocks import Block, Cell, Number, Plot, Record, Table, Text, Unit
 from spoofbench.report.colours import MARKERS, SERIES, error_shade
 from spoofbench.report.curves import legend_above, percent_band
 from spoofbench.report.drawing import label
-from spoofbench.report.metric_tables import NEW_ATTACKS, PAIR_COLUMNS, pair_cells
+from spoofbench.report.metric_tables import NEW_ATTACKS, pair_cells
 from spoofbench.report.paper import best_across, best_down
 from spoofbench.report.results import AT_DEV
 from spoofbench.scoring.evaluate.leaderboard import SEPARATOR, Entry
@@ -195,14 +195,17 @@ def _ranks_for_new_attacks(board: Leaderboard) -> Table:
 
 
 def _pairs(board: Leaderboard) -> Table:
-    rows: list[list[Cell]] = [
-        [f"{this} minus {other}", metric_named(metric).label, *pair_cells(this, other, gap, new)]
-        for this, other, metric, gap, new in paired_gaps(CLEAN)
+    rows: list[Record] = [
+        {
+            "Pair": f"{a} minus {b}",
+            "Metric": metric_named(metric).label,
+            **pair_cells(a, b, gap, new),
+        }
+        for a, b, metric, gap, new in paired_gaps(CLEAN)
     ]
-    return Table(
+    return Table.of(
         ["between_detectors"],
         "Paired differences",
-        ["Pair", "Metric", *PAIR_COLUMNS],
         rows,
         "Clean speech, with both detectors resampled on the same clips. One is named where the "
         "95 % interval excludes 0. Each pair is tested alone; the ranges of ranks allow for there "

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from spoofbench.base.schema import CLEAN
 from spoofbench.config.scoring import Scoring
-from spoofbench.report.blocks import Block, Cell, Number, Table, known
+from spoofbench.report.blocks import Block, Cell, Number, Record, Table, known
 from spoofbench.report.metric_tables import detector_by_condition
 from spoofbench.report.results import BenchmarkResults, Lookup, System
 from spoofbench.scoring.evaluate.condition import OPERATING_POINT
@@ -48,21 +48,20 @@ def operating_point(results: BenchmarkResults, scoring: Scoring) -> Iterator[Blo
 
 
 def _thresholds(systems: list[System], scoring: Scoring) -> Table:
-    rows: list[list[Cell]] = []
+    rows: list[Record] = []
     for system in systems:
         origin = system.threshold_origin
         place = Lookup(system.conditions[0], OPERATING_POINT, origin)
         rows.append(
-            [
-                system.label,
-                system.number(place, "threshold"),
-                threshold_words(origin, scoring) if origin else "none: it gives labels",
-                *(system.number(Lookup(CLEAN), rate, shaded=True) for rate in RATES),
-            ]
+            {
+                "Detector": system.label,
+                "Threshold": system.number(place, "threshold"),
+                "Which is": threshold_words(origin, scoring) if origin else "none: it gives labels",
+                **system.numbers(Lookup(CLEAN), RATES, shaded=True),
+            }
         )
-    columns = ["Detector", "Threshold", "Which is", *(metric_named(m).heading for m in RATES)]
     caption = "Clean speech. The threshold is a raw score; with folds, the mean of their own."
-    return Table(["thresholds"], "Thresholds", columns, rows, caption, for_paper=True)
+    return Table.of(["thresholds"], "Thresholds", rows, caption, for_paper=True)
 
 
 def _worst(systems: list[System]) -> Table:
@@ -87,18 +86,13 @@ def _worst(systems: list[System]) -> Table:
 
 
 def _bpcers(systems: list[System]) -> Table:
-    rows: list[list[Cell]] = [
-        [system.label, *(system.number(Lookup(CLEAN), metric, shaded=True) for metric in BPCERS)]
+    rows: list[Record] = [
+        {"Detector": system.label, **system.numbers(Lookup(CLEAN), BPCERS, shaded=True)}
         for system in systems
         if BPCERS[0] in system.at(Lookup(CLEAN))
     ]
-    return Table(
-        ["bpcer"],
-        "What it costs to hold back the worst attack",
-        ["Detector", *(metric_named(metric).heading for metric in BPCERS)],
-        rows,
-        "Clean speech. Each figure has a threshold of its own, found on these clips.",
-    )
+    caption = "Clean speech. Each figure has a threshold of its own, found on these clips."
+    return Table.of(["bpcer"], "What it costs to hold back the worst attack", rows, caption)
 
 
 def _declined(results: BenchmarkResults) -> Table:

@@ -9,7 +9,7 @@ from spoofbench.config.detectors import KINDS, Detector
 from spoofbench.config.models import MODELS
 from spoofbench.config.root import Config
 from spoofbench.corpora.corpus import About
-from spoofbench.report.blocks import Block, Cell, Table, Text, count
+from spoofbench.report.blocks import Block, Cell, Record, Table, Text, count
 from spoofbench.store import layout, storage
 
 DIGEST_DIGITS = 16
@@ -51,19 +51,18 @@ def provenance(
 
 
 def _digests(manifests: Sequence[Mapping[str, Any]]) -> Table:
-    rows: list[Sequence[Cell]] = [
-        [
-            *(about[key] for key in ("benchmark", "split", "condition")),
-            count(about["count"]),
-            about["digest"][:DIGEST_DIGITS],
-            "yes" if about["portable"] else "no",
-        ]
+    rows: list[Record] = [
+        {
+            **{key.title(): about[key] for key in ("benchmark", "split", "condition")},
+            "Clips": count(about["count"]),
+            "Digest": about["digest"][:DIGEST_DIGITS],
+            "Same on any CPU": "yes" if about["portable"] else "no",
+        }
         for about in manifests
     ]
-    return Table(
+    return Table.of(
         ["digests"],
         "Digests",
-        ["Benchmark", "Split", "Condition", "Clips", "Digest", "Same on any CPU"],
         rows,
         f"The first {DIGEST_DIGITS} digits of a hash over every clip's id, label and samples.",
         folded=len(rows) > 12,

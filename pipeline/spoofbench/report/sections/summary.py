@@ -1,14 +1,14 @@
 """The headline figures of every model and benchmark."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from spoofbench.base.schema import CLEAN
-from spoofbench.report.blocks import Block, Cell, Number, Table, count, known
+from spoofbench.report.blocks import Block, Number, Record, Table, count, known
 from spoofbench.report.paper import best_down
 from spoofbench.report.results import Audit, BenchmarkResults, Lookup, System
 from spoofbench.report.sections.audit import baseline_eer
-from spoofbench.report.sections.data_sheet import SPLIT_COLUMNS, split_rows
+from spoofbench.report.sections.data_sheet import splits_table
 from spoofbench.report.sections.leaderboard import Leaderboard, standings
 from spoofbench.scoring.evaluate.evaluation import ALL
 from spoofbench.scoring.evaluate.profile import SUITE
@@ -26,17 +26,16 @@ def summary(every: Sequence[BenchmarkResults], board: Leaderboard) -> Iterator[B
 
 def headline_table(every: Sequence[BenchmarkResults]) -> Table:
     overall = _overall_figures(every)
-    rows: list[list[Cell]] = []
+    rows: list[Record] = []
     has_baseline = False
     for results in (results for results in every if results.systems):
-        name = results.benchmark.name
-        rows += ([name, *_headline(system, overall.values())] for system in results.systems)
+        own = [_headline(system, overall) for system in results.systems]
         if entry := results.shortcut_baseline:
             has_baseline = True
-            rows.append([name, *_shortcut_baseline(entry, len(overall))])
+            own.append(dict.fromkeys(own[0], Number(None)) | _shortcut_baseline(entry))
+        rows += ({"Benchmark": results.benchmark.name, **row} for row in own)
     if not rows:
-        rows = [[each.benchmark.name, *row] for each in every for row in split_rows(each.audit)]
-        return Table(["splits"], "Splits", ["Benchmark", *SPLIT_COLUMNS], rows)
+        return splits_table(every)
     caption = (
         "The worst is over the conditions that all detectors scored; for an EER, its interval "
         "allows for its being chosen. "
@@ -46,14 +45,17 @@ def headline_table(every: Sequence[BenchmarkResults]) -> Table:
     if has_baseline:
         caption += SHORTCUT
     caption += "n/a: undefined, as with one class only."
-    first, last = ["Benchmark", "Detector", "Metric"], ["Worst (%)", "Worst condition", "Clips"]
-    return Table(["results"], "Results", [*first, "Clean (%)", *overall, *last], rows, caption)
+    return Table.of(["results"], "Results", rows, caption)
 
 
-def _shortcut_baseline(entry: Audit, further_columns: int) -> list[Cell]:
-    blank = [Number(None)] * (further_columns + 1)
-    label, clips = metric_named("eer").label, count(entry["n"] + entry["n_others"])
-    return ["shortcut baseline", label, baseline_eer(entry), *blank, "", clips]
+def _shortcut_baseline(entry: Audit) -> Record:
+    return {
+        "Detector": "shortcut baseline",
+        "Metric": metric_named("eer").label,
+        "Clean (%)": baseline_eer(entry),
+        "Worst condition": "",
+        "Clips": count(entry["n"] + entry["n_others"]),
+    }
 
 
 def _overall_figures(every: Sequence[BenchmarkResults]) -> dict[str, tuple[Lookup, str]]:
@@ -72,7 +74,7 @@ def _overall_figures(every: Sequence[BenchmarkResults]) -> dict[str, tuple[Looku
     }
 
 
-def _headline(system: System, overall: Iterable[tuple[Lookup, str]]) -> list[Cell]:
+def _headline(system: System, overall: dict[str, tuple[Lookup, str]]) -> Record:
     metric = system.headline
     numbers = {
         condition: number
@@ -89,12 +91,16 @@ def _headline(system: System, overall: Iterable[tuple[Lookup, str]]) -> list[Cel
         # It covers the conditions that all detectors share, which may be fewer than this one's.
         has_worst = "worst_eer" in system.at(Lookup(ALL))
         worst = (system.which(Lookup(ALL), "worst_eer") or worst) if has_worst else ""
-    return [
-        system.label,
-        metric_named(metric).label,
-        system.number(Lookup(CLEAN), metric, shaded=True),
-        *(system.number(*figure, shaded=True) if is_eer else Number(None) for figure in overall),
-        system.number(Lookup(ALL), "worst_eer", shaded=True) if is_eer else at_worst,
-        worst,
-        count(system.trials(Lookup(CLEAN), metric)),
-    ]
+        at_worst = system.number(Lookup(ALL), "worst_eer", shaded=True)
+    return {
+        "Detector": system.label,
+        "Metric": metric_named(metric).label,
+        "Clean (%)": system.number(Lookup(CLEAN), metric, shaded=True),
+        **{
+            heading: system.number(*figure, shaded=True) if is_eer else Number(None)
+            for heading, figure in overall.items()
+        },
+        "Worst (%)": at_worst,
+        "Worst condition": worst,
+        "Clips": count(system.trials(Lookup(CLEAN), metric)),
+    }
