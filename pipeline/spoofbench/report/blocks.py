@@ -232,6 +232,26 @@ def counted(number: float, noun: str) -> str:
     return f"{number:,.0f} {noun}{'' if number == 1 else 's'}"
 
 
+def shortened(text: str, longest: int) -> str:
+    """The middle is cut, since names often differ at their ends."""
+    half = longest // 2
+    return text if len(text) <= longest else f"{text[: half - 1]}…{text[-half:]}"
+
+
+def split_to_fit(sizes: Sequence[float], room: float, repeated: int = 0) -> list[list[int]]:
+    """Cut columns or rows into parts that each fit the room, and return their positions.
+
+    Every part starts with the first `repeated`, and holds at least one more.
+    """
+    parts = [list(range(repeated))]
+    for position in range(repeated, len(sizes)):
+        is_full = sum(sizes[at] for at in parts[-1]) + sizes[position] > room
+        if is_full and len(parts[-1]) > repeated:
+            parts.append(list(range(repeated)))
+        parts[-1].append(position)
+    return parts
+
+
 def spread_evenly(items: Sequence[Item], most: int) -> list[Item]:
     """At most `most` of the items, in order, with the first and the last among them."""
     if len(items) <= most:

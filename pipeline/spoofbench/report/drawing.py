@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from spoofbench.base import seeds
-from spoofbench.report.blocks import Plot
+from spoofbench.report.blocks import Plot, shortened
 from spoofbench.store import storage
 from spoofbench.store.contents import sha256_of
 
@@ -40,10 +40,8 @@ LATIN = [*range(0x20, 0x100), *map(ord, "\N{MINUS SIGN}\N{HORIZONTAL ELLIPSIS}")
 
 
 def label(text: str) -> str:
-    """Shorten text for a figure. The middle is cut, since names often differ at their ends."""
-    text = "".join(character if character.isprintable() else " " for character in text)
-    half = LONGEST_LABEL // 2
-    return text if len(text) <= LONGEST_LABEL else f"{text[: half - 1]}…{text[-half:]}"
+    """A name as a figure shows it."""
+    return shortened("".join(each if each.isprintable() else " " for each in text), LONGEST_LABEL)
 
 
 @cache

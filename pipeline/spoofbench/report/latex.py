@@ -5,10 +5,17 @@ pandas' Styler neither fits a table to a page nor escapes `<`, `>`, `|` and `[`.
 
 import re
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from spoofbench.report.blocks import Cell, Item, Number, Table, numeric_columns, one_line
+from spoofbench.report.blocks import (
+    Cell,
+    Number,
+    Table,
+    numeric_columns,
+    one_line,
+    split_to_fit,
+)
 from spoofbench.store import storage
 
 _ESCAPES = {
@@ -29,6 +36,8 @@ _ESCAPES = {
 # The text block of the `article` class at 10 pt, which is the narrowest of the usual ones.
 PAGE_POINTS = 345
 MOST_LINES = 40
+# What a tabular's rules and the gap below it take.
+RULE_LINES = 2
 HEADING_CHARACTERS = 12
 # Widths of a cell, tried in turn until the table fits. At the last, three columns always fit.
 CELL_POINTS = (None, 190, 105)
@@ -91,78 +100,44 @@ def _box(cell: Cell, points: float | None, characters: int = 80) -> _Box:
     return box
 
 
-def _grid(table: Table, points: float | None) -> list[list[_Box]]:
-    heading = [_box(name, points, HEADING_CHARACTERS) for name in table.columns]
-    return [heading, *([_box(cell, points) for cell in row] for row in table.rows)]
-
-
-def _column_groups(grid: Sequence[Sequence[_Box]], repeated: int) -> list[list[int]]:
-    """Columns that fit side by side. Every group starts with the first `repeated`."""
-    widths = [
-        max(box.points for box in column) + 2 * COLUMN_GAP_POINTS
-        for column in zip(*grid, strict=True)
-    ]
-    groups = [list(range(repeated))]
-    for column in range(repeated, len(widths)):
-        too_wide = sum(widths[at] for at in groups[-1]) + widths[column] > PAGE_POINTS
-        if too_wide and len(groups[-1]) > repeated:
-            groups.append(list(range(repeated)))
-        groups[-1].append(column)
-    return groups
-
-
 def _tabulars(table: Table) -> Iterator[tuple[int, list[str]]]:
     """Parts that each fit a page: their height in lines, and their LaTeX."""
     numeric = numeric_columns(table)
     repeated = 2 if numeric[:2] == [False, False] and any(numeric) else 1
     for points in CELL_POINTS:
-        if len(_column_groups(grid := _grid(table, points), 0)) == 1:
+        grid = [[_box(name, points, HEADING_CHARACTERS) for name in table.columns]]
+        grid += ([_box(cell, points) for cell in row] for row in table.rows)
+        widths = [
+            max(box.points for box in column) + 2 * COLUMN_GAP_POINTS
+            for column in zip(*grid, strict=True)
+        ]
+        if len(split_to_fit(widths, PAGE_POINTS)) == 1:
             break
-    for columns in _column_groups(grid, repeated):
-        sides = ["r" if numeric[at] else "l" for at in columns]
-        heading, *rows = (
-            (
-                max(len(row[at].lines) for at in columns),
-                " & ".join(
-                    row[at].latex(side, "t" if position else "b")
-                    for at, side in zip(columns, sides, strict=True)
-                ),
+    for columns in split_to_fit(widths, PAGE_POINTS, repeated):
+        sides = {at: "r" if numeric[at] else "l" for at in columns}
+        heights = [max(len(row[at].lines) for at in columns) for row in grid]
+        for rows in split_to_fit(heights, MOST_LINES - RULE_LINES, repeated=1):
+            heading, *body = (
+                " & ".join(grid[row][at].latex(sides[at], "t" if row else "b") for at in columns)
+                for row in rows
             )
-            for position, row in enumerate(grid)
-        )
-        # The rules and the gap below take about two lines.
-        above = heading[0] + 2
-        for part in _grouped_by_height(rows, MOST_LINES - above):
-            yield (
-                above + sum(height for height, _ in part),
-                [
-                    rf"\begin{{tabular}}{{{''.join(sides)}}}",
-                    r"\toprule",
-                    rf"{heading[1]} \\",
-                    r"\midrule",
-                    *(rf"{row} \\" for _, row in part),
-                    r"\bottomrule",
-                    r"\end{tabular}\par\medskip",
-                ],
-            )
-
-
-def _grouped_by_height(
-    items: Sequence[tuple[int, Item]], most: int
-) -> list[list[tuple[int, Item]]]:
-    """Consecutive items, whose heights add up to at most `most`."""
-    runs: list[list[tuple[int, Item]]] = [[]]
-    for item in items:
-        if runs[-1] and item[0] + sum(height for height, _ in runs[-1]) > most:
-            runs.append([])
-        runs[-1].append(item)
-    return runs
+            lines = [
+                rf"\begin{{tabular}}{{{''.join(sides.values())}}}",
+                r"\toprule",
+                rf"{heading} \\",
+                r"\midrule",
+                *(rf"{row} \\" for row in body),
+                r"\bottomrule",
+                r"\end{tabular}\par\medskip",
+            ]
+            yield RULE_LINES + sum(heights[row] for row in rows), lines
 
 
 def as_latex(table: Table, label: str) -> str:
     """A table too large for a page goes on in further floats."""
     lines = [f"% spoofbench format_version {storage.FORMAT_VERSION}. Needs the booktabs package."]
-    for number, parts in enumerate(_grouped_by_height(list(_tabulars(table)), MOST_LINES), start=1):
+    heights, tabulars = zip(*_tabulars(table), strict=True)
+    for number, parts in enumerate(split_to_fit(heights, MOST_LINES), start=1):
         caption = f"{table.title}. {table.caption}" if number == 1 else f"{table.title}, continued."
         key = label if number == 1 else f"{label}:{number}"
         if number % 10 == 0:
@@ -174,7 +149,7 @@ def as_latex(table: Table, label: str) -> str:
             rf"\caption{{{latex_text(caption.strip())}}}",
             rf"\label{{tab:{key}}}",
             rf"\smallskip\footnotesize\setlength{{\tabcolsep}}{{{COLUMN_GAP_POINTS}pt}}",
-            *(line for _, part in parts for line in part),
+            *(line for part in parts for line in tabulars[part]),
             r"\end{table}",
         ]
     return "\n".join([*lines, ""])

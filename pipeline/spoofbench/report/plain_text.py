@@ -1,16 +1,16 @@
 """`summary.txt`: the first page for a terminal of 80 columns."""
 
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from spoofbench.report.blocks import Paragraph, Table, counted, one_line
+from spoofbench.report.blocks import Paragraph, Table, counted, one_line, shortened, split_to_fit
 from spoofbench.report.curves import snr_table
 from spoofbench.report.first_page.answers import FirstPage
 from spoofbench.report.first_page.overview import errors_table
 from spoofbench.report.sections.data_sheet import splits_table
 from spoofbench.report.sections.leaderboard import standings
 
-WIDTH, GAP = 80, "  "
+WIDTH, GAP = 80, 2
 LONGEST_CELL = 28
 MOST_ROWS = 20
 MOST_WARNINGS = 4
@@ -27,19 +27,13 @@ def as_plain_text(page: FirstPage) -> str:
     return "\n\n".join("\n".join(lines) for lines in parts if lines) + "\n"
 
 
-def _wrapped(text: str, indent: str = "") -> list[str]:
-    return textwrap.wrap(
-        # A no-break space keeps a number on the line of its percent sign.
-        one_line(text).replace(" %", "\N{NO-BREAK SPACE}%"),
-        WIDTH,
-        initial_indent=indent,
-        subsequent_indent=f"{indent}  ",
-        break_on_hyphens=False,
+def _lines(text: str, indent: str = "") -> list[str]:
+    # A no-break space keeps a number on the line of its percent sign.
+    text = one_line(text).replace(" %", "\N{NO-BREAK SPACE}%")
+    lines = textwrap.wrap(
+        text, WIDTH, initial_indent=indent, subsequent_indent=f"{indent}  ", break_on_hyphens=False
     )
-
-
-def _lines(text: str, indent: str = "") -> Iterator[str]:
-    return (line.replace("\N{NO-BREAK SPACE}%", " %") for line in _wrapped(text, indent))
+    return [line.replace("\N{NO-BREAK SPACE}%", " %") for line in lines]
 
 
 def _paragraph(paragraph: Paragraph) -> Iterator[str]:
@@ -75,39 +69,24 @@ def _tables(page: FirstPage) -> Iterator[Table]:
     yield from sweeps[:MOST_SWEEP_TABLES]
 
 
-def _shortened(text: str) -> str:
-    half = LONGEST_CELL // 2
-    return text if len(text) <= LONGEST_CELL else f"{text[: half - 1]}…{text[-half:]}"
-
-
 def _table(table: Table) -> Iterator[str]:
     cells = [table.columns, *table.rows[:MOST_ROWS]]
-    rows = [[_shortened(one_line(str(cell))) for cell in row] for row in cells]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    rows = [[shortened(one_line(str(cell)), LONGEST_CELL) for cell in row] for row in cells]
+    widths = [max(map(len, column)) + GAP for column in zip(*rows, strict=True)]
     yield from _lines(table.title)
     repeated = 2 if table.columns[1] in ("Speech", "SNR (dB)", "Split") else 1
-    parts = _columns_that_fit(widths, repeated)
+    # The last column needs no gap.
+    parts = split_to_fit(widths, WIDTH + GAP, repeated)
     # Long names stand above their rows, so that the figures stay side by side.
     if names_above := repeated == 2 and len(parts) > 1:
-        parts = _columns_that_fit([0, *widths[1:]], repeated)
+        parts = split_to_fit([GAP, *widths[1:]], WIDTH + GAP, repeated)
     for columns in parts:
         for position, row in enumerate(rows):
             if names_above and position and row[0] not in ("", rows[position - 1][0]):
                 yield row[0]
-            padded = ("" if names_above and not at else row[at].ljust(widths[at]) for at in columns)
-            yield GAP.join(padded).rstrip()
+            padded = [row[at].ljust(widths[at]) for at in columns]
+            yield "".join([" " * GAP, *padded[1:]] if names_above else padded).rstrip()
     if rest := table.rows[MOST_ROWS:]:
         yield f"... and {counted(len(rest), 'more row')} in the report."
     if any("†" in cell for row in rows for cell in row):
         yield "†: trained on a part of a corpus under test, which may flatter it."
-
-
-def _columns_that_fit(widths: Sequence[int], repeated: int) -> list[list[int]]:
-    """A wide table is cut into parts, each of which starts with the first `repeated` columns."""
-    parts = [list(range(repeated))]
-    for column in range(repeated, len(widths)):
-        used = sum(widths[at] + len(GAP) for at in parts[-1])
-        if used + widths[column] > WIDTH and len(parts[-1]) > repeated:
-            parts.append(list(range(repeated)))
-        parts[-1].append(column)
-    return parts
