@@ -111,7 +111,7 @@ class Claim:
     """A sentence that links to its evidence."""
 
     text: str
-    evidence: Sequence[str]
+    evidence: tuple[str, ...]
     """The titles of a section and, if it has any, of one of its parts."""
     brief: str = ""
     """Its wording on a crowded first page, which leaves it out if it has none."""
@@ -131,7 +131,7 @@ class Terms:
     definitions: Mapping[str, str]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Table:
     block: ClassVar[str] = "table"
     name: Sequence[str]
@@ -171,7 +171,7 @@ def one_line(text: str) -> str:
     return re.sub(r"[\x00-\x1f\x7f\x85\u2028\u2029]+", " ", text)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Plot:
     block: ClassVar[str] = "figure"
     name: Sequence[str]

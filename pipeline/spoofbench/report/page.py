@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from markupsafe import Markup
 
 from spoofbench import __version__
@@ -70,31 +70,25 @@ def write_page(
 ) -> None:
     """The first section is the first page, and the others are folded."""
     stems = _stems(sections)
-    blocks = [block for section in sections for block in section.all_blocks()]
-    tables = [block for block in blocks if isinstance(block, Table)]
-    plots = [block for block in blocks if isinstance(block, Plot)]
+    tables = [block for block in stems if isinstance(block, Table)]
+    plots = [block for block in stems if isinstance(block, Plot)]
     most_rows = _rows_that_fit(tables)
     # Nothing may be lost, so a table that the page cuts is written too.
     written = [t for t in tables if all_tables or t.for_paper or _is_cut(t, most_rows)]
     filed: list[Table | Plot] = [*written, *plots]
-    _remove_stale([path for block in filed for path in _files(block, stems[id(block)])])
+    _remove_stale([path for block in filed for path in _files(block, stems[block])])
     for table in written:
-        _write_table(table, stems[id(table)], labels)
-    pictures = {
-        stem: Markup(drawing.write_figure(plot, FIGURES / f"{stem}.pdf", inline=True))
-        for plot in plots
-        for stem in [stems[id(plot)]]
-    }
-    anchors, written_ids = _anchors(sections), set(map(id, written))
-    environment = _environment()
-    environment.filters.update(
-        stem=lambda block: stems[id(block)], anchor=lambda titles: anchors[tuple(titles)]
-    )
-    environment.tests["written"] = lambda table: id(table) in written_ids
-    page = environment.get_template("report.html").render(
+        _write_table(table, stems[table], labels)
+    page = _template().render(
         title=title,
         sections=sections,
-        pictures=pictures,
+        stems=stems,
+        anchors=_anchors(sections),
+        written=set(written),
+        pictures={
+            plot: Markup(drawing.write_figure(plot, FIGURES / f"{stems[plot]}.pdf", inline=True))
+            for plot in plots
+        },
         all_tables=all_tables,
         version=__version__,
         format_version=storage.FORMAT_VERSION,
@@ -109,25 +103,21 @@ def _is_cut(table: Table, most_rows: int) -> bool:
     return len(table.rows) > most_rows or len(table.columns) > MOST_COLUMNS
 
 
-def _stems(sections: Sequence[Section]) -> dict[int, str]:
-    """File names, by the block's `id`. A plot and its table may share one."""
+def _stems(sections: Sequence[Section]) -> dict[Table | Plot, str]:
+    """Each block's file name. A plot and its table may share one."""
     name_pdf, name_table = Namer(), Namer()
     blocks = [(each.title, block) for each in sections for block in each.all_blocks()]
-    stems = {id(b): name_table([title, *b.name]) for title, b in blocks if isinstance(b, Table)}
-    name_pdf.taken |= {stems[id(b)] for _, b in blocks if isinstance(b, Table) and b.heat_map}
-    stems |= {id(b): name_pdf([title, *b.name]) for title, b in blocks if isinstance(b, Plot)}
-    return stems
+    tables = {b: name_table([title, *b.name]) for title, b in blocks if isinstance(b, Table)}
+    name_pdf.taken |= {stem for table, stem in tables.items() if table.heat_map}
+    return tables | {b: name_pdf([title, *b.name]) for title, b in blocks if isinstance(b, Plot)}
 
 
 def _anchors(sections: Sequence[Section]) -> dict[tuple[str, ...], str]:
-    """By the titles of a section and its part."""
-    name = Namer()
-    places = [(section.title, *part) for section in sections for part in _parts_of(section)]
+    """By the title of a section, or by those of a section and its part."""
+    name, places = Namer(), list[tuple[str, ...]]()
+    for section in sections:
+        places += [(section.title,), *((section.title, part.title) for part in section.sections)]
     return {titles: name(titles) for titles in places}
-
-
-def _parts_of(section: Section) -> list[tuple[str, ...]]:
-    return [(), *((part.title,) for part in section.sections)]
 
 
 def _write_table(table: Table, stem: str, labels: Mapping[str, str]) -> None:
@@ -139,7 +129,7 @@ def _write_table(table: Table, stem: str, labels: Mapping[str, str]) -> None:
         drawing.write_figure(heat_map.as_figure(drawn), FIGURES / f"{stem}.pdf", inline=False)
 
 
-def _environment() -> Environment:
+def _template() -> Template:
     environment = Environment(
         loader=PackageLoader("spoofbench.report"),
         autoescape=True,
@@ -154,7 +144,7 @@ def _environment() -> Environment:
         numeric_columns=numeric_columns,
     )
     environment.tests["figure"] = lambda cell: isinstance(cell, Number)
-    return environment
+    return environment.get_template("report.html")
 
 
 def _files(block: Table | Plot, stem: str) -> Iterator[Path]:

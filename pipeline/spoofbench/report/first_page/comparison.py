@@ -28,7 +28,7 @@ def _turned(gap: Number) -> Number:
     return replace(gap, value=value, low=low, high=high)
 
 
-def _verdict(measure: str, leader: str, gaps: Gaps, evidence: Sequence[str]) -> Iterator[Claim]:
+def _verdict(measure: str, leader: str, gaps: Gaps, evidence: tuple[str, ...]) -> Iterator[Claim]:
     beaten = [name for name, (gap, _) in gaps.items() if (gap.low or 0) > 0]
     close = [name for name in gaps if name not in beaten]
     if beaten:
