@@ -6,8 +6,14 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeVar
 
+# matplotlib is slow to import, so it is imported only when a plot is drawn.
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure as Canvas
+    from matplotlib import axes, figure
+
+    Axes = axes.Axes
+    Canvas = figure.Figure
+else:
+    Axes = Canvas = Any
 
 Unit = Literal["percent", "rounded", "points", "cost", "decimal", "index", "count"]
 Item = TypeVar("Item")
@@ -176,7 +182,7 @@ class Plot:
     block: ClassVar[str] = "figure"
     name: Sequence[str]
     title: str
-    draw: "Callable[[Canvas], None]"
+    draw: Callable[[Canvas], None]
     inches: tuple[float, float]
     caption: str = ""
 

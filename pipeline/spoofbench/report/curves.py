@@ -3,23 +3,19 @@
 import math
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from spoofbench.audio.pcm import Floats
 from spoofbench.base.schema import CLEAN
-from spoofbench.report.blocks import Cell, Number, Plot, Table, spread_evenly
+from spoofbench.report.blocks import Axes, Canvas, Cell, Number, Plot, Table, spread_evenly
 from spoofbench.report.colours import DASHES, MARKERS, SERIES
 from spoofbench.report.drawing import label
 from spoofbench.report.paper import best_across
 from spoofbench.report.results import BenchmarkResults, Lookup, System
 from spoofbench.scoring.evaluate.sweeps import snr_sweeps
 from spoofbench.scoring.metrics.table import metric_named
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure as Canvas
 
 MOST_CURVES = 8
 MOST_SWEEPS = 6
@@ -36,7 +32,7 @@ def marked_line_style(position: int) -> dict[str, Any]:
 
 
 def draw_curve(
-    axes: "Axes", x: Sequence[float], y: list[Number], position: int, alpha: float, **line: Any
+    axes: Axes, x: Sequence[float], y: list[Number], position: int, alpha: float, **line: Any
 ) -> Any:
     """Draw the figures in percent, with their band. Returns the line."""
     style = marked_line_style(position)
@@ -100,7 +96,7 @@ def against_snr(
     return [plot, *snr_table(results, systems, metric, task)]
 
 
-def _draw(sweeps: dict[str, Sweep], systems: list[System], metric: str, canvas: "Canvas") -> None:
+def _draw(sweeps: dict[str, Sweep], systems: list[System], metric: str, canvas: Canvas) -> None:
     columns = min(len(sweeps), 2)
     panels: list[Axes] = []
     for title, sweep in sweeps.items():
@@ -115,16 +111,14 @@ def _draw(sweeps: dict[str, Sweep], systems: list[System], metric: str, canvas: 
     legend_above(canvas, lines, [system.label for system in systems])
 
 
-def legend_above(
-    canvas: "Canvas", lines: list[Any], names: list[str], most_columns: int = 5
-) -> None:
+def legend_above(canvas: Canvas, lines: list[Any], names: list[str], most_columns: int = 5) -> None:
     labels = [label(name) for name in names]
     fitting = int(canvas.get_figwidth() / (0.7 + 0.07 * max(map(len, labels))))
     columns = min(max(fitting, 1), most_columns)
     canvas.legend(lines, labels, loc="outside upper center", ncols=columns, handlelength=3)
 
 
-def _draw_sweep(axes: "Axes", sweep: Sweep, systems: list[System], metric: str) -> list[Any]:
+def _draw_sweep(axes: Axes, sweep: Sweep, systems: list[System], metric: str) -> list[Any]:
     levels = [snr_db for snr_db, _ in sweep]
     step = (levels[-1] - levels[0]) / min(len(levels) - 1, 7)
     clean_at = levels[-1] + step

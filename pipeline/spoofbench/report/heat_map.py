@@ -1,15 +1,10 @@
 """A table's shaded cells as a figure."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
-from spoofbench.report.blocks import Number, Plot, Table
+from spoofbench.report.blocks import Canvas, Number, Plot, Table
 from spoofbench.report.colours import heat_colours
 from spoofbench.report.drawing import label
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure as Canvas
 
 CELL_INCHES = (0.55, 0.26)
 CHARACTER_INCHES = 0.075
@@ -30,7 +25,7 @@ def as_figure(table: Table) -> Plot:
     box = (left, 0.25 + slant, CELL_INCHES[0] * len(columns), CELL_INCHES[1] * len(rows))
     inches = (max(left + box[2], CHARACTER_INCHES * len(table.title)) + 0.2, box[1] + box[3] + 0.4)
 
-    def draw(canvas: "Canvas") -> None:
+    def draw(canvas: Canvas) -> None:
         from matplotlib.colors import to_rgb
 
         canvas.set_layout_engine(None)

@@ -1,15 +1,13 @@
 """Error rates with their intervals, in a row per condition and a panel per rate."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from spoofbench.report.blocks import Canvas
 from spoofbench.report.colours import MARKERS, SERIES
 from spoofbench.report.drawing import label
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure as Canvas
 
 # Of the distance between two rows, the part that the detectors' marks are spread over.
 SPREAD = 0.75
@@ -24,7 +22,7 @@ class Mark(NamedTuple):
     high: float | None
 
 
-def draw_marks(marks: Sequence[Mark], panels: Sequence[str], canvas: "Canvas") -> None:
+def draw_marks(marks: Sequence[Mark], panels: Sequence[str], canvas: Canvas) -> None:
     rows = list(dict.fromkeys(mark.row for mark in marks))
     names = list(dict.fromkeys(mark.series for mark in marks))
     every = canvas.subplots(1, len(panels), sharex=True, sharey=True, squeeze=False)[0]

@@ -3,23 +3,19 @@
 import math
 from collections.abc import Mapping
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from spoofbench.base.schema import CLEAN
 from spoofbench.config.scoring import Scoring
-from spoofbench.report.blocks import Plot
+from spoofbench.report.blocks import Axes, Canvas, Plot
 from spoofbench.report.colours import SERIES
 from spoofbench.report.curves import MOST_CURVES, draw_curve, legend_above, percent_band
 from spoofbench.report.drawing import label
 from spoofbench.report.results import BenchmarkResults, Kinds, Lookup, System
 from spoofbench.report.score_figures import MOST_SYSTEMS, grid_for
 from spoofbench.scoring.metrics.bootstrap import Figure
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure as Canvas
 
 MOST_KINDS = 20
 GUIDE: dict[str, Any] = {"color": "#8a93a0", "linewidth": 0.8, "zorder": 1}
@@ -52,7 +48,7 @@ def _draw_profile(
     systems: list[System],
     stoi: Mapping[str, Figure],
     grid: tuple[int, int],
-    canvas: "Canvas",
+    canvas: Canvas,
 ) -> None:
     panels: list[Axes] = []
     for kind, by_severity in kinds.items():
@@ -94,7 +90,7 @@ def against_stoi(results: BenchmarkResults, systems: list[System], scoring: Scor
 
 
 def _draw_against_stoi(
-    results: BenchmarkResults, systems: list[System], scoring: Scoring, canvas: "Canvas"
+    results: BenchmarkResults, systems: list[System], scoring: Scoring, canvas: Canvas
 ) -> None:
     groups: dict[str, list[str]] = {}
     for condition in results.benchmark.conditions:
@@ -120,7 +116,7 @@ def _draw_against_stoi(
 
 
 def _draw_points(
-    axes: "Axes", system: System, names: list[str], stoi: Mapping[str, Figure], position: int
+    axes: Axes, system: System, names: list[str], stoi: Mapping[str, Figure], position: int
 ) -> Any:
     # Clean speech comes first, in black. Markers move on with each round of the colours.
     round_, colour = divmod(position - 1, len(SERIES) - 1)

@@ -4,14 +4,13 @@ import math
 from dataclasses import dataclass
 from functools import partial
 from statistics import NormalDist
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from spoofbench.audio.pcm import Floats
 from spoofbench.base.schema import BONAFIDE, CLEAN, SPOOF
-from spoofbench.report.blocks import Plot, spread_evenly
+from spoofbench.report.blocks import Axes, Canvas, Plot, spread_evenly
 from spoofbench.report.colours import BONAFIDE_COLOUR, SPOOF_COLOUR
 from spoofbench.report.curves import line_style
 from spoofbench.report.drawing import label
@@ -19,10 +18,6 @@ from spoofbench.report.results import BenchmarkResults, System
 from spoofbench.scoring.metrics.detection import error_curve
 from spoofbench.scoring.read.stored import bonafide_scores, read_scores
 from spoofbench.store import layout, storage
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure as Canvas
 
 MOST_SYSTEMS = 6
 MOST_CONDITIONS = 6
@@ -122,7 +117,7 @@ def det_points(scores: Scores) -> tuple[Floats, Floats]:
     return false_accept, miss
 
 
-def _draw_det(panels: Panels, conditions: list[str], canvas: "Canvas") -> None:
+def _draw_det(panels: Panels, conditions: list[str], canvas: Canvas) -> None:
     most = max(len(s.spoof) + len(s.bonafide) for each in panels.values() for s in each.values())
     lowest = min(max(1 / most, 5e-5), 0.005)
     ticks = [tick for tick in DET_TICKS if tick / 100 >= lowest]
@@ -145,7 +140,7 @@ def _draw_det(panels: Panels, conditions: list[str], canvas: "Canvas") -> None:
     canvas.legend(lines.values(), names, loc="outside upper center", ncols=columns)
 
 
-def _draw_distributions(panels: Panels, canvas: "Canvas") -> None:
+def _draw_distributions(panels: Panels, canvas: Canvas) -> None:
     for position, (title, by_condition) in enumerate(panels.items(), start=1):
         axes = canvas.add_subplot(*grid_for(len(panels)), position)
         _draw_ridges(axes, by_condition)
@@ -162,7 +157,7 @@ def bin_edges(classes: list[Floats]) -> Floats:
     return np.linspace(low - margin, high + margin, BINS + 1)
 
 
-def _draw_ridges(axes: "Axes", by_condition: dict[str, Scores]) -> None:
+def _draw_ridges(axes: Axes, by_condition: dict[str, Scores]) -> None:
     classes = [part for each in by_condition.values() for part in (each.bonafide, each.spoof)]
     edges = bin_edges(classes)
     for row, scores in enumerate(by_condition.values()):

@@ -2,16 +2,12 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING
 
 from spoofbench.base.schema import CLEAN
-from spoofbench.report.blocks import Block, Plot, Table
+from spoofbench.report.blocks import Block, Canvas, Plot, Table
 from spoofbench.report.curves import MOST_CURVES, legend_above, marked_line_style
 from spoofbench.report.results import BenchmarkResults, Lookup, System
 from spoofbench.scoring.evaluate.condition import CALIBRATION, RELIABILITY
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure as Canvas
 
 COSTS = ("min_cllr", "cllr", "cllr_calibrated", "min_dcf", "act_dcf", "act_dcf_calibrated")
 LINE = Lookup(CLEAN, CALIBRATION, "dev")
@@ -44,7 +40,7 @@ def calibration(results: BenchmarkResults) -> Iterator[Block]:
         )
 
 
-def _draw(systems: list[System], canvas: "Canvas") -> None:
+def _draw(systems: list[System], canvas: Canvas) -> None:
     axes, lines = canvas.add_subplot(), []
     axes.plot([0, 100], [0, 100], color="#b8bec6", linewidth=0.8)
     for position, system in enumerate(systems):

@@ -2,18 +2,14 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING
 
 from spoofbench.base.schema import CLEAN
-from spoofbench.report.blocks import Block, Plot, Record, Table, known
+from spoofbench.report.blocks import Block, Canvas, Plot, Record, Table, known
 from spoofbench.report.curves import MOST_CURVES, draw_curve, legend_above
 from spoofbench.report.results import BenchmarkResults, Lookup, System
 from spoofbench.scoring.evaluate.sweeps import duration_sweep
 from spoofbench.scoring.metrics.operating import RATES
 from spoofbench.scoring.metrics.table import metric_named
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure as Canvas
 
 SECONDS = "mean_seconds"
 NAME, TITLE = ["errors", "against_seconds"], "Errors against seconds of speech"
@@ -50,7 +46,7 @@ def duration(results: BenchmarkResults) -> Iterator[Block]:
 
 
 def _draw(
-    systems: list[System], curves: dict[str, list[Lookup]], metrics: list[str], canvas: "Canvas"
+    systems: list[System], curves: dict[str, list[Lookup]], metrics: list[str], canvas: Canvas
 ) -> None:
     panels = canvas.subplots(1, len(metrics), sharey=True, squeeze=False)[0]
     for axes, metric in zip(panels, metrics, strict=True):

@@ -3,11 +3,20 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 from spoofbench.base.redaction import shown_notes
 from spoofbench.base.schema import CLEAN
-from spoofbench.report.blocks import Block, Cell, Number, Plot, Record, Table, Text, Unit
+from spoofbench.report.blocks import (
+    Block,
+    Canvas,
+    Cell,
+    Number,
+    Plot,
+    Record,
+    Table,
+    Text,
+    Unit,
+)
 from spoofbench.report.colours import MARKERS, SERIES, error_shade
 from spoofbench.report.curves import legend_above, percent_band
 from spoofbench.report.drawing import label
@@ -19,9 +28,6 @@ from spoofbench.scoring.metrics.table import metric_named
 from spoofbench.scoring.read.figure_tables import NEW_ATTACKS as NEW_ENDS
 from spoofbench.scoring.read.figure_tables import NEW_RANKS, Row, read_rows
 from spoofbench.store import layout, storage
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure as Canvas
 
 TOTALS = ("average_eer", "pooled_eer")
 MARK = "†"
@@ -251,7 +257,7 @@ def _plot(board: Leaderboard) -> Plot:
     return Plot(["standings"], "Average and pooled EER", draw, (5.4, 1 + 0.4 * len(shown)), caption)
 
 
-def _draw(board: Leaderboard, entries: list[Entry], canvas: "Canvas") -> None:
+def _draw(board: Leaderboard, entries: list[Entry], canvas: Canvas) -> None:
     axes, lines = canvas.add_subplot(), []
     for position, metric in enumerate(TOTALS):
         bands = [percent_band(_rate(board.totals[entry, CLEAN, metric])) for entry in entries]
