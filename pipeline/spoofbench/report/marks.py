@@ -1,4 +1,4 @@
-"""Error rates with their intervals, in a row per condition and a panel per rate."""
+"""Error rates with their intervals, in rows such as conditions, with a panel per rate."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

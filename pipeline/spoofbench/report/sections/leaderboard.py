@@ -8,7 +8,6 @@ from spoofbench.base.redaction import shown_notes
 from spoofbench.base.schema import CLEAN
 from spoofbench.report.blocks import (
     Block,
-    Canvas,
     Cell,
     Number,
     Plot,
@@ -17,9 +16,8 @@ from spoofbench.report.blocks import (
     Text,
     Unit,
 )
-from spoofbench.report.colours import MARKERS, SERIES, error_shade
-from spoofbench.report.curves import legend_above, percent_band
-from spoofbench.report.drawing import label
+from spoofbench.report.colours import error_shade
+from spoofbench.report.marks import Mark, draw_marks
 from spoofbench.report.metric_tables import NEW_ATTACKS, pair_cells
 from spoofbench.report.paper import best_across, best_down
 from spoofbench.report.results import AT_DEV
@@ -253,19 +251,12 @@ def _plot(board: Leaderboard) -> Plot:
     caption = "Clean speech, with 95 % intervals. Intervals can overlap though a pair differs."
     if len(shown) < len(board.entries):
         caption += f" Drawn: the first {MOST_DRAWN}."
-    draw = partial(_draw, board, shown)
+    panel = metric_named("eer").heading
+    marks = [
+        Mark(panel, entry.label, metric_named(metric).label, rate.value, rate.low, rate.high)
+        for metric in TOTALS
+        for entry in shown
+        if (rate := _rate(board.totals[entry, CLEAN, metric])).value is not None
+    ]
+    draw = partial(draw_marks, marks, [panel])
     return Plot(["standings"], "Average and pooled EER", draw, (5.4, 1 + 0.4 * len(shown)), caption)
-
-
-def _draw(board: Leaderboard, entries: list[Entry], canvas: Canvas) -> None:
-    axes, lines = canvas.add_subplot(), []
-    for position, metric in enumerate(TOTALS):
-        bands = [percent_band(_rate(board.totals[entry, CLEAN, metric])) for entry in entries]
-        values, lows, highs = zip(*bands, strict=True)
-        heights = [row + 0.3 * position - 0.15 for row in range(len(entries))]
-        axes.hlines(heights, lows, highs, color=SERIES[position], linewidth=1.2)
-        lines += axes.plot(values, heights, MARKERS[position], color=SERIES[position])
-    axes.set_yticks(range(len(entries)), [label(entry.label) for entry in entries])
-    axes.set(xlabel="EER (%)", ylim=(len(entries) - 0.5, -0.5))
-    axes.grid(True, axis="x")
-    legend_above(canvas, lines, [metric_named(metric).label for metric in TOTALS])
