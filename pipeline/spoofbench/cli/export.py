@@ -2,6 +2,7 @@
 
 import argparse
 from contextlib import chdir
+from functools import partial
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -32,55 +33,46 @@ SWITCHES = {
 }
 
 
+def _path(text: str) -> Path:
+    return Path(text).expanduser()
+
+
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "format",
         metavar="FORMAT",
         help=f"One of {', '.join(FORMATS)}; or {SCORING}, for a model on another machine.",
     )
-    defaults = {"benchmark": "all", "split": f"test; for {SCORING}, dev too", "condition": "all"}
-    for option, default in defaults.items():
-        parser.add_argument(
-            f"--{option}",
-            action="extend",
-            nargs="+",
-            metavar="NAME",
-            help=f"One or more. Default: {default}.",
-        )
+    add_list = partial(parser.add_argument, action="extend", nargs="+", metavar="NAME")
+    add_list("--benchmark", help="One or more. Default: all.")
+    add_list("--split", help=f"One or more. Default: test; for {SCORING}, dev too.")
+    add_list("--condition", help="One or more. Default: all.")
     parser.add_argument(
         "--audio", metavar="wav|flac", help="For csv, kaldi and scoring. Default: wav."
     )
     parser.add_argument(
         "--out",
-        type=Path,
+        type=_path,
         help="Gets a folder <split>/<condition> for each, or is that folder if you name a single "
         "condition and split. Default: results/<benchmark>/exports/<format>.",
     )
     parser.add_argument(
         "--blind",
-        type=Path,
+        type=_path,
         metavar="KEY.csv",
         help="Mix all clips in one folder under opaque ids, and write their private key here.",
     )
-    parser.add_argument(
+    add_list(
         "--after",
-        type=Path,
-        action="extend",
-        nargs="+",
+        type=_path,
         metavar="PATH",
         help=f"With {SCORING}: leave out the clips of these earlier exports or score files.",
     )
-    parser.add_argument(
-        "--columns",
-        action="extend",
-        nargs="+",
-        metavar="NAME",
-        help="Further columns of your own corpus to include. Default: none.",
-    )
+    add_list("--columns", help="Further columns of your own corpus to include. Default: none.")
     for switch, meaning in SWITCHES.items():
         parser.add_argument(switch, action="store_true", help=meaning)
     parser.add_argument(
-        "--directory", "-d", type=Path, default=Path(), help="Where the workflow ran."
+        "--directory", "-d", type=_path, default=Path(), help="Where the workflow ran."
     )
 
 
@@ -174,17 +166,12 @@ def _check_audit(benchmark: str, export: Export, arguments: argparse.Namespace) 
     )
 
 
-def _write_blind(
-    parts: list[Part],
-    export: Export,
-    directory: Path,
-    out: Path | None,
-    arguments: argparse.Namespace,
-) -> None:
-    benchmark, key = parts[0][0], arguments.blind.expanduser()
+def _write_blind(parts: list[Part], export: Export, arguments: argparse.Namespace) -> None:
+    benchmark, key, directory = parts[0][0], arguments.blind, arguments.directory
     with chdir(directory):
         remarks = _check_audit(benchmark, export, arguments)
-    out = out or directory / layout.RESULTS / benchmark / "exports" / f"blind_{export.folder_name}"
+    exports = directory / layout.RESULTS / benchmark / "exports"
+    out = arguments.out or exports / f"blind_{export.folder_name}"
     splits = [open_split(*part, directory) for part in parts]
     count = write_blind(splits, export, out, key, arguments.all_copies)
     if arguments.all_copies:
@@ -197,9 +184,7 @@ def _write_blind(
 
 
 def run(arguments: argparse.Namespace) -> None:
-    export = _read_export(arguments)
-    directory = arguments.directory.expanduser()
-    out = arguments.out and arguments.out.expanduser()
+    export, directory, out = _read_export(arguments), arguments.directory, arguments.out
     if not arguments.blind and (
         arguments.all_copies or arguments.allow_leaks or arguments.allow_unaudited
     ):
@@ -207,7 +192,7 @@ def run(arguments: argparse.Namespace) -> None:
             "--all-copies, --allow-leaks and --allow-unaudited need --blind. Add it."
         )
     if export.format == SCORING:
-        export_scoring(export, directory.resolve(), out, arguments)
+        export_scoring(export, arguments)
         return
     if arguments.after:
         raise SpoofbenchError(f"--after is only for 'spoofbench export {SCORING}'. Remove it.")
@@ -219,6 +204,6 @@ def run(arguments: argparse.Namespace) -> None:
             f"Add --benchmark with one of {examples(benchmarks, 30)}."
         )
     if arguments.blind:
-        _write_blind(parts, export, directory, out, arguments)
+        _write_blind(parts, export, arguments)
     else:
         _write_each(parts, export, directory, out)

@@ -19,9 +19,8 @@ SCORING = "scoring"
 SCORED_SPLITS = ("dev", "test")
 
 
-def export_scoring(
-    export: Export, directory: Path, out: Path | None, arguments: argparse.Namespace
-) -> None:
+def export_scoring(export: Export, arguments: argparse.Namespace) -> None:
+    directory, out, earlier = arguments.directory.resolve(), arguments.out, arguments.after or []
     if arguments.blind or export.columns:
         raise SpoofbenchError(
             "A scoring export holds no label and no column. Remove --blind and --columns. "
@@ -29,7 +28,6 @@ def export_scoring(
         )
     if out is None:
         raise SpoofbenchError("Name the folder to write with --out, as in '--out to_score'.")
-    earlier = [path.expanduser() for path in arguments.after or []]
     if any(path.resolve().is_relative_to(out.resolve()) for path in earlier):
         raise SpoofbenchError(
             f"An export replaces its folder, and {out} holds what --after names. "
