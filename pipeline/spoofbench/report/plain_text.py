@@ -54,9 +54,7 @@ def _warnings(page: FirstPage) -> Iterator[str]:
 
 def _tables(page: FirstPage) -> Iterator[Table]:
     with_worst = 3 * len(page.subjects) <= MOST_ROWS
-    yield from list(errors_table(page.subjects, with_worst)) or [
-        splits_table(page.every, MOST_ROWS)
-    ]
+    yield errors_table(page.subjects, with_worst) or splits_table(page.every, MOST_ROWS)
     if page.board.is_across_benchmarks:
         yield standings(page.board)
     sweeps = [

@@ -1,9 +1,9 @@
 """DET curves and score distributions: the figures that need the scores themselves."""
 
 import math
-from dataclasses import dataclass
 from functools import partial
 from statistics import NormalDist
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -30,8 +30,7 @@ EDGE = 1e-6
 probit = np.vectorize(NormalDist().inv_cdf, otypes=[float])
 
 
-@dataclass(frozen=True)
-class Scores:
+class Scores(NamedTuple):
     bonafide: Floats
     spoof: Floats
 
@@ -106,7 +105,7 @@ def grid_for(panels: int) -> tuple[int, int]:
 
 def det_points(scores: Scores) -> tuple[Floats, Floats]:
     """Fakes passed and real flagged, thinned evenly along the curve as it is drawn."""
-    miss, false_accept, _ = error_curve(scores.bonafide, scores.spoof)
+    miss, false_accept, _ = error_curve(*scores)
     if len(miss) > CURVE_POINTS:
         rates = np.clip([miss, false_accept], EDGE, 1 - EDGE)
         log_odds = np.log(rates / (1 - rates))
@@ -158,7 +157,7 @@ def bin_edges(classes: list[Floats]) -> Floats:
 
 
 def _draw_ridges(axes: Axes, by_condition: dict[str, Scores]) -> None:
-    classes = [part for each in by_condition.values() for part in (each.bonafide, each.spoof)]
+    classes = [part for each in by_condition.values() for part in each]
     edges = bin_edges(classes)
     for row, scores in enumerate(by_condition.values()):
         for values, colour, dashes in (

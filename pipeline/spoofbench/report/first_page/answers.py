@@ -167,9 +167,8 @@ class FirstPage:
         blocks += [*self.sentences(room), *(text for is_first, text in shown if not is_first)]
         if pointers := list(self._pointers(room)):
             blocks.append(Paragraph("", pointers))
-        blocks += errors_table(subjects, room.with_worst)
-        if not any(block.block == "table" for block in blocks):
-            blocks.append(splits_table(self.every, max(room.subjects, 1)))
+        table = errors_table(subjects, room.with_worst)
+        blocks.append(table or splits_table(self.every, max(room.subjects, 1)))
         plots, drawn = errors_plot(subjects, room.plot_rows)
         blocks += plots
         return [*blocks, *terms_in([*blocks, Text(drawn)])], drawn

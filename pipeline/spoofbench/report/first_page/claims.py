@@ -203,13 +203,10 @@ class Findings:
         after = self.system.number(self.system.overall, "laundered_fakes_passed").value
         if before is not None and after is not None and after > before:
             text = f"Laundering raises fakes passed from {percent(before)} to {percent(after)}."
-            is_shown = self._is_noted("laundering") and after >= before + self._least_rise
+            least_rise = self.scoring.breaking_rise - 10**-DIGITS
+            is_shown = self._is_noted("laundering") and after >= before + least_rise
             brief = f"Laundered, {percent(after)} of fakes pass." if is_shown else ""
             yield self._claim(text, titles.THRESHOLD, brief, is_shown)
-
-    @property
-    def _least_rise(self) -> float:
-        return self.scoring.breaking_rise - 10**-DIGITS
 
     def _probed(self) -> Iterator[Claim]:
         if text := probe_verdict(self.results, self.system):

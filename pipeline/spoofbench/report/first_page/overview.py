@@ -20,7 +20,7 @@ TICKS = 3
 MOST_PLOT_ROWS = 8
 
 
-def errors_table(subjects: Sequence[Subject], with_worst: bool) -> Iterator[Table]:
+def errors_table(subjects: Sequence[Subject], with_worst: bool) -> Table | None:
     headlines = [system.headline for _, _, system in subjects]
     # Beside three errors, an accuracy would not fit a terminal. A sentence gives it.
     metrics = list(ERRORS if "eer" in headlines else dict.fromkeys([*headlines, *ERRORS]))
@@ -32,13 +32,13 @@ def errors_table(subjects: Sequence[Subject], with_worst: bool) -> Iterator[Tabl
             if any(known(number.value) for number in numbers.values()):
                 rows.append((name, case, numbers))
     if not (shown := [m for m in metrics if any(known(row[2][m].value) for row in rows)]):
-        return
+        return None
     with_cases = any(case != CLEAN for _, case, _ in rows)
     cells: list[list[Cell]] = [
         [name, *([case] if with_cases else []), *(_rounded(numbers[m]) for m in shown)]
         for name, case, numbers in rows
     ]
-    yield Table(
+    return Table(
         ["errors"],
         "Errors (%)" if with_cases else "On clean speech (%)",
         ["Detector", *(["Speech"] if with_cases else []), *(metric_named(m).label for m in shown)],

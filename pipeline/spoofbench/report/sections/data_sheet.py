@@ -6,7 +6,7 @@ from spoofbench.audit.findings import BANK_NAMES
 from spoofbench.base.schema import BONAFIDE, LABELS, SPOOF
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.corpora.origins import arena_set, caveats
-from spoofbench.report.blocks import Block, Cell, Number, Record, Table, Text, count
+from spoofbench.report.blocks import Block, Cell, Number, Record, Table, Text, count, counted
 from spoofbench.report.results import Audit, BenchmarkResults
 from spoofbench.report.sections.methods import balanced_sample, describe_condition
 
@@ -38,11 +38,8 @@ def splits_table(every: Sequence[BenchmarkResults], most_rows: int | None = None
 
 def introduction(benchmark: Benchmark, audit: Audit) -> Text:
     sizes = ", ".join(f"{found['clips']:,} {split}" for split, found in audit["splits"].items())
-    conditions = len(benchmark.conditions)
-    text = (
-        f"{benchmark.corpus.credit.title}: {sizes} clips; "
-        f"{conditions} condition{'s' if conditions > 1 else ''}."
-    )
+    conditions = counted(len(benchmark.conditions), "condition")
+    text = f"{benchmark.corpus.credit.title}: {sizes} clips; {conditions}."
     statements = [balanced_sample(benchmark, audit), _against_arena(benchmark, audit)]
     return Text(" ".join(filter(None, [text, *statements, *caveats(benchmark.corpus)])))
 
@@ -93,9 +90,9 @@ def _balance(audit: Audit) -> Iterator[Table]:
     balances = {split: found["balance"] for split, found in audit["splits"].items()}
     for column in dict.fromkeys(column for balance in balances.values() for column in balance):
         counts = [balance.get(column) for balance in balances.values()]
-        values = sorted({value for counted in counts for value in counted or ()})
+        values = sorted({value for split in counts for value in split or ()})
         rows: list[list[Cell]] = [
-            [value, *(count(counted.get(value, 0) if counted else None) for counted in counts)]
+            [value, *(count(split.get(value, 0) if split else None) for split in counts)]
             for value in values
         ]
         if column != "label" and len(values) > 1:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from spoofbench.base.schema import CLEAN
 from spoofbench.config.scoring import Scoring
-from spoofbench.report.blocks import Block, Cell, Number, Record, Table, known
+from spoofbench.report.blocks import Block, Cell, Record, Table, known
 from spoofbench.report.metric_tables import detector_by_condition
 from spoofbench.report.results import BenchmarkResults, Lookup, System
 from spoofbench.scoring.evaluate.condition import OPERATING_POINT
@@ -99,7 +99,7 @@ def _declined(results: BenchmarkResults) -> Table:
     rows: list[list[Cell]] = []
     for system in results.systems:
         for condition in system.conditions:
-            counts: list[Number] = [system.number(Lookup(condition), m) for m in DECLINED_COUNTS]
+            counts = [system.number(Lookup(condition), m) for m in DECLINED_COUNTS]
             if any(known(number.value) for number in counts):
                 rows.append([system.label, condition, *counts])
     return Table(

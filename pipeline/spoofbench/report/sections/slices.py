@@ -93,16 +93,13 @@ def _slice_map(system: System, name: str, metric: str, conditions: list[str]) ->
     if is_turned := len(conditions) > max(MOST_ACROSS, len(ranked)):
         grid[0][0] = "Condition"
         grid = [list(column) for column in zip(*grid, strict=True)]
+    caption = RATE_CAPTION if metric in RATES else CAPTION
     return Table(
         [metric, "by", name, system.label],
         f"{metric_named(metric).heading} by {name} and condition: {system.label}",
         list(map(str, grid[0])),
         grid[1:],
-        DRAWN_NOISE_CAPTION
-        if name == DRAWN_NOISE
-        else RATE_CAPTION
-        if metric in RATES
-        else CAPTION,
+        DRAWN_NOISE_CAPTION if name == DRAWN_NOISE else caption,
         heat_map=True,
         conditions_from=None if is_turned else 2,
         for_paper=name == "attack" and metric == "eer" and len(conditions) <= MOST_ACROSS,

@@ -27,11 +27,9 @@ def summary(every: Sequence[BenchmarkResults], board: Leaderboard) -> Iterator[B
 def headline_table(every: Sequence[BenchmarkResults]) -> Table:
     overall = _overall_figures(every)
     rows: list[Record] = []
-    has_baseline = False
     for results in (results for results in every if results.systems):
         own = [_headline(system, overall) for system in results.systems]
         if entry := results.shortcut_baseline:
-            has_baseline = True
             own.append(dict.fromkeys(own[0], Number(None)) | _shortcut_baseline(entry))
         rows += ({"Benchmark": results.benchmark.name, **row} for row in own)
     if not rows:
@@ -42,7 +40,7 @@ def headline_table(every: Sequence[BenchmarkResults]) -> Table:
     )
     if LAUNDERED in overall:
         caption += "Laundered: only the fakes are degraded, each as suits it best. "
-    if has_baseline:
+    if any(results.systems and results.shortcut_baseline for results in every):
         caption += SHORTCUT
     caption += "n/a: undefined, as with one class only."
     return Table.of(["results"], "Results", rows, caption)
