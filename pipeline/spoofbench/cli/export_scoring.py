@@ -68,14 +68,14 @@ def _parts(export: Export, directory: Path, has_splits: bool) -> list[Part]:
 
 
 def _scored_splits(run: LastRun) -> list[str]:
-    """Those of the detectors that wait for scores. Without one, what a detector would take."""
+    """The splits of the detectors that wait for scores, or else a detector's default splits."""
     detectors = run.status.plan.config["detectors"] if run.status else []
     named = [split for each in detectors if each.get("scores") for split in each["splits"]]
     return named or list(SCORED_SPLITS)
 
 
 def _sent_names(path: Path) -> list[str]:
-    """Of an earlier export, its list, a file of its scores, or a folder of such files."""
+    """The clips named in an earlier export, its list, a score file, or a folder of such files."""
     files = [path / LIST] if (path / LIST).is_file() else files_under(path).values()
     if not (names := [name for file in files for name in names_in(file)]):
         raise SpoofbenchError(

@@ -40,7 +40,7 @@ def _recordings(sources: pd.DataFrame) -> list[str]:
 
 
 def _deal(sources: pd.DataFrame, conditions: list[str]) -> pd.DataFrame:
-    """In turn, so that a condition tells neither the label nor the attack."""
+    """Give out the conditions in turn, so that a condition tells neither label nor attack."""
     counts = sources["label"].value_counts()
     if counts.min() < len(conditions):
         raise SpoofbenchError(

@@ -25,12 +25,12 @@ def _count_files(folder: Path) -> dict[str, int]:
 
 
 def digests_of(folder: Path) -> dict[str, str]:
-    """By entry, so that files which a tool adds beside them change nothing."""
+    """One digest per entry of the folder, so that files added beside them change nothing."""
     return {entry.name: sha256_of(entry) for entry in sorted(folder.iterdir())}
 
 
 def changed_entries(folder: Path) -> list[str]:
-    """An export of release 1 or 2 has no digests, and so gives none."""
+    """The entries that differ from their digests. Exports of releases 1 and 2 have no digests."""
     written = storage.read_json(folder / MARKER).get("sha256", {})
     return [name for name, digest in written.items() if sha256_of(folder / name) != digest]
 

@@ -45,7 +45,7 @@ def write(job: ExportJob) -> dict[str, Any]:
 
 
 def _content_sha256(job: ExportJob) -> str:
-    """Covers the audio too, since each row has its `pcm_sha256`."""
+    """A digest of all rows. It covers the audio too, since each row has its `pcm_sha256`."""
     content = hashlib.sha256()
     for batch in job.row_batches():
         content.update(json.dumps(batch.to_pylist()).encode())

@@ -35,9 +35,11 @@ TOPICS = {
     "set_on_test": "the threshold",
     "shared_conditions": "missing conditions",
 }
-# The first page says these in its own sentences. The notes of the second kind explain more.
-SAID, EXPLAINED = ("rise", "laundering", "slices", "probes"), ("chance", "no_errors")
-# Of synthetic speech no figure holds anyway, so these are only notes in their own sections.
+# The first page has its own sentences on these topics, so their notes are not shown.
+SAID = ("rise", "laundering", "slices", "probes")
+# It has sentences on these too, but their notes explain more, so they are shown as plain notes.
+EXPLAINED = ("chance", "no_errors")
+# No figure holds for synthetic speech anyway, so these become plain notes in their sections.
 MOOT_IF_SYNTHETIC = ("the threshold", "scores", "leaks")
 MOST_WORDS_IN_SIGHT = 36
 

@@ -89,7 +89,7 @@ class System:
         return {metric_named(name).heading: self.number(place, name, shaded) for name in metrics}
 
     def _ends(self, place: Lookup, metric: str, row: Row) -> tuple[float, float]:
-        """The worst condition has one interval: that which allows for its being the worst."""
+        """The worst condition always gets the wider interval that allows for its being chosen."""
         if place == Lookup(place.condition) and place.condition != CLEAN:
             worst = self.at(self.overall).get(f"worst_{metric}")
             row = worst if worst and worst.which == place.condition else row
@@ -111,7 +111,7 @@ class System:
         return row.n if row else None
 
     def metrics(self, slice_name: str = ALL) -> list[str]:
-        """Those that are defined for some condition."""
+        """The metrics that have a value in some condition."""
         found = {
             metric: None
             for place, figures in self.rows.items()
@@ -134,7 +134,7 @@ class System:
 
     @property
     def threshold_origin(self) -> str:
-        """Empty if it has no threshold."""
+        """How its threshold was set. Empty if it has none."""
         return next(iter(self.slice_values(OPERATING_POINT)), "")
 
     @property

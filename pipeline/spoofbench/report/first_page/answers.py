@@ -87,7 +87,7 @@ class FirstPage:
 
     @cached_property
     def _claims(self) -> dict[str, list[Claim]]:
-        """Of every model, by what the page calls it."""
+        """The claims about each model, by the name that the page gives it."""
         names = {id(system): name for name, _, system in self.subjects}
         return {
             names.get(id(system), f"{system.label} on {results.benchmark.name}"): (
@@ -97,7 +97,7 @@ class FirstPage:
             for system in results.systems
         }
 
-    def _in_sight(self, room: Room) -> list[Subject]:
+    def _shown_subjects(self, room: Room) -> list[Subject]:
         """If not all fit, each detector's benchmark with the most alarms comes first."""
         by_alarms = sorted(
             self.subjects, key=lambda each: -sum(c.is_alarm for c in self._claims[each[0]])
@@ -138,7 +138,7 @@ class FirstPage:
         return self._paragraphs(list(self._claims), self.every)
 
     def sentences(self, room: Room) -> list[Paragraph]:
-        subjects = self._in_sight(room)
+        subjects = self._shown_subjects(room)
         every = [r for r in self.every if any(r is results for _, results, _ in subjects)]
         if not self.subjects:
             every = list(self.every[: room.subjects])
@@ -152,14 +152,14 @@ class FirstPage:
             topics = [*dict.fromkeys(TOPICS[each.topic] for each in rest if each.topic in TOPICS)]
             about = f", {'such as ' if rest[1:] else ''}on {listed(topics[:2])}" if topics else ""
             yield Claim(f"{counted(len(rest), 'more warning')}{about}.", (titles.WARNINGS,))
-        if left_out := len(self._claims) - len(self._in_sight(room)):
+        if left_out := len(self._claims) - len(self._shown_subjects(room)):
             yield Claim(f"{counted(left_out, 'more result')}.", (titles.SUMMARY,))
         elif self.sentences(room) != self.whole:
             yield Claim("All findings.", (titles.SUMMARY,))
 
     def _blocks(self, room: Room) -> tuple[list[Block], str]:
         """The page, and the words that are drawn in its plot."""
-        doubts, subjects = self.doubts[: room.warnings], self._in_sight(room)
+        doubts, subjects = self.doubts[: room.warnings], self._shown_subjects(room)
         shown = [(each.topic in VOIDING, each.shown(len(self.every) > 1)) for each in doubts]
         blocks: list[Block] = [text for is_first, text in shown if is_first]
         if not self.subjects:

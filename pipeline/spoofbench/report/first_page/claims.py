@@ -53,7 +53,7 @@ class Findings:
             *self._hardest(),
             *self._cost(),
         ]
-        # Of synthetic speech, the one thing to warn of is that it is synthetic.
+        # With synthetic speech, the only warning is that the speech is synthetic.
         is_moot = self.results.is_synthetic
         return [replace(claim, is_alarm=False) for claim in found] if is_moot else found
 
@@ -123,7 +123,7 @@ class Findings:
             yield self._claim(f"{start} {listed(errors)}.", titles.THRESHOLD)
 
     def _rises(self, condition: str, metric: str) -> bool:
-        """As `ranks.rises` decides it, but from the stored figures."""
+        """Whether the error rises above that of clean speech, by the rule of `ranks.rises`."""
         gap = self.system.number(Lookup(condition, versus=CLEAN), metric)
         if gap.value is None or round(gap.value - self.scoring.breaking_rise, DIGITS) < 0:
             return False
@@ -168,7 +168,7 @@ class Findings:
         is_hidden = eer is not None and values[worst] >= eer + self.scoring.breaking_rise
         though = f", though the EER there is {percent(eer)}" if is_hidden else ""
         brief = f"{errors.capitalize()} in {where}."
-        # Where room is short, laundering stands for all that lets fakes pass.
+        # A crowded page reports passed fakes only once, in the sentence on laundering.
         if metric == FAKES_PASSED and self._is_noted("laundering"):
             brief = ""
         return self._claim(f"In {where} it {errors}{though}.", titles.THRESHOLD, brief, True)
@@ -191,7 +191,7 @@ class Findings:
             yield self._claim(text, titles.DETECTION, "No break shown.")
 
     def _unscored(self) -> Iterator[Claim]:
-        """Else a detector that met no hard condition would look the most robust."""
+        """Without this claim, a detector that met no hard condition would look the most robust."""
         offered = self.results.benchmark.conditions_of(self.system.split)
         total, scored = sum(not each.probe for each in offered), len(self.system.conditions)
         if scored < total:

@@ -53,7 +53,7 @@ class Leaderboard:
     totals: dict[tuple[Entry, str, str], Row]
     """By entry, condition and metric."""
     entries: list[Entry]
-    """Those that are ranked, by their average EER on clean speech."""
+    """The models that have a rank, ordered by their average EER on clean speech."""
     benchmarks: list[str]
 
     @classmethod

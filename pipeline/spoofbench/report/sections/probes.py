@@ -35,7 +35,7 @@ def _figures(system: System, place: Lookup) -> Figures:
 
 
 def findings_of(results: BenchmarkResults, system: System) -> dict[str, Finding]:
-    """By condition."""
+    """What each probe does to the detector, by the name of the probe's condition."""
     clean, found = _figures(system, Lookup(CLEAN)), {}
     for condition in results.benchmark.conditions:
         if probe := condition.probe:

@@ -53,7 +53,7 @@ def slices(results: BenchmarkResults) -> Iterator[Block]:
 
 
 def _sliced_conditions(system: System) -> dict[str, list[str]]:
-    """By column. A condition with one kind of noise says nothing by that column."""
+    """The conditions that each column slices. A single category of noise is no slicing."""
     cells = dict.fromkeys(
         place[:3]
         for place in system.rows

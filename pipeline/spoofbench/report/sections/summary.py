@@ -57,7 +57,7 @@ def _shortcut_baseline(entry: Audit) -> Record:
 
 
 def _overall_figures(every: Sequence[BenchmarkResults]) -> dict[str, tuple[Lookup, str]]:
-    """By heading, those that some detector has."""
+    """The suite means and the laundered EER that some detector has, by their headings."""
     figures = {
         f"{suite} mean (%)": (Lookup(ALL, SUITE, suite), "suite_eer")
         for results in every
