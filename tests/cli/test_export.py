@@ -120,3 +120,9 @@ def test_deleted_audio_is_explained_before_anything_is_written(capsys):
     assert export("csv --out out") == 1
     assert "keep_audio: true" in capsys.readouterr().err
     assert not Path("out").exists()
+
+
+def test_the_home_of_an_unknown_user_is_explained(capsys):
+    with pytest.raises(SystemExit):
+        export("csv --out ~no_such_user/out")
+    assert "--out: '~no_such_user/out' starts with" in capsys.readouterr().err

@@ -34,7 +34,12 @@ SWITCHES = {
 
 
 def _path(text: str) -> Path:
-    return Path(text).expanduser()
+    try:
+        return Path(text).expanduser()
+    except RuntimeError:
+        raise argparse.ArgumentTypeError(
+            f"'{text}' starts with a home folder that is unknown here. Give the full path."
+        ) from None
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
