@@ -196,6 +196,14 @@ def test_the_curves_of_duration_and_reliability_are_drawn(study, workdir):
     assert Path("results/tables/s-errors-against_seconds.tex").exists()
 
 
+def test_the_plot_of_durations_says_when_it_leaves_detectors_out(study):
+    results = results_of(study)
+    systems = [replace(results.systems[0], label=f"d{number}") for number in range(9)]
+    plot, table = duration(replace(results, systems=systems))
+    assert plot.caption.endswith("Drawn: 8 of 9 detectors; the tables have all.")
+    assert "Drawn" not in table.caption
+
+
 def test_declined_clips_get_a_table(study):
     results = results_of(study)
     figures = results.systems[0].rows[Lookup("quiet")]

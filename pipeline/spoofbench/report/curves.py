@@ -23,6 +23,11 @@ MOST_TICKS = 12
 Sweep = list[tuple[float, str]]
 
 
+def drawn_part(shown: int, count: int, what: str) -> str:
+    """A sentence for the caption of a plot that leaves something out."""
+    return f" Drawn: {shown} of {count} {what}; the tables have all." if count > shown else ""
+
+
 def line_style(position: int) -> dict[str, Any]:
     return {"color": SERIES[position % len(SERIES)], "linestyle": DASHES[position % len(DASHES)]}
 

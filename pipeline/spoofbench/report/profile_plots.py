@@ -11,7 +11,7 @@ from spoofbench.base.schema import CLEAN
 from spoofbench.config.scoring import Scoring
 from spoofbench.report.blocks import Axes, Canvas, Plot
 from spoofbench.report.colours import SERIES
-from spoofbench.report.curves import MOST_CURVES, draw_curve, legend_above, percent_band
+from spoofbench.report.curves import MOST_CURVES, draw_curve, drawn_part, legend_above, percent_band
 from spoofbench.report.drawing import label
 from spoofbench.report.results import BenchmarkResults, Kinds, Lookup, System
 from spoofbench.report.score_figures import MOST_SYSTEMS, grid_for
@@ -19,10 +19,6 @@ from spoofbench.scoring.metrics.bootstrap import Figure
 
 MOST_KINDS = 20
 GUIDE: dict[str, Any] = {"color": "#8a93a0", "linewidth": 0.8, "zorder": 1}
-
-
-def _drawn_part(shown: int, count: int, what: str) -> str:
-    return f" Drawn: {shown} of {count} {what}; the tables have all." if count > shown else ""
 
 
 def against_severity(
@@ -38,8 +34,8 @@ def against_severity(
         (0.6 + 1.95 * columns, 0.7 + 2.05 * rows),
         "Severity 0 is clean speech. Bands are 95 % intervals, and the grey line is chance."
         + (" Under each severity is its mean STOI." if stoi else "")
-        + _drawn_part(MOST_CURVES, len(systems), "detectors")
-        + _drawn_part(MOST_KINDS, len(kinds), "kinds"),
+        + drawn_part(MOST_CURVES, len(systems), "detectors")
+        + drawn_part(MOST_KINDS, len(kinds), "kinds"),
     )
 
 
@@ -85,7 +81,7 @@ def against_stoi(results: BenchmarkResults, systems: list[System], scoring: Scor
         "One point per condition, with 95 % intervals. Those above the dashed line break the "
         "detector, and those left of the dotted line count as intelligible. Points at the upper "
         "left are the worry: the speech is fine and the detector is not."
-        + _drawn_part(MOST_SYSTEMS, len(systems), "detectors"),
+        + drawn_part(MOST_SYSTEMS, len(systems), "detectors"),
     )
 
 

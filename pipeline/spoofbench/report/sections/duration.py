@@ -5,7 +5,7 @@ from functools import partial
 
 from spoofbench.base.schema import CLEAN
 from spoofbench.report.blocks import Block, Canvas, Plot, Record, Table, known
-from spoofbench.report.curves import MOST_CURVES, draw_curve, legend_above
+from spoofbench.report.curves import MOST_CURVES, draw_curve, drawn_part, legend_above
 from spoofbench.report.results import BenchmarkResults, Lookup, System
 from spoofbench.scoring.evaluate.sweeps import duration_sweep
 from spoofbench.scoring.metrics.operating import RATES
@@ -36,7 +36,8 @@ def duration(results: BenchmarkResults) -> Iterator[Block]:
         for system in systems
     }
     draw = partial(_draw, systems[:MOST_CURVES], curves, metrics)
-    yield Plot(NAME, TITLE, draw, (0.8 + 2.6 * len(metrics), 3.0), CAPTION)
+    caption = CAPTION + drawn_part(MOST_CURVES, len(systems), "detectors")
+    yield Plot(NAME, TITLE, draw, (0.8 + 2.6 * len(metrics), 3.0), caption)
     rows: list[Record] = [
         {"Detector": s.label, "Condition": place.condition, **s.numbers(place, [SECONDS, *metrics])}
         for s in systems
