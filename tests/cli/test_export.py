@@ -122,7 +122,6 @@ def test_deleted_audio_is_explained_before_anything_is_written(capsys):
     assert not Path("out").exists()
 
 
-def test_the_home_of_an_unknown_user_is_explained(capsys):
-    with pytest.raises(SystemExit):
-        export("csv --out ~no_such_user/out")
-    assert "--out: '~no_such_user/out' starts with" in capsys.readouterr().err
+def test_the_home_of_an_unknown_user_is_a_folder_of_that_name():
+    assert export("csv --out ~no_such_user/out") == 0
+    assert Path("~no_such_user/out").is_dir()

@@ -40,6 +40,13 @@ def plan_output(capsys, config, *arguments):
     return capsys.readouterr().out
 
 
+@pytest.mark.parametrize("kind", ["folder", "table", "parquet", "kaldi"])
+def test_a_tilde_without_its_slash_is_a_path_that_is_not_there(workdir, capsys, kind):
+    write_config(".", {"benchmarks": [{"name": "b", "corpus": {"kind": kind, "path": "~data/x"}}]})
+    assert main(["plan"]) == 1
+    assert "~data/x" in capsys.readouterr().err
+
+
 def test_a_commands_audio_counts_on_disk_also_where_other_audio_is_deleted(workdir, capsys):
     command = {"name": "mine", "command": {"run": "run {manifest} {out}"}}
     config = {"benchmarks": [{"name": "b", "corpus": "asvspoof2021_df", "conditions": [command]}]}

@@ -17,7 +17,7 @@ from spoofbench.api.feature_reader import FeatureReader
 from spoofbench.audio.pcm import FULL_SCALE, Pcm
 from spoofbench.base import seeds
 from spoofbench.base.errors import SpoofbenchError
-from spoofbench.base.settings import as_list
+from spoofbench.base.settings import as_list, path_of
 from spoofbench.store import layout, storage
 
 if TYPE_CHECKING:
@@ -260,5 +260,5 @@ def open_split(
     `features` ([frames, bins], if a feature set is named) and the manifest `columns` asked for.
     With a list of conditions it holds the clips of each in turn, and a clip has its `condition`.
     """
-    folder = Path(root).expanduser().resolve()
+    folder = path_of(root).resolve()
     return SplitReader(benchmark, split, condition, folder, features, audio, as_list(columns))

@@ -18,7 +18,7 @@ from spoofbench.audio.pcm import FULL_SCALE, Pcm
 from spoofbench.base import seeds
 from spoofbench.base.errors import SpoofbenchError
 from spoofbench.base.schema import CLEAN, LABELS, SNR_CLASSES, label_of
-from spoofbench.base.settings import as_list
+from spoofbench.base.settings import as_list, path_of
 from spoofbench.clips.talkers import split_talkers
 from spoofbench.config.conditions import parse_step
 from spoofbench.degrade.chain import apply_chain_to_each
@@ -66,7 +66,7 @@ class TrainingMixer:
         labels: Literal["binary", "four_class"] = "binary",
     ) -> None:
         locate.require(labels, CLASSES, "There are no labels")
-        folder = Path(root).expanduser().resolve()
+        folder = path_of(root).resolve()
         self.seed = operator.index(seed)
         self.classes: tuple[str, ...] = CLASSES[labels]
         self.sample_rate = _sample_rate(folder, benchmark)

@@ -2,6 +2,7 @@
 
 import os
 import re
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, model_validator
@@ -57,6 +58,11 @@ def _expand_variables(path: str) -> str:
         return os.environ[variable[1]]
 
     return re.sub(r"\$\{(\w+)\}", value, path)
+
+
+def path_of(typed: str | os.PathLike[str]) -> Path:
+    """As in a shell, `~` is the home folder, and `~name` stays if no user has that name."""
+    return Path(os.path.expanduser(typed))  # noqa: PTH111 - pathlib raises an error for that name
 
 
 def as_list(value: Any) -> Any:

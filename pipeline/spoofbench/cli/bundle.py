@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from spoofbench.base.errors import SpoofbenchError, examples
+from spoofbench.base.settings import path_of
 from spoofbench.engine.bundles import times
 from spoofbench.engine.bundles.finished import finished_run
 from spoofbench.engine.bundles.write import write_bundle
@@ -21,10 +22,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    out = arguments.out.expanduser()
+    out = path_of(arguments.out)
     if out.suffix.lower() != ".zip" or out.is_dir():
         raise SpoofbenchError(f"{out} cannot be a bundle. Name a file that ends in .zip.")
-    root = arguments.directory.expanduser().resolve()
+    root = path_of(arguments.directory).resolve()
     finished = finished_run(root, arguments.detector, arguments.condition)
     description = write_bundle(finished, out, arguments.column)
     detectors = examples((each.name for each in description.config.detectors), 20) or "no detector"

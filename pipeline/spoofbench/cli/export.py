@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from spoofbench.api.split import open_split
 from spoofbench.base.errors import SpoofbenchError, examples
 from spoofbench.base.registry import FORMATS
-from spoofbench.base.settings import SPLITS
+from spoofbench.base.settings import SPLITS, path_of
 from spoofbench.cli.export_parts import choose_parts
 from spoofbench.cli.export_scoring import SCORING, export_scoring
 from spoofbench.config.exports import Export
@@ -33,15 +33,6 @@ SWITCHES = {
 }
 
 
-def _path(text: str) -> Path:
-    try:
-        return Path(text).expanduser()
-    except RuntimeError:
-        raise argparse.ArgumentTypeError(
-            f"'{text}' starts with a home folder that is unknown here. Give the full path."
-        ) from None
-
-
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "format",
@@ -57,19 +48,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--out",
-        type=_path,
+        type=path_of,
         help="Gets a folder <split>/<condition> for each, or is that folder if you name a single "
         "condition and split. Default: results/<benchmark>/exports/<format>.",
     )
     parser.add_argument(
         "--blind",
-        type=_path,
+        type=path_of,
         metavar="KEY.csv",
         help="Mix all clips in one folder under opaque ids, and write their private key here.",
     )
     add_list(
         "--after",
-        type=_path,
+        type=path_of,
         metavar="PATH",
         help=f"With {SCORING}: leave out the clips of these earlier exports or score files.",
     )
@@ -77,7 +68,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     for switch, meaning in SWITCHES.items():
         parser.add_argument(switch, action="store_true", help=meaning)
     parser.add_argument(
-        "--directory", "-d", type=_path, default=Path(), help="Where the workflow ran."
+        "--directory", "-d", type=path_of, default=Path(), help="Where the workflow ran."
     )
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from spoofbench.api import locate
 from spoofbench.base.errors import SpoofbenchError, examples
+from spoofbench.base.settings import path_of
 from spoofbench.config.load import read_yaml
 from spoofbench.engine.bundles.archive import printable
 from spoofbench.engine.gate import SPLIT, Check, checks_of
@@ -71,7 +72,7 @@ def _required_by_config(run: ScoredBenchmark) -> dict[str, float]:
 
 
 def _checks(arguments: argparse.Namespace) -> list[Check]:
-    folder = arguments.folder.expanduser().resolve()
+    folder = path_of(arguments.folder).resolve()
     if folder.is_file():
         raise SpoofbenchError(
             f"{folder} is no folder. If it is a bundle, give it to 'spoofbench merge' first."

@@ -5,12 +5,12 @@ import json
 import re
 import textwrap
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 from spoofbench.base.bundle import preset_names, preset_path
 from spoofbench.base.errors import SpoofbenchError
 from spoofbench.base.schema import LABELS
+from spoofbench.base.settings import path_of
 from spoofbench.config import own_clips
 from spoofbench.config.load import DEFAULT_CONFIG as CONFIG
 from spoofbench.config.load import load_config
@@ -89,7 +89,7 @@ def _flow(block: Mapping[str, Any]) -> str:
 
 
 def _own_clips(typed: str) -> str:
-    path = Path(typed).expanduser()
+    path = path_of(typed)
     if not (typed and path.exists()):
         raise SpoofbenchError(f"--clips: '{typed}' does not exist. Name a folder or a table.")
     block, counts = own_clips.corpus_of(typed)
@@ -106,7 +106,7 @@ def _model(typed: str) -> dict[str, str]:
     except ValueError as error:
         raise SpoofbenchError(f"--model: {error}") from None
     block = {"name": name, "model": name, **({"file": file} if file else {})}
-    if file and (path := Path(file).expanduser()).is_file():
+    if file and (path := path_of(file)).is_file():
         checksum = f"sha256:{sha256_of(path)}"
         if checksum != MODELS[name].source.checksum:
             print(f"{file} is not the pinned export of {name}. The report will say so.")

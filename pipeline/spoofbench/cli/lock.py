@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 
 from spoofbench.base.errors import SpoofbenchError
+from spoofbench.base.settings import path_of
 from spoofbench.engine.due import PlanStatus
 from spoofbench.engine.last_run import LastRun
 from spoofbench.engine.saved_plans import last_started_plan
@@ -46,7 +47,7 @@ def _name_differences(other: Path) -> int:
 
 
 def run(arguments: argparse.Namespace) -> int | None:
-    other = arguments.against and arguments.against.expanduser().resolve()
+    other = arguments.against and path_of(arguments.against).resolve()
     os.chdir(arguments.directory)
     if other:
         return _name_differences(other)

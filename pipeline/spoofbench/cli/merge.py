@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from spoofbench.base.errors import SpoofbenchError
+from spoofbench.base.settings import path_of
 from spoofbench.engine.bundles.archive import printable
 from spoofbench.engine.bundles.merge import merge
 from spoofbench.store import layout
@@ -17,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    bundles, out = [path.expanduser() for path in arguments.bundles], arguments.out.expanduser()
+    bundles, out = list(map(path_of, arguments.bundles)), path_of(arguments.out)
     if absent := [path for path in bundles if not path.is_file()]:
         raise SpoofbenchError(f"{absent[0]} is no file. Name zip files of 'spoofbench bundle'.")
     merge(bundles, out, max(arguments.cores, 1))

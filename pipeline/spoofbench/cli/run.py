@@ -8,6 +8,7 @@ from pathlib import Path
 from spoofbench.base.bundle import ROOT
 from spoofbench.base.errors import SpoofbenchError
 from spoofbench.base.lock_mode import LOCKED_VARIABLE
+from spoofbench.base.settings import path_of
 
 LOCKED_OPTION = "--locked"
 PROFILE_OPTIONS = ("--profile", "--workflow-profile")
@@ -51,7 +52,7 @@ def run(arguments: argparse.Namespace) -> None:
         if option in PROFILE_OPTIONS and bundled.is_dir() and not Path(name).exists():
             given[position] = word.removesuffix(name) + str(bundled)
     _check_writable(folder.absolute(), "Run in another folder, or name one with --directory.")
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser()
+    cache = path_of(os.environ.get("XDG_CACHE_HOME") or "~/.cache")
     _check_writable(cache / "snakemake", "Set XDG_CACHE_HOME to a folder that you can write in.")
     # Planning multiplies no matrices, and each idle thread spins at first. Jobs set their own.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

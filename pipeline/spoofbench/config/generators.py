@@ -10,7 +10,7 @@ from pydantic import Field, PositiveFloat, model_validator
 
 from spoofbench.base.errors import SpoofbenchError
 from spoofbench.base.redaction import shown_command
-from spoofbench.base.settings import Name, Paths, PathText, Settings
+from spoofbench.base.settings import Name, Paths, PathText, Settings, path_of
 from spoofbench.corpora.corpus import Source
 from spoofbench.corpora.piper_voices import HUB_VOICE, hub_sources, resource_of
 from spoofbench.shell.caller import Resources
@@ -106,8 +106,8 @@ class Generator(Settings):
     def own_voice(self) -> Path | None:
         """The model of a Piper voice that is not downloaded."""
         if self.piper and self.piper.endswith(".onnx"):
-            return Path(self.voices or "", self.piper).expanduser()
-        return Path(self.voices, f"{self.piper}.onnx").expanduser() if self.voices else None
+            return path_of(Path(self.voices or "", self.piper))
+        return path_of(self.voices) / f"{self.piper}.onnx" if self.voices else None
 
     @property
     def downloads(self) -> list[Source]:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from spoofbench.base.errors import SpoofbenchError
+from spoofbench.base.settings import path_of
 from spoofbench.config.corpora import parse_corpus
 
 # What the levels of a folder of clips may name, in the order in which they are tried.
@@ -26,7 +27,7 @@ def benchmark_name(path: Path) -> str:
 
 def corpus_of(typed: str) -> tuple[dict[str, Any], Counter[str]]:
     """The block `corpus` for a path that exists, and the number of clips of each label."""
-    is_folder = Path(typed).expanduser().is_dir()
+    is_folder = path_of(typed).is_dir()
     errors = []
     for kind, levels in product(["folder"], FOLDER_LEVELS) if is_folder else [("table", None)]:
         block = {"kind": kind, "path": typed, **({"columns": levels} if levels else {})}

@@ -5,6 +5,7 @@ from os.path import exists
 from pathlib import Path
 
 from spoofbench.base.errors import SpoofbenchError, examples
+from spoofbench.base.settings import path_of
 from spoofbench.store.table_names import common_folder, unicode_forms
 
 # Paths stay text here, because pathlib would take seconds for 600,000 rows.
@@ -44,7 +45,7 @@ def locate_from_above(typed: list[str], manifest: Path, root: str | None) -> lis
 
 
 def _root_folder(root: str, table: Path) -> str:
-    for folder in (Path(root).expanduser(), table.parent / root):
+    for folder in (path_of(root), table.parent / root):
         if folder.is_dir():
             return str(folder)
     raise SpoofbenchError(
@@ -62,7 +63,7 @@ def _replaced_length(paths: list[str], folder: str) -> int:
 
 
 def _locate(folder: str, typed: str) -> str:
-    typed = str(Path(typed).expanduser()) if typed.startswith("~/") else typed
+    typed = str(path_of(typed)) if typed.startswith("~/") else typed
     path = typed if typed.startswith("/") else f"{folder}/{typed}"
     if not typed.isascii():
         forms = (path.removesuffix(typed) + form for form in unicode_forms(typed))

@@ -12,7 +12,7 @@ import pandas as pd
 
 from spoofbench.api import locate
 from spoofbench.base.errors import SpoofbenchError, examples
-from spoofbench.base.settings import as_list
+from spoofbench.base.settings import as_list, path_of
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.engine.bundles import archive, public
 from spoofbench.engine.bundles.description import Description, is_merged
@@ -113,7 +113,7 @@ class ScoredBenchmark:
 @contextmanager
 def opened_run(path: str | os.PathLike[str]) -> Iterator[dict[str, ScoredBenchmark]]:
     """The benchmarks of a folder, or of a bundle, which is unpacked for as long as this lasts."""
-    given = Path(path).expanduser()
+    given = path_of(path)
     if not given.is_file():
         yield ScoredBenchmark.all_in(given.resolve())
         return

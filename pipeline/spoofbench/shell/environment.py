@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from spoofbench.base.errors import SpoofbenchError, examples
+from spoofbench.base.settings import path_of
 from spoofbench.base.threads import thread_variables
 from spoofbench.shell.caller import Caller
 
@@ -60,7 +61,7 @@ def _conda_run(title: str, environment: str) -> list[str]:
     program = _program(title, "conda", ["conda", "mamba", "micromamba"])
     # conda holds all output back until the end unless told not to; the others lack the option.
     streaming = ["--no-capture-output"] if Path(program).name == "conda" else []
-    folder = Path(environment).expanduser()
+    folder = path_of(environment)
     if (folder / "conda-meta").is_dir():
         return [program, "run", *streaming, "--prefix", str(folder.absolute())]
     if "/" in environment:

@@ -1,13 +1,15 @@
 """What a command's words may name. Most of them are no path at all."""
 
 # Any word is tried as a path. os.path answers "no" to one that is too long, where pathlib raises.
-# ruff: noqa: PTH111, PTH112, PTH113
+# ruff: noqa: PTH112, PTH113
 
 import os
 import shlex
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+
+from spoofbench.base.settings import path_of
 
 _STARTS_COMMAND = (";", "&&", "||", "|", "&", "(")
 # These name installed software or scratch space.
@@ -70,10 +72,6 @@ class Mentions:
             if script.parent not in self.working_folders:
                 self.working_folders.append(script.parent)
             self._read(script.read_text(errors="replace"))
-
-
-def path_of(name: str) -> Path:
-    return Path(os.path.expanduser(name))
 
 
 def holds_the_run(name: str) -> bool:

@@ -13,8 +13,9 @@ from pathlib import Path
 
 from spoofbench.base import seeds
 from spoofbench.base.errors import SpoofbenchError, examples, notify
+from spoofbench.base.settings import path_of
 from spoofbench.shell.caller import Caller
-from spoofbench.shell.mentions import Mentions, holds_the_run, path_of
+from spoofbench.shell.mentions import Mentions, holds_the_run
 from spoofbench.shell.python_imports import is_python, local_modules
 from spoofbench.store import layout
 from spoofbench.store.contents import sha256_of
@@ -27,7 +28,7 @@ SYSTEM_FOLDERS = ("/", "/tmp", "/dev", "/dev/shm")
 
 
 def hash_of(name: str) -> str:
-    path = Path(name).expanduser()
+    path = path_of(name)
     return sha256_of(path) if path.exists() else "missing"
 
 

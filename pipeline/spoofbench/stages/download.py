@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 from spoofbench.base.errors import SpoofbenchError, notify
 from spoofbench.base.lfs import stop_if_pointer
 from spoofbench.base.registry import BANKS, SPEECH
+from spoofbench.base.settings import path_of
 from spoofbench.config.corpora import parse_corpus
 from spoofbench.corpora.corpus import BankCorpus, Corpus, Source
 from spoofbench.corpora.download.checksums import checksum_of
@@ -127,7 +128,7 @@ def _download_parquet(corpus: Parquet, source: Any) -> dict[str, Any]:
 def _find(corpus: Published, source: Archive, completing: list[Published]) -> dict[str, Any] | None:
     if (copy := corpus.copy_of(source)) is None:
         return None
-    path = Path(copy).expanduser()
+    path = path_of(copy)
     if not path.exists():
         raise SpoofbenchError(
             f"{corpus.kind}: the path {path} does not exist. A relative one starts from "

@@ -1,9 +1,9 @@
 """From score shards to `metrics.csv`."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 from spoofbench import __version__
+from spoofbench.base.settings import path_of
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.config.detectors import Detector
 from spoofbench.config.scoring import Scoring
@@ -49,7 +49,7 @@ class Metrics(Stage):
         requested(config.scoring.metrics)
         for benchmark in config.benchmarks:
             name, asv = benchmark.name, benchmark.asv_scores
-            asv_files = filter(None, [asv, key_beside(Path(asv).expanduser())] if asv else [])
+            asv_files = filter(None, [asv, key_beside(path_of(asv))] if asv else [])
             stage = cls(
                 benchmark=benchmark,
                 detectors=config.detectors_of(benchmark),

@@ -8,7 +8,7 @@ from typing import ClassVar, Literal, Self
 from pydantic import Field, model_validator
 
 from spoofbench.base.errors import SpoofbenchError, examples
-from spoofbench.base.settings import PathText, Words
+from spoofbench.base.settings import PathText, Words, path_of
 from spoofbench.corpora.corpus import About, BankCorpus, Listing, OwnFiles
 from spoofbench.corpora.files import find_audio, without_suffix
 from spoofbench.corpora.locations import whole_files
@@ -19,7 +19,7 @@ UNCATEGORISED = "other"
 
 def _list_folder(path: str) -> tuple[list[str], dict[str, object], list[str]]:
     """Relative names, the id and location columns, and notes."""
-    root = Path(path).expanduser()
+    root = path_of(path)
     names, notes = find_audio(root)
     files = [f"{root}/{name}" for name in names]
     ids = [without_suffix(name) for name in names]
@@ -84,7 +84,7 @@ class BankFolder(OwnFiles, BankCorpus):
 
     def resolved(self) -> Self:
         """With `divide` set to what happens to this folder."""
-        if self._pool_level(find_audio(Path(self.path).expanduser())[0]) is not None:
+        if self._pool_level(find_audio(path_of(self.path))[0]) is not None:
             return self.model_copy(update={"divide": "official"})
         return self.model_copy(update={"divide": "hash"}) if self.divide == "official" else self
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple
 from pydantic import Field
 
 from spoofbench.base.errors import SpoofbenchError, examples, suggest
-from spoofbench.base.settings import PathText
+from spoofbench.base.settings import PathText, path_of
 from spoofbench.corpora.columns import NamedColumns
 from spoofbench.corpora.corpus import About, Listing
 from spoofbench.corpora.files import default_ids
@@ -67,7 +67,7 @@ class Table(NamedColumns):
     def list_clips(self, members: Sequence[Path]) -> Listing:
         import pandas as pd
 
-        source, sheet = Path(self.path).expanduser(), self._sheet()
+        source, sheet = path_of(self.path), self._sheet()
         roles, stretch = self._reading(sheet)
         columns = _renamed(sheet, roles)
         typed_paths = columns.pop("path")
@@ -120,7 +120,7 @@ class Table(NamedColumns):
     def _sheet(self) -> "Sheet":
         from spoofbench.store.tables import read_clip_table
 
-        source = Path(self.path).expanduser()
+        source = path_of(self.path)
         sheet = read_clip_table(source, label_reader(self.labels))
         if not len(sheet.numbers):
             raise SpoofbenchError(f"{source} has no rows. List the clips under a header.")

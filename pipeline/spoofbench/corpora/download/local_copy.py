@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from spoofbench.base.settings import path_of
 from spoofbench.corpora.sources import Archive
 
 
@@ -14,7 +15,7 @@ def has_copy(path: str, source: Archive) -> bool:
 
     Unpacked audio does not count: only a run can tell whether it is all there.
     """
-    copy = Path(path).expanduser()
+    copy = path_of(path)
     folder = copy if copy.is_dir() else copy.parent
     return copy.exists() and bool(
         find_archive(folder, source.name)

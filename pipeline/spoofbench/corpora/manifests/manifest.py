@@ -13,7 +13,7 @@ from pydantic import Field
 
 from spoofbench.base.errors import SpoofbenchError, examples
 from spoofbench.base.lfs import stop_if_pointer
-from spoofbench.base.settings import PathText, Split
+from spoofbench.base.settings import PathText, Split, path_of
 from spoofbench.corpora.corpus import Listing
 from spoofbench.corpora.files import default_ids
 from spoofbench.corpora.locations import CUT, FIRST, WHOLE_FILE, cut_text, whole_files
@@ -64,7 +64,7 @@ class Manifest(Records):
 
     def surveys(self) -> Iterator[tuple[str | None, Survey]]:
         for split, typed in self._paths().items():
-            yield split or None, self.survey(Path(typed).expanduser())
+            yield split or None, self.survey(path_of(typed))
 
     def _paths(self) -> dict[Any, str]:
         return self.path if isinstance(self.path, dict) else {"": self.path}
@@ -75,7 +75,7 @@ class Manifest(Records):
         paths = self._paths()
         entries, files, splits, notes = list[Entry](), list[str](), list[str](), list[str]()
         for split, typed in paths.items():
-            path = Path(typed).expanduser()
+            path = path_of(typed)
             if not (found := list(self.entries(path))):
                 raise SpoofbenchError(f"{path} lists no clips. Check 'path'.")
             entries += found

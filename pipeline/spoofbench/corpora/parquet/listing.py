@@ -8,6 +8,7 @@ import pandas as pd
 
 from spoofbench.base.errors import SpoofbenchError, examples
 from spoofbench.base.schema import BONAFIDE, LABELS, SPOOF, label_of
+from spoofbench.base.settings import path_of
 from spoofbench.corpora.corpus import Listing
 from spoofbench.corpora.files import without_suffix
 from spoofbench.corpora.locations import whole_files
@@ -36,7 +37,7 @@ class Shard(NamedTuple):
 
 
 def local_shards(corpus: "Parquet") -> list[Shard]:
-    root = Path(str(corpus.path)).expanduser()
+    root = path_of(str(corpus.path))
     if not root.exists():
         raise SpoofbenchError(
             f"{root} does not exist. Check 'path'; a relative one starts from {Path.cwd()}. For a "

@@ -10,7 +10,7 @@ from pydantic import Field, ValidationInfo, field_validator
 
 from spoofbench.base.errors import SpoofbenchError
 from spoofbench.base.schema import BONAFIDE, LABELS, label_of
-from spoofbench.base.settings import PathText
+from spoofbench.base.settings import PathText, path_of
 from spoofbench.config.tasks import SPOOF_TASK
 from spoofbench.detectors.callables import hub_classifier
 from spoofbench.detectors.callables.checkpoint import Checkpoint, needed_files
@@ -126,7 +126,7 @@ class HubModel(LoadedDetector):
         return [self.output, {Path(file).name: digest for file, digest in weight_files.items()}]
 
     def _folder(self) -> Path:
-        return self.repository.fetched()[0] if self.repository else Path(self.hf).expanduser()
+        return self.repository.fetched()[0] if self.repository else path_of(self.hf)
 
     def rate_taken(self) -> int:
         return self._checkpoint(self._folder()).sample_rate

@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import Field, JsonValue
 
 from spoofbench.base.errors import SpoofbenchError
-from spoofbench.base.settings import PathText
+from spoofbench.base.settings import PathText, path_of
 from spoofbench.detectors.callables.detector import LoadedDetector
 from spoofbench.shell.watched import hashes_for
 
@@ -35,7 +35,7 @@ class PythonFile(LoadedDetector):
 
     @property
     def file(self) -> Path:
-        return Path(self.python.rpartition(":")[0]).expanduser()
+        return path_of(self.python.rpartition(":")[0])
 
     def user_files(self) -> dict[str, str]:
         if not self.file.is_file():

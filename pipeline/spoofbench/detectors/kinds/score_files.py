@@ -5,7 +5,7 @@ from pathlib import Path
 from pydantic import Field
 
 from spoofbench.base.errors import SpoofbenchError, examples, suggest
-from spoofbench.base.settings import PathText
+from spoofbench.base.settings import PathText, path_of
 from spoofbench.config.detectors import Detector
 from spoofbench.shell.placeholders import PLACEHOLDER, SCORE_PATH, fill_path
 
@@ -59,7 +59,7 @@ class ScoreFiles(Detector):
 
     def path(self, pattern: str, part: tuple[str, str, str]) -> Path:
         """Its `scores` or `frames` for one benchmark, split and condition."""
-        return Path(_filled(pattern, part)).expanduser()
+        return path_of(_filled(pattern, part))
 
     def existing(self, pattern: str, part: tuple[str, str, str]) -> Path:
         if not (path := self.path(pattern, part)).exists():

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, Field
 
 from spoofbench.base.errors import notify
+from spoofbench.base.settings import path_of
 from spoofbench.corpora.download.checksums import parse_checksum
 from spoofbench.detectors.onnx import weights
 from spoofbench.detectors.sample_scorer import MOST_BATCH, SampleScorer
@@ -40,7 +41,7 @@ class OnnxDetector(SampleScorer):
     def path(self) -> Path:
         if self.download:
             return weights.download_path(self.download)
-        return Path(str(self.own_file)).expanduser()
+        return path_of(str(self.own_file))
 
     def weight_files(self) -> dict[str, str]:
         return weights.own_files(self, self.own_file) if self.own_file else {}

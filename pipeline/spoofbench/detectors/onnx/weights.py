@@ -6,6 +6,7 @@ from pathlib import Path
 
 from spoofbench.base.errors import SpoofbenchError, examples
 from spoofbench.base.lfs import stop_if_pointer
+from spoofbench.base.settings import path_of
 from spoofbench.config.detectors import Detector
 from spoofbench.corpora.corpus import Source
 from spoofbench.corpora.download.checksums import checksum_of
@@ -48,7 +49,7 @@ def _external_data(path: Path) -> set[str]:
 
 def own_files(detector: Detector, name: str) -> dict[str, str]:
     """The SHA-256 of the file that the config names, and then of those that hold its weights."""
-    path = Path(name).expanduser()
+    path = path_of(name)
     if not (path.is_file() and path.stat().st_size):
         raise SpoofbenchError(
             f"{detector.title}: {path} is missing, empty or a folder. Name the ONNX file; a "
@@ -65,7 +66,7 @@ def own_files(detector: Detector, name: str) -> dict[str, str]:
             )
     beside = [str(Path(name).parent / data) for data in sorted(_external_data(path))]
     for data in beside:
-        stop_if_pointer(Path(data).expanduser())
+        stop_if_pointer(path_of(data))
     files |= {data: hash_of(data) for data in beside}
     if missing := [data for data in beside if files[data] == "missing"]:
         raise SpoofbenchError(

@@ -13,7 +13,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from spoofbench.base import seeds
 from spoofbench.base.errors import SpoofbenchError
-from spoofbench.base.settings import Name
+from spoofbench.base.settings import Name, path_of
 from spoofbench.config import own_clips
 from spoofbench.config.messages import explain
 
@@ -66,7 +66,7 @@ def benchmark(clips: Any, conditions: Any) -> dict[str, Any]:
         except ValidationError as error:
             raise SpoofbenchError(" ".join(explain(error))) from None
     elif isinstance(clips, str | os.PathLike):
-        path = Path(clips).expanduser().absolute()
+        path = path_of(clips).absolute()
         if not (clips and path.exists()):
             raise SpoofbenchError(f"The clips '{clips}' do not exist. Name a folder or a table.")
         block = {"name": own_clips.benchmark_name(path), "corpus": {"path": str(path)}}

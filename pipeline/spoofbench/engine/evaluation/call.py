@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from spoofbench.base.errors import SpoofbenchError
+from spoofbench.base.settings import path_of
 from spoofbench.engine.evaluation import arguments
 from spoofbench.engine.evaluation.result import EvaluationResult
 from spoofbench.engine.evaluation.serve import run_child
@@ -56,7 +57,7 @@ def evaluate(
     if cores is not None and not (isinstance(cores, int) and cores > 0):
         raise SpoofbenchError(f"'cores' is {cores!r}. Give a whole number from 1, or leave it out.")
     name = benchmark["name"]
-    root = Path(DEFAULT_FOLDER / name if folder is None else folder).expanduser().resolve()
+    root = path_of(DEFAULT_FOLDER / name if folder is None else folder).resolve()
     config: dict[str, Any] = {"seed": seed, "benchmarks": [benchmark], "detectors": detectors}
     config |= {"scoring": scoring, "report": report}
     config = arguments.as_plain({key: value for key, value in config.items() if value is not None})

@@ -13,6 +13,7 @@ import pyarrow as pa
 
 from spoofbench.base import seeds
 from spoofbench.base.errors import SpoofbenchError
+from spoofbench.base.settings import path_of
 from spoofbench.base.schema import FORMAT_COLUMNS
 from spoofbench.detectors.score_shard import with_samples
 from spoofbench.engine.stamps import Stamp, content_of, read_stamp, write_stamp
@@ -121,7 +122,7 @@ def _old_dependencies(job: Job, old: dict[str, Any]) -> list[Any] | None:
 
 def _of_detector(stage: str, old: dict[str, Any]) -> list[Any]:
     detector = old["detector"]
-    trees = [files_under(Path(name).expanduser()).items() for name in detector["inputs"]]
+    trees = [files_under(path_of(name)).items() for name in detector["inputs"]]
     files = [seeds.digest([(n, size_and_time(str(path))) for n, path in tree]) for tree in trees]
     if stage == "train":
         return [_without(old, "detector"), {key: detector[key] for key in TRAINING_KEYS}, files]
@@ -129,7 +130,7 @@ def _of_detector(stage: str, old: dict[str, Any]) -> list[Any]:
     if stage == "detect":
         return [shared, _without(detector, *UNREAD_KEYS), files]
     paths = (fill_path(detector[key], old) for key in ("scores", "frames") if detector[key])
-    scores = [size_and_time(str(Path(path).expanduser())) for path in paths]
+    scores = [size_and_time(str(path_of(path))) for path in paths]
     return [shared, _without(detector, *UNREAD_KEYS), scores, files]
 
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from spoofbench.base.errors import SpoofbenchError, examples, suggest
 from spoofbench.base.schema import CLEAN
+from spoofbench.base.settings import path_of
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.config.detectors import Detector
 from spoofbench.config.scoring import Scoring
@@ -79,7 +79,7 @@ class SplitScorer:
             return self
         columns = {"subset", "label", "attack", "transmission"}
         clean = read_columns(layout.manifest(self.benchmark.name, self.split, CLEAN), columns)
-        path = Path(self.benchmark.asv_scores).expanduser()
+        path = path_of(self.benchmark.asv_scores)
         asv = read_asv_scores(path, None, subsets_in(clean) if "subset" in clean else ["eval"])
         asv.check_fits(clean, path)
         return replace(self, asv=asv)
