@@ -2,7 +2,8 @@
 
 import errno
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
@@ -13,6 +14,16 @@ class SpoofbenchError(Exception):
 def notify(message: str) -> None:
     """Tell the user something that does not stop the run."""
     print(message, file=sys.stderr, flush=True)
+
+
+@contextmanager
+def naming_file(path: object) -> Iterator[None]:
+    """A failed write names no file, and the message about a full disk needs one."""
+    try:
+        yield
+    except OSError as error:
+        error.filename = error.filename or str(path)
+        raise
 
 
 def report_errors(action: Callable[[], int | None]) -> int:

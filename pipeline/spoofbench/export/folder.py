@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from spoofbench.base.errors import SpoofbenchError, examples
+from spoofbench.base.errors import SpoofbenchError, examples, naming_file
 from spoofbench.store import layout, storage
 from spoofbench.store.contents import sha256_of
 
@@ -74,7 +74,8 @@ def replacing(folder: Path, about: dict[str, Any] | None) -> Iterator[Path]:
         shutil.rmtree(leftover, ignore_errors=True)
     partial.mkdir(parents=True)
     try:
-        yield partial
+        with naming_file(folder):
+            yield partial
         if about is not None:
             storage.write_json(partial / MARKER, {**about, "files": _count_files(partial)})
         # Again, since a large export takes long enough for someone to add a file.
@@ -82,9 +83,6 @@ def replacing(folder: Path, about: dict[str, Any] | None) -> Iterator[Path]:
         if folder.exists():
             folder.rename(earlier)
         partial.rename(folder)
-    except OSError as error:
-        error.filename = error.filename or str(folder)
-        raise
     finally:
         for leftover in (partial, earlier):
             shutil.rmtree(leftover, ignore_errors=True)

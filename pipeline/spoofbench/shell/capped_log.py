@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
+from spoofbench.base.errors import naming_file
 from spoofbench.base.limits import MAX_LOG_BYTES
 
 # A log past the limit keeps this much of its start, and of its end.
@@ -35,16 +36,12 @@ def capped_log(path: Path) -> Iterator[IO[bytes]]:
 
 def _copy(reading: int, path: Path, ended: threading.Event) -> None:
     # A process that the command detached may hold the pipe open, so its end is not waited for.
-    try:
-        with os.fdopen(reading, "rb", buffering=0) as pipe, path.open("a+b") as log:
-            is_last = False
-            while not is_last:
-                is_last = ended.is_set()
-                if select.select([pipe], [], [], 0 if is_last else POLL_SECONDS)[0]:
-                    _append(log, pipe.read(PIPE_BYTES))
-    except OSError as error:
-        error.filename = error.filename or str(path)
-        raise
+    with naming_file(path), os.fdopen(reading, "rb", buffering=0) as pipe, path.open("a+b") as log:
+        is_last = False
+        while not is_last:
+            is_last = ended.is_set()
+            if select.select([pipe], [], [], 0 if is_last else POLL_SECONDS)[0]:
+                _append(log, pipe.read(PIPE_BYTES))
 
 
 def _append(log: IO[bytes], data: bytes) -> None:

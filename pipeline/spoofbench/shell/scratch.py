@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from spoofbench.base import seeds
+from spoofbench.base.errors import naming_file
 
 HANDED_ID = re.compile(r"c[0-9a-f]{20}")
 _PLAIN_NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.+@~-]{0,199}")
@@ -72,11 +73,8 @@ def unpack(clips: Iterable[tuple[str, bytes]], folder: Path) -> dict[str, Path]:
         # It can exist already where the file system ignores case.
         if not _PLAIN_NAME.fullmatch(clip_id) or path.exists():
             path = folder / f"={hashlib.sha256(clip_id.encode()).hexdigest()[:32]}.flac"
-        try:
+        with naming_file(path):
             path.write_bytes(data)
-        except OSError as error:
-            error.filename = error.filename or str(path)
-            raise
         paths[clip_id] = path
     return paths
 

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from spoofbench.base import lfs
-from spoofbench.base.errors import SpoofbenchError
+from spoofbench.base.errors import SpoofbenchError, naming_file
 from spoofbench.store.digests import table_digest
 
 FORMAT_VERSION = 1
@@ -27,12 +27,9 @@ def atomic(path: Path, suffix: str = "part") -> Iterator[Path]:
     # By default a fixed name, so that a rerun overwrites what a killed job left.
     partial = path.with_name(f".{path.name}.{suffix}")
     try:
-        yield partial
-        partial.replace(path)
-    except OSError as error:
-        # Write errors come without a file name, and a full disk is reported by it.
-        error.filename = error.filename or str(path)
-        raise
+        with naming_file(path):
+            yield partial
+            partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
 

@@ -15,7 +15,7 @@ import tenacity
 import urllib3
 
 from spoofbench import __version__
-from spoofbench.base.errors import notify
+from spoofbench.base.errors import naming_file, notify
 from spoofbench.base.limits import MAX_DOWNLOAD_EXCESS, MAX_UNSIZED_BYTES
 from spoofbench.base.progress import meter
 from spoofbench.corpora.download import hub
@@ -237,18 +237,15 @@ def _write(
     """False if it stopped because the file would pass `most` bytes."""
     of_total = f" of {total / 1e6:,.0f}" if total else ""
     line = "{n:,.0f}" + of_total + " MB, at {rate_noinv_fmt}"
-    try:
-        with (
-            partial.open("ab") as file,
-            meter(name, line, initial=start, unit=" MB", unit_scale=1e-6) as progress,
-        ):
-            file.truncate(start)
-            size = start
-            for block in blocks:
-                if (size := size + len(block)) > most:
-                    return False
-                progress.update(file.write(block))
-    except OSError as error:
-        error.filename = error.filename or str(partial)
-        raise
+    with (
+        naming_file(partial),
+        partial.open("ab") as file,
+        meter(name, line, initial=start, unit=" MB", unit_scale=1e-6) as progress,
+    ):
+        file.truncate(start)
+        size = start
+        for block in blocks:
+            if (size := size + len(block)) > most:
+                return False
+            progress.update(file.write(block))
     return True

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from spoofbench.base import seeds
+from spoofbench.base.errors import naming_file
 from spoofbench.store import kept_scores
 
 # No detector's name starts with an underscore.
@@ -50,15 +51,11 @@ class Answers:
         path, end = self.folder / f"{secrets.token_hex(8)}.txt", 0
 
         def write_at(position: int, data: bytes) -> None:
-            try:
-                with path.open("r+b") as file:
-                    file.seek(position)
-                    file.write(data)
-                    file.flush()
-                    os.fsync(file.fileno())
-            except OSError as error:
-                error.filename = str(path)
-                raise
+            with naming_file(path), path.open("r+b") as file:
+                file.seek(position)
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
 
         def add(digest: str, call: Callable[[], Answer]) -> Answer:
             nonlocal end

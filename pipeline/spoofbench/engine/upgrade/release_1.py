@@ -13,8 +13,8 @@ import pyarrow as pa
 
 from spoofbench.base import seeds
 from spoofbench.base.errors import SpoofbenchError
-from spoofbench.base.settings import path_of
 from spoofbench.base.schema import FORMAT_COLUMNS
+from spoofbench.base.settings import path_of
 from spoofbench.detectors.score_shard import with_samples
 from spoofbench.engine.stamps import Stamp, content_of, read_stamp, write_stamp
 from spoofbench.engine.upgrade.old_plans import STAMPS_OF_1, OldPlan
