@@ -46,10 +46,7 @@ def find_manifest(root: Path, benchmark: str, split: str, condition: str) -> Pat
 
 def read_columns(manifests: Sequence[Path], columns: Sequence[str]) -> list[pa.Table]:
     """Each column must be in some manifest: `snr_db` is only in those with noise."""
-    names = []
-    for manifest in manifests:
-        with storage.open_parquet(manifest) as file:
-            names.append(file.schema_arrow.names)
+    names = list(map(storage.column_names, manifests))
     for column in columns:
         require(column, (name for each in names for name in each), f"{manifests[0]} has no column")
     return [

@@ -11,7 +11,6 @@ import pyarrow.compute as pc
 
 from spoofbench.base import seeds
 from spoofbench.base.schema import CLEAN
-from spoofbench.clips.membership import column_names
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.corpora.adapters.demand import Demand
 from spoofbench.corpora.adapters.rirs_noises import RirsNoises
@@ -41,7 +40,9 @@ def drawn_in(benchmark: Benchmark, split: str, bank: str) -> set[str]:
         if bank in condition.needs:
             manifest = layout.manifest(benchmark.name, split, condition.name)
             wanted = {
-                name for name in column_names(manifest) if re.fullmatch(DRAWN_FROM[bank], name)
+                name
+                for name in storage.column_names(manifest)
+                if re.fullmatch(DRAWN_FROM[bank], name)
             }
             ids |= drawn_by(read_columns(manifest, wanted), bank)
     return ids

@@ -1,7 +1,6 @@
 """Which manifest rows belong to a task, a fold or a group."""
 
 from collections.abc import Collection
-from pathlib import Path
 from typing import Literal
 
 import pandas as pd
@@ -10,12 +9,6 @@ from spoofbench.base import seeds
 from spoofbench.base.errors import SpoofbenchError, examples, suggest
 from spoofbench.base.schema import BONAFIDE, UNKNOWN
 from spoofbench.config.tasks import Fold, Task
-from spoofbench.store import storage
-
-
-def column_names(table: Path) -> list[str]:
-    with storage.open_parquet(table) as file:
-        return file.schema_arrow.names
 
 
 def text_column(clips: pd.DataFrame, column: str) -> pd.Series:

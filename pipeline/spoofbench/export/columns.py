@@ -5,7 +5,6 @@ from pathlib import Path
 from spoofbench.base.errors import SpoofbenchError, suggest
 from spoofbench.base.registry import SPEECH
 from spoofbench.base.schema import CLEAN, CLIP_COLUMNS, RESERVED_COLUMNS
-from spoofbench.clips.membership import column_names
 from spoofbench.clips.preparation import PREFIX
 from spoofbench.config.exports import Export
 from spoofbench.corpora.corpus import OwnFiles
@@ -19,7 +18,7 @@ def withheld_columns(manifest: Path, export: Export) -> list[str]:
     """Those of the manifest's further columns that the export does not name."""
     # The clean manifest lacks what the steps record, so its unknown columns are the corpus's.
     clean = manifest.with_stem(CLEAN)
-    present, carried = column_names(manifest), column_names(clean)
+    present, carried = storage.column_names(manifest), storage.column_names(clean)
     if unknown := [name for name in export.columns if name not in {*present, *carried}]:
         raise SpoofbenchError(
             f"The export names the column '{unknown[0]}', which {manifest} lacks. "

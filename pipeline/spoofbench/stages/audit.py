@@ -28,7 +28,6 @@ from spoofbench.base.errors import SpoofbenchError, examples
 from spoofbench.base.redaction import shown_notes
 from spoofbench.base.schema import BONAFIDE, CLEAN, FORMAT_COLUMNS, RESAMPLING_UNIT, SPOOF, UNKNOWN
 from spoofbench.base.settings import SPLITS
-from spoofbench.clips.membership import column_names
 from spoofbench.clips.preparation import TOO_SHORT
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.config.conditions import Condition
@@ -197,7 +196,7 @@ def _snr_checks(benchmark: Benchmark, split: str) -> list[dict[str, Any]]:
     checks = []
     for condition in benchmark.conditions_of(split):
         manifest = layout.manifest(benchmark.name, split, condition.name)
-        if set(SNR_COLUMNS) <= set(column_names(manifest)) and condition.chain:
+        if set(SNR_COLUMNS) <= set(storage.column_names(manifest)) and condition.chain:
             clips = read_columns(manifest, {"id", "label", *SNR_COLUMNS})
             if check := check_snr(clips, _by_active_speech(condition)):
                 checks.append({"condition": condition.name, **check})

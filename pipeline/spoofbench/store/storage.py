@@ -195,6 +195,11 @@ def content_of(path: Path) -> str:
         return table_digest(file.read(use_threads=False), about)
 
 
+def column_names(path: Path) -> list[str]:
+    with open_parquet(path) as file:
+        return file.schema_arrow.names
+
+
 def read_table(path: Path, columns: list[str] | None = None) -> pa.Table:
     with open_parquet(path) as file:
         table = file.read(columns, use_threads=False)

@@ -17,7 +17,6 @@ from spoofbench.engine.bundles.description import Description, Part, score_files
 from spoofbench.engine.bundles.joint_config import RENAME, Opened
 from spoofbench.engine.bundles.public import asv_trials
 from spoofbench.engine.bundles.write import deciding_columns
-from spoofbench.scoring.read.members import columns_of
 from spoofbench.store import layout, storage
 from spoofbench.store.digests import digest_manifest
 from spoofbench.store.lock import read_lock, write_lock
@@ -111,7 +110,10 @@ def _check_same_clips(first: Opened, other: Opened, manifest: Path, benchmark: B
 
 def _differing(paths: Sequence[Path], column: str) -> Iterator[str]:
     """The ids whose values differ, in two tables of the same ids. A missing column is empty."""
-    tables = [storage.read_table(p, [column]) if column in columns_of(p) else None for p in paths]
+    tables = [
+        storage.read_table(p, [column]) if column in storage.column_names(p) else None
+        for p in paths
+    ]
     if tables[0] != tables[1]:
         ids = storage.read_table(paths[0], ["id"])["id"].to_pylist()
         cells = (each[column].to_pylist() if each else [None] * len(ids) for each in tables)

@@ -21,7 +21,6 @@ from spoofbench.engine.bundles.finished import FinishedRun
 from spoofbench.engine.bundles.public import asv_trials, without_places
 from spoofbench.engine.bundles.table_size import check_table_sizes
 from spoofbench.scoring.evaluate.split_scorer import scorers_by_split, slice_columns
-from spoofbench.scoring.read.members import columns_of
 from spoofbench.scoring.read.score_shards import check_samples
 from spoofbench.store import layout, storage
 from spoofbench.store.lock import described_by, read_lock
@@ -43,7 +42,7 @@ def deciding_columns(benchmark: Benchmark) -> list[str]:
 def corpus_columns(benchmark: str) -> list[str]:
     """The further columns that the corpus brought. They may hold transcripts, paths or names."""
     ours = {*CLIP_COLUMNS, *RESERVED_COLUMNS, "split", "spans"}
-    listed = columns_of(layout.index(benchmark))
+    listed = storage.column_names(layout.index(benchmark))
     return [name for name in listed if name not in ours and not name.startswith("_")]
 
 
@@ -101,7 +100,7 @@ def _write_benchmark(
 def _write_manifest(part: Part, left_out: list[str], root: Path) -> pa.Table:
     path = layout.manifest(*part)
     # A corpus's column has this prefix where a step records one of the same name.
-    present = columns_of(path)
+    present = storage.column_names(path)
     dropped = {f"corpus_{name}" if f"corpus_{name}" in present else name for name in left_out}
     clips = storage.read_table(path, [name for name in present if name not in dropped])
     for name, values in zip(clips.column_names, clips.columns, strict=True):

@@ -28,8 +28,8 @@ from spoofbench.scoring.metrics import bootstrap
 from spoofbench.scoring.metrics.pooling import draw_for
 from spoofbench.scoring.read.asv import AsvScores, read_asv_scores
 from spoofbench.scoring.read.key_layouts import subsets_in
-from spoofbench.scoring.read.members import columns_of, copies_in, read_columns, read_members
-from spoofbench.store import layout
+from spoofbench.scoring.read.members import copies_in, read_columns, read_members
+from spoofbench.store import layout, storage
 
 AUTOMATIC_SLICES = (PATTERN, "noise_category")
 
@@ -45,7 +45,7 @@ def check_columns(benchmark: Benchmark, splits: list[str]) -> None:
         column
         for split in splits
         for condition in benchmark.conditions_of(split)
-        for column in columns_of(layout.manifest(benchmark.name, split, condition.name))
+        for column in storage.column_names(layout.manifest(benchmark.name, split, condition.name))
     } - {"segments"}
     named = {"slices": benchmark.slices, "tasks": [task.column for task in benchmark.tasks]}
     named |= {"groups": benchmark.groups, "cross": benchmark.cross or []}
@@ -99,7 +99,9 @@ class SplitScorer:
     def _imports_frames(self, detector: Detector, condition: str) -> bool:
         place = self.benchmark.name, detector.name, self.split, condition
         imported = layout.scores(*place, layout.IMPORTED)
-        return imported.exists() and not set(columns_of(imported)).isdisjoint(localisation.COLUMNS)
+        return imported.exists() and not set(storage.column_names(imported)).isdisjoint(
+            localisation.COLUMNS
+        )
 
     def _clips(self, condition: str) -> Clips:
         benchmark = self.benchmark

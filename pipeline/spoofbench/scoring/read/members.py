@@ -13,14 +13,9 @@ from spoofbench.store import storage
 DIGESTS = ("source_sha256", "pcm_sha256")
 
 
-def columns_of(path: Path) -> list[str]:
-    with storage.open_parquet(path) as file:
-        return file.schema_arrow.names
-
-
 def read_columns(manifest: Path, wanted: set[str]) -> pd.DataFrame:
     """Those of `wanted` that the manifest has."""
-    columns = [column for column in columns_of(manifest) if column in wanted]
+    columns = [column for column in storage.column_names(manifest) if column in wanted]
     return storage.read_table(manifest, columns).to_pandas(use_threads=False)
 
 
@@ -47,7 +42,7 @@ def copies_in(members: pd.DataFrame) -> list[list[str]]:
 
 def read_members(manifest: Path) -> pd.DataFrame:
     """`id`, `is_bonafide`, `attack`, `original`, and as `speaker` whatever intervals resample."""
-    digest = [name for name in DIGESTS if name in columns_of(manifest)][:1]
+    digest = [name for name in DIGESTS if name in storage.column_names(manifest)][:1]
     clips = read_columns(manifest, {"id", "label", "speaker", "attack", RESAMPLING_UNIT, *digest})
     is_bonafide = clips["label"] == BONAFIDE
     members = clips[["id"]].assign(
