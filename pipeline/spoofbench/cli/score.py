@@ -13,7 +13,6 @@ import pandas as pd
 from spoofbench.base.errors import SpoofbenchError, notify, suggest
 from spoofbench.base.schema import BONAFIDE, LABELS, label_of
 from spoofbench.cli.score_systems import System, systems_of
-from spoofbench.scoring.evaluate.answers import positions_in
 from spoofbench.scoring.evaluate.labelled import Labelled
 from spoofbench.scoring.evaluate.notes import copies_warning
 from spoofbench.scoring.evaluate.screen import as_text, systems_as_text
@@ -30,6 +29,7 @@ from spoofbench.scoring.read.members import copies_in, originals_of, speakers_of
 from spoofbench.scoring.read.pairing import ScoreFile, pair_up
 from spoofbench.scoring.read.sasv import TrialKey, lists_trials
 from spoofbench.scoring.read.score_table import ScoreTable
+from spoofbench.store.grid import positions_in
 from spoofbench.store.sheet import is_our_parquet
 from spoofbench.store.table_names import plain_name
 

@@ -7,8 +7,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
-import numpy as np
-import numpy.typing as npt
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -22,6 +20,7 @@ from spoofbench.corpora.locations import read_bytes
 from spoofbench.corpora.protocol import parse_protocol
 from spoofbench.corpora.sources import IncompleteCopy
 from spoofbench.store import storage
+from spoofbench.store.grid import positions_in
 from spoofbench.store.text_files import decode_text
 
 
@@ -107,7 +106,7 @@ class Members:
         self, clips: pd.DataFrame, audio: pd.DataFrame, max_missing: int, hint: str = ""
     ) -> pd.DataFrame:
         """The clips with the locations that `audio`, a result of `find`, has for their ids."""
-        positions = positions_in(audio.index, clips["id"])
+        positions = positions_in(clips["id"], audio.index)
         missing = clips["id"][positions < 0].tolist()
         self.lacking = missing if len(missing) > max_missing else []
         if self.lacking:
@@ -126,7 +125,7 @@ class Members:
         return pd.concat([kept, locations.reset_index(drop=True)], axis=1)
 
     def count_extras(self, listed: pd.Series, audio: pd.DataFrame) -> None:
-        extras = audio.index[positions_in(listed, audio.index) < 0]
+        extras = audio.index[positions_in(audio.index, listed) < 0]
         if len(extras):
             self.notes.append(
                 f"{len(extras):,} audio files, such as {extras.min()}, are in no protocol that is "
@@ -164,12 +163,6 @@ def _content(member: dict[str, Any]) -> bytes:
 def _matches(table: pa.Table, pattern: str) -> pa.Table:
     groups = pc.extract_regex(table["name"], pattern)
     return table.append_column("key", pc.struct_field(groups, "key")).filter(pc.is_valid(groups))
-
-
-def positions_in(known: pd.Index | pd.Series, ids: pd.Index | pd.Series) -> npt.NDArray[np.int32]:
-    """-1 for an id that is not known. pandas would make millions of Python strings for this."""
-    ids_text, known_text = (pa.array(each, pa.large_string()) for each in (ids, known))
-    return np.asarray(pc.index_in(ids_text, known_text).fill_null(-1))
 
 
 def _check_unchanged(table: Path, sizes: dict[str, int]) -> None:

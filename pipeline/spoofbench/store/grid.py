@@ -231,3 +231,11 @@ def is_empty(cells: pa.Array) -> bool:
 def text_array(values: Sequence[str]) -> pa.Array:
     array = pa.array(values, pa.large_string())
     return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
+
+
+def positions_in(ids: Sequence[str], known: Sequence[str]) -> NDArray[np.intp]:
+    """The position of each id in `known`, or -1. pandas would make millions of strings for this."""
+    wanted, listed = text_array(ids), text_array(known)
+    if wanted.equals(listed):
+        return np.arange(len(listed))
+    return pc.index_in(wanted, listed).fill_null(-1).to_numpy().astype(np.intp)

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from spoofbench.base.errors import SpoofbenchError, examples
@@ -30,7 +29,8 @@ from spoofbench.scoring.read.stored import (
     import_note,
     read_scores,
 )
-from spoofbench.store import grid, layout, storage
+from spoofbench.store import layout, storage
+from spoofbench.store.grid import positions_in
 
 ModelName = tuple[str, str, str]
 """The detector, `trained_on` and the fold."""
@@ -119,14 +119,6 @@ class Answers(ScoredClips):
         for fold, tested in folds.items():
             if len(rows := np.flatnonzero(tested[self.rows])):
                 yield self.place(fold), rows
-
-
-def positions_in(ids: pd.Series, known: pd.Series) -> Rows:
-    """The position of each id in `known`, or -1 if it is not there."""
-    wanted, listed = grid.text_array(ids), grid.text_array(known)
-    if wanted.equals(listed):
-        return np.arange(len(known))
-    return pc.index_in(wanted, listed).fill_null(-1).to_numpy().astype(np.intp)
 
 
 def read_answers(

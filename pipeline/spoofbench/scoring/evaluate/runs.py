@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from spoofbench.scoring.evaluate.answers import Answers, positions_in
+from spoofbench.scoring.evaluate.answers import Answers
 from spoofbench.scoring.evaluate.slices import Rows
 from spoofbench.scoring.metrics.bootstrap import Figure, difference
 from spoofbench.scoring.metrics.ranks import DIGITS, joint_intervals
 from spoofbench.scoring.metrics.table import metric_named
+from spoofbench.store.grid import positions_in
 
 WORSE, BETTER, UNDECIDED, SAME, NO_INTERVAL = "worse", "better", "undecided", "same", "no interval"
 COMPARED_COLUMNS = ["id", "label", "pcm_sha256"]

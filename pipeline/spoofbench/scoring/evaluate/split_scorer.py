@@ -13,13 +13,7 @@ from spoofbench.config.benchmark import Benchmark
 from spoofbench.config.detectors import Detector
 from spoofbench.config.scoring import Scoring
 from spoofbench.scoring.evaluate import localisation
-from spoofbench.scoring.evaluate.answers import (
-    Answers,
-    Clips,
-    ModelName,
-    positions_in,
-    read_answers,
-)
+from spoofbench.scoring.evaluate.answers import Answers, Clips, ModelName, read_answers
 from spoofbench.scoring.evaluate.evaluator import Tuning
 from spoofbench.scoring.evaluate.slices import PATTERN
 from spoofbench.scoring.evaluate.sweeps import duration_sweep
@@ -30,6 +24,7 @@ from spoofbench.scoring.read.asv import AsvScores, read_asv_scores
 from spoofbench.scoring.read.key_layouts import subsets_in
 from spoofbench.scoring.read.members import copies_in, read_columns, read_members
 from spoofbench.store import layout, storage
+from spoofbench.store.grid import positions_in
 
 AUTOMATIC_SLICES = (PATTERN, "noise_category")
 
