@@ -4,6 +4,7 @@ Power is summed exactly, so that every CPU gives the same bits.
 """
 
 import hashlib
+import io
 import math
 
 import numpy as np
@@ -39,6 +40,13 @@ def quantise(signal: NDArray[np.floating], scale: float = FULL_SCALE) -> tuple[P
         gain = PEAK / max(top, -bottom)
         scaled *= gain
     return np.rint(scaled, out=scaled).astype(np.int16), gain
+
+
+def as_wav(samples: Pcm, sample_rate: int) -> bytes:
+    import soundfile
+
+    soundfile.write(file := io.BytesIO(), samples, sample_rate, "PCM_16", format="WAV")
+    return file.getvalue()
 
 
 def pcm_sha256(samples: Pcm) -> str:

@@ -8,9 +8,8 @@ from pathlib import Path
 from typing import Any, Protocol
 
 import pyarrow as pa
-import soundfile
 
-from spoofbench.audio.pcm import Pcm
+from spoofbench.audio.pcm import Pcm, as_wav
 from spoofbench.base.errors import SpoofbenchError
 from spoofbench.base.progress import with_progress
 from spoofbench.store import storage
@@ -58,11 +57,7 @@ class Clip:
         ]
 
     def file(self, audio_type: str) -> bytes:
-        if audio_type == "flac":
-            return self.flac
-        buffer = io.BytesIO()
-        soundfile.write(buffer, self.samples, self.row["sample_rate"], "PCM_16", format="WAV")
-        return buffer.getvalue()
+        return self.flac if audio_type == "flac" else as_wav(self.samples, self.row["sample_rate"])
 
 
 class Clips(Protocol):

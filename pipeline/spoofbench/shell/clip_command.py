@@ -1,6 +1,5 @@
 """Run a user's command over a list of clips, and collect one audio file per row."""
 
-import io
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -8,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from spoofbench.audio.decode import decode
-from spoofbench.audio.pcm import Pcm
+from spoofbench.audio.pcm import Pcm, as_wav
 from spoofbench.audio.recording import Recording, UnreadableAudio
 from spoofbench.base.errors import examples
 from spoofbench.base.limits import MAX_CLIP_SECONDS, MAX_FILE_BYTES
@@ -87,11 +86,8 @@ def run_over_clips(
 
 def _hand_over(row: Row, scratch: Path) -> Row:
     """Put the samples on disk twice, since a command may overwrite the file that it is given."""
-    import soundfile
-
-    name, wav = handed_id(row.clip_id), io.BytesIO()
-    soundfile.write(wav, row.samples, row.sample_rate, "PCM_16", format="WAV")
-    (path := scratch / "clips" / f"{name}.wav").write_bytes(wav.getbuffer())
+    name = handed_id(row.clip_id)
+    (path := scratch / "clips" / f"{name}.wav").write_bytes(as_wav(row.samples, row.sample_rate))
     (scratch / "kept" / name).write_bytes(row.samples.tobytes())
     return row._replace(samples=np.zeros(0, np.int16), columns={"path": path, **row.columns})
 

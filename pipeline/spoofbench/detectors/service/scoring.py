@@ -1,11 +1,8 @@
 """Score shards with a service, which is sent only the clips that it has not answered."""
 
-import io
 from functools import cache, partial
 
-import soundfile
-
-from spoofbench.audio.pcm import Pcm, pcm_sha256
+from spoofbench.audio.pcm import as_wav, pcm_sha256
 from spoofbench.base.errors import SpoofbenchError
 from spoofbench.base.progress import with_progress
 from spoofbench.detectors.kinds.service import Service
@@ -28,7 +25,7 @@ def score_with_service(detector: Service, shards: Shards) -> Scores:
             for name, samples in with_progress(shard.shuffled_samples(), len(shard.ids), what):
                 if (digest := digest_of[name]) in verdicts:
                     continue
-                answer = add(digest, partial(client().post, _wav(samples, rate)))
+                answer = add(digest, partial(client().post, as_wav(samples, rate)))
                 try:
                     verdicts[digest] = verdict_of(answer, endpoint)
                 except Unusable as remedy:
@@ -37,9 +34,3 @@ def score_with_service(detector: Service, shards: Shards) -> Scores:
                         f"it answers {quoted(answer)}\n{remedy}"
                     ) from None
             yield [shard.score_table({n: verdicts[digest_of[n]]._asdict() for n in shard.ids})]
-
-
-def _wav(samples: Pcm, sample_rate: int) -> bytes:
-    file = io.BytesIO()
-    soundfile.write(file, samples, sample_rate, "PCM_16", format="WAV")
-    return file.getvalue()
