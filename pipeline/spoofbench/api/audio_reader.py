@@ -22,7 +22,7 @@ GAP_BYTES = 256
 
 
 class AudioReader:
-    """Holds no open file, so it survives forking and pickling."""
+    """Reads clips from one shard. It keeps no file open, so it can be forked and pickled."""
 
     def __init__(self, shard: Path) -> None:
         self.shard = shard
@@ -53,7 +53,7 @@ class AudioReader:
             os.close(descriptor)
 
     def _find_spans(self, descriptor: int, group: int) -> "array[int]":
-        """Offset and length of each file in turn, as far as they can be followed."""
+        """The offset and length of each FLAC file in a row group, up to the first not found."""
         spans = array("q")
         offset = self._groups.audio_offsets[group]
         file_size = os.fstat(descriptor).st_size

@@ -1,4 +1,4 @@
-"""Features of single clips. They are compressed by row group, so recent groups are kept."""
+"""Reads the features of single clips. Row groups are compressed whole, so they are cached."""
 
 from collections import OrderedDict
 from collections.abc import Mapping
@@ -26,7 +26,7 @@ class FeatureReader:
         return type(self), (self._shards,)
 
     def read(self, shard: int, row: int, clip_id: str) -> NDArray[np.floating]:
-        """[frames, bins], in the stored type."""
+        """The clip's features, of shape [frames, bins] and in the stored type."""
         if shard not in self._groups:
             self._groups[shard] = RowGroups.of(self._shards[shard])
         if found := self._groups[shard].find(row):

@@ -1,4 +1,4 @@
-"""The workflow's features, of any samples."""
+"""Computes the workflow's features for any samples."""
 
 from collections.abc import Mapping
 from functools import lru_cache
@@ -50,11 +50,11 @@ def _parse(features: WrittenFeatures) -> FeatureSet:
 
 
 def feature_set_of(root: Path, benchmark: str, features: WrittenFeatures) -> FeatureSet:
-    """A name that the benchmark stores features under means their settings, and not the preset."""
+    """Resolve `features`. The name of a stored feature set wins over a preset of that name."""
     if isinstance(features, str):
         folder = root / layout.features_folder(benchmark, features, "*", "*").parents[1]
         if shards := list(folder.glob("*/*/[!.]*.parquet")):
-            # A condition that has left the config keeps its shards, with the settings of that time.
+            # Use the newest shard: those of a removed condition may have older settings.
             about = storage.read_about(max(shards, key=lambda shard: shard.stat().st_mtime_ns))
             return _parse({key: about[key] for key in about if key in FeatureSet.model_fields})
     return _parse(features)

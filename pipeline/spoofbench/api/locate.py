@@ -1,4 +1,4 @@
-"""What a run's folder holds, found without its config."""
+"""Finds the manifests and shards in a run's folder, without its config."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -45,7 +45,7 @@ def find_manifest(root: Path, benchmark: str, split: str, condition: str) -> Pat
 
 
 def read_columns(manifests: Sequence[Path], columns: Sequence[str]) -> list[pa.Table]:
-    """Each column must be in some manifest: `snr_db` is only in those with noise."""
+    """Read the columns that each manifest has. Stop if a column is in none of them."""
     names = list(map(storage.column_names, manifests))
     for column in columns:
         require(column, (name for each in names for name in each), f"{manifests[0]} has no column")
@@ -56,7 +56,7 @@ def read_columns(manifests: Sequence[Path], columns: Sequence[str]) -> list[pa.T
 
 
 def find_shards(folder: Path, needed: Iterable[int], remedy: str) -> dict[int, Path]:
-    """Shards by the number in their name: with one deleted, places in the listing would shift."""
+    """Map shard numbers to files. Numbers come from file names, as a shard may be missing."""
     found = {layout.shard_number(path.stem): path for path in folder.glob("[0-9]*-of-*.parquet")}
     if missing := sorted(set(needed) - set(found)):
         raise SpoofbenchError(f"{folder} lacks shard {examples(missing)}. {remedy}")

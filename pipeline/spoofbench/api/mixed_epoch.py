@@ -1,4 +1,4 @@
-"""A split as one epoch of training hears it."""
+"""A split with the degradations of one training epoch applied."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class MixedEpoch:
-    """Frozen, with no `set_epoch`: persistent workers would never see the change."""
+    """One epoch's data. It has no `set_epoch`: persistent workers would not see the change."""
 
     mixer: "TrainingMixer"
     split: SplitReader
@@ -42,7 +42,7 @@ class MixedEpoch:
         return [clip | {"audio": _as_floats(clip["audio"])} for clip in self._mixed(keys)]
 
     def _mixed(self, keys: Sequence[Key]) -> list[Clip]:
-        """With 16-bit audio. Each kind of work is done for all clips in turn, which is faster."""
+        """Mixed clips with 16-bit audio. For speed, each stage runs on all clips in turn."""
         clips = [self.split.columns_of(key) for key in keys]
         clean = [
             (self.split.stored_audio(key)[1], clip["id"], clip.get("label"))
@@ -63,7 +63,7 @@ class MixedEpoch:
 
     @cached_property
     def _samples_for_kernels(self) -> int:
-        """A model's own environment need not have numba."""
+        """The split's sample count, or 0 if numba is missing, which turns the kernels off."""
         return self.split.total_samples if find_spec("numba") else 0
 
     def __iter__(self) -> Iterator[Clip]:
@@ -74,7 +74,7 @@ class MixedEpoch:
         return replace(self, features=feature_set_of(split.root, split.benchmark, features))
 
     def positions(self, order: Order = "shuffled") -> list[int]:
-        """Every position once. Each epoch has its own shuffle."""
+        """All positions, in the given order. Each epoch has its own shuffle."""
         if order != "shuffled":
             return self.split.positions(order)
         rng = seeds.generator(self.mixer.seed, self.number, "shuffle")
@@ -83,7 +83,7 @@ class MixedEpoch:
     def batches(
         self, size: int, order: Order = "shuffled", *, features: WrittenFeatures | None = None
     ) -> Iterator[Batch]:
-        """Clips joined by `collate`. The default is shuffled, as ids often follow the class."""
+        """Batches from `collate`. They are shuffled by default, as ids often sort by class."""
         epoch = self if features is None else self.with_features(features)
         return map(epoch._batch, in_batches(self.positions(order), size))
 

@@ -30,7 +30,7 @@ Key = SupportsIndex | str | tuple[str, str]
 """A position, an id, or a condition and an id."""
 Order = Literal["id", "stored", "shuffled"]
 
-# Features are read this many samples' worth at a time, so that each row group serves many clips.
+# Features are read ahead for this many audio samples, so that each row group serves many clips.
 READ_AHEAD_SAMPLES = 32_000_000
 # Shuffling moves blocks of neighbouring rows, and mixes as many blocks as the feature cache holds.
 SHUFFLE_RUN = 128
@@ -42,9 +42,9 @@ AUDIO_REMEDY = (
 
 
 class SplitReader:
-    """Made by `open_split`. Positions and iteration follow `manifest`.
+    """A sequence of clips, made by `open_split`. Positions and iteration follow `manifest`.
 
-    That has the conditions in the order given, and each one's clips sorted by id.
+    The manifest has the conditions in the order given, and each one's clips sorted by id.
     """
 
     def __init__(
@@ -87,7 +87,7 @@ class SplitReader:
         self._features = self._open_features(features) if features else None
 
     def _find_shards(self, folders: list[Path], remedy: str) -> dict[int, Path]:
-        """`folders` has one for each condition."""
+        """Map shard numbers to files. `folders` has one folder per condition."""
         found: dict[int, Path] = {}
         count = len(folders)
         for at, folder in enumerate(folders):
@@ -116,7 +116,7 @@ class SplitReader:
 
     @cached_property
     def _positions(self) -> dict[str, dict[str, int]]:
-        """By condition, then by id."""
+        """Each clip's position, keyed by condition and then by id."""
         positions: dict[str, dict[str, int]] = {name: {} for name in self.conditions}
         for place, clip_id in enumerate(self._rows["id"].to_pylist()):
             positions[self.conditions[self._condition[place]]][clip_id] = place
@@ -172,7 +172,7 @@ class SplitReader:
         return self._audio_readers[shard].read(int(self._row[position]), clip_id, sha256)
 
     def positions(self, order: Order = "id", seed: int = 0) -> list[int]:
-        """Every position once. `stored` and `shuffled` keep together what is stored together."""
+        """All positions. `stored`, and `shuffled` with features, keep nearby rows together."""
         locate.require(order, ("id", "stored", "shuffled"), "There is no order")
         if order == "id":
             return list(range(len(self)))

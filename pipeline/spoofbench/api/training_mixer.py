@@ -48,7 +48,7 @@ class Mixture:
 
 
 class TrainingMixer:
-    """A pure function of (seed, epoch, clip id) and the samples, so workers cannot change it.
+    """Degrades clips. A result depends only on the samples, seed, epoch and clip id.
 
     `steps` are written as in a condition's `chain`. `conditions` are names from the config, and
     each clip gets one of them. Steps draw from the training pool of the benchmark's banks, which
@@ -94,11 +94,11 @@ class TrainingMixer:
     def __call__(
         self, audio: ArrayLike, clip_id: str, epoch: SupportsIndex, label: str | None = None
     ) -> Mixture:
-        """`audio` is mono, at the benchmark's rate: int16, or floats in [-1, 1)."""
+        """Degrade one mono clip at the benchmark's rate: int16, or floats in [-1, 1)."""
         return self.mix_each([(audio, clip_id, label)], epoch)[0]
 
     def mix_each(self, clips: Sequence[GivenClip], epoch: SupportsIndex) -> list[Mixture]:
-        """As a call for each clip, but a `command` runs once for all the clips that get it."""
+        """Degrade several clips. A `command` step runs once for all the clips that get it."""
         seed = [self.seed, operator.index(epoch)]
         # Each of a loader's workers gets a log of its own.
         job = f"training/{os.getpid()}"
@@ -139,7 +139,7 @@ class TrainingMixer:
     def epoch(
         self, split: SplitReader, number: SupportsIndex, features: WrittenFeatures | None = None
     ) -> MixedEpoch:
-        """The split as this epoch hears it: a dataset whose clips also have `noisy`, `target`."""
+        """The split, degraded for this epoch. Its clips also have `noisy` and `target`."""
         if split.condition != CLEAN:
             raise SpoofbenchError(
                 f"The condition '{split.condition}' is already degraded, so the mixer's SNRs and "
@@ -174,7 +174,7 @@ def _chain_of(root: Path, benchmark: str, condition: str) -> list[WrittenStep]:
         chains = {each["name"]: each["chain"] for each in block["conditions"]}
         locate.require(condition, chains, f"Benchmark '{benchmark}' has no condition")
         return chains[condition]
-    # An earlier release's folder has no such plan, nor has a copy without results/.state.
+    # There is no plan in an earlier release's folder, or in a copy without results/.state.
     splits = {name: split for split, name in locate.built_parts(root, benchmark)}
     locate.require(condition, splits, f"Benchmark '{benchmark}' has no built condition")
     about = storage.read_about(root / layout.manifest(benchmark, splits[condition], condition))
