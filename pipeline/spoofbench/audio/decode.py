@@ -35,7 +35,7 @@ FORMAT_CHANGES = "its format changes midway; convert it to one rate and layout"
 
 
 def decode(data: bytes, max_seconds: float, channel: int | None = None) -> Recording:
-    """`channel` counts from 0. With none, the channels are averaged."""
+    """Decode to mono. `channel` counts from 0; with None, the channels are averaged."""
     if not data:
         raise UnreadableAudio("the file is empty")
     if lfs.is_pointer(data):
@@ -111,7 +111,7 @@ def _decode_stream(data: bytes, container: Any, max_seconds: float, downmix: Dow
     if stream.codec_context is None or not stream.rate:
         raise UnreadableAudio("it is not audio in a known format")
     stream.codec_context.thread_count = 1
-    # Without this FFmpeg passes a FLAC frame with a wrong CRC as if it were sound.
+    # Without this option, FFmpeg accepts a FLAC frame that has a wrong CRC.
     stream.codec_context.options = {"err_detect": "crccheck+explode"}
     declared = float(stream.duration * stream.time_base) if stream.duration else 0.0
     is_guess = _length_is_a_guess(container, stream)
@@ -127,7 +127,7 @@ def _decode_stream(data: bytes, container: Any, max_seconds: float, downmix: Dow
         )
     _check_container(data, container, timeline.last_packet)
     if "mp4" in container.format.name and declared:
-        # The encoder fills its last frame, and FFmpeg leaves the filling in.
+        # The encoder pads its last frame, and FFmpeg does not remove the padding.
         samples = samples[: timeline.lead + round(declared * rate)]
     recording = downmix.finish(samples, rate, stream.codec_context.codec.canonical_name)
     found = {GAPS: timeline.has_gaps, OTHER_TRACKS: len(container.streams.audio) > 1}
@@ -161,7 +161,7 @@ def _check_container(data: bytes, container: Any, last_packet: Any) -> None:
     if name == "wav":
         wholeness.check_nothing_follows(data[last_packet.pos + last_packet.size :])
     if "matroska" in name and container.duration:
-        # It declares one length for all its streams, and a picture may outlast the sound.
+        # Matroska declares one length for all streams, and video may run longer than audio.
         with _open(io.BytesIO(data)) as again:
             packets = (packet for packet in again.demux() if packet.pts is not None)
             reached = max(float((p.pts + (p.duration or 0)) * p.time_base) for p in packets)
@@ -170,7 +170,7 @@ def _check_container(data: bytes, container: Any, last_packet: Any) -> None:
 
 
 def _decode_big_endian(data: bytes, max_seconds: float, downmix: Downmix) -> Recording:
-    """FFmpeg takes the samples of a big-endian WAV for little-endian ones."""
+    """Decode with libsndfile, since FFmpeg reads a big-endian WAV as little-endian."""
     import soundfile
 
     wholeness.check_declared_size(data, last_packet_is_short=False)
@@ -184,7 +184,7 @@ def _decode_big_endian(data: bytes, max_seconds: float, downmix: Downmix) -> Rec
 
 
 def _length_is_a_guess(container: Any, stream: Any) -> bool:
-    """FFmpeg estimates these from the bit rate. An MP3 with a length header also has a delay."""
+    """Whether FFmpeg estimates the length. An MP3 with a length header has a start time."""
     name = container.format.name
     return name in ("aac", "amr", "wav") or (name == "mp3" and not stream.start_time)
 
@@ -192,7 +192,7 @@ def _length_is_a_guess(container: Any, stream: Any) -> bool:
 def _mono(frame: Any, downmix: Downmix) -> NDArray[Any]:
     channels = frame.layout.nb_channels
     if channels == 1 and frame.format.name == "s16" and not downmix.channel:
-        # Nearly every corpus, and `to_ndarray` would cost as much as decoding.
+        # A fast path for nearly every corpus: `to_ndarray` would cost as much as decoding.
         return np.frombuffer(frame.planes[0], np.int16, frame.samples)
     # PyAV has no array type for 64-bit integers.
     is_wide = frame.format.name == "s64"

@@ -14,7 +14,7 @@ from spoofbench.audio import kernels
 from spoofbench.audio.pcm import Pcm
 
 BLOCK = 4096
-# The marker, and a stream info block that is the last, 34 bytes long, and has blocks of 4096.
+# The FLAC marker, then the start of the only metadata block: stream info, 34 bytes, blocks of 4096.
 OPENING = b"fLaC\x80\x00\x00\x22" + BLOCK.to_bytes(2, "big") * 2 + bytes(6)
 COUNT_BITS = 36
 
@@ -46,7 +46,7 @@ def decode(data: bytes) -> Pcm:
 
 
 def decode_with_ffmpeg(data: bytes) -> Pcm:
-    """The same in two thirds of the time. Not for `open_split`, which must work without PyAV."""
+    """Like `decode`, in two thirds of the time. It needs PyAV, so `open_split` cannot use it."""
     import av
 
     decoder = av.CodecContext.create("flac", "r")

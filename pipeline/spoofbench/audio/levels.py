@@ -19,7 +19,6 @@ def peak_of(signal: Floats | Pcm) -> float:
 
 
 def fits_16_bits(signal: Floats) -> bool:
-    """Whether rounding to 16 bits would change nothing."""
     # In blocks, since a noise recording may take 700 MB.
     blocks = (signal[at : at + 2**20] * FULL_SCALE for at in range(0, len(signal), 2**20))
     return all(np.array_equal(block, np.rint(block)) for block in blocks)
@@ -32,10 +31,10 @@ def check_not_cast(recording: Recording) -> None:
 
 
 def check_levels(recording: Recording, stored: Pcm) -> None:
-    """For speech, whose level is kept. `stored` is the recording in 16 bits."""
+    """Refuse speech with too few sample values. `stored` is the recording in 16 bits."""
     source = recording.samples
     if peak_of(stored) >= LEAST_PEAK:
-        # Turning a cast file up leaves clicks of one height. One click is a test signal.
+        # Floats cast to integers and then amplified give equal clicks. One click is a test signal.
         if 1 < np.count_nonzero(source) < len(source) / 2 and len(np.unique(source)) <= 3:
             raise UnreadableAudio(f"its samples take at most three values, {CAST}")
         return

@@ -77,14 +77,13 @@ def frame_length(sample_rate: int) -> int:
 
 
 def frame_energies(samples: Whole, length: int) -> NDArray[np.int64]:
-    """The energy of each whole frame of `length` samples."""
     frames = np.asarray(samples[: len(samples) // length * length], np.float64).reshape(-1, length)
     # Exact, like `exact_dot`, and several times as fast as in integers.
     return np.vecdot(frames, frames).astype(np.int64)
 
 
 def active_frames(energies: NDArray[np.int64]) -> NDArray[np.bool_]:
-    """The frames within the activity margin of their own mean, grown from the whole-clip mean."""
+    """Mark frames within `ACTIVITY_MARGIN` of the active frames' mean, found by iteration."""
     active, raised = energies, energies * ACTIVITY_MARGIN
     while True:
         chosen = raised >= int(active.sum()) // max(len(active), 1)

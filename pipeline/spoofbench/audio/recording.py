@@ -20,7 +20,7 @@ SAMPLE_CODINGS = {
 
 
 class UnreadableAudio(Exception):
-    """Why one file cannot be used. Callers collect these and name the files together."""
+    """One audio file cannot be used. Callers collect these errors and report them together."""
 
 
 @dataclass(frozen=True)
@@ -29,10 +29,10 @@ class Recording:
     """Mono, with full scale at 1."""
     sample_rate: int
     remarks: frozenset[str] = frozenset()
-    """What is doubtful, though usable, such as `AVERAGED`."""
+    """Problems that cause a warning and not an error, such as `AVERAGED`."""
     channels: int = 1
     codec: str = UNKNOWN
-    """FFmpeg's name for it."""
+    """FFmpeg's name for the codec."""
 
 
 def full_scale(block: NDArray[Any]) -> Floats:
@@ -44,7 +44,7 @@ def full_scale(block: NDArray[Any]) -> Floats:
 
 
 class Downmix:
-    """Takes one channel of each block, or their average while noting what that loses."""
+    """Takes one channel of each block, or averages the channels and tracks the power lost."""
 
     def __init__(self, channel: int | None) -> None:
         self.channel = channel

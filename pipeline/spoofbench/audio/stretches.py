@@ -1,4 +1,4 @@
-"""A stretch of a longer recording, for a table with `cut`."""
+"""Reads a time range of a longer recording, for a table with `cut`."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -7,7 +7,7 @@ from spoofbench.audio.recording import Downmix, Recording, UnreadableAudio, code
 
 # Times are rounded, so the last stretch may end a little after its recording.
 OVERRUN_SECONDS = 0.05
-# Codings in which a seek lands on the very sample that decoding from the start gives.
+# In these encodings, a seek gives exactly the same samples as decoding from the start.
 EXACT_SEEK = ("PCM_", "FLOAT", "DOUBLE")
 
 

@@ -1,4 +1,4 @@
-"""A container's sound as a player gives it: the default track, at the times that it declares."""
+"""Decodes a container's default audio track as a player does, with silence in timestamp gaps."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -29,7 +29,7 @@ class Timeline:
         self.last_packet: Any = None
         self.has_gaps = False
         self.lead = 0
-        """The samples of silence before a track that starts later than its picture."""
+        """The number of silent samples before an audio track that starts after the video."""
 
     def __iter__(self) -> Iterator[Any]:
         """The track's frames, and a `Silence` for each stretch without one."""

@@ -1,4 +1,4 @@
-"""Whether a file holds one whole recording, where FFmpeg would take a part of it for the whole."""
+"""Detects cut-off and concatenated files, of which FFmpeg would silently decode only a part."""
 
 import io
 import re
@@ -6,11 +6,11 @@ from itertools import pairwise
 
 from spoofbench.audio.recording import UnreadableAudio
 
-# Containers that start with a header and are then plain samples, by their first four bytes.
+# The first four bytes of the containers that have one header followed by the audio.
 HEADED = (b"RIFF", b"RIFX", b"RF64", b"riff", b"FORM", b"caff", b".snd", b"NIST", b"fLaC")
 # A writer that cannot go back to its header puts a huge size there. No clip is this large.
 PLACEHOLDER_BYTES = 1_000_000_000
-# Lines of libsndfile's log. A WAV's own `RIFF` size is often wrong in a file that is whole.
+# This matches libsndfile's log. A WAV's own `RIFF` size is often wrong even in a complete file.
 _SIZE_LINE = re.compile(r"(?m)^ *(data|riff|Riff size|Data Size|RIFF) *: (\d+) \(should be (\d+)\)")
 _CHUNK_OR_TAG = re.compile(rb"\0*([A-Za-z_][\w ]{3}|ID3|TAG|$)")
 SLACK_BYTES = 1024
@@ -26,12 +26,12 @@ def later_headers(data: bytes) -> list[int]:
     if data[:4] not in HEADED or data.find(data[:4], 4) < 0:
         return []
     marks = [found.start() for found in re.finditer(re.escape(data[:4]), data)]
-    # Samples may spell the same four letters.
+    # The same four bytes may occur in the samples by chance, so check for a real header.
     return [at for at, end in pairwise([*marks[1:], len(data)]) if _has_header(data[at:end])]
 
 
 def _later_mp3_headers(data: bytes) -> list[int]:
-    """Where an ID3v2 tag or a frame that declares a length follows sound."""
+    """The offsets of ID3v2 tags and length-declaring frames after the first audio frame."""
     tags = {}
     for tag in _ID3_TAG.finditer(data):
         size = sum(byte << 7 * place for place, byte in enumerate(reversed(tag[1])))
@@ -56,7 +56,7 @@ def _has_header(data: bytes) -> bool:
 
 
 def check_declared_size(data: bytes, last_packet_is_short: bool) -> None:
-    """For WAV and similar formats, whose length FFmpeg works out from the bytes that are there."""
+    """Refuse a cut-off WAV or similar file. FFmpeg would just use the bytes that are there."""
     declared, present, is_certain = _sizes(data)
     if present < declared < PLACEHOLDER_BYTES and (is_certain or last_packet_is_short):
         raise UnreadableAudio(
@@ -65,14 +65,14 @@ def check_declared_size(data: bytes, last_packet_is_short: bool) -> None:
 
 
 def _sizes(data: bytes) -> tuple[int, int, bool]:
-    """The bytes that it declares and those that it has, and whether the first can be trusted."""
+    """The declared size, the actual size, and whether the declared size can be trusted."""
     import soundfile
 
     try:
         with soundfile.SoundFile(io.BytesIO(data)) as file:
             logged = _SIZE_LINE.findall(file.extra_info)
     except soundfile.LibsndfileError:
-        # It opens neither a cut-off CAF nor a WAV in a rare coding.
+        # libsndfile opens neither a cut-off CAF nor a WAV in a rare encoding.
         after, is_caf = data.partition(b"data")[2], data[:4] == b"caff"
         size = int.from_bytes(after[:8], "big") if is_caf else int.from_bytes(after[:4], "little")
         return size, len(after) - (8 if is_caf else 4), is_caf
@@ -90,7 +90,10 @@ def check_nothing_follows(unread: bytes) -> None:
 
 
 def has_ogg_end_mark(data: bytes) -> bool:
-    """Ogg declares no length, and neither FFmpeg nor libsndfile reports a cut-off page."""
+    """Whether the last page ends the stream. Raises if a page is cut off.
+
+    Ogg declares no length, and neither FFmpeg nor libsndfile reports a cut-off page.
+    """
     position, is_last = 0, False
     while data[position : position + 4] == b"OggS" and position + 27 <= len(data):
         is_last, lacing = bool(data[position + 5] & 4), data[position + 26]

@@ -13,7 +13,7 @@ from spoofbench.audio.pcm import Pcm
 Singles = NDArray[np.float32]
 Integers = NDArray[np.int64]
 Tables = tuple[Singles, Singles, Integers, Singles, Integers]
-# Rows are padded to whole vectors, since a loop takes the frames that are left over one by one.
+# Rows are padded to whole SIMD vectors, since leftover frames would be processed one by one.
 FRAMES_PER_VECTOR = 8
 
 
@@ -101,7 +101,7 @@ def mel_power(
 
 
 def make_tables(filters: NDArray[np.float64]) -> Tables:
-    """For `filters` of shape (FFT bins, Mel bins). The bands of one FFT bin must be neighbours."""
+    """Build the tables for `filters`, (FFT bins, Mel bins). A bin's bands must be adjacent."""
     half = len(filters) - 1
     angles = np.linspace(0, np.pi, half + 1)
     width = half.bit_length() - 1

@@ -8,7 +8,7 @@ Bytes = NDArray[np.uint8]
 
 
 def _crc16_tables() -> NDArray[np.uint16]:
-    """Row n gives the CRC of a byte followed by n zero bytes, so that eight go at a time."""
+    """Row n gives the CRC of a byte followed by n zero bytes, to process 8 bytes at a time."""
     rows, crc = [], np.arange(256) << 8
     for _ in range(8):
         for _ in range(8):

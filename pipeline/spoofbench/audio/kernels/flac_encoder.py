@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from spoofbench.audio.kernels.flac_checksums import Bytes, crc8, crc16
 
 Ints = NDArray[np.int32]
-# Bits not yet stored, how many they are, and the next 32-bit word.
+# A writer holds the bits not yet stored, their count, and the index of the next 32-bit word.
 Writer = tuple[int, int, int]
 MAX_ORDER, MAX_PARTITION_ORDER, MAX_RICE = 3, 4, 14
 VERBATIM, FIXED = 1, 8
@@ -92,7 +92,7 @@ def _header(frame: Bytes, number: int, size: int, sample_rate: int) -> int:
     """Fill in a frame's header, and return its length."""
     has_rate = sample_rate < 1 << 16
     frame[0], frame[1], frame[2], frame[3] = 0xFF, 0xF8, 0x7D if has_rate else 0x70, 0x08
-    # The frame's number is coded as UTF-8 codes a character.
+    # FLAC encodes the frame number in the way that UTF-8 encodes a code point.
     more = (number >= 0x80) + (number >= 0x800) + (number >= 0x10000)
     frame[4] = number >> 6 * more | (0xFF80 >> more & 0xFF if more else 0)
     for position in range(more):
