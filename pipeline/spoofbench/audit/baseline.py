@@ -1,4 +1,4 @@
-"""The shortcut baseline: the EER of a classifier that hears nothing but the audit's cues."""
+"""The shortcut baseline: the EER of a classifier that uses only the audit's cues."""
 
 from typing import Any
 
@@ -18,14 +18,14 @@ from spoofbench.scoring.evaluate.plain_values import as_values
 FOLDS = 5
 FEWEST_CLIPS, MOST_CLIPS = 20, 2500
 RESAMPLES = 500
-# On useless cues, a cross-validated EER strays this much further from 50 % than one cue's does.
+# With useless cues, a cross-validated EER varies this many times as much as one cue's EER.
 WIDENING = 1.25
 
 
 def shortcut_baselines(clips: pd.DataFrame, further_trials: int = 1) -> list[dict[str, Any]]:
-    """One entry for each class that has enough clips on both sides.
+    """One entry for each class that has enough clips both inside and outside it.
 
-    Its figures are from all cues. Those under `without_traits` decide whether it is a leak.
+    The main figures use all cues. The figures under `without_traits` decide if there is a leak.
     """
     contrasts = contrasts_of(clips)
     trials = 2 * len(contrasts) * further_trials
@@ -43,7 +43,7 @@ def _baseline(clips: pd.DataFrame, inside: Mask, outside: Mask, trials: int) -> 
     sample, truth = clips.iloc[rows], inside[rows]
     units = units_of(sample, truth, ~truth)
     floors = floors_of(units, truth, ~truth, trials, WIDENING)
-    # A class with fewer speakers than folds is divided by clip, so that every fold holds both.
+    # A class with fewer speakers than folds is divided by clip, so every fold has both classes.
     for side in (truth, ~truth):
         if len(np.unique(units[side])) < FOLDS:
             units = np.where(side, -1 - np.arange(len(rows)), units)
@@ -82,10 +82,10 @@ def held_out_scores(
 ) -> NDArray[np.float64]:
     """Each clip's log odds, from boosted trees that were fitted without its group."""
     shares = np.bincount(groups, truth) / np.bincount(groups)
-    # Dealt in the order of their share of the class, so that every fold holds both sides.
+    # Assign groups to folds in order of their class share, so that every fold has both classes.
     fold_of = np.argsort(np.lexsort((rng.random(len(shares)), shares))) % FOLDS
     scores = np.zeros(len(truth))
     for held in (fold_of[groups] == fold for fold in range(FOLDS)):
         scores[held] = boosted_log_odds(cues, truth, ~held)[held]
-    # Rounding noise would rank the folds where the cues are constant.
+    # With constant cues, rounding noise between folds would otherwise decide the ranking.
     return scores.round(6)

@@ -1,6 +1,6 @@
 """Gradient-boosted trees for two classes of equal weight.
 
-The tests hold them to scikit-learn's `HistGradientBoostingClassifier`, which takes seconds to
+The tests check them against scikit-learn's `HistGradientBoostingClassifier`, which takes seconds to
 import, and seconds more to bin weighted clips.
 """
 
@@ -70,7 +70,7 @@ def _leaves(bins: Indices, fitted: Mask, gradient: Floats, hessian: Floats) -> I
 
 
 def _fit(sums: Floats) -> Floats:
-    """`sums` are the count, the gradient and the hessian of some clips."""
+    """A node's term in the split gain. `sums` are its count, gradient and hessian."""
     return sums[1] ** 2 / np.maximum(sums[2], LEAST_HESSIAN)
 
 

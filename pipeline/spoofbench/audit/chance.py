@@ -1,4 +1,4 @@
-"""How low an EER useless cues reach by chance, given the clips and who speaks in them."""
+"""The lowest EER that a useless cue reaches by chance, given the clips and their speakers."""
 
 import math
 from statistics import NormalDist
@@ -12,29 +12,29 @@ from spoofbench.audit.boosting import Mask
 from spoofbench.base.schema import BONAFIDE, UNKNOWN
 from spoofbench.scoring.read.members import speakers_of
 
-# A weaker cue is not reported, however many clips show it.
+# A cue with this EER or a higher one is not reported, however many clips there are.
 LEAK_EER = 0.40
 # The family-wise false alarm rate, over all cues and classes of a split.
 FALSE_ALARM_RATE = 0.01
-# Fewer synthetic voices are no sample of voices. They are the attacks, and are held fixed.
+# Fewer synthetic voices than this are treated as fixed attacks, and not as a random sample.
 FEWEST_VOICES = 5
 Units = NDArray[np.intp]
 
 
 class Floors(NamedTuple):
-    """The lowest EERs that useless cues reach together, but for `FALSE_ALARM_RATE`."""
+    """EERs that any useless cue falls below with a total chance of `FALSE_ALARM_RATE`."""
 
     of_speakers: float
-    """It holds even for a cue that is the same in all clips of a speaker."""
+    """This floor is valid even for a cue that is the same in all clips of a speaker."""
     of_clips: float
-    """It would hold if the clips were independent."""
+    """This floor would be valid if the clips were independent."""
 
 
 def units_of(clips: pd.DataFrame, inside: Mask, outside: Mask) -> Units:
-    """A number for each clip, shared by a speaker's. It is negative for a clip that stands alone.
+    """A number for each clip: its speaker's, or a negative one if it counts as independent.
 
-    Those are the clips of unknown speakers, of a class with one speaker, and of a few voices that
-    speak only in spoofs.
+    Clips count as independent if their speaker is unknown, is the only one in a class, or is one of
+    a few voices that speak only in spoofs.
     """
     alone = -1 - np.arange(len(clips))
     if (speakers := speakers_of(clips)) is None:

@@ -40,13 +40,13 @@ def describe_split(clips: pd.DataFrame, further_columns: Sequence[str]) -> dict[
 
 
 def without_copies(clips: pd.DataFrame) -> pd.DataFrame:
-    """Each recording once per label. Its copies are no further evidence."""
+    """Keep one clip per recording and label, since copies add no evidence."""
     is_copy = clips.duplicated(["source_sha256", "label"]) & clips["source_sha256"].notna()
     return clips[~is_copy] if is_copy.any() else clips
 
 
 def _repeats(clips: pd.DataFrame) -> dict[str, Any]:
-    """Clips whose recording is another clip's too, and those among them whose labels disagree."""
+    """Count the clips that share a recording, and those whose labels then disagree."""
     hashes = clips["source_sha256"]
     repeated = clips[hashes.duplicated(keep=False) & hashes.notna()]
     repeated = repeated.sort_values(["source_sha256", "id"])

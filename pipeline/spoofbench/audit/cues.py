@@ -1,6 +1,6 @@
-"""The bank of cues: single numbers of a clip that a detector could use in place of detecting.
+"""The audit's cues: simple measurements of a clip that a detector could use as shortcuts.
 
-The bank does not follow what `prepare` removes. An audit that did could never fail after it.
+They are chosen independently of what `prepare` removes. Otherwise the audit could never fail.
 """
 
 from itertools import pairwise
@@ -11,14 +11,14 @@ class Cue(NamedTuple):
     name: str
     unit: str = ""
     is_trait: bool = False
-    """It may be a real trait of synthesis. The others are inaudible, or set by the recording."""
+    """Whether it may be a real trait of synthesis. Other cues are inaudible or due to recording."""
     is_signed: bool = False
-    """Only its side counts. Its size is another cue."""
+    """Whether only the direction counts, because the magnitude is a separate cue."""
     weight: int = 1
-    """Its share of the false alarm rate."""
+    """The cue's relative share of the false alarm rate."""
 
 
-# The weight of a shortcut that corpora are known for. It lets a few dozen clips show one.
+# The weight of a well-known shortcut. With it, a few dozen clips are enough to show a leak.
 KNOWN = 8
 # The last band ends where the top band starts, at this share of the sample rate. Resamplers act
 # above it.
@@ -26,7 +26,7 @@ TOP_BAND_SHARE = 0.45
 BAND_EDGES_HZ = (5, 20, 40, 60, 80, 120, 200, 400, 800, 1600, 3200, 4800, 6400)
 # A noise floor this far under the speech is hardly heard. A louder one may be a vocoder's.
 FAINT_DB = -45
-# Below this lie hum and rumble, and next to none of a voice.
+# Below this frequency there is hum and rumble, but almost no speech.
 LOWEST_VOICE_HZ = 80
 BANDS = {f"band_{low}_{high}_db": (low, high) for low, high in pairwise(BAND_EDGES_HZ)}
 LOW_BANDS = [cue for cue, (_, high) in BANDS.items() if high <= LOWEST_VOICE_HZ]
@@ -56,7 +56,7 @@ CUES = {
     "slow_modulation_db": Cue("modulation at 2-8 Hz", "dB", is_trait=True),
     "fast_modulation_db": Cue("modulation at 8-25 Hz", "dB", is_trait=True),
 }
-# These add the cues that are read from the manifest.
+# `CUES`, plus the cues that are read from the manifest.
 EVERY_CUE = {
     **CUES,
     "padded_share": Cue("padding", weight=KNOWN),

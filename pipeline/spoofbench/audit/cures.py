@@ -27,7 +27,7 @@ STEP_FOR = {
     "faint_floor_db": (f"noise: {{source: white, snr_db: {COVERING_SNR_DB}}}", "covers it"),
 }
 UNCLIP = "No step undoes clipping, and a filter only hides it from this cue. Use unclipped audio."
-# A band limit this far under a class's bandwidth clears the slope that ends there.
+# A band limit at this fraction of a class's bandwidth lies below that class's roll-off.
 EDGE_MARGIN = 0.9
 LOSSLESS = ("flac", "alac", "wavpack", "pcm_s", "pcm_u", "pcm_f")
 
@@ -108,7 +108,7 @@ def cure_after_condition(cue: str) -> str:
 
 
 def cure_for_format(entry: Entry, benchmark: Benchmark) -> tuple[bool, str]:
-    """Whether the difference can still be heard, and a sentence on it."""
+    """Whether the format difference still affects the samples, and a sentence of advice."""
     values = {value for counts in entry["counts"].values() for value in counts}
     if entry["column"] == "source_sample_rate":
         rate, lowest = benchmark.sample_rate, min(map(int, values))

@@ -11,7 +11,7 @@ from spoofbench.store.bank import SHARED_POOL
 
 # Past this share of one class, accuracy says more about the split than about the detector.
 IMBALANCED_SHARE = 0.8
-# Narrow noise in a smaller share of the recordings hardly moves an error rate.
+# Band-limited noise in a smaller share of the recordings hardly changes an error rate.
 NARROW_SHARE = 0.1
 BANK_NAMES = {"noise": "noise", "impulse_responses": "impulse response"}
 HYBRID_UNITS = (
@@ -33,10 +33,10 @@ SHARED_THINGS = {
 
 
 def list_findings(audit: Entry, benchmark: Benchmark) -> list[Finding]:
-    """Warnings come first, and then notes, whose `kind` is `info`.
+    """All findings: warnings first, and then notes, whose `kind` is `info`.
 
-    Each has a `topic`, a `sentence` and a `text`. One that is about a split also has its name as
-    `split`, and its `weakest_leak_eer`.
+    Each has a `topic`, a `sentence` and a `text`. A finding about a split also has `split` and that
+    split's `weakest_leak_eer`.
     """
     findings: list[Finding] = []
     for split, found in audit["splits"].items():

@@ -14,7 +14,7 @@ STANDARD_ERRORS = 3.3
 
 
 def compare_formats(clips: pd.DataFrame) -> list[dict[str, Any]]:
-    """For each column that the manifest has: the count of each value by label."""
+    """Count the values by label, for each format column that the manifest has."""
     entries = []
     for column in (name for name in FORMAT_COLUMNS if name in clips):
         known = clips[clips[column].notna()]

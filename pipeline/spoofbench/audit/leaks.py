@@ -1,4 +1,4 @@
-"""Findings on what gives the label away. A leak is a warning with its cure, a trait a note."""
+"""Findings on cues that reveal the label: a warning and a remedy per leak, and notes on traits."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
@@ -26,7 +26,7 @@ def finding(kind: str, topic: str, sentence: str, advice: str = "") -> Finding:
 
 
 def leaks_in(entries: Iterable[Entry], verdict: str = "leak") -> list[Entry]:
-    """The strongest first."""
+    """The entries with this verdict, lowest EER first."""
     return sorted((each for each in entries if each["verdict"] == verdict), key=lambda e: e["eer"])
 
 
@@ -35,7 +35,7 @@ def joint_leaks(checked: Entry) -> list[Entry]:
 
 
 def weakest_leak(shortcuts: Iterable[Entry]) -> float | None:
-    """Any cue for the label is reported if its EER is under this. None if even 0 may not be."""
+    """The EER below which any cue for the label is reported. None if even 0 may be missed."""
     floors = (entry["chance_floor"] for entry in shortcuts if entry["target"] == SPOOF)
     return min(min(floors, default=0), LEAK_EER) or None
 
@@ -53,7 +53,7 @@ def _name(entry: Entry) -> str:
 
 
 def _listed(entries: list[Entry]) -> str:
-    """Each cue once, at its first EER."""
+    """List each cue once, with the EER of its first entry."""
     first = {entry["cue"]: entry for entry in reversed(entries)}
     return examples(
         f"{_name(each)} ({_rate(each)})" for each in entries if first[each["cue"]] is each
@@ -85,7 +85,7 @@ def values_text(counts: Mapping[str, int]) -> str:
 
 
 def _family(entry: Entry) -> str:
-    """The low bands have one cause and one cure, and so one finding."""
+    """The key that groups cues into findings. The low bands share a cause, and so a key."""
     return LOW_BANDS[0] if entry["cue"] in LOW_BANDS else str(entry["cue"])
 
 
@@ -115,10 +115,10 @@ def _joint(split: str, found: Entry, benchmark: Benchmark) -> Iterator[Finding]:
 
 
 def _few_speakers(split: str, found: Entry, benchmark: Benchmark) -> Iterator[Finding]:
-    """Cues that work on these clips, though other speakers might not have them."""
+    """Report cues that separate these clips, but might not with other speakers."""
     cues = [each for each in leaks_in(found["shortcuts"], "few_speakers") if not each["is_trait"]]
     if cues:
-        # So few speakers can never show a leak, and the user must not miss a gross one for that.
+        # Too few speakers can never prove a leak, so warn: a gross one might otherwise be missed.
         is_blind = not found["weakest_leak_eer"] and found["bonafide_speakers"] < FEWEST_VOICES
         yield finding(
             "warning" if is_blind else "info",
@@ -130,7 +130,7 @@ def _few_speakers(split: str, found: Entry, benchmark: Benchmark) -> Iterator[Fi
 
 
 def _reach(split: str, found: Entry) -> Iterator[Finding]:
-    """What the search could have found, so that nobody takes its silence for a pass."""
+    """Say how weak a leak the search could find, since an empty result is no proof of none."""
     entries = [entry for entry in found["shortcuts"] if entry["target"] == SPOOF]
     if not entries:
         return
@@ -166,7 +166,7 @@ def _traits(split: str, found: Entry) -> Iterator[Finding]:
 
 
 def _degraded(split: str, found: Entry) -> Iterator[Finding]:
-    """Only what a condition adds: a leak of the clean clips has its finding already."""
+    """Report the leaks that a condition adds. Leaks of the clean clips are already reported."""
     old = {_family(entry) for entry in leaks_in(found["shortcuts"]) if entry["target"] == SPOOF}
     new: dict[str, dict[str, Entry]] = {}
     joint = []

@@ -13,9 +13,9 @@ from spoofbench.audit.cues import BAND_EDGES_HZ, BANDS, CUES, FAINT_DB, TOP_BAND
 SILENCE_BELOW_PEAK_DB = 30
 BANDWIDTH_BELOW_PEAK_DB = 60
 SPECTRUM_FRAMES = 16
-# Below any clip that has a sample other than zero.
+# This is below the level of any clip that has a non-zero sample.
 SILENT_DB = -170.0
-# Relative to the RMS. A smaller offset comes from rounding, or from where the clip was cut.
+# This is relative to the RMS. A smaller offset comes from rounding, or from where the clip was cut.
 LEAST_OFFSET_DB = -50.0
 # Only a long window keeps the voice from leaking into the bands below it.
 BLOCK_SECONDS, MOST_BLOCKS = 2, 4
@@ -38,7 +38,7 @@ def _window_power(length: int) -> float:
 
 
 def _decibels(ratio: float) -> float:
-    # Rounded, or clips that are alike would be ranked by what rounding to 16 bits left.
+    # Round, so that 16-bit quantisation noise does not rank clips that are otherwise alike.
     return round(max(pcm.decibels(ratio), SILENT_DB), 2)
 
 
@@ -79,7 +79,7 @@ def _bandwidth(frames: Pcm, sample_rate: int) -> float:
 
 
 def power_spectrum(frames: NDArray[np.number], size: int) -> Floats:
-    """Summed over the rows, each under a Hann window and padded to `size`."""
+    """The power spectrum summed over frames, each Hann-windowed and padded to `size`."""
     spectra = np.fft.rfft(frames * _window(frames.shape[1]), size)
     return np.asarray((spectra.real**2 + spectra.imag**2).sum(axis=0), np.float64)
 
@@ -93,7 +93,7 @@ def _envelope(energies: NDArray[np.int64]) -> Values:
     found["noise_floor_db"] = _decibels(heard[int(PAUSE_SHARE * len(heard))] / heard.mean())
     found["faint_floor_db"] = min(found["noise_floor_db"], FAINT_DB)
     envelope = np.sqrt(energies)
-    # At least a second, so that both bands have bins.
+    # Pad to at least one second, so that both modulation bands have FFT bins.
     size = max(len(envelope), round(1 / pcm.FRAME_SECONDS))
     power = np.abs(np.fft.rfft(envelope / envelope.mean() - 1, size)) ** 2
     hertz = np.fft.rfftfreq(size, pcm.FRAME_SECONDS)

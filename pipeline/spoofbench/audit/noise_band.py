@@ -1,4 +1,4 @@
-"""Noise recordings that end below the top of the band, as one made at 8 kHz does."""
+"""Finds band-limited noise recordings, such as those that were recorded at 8 kHz."""
 
 from pathlib import Path
 from typing import Any
@@ -19,11 +19,11 @@ LOWEST_EDGE_HZ, HIGHEST_EDGE_SHARE = 1500, 0.4
 
 
 def upper_edge(samples: Pcm, sample_rate: int) -> float | None:
-    """The frequency above which next to nothing is left, if the spectrum ends in such an edge."""
+    """The frequency where the spectrum drops steeply to almost nothing, or None."""
     length = frame_length(sample_rate)
     frames = np.pad(samples, (0, max(length - len(samples), 0)))
     power = power_spectrum(frames[: len(frames) // length * length].reshape(-1, length), length)
-    # The median, so that a tone makes no edge.
+    # Use the median, so that a single tone does not count as an edge.
     below = np.median(sliding_window_view(power, SLOPE_BINS), axis=1)[:-SLOPE_BINS]
     above = np.maximum.accumulate(power[::-1])[::-1][2 * SLOPE_BINS - 1 :]
     hertz = (np.arange(len(above)) + 2 * SLOPE_BINS - 1) * sample_rate / length
@@ -33,7 +33,7 @@ def upper_edge(samples: Pcm, sample_rate: int) -> float | None:
 
 
 def narrow_noises(table: Path, drawn: set[str], sample_rate: int) -> dict[str, Any]:
-    """Those of the drawn recordings that have an upper edge, measured round their peak."""
+    """Count the drawn recordings that have an upper edge. Each is measured around its peak."""
     bank, edges = Bank(table, "test"), {}
     for row in (row for row in bank.rows if row["id"] in drawn):
         count = min(MEASURED_SECONDS * sample_rate, row["num_samples"])

@@ -11,12 +11,12 @@ from spoofbench.audit.contents import MOST_EXAMPLES
 from spoofbench.store import storage
 from spoofbench.store.bank import SHARED_POOL, TEST_POOL, TRAIN_POOL
 
-# A name to show for each thing, indexed by what makes two things the same.
+# Display names of speakers or recordings, indexed by the key that they are compared on.
 Identities: TypeAlias = pd.Series
 
 
 def identified_by(digest: str, recordings: pd.DataFrame) -> Identities:
-    """`digest` is the column with a hash of the samples. Copies keep their first id."""
+    """Ids indexed by `digest`, the column with a hash of the samples. The first copy wins."""
     return recordings.dropna(subset=digest).drop_duplicates(digest).set_index(digest)["id"]
 
 

@@ -1,4 +1,4 @@
-"""The recordings behind clips and in banks, and how to tell that two are the same."""
+"""Identifies the recordings that clips and banks come from, and finds the shared ones."""
 
 import re
 from collections.abc import Iterable
@@ -23,12 +23,11 @@ from spoofbench.store.contents import sha256_of
 
 # The manifest columns that name a recording of each bank.
 DRAWN_FROM = {"noise": r"(second_)?noise_id(_\d+)?", "impulse_responses": r"reverb_id(_\d+)?"}
-# Neighbouring segments of one file are often padded into each other by less than this.
+# Neighbouring segments of one file often overlap by less than this, because of padding.
 LEAST_OVERLAP_SECONDS = 0.5
 
 
 def drawn_by(clips: pd.DataFrame, bank: str) -> set[str]:
-    """The ids of the bank's recordings that these rows of a manifest drew."""
     drawn = clips.filter(regex=f"^{DRAWN_FROM[bank]}$")
     return {name for column in drawn for name in drawn[column].dropna().unique()}
 
@@ -49,7 +48,7 @@ def drawn_in(benchmark: Benchmark, split: str, bank: str) -> set[str]:
 
 
 def drawable_in_test(benchmark: Benchmark, bank: str) -> set[str]:
-    """The ids that a test condition may draw. Unlike those that it drew, they need no rendering."""
+    """The ids that a test condition may draw. Unlike `drawn_in`, this needs no rendering."""
     pool, ids = Bank(layout.bank(benchmark.name, bank), "test"), set()
     for condition in benchmark.conditions_of("test"):
         for step in (step for step in condition.chain if bank in step.needs):
@@ -69,7 +68,7 @@ def _file_digests(files: pd.Series) -> pd.Series:
 
 
 def stored_samples(benchmark: str, split: str) -> pd.Series:
-    """By id, the hash of each decoded recording before `prepare` and cropping."""
+    """The hash of each decoded recording before `prepare` and cropping, indexed by id."""
     stores = layout.shards_in(layout.sources_folder(benchmark, split))
     columns = ["id", "pcm_sha256", "source_sha256"]
     stored = pd.concat(read_columns(store, {*columns}) for store in stores)
@@ -78,9 +77,9 @@ def stored_samples(benchmark: str, split: str) -> pd.Series:
 
 
 def speech_recordings(benchmark: Benchmark, split: str, hash_files: bool) -> pd.DataFrame:
-    """One row per decoded recording, by id. A vocoded or generated copy has its original's place.
+    """One row per decoded recording, by id. A spoofed copy has its original's file and cut.
 
-    `hash_files` names a user's file by its bytes, which means reading it, in place of its path.
+    With `hash_files`, a user's file is read and identified by its content, and not by its path.
     """
     corpus, samples = benchmark.corpus_of(split), stored_samples(benchmark.name, split)
     columns = ["id", "split", "_original", "_file", "_offset", "_row", CUT]
@@ -133,7 +132,7 @@ def bank_recordings(
 
 
 def same_recordings(tested: pd.DataFrame, heard: pd.DataFrame) -> pd.Series:
-    """By the id of each tested recording that was heard, the id that it was heard under."""
+    """Map the id of each recording in `tested` to the id of the same recording in `heard`."""
     heard_as = _keys(heard).drop_duplicates("key")
     pairs = _keys(tested).merge(heard_as, on="key", suffixes=("", "_heard"))
     if tested["cut"].ne("").any() or heard["cut"].ne("").any():
@@ -149,7 +148,7 @@ def _keys(recordings: pd.DataFrame) -> pd.DataFrame:
 
 
 def _stretches(recordings: pd.DataFrame) -> pd.DataFrame:
-    """A `cut` holds a start and an end in seconds, a channel, or all three."""
+    """Parse each `cut`, which has a start and an end in seconds, a channel, or all three."""
     rows = []
     for name, file, cut in recordings[["file", "cut"]].itertuples():
         numbers = cut.split()

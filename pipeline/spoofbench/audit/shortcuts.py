@@ -27,7 +27,7 @@ def cue_values(clips: pd.DataFrame) -> dict[str, NDArray[np.float64]]:
 
 
 def find_shortcuts(clips: pd.DataFrame, further_trials: int = 1) -> list[dict[str, Any]]:
-    """One entry for each cue and each class that is set against the rest of the split.
+    """One entry per cue and class. Each class is compared with the rest of the split.
 
     `further_trials` is the number of such searches that share the false alarm rate.
     """
@@ -51,7 +51,7 @@ def find_shortcuts(clips: pd.DataFrame, further_trials: int = 1) -> list[dict[st
 def contrasts_of(clips: pd.DataFrame) -> dict[str, tuple[NDArray[np.bool_], NDArray[np.bool_]]]:
     sides = {SPOOF: (clips["label"] == SPOOF, clips["label"] == BONAFIDE)}
     if "class_name" in clips:
-        # Human against the rest is spoof against bona fide again.
+        # Skip the human class: comparing it with the rest repeats spoof against bona fide.
         for name in SPEECH_CLASSES[1:]:
             inside = clips["class_name"] == name
             sides[name] = (inside, ~inside & clips["class_name"].notna())

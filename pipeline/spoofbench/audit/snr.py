@@ -18,14 +18,14 @@ FEWEST_CLIPS = 5
 
 
 def check_snr(clips: pd.DataFrame, by_active_speech: bool) -> dict[str, Any] | None:
-    """`clips` has `id`, `label` and `SNR_COLUMNS`. None if no clip got noise."""
+    """Compare requested and measured SNRs, from `SNR_COLUMNS`. None if no clip got noise."""
     noisy = clips[clips["snr_db"].notna()]
     if noisy.empty:
         return None
     achieved = noisy["active_snr_db" if by_active_speech else "measured_snr_db"].astype(float)
     error = (achieved - noisy["snr_db"]).abs()
     missed = noisy["id"][~(error <= TOLERANCE_DB)]
-    # Relative to the request, so that a condition which draws each clip's SNR can be compared.
+    # Subtract the requested SNR, so that clips with different SNRs can be compared.
     lift = (noisy["active_snr_db"] - noisy["snr_db"]).astype(float)
     lifts = {label: lift[noisy["label"] == label].dropna() for label in LABELS}
     return {
