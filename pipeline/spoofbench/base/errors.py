@@ -18,7 +18,7 @@ def notify(message: str) -> None:
 
 @contextmanager
 def naming_file(path: object) -> Iterator[None]:
-    """A failed write names no file, and the message about a full disk needs one."""
+    """Add `path` to an OSError that names no file, such as a write to a full disk."""
     try:
         yield
     except OSError as error:

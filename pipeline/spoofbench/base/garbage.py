@@ -3,11 +3,11 @@
 import atexit
 import gc
 
-# Without these glibc hands each clip's arrays back to the system, and log-Mel costs double.
+# Without these, glibc returns each clip's arrays to the system, and log-Mel takes twice as long.
 ALLOCATOR = {"MALLOC_MMAP_THRESHOLD_": "33554432", "MALLOC_TRIM_THRESHOLD_": "134217728"}
 
 
 def collect_garbage_seldom() -> None:
-    """Searching pandas and matplotlib for garbage is a tenth of start-up, and 0.25 s at exit."""
+    """Collect less often. Collection takes a tenth of start-up time, and 0.25 s at exit."""
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)

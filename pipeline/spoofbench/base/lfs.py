@@ -13,7 +13,7 @@ def is_pointer(data: bytes) -> bool:
 
 
 def stop_if_pointer(path: Path) -> None:
-    """A path that is no plain file is left for its reader to report."""
+    """Stop if the file is an LFS pointer. Other problems are left for its reader to report."""
     if path.is_file():
         with path.open("rb") as file:
             if is_pointer(file.read(len(POINTER_START))):

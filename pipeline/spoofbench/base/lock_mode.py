@@ -1,4 +1,4 @@
-"""Asking for a locked run. A variable serves plain Snakemake too."""
+"""Requests a locked run through an environment variable, which works with plain Snakemake too."""
 
 import os
 

@@ -1,4 +1,4 @@
-"""A line now and then from a long job. Lines, not a bar: output goes to logs, from many jobs."""
+"""Progress lines for long jobs. A bar would not work, since many jobs write to logs at once."""
 
 from collections.abc import Iterable, Iterator
 from threading import RLock

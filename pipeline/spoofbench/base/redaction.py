@@ -1,7 +1,7 @@
-"""Commands, paths and addresses, as they appear in files that people pass on.
+"""Redacts commands, paths and URLs in files that people share.
 
-Any argument of a command may be a secret, and so may an address. An absolute path names a user and
-a project. A digest stands for what is left out, so that a change still shows.
+Any argument of a command may be a secret, and so may a URL. An absolute path reveals a user and a
+project. A digest replaces what is left out, so that a change is still visible.
 """
 
 import hashlib
@@ -18,14 +18,14 @@ _ASSIGNMENT = re.compile(r"\w+=[^(`]*")
 _PROGRAM = re.compile(r"(?:[^=:(`]*/)?([\w.+-]+)")
 _SCRIPT = re.compile(r"(?:[^=:(`]*/)?([\w.+-]+\.(?:py|sh|R|jl|js|pl|rb|m))")
 _ADDRESS = re.compile(r"([A-Za-z][\w+.-]*://)([^\s/?#]*)\S*")
-# A step's or generator's command in a bundle: its shown form, and the placeholders that it needs.
+# In a bundle, a step's or generator's command is its redacted form plus the required placeholders.
 _PLACEHOLDERS = " {manifest} {out}"
 _STAND_IN = re.compile(r"((?:[\w.+-]+ ){0,2}\(sha256:[0-9a-f]{12}\))" + re.escape(_PLACEHOLDERS))
 _PATH_START = re.compile(r"""(?<![^\s'"(\[=])(?:~[\w.-]*)?/(?=[^\s/])""")
 
 
 def shown_command(command: str) -> str:
-    """The names of its program and its script, and a digest."""
+    """Reduce a command to the names of its program and its script, and a digest."""
     if already := _STAND_IN.fullmatch(command):
         return already[1]
     try:
@@ -42,12 +42,12 @@ def shown_command(command: str) -> str:
 
 
 def stand_in(command: str) -> str:
-    """It passes for a command in a config, and is shown as the real one is. No shell can run it."""
+    """A dummy command that passes validation and is shown like the real one. It cannot run."""
     return shown_command(command) + _PLACEHOLDERS
 
 
 def shown_setting(key: str, value: Any) -> Any:
-    """The value of a config key, which may be a whole block."""
+    """Redact the value of a config key, which may be a whole block."""
     if isinstance(value, dict):
         return {shown_setting("", name): shown_setting(name, each) for name, each in value.items()}
     if isinstance(value, list):
@@ -64,7 +64,7 @@ def shown_setting(key: str, value: Any) -> Any:
 
 
 def shown_notes(notes: Any) -> Any:
-    """Sentences, in any lists and dicts, with each path cut to its name and address to its host."""
+    """Shorten paths to file names and URLs to hosts, in text or in lists and dicts of text."""
     if isinstance(notes, dict):
         return {key: shown_notes(each) for key, each in notes.items()}
     if isinstance(notes, list):
@@ -78,7 +78,7 @@ def shown_notes(notes: Any) -> Any:
 
 
 def _after_folders(text: str) -> str:
-    """`text` starts with a path. Only the disk can tell whether a space belongs to it."""
+    """Drop the folders of the path that starts `text`. One with a space must exist on disk."""
     end = 0
     for slash in re.finditer("/", text):
         has_space = re.search(r"\s", text[end : slash.start()])
@@ -89,7 +89,7 @@ def _after_folders(text: str) -> str:
 
 
 def _host(address: re.Match[str]) -> str:
-    # A password may hold any character, so with one there is no telling where the host starts.
+    # A password may contain any character, so the host cannot be found safely after one.
     return f"{address[1]}..." if "@" in address[0] else f"{address[1]}{address[2]}/..."
 
 

@@ -20,7 +20,7 @@ def _package(entry: EntryPoint) -> str:
 
 @cache
 def _installed() -> Any:
-    """Each search opens a file of every installed package."""
+    """All entry points. They are cached, as a search opens a file of every installed package."""
     return entry_points()
 
 
@@ -89,7 +89,7 @@ class Registry:
         return loaded
 
     def providers(self, names: Iterable[str]) -> dict[str, str]:
-        """The version of each plugin package that defines any of these."""
+        """The version of each plugin package that defines any of these names."""
         packages = (self.from_plugins[name].dist for name in names if name in self.from_plugins)
         return {package.name: package.version for package in packages if package}
 
@@ -185,7 +185,7 @@ VOCODERS = Registry(
     },
     Plugins("spoofbench.vocoders", "vocoders.vocoder:Vocoder"),
 )
-# The built-in ones are in `scoring.metrics.table`.
+# The built-in metrics are in `scoring.metrics.table`.
 PLUGIN_METRICS = Registry(
     "metric", {}, Plugins("spoofbench.metrics", "scoring.metrics.table:Metric")
 )

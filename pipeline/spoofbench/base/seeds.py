@@ -1,4 +1,4 @@
-"""Every random draw and every placement comes from a hash of what it may depend on."""
+"""Seeds and shard numbers. Each comes from a hash of only the values that it may depend on."""
 
 import hashlib
 import json

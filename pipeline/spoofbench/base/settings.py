@@ -11,7 +11,7 @@ from spoofbench.base.errors import suggest
 
 Split = Literal["train", "dev", "test"]
 SPLITS: tuple[Split, ...] = ("train", "dev", "test")
-# Dumped in this context, a step leaves out the settings that cannot change its samples.
+# When a step is serialised with this context, it omits settings that cannot change its samples.
 FOR_RECIPE = {"for": "recipe"}
 
 

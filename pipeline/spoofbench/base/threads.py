@@ -1,4 +1,4 @@
-"""Holding numerical libraries to a job's cores. Else 16 jobs would take 16 each."""
+"""Limits numerical libraries to a job's cores. Otherwise each job would use every core."""
 
 import multiprocessing
 import os
@@ -8,12 +8,12 @@ _VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUM
 
 
 def thread_variables(threads: int) -> dict[str, str]:
-    """The libraries read these as they are imported."""
+    """Environment variables that limit threads. The libraries read them on import."""
     return dict.fromkeys(_VARIABLES, str(threads))
 
 
 def process_pool(processes: int) -> ProcessPoolExecutor:
-    """Workers of one thread each, since together they already fill the job's cores."""
+    """A pool of single-threaded workers, since together they already fill the job's cores."""
     # A forked process could inherit a lock that one of Arrow's threads holds.
     context = multiprocessing.get_context("spawn")
     return ProcessPoolExecutor(processes, context, initializer=_use_one_thread)
@@ -22,6 +22,6 @@ def process_pool(processes: int) -> ProcessPoolExecutor:
 def _use_one_thread() -> None:
     from threadpoolctl import threadpool_limits
 
-    # The variables hold the libraries that load later, and the call those already loaded.
+    # The variables limit libraries that load later. The call limits those already loaded.
     os.environ.update(thread_variables(1))
     threadpool_limits(1)
