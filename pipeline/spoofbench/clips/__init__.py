@@ -1,1 +1,1 @@
-"""From a corpus's recordings to a benchmark's clips."""
+"""Turns a corpus's recordings into a benchmark's clips."""

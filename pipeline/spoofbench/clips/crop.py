@@ -6,7 +6,7 @@ from spoofbench.audio.pcm import Pcm, active_frames, frame_energies, frame_lengt
 from spoofbench.base import seeds
 from spoofbench.config.clips import Clip
 
-# A window qualifies with this share of the speech that the best window holds.
+# A crop window must have at least this share of the speech in the best window.
 SPEECH_SHARE = 0.9
 
 

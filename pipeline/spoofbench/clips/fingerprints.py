@@ -1,4 +1,4 @@
-"""Fingerprints of a user's own corpus. The planner takes them, and jobs check them as they read."""
+"""Fingerprints of a user's own corpus. The planner computes them, and jobs check them."""
 
 import hashlib
 import os
@@ -31,7 +31,7 @@ def files_of(clips: "pd.DataFrame") -> list[Place]:
 
 
 def _file_state(path: str) -> tuple[int, ...]:
-    """Unlike the modification time, the status change time cannot be set back."""
+    """The size, mtime and ctime of a file. Unlike mtime, ctime cannot be set back."""
     try:
         status = os.stat(path)  # noqa: PTH116 - once per clip
     except (OSError, ValueError):
@@ -40,7 +40,7 @@ def _file_state(path: str) -> tuple[int, ...]:
 
 
 def _states(places: Sequence[Place]) -> tuple[str, Path]:
-    """A digest of the files' sizes and times, and where a job has noted their content."""
+    """A digest of the files' sizes and times, and the path where their content hash is saved."""
     states = [_file_state(file) for _, file, _ in places]
     with_sizes = seeds.digest(places, [state[0] for state in states])
     return seeds.digest(with_sizes, states), layout.STATE / "sources" / with_sizes
@@ -51,11 +51,11 @@ def _content(places: Sequence[Place]) -> str:
 
 
 def audio_fingerprint(places: Sequence[Place]) -> str:
-    """Changes when one of the files does.
+    """A digest that changes when one of the files does.
 
-    Reading 600,000 files before each run would take an hour, so it is a digest of their sizes and
-    times. Only files that were touched or copied are read: if they hold what a job noted of them,
-    they keep the fingerprint that they had then.
+    Reading 600,000 files before each run would take an hour, so it uses their sizes and times. Only
+    files that were touched or copied are read: if their content matches the hash that a job saved,
+    they keep their earlier fingerprint.
     """
     now, note = _states(places)
     then, _, content = (note.read_text() if note.exists() else now).partition(" ")
@@ -63,7 +63,7 @@ def audio_fingerprint(places: Sequence[Place]) -> str:
 
 
 def note_content(places: Sequence[Place]) -> str:
-    """For a job that has read these files. Returns their fingerprint."""
+    """Save the content hash of files that a job has read, and return their fingerprint."""
     content, fingerprint = _content(places), audio_fingerprint(places)
     storage.write_state(_states(places)[1], f"{fingerprint} {content}")
     return fingerprint
@@ -71,13 +71,13 @@ def note_content(places: Sequence[Place]) -> str:
 
 @contextmanager
 def reading_ahead(places: Sequence[Place]) -> Iterator[None]:
-    """Hash the files meanwhile, so that the block seldom waits for the disk.
+    """Hash the files in the background, so that the `with` block seldom waits for the disk.
 
-    `note_content` then finds their digest remembered, unless they are too small for that to matter.
+    `note_content` then finds their digest cached, unless they are too small for that to matter.
     """
 
     def read() -> None:
-        # The block meets the same error, and names the clip.
+        # The `with` block gets the same error, and reports it with the clip's id.
         with suppress(OSError, ValueError):
             _content(places)
 

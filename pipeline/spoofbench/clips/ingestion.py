@@ -1,4 +1,4 @@
-"""One source recording to 16-bit mono samples at a benchmark's rate."""
+"""Converts one source recording to 16-bit mono samples at a benchmark's rate."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -46,7 +46,7 @@ def load_for_bank(
     resampler: Resampler,
     remarks: set[str],
 ) -> Pcm:
-    """Noise or an impulse response, whose level is no part of any result. It adds to `remarks`."""
+    """Load noise or an impulse response, whose level affects no result. Adds to `remarks`."""
     recording = corpus.load(row, MAX_NOISE_SECONDS)
     if corpus.user_owned:
         check_not_cast(recording)
@@ -93,7 +93,7 @@ def _has_offset(samples: Pcm) -> bool:
 
 
 def warnings_of(remarks: Mapping[str, list[str]], block: str) -> list[str]:
-    """`remarks` has the ids for each remark, and `block` is the config key of their corpus."""
+    """One warning per remark. `remarks` maps each to ids; `block` is the corpus's config key."""
     return [
         f"Warning: In {len(ids):,} recording(s) of '{block}' ({examples(sorted(ids))}), "
         f"{WARNINGS[remark]}"
@@ -102,7 +102,7 @@ def warnings_of(remarks: Mapping[str, list[str]], block: str) -> list[str]:
 
 
 def announce(subject: str, notes: Iterable[str]) -> None:
-    """A line that starts with 'Warning: ' is shown again when the run ends."""
+    """Print the notes. A line that starts with 'Warning: ' is shown again when the run ends."""
     for note in notes:
         before, warning, after = note.partition("Warning: ")
         notify(f"{warning}{subject}: {before}{after}")

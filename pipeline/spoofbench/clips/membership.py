@@ -12,7 +12,7 @@ from spoofbench.config.tasks import Fold, Task
 
 
 def text_column(clips: pd.DataFrame, column: str) -> pd.Series:
-    """A column as the text that a config would name its values by."""
+    """A column's values as text, in the form that a config writes them."""
     if column not in clips:
         known = [name for name in clips.columns if not name.startswith("_")]
         raise SpoofbenchError(f"The clips have no column '{column}'. {suggest(column, known)}")
@@ -29,7 +29,7 @@ def in_task(clips: pd.DataFrame, task: Task) -> pd.Series:
 
 
 def folds_of(clips: pd.DataFrame, task: Task) -> list[Fold]:
-    """The task's folds. `clips` is the whole test split, whose values a number of folds deals."""
+    """The task's folds. If it gives only a number, `clips` must be the whole test split."""
     if not isinstance(task.folds, int):
         return task.folds or []
     values = sorted(text_column(clips, task.fold_column).unique(), key=seeds.digest)
@@ -50,7 +50,7 @@ def in_fold(
 
 
 def describes_spoofs_only(clips: pd.DataFrame, column: str) -> bool:
-    """True of an attack or a vocoder: bona fide rows hold a placeholder there, not a value."""
+    """Whether bona fide rows have only a placeholder in this column, as they do in `attack`."""
     if "label" not in clips or column in ("label", "source_label"):
         return False
     values = text_column(clips, column)[clips["label"] == BONAFIDE]

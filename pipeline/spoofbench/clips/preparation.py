@@ -1,4 +1,4 @@
-"""One recording through a benchmark's `prepare` steps. It sees no label."""
+"""Applies a benchmark's `prepare` steps to one recording, without seeing its label."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -18,9 +18,9 @@ TOO_SHORT = "too short for 'prepare'"
 def prepare(
     chain: Sequence[Step], samples: Pcm, clip_id: str, sample_rate: int, seed: int
 ) -> tuple[Pcm, dict[str, Any]]:
-    """The samples, and the manifest's columns on what was done."""
+    """The prepared samples, and the manifest columns that record what was done."""
     try:
-        # Its own seed, so that a condition with the same step draws afresh.
+        # Use a separate seed, so that a condition with the same step gets different draws.
         result, record = apply_chain(
             chain, samples, [seed, "prepare"], Context(clip_id, sample_rate, is_preparing=True)
         )

@@ -1,4 +1,4 @@
-"""Clips in one condition: crop, then degrade. It sees no label."""
+"""Renders clips in one condition: crops them, then degrades them. It sees no label."""
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -26,17 +26,17 @@ from spoofbench.store.pcm_store import read_samples
 Source = tuple[Path, Mapping[str, Any]]
 """A store, and a recording's row in its table."""
 Versions = Iterable[tuple[Pcm, Record]]
-"""One clip's samples and their record, in each of some conditions."""
+"""One clip's samples and record, for each condition that is rendered."""
 
 
 def _source_columns(row: Mapping[str, Any]) -> dict[str, Any]:
-    """What `ingest` noted of the recording's file and of its preparation."""
+    """The columns that `ingest` recorded about the source file and its preparation."""
     return {name: row[name] for name in row if name.startswith(("source_", PREFIX))}
 
 
 @lru_cache(maxsize=1)
 def _known_offsets(store: Path, clip: Clip, rate: int, seed: int) -> dict[tuple[str, str], int]:
-    """By id and digest. A process renders a shard's conditions in turn, and all crop alike."""
+    """A cache of crop offsets by id and digest. All conditions of a shard use the same crop."""
     return {}
 
 
@@ -87,9 +87,9 @@ class Renderer(Settings):
     def render(
         self, conditions: Sequence[Condition], sources: Iterable[Source], part: str = "excerpts"
     ) -> Iterator[Versions]:
-        """`conditions` is this one alone, or several of its SNR sweep.
+        """Render `sources` in this renderer's condition, or in several of its SNR sweep.
 
-        `part` names these clips among those of the condition.
+        `part` names this group of clips in logs and messages.
         """
         if len(conditions) > 1:
             return (self._in_sweep(conditions, source) for source in sources)

@@ -35,9 +35,9 @@ def _nested_sample(clips: pd.DataFrame, count: int, seed: int) -> pd.DataFrame:
 def _spread(attacks: np.ndarray, speakers: np.ndarray) -> Iterator[int]:
     """All rows, ordered so that the first n are spread over attacks and speakers, for any n.
 
-    The turn goes to the attack that has given the smallest share of its clips (Adams's method), so
-    each gives one before any gives two, and then in proportion to its size. Within the attack a
-    speaker is chosen likewise, and among equals by the share given under all attacks.
+    The next row is from the attack with the smallest share of its clips taken (Adams's method). So
+    each attack gives one before any gives two, and then in proportion to its size. Within the
+    attack a speaker is chosen likewise. Ties go by the speaker's share taken over all attacks.
     """
     sizes = np.bincount(speakers)
     given = np.zeros_like(sizes)
@@ -65,7 +65,7 @@ def _spread(attacks: np.ndarray, speakers: np.ndarray) -> Iterator[int]:
 
 
 def apportion(weights: Mapping[str, float], total: int) -> dict[str, int]:
-    """Whole numbers in proportion that sum to `total`, each at least 1 if there are enough."""
+    """Divide `total` into integers in proportion to `weights`, each at least 1 if possible."""
     quotas = {key: total * weight / sum(weights.values()) for key, weight in weights.items()}
     least = int(total >= len(weights))
     counts = {key: max(int(quota), least) for key, quota in quotas.items()}

@@ -1,4 +1,4 @@
-"""Which stretches of a clip are of which class, followed from the recording into the clip."""
+"""Segment labels, and how their positions change from the recording to the clip."""
 
 import json
 from collections.abc import Mapping
@@ -25,7 +25,7 @@ SEGMENTS_TYPE = pa.list_(
 
 
 def from_spans(spans: str, clip_id: str, length: int, sample_rate: int) -> list[Segment]:
-    """A corpus's (start, end, is fake) triples, in seconds. The last one runs to the clip's end."""
+    """Segments from a corpus's (start, end, is fake) triples, which are in seconds."""
     segments = []
     for start, end, fake in json.loads(spans):
         first, last = round(start * sample_rate), min(round(end * sample_rate), length)
@@ -33,7 +33,7 @@ def from_spans(spans: str, clip_id: str, length: int, sample_rate: int) -> list[
             origin = {"source_id": clip_id, "source_offset": first, "gain": 1.0}
             class_id = UNKNOWN_FAKE if fake else HUMAN
             segments.append({"start": first, "end": last, "class_id": class_id, **origin})
-    # Labels are rounded to 10 ms, so audio may run a little past the last one.
+    # Labels are rounded to 10 ms, so extend the last segment over a gap of up to 20 ms.
     if segments and length - segments[-1]["end"] <= sample_rate // 50:
         segments[-1]["end"] = length
     return segments

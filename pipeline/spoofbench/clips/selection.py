@@ -1,4 +1,4 @@
-"""From a corpus's listing to a benchmark's clips: filters, splits, samples and spoofed copies."""
+"""Selects a benchmark's clips from a corpus: filters, splits, samples and spoofed copies."""
 
 import pandas as pd
 

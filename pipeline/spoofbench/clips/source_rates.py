@@ -11,14 +11,14 @@ from spoofbench.base.limits import MAX_NOISE_SECONDS
 from spoofbench.corpora.corpus import Corpus, OwnFiles
 from spoofbench.corpora.locations import WHOLE_FILE
 
-# Only a sample is read here. `check` sees every rate, and stops if they call for another choice.
+# Only a sample is read here. `check` sees every rate, and stops if another `prepare` is needed.
 HEADERS_TO_READ = 600
 # Where a clip has no file of its own, it must be decoded.
 CLIPS_TO_DECODE_PER_ATTACK = 2
 
 
 def probe_rates(corpus: Corpus, clips: pd.DataFrame) -> set[int]:
-    """From clips of each label and attack, spread evenly over their ids."""
+    """The sample rates of some clips of each label and attack, spread evenly over the list."""
     has_files = type(corpus).load is OwnFiles.load and (clips["_size"] == WHOLE_FILE).all()
     listed = clips.drop_duplicates("_file") if has_files else clips
     groups = listed.groupby(["label", "attack"], dropna=False)

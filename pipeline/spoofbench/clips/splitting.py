@@ -1,4 +1,4 @@
-"""Dealing a corpus with no splits into some, so that no two share a value of one column."""
+"""Divides a corpus that has no splits, so that no two splits share a value of one column."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -25,7 +25,7 @@ def split_by(
     seed: int,
     locked: Mapping[str, str] | None = None,
 ) -> pd.Series:
-    """`locked` has the split of each value that was dealt before, by its digest."""
+    """Each clip's split. `locked` maps the digests of values assigned before to their splits."""
     key = "split_by_speaker" if column == "speaker" else "split_by"
     values = _values(clips, column)
     if unknown := clips["id"][values.isin([UNKNOWN, ""])].tolist():
@@ -75,17 +75,17 @@ def _values(clips: pd.DataFrame, column: str) -> pd.Series:
 
 
 def _words(text: str) -> str:
-    """A sentence is the same one however it is cased and punctuated."""
+    """Drop case and punctuation, so that variants of one sentence compare equal."""
     return "".join(filter(str.isalnum, text.casefold()))
 
 
 def _digest(value: str, seed: int) -> str:
-    """It orders the values, and stands for one in the lock, which is published."""
+    """A digest that orders the values, and replaces a value in the lock, which is published."""
     return seeds.digest(seed, "split", value)[:16]
 
 
 def locked_deal(benchmark: str, settings: Mapping[str, Any]) -> dict[str, str]:
-    """Where the lock has each value, if it was dealt with this seed, column and shares."""
+    """The locked split of each value's digest, if the seed, column and shares are unchanged."""
     return {
         digest: split
         for split, entries in read_lock(benchmark)["splits"].items()

@@ -14,12 +14,12 @@ from spoofbench.store.donors import Donor, Ring, draw_point, read_donors
 
 
 class SplitTalkers:
-    """Babble draws spoofed clips too. Choosing by label would leak the label into the audio."""
+    """Talkers for babble. Spoofs are drawn too: choosing by label would leak it into audio."""
 
     def __init__(self, stores: list[Path], speakers: Mapping[str, str]) -> None:
         self.speakers = speakers
         self.ring = Ring(read_donors(stores).values())
-        # How many neighbours from each place on share its speaker, so that a draw can skip them.
+        # For each position, how many clips in a row have its speaker, so a draw can skip them.
         self.run_lengths = [
             remaining
             for _, run in groupby(speakers[donor.id] for donor in self.ring.donors)
@@ -57,7 +57,7 @@ class SplitTalkers:
 def split_talkers(
     benchmark: str, split: str, spliced: bool = False, root: Path = Path()
 ) -> SplitTalkers:
-    """`spliced` also reads the speakers of hybrids, which get babble but are never part of it."""
+    """The split's talkers. `spliced` adds hybrids, which get babble but are never part of it."""
     tables = [storage.read_table(root / layout.index(benchmark), ["id", "speaker", "split"])]
     if spliced:
         folder = root / layout.hybrids(benchmark, split, "any").parent

@@ -1,4 +1,4 @@
-"""Whether a Piper voice can speak a text. Given any other, it spells or mispronounces it."""
+"""Checks that a text is in a Piper voice's language. Piper spells or mispronounces other text."""
 
 import json
 import re
@@ -9,7 +9,7 @@ from pathlib import Path
 from spoofbench.base.errors import SpoofbenchError
 from spoofbench.store.text_files import read_text
 
-# By the first word of a letter's Unicode name. A language that is not here is not checked.
+# A script is the first word of a letter's Unicode name. An unlisted language gets no script check.
 LANGUAGES_OF_SCRIPT = {
     "LATIN": "ca cs cy da de en es fi fr hu id is it lb lv nl no pl pt ro sk sl sr sv sw tr vi",
     "CYRILLIC": "bg kk ru sr uk",
@@ -21,7 +21,7 @@ NOT_STATED = ("", "unknown", "und", "n/a")
 
 
 def _primary(tag: str) -> str:
-    """`en` of `en_US`, and `english` of `English (US)`."""
+    """The first part of a tag: `en` for `en_US`, and `english` for `English (US)`."""
     return re.split(r"[-_ ]", tag.strip().lower())[0]
 
 

@@ -1,4 +1,4 @@
-"""One spliced clip from a template and the clips of its split."""
+"""Composes one spliced clip from a template and the clips of its split."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -18,7 +18,7 @@ from spoofbench.store.donors import Donor, Ring, draw_point
 
 Row = Mapping[str, Any]
 Changes = list[bool] | None
-"""For a matched control: whether each of its sources is to bring a new voice."""
+"""For a matched control: whether each of its sources should have a new voice."""
 # A bootstrap interval over speakers needs at least this many.
 FEWEST_SPEAKERS = 5
 
@@ -144,7 +144,7 @@ class Composer:
         rng: np.random.Generator,
         ends: tuple[bool, bool],
     ) -> Piece:
-        """`ends` says whether the piece's start and its end are the clip's."""
+        """Cut a piece from `donor`. `ends` says whether it starts, and ends, the whole clip."""
         source, sounding = donor.read(), []
         if self.hybrids.ends == "speech":
             cuts = [cut for cut in cuts if cut not in compress((0, length), ends)]
@@ -189,7 +189,7 @@ class Composer:
 
 
 def _needs(template: Template) -> list[tuple[int, int]]:
-    """The class of each source, and the samples that it must have."""
+    """The class of each source, and the number of samples that it must have."""
     class_ids, lengths = template.class_ids, template.lengths
     if template.replaces:
         return [(class_ids[0], sum(lengths)), (class_ids[1], lengths[1])]

@@ -1,4 +1,4 @@
-"""Whether a benchmark's clips can be spliced, as far as their list tells."""
+"""Checks, from the list of clips alone, that a benchmark's clips can be spliced."""
 
 import pandas as pd
 

@@ -18,11 +18,11 @@ from spoofbench.audio.pcm import (
 
 # A cut's audibility is judged by the energy within this distance of it.
 CUT_SECONDS = 0.01
-# A stretch qualifies with this share of the energy of the fullest one: speech, not a pause.
+# A stretch needs this share of the loudest stretch's energy, so that it is speech and not a pause.
 FULLNESS = 0.4
-# The quietest few are drawn from, so that a donor does not always give the same stretch.
+# We draw among this many quietest cuts, so that a donor does not always give the same stretch.
 CHOICES = 3
-# A frame is speech with this fraction of its stretch's mean energy.
+# A frame counts as speech if this many times its energy reaches the stretch's mean frame energy.
 SOUNDING_RATIO = 10
 
 
@@ -44,10 +44,10 @@ def quiet_offset(
     rng: np.random.Generator,
     sounding: Sequence[int] = (),
 ) -> int:
-    """Where to take `length` samples so that they hold speech and are quiet at each of `cuts`.
+    """An offset where `length` samples contain speech and are quiet at each of `cuts`.
 
-    `margin` samples are kept free on both sides, for the fades. If it can be, the frame that starts
-    at each of `sounding` is speech.
+    `margin` samples are kept free on both sides, for the fades. Where possible, the frame that
+    starts at each of `sounding` is speech.
     """
     reach = round(CUT_SECONDS * sample_rate)
     running = np.concatenate([[0], np.cumsum(source.astype(np.int64) ** 2)])
@@ -94,7 +94,7 @@ def join(
 
 
 def at_whole_level(samples: Pcm, gains: list[float], level_dbfs: float) -> tuple[Pcm, list[float]]:
-    """Scale to an RMS level. Remove the mean too: cuts leave more in a class with rumble."""
+    """Scale to an RMS level, and remove the mean, which is larger in cut clips with rumble."""
     total, count = int(samples.sum(dtype=np.int64)), len(samples)
     scale = math.sqrt(
         power_ratio(level_dbfs) * count**2 / max(energy(samples) * count - total**2, 1)

@@ -1,6 +1,6 @@
 """The shape of a spliced clip, drawn without knowing whether it is a hybrid or a control.
 
-Length, number of joins and their places come from the clip's id alone, so none tells its class.
+The length and the joins depend on the clip's id alone, so they do not reveal its class.
 """
 
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ from spoofbench.base import seeds
 from spoofbench.base.schema import HYBRID, SPEECH_CLASSES
 from spoofbench.config.clips import Hybrids, Pattern
 
-# A replaced stretch keeps this share of the clip on either side.
+# At least this share of the clip lies on each side of a replaced stretch.
 MARGIN = 0.15
 
 
@@ -21,7 +21,7 @@ class Template:
     class_ids: list[int]
     lengths: list[int]
     replaces: bool
-    """The first and last segment are one utterance, with the middle one in place of its own."""
+    """Whether the clip is one utterance whose middle is replaced by another source."""
 
 
 def spliced_ids(
