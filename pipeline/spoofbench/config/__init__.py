@@ -1,1 +1,1 @@
-"""The config's blocks, one file each. `load` reads a file into a `Config`."""
+"""The config's blocks, one per file. `load` reads a file into a `Config`."""

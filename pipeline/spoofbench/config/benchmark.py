@@ -186,14 +186,13 @@ class Benchmark(Settings):
 
     @property
     def corpora(self) -> list[Corpus]:
-        """The speech corpora."""
         return [self.corpus, *([self.train_corpus] if self.train_corpus else [])]
 
     def corpus_of(self, split: str) -> Corpus:
         return self.train_corpus if split == SPLITS[0] and self.train_corpus else self.corpus
 
     def sample_of(self, split: str) -> int | PerClass | None:
-        """The split's `limit`, in either form."""
+        """The split's `limit`: a total, a number per class, or None."""
         if isinstance(self.limit, dict):
             return next((limit for name, limit in self.limit.items() if name == split), None)
         return self.limit

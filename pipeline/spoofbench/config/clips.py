@@ -15,7 +15,7 @@ class PerClass(Settings):
 
 
 def _read_limit(given: Any) -> Any:
-    """Chooses the form here, so that a mistake gets one message and not one for each form."""
+    """Choose the form of `limit` first, so that a mistake gets one message, not one per form."""
     if not isinstance(given, dict):
         return given
     known = [*SPLITS, "per_class"]
@@ -168,7 +168,7 @@ class Hybrids(Settings):
     version: Literal[1] = 1
 
     def for_classes(self, classes: ClassMap) -> Self:
-        """Without the default patterns that need a class which is not declared."""
+        """A copy without the default patterns that need an undeclared class."""
         fitting = [p for p in self.patterns if set(p.pattern.split("+")) <= set(classes.declared)]
         if not (classes.cloned or classes.generated):
             raise ValueError("it needs 'cloned' or 'generated' speech. List some in 'classes'.")

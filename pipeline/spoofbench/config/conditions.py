@@ -35,7 +35,7 @@ def _step_parts(written: Any) -> tuple[type[Step], dict[str, Any]]:
 
 
 def parse_step(written: Any) -> Step:
-    """`{noise: {snr_db: 10}}`, or a bare name for a step with all its defaults."""
+    """Parse a step such as `{noise: {snr_db: 10}}`, or a bare name, which takes the defaults."""
     if isinstance(written, Step):
         return written
     step_type, settings = _step_parts(written)
@@ -77,7 +77,7 @@ class Condition(Settings):
 
     @property
     def probe(self) -> Probe | None:
-        """Set for a condition that examines the detector, and stands for no real channel."""
+        """The probe, if this condition examines the detector and models no real channel."""
         suite = (
             SUITES.load(grade.suite) if (grade := self.grade) and grade.suite in SUITES else None
         )
@@ -97,7 +97,7 @@ class Condition(Settings):
 
     @property
     def is_always_kept(self) -> bool:
-        """Whether it is kept under `keep_audio: false`. A command may not repeat its audio."""
+        """Whether `keep_audio: false` keeps its audio. A command may not be reproducible."""
         return not self.chain or bool(self.commands)
 
     def libraries(self) -> dict[str, str]:

@@ -19,7 +19,7 @@ def parse_corpus(written: Any, kinds: Registry = SPEECH) -> Any:
 
 
 def _parse_bank(written: Any, info: ValidationInfo) -> Any:
-    """Of a corpus that holds both noise and responses, the benchmark's key chooses."""
+    """Parse a bank. If its corpus has noise and impulse responses, the config key picks one."""
     bank = parse_corpus(written, BANKS)
     key = info.field_name
     if "use" not in type(bank).model_fields or key not in ("noise", "impulse_responses"):

@@ -17,7 +17,7 @@ from spoofbench.corpora.corpus import Source
 from spoofbench.shell import placeholders
 from spoofbench.shell.caller import Resources
 
-# A block is of the kind whose key it has.
+# A detector's kind is given by which of these keys its block has.
 KINDS = Registry(
     "kind of detector",
     {
@@ -48,7 +48,7 @@ class Detector(Settings):
     unread: ClassVar[frozenset[str]] = frozenset()
     """Shared keys, and keys of `resources`, that this kind has no use for."""
     is_service: ClassVar[bool] = False
-    """It is called from the submitting host, each call may cost money, and it may decline clips."""
+    """Whether calls run on the submitting host, may cost money, and may decline clips."""
 
     name: Name = Field(description="Names its scores and its rows in the report.")
     training_corpora: Words = Field(
@@ -132,7 +132,7 @@ class Detector(Settings):
                 _check_is_unset(key, block[key])
         own = {key: value for key, value in block.items() if key in cls.model_fields}
         if own.get("task", SPOOF_TASK.name) == SPOOF_TASK.name and own.get("classes"):
-            # A model's own words, such as `fake` and `real`, mean what they do in a table.
+            # Accept words such as `fake` and `real`, as a corpus table does.
             own["classes"] = [label_of(str(word)) or word for word in as_list(own["classes"])]
         return cls.implied_keys(own) | own
 
@@ -205,7 +205,7 @@ class Detector(Settings):
 
     @property
     def sized_windows(self) -> Windows | None:
-        """`windows`, with `seconds` filled in."""
+        """A copy of `windows` with `seconds` filled in."""
         if self.windows is None or self.windows.seconds:
             return self.windows
         return self.windows.model_copy(update={"seconds": self.network.seconds})
@@ -224,7 +224,7 @@ class Detector(Settings):
         return self.training_corpora
 
     def described(self) -> dict[str, str]:
-        """Further rows for the report's provenance. They may be passed on, so hold no secret."""
+        """Extra rows for the report's provenance. Reports are shared, so include no secret."""
         return {}
 
     def uses(self, placeholder: str) -> bool:
@@ -237,7 +237,7 @@ class Detector(Settings):
 
     @property
     def tunes_only(self) -> bool:
-        """`train` reads development clips alone, so it needs no training split."""
+        """Whether `train` reads only development clips, and so needs no training split."""
         names = placeholders.TRAINING_DATA
         return self.trains_with(*placeholders.DEV_DATA) and not self.trains_with(
             *names, "benchmark"
@@ -284,7 +284,7 @@ def _kinds_with(key: str) -> list[type[Detector]]:
 
 
 def _check_is_unset(key: str, value: object) -> None:
-    """A key of another kind may stand in a block only with its default, which says nothing."""
+    """Refuse a key of another kind of detector, unless it is empty or has its default value."""
     owners = _kinds_with(key)
     if value not in (None, "", owners[0].model_fields[key].default):
         beside = " or ".join(repr(kind.key) for kind in owners)

@@ -62,7 +62,7 @@ class FeatureSet(Settings):
                 f"feature '{self.name}' reaches {self.range_hz[1]:g} Hz, past half the sample "
                 f"rate. Set 'range_hz: [20, {sample_rate // 2}]' on it, or raise 'sample_rate'."
             )
-        # Rounded down, as Kaldi does.
+        # Round down to whole samples, as Kaldi does.
         frame, hop = (int(ms * sample_rate / 1000) for ms in (self.window_ms, self.hop_ms))
         bank = FilterBank(sample_rate, self.bins, frame, hop, self.range_hz, self.window_shape)
         return bank.as_feature()

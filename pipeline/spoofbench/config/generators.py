@@ -1,4 +1,4 @@
-"""Generators: what makes a spoof of each bona fide clip, beside the vocoders."""
+"""Generators, which make a spoof of each bona fide clip by synthesis or voice conversion."""
 
 from importlib import import_module
 from importlib.metadata import version
@@ -126,7 +126,7 @@ class Generator(Settings):
         return self.voice
 
     def identity(self) -> dict[str, Any]:
-        """The settings that decide its spoofs, wherever its voice is kept."""
+        """The settings that decide its spoofs. Where the voice is stored is not one of them."""
         unlocked = {"name", "voices", "revision", "any_language", "timeout_seconds", "resources"}
         chosen = self.model_dump(mode="json", exclude=unlocked)
         return chosen | ({"piper": self.voice_name} if self.piper else {})

@@ -14,10 +14,10 @@ class Network:
     """How clips go into an ONNX graph, and which of its values is the score."""
 
     window: int | None
-    """The first so many samples, of a clip that is repeated if shorter. None: as the graph says."""
+    """Input samples: a longer clip is cut, a shorter one repeated. None: the graph decides."""
     output_index: int | None
     minus_index: int | None = None
-    """The other logit, where the authors take a softmax: log odds rank alike and never saturate."""
+    """The logit to subtract if the authors use a softmax: log odds rank alike, never saturate."""
     normalise: bool = False
     sample_rate: int = 16_000
     input_name: str | None = None
@@ -43,11 +43,11 @@ class PublishedModel:
     licence: str
     source: Source
     network: Network
-    """Higher is bona fide."""
+    """A higher score from it means bona fide."""
     training_corpora: tuple[str, ...]
     published_eers: str
     seconds_per_clip: float
-    """Roughly, on one core. It sizes cluster jobs."""
+    """The approximate time on one core, used to size cluster jobs."""
     tried: str = "Not run by this project."
     exporter: str = f"{EXPORTER}, a third party; not the authors"
 
@@ -151,7 +151,7 @@ MODELS = {
             "36ecc56f1f4b1a230e657b14c2d67702b7b01a0d6cb66ac4601497f12c3803d3",
             377_935_876,
         ),
-        # Normalising twice changes next to nothing, so it holds whether or not the graph does too.
+        # Normalising twice changes almost nothing, so it is safe even if the graph normalises too.
         network=Network(window=64_000, output_index=1, minus_index=0, normalise=True),
         training_corpora=(
             *("asvspoof2019_la", "asvspoof2021_la", "asvspoof2021_df", "asvspoof5", "AISHELL-3"),
@@ -166,7 +166,7 @@ MODELS = {
 
 
 def model_name(written: str) -> str:
-    """Also as the papers write it, such as `AASIST-L` and `XLSR+SLS`."""
+    """The key in `MODELS` for a name. Spellings such as `AASIST-L` and `XLSR+SLS` work too."""
     name = written.lower().replace("-", "_").replace("+", "_")
     if name not in MODELS:
         own = "For a file of your own, write 'onnx'."

@@ -44,7 +44,7 @@ def check_training_corpora(detector: Detector, benchmark: Benchmark, split: str)
 
 
 def training_warnings(detector: Detector, benchmark: Benchmark, split: str) -> list[str]:
-    """The most serious of `overlap_warnings`, or else one on a common source of real speech."""
+    """The most serious of `overlap_warnings`, or else a warning about shared real speech."""
     warnings = overlap_warnings(detector, benchmark, split)
     return (warnings or _common_source_warnings(detector, benchmark.corpus_of(split)))[:1]
 
@@ -63,7 +63,7 @@ def _common_source_warnings(detector: Detector, corpus: Corpus) -> list[str]:
 
 
 def _speech_sources(name: str) -> dict[str, str]:
-    """The corpus and all that it takes real speech from, by their plain names."""
+    """The corpus and the corpora that it takes real speech from, keyed by normalised name."""
     sources = {_plain(name): name}
     for kind in SPEECH.built_in:
         corpus = SPEECH.load(kind)
@@ -75,15 +75,15 @@ def _speech_sources(name: str) -> dict[str, str]:
 
 
 def overlap_warnings(detector: Detector, benchmark: Benchmark, split: str) -> list[str]:
-    """One for each training corpus that has to do with the clips under test, the gravest first."""
+    """One warning per training corpus related to the test clips, the most serious first."""
     heard, in_domain = _overlaps(detector, benchmark, split)
     return [*heard, *in_domain]
 
 
 def _overlaps(detector: Detector, benchmark: Benchmark, split: str) -> tuple[list[str], list[str]]:
-    """Sentences on the training corpora that hold these clips, and on those that hold others."""
+    """Warnings on training corpora that may hold these clips, then on their other splits."""
     corpus = benchmark.corpus_of(split)
-    # For each name of the clips under test: their split there, and what it has to do with them.
+    # Map each name of the test corpus to the split that has these clips, and to how it is related.
     own_names = (original_kind(corpus), corpus.credit.title, benchmark.name)
     tested = {_plain(name): (split, "is the corpus under test") for name in own_names}
     if split == "test" and getattr(corpus, "dev_as_test", False):
@@ -98,7 +98,7 @@ def _overlaps(detector: Detector, benchmark: Benchmark, split: str) -> tuple[lis
         if _plain(name) not in tested:
             continue
         tested_split, relation = tested[_plain(name)]
-        # After `split_by_speaker`, a test split may hold clips of any of the corpus's own.
+        # After `split_by_speaker`, the test split may hold clips from any of the corpus's splits.
         if part.lower() in ("", tested_split) or benchmark.split_shares:
             heard.append(
                 f"It was trained on {name}, which {relation}, and may have heard these very clips. "
@@ -115,9 +115,9 @@ def _overlaps(detector: Detector, benchmark: Benchmark, split: str) -> tuple[lis
 def check_noise_is_unheard(
     detector: Detector, source: Benchmark, tested: Benchmark, splits: Mapping[str, Collection[str]]
 ) -> None:
-    """Stop if training on `source` is sure to draw test noise. `splits` has each benchmark's.
+    """Stop if training on `source` is certain to draw test noise.
 
-    The stage `separation` finds the other cases, by content.
+    `splits` maps benchmarks to their splits. The `separation` stage finds other cases, by content.
     """
     has_folds = bool(source.all_tasks[detector.task].folds)
     heard = [each for each in source.conditions if each.name in detector.train_conditions]
@@ -151,7 +151,7 @@ def check_noise_is_unheard(
 
 
 def _draws_all(conditions: list[Condition], bank: str) -> bool:
-    """Whether some step draws from the bank, whatever the category."""
+    """Whether some step draws from the bank without limiting the categories."""
     steps = (step for condition in conditions for step in condition.chain)
     return any(bank in step.needs and not getattr(step, "categories", None) for step in steps)
 

@@ -10,7 +10,7 @@ from spoofbench.base.errors import SpoofbenchError
 from spoofbench.base.settings import path_of
 from spoofbench.config.corpora import parse_corpus
 
-# What the levels of a folder of clips may name, in the order in which they are tried.
+# The possible meanings of a clip folder's subfolder levels, in the order in which they are tried.
 FOLDER_LEVELS = (["label"], ["split", "label"])
 CONDITIONS = """\
 - clean

@@ -70,7 +70,7 @@ class Prepare(Settings):
         return self
 
     def chain(self, clip_seconds: float | None, spliced: bool) -> list[Step]:
-        """Spliced clips get their length from `hybrids`, which needs whole recordings."""
+        """The steps. Spliced clips get no excerpt, since `hybrids` needs whole recordings."""
         if not self.recipe:
             return self.steps
         seconds = self.seconds or min(max(clip_seconds or FAIR_SECONDS, 0.1), FAIR_SECONDS)
@@ -81,7 +81,7 @@ class Prepare(Settings):
         ending = [band_limit, "remove_offset", "level"]
         if self.version == 1:
             return list(map(parse_step, ["remove_offset", *excerpt, "level", *ending]))
-        # The first level is not the last: a gain near 1 leaves its rounding error in the low band.
+        # Use a different level first: a gain near 1 would leave rounding error in the low band.
         start = ["remove_offset", {"level": {"dbfs": WORKING_DBFS}}, "remove_rumble"]
         sign = {"flip_sign": {"share": 0.5}}
         # The noise covers digital silence, and whatever rounding has left.
@@ -91,9 +91,9 @@ class Prepare(Settings):
 
 
 class SourceRates(Settings):
-    """What decides the `prepare` of a set that the user builds, where the config gives none.
+    """The facts that decide the default `prepare` of a benchmark that the user builds.
 
-    Resampling leaves an upper edge in the spectrum. On one class's files alone, it tells the label.
+    Resampling leaves an upper edge in the spectrum. If only one class has it, it reveals the label.
     """
 
     found: list[int]

@@ -35,6 +35,6 @@ class Report(Settings):
 
 
 def _is_public(corpus: Corpus) -> bool:
-    """A data set on the hub may be private, so it counts only as the copy of a known corpus."""
+    """Whether its audio may be shared. A hub data set counts only if it copies a known corpus."""
     is_unknown = isinstance(corpus, OwnFiles) and original_kind(corpus) == corpus.kind
     return corpus.credit.may_share and not (corpus.user_owned or is_unknown)

@@ -9,14 +9,14 @@ from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, model_v
 from spoofbench.base.settings import Settings, as_list
 
 VARIABLE = re.compile(r"\$\{(\w+)\}")
-# These say that the caller or the service is at fault, and never the clip.
+# These HTTP statuses mean that the caller or the service is at fault, and never the clip.
 NOT_OF_THE_CLIP = (401, 402, 403, 404, 405, 407, 408, 429)
 _SECRET_NAME = re.compile(r"auth|token|secret|passw|credential|cookie|signature|key(?![a-z])", re.I)
 _HEADER_NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
 
 
 def _as_text(value: Any) -> Any:
-    """YAML reads `true` as a boolean, and a service reads and writes it as JSON does."""
+    """Turn a YAML boolean into `true` or `false`, the spelling that a service uses."""
     return str(value).lower() if isinstance(value, bool) else value
 
 
@@ -24,7 +24,7 @@ Text = Annotated[str, BeforeValidator(_as_text)]
 
 
 class Declined(Settings):
-    """How the service says that it will not score a clip. All that is given must hold."""
+    """How the service says that it will not score a clip. Every given criterion must match."""
 
     status: Annotated[list[int], BeforeValidator(as_list)] = Field(
         [], description="The HTTP statuses of such answers, such as 422."
@@ -68,7 +68,7 @@ class Endpoint(Settings):
     @model_validator(mode="before")
     @classmethod
     def _refuse_other_shapes(cls, block: Any) -> Any:
-        """The usual message would quote the value, which may hold a secret."""
+        """Check the types here. Pydantic's message would quote the value, which may be secret."""
         if isinstance(block, Endpoint):
             return block
         if not isinstance(block, dict):
@@ -123,6 +123,6 @@ class Endpoint(Settings):
         return f"{parts.scheme}://{parts.netloc.lower()}"
 
     def question(self) -> list[Any]:
-        """What decides the answer besides the clip. A value with a secret in it does not."""
+        """The settings that decide the service's answer. Values with secrets are left out."""
         sent = sorted(pair for pair in self._sent if not VARIABLE.search(pair[1]))
         return [self.url.partition("?")[0], sent, self.file_field, self.version]

@@ -63,7 +63,7 @@ SPOOF_TASK = Task(name="spoof", column="label", classes=list(LABELS))
 SNR_TASK = Task(name="snr_four_class", column="snr_class", classes=list(SNR_CLASSES))
 HSAD_TASK = Task(name="hsad", column="class_name", classes=list(SPEECH_CLASSES))
 BUILTIN_TASKS = {task.name: task for task in (SPOOF_TASK, SNR_TASK, HSAD_TASK)}
-# By a task's column, so that a user's own task on `label`, such as one with folds, has an EER too.
+# This is keyed by column, so that a user's own task on `label`, such as with folds, has an EER.
 BONAFIDE_CLASSES = {
     SPOOF_TASK.column: (BONAFIDE,),
     SNR_TASK.column: SNR_CLASSES[:2],

@@ -1,4 +1,4 @@
-"""Settings that nothing uses. A user would believe that they had taken effect."""
+"""Finds settings that nothing uses, since a user would believe that they had taken effect."""
 
 from collections.abc import Iterator, Mapping, Set
 
@@ -14,7 +14,7 @@ from spoofbench.degrade.noise import AdditiveNoise
 
 
 def stop_if_unused(config: Config, splits: Mapping[str, list[str]]) -> None:
-    """`splits` are those that each benchmark has.
+    """Stop if a setting has no effect. `splits` maps each benchmark's name to its splits.
 
     This is not a part of validation, since the stored config of an earlier run must still open.
     """
@@ -69,7 +69,7 @@ def _of_thresholds(config: Config, benchmark: Benchmark) -> Iterator[str]:
 
 
 def _of_conditions(config: Config, splits: Mapping[str, list[str]]) -> Iterator[str]:
-    """Benchmarks may share their conditions, so one benchmark that builds it is enough."""
+    """Report conditions that no benchmark builds. Benchmarks may share their conditions."""
     built = {
         condition.name
         for benchmark in config.benchmarks
@@ -87,7 +87,7 @@ def _of_conditions(config: Config, splits: Mapping[str, list[str]]) -> Iterator[
 
 
 def _for_mixer(config: Config, benchmark: Benchmark) -> list[str]:
-    """A `train` command that is given the benchmark's name may mix from all that it has."""
+    """The banks and conditions that a mixer may use: all, if `train` gets `{benchmark}`."""
     for each in config.detectors:
         sources = each.train_on or each.benchmarks or [benchmark.name]
         if each.trains_with("benchmark") and benchmark.name in sources:

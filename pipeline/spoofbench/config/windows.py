@@ -26,9 +26,9 @@ class Windows(Settings):
     )
 
     def fitted(self, heard_samples: int | None = None, sample_rate: int = 1) -> Self:
-        """With `seconds` filled in, for a model that hears only so many samples of what it gets.
+        """A copy with `seconds` filled in, for a model that reads only `heard_samples` samples.
 
-        Raises a ValueError if any part of a clip would go unheard.
+        Raises a ValueError if any part of a clip would not be scored.
         """
         heard = heard_samples and heard_samples / sample_rate
         if not (seconds := self.seconds or heard):
@@ -45,7 +45,7 @@ class Windows(Settings):
         return self.model_copy(update={"seconds": seconds})
 
     def spans(self, num_samples: int, sample_rate: int) -> list[slice]:
-        """The last one ends with the clip, so that none is padded and no sample goes unheard."""
+        """The clip's windows. The last ends with the clip, so that no padding is needed."""
         assert self.seconds
         length = round(self.seconds * sample_rate)
         hop = round((self.hop_seconds or self.seconds) * sample_rate)
