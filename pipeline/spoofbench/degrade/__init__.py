@@ -1,1 +1,1 @@
-"""Degradations: one `Step` a file."""
+"""Degradations: one `Step` per file."""

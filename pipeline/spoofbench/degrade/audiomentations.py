@@ -136,7 +136,7 @@ class Audiomentations(Step):
 
 @contextmanager
 def _seeded_globals(rng: np.random.Generator) -> Iterator[None]:
-    """audiomentations draws from the global generators, which a training loop may be using."""
+    """Seed the global generators for audiomentations. Restore them: training may use them."""
     with _GLOBAL_GENERATORS:
         python_state, numpy_state = random.getstate(), np.random.get_state()
         random.seed(rng.bytes(16))
@@ -170,5 +170,5 @@ def _applied(composition: Any) -> Iterator[dict[str, Any]]:
 
 
 def _plain(value: Any) -> Any:
-    """A user's class may keep any object among its draws, and its address must not be recorded."""
+    """A JSON value for a draw. An unknown object gives its type name, as its address varies."""
     return value.tolist() if hasattr(value, "tolist") else type(value).__name__

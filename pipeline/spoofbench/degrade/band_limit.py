@@ -1,4 +1,4 @@
-"""The same upper edges for every class, below those that resamplers and codecs leave."""
+"""Gives every class the same bandwidth limit, below the edges that resamplers and codecs leave."""
 
 import numpy as np
 from pydantic import Field

@@ -1,4 +1,4 @@
-"""Steps in sequence, each with a generator of its own."""
+"""Applies steps in sequence, each with its own random generator."""
 
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
@@ -32,8 +32,8 @@ def apply_chain_to_each(
 ) -> Iterator[tuple[Pcm, Record]]:
     """Degrade clips in order. They pass one at a time, unless a step works on batches.
 
-    A step's draws do not depend on its place in the chain, so a chain is paired with the
-    conditions that hold its steps alone. A column recorded twice gets `_2` the second time.
+    A step's draws do not depend on its position, so it draws the same in a chain as it does alone.
+    A column that is recorded twice gets `_2` the second time.
     """
     stream: Iterator[_PartlyDegraded] = (
         _PartlyDegraded(samples, context, []) for samples, context in clips
@@ -46,7 +46,7 @@ def apply_chain_to_each(
 
 
 def sweep_of(chain: Sequence[Step]) -> str:
-    """Chains with the same name differ only in their SNR. It is empty for a chain of no sweep."""
+    """A key shared by chains that differ only in SNR. It is empty unless the chain is one noise."""
     if len(chain) != 1 or type(chain[0]) is not Noise:
         return ""
     return chain[0].model_dump_json(exclude={"snr_db"})
@@ -55,7 +55,7 @@ def sweep_of(chain: Sequence[Step]) -> str:
 def apply_sweep(
     chains: Sequence[Sequence[Step]], samples: Pcm, seed: object, context: Context
 ) -> Iterator[tuple[Pcm, Record]]:
-    """As `apply_chain` for each chain of one sweep. The noise is drawn only once."""
+    """Apply each chain of one SNR sweep, like `apply_chain`. The noise is drawn only once."""
     steps = [cast(Noise, step) for (step,) in chains]
     snrs_db, rng = [step.snr_db for step in steps], _generator(steps[0], 1, seed, context)
     try:

@@ -1,4 +1,4 @@
-"""Through a real encoder and decoder, with the input's length and timing."""
+"""Passes a clip through a real encoder and decoder, and keeps its length and timing."""
 
 import math
 import re
@@ -22,7 +22,7 @@ SPELLINGS = {
     **dict.fromkeys(("mulaw", "ulaw", "g711u", "g711ulaw", "pcmu"), "g711_mulaw"),
     **dict.fromkeys(("alaw", "g711a", "pcma"), "g711_alaw"),
 }
-# For one FFmpeg process. It holds three files open per clip, and macOS allows 256.
+# The limits for one FFmpeg process. It keeps three files open per clip, and macOS allows 256.
 BATCH_CLIPS, BATCH_SAMPLES = 64, 8_000_000
 
 

@@ -133,7 +133,7 @@ class Command(BatchStep):
 
 
 def _padded(signal: Floats, count: int, reach: int) -> Floats:
-    """`count` samples, with `reach` more at each end."""
+    """Cut or pad the signal to `count` samples, plus `reach` more at each end."""
     return np.pad(signal, (reach, reach + max(count - len(signal), 0)))[: count + 2 * reach]
 
 

@@ -7,7 +7,7 @@ from spoofbench.vocoders.framing import fast_length, product
 
 
 def convolve(signal: Floats, response: Floats, origin: int) -> Floats:
-    """Filter with `response`, whose tap number `origin` has no delay. Zeros lie past the ends."""
+    """Filter with `response`, whose tap number `origin` has no delay. The ends are zero-padded."""
     count = len(signal)
     # Taps further from the origin than the clip is long touch no output sample.
     first = max(origin - count, 0)

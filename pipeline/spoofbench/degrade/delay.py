@@ -1,4 +1,4 @@
-"""How late a command's output is, by cross-correlation with its input."""
+"""Measures the delay of a command's output, by cross-correlation with its input."""
 
 import math
 
@@ -9,14 +9,14 @@ from spoofbench.audio.pcm import Floats, Pcm
 from spoofbench.degrade.convolve import convolve
 
 PROBE_SECONDS = 2
-# Below this correlation the output is no copy of the waveform, and its peak is no lag.
+# Below this correlation, the output does not keep the waveform, so the peak is not a real delay.
 LEAST_CORRELATION = 0.5
-# A clip contradicts a delay if it is this clear a copy at another, and half as clear near that one.
+# A clip contradicts a delay if its peak exceeds this, and is twice its correlation near that delay.
 CLEAR_CORRELATION = 0.8
 
 
 def probe(rate: int) -> Pcm:
-    """Clean vowels, which a denoiser passes. Their pitch glides, so that only one lag fits."""
+    """A test signal of vowels, which a denoiser keeps. The pitch glides, so only one lag fits."""
     times = np.arange(PROBE_SECONDS * rate) / rate
     pitch = 100 + 50 * times + 15 * np.sin(2 * np.pi * 1.7 * times)
     phase, signal = 2 * np.pi * np.cumsum(pitch) / rate, np.zeros(len(times))
@@ -27,7 +27,7 @@ def probe(rate: int) -> Pcm:
 
 
 def correlations(padded: Floats, source: Floats, reach: int) -> Floats:
-    """From 0 to 1, for the lags from -reach to reach. `padded` has `reach` more at each end."""
+    """Correlations (0 to 1) at lags -reach to reach. `padded` has `reach` more at each end."""
     likeness = np.abs(convolve(padded, source[::-1], len(source) - 1)[: 2 * reach + 1])
     perfect = math.sqrt(float(np.square(padded).sum() * np.square(source).sum()))
     return likeness / (perfect or 1)

@@ -12,7 +12,7 @@ from spoofbench.degrade.step import Context, Record, Step, number_name
 # The first and last frame should have 1/100 of the loudest frame's energy, and must have
 # 1/1000. Below that they count as silence.
 EDGE_RATIOS = (100, 1000)
-# A stretch of background alone has loud edges too. Its peak is under 1/100 of the recording's.
+# Background noise passes the edge test too, so a stretch's peak must reach 1/100 of the clip's.
 PEAK_RATIO = 100
 
 
@@ -51,7 +51,7 @@ class Excerpt(Step):
 
 
 def _start(samples: Pcm, count: int, hop: int, rng: np.random.Generator) -> tuple[int, bool]:
-    """A start, and whether both ends lie in speech. Where none do, it is the loudest stretch's."""
+    """A start, and whether both ends are in speech. If none fits, the loudest stretch is used."""
     energies = pcm.frame_energies(samples, hop)
     windows = sliding_window_view(energies, count // hop)[: (len(samples) - count) // hop + 1]
     peaks, edges = windows.max(axis=1), np.minimum(windows[:, 0], windows[:, -1])

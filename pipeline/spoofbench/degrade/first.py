@@ -1,4 +1,4 @@
-"""The first seconds of speech, as a detector hears them early in a call."""
+"""Keeps the first seconds of speech, which is all that a detector has early in a call."""
 
 import numpy as np
 from pydantic import Field

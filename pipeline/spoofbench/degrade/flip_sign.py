@@ -1,4 +1,4 @@
-"""Turn the waveform upside down. Nobody hears it, but a voice or a microphone has one sign."""
+"""Invert the polarity. It is inaudible, but a voice or a microphone has a typical polarity."""
 
 import numpy as np
 from pydantic import Field

@@ -24,7 +24,7 @@ def simulate(rt60: float, drr_db: float, sample_rate: int, rng: np.random.Genera
 
 
 def direct_path(response: Floats, sample_rate: int) -> int:
-    """The first peak of at least half the greatest height: reflections can add up to more."""
+    """The index of the first peak of at least half the maximum. A reflection may be higher."""
     heights = np.abs(response)
     onset = int(np.argmax(heights >= heights.max() / 2))
     return onset + int(heights[onset : onset + round(DIRECT_PEAK_SECONDS * sample_rate)].argmax())

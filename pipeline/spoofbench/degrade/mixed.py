@@ -52,7 +52,7 @@ class Mixed(AdditiveNoise):
             mixture, drawn = next(self._add(samples, first, [snr_db], context))
             return mixture, {**record, **drawn}
         second = self._draw(len(samples), rng, context)
-        # The quieter one is raised, so that rounding the sum costs neither its detail.
+        # Amplify the quieter noise, so that neither loses detail when the sum is rounded.
         energies = energy(first.samples), energy(second.samples)
         gains = [math.sqrt(max(energies) / crop_energy) for crop_energy in energies]
         both, fit = quantise((first.samples * gains[0] + second.samples * gains[1]) / FULL_SCALE)

@@ -18,7 +18,7 @@ SnrDb = Annotated[float, Field(ge=-40, le=80)]
 
 
 class AdditiveNoise(Step):
-    """What `noise` and `mixed` share."""
+    """The base class of the `noise` and `mixed` steps."""
 
     sweeps_of_lists = ("categories",)
 
@@ -46,7 +46,7 @@ class AdditiveNoise(Step):
 
     @property
     def _qualifiers(self) -> list[str]:
-        """The words that set this noise apart from the default: any recording, by whole clip."""
+        """The words that distinguish this noise from the default: recorded, whole-clip SNR."""
         kinds: list[str] = self.categories if self.source == "recorded" else [self.source]
         return [*kinds, "active"] if self.level == "active" else kinds
 
@@ -99,7 +99,7 @@ class AdditiveNoise(Step):
 class Noise(AdditiveNoise):
     key = "noise"
     sweeps = ("source", "snr_db")
-    # Without the SNR, so that a sweep is paired: the same noise at the same offset, only louder.
+    # The seed omits the SNR, so that a sweep adds the same noise at the same offset at each level.
     seeded_by = ("source",)
 
     snr_db: SnrDb = Field(description="The signal-to-noise ratio.")
@@ -114,7 +114,7 @@ class Noise(AdditiveNoise):
         return self._label(f"{self.snr_db:g} dB")
 
     def noise_type(self) -> str:
-        """Names all that it has in common with the other steps of a sweep over SNR."""
+        """A name for the noise, shared by all steps of an SNR sweep."""
         name = " + ".join(self.categories) or self.source
         if self.source == "babble":
             name += f" of {self.talkers}"

@@ -14,7 +14,7 @@ SILENT_POWER_RATIO = 100
 OFFSET_DRAWS = 50
 # Below this, pink and brown noise would spend their power where nothing is heard.
 LOWEST_HZ = 20
-# Made-up noise is rounded to 16 bits at this RMS, before it is brought to its SNR.
+# Synthetic noise is rounded to 16 bits at this RMS, before it is scaled to its SNR.
 WORKING_RMS = 3000.0
 # Ambient noise is shaped at octaves from here up. Amplitudes are drawn from these ranges.
 AMBIENT_LOWEST_HZ = 62.5
@@ -75,7 +75,7 @@ def coloured(colour: str, count: int, rng: np.random.Generator, sample_rate: int
 
 
 def ambient(count: int, rng: np.random.Generator, sample_rate: int) -> NoiseCrop:
-    """A made-up background: an uneven, falling spectrum of its own, at a level that wanders."""
+    """Synthetic background noise, with a random falling spectrum and a slowly varying level."""
     octaves = AMBIENT_LOWEST_HZ * (1 << np.arange(11))
     falling = np.cumprod(np.full(len(octaves), rng.uniform(*AMBIENT_FALL_PER_OCTAVE)))
     heights = falling * rng.uniform(*AMBIENT_RIPPLE, len(octaves))

@@ -92,7 +92,7 @@ def _within_full_scale(signal: Floats) -> tuple[Floats, float]:
 
 
 def band_stop(low_hz: float, high_hz: float, count: int, rate: int) -> Floats:
-    """Hamming-windowed taps, of an odd `count`."""
+    """The Hamming-windowed taps of a band-stop filter. `count` must be odd."""
     places = np.arange(count) - count // 2
     low, high = (
         2 * hertz / rate * np.sinc(2 * hertz / rate * places) for hertz in (low_hz, high_hz)

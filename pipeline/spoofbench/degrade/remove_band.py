@@ -14,7 +14,7 @@ from spoofbench.degrade.convolve import convolve
 from spoofbench.degrade.highpass import Highpass
 from spoofbench.degrade.step import Context, Record, Step, number_name
 
-# Of a clip that lies wholly in the band, a larger gain would only bring the filter's leak back.
+# If a clip lies wholly in the band, a larger gain would only amplify the filter's leakage.
 MOST_GAIN = 10.0
 
 

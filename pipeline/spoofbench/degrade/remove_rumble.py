@@ -9,7 +9,7 @@ from spoofbench.degrade.band_filter import band_taps
 from spoofbench.degrade.convolve import convolve
 from spoofbench.degrade.step import Context, Record, Step, hertz_label, number_name
 
-# A filter lowers every class alike, so it hides a band only by taking it under the 16-bit floor.
+# A filter lowers all classes equally, so to hide a band it must push it below the 16-bit floor.
 STOP_BAND_DB = 124
 TRANSITION = 0.2
 DEFAULT_CUTOFF_HZ = 90.0

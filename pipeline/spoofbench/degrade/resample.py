@@ -1,4 +1,4 @@
-"""Down to a lower sample rate and back."""
+"""Resample to a lower rate and back."""
 
 import numpy as np
 from pydantic import Field

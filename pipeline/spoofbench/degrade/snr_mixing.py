@@ -1,4 +1,4 @@
-"""Adding noise so that the SNR is true of the 16-bit samples that are stored."""
+"""Adds noise so that the SNR is exact for the stored 16-bit samples."""
 
 import math
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ import numpy as np
 
 from spoofbench.audio.pcm import FULL_SCALE, PEAK, Floats, Pcm, Whole, exact_dot
 
-# 0.002 dB, well inside the promised 0.05 dB.
+# This is 0.002 dB, well inside the promised 0.05 dB.
 ENERGY_TOLERANCE = 0.0005
 RESCALING_TRIES = 4
 BISECTIONS = 50
@@ -24,7 +24,7 @@ class Mixture:
 
 
 class Mixer:
-    """Finds the noise gain after rounding, which adds an energy of its own to faint noise."""
+    """Finds the noise gain that gives the SNR after rounding, which itself adds noise energy."""
 
     def __init__(self, speech: Whole, noise: Pcm) -> None:
         self.speech, self.noise = speech.astype(np.float64, copy=False), noise.astype(np.float64)
@@ -67,7 +67,7 @@ class Mixer:
         return self._bisect(noise_gain, target)
 
     def _bisect(self, high: float, target: float) -> tuple[Floats, float, float]:
-        """Noise with few distinct values gains energy in jumps: take a part of the jump."""
+        """Bisect on the gain. The energy rises in jumps, so then raise only some samples."""
         low = 0.0
         while self._attempt(high)[1] < target:
             high *= 2

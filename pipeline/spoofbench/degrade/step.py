@@ -1,4 +1,4 @@
-"""What every degradation is: its settings, and a pure function of samples and a generator."""
+"""`Step`, the base of all degradations: settings, and a pure function of samples and an RNG."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -60,7 +60,7 @@ class Step(Settings):
 
     @classmethod
     def variants(cls, settings: dict[str, Any]) -> Iterator[tuple[dict[str, Any], list[str]]]:
-        """For sweeps that `sweeps` cannot name: each one's settings, and words for its name."""
+        """Expand sweeps that `sweeps` cannot express, into settings and words for each name."""
         yield settings, []
 
     @property
@@ -85,7 +85,7 @@ class Step(Settings):
         return self.source_digests()
 
     def source_digests(self) -> dict[str, str]:
-        """Of the user's own code that it imports. A lock holds them among its settings."""
+        """Digests of the user's code that the step imports. A lock stores them as settings."""
         return {}
 
     def default_name(self) -> str:
@@ -105,11 +105,11 @@ class Step(Settings):
         raise NotImplementedError
 
     def apply(self, samples: Pcm, rng: np.random.Generator, context: Context) -> tuple[Pcm, Record]:
-        """Return new samples and their record. Failure raises; it never returns the input."""
+        """Return new samples and their record. On failure, raise; never return the input."""
         raise NotImplementedError
 
     def apply_to_each(self, clips: Iterable[Input]) -> Iterator[tuple[Pcm, Record]]:
-        """One result per clip, in order. A ValueError is blamed on the clip that is due next."""
+        """One result per clip, in order. A ValueError is reported for the next pending clip."""
         return (self.apply(*clip) for clip in clips)
 
     def seed_fields(self) -> dict[str, Any]:

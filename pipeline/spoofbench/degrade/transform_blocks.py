@@ -39,7 +39,7 @@ def _is_list(name: str, key: str) -> bool:
 
 
 def checked_parameters(name: str, parameters: Mapping[str, Any]) -> dict[str, Any]:
-    """With each inner transform as a whole block."""
+    """Validate the parameters, and expand each inner transform to a full block."""
     for key, value in parameters.items():
         if not (_is_list(name, key) or isinstance(value, bool | int | float | str | None)):
             raise ValueError(
@@ -71,7 +71,6 @@ def _inner_block(written: Any) -> Block:
 
 
 def walk(block: Block) -> Iterator[Block]:
-    """The block, and all that it is composed of."""
     yield block
     if block["name"] in transforms.COMPOSITIONS:
         for inner in block["parameters"]["transforms"]:
@@ -79,7 +78,7 @@ def walk(block: Block) -> Iterator[Block]:
 
 
 def swept(written: Any) -> Iterator[tuple[Any, list[str]]]:
-    """The block once for each combination of its lists' values, with words that name those."""
+    """Yield the block for each combination of swept values, with words that name the values."""
     parameters = written.get("parameters") if isinstance(written, dict) else None
     if not isinstance(parameters, dict) or "name" not in written:
         yield written, []
@@ -106,7 +105,7 @@ def _choices(name: str, key: str, value: Any) -> list[tuple[Any, list[str]]]:
 
 
 def _up_to_limit(values: Iterator[Any]) -> list[Any]:
-    """One more than a config may have conditions, so that a huge sweep is refused at once."""
+    """Take at most `MAX_CONDITIONS` + 1 values, so that a huge sweep is refused at once."""
     return list(islice(values, MAX_CONDITIONS + 1))
 
 

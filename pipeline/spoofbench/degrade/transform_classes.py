@@ -1,4 +1,4 @@
-"""From a transform's block to the object that audiomentations calls."""
+"""Builds an audiomentations transform from its config block."""
 
 import inspect
 import sys
@@ -41,14 +41,14 @@ def class_of(block: Block) -> Any:
 
 
 def source_digest(block: Block) -> str:
-    """Of the module of the user's class, and of the modules beside it that it imports."""
+    """A digest of the module of the user's class, and of the local modules that it imports."""
     source = Path(inspect.getfile(class_of(block)))
     files = {source, *(file.absolute() for file in local_modules([source], [], [Path()]))}
     return seeds.digest(sorted(map(sha256_of, files)))
 
 
 def build(block: Block) -> Any:
-    """Call it for each clip, since transforms keep their last draws."""
+    """Build the transform. Call this for each clip, since transforms keep their last draws."""
     name, transform_type = block["name"], class_of(block)
     arguments = _arguments(name, transform_type, block["parameters"])
     if name in transforms.COMPOSITIONS:

@@ -59,7 +59,7 @@ MAY_SHIFT_TIMING = frozenset(
 NAMES = frozenset(REFUSED) | KEEP_TIMING | KEEP_TIMING_IF_ZERO_PHASE | MAY_SHIFT_TIMING
 COMPOSITIONS = frozenset({"Compose", "OneOf", "SomeOf"})
 ACCEPTED = (NAMES | COMPOSITIONS) - frozenset(REFUSED)
-# For these, some clips or draws rightly need no change. For the rest, no change is a failure.
+# These transforms may rightly leave a clip unchanged. For the others, that is a failure.
 MAY_CHANGE_NOTHING = frozenset(
     {
         "AdjustDuration",

@@ -1,1 +1,1 @@
-"""Codecs: one `Coder` a file."""
+"""Codecs, each defined as a `Coder`."""

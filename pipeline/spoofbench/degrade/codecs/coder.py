@@ -1,4 +1,4 @@
-"""What every codec is."""
+"""`Coder`, the interface that every codec implements."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class Decoded:
     signal: Floats
-    """Starts with the input's first sample, and may run on past its last."""
+    """It starts at the input's first sample, and may be longer than the input."""
     sample_rate: int
     kbps: float
     """Payload bits over the duration of the coded frames, without any container."""
@@ -21,8 +21,6 @@ class Decoded:
 
 @dataclass(frozen=True)
 class Span:
-    """Every bit rate from `lowest` to `highest`."""
-
     lowest: float
     highest: float
 
@@ -37,22 +35,22 @@ class Span:
 class Coder:
     title: str
     sample_rates: tuple[int, ...]
-    """In ascending order."""
+    """The supported rates, in ascending order."""
     bit_rates: Callable[[int], Span | tuple[float, ...]]
-    """The kbit/s that it can do at one of `sample_rates`."""
+    """Returns the bit rates in kbit/s that it supports at one of `sample_rates`."""
     round_trip: Callable[[Floats, int, float], Decoded]
-    """(signal within full scale, one of `sample_rates`, kbit/s)."""
+    """Encodes and decodes. Takes a signal within full scale, one of `sample_rates`, and kbit/s."""
     fixed_kbps: float | None = None
     delay_doubt_seconds: float = 0.0
-    """How far the delay may be from the declared one. Within this it is measured for each clip."""
+    """The largest error in the declared delay. Each clip is aligned within this range."""
     portable: bool = False
-    """Only integer codecs are: the others choose SIMD routines at run time."""
+    """Whether all CPUs give the same samples. Float codecs do not, as their SIMD code varies."""
     by_quality: Callable[[Floats, int, float], Decoded] | None = None
     """Like `round_trip`, with a quality in place of the bit rate."""
     system: "SystemCodec | None" = None
     """Set if it runs in the system's FFmpeg."""
     short_title: str = ""
-    """For a table, if `title` is too long."""
+    """A shorter name for tables, if `title` is too long."""
 
     def rate_for(self, sample_rate: int) -> int:
         """The lowest rate that loses no bandwidth, or else the highest."""

@@ -1,4 +1,4 @@
-"""Packets from an FFmpeg encoder straight into its decoder, with no container or process."""
+"""Passes packets from an FFmpeg encoder straight to its decoder, with no container or process."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -38,7 +38,7 @@ def round_trip(
 
         reader = _context(decoder, "r", sample_rate)
         reader.extradata = writer.extradata
-        # In floats, overshoot survives to be scaled rather than clipped.
+        # With float output, peaks past full scale are kept, and can be scaled and not clipped.
         reader.options = {"request_sample_fmt": sample_format, **(decoder_options or {})}
         frames = [frame for packet in [*packets, None] for frame in reader.decode(packet)]
     except av.FFmpegError as error:
@@ -66,7 +66,7 @@ def _context(name: str, mode: Any, sample_rate: int) -> Any:
 def _frame(signal: Floats, writer: Any) -> Any:
     import av
 
-    # Whole frames, with at least 2 ms to spare, since not every encoder flushes its delay line.
+    # Pad to whole frames, by at least 2 ms, since not every encoder flushes its delay line.
     spare = writer.sample_rate // 500
     padded = np.pad(signal, (0, spare + -(len(signal) + spare) % writer.frame_size))
     name = writer.format.name

@@ -17,7 +17,7 @@ _round_trip = partial(
 
 
 def _bit_rates(sample_rate: int) -> tuple[int, ...]:
-    """LAME takes any number, and silently uses the nearest of these."""
+    """The valid bit rates. LAME accepts any number, and silently uses the nearest of these."""
     if sample_rate >= 32000:
         return MPEG_1
     return MPEG_2 if sample_rate >= 16000 else MPEG_2_5

@@ -47,7 +47,7 @@ class SystemCodec:
     decoder: str
     container: str
     delay: Callable[[int, float], int]
-    """In samples, for a sample rate and kbit/s."""
+    """Returns the codec's delay in samples, given a sample rate and kbit/s."""
     decodes_alone: bool = False
     """Decode each clip in its own process: decoders in one process share a random generator."""
 
@@ -62,7 +62,7 @@ class SystemCodec:
         return self.round_trips([signal], sample_rate, kbps)[0]
 
     def round_trips(self, signals: Sequence[Floats], rate: int, kbps: float) -> list[Decoded]:
-        """Each clip is a stream with an encoder and a decoder of its own."""
+        """Encode and decode several clips. Each is a stream with its own encoder and decoder."""
         with scratch_folder() as folder:
             names = [str(number) for number in range(len(signals))]
             for name, signal in zip(names, signals, strict=True):
@@ -74,7 +74,7 @@ class SystemCodec:
             return [self._read(folder / name, rate, self.delay(rate, kbps)) for name in names]
 
     def _encoding(self, names: list[str], rate: int, kbps: float) -> list[object]:
-        # Codec2 names its modes by their bit rate, but for "700C".
+        # Codec2 names its modes by their bit rate, except for "700C".
         bits = round(kbps * 1000)
         mode = ("-mode", "700C" if bits == 700 else bits)
         setting = mode if self.container == "codec2" else ("-b:a", bits)

@@ -35,7 +35,7 @@ def _by_libsndfile(subtype: str, signal: Floats, sample_rate: int, kbps: float) 
 
 
 def _g726(signal: Floats, sample_rate: int, kbps: float) -> Decoded:
-    # The stream has no header that would tell the decoder.
+    # The stream has no header, so the decoder must be given the bits per sample.
     bits = {"bits_per_coded_sample": str(round(kbps * 1000 / sample_rate))}
     scale = G726_PEAK / max(float(np.abs(signal).max()), G726_PEAK)
     decoded = libav.round_trip(

@@ -51,7 +51,7 @@ def _compression_for(sample_rate: int, kbps: float) -> float:
 
 
 def _payload_bytes(stream: bytes) -> int:
-    """The bodies of the Ogg pages that hold audio. Header pages have granule position 0."""
+    """The size of the Ogg page bodies that hold audio. Header pages have granule position 0."""
     total = position = 0
     while position < len(stream):
         table = position + PAGE_HEADER_BYTES

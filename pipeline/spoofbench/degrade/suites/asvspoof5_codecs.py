@@ -11,7 +11,7 @@ ASVSPOOF5_CODECS = Suite(
         # At 16 kHz the encoder does not deliver the challenge's 128 and 96 kbit/s.
         "c06_aac": [None, None, *([codec("aac", kbps)] for kbps in (64, 32, 16))],
         "c08_opus_nb": [[codec("opus", kbps, rate_hz=8000)] for kbps in (20, 16, 12, 8, 4)],
-        # 8.85 kbit/s is quoted for the third, but is no mode of AMR-NB. This is the nearest.
+        # The third rate is quoted as 8.85 kbit/s, which AMR-NB lacks. 7.95 is its nearest mode.
         "c09_amr_nb": [[codec("amr_nb", kbps)] for kbps in (12.2, 10.2, 7.95, 6.7, 4.75)],
         "c10_speex_nb": [
             [codec("speex", kbps, rate_hz=8000)] for kbps in (24.6, 18.2, 11, 5.95, 3.95)

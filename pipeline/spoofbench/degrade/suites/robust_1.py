@@ -6,7 +6,7 @@ from spoofbench.degrade.suites.suite import Chain, Suite, codec
 
 
 def _noise(source: str, snr_db: float) -> dict[str, Any]:
-    # By the active level, so that a corpus's pauses do not decide how loud the noise is.
+    # Use the active level, so that a corpus's pauses do not decide how loud the noise is.
     return {"noise": {"source": source, "snr_db": snr_db, "level": "active"}}
 
 

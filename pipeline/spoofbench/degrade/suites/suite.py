@@ -1,4 +1,4 @@
-"""What every suite is."""
+"""The types that define a suite of conditions."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -17,11 +17,11 @@ class Suite:
     note: str
     """What a reader of its figures must know."""
     labels: Mapping[str, str] = field(default_factory=dict)
-    """For a paper's table: the kinds whose names do not read as words."""
+    """Labels for a paper's table, for the kinds whose names are not plain words."""
     sample_rate: int = SUITE_RATE
 
     def conditions(self) -> Iterator[tuple[str, str, int, Chain]]:
-        """The name, kind, severity and steps of each."""
+        """The name, kind, severity and steps of each condition."""
         for kind, chains in self.kinds.items():
             for severity, chain in zip(range(1, SEVERITIES + 1), chains, strict=True):
                 if chain:
@@ -30,9 +30,9 @@ class Suite:
 
 class Probe(NamedTuple):
     label: str
-    """For a table."""
+    """Its name in a table."""
     phrase: str
-    """The subject of a sentence."""
+    """The edit in words, for use as the subject of a sentence."""
     step: dict[str, Any]
     band: str = ""
     """The frequencies that it removes, in words. Empty for an edit that a listener ignores."""
@@ -40,7 +40,7 @@ class Probe(NamedTuple):
 
 @dataclass(frozen=True)
 class Probes:
-    """A suite that examines a detector. No figure over several conditions counts it."""
+    """A suite that examines a detector. Figures that pool several conditions leave it out."""
 
     kinds: Mapping[str, Probe]
     sample_rate: int = SUITE_RATE
