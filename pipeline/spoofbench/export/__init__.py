@@ -1,1 +1,1 @@
-"""Exports: one `Format` a file."""
+"""Exports: one `Format` per file."""

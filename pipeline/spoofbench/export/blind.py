@@ -57,7 +57,7 @@ class _Mixed:
 def write_blind(
     parts: Sequence[SplitReader], export: Export, destination: Path, key: Path, all_copies: bool
 ) -> int:
-    """Returns the number of clips. A key that exists gives its secret, and so the same ids."""
+    """Write the export and return its clip count. An existing key gives the same ids again."""
     _check(parts, destination, key)
     earlier = _earlier_key(key) if key.exists() else None
     secret = BLIND_PREFIX + secrets.token_hex(16) if earlier is None else earlier[SECRET].iloc[0]
@@ -67,7 +67,7 @@ def write_blind(
     if earlier is None:
         described = (name for name in clips if name not in PUBLIC_COLUMNS and name[0] != "_")
         columns = list(dict.fromkeys([*KEY_COLUMNS, *described]))
-        # Before the audio, so that no test set exists without its key.
+        # Write the key before the audio, so that no test set exists without its key.
         spreadsheet.write_csv(key, clips[columns].assign(**{SECRET: secret}))
         key.chmod(0o600)
     elif any(earlier[name].tolist() != clips[name].tolist() for name in ("id", "label")):
@@ -83,13 +83,13 @@ def write_blind(
     )
     destination = destination.resolve()
     with tempfile.TemporaryDirectory() as scratch, folder.replacing(destination, None) as partial:
-        # The format is shown nothing else, so it has nothing to give away.
+        # The format gets only the public columns, so it cannot leak any other.
         public = Path(scratch) / "manifest.parquet"
         storage.write_table(public, pa.Table.from_pandas(clips[PUBLIC_COLUMNS]))
         mixed = _Mixed(
             parts, clips[["_part", "_position"]].to_numpy(), public, parts[0].sample_rate
         )
-        # It is read on other machines, and must not tell them our folders.
+        # Use relative paths: the export goes to other machines, and must not reveal our folders.
         job = ExportJob(mixed, export.audio_type, partial, destination, paths_start=Path())
         FORMATS.load(export.format).write(job)
     return len(clips)
@@ -120,7 +120,7 @@ def _earlier_key(path: Path) -> pd.DataFrame:
 
 
 def _rows(part: SplitReader, export: Export, secret: str) -> pd.DataFrame:
-    """The part's columns of text, which results can be broken down by."""
+    """The part's rows for the key: opaque ids, and text columns to break results down by."""
     table = storage.read_table(part.manifest_path)
     table = table.drop_columns(withheld_columns(part.manifest_path, export))
     place = part.benchmark, part.split, part.condition

@@ -1,4 +1,4 @@
-"""The further columns of a user's own corpus, such as `email`, which may be private."""
+"""Withholds the extra columns of a user's own corpus, such as `email`, which may be private."""
 
 from pathlib import Path
 
@@ -15,7 +15,7 @@ OUR_COLUMNS = {*CLIP_COLUMNS, *RESERVED_COLUMNS, "source_channel"}
 
 
 def withheld_columns(manifest: Path, export: Export) -> list[str]:
-    """Those of the manifest's further columns that the export does not name."""
+    """The corpus's extra columns in this manifest that the export does not ask for."""
     # The clean manifest lacks what the steps record, so its unknown columns are the corpus's.
     clean = manifest.with_stem(CLEAN)
     present, carried = storage.column_names(manifest), storage.column_names(clean)

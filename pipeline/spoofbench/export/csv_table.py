@@ -15,7 +15,7 @@ def _cell(value: Any) -> Any:
 
 
 def _id_cell(clip: Clip) -> str:
-    # An id must still join, so it becomes its export id and not a cell with an apostrophe.
+    # Spreadsheet escaping would break joins on the id, so such an id is replaced by its export id.
     return clip.row["id"] if protect(clip.row["id"]) == clip.row["id"] else clip.name
 
 
@@ -25,7 +25,7 @@ def write(job: ExportJob) -> None:
     left_out = leading if job.split.has_labels else [*leading, "label"]
     columns = [name for name in job.schema.names if name not in left_out]
     with job.text_file("clips.csv") as file:
-        # The default line end, CRLF, makes it quote a cell that holds either character.
+        # With the default line end, CRLF, the writer quotes any cell that contains CR or LF.
         writer = csv.writer(file)
         writer.writerow([*leading, *map(_cell, columns)])
         for clip, path in job.clips_with_files():

@@ -39,7 +39,7 @@ def _dtype(arrow_type: pa.DataType) -> str:
 
 
 def _all_features(parts: list[Part]) -> list[dict[str, Any]]:
-    """A config's splits must agree, but a training split can come from another corpus."""
+    """Merge the columns of a config's splits. They must agree, even if their corpora differ."""
     merged: dict[str, dict[str, Any]] = {}
     for feature in (feature for part in parts for feature in part["features"]):
         known = merged.setdefault(feature["name"], feature)
@@ -50,7 +50,7 @@ def _all_features(parts: list[Part]) -> list[dict[str, Any]]:
 
 
 def card(parts: dict[str, Part]) -> str:
-    """The key of each part is its path from the card: empty, or ending in a slash."""
+    """The card's text. `parts` is keyed by relative path: empty, or ending in a slash."""
     configs, infos = [], []
     filled = {path: part for path, part in parts.items() if part["count"]}
     conditions = {part["condition"] for part in filled.values()}
@@ -61,7 +61,7 @@ def card(parts: dict[str, Part]) -> str:
             for path, part in parts_here.items()
         ]
         default = {"default": True} if condition == CLEAN else {}
-        # `datasets` keys its cache by these lines, not by the files: it would serve old audio.
+        # `datasets` keys its cache by the card, not the files. The digest prevents stale audio.
         content = seeds.digest(*(part["content_sha256"] for part in parts_here.values()))
         described = {"config_name": condition, "description": f"content {content}"}
         configs.append({**described, "data_files": files, **default})
@@ -99,7 +99,7 @@ def _parts_in(root: Path) -> dict[str, Part]:
 
 
 def index_root(root: Path) -> None:
-    """Jobs for other conditions end at the same time, so look again after each write."""
+    """Write the card, and repeat until it is current: other jobs may finish at the same time."""
     partial = root / f".{README}.{uuid.uuid4().hex}.part"
     described = None
     try:

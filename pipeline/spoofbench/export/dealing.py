@@ -11,13 +11,13 @@ from spoofbench.scoring.read.blind_key import SOURCE
 
 
 def one_per_recording(clips: pd.DataFrame) -> pd.DataFrame:
-    """`clips` are the key's rows for every condition, with `_audio`, a digest of their source.
+    """Keep one clip per recording. `clips` has the key's rows and `_audio`, a source digest.
 
-    Their ids come from the key's secret, so their order is a draw that nobody else can repeat.
+    The ids come from the key's secret, so their order is a random draw that nobody else can repeat.
     """
     sources = clips.sort_values("id").drop_duplicates(["split", SOURCE])
     sources = sources.assign(_recording=_recordings(sources)).reset_index(drop=True)
-    # The recordings take turns at giving the original or one of its spoofed copies.
+    # Recordings alternate between contributing the original and each of its spoofed copies.
     members = sources.sort_values(["label", "attack", "id"]).groupby("_recording")
     turn = sources.groupby("_recording", sort=False).ngroup() % members["id"].transform("size")
     chosen = sources[members.cumcount().sort_index() == turn.sort_index()]
@@ -29,7 +29,7 @@ def one_per_recording(clips: pd.DataFrame) -> pd.DataFrame:
 
 
 def _recordings(sources: pd.DataFrame) -> list[str]:
-    """A vocoder's or generator's spoof has its original's id, followed by its attack."""
+    """Each source's original recording. A spoofed copy's id is the original's plus its attack."""
     audio = sources.set_index(["split", SOURCE])["_audio"].to_dict()
     rows = sources[["split", SOURCE, "label", "attack"]].itertuples(index=False)
     originals = (
@@ -40,7 +40,7 @@ def _recordings(sources: pd.DataFrame) -> list[str]:
 
 
 def _deal(sources: pd.DataFrame, conditions: list[str]) -> pd.DataFrame:
-    """Give out the conditions in turn, so that a condition tells neither label nor attack."""
+    """Assign the conditions in rotation, so that a condition reveals neither label nor attack."""
     counts = sources["label"].value_counts()
     if counts.min() < len(conditions):
         raise SpoofbenchError(

@@ -1,4 +1,4 @@
-"""An export's folder: whole or absent, and never in place of anything but an earlier export."""
+"""Writes an export's folder completely or not at all. It replaces only an earlier export."""
 
 import os
 import shutil
@@ -62,9 +62,9 @@ def check_replaceable(folder: Path) -> None:
 
 @contextmanager
 def replacing(folder: Path, about: dict[str, Any] | None) -> Iterator[Path]:
-    """Yield an empty folder that becomes `folder` if the block ends well, marked with `about`.
+    """Yield an empty folder that replaces `folder` if the block succeeds.
 
-    With None it gets no marker, and so is never replaced.
+    `about` goes into its marker file. With None it gets no marker, and so is never replaced.
     """
     check_replaceable(folder)
     # Fixed names, so that a rerun clears what a killed job left.
@@ -78,7 +78,7 @@ def replacing(folder: Path, about: dict[str, Any] | None) -> Iterator[Path]:
             yield partial
         if about is not None:
             storage.write_json(partial / MARKER, {**about, "files": _count_files(partial)})
-        # Again, since a large export takes long enough for someone to add a file.
+        # Check again: a large export takes long enough for someone to add a file.
         check_replaceable(folder)
         if folder.exists():
             folder.rename(earlier)

@@ -1,4 +1,4 @@
-"""What a format is, and what it is given to write."""
+"""`Format`, the interface of an export format, and the job that it is given."""
 
 import io
 import math
@@ -16,7 +16,7 @@ from spoofbench.store import storage
 from spoofbench.store.export_names import export_id
 
 ROWS_AT_A_TIME = 2048
-# They say where a clip lies among the shards, which an export does not have.
+# These columns locate a clip in the shards, which an export does not have.
 PLACE_COLUMNS = ("shard", "row")
 
 
@@ -82,11 +82,10 @@ class ExportJob:
     split: Clips
     audio_type: str
     folder: Path
-    """Where to write."""
     destination: Path
-    """What `folder` is renamed to once it is whole."""
+    """The name that `folder` gets once it is complete."""
     paths_start: Path
-    """What comes before an audio file's path in a list."""
+    """The prefix of audio paths in the export's lists."""
     withheld: Sequence[str] = ()
     """Columns of the manifest that the format is not shown."""
 
@@ -103,7 +102,7 @@ class ExportJob:
             )
 
     def clips(self) -> Iterator[Clip]:
-        """In the order of their ids, so that an export does not depend on the shard count."""
+        """The clips in id order, so that an export does not depend on the shard count."""
         rows = (row for batch in self.row_batches() for row in batch.to_pylist())
         for position, row in enumerate(with_progress(rows, len(self.split), self.destination)):
             yield Clip(row, *self.split.stored_audio(position))
@@ -134,4 +133,4 @@ class Format:
     """Fills `job.folder`. What it returns is kept in the export's marker."""
     check_root: Callable[[Path], None] | None = None
     index_root: Callable[[Path], None] | None = None
-    """Describes all the `<split>/<condition>` folders in one, if `check_root` allowed it."""
+    """Indexes all `<split>/<condition>` folders under a root that passed `check_root`."""

@@ -61,7 +61,7 @@ def _write_audio_and_segments(job: ExportJob) -> list[Utterance]:
 
 
 def _kaldi_speakers(utterances: list[Utterance], job: ExportJob) -> list[str]:
-    """Kaldi wants utt2spk sorted by both columns. Prefixed ids would be, but would not join."""
+    """The speakers for utt2spk, which must sort by both columns. Prefixed ids would not join."""
     speakers = [utterance.speaker for utterance in utterances]
     if UNKNOWN not in speakers:
         if all(first <= second for first, second in pairwise(speakers)):

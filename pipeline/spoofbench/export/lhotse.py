@@ -46,7 +46,7 @@ def _supervision(clip: Clip) -> dict[str, Any]:
 def write(job: ExportJob) -> None:
     with ExitStack() as stack:
         files = [
-            # Without a time in it, the same export gives the same bytes.
+            # With mtime=0, the same export always gives the same bytes.
             stack.enter_context(gzip.GzipFile(job.folder / f"{name}.jsonl.gz", "wb", 6, mtime=0))
             for name in MANIFESTS
         ]

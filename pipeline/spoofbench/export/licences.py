@@ -1,4 +1,4 @@
-"""What the licences of a split's sources say about passing an export on."""
+"""Checks that the licences of a split's sources allow an export to be shared."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -12,7 +12,7 @@ KINDS = {"corpus": SPEECH, "noise": BANKS, "impulse_responses": BANKS}
 
 
 def check_licences(export: Export, settings: Mapping[str, Any]) -> None:
-    """`settings` hold the blocks of the corpus and the banks, as a manifest's do."""
+    """Stop if a licence forbids sharing. `settings` are a manifest's corpus and bank blocks."""
     if export.private_use:
         return
     for block, kinds in KINDS.items():

@@ -7,7 +7,7 @@ from spoofbench.export.format import Clip
 
 
 def pieces(clips: Iterable[Clip], most_clips: int, most_bytes: int) -> Iterator[Iterator[Clip]]:
-    """Consecutive runs, each ending at either bound. Use up one before taking the next."""
+    """Split the clips into runs that end at either limit. Consume each run before the next."""
     number = count = size = 0
 
     def piece_of(clip: Clip) -> int:

@@ -40,12 +40,12 @@ The owner of the benchmark then adds the file to the config:
 def write_scoring(
     parts: Sequence[SplitReader], audio_type: str, destination: Path, sent: Collection[str]
 ) -> tuple[int, int]:
-    """Returns the number of files written, and of those left out because `sent` names them.
+    """Write the files. Return the number written, and the number skipped as already `sent`.
 
     Clips with the same samples share one file. If no clip is new, nothing is written.
     """
     clips = pa.concat_tables(_places(part, at) for at, part in enumerate(parts))
-    # The files' times and the folder's listing follow the order of writing, so that is by name.
+    # Write in name order, since file times and folder listings reveal the order of writing.
     clips = clips.sort_by("name")
     clips = clips.take(pc.index_in(clips["name"].unique(), clips["name"].combine_chunks()))
     new = clips.filter(pc.invert(pc.is_in(clips["name"], pa.array(list(sent), pa.string()))))

@@ -33,9 +33,9 @@ def write_export(
     root: Path | None,
     with_digests: bool = False,
 ) -> None:
-    """`root` is the folder of which `destination` is the `<split>/<condition>`, if it is one.
+    """Write one export. `root` is set if `destination` is `<root>/<split>/<condition>`.
 
-    The digests are for `verify`, which knows only the workflow's exports.
+    `with_digests` stores digests for `verify`, which checks only the workflow's exports.
     """
     check_export(export, destination, root)
     export_format: Format = FORMATS.load(export.format)
@@ -64,7 +64,7 @@ def write_export(
 
 
 def _write_manifest(job: ExportJob) -> None:
-    """All columns that go out, whatever the format can hold, and each id's name in the export."""
+    """Write all exported columns, even those that the format lacks, and each `export_id`."""
     columns = [column for column in job.schema if column.name != "export_id"]
     schema = pa.schema([*columns, ("export_id", pa.string())])
     about = described_by(job.split.manifest_path)
