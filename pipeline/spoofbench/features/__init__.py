@@ -1,1 +1,1 @@
-"""Features: one `Feature` a file."""
+"""Features, each defined as a `Feature`."""

@@ -17,7 +17,7 @@ def _waveform(samples: Pcm) -> Frames:
 
 
 def _spectrogram(samples: Pcm) -> Frames:
-    """(time, frequency), as every feature is; the published arrays are the transpose."""
+    """The spectrogram as (time, frequency). The published arrays are its transpose."""
     window = np.hanning(SEGMENT + 1)[:-1]
     padded = np.pad(samples.astype(np.float64), SEGMENT // 2)
     frames = sliding_window_view(padded, SEGMENT)[::HOP][2 : 2 + SIZE]

@@ -1,4 +1,4 @@
-"""What every feature is."""
+"""`Feature`, the interface that every feature implements."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ Frames = NDArray[np.float32]
 class Feature:
     name: str
     compute: Callable[[Pcm], Frames]
-    """Stored samples to an array of shape (frames, bins)."""
+    """Turns stored samples into an array of shape (frames, bins)."""
     bins: int
     frames_per_second: float
     sample_rate: int = 16_000
@@ -35,7 +35,7 @@ class Feature:
             )
 
     def frames(self, samples: Pcm, dtype: str) -> NDArray[np.floating]:
-        """`compute`, checked and in the stored type. A plugin may return any array."""
+        """Call `compute`, convert to `dtype` and check the result, which may be a plugin's."""
         with np.errstate(over="ignore"):
             frames = np.asarray(self.compute(samples), dtype)
         if frames.shape[1:] != (self.bins,):

@@ -16,7 +16,7 @@ FRAME, HOP, FFT_SIZE, BINS = 400, 160, 512, 128
 PRE_EMPHASIS = 0.97
 FLOOR = np.float32(1.1920929e-07)
 AST_MEAN, AST_STD = -4.2677393, 4.5689974
-# Frames at a time: what fits the CPU's cache, and bounds memory for a long clip.
+# The number of frames per block. It fits the CPU's cache, and bounds memory for a long clip.
 BLOCK = 200
 WINDOWS: dict[str, Callable[[int], Floats]] = {
     "hamming": np.hamming,
