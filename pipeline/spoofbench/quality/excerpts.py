@@ -21,7 +21,7 @@ LONGEST_SOUND_SECONDS = 10
 
 
 def listed_clips(renderer: Renderer) -> pa.Table:
-    """Sorted by id, so a draw among them is the same for every condition and shard count."""
+    """The clips, sorted by id so that a draw is the same for any condition or shard count."""
     manifest = layout.manifest(renderer.benchmark, renderer.split, CLEAN)
     return storage.read_table(manifest, ["id", "label", "speaker", "shard", "row"])
 

@@ -1,4 +1,4 @@
-"""What every quality measure is. To add one, list it in `registry.MEASURES`."""
+"""`Measure`, the interface of a quality measure. To add one, list it in `registry.MEASURES`."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,6 +12,6 @@ class Measure:
     meaning: str
     """A sentence for the caption of its table in the report."""
     compute: Callable[[Pcm, Pcm, int], float]
-    """Takes the clean samples, the aligned degraded ones and their rate. NaN if it cannot tell."""
+    """Takes the clean samples, the aligned degraded ones and their rate. NaN means no result."""
     version: int = 1
-    """Raise it when its values change."""
+    """Increase it when the measure's values change."""

@@ -1,6 +1,6 @@
 """Short-time objective intelligibility (Taal et al., 2011).
 
-The tests hold it to pystoi, which is several times slower and takes seconds to import.
+The tests check it against pystoi, which is several times slower and takes seconds to import.
 """
 
 import math
