@@ -1,1 +1,1 @@
-"""Copy-synthesis: one `Vocoder` a file."""
+"""Copy-synthesis: one `Vocoder` per file."""

@@ -21,7 +21,7 @@ def hann(length: int) -> Floats:
 
 
 def split(signal: Floats, hop: int, length: int | None = None) -> Floats:
-    """Frames, of which number i is centred on sample (i - 1) x `hop`. Zeros lie past the ends."""
+    """Cut into frames, zero-padded at the ends. Frame i is centred on sample (i - 1) x `hop`."""
     length = length or OVERLAP * hop
     count = -(-len(signal) // hop) + OVERLAP - 1
     before = length // 2 + hop
@@ -31,7 +31,7 @@ def split(signal: Floats, hop: int, length: int | None = None) -> Floats:
 
 
 def overlap_add(frames: Floats, hop: int, count: int) -> Floats:
-    """Sum frames where `split` took them. A frame may run on by whole hops, as a filter's tail."""
+    """Add frames at the positions that `split` used. A frame may be longer by whole hops."""
     blocks = frames.reshape(len(frames), -1, hop)
     total = np.zeros((len(frames) + blocks.shape[1], hop))
     for block in range(blocks.shape[1]):

@@ -31,7 +31,7 @@ def resynthesise(signal: Floats, sample_rate: int, rng: np.random.Generator) -> 
     source = _excitation(pitch.periods(signal, sample_rate, hop), hop, len(signal), rng)
     spectra = np.fft.rfft(framing.split(source, hop) * window, size)
     spectra = framing.product(spectra, inverse.conj()) * (1 / framing.power(inverse))
-    # A pulse train has a mean and speech has none.
+    # Remove the lowest frequencies: a pulse train has a DC offset, and speech has none.
     spectra[:, : pitch.LOWEST_HZ * size // sample_rate] = 0
     gains = np.sqrt(original.sum(axis=1) / (framing.power(spectra).sum(axis=1) + TINY))
     frames = np.fft.irfft(spectra) * gains[:, None]
@@ -53,7 +53,7 @@ def predictor(correlation: Floats) -> Floats:
 def _excitation(
     periods: NDArray[np.int64], hop: int, count: int, rng: np.random.Generator
 ) -> Floats:
-    """Unit power throughout: one pulse per period where there is a pitch, and noise elsewhere."""
+    """A source of unit power: one pulse per period where there is a pitch, and noise elsewhere."""
     period_at = periods[(np.arange(count) + hop // 2) // hop + 1]
     source = np.where(period_at == 0, (rng.random(count) - 0.5) * math.sqrt(12), 0.0)
     position = 0

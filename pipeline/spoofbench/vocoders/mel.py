@@ -27,7 +27,7 @@ class MelBank:
             self._triangles.append((inside, np.minimum(rising, falling)[:, None]))
 
     def apply(self, magnitudes: Floats) -> Floats:
-        """[frames, bins] to [frames, bands]."""
+        """Turn magnitudes of shape [frames, bins] into [frames, bands]."""
         return self._gather(np.ascontiguousarray(magnitudes.T)).T
 
     def invert(self, mel: Floats) -> Floats:

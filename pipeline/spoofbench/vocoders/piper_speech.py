@@ -69,7 +69,7 @@ class SeededSession:
 
 
 def as_prose(text: str) -> str:
-    # Capitals would be spelt out, as in "US", and double brackets read as phonemes.
+    # Piper would spell out capitals, as in "US", and read double brackets as phonemes.
     return " ".join((text.lower() if text.isupper() else text).replace("[", " ").split())
 
 

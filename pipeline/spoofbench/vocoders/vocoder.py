@@ -1,4 +1,4 @@
-"""What every vocoder is."""
+"""`Vocoder`, the interface that every vocoder implements."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

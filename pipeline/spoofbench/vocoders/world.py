@@ -17,22 +17,22 @@ FEWEST_VOICED_FRAMES = 10
 # The mean envelope is compared over the first four formants, on a logarithmic axis.
 FORMANT_AXIS_HZ = np.geomspace(400, 4500, 120)
 FORMANT_RATIOS = np.geomspace(0.8, 1.25, 45)
-# A short recording's pitch range is a poor estimate of its speaker's.
+# Limits on scaling the pitch range, since a short recording gives a poor estimate of it.
 RANGE_RATIOS = (0.5, 2.0)
 
 
 @dataclass(frozen=True)
 class Voice:
     log_pitch: float
-    """The median."""
+    """The median of log pitch."""
     pitch_range: float
-    """Between the quartiles of log pitch."""
+    """The interquartile range of log pitch."""
     hertz: Floats
     log_envelope: Floats
     """The mean over voiced frames."""
 
     def formants(self, ratio: float = 1.0) -> Floats:
-        """The envelope moved up by `ratio`, less its broad shape, which is the microphone's."""
+        """The envelope scaled in frequency by `ratio`, without the microphone's broad shape."""
         curve = np.interp(FORMANT_AXIS_HZ / ratio, self.hertz, self.log_envelope)
         axis = np.linspace(-1, 1, len(curve))
         ripple = curve - np.polyval(np.polyfit(axis, curve, 2), axis)
@@ -59,7 +59,7 @@ def measure_voice(signal: Floats, rate: int) -> Voice:
 
 
 def formant_ratio(source: Voice, target: Voice) -> float:
-    """The stretch of the frequency axis that best lays one mean envelope on the other."""
+    """The scaling of the frequency axis that best matches the two mean envelopes."""
     wanted = target.formants()
     likeness = [(source.formants(ratio) * wanted).sum() for ratio in FORMANT_RATIOS]
     return float(FORMANT_RATIOS[np.argmax(likeness)])
