@@ -1,1 +1,1 @@
-"""From a config to jobs, and from jobs to Snakemake."""
+"""Turning a config into jobs, and handing the jobs to Snakemake."""

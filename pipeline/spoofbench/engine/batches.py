@@ -12,17 +12,17 @@ from spoofbench.store.storage import write_state
 
 @dataclass
 class Batch:
-    """It holds all that the process needs, so that editing the config does not disturb a run."""
+    """It holds all that its process needs, so that editing the config does not disturb a run."""
 
     jobs: list[Job]
     producers: dict[str, tuple[str, str]]
-    """The name and recipe of the job behind each file that these read."""
+    """For each file that the jobs read, the name and recipe of the job that writes it."""
     forced: list[str]
     only_missing: list[str]
     """Outputs of jobs that run only to restore a missing file. Nothing after them is scheduled."""
     plan_name: str
     benchmarks: list[str]
-    """The saved plan, and the benchmarks whose latest plan it becomes."""
+    """The benchmarks whose latest plan becomes `plan_name` once a result is written."""
     run: str
     """A random id of this run."""
     latency_seconds: float = 0
@@ -51,7 +51,7 @@ class Batch:
         return self.jobs[0].name
 
     def resource(self, name: str) -> Any:
-        """The most that a job asks for, or None. Times add up."""
+        """The largest request of any job, or None. Runtimes add up, unless a model is loaded."""
         asked = [value for job in self.jobs if (value := job.resources.get(name))]
         adds_up = name == "runtime" and not self.jobs[0].loads_model
         return sum(asked) if adds_up else max(asked, default=None)

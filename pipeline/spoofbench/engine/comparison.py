@@ -35,12 +35,10 @@ FILES = "files"
 
 @dataclass(frozen=True)
 class Choice:
-    """What to compare."""
-
     split: str
     conditions: Collection[str]
     detectors: Mapping[str, str]
-    """The name in the second run, by the name in the first. Empty for all, under equal names."""
+    """Maps names in the first run to names in the second. Empty: pair all detectors by name."""
     bootstrap: int
     seed: int
 
@@ -54,7 +52,7 @@ class Comparison:
     """What the first run has figures for, but cannot be compared with the second."""
 
     def add(self, runs: Runs, choice: Choice) -> None:
-        """One benchmark."""
+        """Add the comparison of one benchmark."""
         name = runs[0].settings.benchmark.name
         if any(run.listed is not None for run in runs):
             runs = runs[0].as_bundled(), runs[1].as_bundled()
@@ -140,7 +138,7 @@ class _Sides:
         first, second = map(read_members, self.manifests(CLEAN))
         shared = first[first["id"].isin(second["id"])]
         shared = shared.assign(original=_first_rows(shared["original"]))
-        # Benchmarks get resamples of their own, since joint intervals take them side by side.
+        # Each benchmark gets its own resamples, since joint intervals combine the benchmarks.
         drawn = draw_for(shared, choice.bootstrap, choice.seed, self.name)
         self.scorers = []
         for run, clips in zip(runs, (first, second), strict=True):
@@ -168,7 +166,7 @@ class _Sides:
 
 
 def _described(run: ScoredBenchmark, renamed: Mapping[str, str], side: int) -> dict[str, Any]:
-    """Detectors go by their names in the first run."""
+    """The settings to compare. Detectors are keyed by their names in the first run."""
     settings = run.settings
     detectors: dict[str, Any] = {each.name: each.as_json() for each in settings.detectors}
     if renamed:
@@ -184,7 +182,7 @@ def _described(run: ScoredBenchmark, renamed: Mapping[str, str], side: int) -> d
 
 
 def _changed_files(runs: Runs, renamed: Mapping[str, str]) -> Iterator[dict[str, Any]]:
-    """Scripts, weights and score files that have the same path in both runs, and other content."""
+    """Scripts, weights and score files with the same path in both runs, but different content."""
     for name in renamed or [each.name for each in runs[0].settings.detectors]:
         before = runs[0].detector_files.get(name, {})
         after = runs[1].detector_files.get(renamed.get(name, name), {})

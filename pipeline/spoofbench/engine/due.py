@@ -1,7 +1,7 @@
 """Which jobs must run, decided from recipes and content digests. File times play no part.
 
-Snakemake's own triggers cannot do this: they cannot say that a file must come first without its
-rebuilding rerunning what follows, and behind an `ancient` input they overlook real changes.
+Snakemake's own triggers cannot do this. They cannot require a file first without rerunning later
+jobs whenever it is rebuilt, and behind an `ancient` input they overlook real changes.
 """
 
 import secrets
@@ -37,7 +37,7 @@ class PlanStatus:
         return self._seal(file) is not None
 
     def why_outdated(self, job: Job) -> str | None:
-        """A missing output is no reason, as downloads and scored shards get deleted."""
+        """Why the job is out of date, or None. A deleted download or shard does not count."""
         if job.name not in self._reasons:
             self._reasons[job.name] = self._find_reason(job)
         return self._reasons[job.name]
@@ -73,7 +73,7 @@ class PlanStatus:
         """The jobs to run, in order, to bring these files up to date."""
         wanted = list(wanted)
         due = self._needed(wanted)
-        # A deleted score or model may come back different, so what follows is due as well.
+        # A deleted score or model may differ when it is rebuilt, so later jobs are due as well.
         while redone := [j for j in due.values() if not j.repeatable and not self.why_outdated(j)]:
             self._redone.update(job.name for job in redone)
             self._reasons.clear()

@@ -1,4 +1,4 @@
-"""Keeping two runs in one folder from each other's files. The system frees a dead run's locks."""
+"""Locks that keep two runs in one folder apart. The operating system frees a dead run's locks."""
 
 import fcntl
 from collections.abc import Iterable
@@ -33,7 +33,7 @@ class FolderLocks:
                 (LOCKS / name).parent.mkdir(parents=True, exist_ok=True)
                 self._files[name] = (LOCKS / name).open("a+")
             kind = fcntl.LOCK_EX if name in self._written else fcntl.LOCK_SH
-            # Some cluster file systems have no locks. There, each job's own checks must do.
+            # Some cluster file systems have no locks. There we rely on each job's own checks.
             with suppress(OSError):
                 try:
                     fcntl.flock(self._files[name], kind | fcntl.LOCK_NB)

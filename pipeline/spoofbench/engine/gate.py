@@ -1,4 +1,4 @@
-"""A finished run's error rates, held to limits."""
+"""Checking a finished run's error rates against limits."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -43,13 +43,13 @@ class Check:
     threshold_from_test: bool = False
     verdict: str = CANNOT_TELL
     more_clips: int | None = None
-    """About how many more of the rate's class would decide; None if no number is known to."""
+    """About how many more clips of the rate's class would give a verdict; None if unknown."""
 
     def judged(self, among: int) -> "Check":
         rate = Rate(self.value, self.ci_low, self.ci_high)
         verdict = rate.verdict(self.limit, among)
         if self.unscored and self.value < self.limit:
-            # Nothing shows that the detector would have got these right.
+            # Unscored clips count as errors: nothing shows that the detector would get them right.
             share = self.unscored / (self.n + self.unscored)
             ends = (share + (1 - share) * each for each in (self.value, self.ci_low, self.ci_high))
             rate = Rate(*ends)
@@ -68,7 +68,7 @@ def checks_of(
     detectors: Collection[str],
     conditions: Collection[str],
 ) -> list[Check]:
-    """Each benchmark comes with its limits. No `conditions` stands for all."""
+    """`runs` pairs each benchmark with its limits. Empty `conditions` means all."""
     checks: list[Check] = []
     classless: dict[tuple[str, str], Check] = {}
     for run, limits in runs:
@@ -103,7 +103,7 @@ def checks_of(
 
 
 def _gated(run: ScoredBenchmark, named: Collection[str]) -> list[str]:
-    """A probe that removes a band stands for no channel, so it counts only where it is named."""
+    """The conditions to check. A band-removal probe is no real channel, so it must be named."""
     if named:
         return [name for name in run.conditions(SPLIT) if name in named]
     bands = {c.name for c in run.settings.benchmark.conditions if c.probe and c.probe.band}
@@ -117,7 +117,7 @@ def _of_models(blank: Check, rows: pd.DataFrame, detector: Detector, clips: int)
     rows = rows[~rows["fold"].isin([MEAN, STD])]
     kept = ("trained_on", "fold", "value", "ci_low", "ci_high", "new_attacks_high")
     for row in rows.to_dict("records"):
-        # The folds of one model share the clips out between them.
+        # Each fold of a model scores only a part of the clips.
         scored = int(rows["n"][rows["trained_on"] == row["trained_on"]].sum())
         figures: dict[str, Any] = {column: row[column] for column in kept}
         yield replace(

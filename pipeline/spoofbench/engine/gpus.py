@@ -1,4 +1,4 @@
-"""Giving each job on one machine its own GPUs. Else all would see every GPU, and take the first."""
+"""Giving each local job its own GPUs. Otherwise all jobs would use the first GPU."""
 
 import fcntl
 import os

@@ -1,4 +1,4 @@
-"""What the last run was to build, for the commands that work on a run's folder without a config."""
+"""The plan of the last run, for the commands that work on a run's folder without a config."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +13,7 @@ from spoofbench.store import layout
 @dataclass(frozen=True)
 class LastRun:
     status: PlanStatus | None
-    """None: the folder has no plan of this benchmark."""
+    """None if the folder has no plan of this benchmark."""
 
     @classmethod
     def of(cls, benchmark: str, root: Path = Path()) -> "LastRun":
@@ -23,7 +23,7 @@ class LastRun:
         )
 
     def has(self, path: Path) -> bool:
-        """False for what an earlier config left behind."""
+        """Whether the plan builds this file. False for a file that an earlier config left."""
         return not self.status or str(path) in self.status.plan.producers
 
     def absent_from(self, folder: Path, root: Path) -> list[str]:
@@ -36,7 +36,7 @@ class LastRun:
         return not keeps_audio and condition != CLEAN
 
     def results(self, benchmark: str) -> list[str]:
-        """What its jobs write of this benchmark, and of all benchmarks together."""
+        """The files that the plan writes for this benchmark, and for all benchmarks together."""
         return [
             file
             for job in (self.status.plan.jobs.values() if self.status else ())

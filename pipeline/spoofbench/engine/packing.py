@@ -1,4 +1,4 @@
-"""Which jobs share a process. Starting one costs more than most jobs of a small run do."""
+"""Which jobs share a process. Starting a process costs more than most jobs of a small run do."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -12,11 +12,11 @@ from spoofbench.jobs.job import Job, Plan
 Jobs = list[Job]
 # Starting a process takes about a second.
 LEAST_SECONDS = 3
-# With more work than this per core, a core gets several batches in turn, so that none waits long
-# for the last.
+# With more work than this per core, a core gets several batches in turn, so that the other cores
+# do not wait long for the last batch.
 SECONDS_PER_TURN, MOST_TURNS = 60, 4
 # A shard's conditions share one load of a model, unless cores would idle for longer than a load
-# takes. Even then a run loads no more often than one of full size, which has this many shards.
+# takes. Even then they are divided only up to `MOST_LOADS`, the shard count of a full-size run.
 LEAST_SECONDS_PER_LOAD, MOST_LOADS = 10, 64
 # Up to this many rows, the jobs that read no audio take a few seconds in all.
 MOST_ROWS_OF_A_SMALL_RUN = 100_000
@@ -50,7 +50,7 @@ def calls(jobs: Jobs) -> list[Jobs]:
 
 
 def joined_calls(jobs: Jobs) -> list[Jobs]:
-    """As `calls`, with those of a sweep joined. That is left until the batches are balanced."""
+    """Like `calls`, but a sweep's calls are joined. This is done after the batches are balanced."""
     joined: dict[object, Jobs] = {}
     counts = Counter[str]()
     for call in calls(jobs):
@@ -61,7 +61,7 @@ def joined_calls(jobs: Jobs) -> list[Jobs]:
 
 
 def divide(due: Jobs, cores: int) -> Iterator[Jobs]:
-    """As few batches of each stage as keep every core busy."""
+    """Divide each stage's jobs into the fewest batches that keep every core busy."""
     groups = _grouped(due, "together")
     totals = _seconds_by_stage(groups)
     loads = sum(jobs[0].loads_model for jobs in groups)
@@ -82,7 +82,7 @@ def divide(due: Jobs, cores: int) -> Iterator[Jobs]:
 
 
 def needs(batches: list[Jobs]) -> dict[int, set[int]]:
-    """For each batch's position, those of the batches that it reads from."""
+    """For each batch's position, the positions of the batches that it reads from."""
     writer = {file: at for at, jobs in enumerate(batches) for job in jobs for file in job.outputs}
     return {
         at: {writer.get(file, at) for job in jobs for file in job.reads} - {at}
@@ -95,9 +95,9 @@ def _on_threads(jobs: Jobs, threads: int) -> Jobs:
 
 
 def join_many_loads(batches: list[Jobs], plan: Plan) -> list[Jobs]:
-    """Where thousands of jobs each load a model, some of those of one shard share a batch.
+    """If thousands of batches each load a model, join some that score the same shard.
 
-    They must read the same temporary files, or more of those would be on disk at once.
+    They must read the same temporary files, or more such files would be on disk at once.
     """
     loads = [jobs for jobs in batches if jobs[0].loads_model]
     size = ceil(len(loads) / MOST_BATCHES_OF_MODELS)
@@ -128,7 +128,7 @@ def _has_known_cost(job: Job) -> bool:
 
 
 def _depths(before: dict[int, set[int]], joinable: list[bool]) -> dict[int, int]:
-    """For each batch, in an order that can run: the longest chain of unjoinable ones before it."""
+    """For each batch, in running order: the length of the longest unjoinable chain before it."""
     depth: dict[int, int] = {}
     for at in TopologicalSorter(before).static_order():
         depth[at] = max((depth[each] + (not joinable[each]) for each in before[at]), default=0)
@@ -138,8 +138,8 @@ def _depths(before: dict[int, set[int]], joinable: list[bool]) -> dict[int, int]
 def join_small(batches: list[Jobs], plan: Plan, cores: int) -> list[Jobs]:
     """In a small run, the short stages between two longer ones become one batch.
 
-    A longer batch joins them if no other could run beside it. The batches that load a model become
-    as many as can run at once.
+    A longer batch joins them if no other could run at the same time. The batches that load a model
+    are joined until all of them can run at once.
     """
     if plan.rows > MOST_ROWS_OF_A_SMALL_RUN or plan.temporary:
         return batches

@@ -16,7 +16,7 @@ from spoofbench.jobs.stage import settings_of
 from spoofbench.shell.loaded import keeping_loaded
 from spoofbench.store.contents import seal_of
 
-# Starts the line that a job ends with. The terminal's progress counts them.
+# A job's last line starts with this. The terminal's progress line counts these lines.
 FINISHED = "Finished "
 SECONDS_BETWEEN_LOOKS = 0.5
 Contents = dict[str, str | None]
@@ -37,7 +37,7 @@ def _run_call(jobs: list[Job], batch: Batch, threads: int) -> None:
     due: list[tuple[Job, Contents | None]] = []
     written: set[str] = set()
     for job in jobs:
-        # What this very call writes can be checked only afterwards.
+        # An input that this same call writes can be checked only afterwards.
         read = _check_reads(job, batch) if written.isdisjoint(job.inputs) else None
         if read is not None and _is_unchanged(job, read, batch):
             _finish(job, batch, "unchanged")
@@ -72,7 +72,7 @@ def _planned_stamp(producer: str, recipe: str, file: str) -> Stamp | None:
 
 
 def _check_reads(job: Job, batch: Batch) -> Contents:
-    """The content digest of each input. Every file that it reads must be the planned one."""
+    """The content digest of each input. Stops unless each file that the job reads is as planned."""
     contents, deadline = {}, time.monotonic() + batch.latency_seconds
     for file in job.reads:
         producer, recipe = batch.producers[file]
@@ -88,7 +88,7 @@ def _check_reads(job: Job, batch: Batch) -> Contents:
 
 
 def _is_unchanged(job: Job, read: Contents, batch: Batch) -> bool:
-    """A job is due when an input may change. Often it has not, as after a file was only touched."""
+    """Whether the job can be skipped: it was due, but its inputs came out unchanged."""
     stamp = _stamp_of(job)
     is_same = job.name not in batch.forced and stamp.recipe == job.recipe and stamp.read == read
     return is_same and all(map(stamp.is_intact, job.outputs))

@@ -16,7 +16,7 @@ OF_ANY_BENCHMARK = ".any"
 
 
 def save_plan(plan: Plan) -> str:
-    """Returns its name, for `publish`."""
+    """Save the plan, and return its name for `publish`."""
     content = {each.name: getattr(plan, each.name) for each in fields(plan)}
     text = json.dumps({**content, "jobs": [vars(job) for job in plan.jobs.values()]})
     name = f"{seeds.digest(text)[:16]}.plan"
@@ -49,7 +49,7 @@ def latest_plan(benchmark: str, root: Path = Path()) -> Plan | None:
 
 
 def last_started_plan(benchmark: str) -> Plan | None:
-    """The run of this plan may have stopped before it wrote a result."""
+    """The plan of the last run that started. That run may have stopped before any result."""
     return _read(STARTED / benchmark)
 
 

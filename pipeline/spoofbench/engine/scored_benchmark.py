@@ -34,7 +34,7 @@ class ScoredBenchmark:
     """By detector, the SHA-256 of each of the user's files."""
     planned: LastRun
     listed: Hashes | None = None
-    """The SHA-256 of each file of a bundle or a merged folder, which has no plan."""
+    """For a bundle or a merged folder, which have no plan: the SHA-256 of each file."""
 
     @classmethod
     def described(cls, root: Path, description: Description) -> dict[str, "ScoredBenchmark"]:
@@ -63,7 +63,7 @@ class ScoredBenchmark:
         return found
 
     def as_bundled(self) -> "ScoredBenchmark":
-        """With its settings as a bundle would hold them, to set them against a bundle's."""
+        """A copy with the settings as a bundle would hold them, for comparison with a bundle."""
         with chdir(self.root):
             detectors = list(map(public.public_detector, self.settings.detectors))
         block = public.public_benchmark(self.settings.benchmark.as_json())
@@ -112,7 +112,7 @@ class ScoredBenchmark:
 
 @contextmanager
 def opened_run(path: str | os.PathLike[str]) -> Iterator[dict[str, ScoredBenchmark]]:
-    """The benchmarks of a folder, or of a bundle, which is unpacked for as long as this lasts."""
+    """The benchmarks of a folder or a bundle. A bundle stays unpacked until the block ends."""
     given = path_of(path)
     if not given.is_file():
         yield ScoredBenchmark.all_in(given.resolve())

@@ -18,7 +18,7 @@ class Stamp:
     wrote: dict[str, str | None]
     """The content digest of each output."""
     seals: dict[str, str | None]
-    """Shows that the file on disk is still that output, and not one from another run."""
+    """The seal of each output, which shows that the file on disk is not from another run."""
 
     def is_intact(self, file: str) -> bool:
         return file in self.seals and (seal_of(Path(file)) or "missing") == self.seals[file]

@@ -13,7 +13,7 @@ from spoofbench.store.gitignore import write_gitignores
 
 
 def checked_study(config: Config) -> Study:
-    """Stops where the config must not be run in this folder."""
+    """The config's `Study`. Stops if the config must not be run in this folder."""
     study = Study(config)
     stop_if_unused(study.config, study.split_names)
     stop_if_defaults_moved(study)
@@ -22,7 +22,7 @@ def checked_study(config: Config) -> Study:
 
 
 def plan_run(config: Config) -> Plan:
-    """It writes no result and no plan, so a dry run can call it."""
+    """Plan the config. This writes no result and saves no plan, so a dry run can call it."""
     study = checked_study(config)
     if upgrade.is_needed():
         notify(
@@ -33,7 +33,7 @@ def plan_run(config: Config) -> Plan:
 
 
 def start_run(plan: Plan) -> str:
-    """Returns the name of the saved plan."""
+    """Prepare the folder and save the plan. Returns the name of the saved plan."""
     write_gitignores()
     upgrade.upgrade()
     return save_plan(plan)

@@ -1,7 +1,7 @@
-"""Holding rendering back, so that `keep_audio: false` bounds the audio on disk.
+"""Delaying the render jobs, so that `keep_audio: false` bounds the audio on disk.
 
-A turn is the batches that write some temporary files, with the batches that read them. Only so many
-turns are under way at once: each waits for the readers of the one that many places before it.
+A turn is the batches that write some temporary files, with the batches that read them. On N cores,
+N turns are under way at once: the writers of turn i wait for the readers of turn i - N.
 """
 
 from dataclasses import dataclass, field
@@ -18,7 +18,7 @@ class Turn:
 
 
 def turns_of(batches: list[Jobs]) -> list[Turn]:
-    """Without those that another turn needs, such as a model's training data: they cannot wait."""
+    """The turns that can wait. One that another turn needs, such as training data, is left out."""
     turns, before = _connected(batches), needs(batches)
     pending = [
         needed

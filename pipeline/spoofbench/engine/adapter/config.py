@@ -1,4 +1,4 @@
-"""The config that a Snakemake run means."""
+"""Finding the spoofbench config of a Snakemake run."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -14,7 +14,7 @@ def config_of(
 ) -> Config:
     """`given` is Snakemake's `config`: from `--configfile`, `configfile:` or a module's `config:`.
 
-    One without benchmarks is that of the user's own rules.
+    If it has no `benchmarks`, it is for the user's own rules, and ours is loaded from its file.
     """
     path = choose_config(typed)
     if "benchmarks" not in given:

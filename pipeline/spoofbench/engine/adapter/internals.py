@@ -23,7 +23,7 @@ from spoofbench.engine.gpus import visible_gpus
 from spoofbench.jobs.job import Plan
 
 DOWNLOADS_AT_ONCE = 4
-# Jobs, and seconds.
+# A number of jobs, per number of seconds.
 DEFAULT_JOB_RATE = (100, 1)
 GRAPH_OPTIONS = ("--rulegraph", "--dag", "--d3dag")
 Mode = Literal["run", "dry run", "graph", "files"]
@@ -40,10 +40,10 @@ class Internals:
 
     @property
     def mode(self) -> Mode:
-        """Only a real run may change the folder. `files` is `--summary` and its like."""
+        """Only a real run may change the folder. `files` is a listing, such as `--summary`."""
         if self._workflow.execution_settings is not None:
             return "dry run" if self._workflow.dryrun else "run"
-        # No setting tells a graph, which shows batches, from a listing of real files.
+        # No setting distinguishes a graph, which shows batches, from a listing of real files.
         return "graph" if any(word.startswith(GRAPH_OPTIONS) for word in sys.argv) else "files"
 
     @property
@@ -64,8 +64,8 @@ class Internals:
         return list(map(Path, self._workflow.configfiles)), list(typed.configfiles), typed.config
 
     def set_default_resources(self) -> None:
-        """Not in the default profile, whose `cores` would win over a cluster profile's, and whose
-        `resources` would all be dropped by any `--resources`."""
+        """These cannot be set in the default profile: its `cores` would override a cluster
+        profile's, and any `--resources` would drop all of its `resources`."""
         settings = self._workflow.resource_settings
         if settings.cores is None and settings.nodes is None:
             settings.cores = available_cpu_count()
@@ -95,7 +95,7 @@ class Internals:
 
     @property
     def _may_join_rules(self) -> bool:
-        """Whether one rule's process may do the work of others. These options go by the rule."""
+        """Whether one rule's process may do the work of others. Per-rule options forbid that."""
         workflow = self._workflow
         if self.mode != "run" or not workflow.local_exec:
             return False
@@ -118,7 +118,7 @@ class Internals:
         return [os.path.relpath(str(word)) for word in self._workflow.dag_settings.targets]
 
     def forced(self, plan: Plan, folder: RunFolder) -> Iterable[str]:
-        """The jobs that `--forcerun` and its like name. The planner decides what runs."""
+        """The jobs that `--forcerun` and similar options name. The planner decides what runs."""
         typed = self._workflow.dag_settings
         if typed.forceall:
             yield from plan.jobs
@@ -133,7 +133,7 @@ class Internals:
                 yield plan.producers[file].name
 
     def forget(self, file: str) -> None:
-        """A stored file's input differs in each run, and Snakemake would rerun for that."""
+        """Delete Snakemake's record of the file. Its input differs per run, forcing a rerun."""
         self._workflow.persistence.cleanup_metadata(IOFile(file))
 
     def default_resource(self, name: str, wildcards: Any, **context: Any) -> str | None:
@@ -143,7 +143,7 @@ class Internals:
 
 
 def as_snakemake_reads(config: Path) -> dict[str, Any]:
-    """It tells which of the values in Snakemake's `config` came from this file."""
+    """The file as Snakemake parses it, to find which values of `config` came from it."""
     return load_configfile(str(config))
 
 
@@ -153,7 +153,7 @@ def hide_log_after(interrupted: threading.Event) -> None:
 
 
 def hide_remarks_on_stored_files() -> None:
-    """Snakemake warns when a file appears before the rule that stands for it, as ours all do."""
+    """Hide Snakemake's warning that a file appeared before its rule ran, as all of ours do."""
     rules = re.compile(r"(stored|temporary)_(file|folder)")
 
     def is_shown(record: logging.LogRecord) -> bool:

@@ -16,7 +16,7 @@ RUNS = Path(".snakemake", "spoofbench")
 
 
 class RunFolder:
-    """What the main process and the jobs of one run pass each other. It is deleted afterwards."""
+    """The files that a run's main process and jobs exchange. It is deleted after the run."""
 
     def __init__(self, run: str) -> None:
         self.path = RUNS / run
@@ -31,7 +31,7 @@ class RunFolder:
         return self.path / f"{batch}.json"
 
     def create(self) -> None:
-        """The rule `plan` finds its output older than its input, so it and all after it run."""
+        """Backdate the output of the rule `plan`, so that it and all rules after it run."""
         self.output.mkdir(parents=True, exist_ok=True)
         self.config.touch()
         self.plan.touch()
@@ -40,7 +40,7 @@ class RunFolder:
 
 @dataclass(frozen=True)
 class Machine:
-    """What Snakemake was given to run on."""
+    """The cores and GPUs that Snakemake may use."""
 
     cores: int
     """On a cluster, the number of jobs at once."""
@@ -48,7 +48,7 @@ class Machine:
     may_join_rules: bool
     latency_seconds: float
     gpus: list[str]
-    """One for each GPU that jobs may use at once. Empty on a cluster, which assigns them."""
+    """The GPU of each slot. A job locks the slots that it uses. Empty on a cluster."""
 
 
 class Schedule:
@@ -63,7 +63,7 @@ class Schedule:
         self._turns_given = 0
         self._waits_for: dict[str, list[str]] = {}
         self.batches: dict[str, Batch] = {}
-        """By the name of each of their jobs."""
+        """The batch of each job, by job name."""
         self._requested: set[str] = set()
         self._locks = FolderLocks()
 
@@ -114,7 +114,7 @@ class Schedule:
     def new_turns(self) -> list[str]:
         """The tokens of the turns since the last call, first to last.
 
-        Starting from the last one, Snakemake would recurse too deeply.
+        If it started from the last turn, Snakemake would recurse too deeply.
         """
         new, self._turns_given = self._turns[self._turns_given :], len(self._turns)
         return [token for turn in new for token in turn]
@@ -136,16 +136,16 @@ class Schedule:
         return self.tokens([file])
 
     def inputs_of_batch(self, name: str) -> list[str]:
-        """The batches before it, and the temporary files that Snakemake deletes after it."""
+        """Tokens of the batches before it, and temporary files that Snakemake deletes after it."""
         batch = self.batches[name]
         made_by = {file: self.batches.get(job) for file, (job, _) in batch.producers.items()}
         read = [file for file in made_by if made_by[file] is not batch]
         temporary = [file for file in read if file in self.plan.temporary]
         for file in temporary:
             if self.plan_name and not made_by[file]:
-                # Snakemake takes an input from the future for a wrong clock.
+                # Snakemake reports a clock error if an input's time is in the future.
                 Path(file).touch()
-        # Snakemake takes a stale file that exists for a finished one. So the first outdated batch
+        # Snakemake treats a stale file that exists as finished. So the first outdated batch
         # of a chain depends on the rule `plan`, which always runs.
         follows = (self.plan.producers[file] for file in read if made_by[file])
         is_first = not any(map(self.status.why_outdated, follows))

@@ -25,7 +25,7 @@ STOPPED = "Stopping. Finished jobs are kept: run the same command to go on."
 
 
 def watch_for_ctrl_c() -> threading.Event:
-    """The event is set by Ctrl-C, which stops the run as it would otherwise."""
+    """An event that Ctrl-C sets. Ctrl-C still stops the run as usual."""
     interrupted = threading.Event()
 
     def stop(number: int, frame: FrameType | None) -> None:
@@ -97,7 +97,7 @@ class Terminal:
             self._write(self.progress.line(time.monotonic())[:width])
 
     def _write(self, text: str) -> None:
-        # What jobs write after Ctrl-C is only how they ended.
+        # After Ctrl-C, jobs print only that they were stopped.
         if not (self.is_quiet or self._interrupted.is_set()):
             with self._printing:
                 print(

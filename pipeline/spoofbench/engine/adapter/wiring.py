@@ -1,4 +1,4 @@
-"""What the rules ask of the engine.
+"""The functions through which the Snakemake rules call the engine.
 
 A rule that runs something writes only a token, and reads the tokens of the batches before it. So
 the planner alone decides what is rebuilt, and one process can make many files. For a user's own
@@ -54,7 +54,7 @@ def _refuse(message: str) -> NoReturn:
 
 
 def wire(workflow: Any, config: Mapping[str, Any]) -> "Wiring":
-    """One per run, though each `use rule` of a module reads the Snakefile again."""
+    """The run's one `Wiring`, although each `use rule` of a module reads the Snakefile again."""
     snakemake = Internals(workflow)
     if cause := snakemake.unsupported():
         _refuse(cause)
@@ -99,7 +99,7 @@ class Wiring:
             plan_name = start_run(plan)
             snakemake.drop_default_job_rate()
         self.folder.create()
-        # A graph shows the whole flow, also where all is built.
+        # A graph shows the whole flow, even if everything is built.
         forced = plan.jobs if snakemake.mode == "graph" else snakemake.forced(plan, self.folder)
         machine = snakemake.machine(any(job.resources.get("gpus") for job in plan.jobs.values()))
         return Schedule(PlanStatus(plan, set(forced)), self.folder, machine, plan_name)
@@ -120,7 +120,7 @@ class Wiring:
             schedule, files = self._schedule, self._schedule.plan.targets[name]
             self._request(schedule, files)
             if self.snakemake.mode == "files":
-                # Snakemake may delete what it is shown.
+                # Snakemake may delete the files in this list, so the user's own are left out.
                 return [f for f in files if f not in schedule.plan.producers[f].users_files]
             # Snakemake runs a rule with no inputs every time.
             return [*schedule.new_turns(), *schedule.tokens(files)] or [str(self.folder.config)]
@@ -161,7 +161,7 @@ class Wiring:
         return Batch.load(self.folder.batch_file(wildcards.batch))
 
     def declared(self, resource: str) -> ByWildcards:
-        """What the batch's stage asks for."""
+        """A function that gives how much of this resource a batch asks for."""
         return lambda wildcards: self._batch(wildcards).resource(resource)
 
     def gpus(self, wildcards: Any) -> int | None:

@@ -1,1 +1,1 @@
-"""A run's results without its audio: packing them, opening them with care, and merging them."""
+"""Packing a run's results without its audio, opening such bundles safely, and merging them."""

@@ -1,4 +1,4 @@
-"""The zip file. It comes from someone else, so only what its description calls for is unpacked."""
+"""A bundle's zip file. It is untrusted, so only the files that its description needs are read."""
 
 import os
 import shutil
@@ -21,7 +21,7 @@ from spoofbench.store.contents import read_sha256
 
 ASK_AGAIN = "Ask for the bundle again, as 'spoofbench bundle' wrote it."
 UNIX, READABLE_FILE = 3, 0o100644 << 16
-# What files of the right names and the wrong content raise, wherever they are read.
+# The errors that reading a file with the right name and the wrong content can raise.
 MALFORMED = (KeyError, IndexError, TypeError, AttributeError, ValueError, RecursionError)
 
 
@@ -35,8 +35,8 @@ def files_in(root: Path) -> list[Path]:
 
 
 def changed_files(root: Path, listed: Hashes) -> list[str]:
-    """Those that are missing, or have another SHA-256 than is listed."""
-    # Only names that are found in the folder are opened, since a listed one may lead out of it.
+    """The listed files that are missing, or whose SHA-256 differs from the listed one."""
+    # Only names found in the folder are opened, since a listed name may point outside it.
     present = {path.as_posix() for path in files_in(root)}
     found = hashes_of(root, present & listed.keys())
     return [name for name in listed if found.get(name) != listed[name]]
@@ -61,7 +61,7 @@ def printable(text: str) -> str:
 
 @contextmanager
 def blaming(what: object, root: Path | None = None) -> Iterator[None]:
-    """Errors name the bundle in place of the folder that it was unpacked in."""
+    """Start errors with `what`, such as the bundle, and remove the folder `root` from paths."""
     try:
         yield
     except SpoofbenchError as error:
@@ -77,7 +77,7 @@ def blaming(what: object, root: Path | None = None) -> Iterator[None]:
 
 
 def unpack(bundle: Path, root: Path) -> Description:
-    """Into the empty folder `root`."""
+    """Unpack the bundle into the empty folder `root`, and check its files."""
     lfs.stop_if_pointer(bundle)
     with blaming(bundle, root):
         try:
@@ -137,7 +137,7 @@ def _check_sizes(members: list[ZipInfo], limit: int, remedy: str) -> None:
 
 
 def _extract(archive: ZipFile, member: ZipInfo, root: Path) -> None:
-    """Always as a plain file, so that no link can lead out of the folder."""
+    """Write the member as a plain file, so that no link can point outside the folder."""
     (path := root / member.filename).parent.mkdir(parents=True, exist_ok=True)
     with archive.open(member) as source, path.open("xb") as target:
         shutil.copyfileobj(source, target)

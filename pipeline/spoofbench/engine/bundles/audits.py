@@ -1,4 +1,4 @@
-"""The audit and the lock of a config, from those of runs that had other conditions or detectors."""
+"""Merging the audits and the locks of runs that had different conditions or detectors."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -39,7 +39,7 @@ def joint_audit(
 
 
 def joint_lock(locks: Sequence[Content], built: Sequence[Iterable[tuple[str, str]]]) -> Content:
-    """`built` has each lock's splits and conditions. Its other entries are of earlier configs."""
+    """`built` lists the (split, condition) entries to keep of each lock. The rest are stale."""
     joint = {**locks[0], "splits": {}}
     for lock, parts in zip(locks, built, strict=True):
         for key in filter(lock.get, ("sources", "libraries", "parts")):

@@ -1,4 +1,4 @@
-"""`bundle.json`: what a bundle, or the folder that bundles were merged in, holds."""
+"""`bundle.json`, which describes the contents of a bundle or of a merged folder."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -42,7 +42,7 @@ class Description:
     splits: dict[str, list[str]]
     detector_files: dict[str, Hashes]
     speaker_columns: dict[str, list[str]] = field(default_factory=dict)
-    """By benchmark, the manifests' columns that describe speakers, or that may."""
+    """By benchmark, the manifest columns that may describe speakers."""
     files: Hashes = field(default_factory=dict)
     """The SHA-256 of every other file."""
 
@@ -88,7 +88,7 @@ class Description:
         )
 
     def expected_files(self) -> Iterator[tuple[Path | None, ...]]:
-        """A bundle holds one of each tuple, where None stands for no file, and nothing else."""
+        """A bundle holds one file from each tuple, and no others. None means it may be absent."""
         for benchmark in self.config.benchmarks:
             name = benchmark.name
             yield from ((path(name),) for path in (layout.lock, layout.lock_checked, layout.audit))
@@ -106,7 +106,7 @@ def score_files(detector: str, part: Part) -> tuple[Path, ...]:
 
 
 def public_config(block: dict[str, Any]) -> Config:
-    """Of a config whose detectors are `public_detector`'s. Its report plays no audio."""
+    """Validate a config whose detectors come from `public_detector`. Its report has no audio."""
     return Config.model_validate(
         {
             "seed": block["seed"],

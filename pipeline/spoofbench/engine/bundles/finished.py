@@ -31,7 +31,7 @@ class FinishedRun:
 def finished_run(
     root: Path, detectors: Collection[str], conditions: Collection[str]
 ) -> FinishedRun:
-    """With only these detectors and conditions. An empty collection stands for all."""
+    """The run, narrowed to these detectors and conditions. An empty collection means all."""
     plan = _plan_of_report(root)
     config = _narrowed(Config.model_validate(plan.config), detectors, conditions)
     with chdir(root):
@@ -51,7 +51,7 @@ def finished_run(
 
 
 def _plan_of_report(root: Path) -> Plan:
-    """A folder may serve several configs. The one that wrote its report is bundled."""
+    """The plan that wrote the folder's report. A folder may serve several configs."""
     reason = "this release of spoofbench has no run on record there"
     for benchmark in locate.benchmarks_in(root):
         if not (plan := latest_plan(benchmark, root)):

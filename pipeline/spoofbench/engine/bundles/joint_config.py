@@ -1,4 +1,4 @@
-"""The config of the run that several bundles would have come from, if one run could give them."""
+"""The config of the single run that would give the results of several bundles, if there is one."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ from spoofbench.detectors.kinds.bundled import ENVIRONMENT_KEYS
 from spoofbench.engine.bundles.description import Description
 from spoofbench.engine.changed_settings import changed_settings, shown_value
 
-# These say what a detector was given to score, or where it was and how it was run.
+# These keys say what a detector scored, where its files were and how it ran, but not what it is.
 NOT_OF_IDENTITY = {"benchmarks", "splits", "conditions", "timeout_seconds", "resources"}
 NOT_OF_IDENTITY |= {"file", "url", "inputs", "keep_scores", "load_once"}
 RENAME = (
@@ -82,7 +82,7 @@ def _of_scoring(config: Config) -> dict[str, Any]:
 
 
 def _of_benchmark(bundle: Opened, name: str) -> dict[str, Any]:
-    """The settings that the figures and the methods rest on, wherever the files were kept."""
+    """The settings that decide the figures and the methods section, without file locations."""
     benchmark = bundle.description.config.benchmark(name)
     banks = {"noise", "impulse_responses", "for_mixer"}
     settings = benchmark.model_dump(
@@ -96,7 +96,7 @@ def _of_benchmark(bundle: Opened, name: str) -> dict[str, Any]:
 
 
 def _of_condition(condition: Condition) -> dict[str, Any]:
-    """A command's text is left out, as its paths differ between machines. Its samples count."""
+    """The settings to compare. A command's paths vary by machine, so only its samples count."""
     chain = [{"command": {}} if "command" in s else s for s in locked_chain(condition.chain)]
     return {"chain": chain, "splits": sorted(condition.splits)}
 

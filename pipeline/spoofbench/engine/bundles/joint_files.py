@@ -26,7 +26,7 @@ SAMPLE_COLUMNS = ["id", "label", "pcm_sha256"]
 
 
 def gather(bundles: Sequence[Opened], joint: Description) -> None:
-    """Into the current folder. Stops where two bundles disagree."""
+    """Move the bundles' files into the current folder. Stops where two bundles disagree."""
     for benchmark in joint.config.benchmarks:
         name = benchmark.name
         having = [each for each in bundles if name in each.description.splits]
@@ -136,7 +136,7 @@ def _gather_scores(bundles: Sequence[Opened], detector: str, part: Part) -> None
     found = [(each, path) for path in (scored, imported) for each in _with_file(bundles, path)]
     given = [(b, path) for b, path in found if not storage.read_about(b.root / path).get("absent")]
     if not (found := given or found[:1]):
-        # A detector's `conditions` hold in all its benchmarks, and bundles may differ in just one.
+        # A detector's `conditions` apply to all its benchmarks, but bundles may differ in one.
         about = {"detector": detector, "absent": "Its bundle has no scores of this condition."}
         storage.write_table(imported, pa.table({"id": pa.array([], pa.string())}), about)
         return

@@ -1,4 +1,4 @@
-"""From bundles to the results of a joint run. The workflow's own stages compute every figure."""
+"""Merging bundles into one run's results. The workflow's own stages compute every figure."""
 
 import shutil
 from collections.abc import Iterator, Sequence
@@ -108,7 +108,7 @@ def _stages(joint: Description, benchmark: Benchmark) -> Iterator[Stage]:
 
 
 def _note_lacking_conditions(bundles: Sequence[Opened], benchmark: Benchmark) -> None:
-    """In the terminal, and with the notes that the report shows."""
+    """Warn of conditions that only some bundles have, in the terminal and in the report."""
     stored = storage.read_json(path := layout.metric_notes(benchmark.name))
     having = [each for each in bundles if benchmark.name in each.description.splits]
     for bundle in having:

@@ -11,7 +11,7 @@ from spoofbench.jobs.stage import Hashes
 from spoofbench.store import layout
 
 Block = dict[str, Any]
-# Detectors of these kinds are ours, and the report says more of them than a stand-in could.
+# Detectors of these kinds ship with spoofbench. They are kept whole, so the report can say more.
 OUR_KINDS = ("model", "builtin")
 # A citation may hold an address, and a class's name may look like a path.
 KEPT_AS_TYPED = {*CREDIT_KEYS, "classes", "tasks", "held_out", "slices", "groups", "cross"}
@@ -33,7 +33,7 @@ def without_places(value: Any, key: str = "") -> Any:
         return value
     if value.startswith(("/", "~")):
         value = f".../{PurePath(value).name}"
-    # An address whose host was left out must come through a second time unchanged.
+    # An address that is already shortened must stay unchanged in a second pass.
     value = shown_notes(value).replace("://.../...", "://...")
     # Validation would put the reader's own environment variable in the place of ${NAME}.
     return value.replace("${", "$ {")
@@ -48,14 +48,14 @@ def _without_commands(value: Any, key: str = "") -> Any:
 
 
 def public_benchmark(block: Block) -> Block:
-    """Applied again to what a bundle holds, it changes nothing that an honest bundle has."""
+    """The block without commands and paths. Applying this a second time changes nothing."""
     made = {key: _without_commands(block[key]) for key in ("conditions", "generators", "prepare")}
     asv = asv_trials(block["name"]).as_posix() if block.get("asv_scores") else None
     return without_places(block | made | {"asv_scores": asv})
 
 
 def public_detector(detector: Detector) -> Block:
-    """Call it in the run's folder, where a model of the hub has its receipt."""
+    """The detector's block for a bundle. Call it in the run's folder, which has hub receipts."""
     is_kept = detector.key in (*OUR_KINDS, Bundled.key)
     kept = detector if is_kept else Bundled.of(detector)
     return without_places(kept.model_dump(mode="json", exclude={"inputs", "resources"}))
@@ -71,6 +71,6 @@ def public_files(files: Hashes) -> Hashes:
 
 
 def read_detector(block: Block) -> Detector:
-    """A block with a command, a file to load or a service is refused for its unknown key."""
+    """Validate a bundle's detector. One with a command, a file to load or a service is refused."""
     block = without_places(block)
     return Detector(**block) if any(map(block.get, OUR_KINDS)) else Bundled.model_validate(block)

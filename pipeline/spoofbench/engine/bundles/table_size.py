@@ -1,4 +1,4 @@
-"""What a Parquet file takes once it is decoded. A few kilobytes can stand for terabytes."""
+"""The size of a Parquet file once it is decoded. A few kilobytes can expand to terabytes."""
 
 from collections.abc import Iterable, Iterator
 from itertools import accumulate
@@ -25,7 +25,7 @@ def check_table_sizes(root: Path, names: Iterable[str]) -> None:
 
 
 def _sizes(path: Path) -> Iterator[int]:
-    """First what the footer declares, so that the texts are read only if that is in bounds."""
+    """Sizes in bytes. The footer's come first, so texts are read only if those are in bounds."""
     with storage.open_parquet(path) as file:
         footer, columns = file.metadata, list(file.schema)
     for group in map(footer.row_group, range(footer.num_row_groups)):

@@ -1,4 +1,4 @@
-"""Each detector's time per clip. Times differ between runs, so they lie beside the bundle."""
+"""Each detector's time per clip. Times differ between runs, so they go in a separate file."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -30,7 +30,7 @@ def _of_detectors(rows: Sequence[Row], description: Description) -> list[Row]:
 
 
 def write_beside(bundle: Path, description: Description) -> None:
-    """Call it in the run's folder."""
+    """Write the times beside the bundle. Call it in the run's folder."""
     file_beside(bundle).unlink(missing_ok=True)
     if rows := _of_detectors(read_rows(COST) if COST.exists() else [], description):
         content = {"bundle": seeds.digest(description.files), "rows": rows}

@@ -1,4 +1,4 @@
-"""From a run's folder to a bundle."""
+"""Writing a bundle from a run's folder."""
 
 from collections.abc import Collection
 from contextlib import chdir
@@ -25,7 +25,7 @@ from spoofbench.scoring.read.score_shards import check_samples
 from spoofbench.store import layout, storage
 from spoofbench.store.lock import described_by, read_lock
 
-# The corpus's own columns that tell which ASV trials go with its clips.
+# The corpus's own columns that say which ASV trials belong to its clips.
 ASV_COLUMNS = ("subset", "transmission")
 ABSOLUTE_PATH = r"^(~?/[^/\s].*/|[A-Za-z]:[/\\])"
 
@@ -40,14 +40,14 @@ def deciding_columns(benchmark: Benchmark) -> list[str]:
 
 
 def corpus_columns(benchmark: str) -> list[str]:
-    """The further columns that the corpus brought. They may hold transcripts, paths or names."""
+    """The corpus's own extra columns. They may hold transcripts, paths or names."""
     ours = {*CLIP_COLUMNS, *RESERVED_COLUMNS, "split", "spans"}
     listed = storage.column_names(layout.index(benchmark))
     return [name for name in listed if name not in ours and not name.startswith("_")]
 
 
 def write_bundle(run: FinishedRun, bundle: Path, columns: Collection[str] = ()) -> Description:
-    """`columns` are those of the corpus to carry although no figure needs them."""
+    """`columns` are corpus columns to include although no figure needs them."""
     bundle = bundle.absolute()
     bundle.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=bundle.parent, prefix=".bundle-") as scratch, chdir(run.root):
@@ -116,7 +116,7 @@ def _write_manifest(part: Part, left_out: list[str], root: Path) -> pa.Table:
 
 
 def _write_scores(detector: str, part: Part, clips: pa.Table, root: Path) -> None:
-    """One sorted file, without the digests that the manifest has: they are most of its size."""
+    """Write one sorted file. The digests, most of its size, are left out: the manifest has them."""
     scored, imported = score_files(detector, part)
     shards = layout.shards_in(scored.parent)
     tables = list(map(storage.read_table, shards))

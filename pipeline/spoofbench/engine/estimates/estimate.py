@@ -53,7 +53,7 @@ def download_bytes(benchmarks: list[Benchmark]) -> tuple[int, int, list[str]]:
 
 
 def _is_local(corpus: Corpus, source: Source) -> bool:
-    """With `download_missing`, unpacked audio may prove incomplete, so its archive is counted."""
+    """Whether no download is needed. With `download_missing`, unpacked audio is not enough."""
     settings = corpus.as_json()
     if settings.get("path") and settings.get("download_missing") and isinstance(source, Archive):
         return has_copy(settings["path"], source)
@@ -70,7 +70,7 @@ def _is_packed(source: Source) -> bool:
 def waiting_bytes(study: Study, benchmark: Benchmark, cores: int) -> int:
     """The peak of temporary audio and features: one shard per core, in one or all conditions.
 
-    A condition that a model learns from, or that is exported, is on disk whole.
+    A condition that is used for training, or exported, is on disk with all its shards.
     """
     read_whole = {
         f for stage in ("train", "export") for job in study.jobs(stage) for f in job.reads

@@ -20,7 +20,7 @@ from spoofbench.jobs.stage import settings_of
 from spoofbench.shell.scratch import scratch_folder
 from spoofbench.store import shards
 
-# The number of clips grows until their time can be told apart from the model's load time.
+# The trial takes more clips until their time can be separated from the model's load time.
 TRIAL_COUNTS = (4, 16, 64, 256)
 ENOUGH_SECONDS = 2.0
 
@@ -50,7 +50,7 @@ class Timing:
 
 
 def workload(status: PlanStatus, splits: dict[str, Split], jobs: list[Job]) -> Workload:
-    """What is left of these jobs. A shard that is still to be rendered counts in full."""
+    """The work that is left of these jobs. A shard that is not rendered yet counts in full."""
     due = {job.name for job in status.due(job.outputs[0] for job in jobs)}
     by_load: dict[str, float] = {}
     counted: set[str] = set()
@@ -69,7 +69,7 @@ def workload(status: PlanStatus, splits: dict[str, Split], jobs: list[Job]) -> W
 
 
 def _has_current_inputs(status: PlanStatus, job: Job) -> bool:
-    """Whether the record of its shard, and its models, are up to date. The audio may be gone."""
+    """Whether the job's shard records and models are up to date. The audio may be deleted."""
     reads = [file for file in job.reads if status.plan.producers[file].stage != "lock"]
     files = [file for file in reads if file not in status.plan.temporary]
     producers = (status.plan.producers[file] for file in reads)
@@ -77,7 +77,7 @@ def _has_current_inputs(status: PlanStatus, job: Job) -> bool:
 
 
 def time_detector(plan: Plan, job: Job, split: Split) -> Timing | None:
-    """Score made-up speech as `job` would its shard. None if it is still to be trained."""
+    """Time the job's detector on synthetic speech. None if the detector is not trained yet."""
     status, settings = PlanStatus(plan), settings_of(job)
     if not all(status.exists(model.folder) for model in settings.models if model.folder):
         return None

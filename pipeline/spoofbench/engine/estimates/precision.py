@@ -6,7 +6,7 @@ from statistics import NormalDist
 from spoofbench.scoring.metrics.bootstrap import FEWEST_SPEAKERS, widest
 from spoofbench.scoring.metrics.bounds import Evidence, Tally
 
-# Between errors on clips of one speaker. Two systems on ASVspoof 2019 LA give 0.007 and 0.024.
+# The correlation of errors within a speaker. Two systems on ASVspoof 2019 LA give 0.007 and 0.024.
 SPEAKER_CORRELATION = 0.015
 _Z = NormalDist().inv_cdf(0.975)
 
@@ -16,7 +16,7 @@ def expected_interval(
 ) -> tuple[float, float]:
     """The 95 % interval of a detector with this EER. With no `speakers`, clips are independent.
 
-    Like a measured interval, it holds both the resamples' range and the bound for few errors.
+    Like a measured interval, it covers both the bootstrap range and the bound for few errors.
     """
     # The EER is the mean of two binomial rates. Speakers add a variance that more clips of the
     # same speakers do not lower.

@@ -1,4 +1,4 @@
-"""From the arguments of `evaluate` to the blocks of a config."""
+"""Turning the arguments of `evaluate` into the blocks of a config."""
 
 import json
 import os
@@ -18,13 +18,13 @@ from spoofbench.config import own_clips
 from spoofbench.config.messages import explain
 
 LONE_NAME = "model"
-# A run counts paths from its own folder, and the caller means its working directory.
+# Keys that hold paths. These are made absolute, since the run works in another folder.
 PATH_KEYS = frozenset(
     {"path", "root", "mailabs", "voices", "asv_scores", "inputs"}
     | {"python", "onnx", "file", "scores", "frames"}
 )
 PATH_OR_NAME_KEYS = frozenset({"hf", "piper", "conda", "container", "interpreter"})
-# The keys inside these blocks are the user's own words.
+# The user chooses the keys inside these blocks, so none of them marks a path.
 FREE_BLOCKS = frozenset({"columns", "where", "labels", "arguments", "http"})
 
 
@@ -53,9 +53,9 @@ def detectors(model: Any, shared: dict[str, Any]) -> tuple[list[Any], dict[str, 
 
 
 def benchmark(clips: Any, conditions: Any) -> dict[str, Any]:
-    """A `corpus` that is only a path is for the child to list."""
+    """The benchmark's block. If `corpus` has only a `path`, the child process completes it."""
     if isinstance(clips, pd.DataFrame):
-        # A lock holds a name to its clips, so each frame gets a name of its own.
+        # A lock ties a benchmark's name to its clips, so each frame gets its own name.
         name = f"clips_{seeds.digest(table_text(clips))[:8]}"
         corpus = {"kind": "table", "root": str(Path.cwd())}
         block: dict[str, Any] = {"name": name, "corpus": corpus}
@@ -87,7 +87,7 @@ def table_text(clips: pd.DataFrame) -> str:
 
 
 def as_plain(config: Mapping[str, Any]) -> dict[str, Any]:
-    """What a config file can hold, with absolute paths."""
+    """The config as plain JSON values, with absolute paths."""
     return _with_absolute_paths(json.loads(json.dumps(config, default=_plain)), "")
 
 

@@ -1,4 +1,4 @@
-"""The child of `evaluate`: plan the config in the current directory, and run what is due."""
+"""The child process of `evaluate`: plan the config in the current folder, and run what is due."""
 
 import os
 import signal
@@ -75,7 +75,7 @@ def _build_audio_on_many_cores(status: PlanStatus, cores: int | None) -> bool:
     if cores == 1 or sum(job.seconds for job in due) < LEAST_SECONDS_FOR_SNAKEMAKE:
         return False
     command = [sys.executable, "-P", "-m", "spoofbench", "run", "splits", *unscored]
-    # Its own lock would outlast a Ctrl-C. The engine's locks end with their process.
+    # Snakemake's lock would remain after a Ctrl-C. The engine's locks end with their process.
     command += ["--nolock", f"--cores={cores or 'all'}"]
     # A profile of the user's could send these jobs to a cluster.
     variables = {name: value for name, value in os.environ.items() if name != "SNAKEMAKE_PROFILE"}
@@ -117,7 +117,7 @@ def _kind_of(job: Job) -> tuple[Any, bool]:
 
 
 def main() -> int:
-    # As an exit, the caller's Ctrl-C lets a job keep its scores and remove its partial files.
+    # Ctrl-C arrives as SIGTERM. Exiting lets a job keep its scores and remove its partial files.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     collect_garbage_seldom()
     CALLER.set(caller := serving.take_standard_input())

@@ -1,7 +1,7 @@
 """The process that writes the report of `evaluate`.
 
 The report's libraries take as long to load as it takes to write. This process loads them while
-the other one plans and computes the metrics, which leaves a core idle.
+the child process plans and computes the metrics, when a core would be idle.
 """
 
 from concurrent.futures import BrokenExecutor, Executor

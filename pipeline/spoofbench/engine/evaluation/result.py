@@ -19,15 +19,15 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class EvaluationResult:
-    """The frames stay as they are. A later call in the same folder replaces the report."""
+    """The results of a call. A later call in the folder replaces the report, not these frames."""
 
     folder: Path
     benchmark: str
     split: str
-    """The last one that was scored: `test`, if there is one."""
+    """The last split that was scored: `test`, if there is one."""
     conditions: list[str]
     metrics: pd.DataFrame
-    """`metrics.csv`."""
+    """The rows of `metrics.csv`."""
     scores: pd.DataFrame
     """What `load_scores` gives for `split`."""
     summary: str

@@ -32,14 +32,14 @@ SO_FAR_KEPT_OF_VERSION = (
 
 
 class _Bar(tqdm):  # type: ignore[misc]
-    """It leaves no monitor thread behind, and does not fix multiprocessing's start method."""
+    """A bar that leaves no monitor thread behind, and multiprocessing's start method unset."""
 
     monitor_interval = 0
     _lock = RLock()
 
 
 class Progress:
-    """A bar over the child's jobs. Its other lines are passed on, but for an error."""
+    """A progress bar over the child's jobs. Its other lines are printed too, up to an error."""
 
     def __init__(self, shown: bool) -> None:
         layout = "spoofbench: {bar:20} {n}/{total_fmt} jobs, {elapsed}{postfix}"
@@ -102,7 +102,7 @@ def run_child(
 def _serve(
     child: Connection, output: IO[bytes], callables: Mapping[str, Any], progress: Progress
 ) -> BaseException | None:
-    """Until the child ends. Returns what a callable raised, as the cause of the child's error."""
+    """Answer the child until it ends. Returns the exception that a callable raised, if any."""
     raised = None
     sources: list[Any] = [output, child]
     while True:
@@ -126,7 +126,7 @@ def _serve(
             for request in message["requests"]:
                 answers.append(serving.answer(model, request, samples.read(request["bytes"])))
                 progress.scored(len(answers[-1]["rows"]))
-        # After Ctrl-C too, so that the child keeps the answers before it.
+        # Also on Ctrl-C, so that the child keeps the answers so far.
         except (Exception, KeyboardInterrupt) as error:
             answers.append({"error": serving.described(error)})
             raised = None if isinstance(error, serving.WrongOutput) else error

@@ -1,4 +1,4 @@
-"""The one step from the folders of releases 1 and 2 to today's. Nothing else knows their state.
+"""Upgrading the folders of releases 1 and 2. No other package knows their state files.
 
 Each release saved its plans, and each plan holds its config with every default filled in. That
 config is planned again, and a finished job gets the stamp that it would have under the new plan.
@@ -26,7 +26,7 @@ def upgrade() -> None:
         return
     from spoofbench.engine.upgrade import old_scores, release_1, release_2
 
-    # The later release first, since its stamps stand over any of the earlier one.
+    # The later release goes first, since its stamps take precedence over the earlier one's.
     for old in sorted(old_plans.read_all(), key=lambda old: -old.release):
         for plan in _planned_again(old):
             (release_1 if old.release == 1 else release_2).take_over(old, plan)
@@ -39,7 +39,7 @@ def upgrade() -> None:
 
 
 def _planned_again(old: OldPlan) -> Iterator[Plan]:
-    """If this release refuses one of the detectors, the others still keep their work."""
+    """Plan the old config again. If this release refuses a detector, the others keep their work."""
     from spoofbench.jobs.study import Study
 
     try:

@@ -21,7 +21,7 @@ LATEST_OF_2 = layout.STATE / "latest"
 class OldPlan:
     release: int
     jobs: dict[str, dict[str, Any]]
-    """As that release wrote them."""
+    """The jobs by name, as that release wrote them."""
     latest_for: list[str]
     """The benchmarks whose latest run this was."""
 
@@ -31,7 +31,7 @@ class OldPlan:
 
     @property
     def config(self) -> dict[str, Any]:
-        """With today's keys, and the values that mean what the config meant then."""
+        """The config in today's keys, with values that keep its old meaning."""
         config = self.report["config"]
         detectors = [
             {**each, "corpus_ids": True} if each["command"] else each
@@ -46,7 +46,7 @@ class OldPlan:
         return dict(zip(names, self.report.get("depends_on") or [{}] * len(names), strict=True))
 
     def status(self, root: Path) -> PlanStatus:
-        """For reading the results as they stand."""
+        """The plan's status, for reading its results without upgrading the folder."""
         jobs = {
             name: Job(
                 name, {}, job["recipe"], job["outputs"], job["inputs"] if self.release == 2 else []
@@ -57,7 +57,7 @@ class OldPlan:
         plan = Plan(self.config, self.report["splits"], self.plugins, files, jobs)
 
         def taken_as_it_is(name: str, root: Path) -> Stamp:
-            """Release 1's stamps say nothing of content."""
+            """A stamp from the files on disk, since release 1's stamps hold no content digests."""
             seals = {file: seal_of(root / file) for file in jobs[name].outputs}
             return Stamp(jobs[name].recipe, {}, seals, seals)
 

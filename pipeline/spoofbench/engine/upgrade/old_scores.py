@@ -1,7 +1,7 @@
 """Adding the scores of releases 1 and 2 to the kept scores.
 
-Those releases handed a command the corpus's ids, in their order. Where that could tell no label,
-the scores also stand for today's opaque ids. Elsewhere they may be wrong, and are made again.
+Those releases gave a command the corpus's ids, in their order. Where that could reveal no label,
+the scores are also valid for today's opaque ids. Elsewhere they may be wrong, and are made again.
 """
 
 from contextlib import suppress

@@ -28,7 +28,7 @@ from spoofbench.store import layout, shards, storage
 from spoofbench.store.contents import files_under, seal_of
 from spoofbench.store.digests import SamplesDigest, table_digest
 
-# The stages after these are cheap, and run again.
+# The stages after these are cheap, so they just run again.
 TAKEN_OVER = (
     *("download", "unpack", "index", "ingest", "check", "bank", "donors", "splice", "render"),
     *("features", "manifest", "train", "detect", "import_scores"),
@@ -38,7 +38,7 @@ TRAINING_KEYS = ("builtin", "train", "train_conditions", "classes", "conda", "co
 
 
 def take_over(old: OldPlan, plan: Plan) -> None:
-    # Of each file that is taken over: its content digest, and when that content last changed.
+    # For each file that is taken over: its content digest, and when that content last changed.
     contents: dict[str, str | None] = {}
     changed: dict[str, int] = {}
     for job in plan.jobs.values():
@@ -60,7 +60,7 @@ def take_over(old: OldPlan, plan: Plan) -> None:
 
 
 def _end_time(old: OldPlan, name: str) -> int | None:
-    """None unless the job finished with the recipe that this plan gives it."""
+    """When the job ended. None unless it finished with the recipe that this plan gives it."""
     if name not in old.jobs or not (path := STAMPS_OF_1 / f"{name}.txt").exists():
         return None
     recipe, _, ended = path.read_text().partition(" ")
@@ -84,7 +84,7 @@ def _new_stamp(job: Job, old: OldPlan, plan: Plan, contents: dict[str, str | Non
     if job.stage == "detect":
         _bind_scores(Path(job.outputs[0]), _records(settings))
     stamp = Stamp(
-        # Audio that may have changed is decoded again. If it has not, what follows it stands.
+        # Audio that may have changed is decoded again. If it is the same, later jobs stay valid.
         job.recipe if is_current else "",
         {file: contents[file] for file in job.inputs},
         {file: _content(job, settings, file) for file in job.outputs},
@@ -95,7 +95,7 @@ def _new_stamp(job: Job, old: OldPlan, plan: Plan, contents: dict[str, str | Non
 
 
 def _has_same_user_files(job: Job, old: OldPlan, plan: Plan) -> bool:
-    """Release 1's recipe is computed again, with the fingerprints that the files have now."""
+    """Compare release 1's recipe with one computed from the files' present fingerprints."""
     then = old.jobs[job.name]
     if (depends_on := _old_dependencies(job, then["settings"])) is None:
         return True
@@ -139,7 +139,7 @@ def _without(settings: dict[str, Any], *keys: str) -> dict[str, Any]:
 
 
 def _is_as_built_today(job: Job, settings: Any) -> bool:
-    """Release 1 could keep stale labels, so their tables are built again to compare."""
+    """Release 1 could keep stale labels, so an index or a manifest is rebuilt and compared."""
     if not (job.stage == "manifest" or (job.stage == "index" and settings.fingerprints)):
         return True
     built, stored = settings.build()[0], storage.read_table(Path(job.outputs[0]))
@@ -167,7 +167,7 @@ def _bind_scores(shard: Path, records: Path) -> None:
 
 
 def _content(job: Job, settings: Any, file: str) -> str | None:
-    """The digest that the file would name if it were written today."""
+    """The content digest that the file would have if it were written today."""
     if job.stage == "features":
         return _of_samples(_records(settings), settings.describe())
     if job.stage == "render" and file == job.outputs[0]:

@@ -23,7 +23,7 @@ VERSIONS = {
     **dict.fromkeys(("train", "detect"), 1),
     **dict.fromkeys(("index", "ingest", "splice", "measure"), 2),
 }
-# Their recipes rest on the labels and speakers, which only the index vouches for.
+# These stages depend on the labels and speakers, so they are taken over only if the index is.
 NEED_SAME_INDEX = ("donors", "splice", "manifest")
 # The settings that come from the user's files and the installed libraries, not from the config.
 FOUND_KEYS = ("files", "weights", "libraries", "fingerprints")
@@ -61,7 +61,7 @@ def _is_same_work(job: Job, then: dict[str, Any]) -> bool:
 
 
 def upgrade_manifests() -> None:
-    """Their descriptions held each command whole. The rows stay as they are."""
+    """Rewrite each manifest's metadata, which held commands in full. The rows stay as they are."""
     for path in (path for paths in stored_manifests().values() for path in paths):
         with suppress(SpoofbenchError):
             about, table = described_by(path), storage.read_table(path)

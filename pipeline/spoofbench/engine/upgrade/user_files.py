@@ -1,4 +1,4 @@
-"""Whether a user's audio is what releases 1 and 2 decoded. They knew it by size and time."""
+"""Whether a user's audio is what releases 1 and 2 decoded. They recorded only size and time."""
 
 import hashlib
 import re
@@ -46,7 +46,7 @@ def old_fingerprint(job: Job, then: Mapping[str, Any]) -> str | None:
     """What those releases would now compute for a job that reads a user's audio.
 
     None if the job must read the audio again to be sure: its list of clips has changed, a file
-    is decoded otherwise today, or one was touched after it ran and so may be another.
+    is decoded differently today, or a file was touched after the job ran and so may have changed.
     """
     settings = settings_of(job)
     if job.stage == "generate":
@@ -70,7 +70,7 @@ def old_fingerprint(job: Job, then: Mapping[str, Any]) -> str | None:
 
 
 def _were_touched(places: Iterable[Place], output: Path) -> bool:
-    """Since the job wrote `output`. In a folder that was copied, the times cannot tell."""
+    """Whether a file changed after `output` was written. A copied folder gives False."""
     if not output.exists() or output.stat().st_ctime - output.stat().st_mtime > COPIED_SECONDS:
         return False
     files = (Path(file) for _, file, _ in places)
