@@ -15,9 +15,9 @@ STEP_MS = {"noise": 0.15, "mixed": 0.15, "codec": 6.0, "audiomentations": 5.0}
 OTHER_STEP_MS = 0.7
 # CPU seconds per clip of a job that reads tables and no audio.
 ROW_SECONDS = 1e-5
-# What a spliced clip's segments add to its row.
+# The bytes that a spliced clip's segments add to its row.
 SEGMENTS_BYTES = 600
-# What a clip's frame scores take while they are read and evaluated.
+# The bytes that a clip's frame scores take while they are read and evaluated.
 LOCALISED_ROW_BYTES = 30_000
 
 
@@ -26,7 +26,7 @@ def memory(
 ) -> dict[str, int]:
     """The resources of a job that holds all rows of these splits.
 
-    `table_copies` is how often it holds all of the corpus's columns, which may be long texts.
+    `table_copies` is how many copies it holds of the corpus's columns, which may be long texts.
     The stages' figures leave a margin over the peaks that `make bench-scale` prints.
     """
     total = 0.0
@@ -45,7 +45,7 @@ def scores_memory(study: Study, splits: Iterable[Split], extra_mb: float = 0) ->
 
 
 def model_count(study: Study) -> int:
-    """At most: a detector may be trained for several folds, groups and benchmarks."""
+    """An upper bound on the models. A detector may have one per fold, group and benchmark."""
     return len(study.config.detectors) + len(study.jobs("train"))
 
 

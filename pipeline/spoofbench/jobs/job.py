@@ -8,33 +8,33 @@ from typing import Any
 @dataclass
 class Job:
     name: str
-    """Its stage, then what tells it from that stage's other jobs, joined by slashes."""
+    """The stage's name, then the parts that identify the job in that stage, joined by slashes."""
     settings: dict[str, Any]
     recipe: str
     outputs: list[str]
     inputs: list[str]
-    """It is rebuilt when the content of one of these changes."""
+    """The job is rebuilt when the content of one of these files changes."""
     after: list[str] = field(default_factory=list)
-    """It reads these too, but its recipe covers the part of them that it depends on."""
+    """Other files that the job reads. Its recipe covers the part of them that it depends on."""
     targets: list[str] = field(default_factory=list)
     """The targets that ask for its outputs."""
     resources: dict[str, Any] = field(default_factory=dict)
     seconds: float = 0.0
-    """Estimated, to balance the processes."""
+    """The estimated running time, used to balance the processes."""
     together: str = ""
-    """Due jobs that share this may run in one process."""
+    """Due jobs with the same value may run in one process."""
     one_call: str = ""
-    """Jobs of one process that share this go to `Stage.run_together`."""
+    """Jobs of one process with the same value go to one call of `Stage.run_together`."""
     sweep: str = ""
-    """Calls of one process whose first jobs share this have work in common, and become one."""
+    """Calls of one process are joined if their first jobs have the same value. They share work."""
     loads_model: bool = False
     """Each process loads the model again, and `runtime` is for all jobs of one process."""
     takes_idle_cores: bool = False
-    """Further threads make it quicker, and leave its outputs the same."""
+    """Whether more threads make the job faster, with the same outputs."""
     repeatable: bool = True
     """Whether the same recipe and inputs give the same outputs."""
     stands_for_inputs: bool = False
-    """Jobs that read its output also open its inputs, so those must exist as well."""
+    """Whether jobs that read its output also open its inputs, which must then exist as well."""
     temporary: list[str] = field(default_factory=list)
     """Outputs that are deleted once they have been read."""
     users_files: list[str] = field(default_factory=list)
@@ -57,17 +57,17 @@ class Job:
 @dataclass
 class Plan:
     config: dict[str, Any]
-    """With every default filled in."""
+    """The config, with every default filled in."""
     splits: dict[str, list[str]]
-    """By benchmark."""
+    """The split names of each benchmark."""
     plugins: dict[str, dict[str, str]]
     """By benchmark, the version of each plugin package that it uses."""
     detector_files: dict[str, dict[str, str]]
     """By detector, the SHA-256 of each of the user's files."""
     jobs: dict[str, Job]
-    """In an order in which they can run."""
+    """The jobs by name, in an order in which they can run."""
     rows: int = 0
-    """Its size: clips times conditions, and times the detectors if there are any."""
+    """The size of the run: clips times conditions, times detectors if there are any."""
 
     @cached_property
     def producers(self) -> dict[str, Job]:

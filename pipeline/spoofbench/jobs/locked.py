@@ -11,7 +11,7 @@ from spoofbench.store.lock_sources import EntrySettings
 
 
 def runs_locked(benchmark: str) -> bool:
-    """By default, until a run in this folder has matched the lock. A stopped run does not count."""
+    """True on request, or if the lock exists and no run in this folder has matched it yet."""
     is_unmatched = layout.lock(benchmark).exists() and not layout.lock_checked(benchmark).exists()
     return is_locked_on_request() or is_unmatched
 
@@ -25,9 +25,9 @@ def planned_entries(study: Study, benchmark: str) -> EntrySettings:
 
 
 def lock_before_models(study: Study, benchmark: str) -> list[Path]:
-    """What training and scoring wait for, so that none is spent on samples that the lock rejects.
+    """The files that training and scoring wait for, so that they never use rejected samples.
 
-    Temporary audio must be scored before the last manifest can be made.
+    With temporary audio they cannot wait: it must be scored before the last manifest is made.
     """
     can_wait = study.config.keep_audio and layout.lock(benchmark).exists()
     return [layout.lock_checked(benchmark)] if can_wait else []

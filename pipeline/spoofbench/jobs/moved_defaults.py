@@ -1,7 +1,7 @@
-"""Stopping before any work where a new release reads a config otherwise than its lock does.
+"""Stopping before any work if a new release's defaults give other settings than the lock has.
 
 A changed setting replaces a lock's entry. But if another release last built that entry, the change
-may be a default that has moved, and only the user can tell.
+may come from a changed default, and only the user can know.
 """
 
 from collections.abc import Iterator
@@ -72,7 +72,7 @@ def _keeping_lines(split: Split, condition: str, entry: Entry, changed: list[str
             value = {name: value.get(name) for name in inner or value if name != "checksums"}
             if key == "corpus" and split.corpus is not split.benchmark.corpus:
                 key = "train_corpus"
-            # Beside train/ and test/, no line gives what 'divide: auto' once did.
+            # If the folder has train/ and test/, no setting gives what 'divide: auto' once did.
             if value and value.get("divide") != "auto":
                 yield _line(key, value)
         elif key == "prepare":
@@ -99,7 +99,7 @@ def _line(key: str, value: Any) -> str:
 
 
 def accept_moved_defaults(benchmark: str) -> bool:
-    """Let the next run replace what other releases locked. Returns whether there was any."""
+    """Let the next run replace entries that other releases locked. Returns whether any exist."""
     content, is_changed = read_lock(benchmark), False
     installed = {each.name: each.version for each in distributions()} | releases({})
     for entry in (entry for split in content["splits"].values() for entry in split.values()):

@@ -27,14 +27,14 @@ if TYPE_CHECKING:
 
 CLIPS_PER_SHARD = 5000
 MOST_DEFAULT_SHARDS = 64
-# A published corpus is listed only later. This allows for a transcript per clip.
+# A published corpus is not listed at planning time, so this is an estimate, with a transcript.
 PUBLISHED_ROW_BYTES = 500
 
 
 @dataclass
 class SplitScan:
     clips: int
-    """Exact for a user's own corpus, and expected for a published one."""
+    """The number of clips: exact for a user's own corpus, and expected for a published one."""
     shards: list[str]
     audio: dict[str, str] = field(default_factory=dict)
     """For each shard, a fingerprint of its ids and files. A published corpus has none."""
@@ -48,7 +48,7 @@ class SplitScan:
     speaker_count: int = 0
     """0 if the speakers are not known."""
     generated: dict[tuple[str, str], str] = field(default_factory=dict)
-    """For each generator and shard, a fingerprint of what it is handed."""
+    """For each generator and shard, a fingerprint of the generator's input."""
     rates: set[int] | None = None
     """The sample rates in a sample of the files. None if the config sets `prepare`."""
     row_bytes: float = PUBLISHED_ROW_BYTES
@@ -58,7 +58,7 @@ class SplitScan:
 
 
 def _shard_names(benchmark: Benchmark, clips: int) -> list[str]:
-    """By default a power of two, so that a growing corpus seldom changes it."""
+    """The default count is a power of two, so that a growing corpus seldom changes it."""
     needed = 1 << ((max(clips, 1) - 1) // CLIPS_PER_SHARD).bit_length()
     return layout.shard_names(benchmark.shards or min(needed, MOST_DEFAULT_SHARDS))
 
@@ -77,7 +77,7 @@ def _expect(benchmark: Benchmark, corpus: Corpus, seed: int) -> dict[Split, Spli
     expected, real = corpus.expected_clips(), corpus.expected_bonafide()
     real_shares = {split: real[split] / n for split, n in expected.items() if n and split in real}
     if (shares := benchmark.split_shares) and corpus is benchmark.corpus:
-        # One split's classes say little of the pool: HAD's test split has only spoofs.
+        # One split's class shares may not fit the whole corpus: HAD's test split has only spoofs.
         known = real_shares.values() if set(real_shares) == set(expected) else ()
         per_share = sum(expected.values()) / sum(shares.values())
         expected = {split: round(share * per_share) for split, share in shares.items()}
@@ -145,7 +145,7 @@ def _generator_fingerprints(
 
 
 def source_rates(benchmark: Benchmark, scans: Iterable[SplitScan]) -> SourceRates | None:
-    """None where they decide nothing: the config sets `prepare`, or the corpus is as published."""
+    """The sample rates found. None if the config sets `prepare`, or the corpus is as published."""
     if not (probed := [scan.rates for scan in scans if scan.rates is not None]):
         return None
     return SourceRates(

@@ -11,12 +11,12 @@ from spoofbench.detectors.scorer import Scorer
 from spoofbench.jobs.split import Split
 from spoofbench.jobs.study import Study
 
-# A cluster is asked for this many times the rough time.
+# The time requested from a cluster is the rough estimate times this factor.
 RUNTIME_MARGIN = 2
 
 
 def scored_splits(study: Study, detector: Detector) -> Iterator[Split]:
-    """Stops where the detector does not fit one of its benchmarks."""
+    """The splits that the detector scores. Stops if it does not fit one of its benchmarks."""
     for benchmark in study.scored_by(detector):
         built, task = study.splits[benchmark.name], benchmark.all_tasks[detector.task]
         if not (splits := [built[name] for name in built if name in detector.splits]):
@@ -32,7 +32,7 @@ def scored_splits(study: Study, detector: Detector) -> Iterator[Split]:
 
 
 def windows_per_clip(detector: Detector, split: Split) -> int:
-    """For a clip of the mean length."""
+    """The number of windows that are scored in a clip of the mean length."""
     if not (isinstance(detector, Scorer) and (windows := detector.windows_to_score())):
         return 1
     rate = split.benchmark.sample_rate
@@ -40,7 +40,7 @@ def windows_per_clip(detector: Detector, split: Split) -> int:
 
 
 def shard_seconds(detector: Scorer, split: Split) -> float:
-    """A rough time on one core. GPUs are few, so there 0 keeps a shard's conditions together."""
+    """A rough time on one core. GPUs are few, so there it is 0, to keep conditions together."""
     if detector.wants_gpu:
         return 0
     clips = split.scan.clips / len(split.scan.shards)
@@ -52,7 +52,7 @@ def _conditions(detector: Detector, split: Split) -> int:
 
 
 def scoring_resources(detector: Scorer, splits: list[Split]) -> dict[str, Any]:
-    """`splits` are those that it scores of one benchmark."""
+    """`splits` are the splits of one benchmark that the detector scores."""
     resources = detector.resources
     if not detector.runtime_follows_cost or "runtime" in resources.model_fields_set:
         return resources.as_json()

@@ -1,4 +1,4 @@
-"""One split of a benchmark, as the stages that plan its audio need to know it."""
+"""One split of a benchmark, with what the stages need to plan its audio."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -59,13 +59,13 @@ class Split:
 
     @property
     def rows(self) -> int:
-        """About the most that its index or one of its manifests has."""
+        """About the most rows that its index or one of its manifests has."""
         hybrids = self.benchmark.hybrids
         return round(self.scan.clips * (1 + hybrids.per_clip if hybrids else 1))
 
     @property
     def stored_clips(self) -> int:
-        """In each condition. Hybrids and their controls take the place of the corpus's clips."""
+        """The clips per condition. Hybrids and their controls replace the corpus's clips."""
         hybrids = self.benchmark.hybrids
         per_clip = len(hybrids.controls) / 3 + hybrids.per_clip if hybrids else 1
         return round(self.scan.clips * per_clip)
@@ -87,7 +87,7 @@ class Split:
 
     @property
     def unscanned_index(self) -> list[Path]:
-        """A user's own labels have a fingerprint per split, so an edit spares the other splits."""
+        """The index, or nothing for a user's corpus, whose labels have a fingerprint per split."""
         return [] if self.scan.audio else self.listing[:1]
 
     @cached_property
@@ -114,13 +114,13 @@ class Split:
 
     @property
     def clip_seconds(self) -> float:
-        """The mean length of the clips that a detector hears."""
+        """The mean length of the clips that a detector gets."""
         if self.benchmark.hybrids and not self.benchmark.clip:
             return sum(self.benchmark.hybrids.seconds) / 2
         return self._fixed_seconds or self.recording_seconds
 
     def audio_seconds(self, clips: float) -> float:
-        """The rough length of this many of its clips. It reads no file."""
+        """The rough total length of this many clips, found without reading a file."""
         return min(clips, self.scan.clips) * (self._fixed_seconds or self.corpus.typical_seconds)
 
     @property
@@ -129,19 +129,19 @@ class Split:
 
     @property
     def memory(self) -> dict[str, int]:
-        """For a job that holds its longest clip."""
+        """The memory request of a job that holds the split's longest clip."""
         longest = (self._fixed_seconds or MAX_CLIP_SECONDS) * self.benchmark.sample_rate
         return {"mem_mb": RENDER_MB + int(longest * RENDER_BYTES_PER_SAMPLE / 1e6)}
 
     @cached_property
     def renderers(self) -> dict[str, Renderer]:
-        """By condition."""
+        """The renderer of each condition, by its name."""
         benchmark = self.benchmark
         return {
             condition.name: Renderer(
                 benchmark=benchmark.name,
                 split=self.name,
-                # Without its `splits` and `grade`, which do not change the samples.
+                # `splits` and `grade` are left out, since they do not change the samples.
                 condition=Condition(name=condition.name, chain=condition.chain),
                 seed=self.seed,
                 sample_rate=benchmark.sample_rate,
@@ -163,7 +163,7 @@ class Split:
         return [*layout.with_samples(*banks), *talkers]
 
     def files_for_excerpts(self, condition: Condition) -> list[Path]:
-        """What `quality.excerpts` reads."""
+        """The files that `quality.excerpts` reads."""
         files = [layout.manifest(*self.place, CLEAN), *layout.with_samples(*self.stores)]
         if not condition.commands:
             return [*files, *self.drawn_from(condition)]
@@ -172,7 +172,7 @@ class Split:
 
     @cached_property
     def source_settings(self) -> dict[str, Any]:
-        """What decides its recordings, wherever they are kept. Unused options are left out."""
+        """The settings that decide the recordings, without file locations or unused options."""
         benchmark = self.benchmark
         is_dealt = self.corpus is benchmark.corpus
         settings = {
@@ -189,8 +189,8 @@ class Split:
 
     @property
     def decoding(self) -> dict[str, Any]:
-        """What decides a shard's recordings, beside its fingerprint and its spoofed copies."""
-        # Which of a user's own files a shard holds is in its fingerprint, whatever chose them.
+        """The settings that decide a shard's recordings, besides its fingerprint and copies."""
+        # The fingerprint already covers which of a user's files a shard holds.
         scanned = ("corpus", *SELECTING_KEYS) if self.scan.audio else ()
         left_out = ("generators", "vocoders", *scanned)
         decoding = {k: v for k, v in self.source_settings.items() if k not in left_out}
@@ -205,7 +205,7 @@ class Split:
         return _merged(*(hashes_for(each, each.command) for each in self.benchmark.generators))
 
     def locked_settings(self, condition: Condition) -> dict[str, Any]:
-        """As the lock's entry holds them."""
+        """The settings of this condition, in the form that its lock entry has."""
         benchmark = self.benchmark
         optional = {
             "classes": benchmark.hybrids and benchmark.classes,

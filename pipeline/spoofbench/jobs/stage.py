@@ -25,7 +25,7 @@ class Stage(Settings):
     """An instance holds the settings of one job. The module's name is the stage's."""
 
     version: ClassVar[int | str] = 1
-    """Raise it when the outputs change. A stage that gives figures takes the package's version."""
+    """Raise it when the outputs change. A stage that computes figures uses the package version."""
     incidental: ClassVar[frozenset[str]] = frozenset()
     """Settings that stay out of the recipe."""
     resources: ClassVar[dict[str, Any]] = {}
@@ -37,7 +37,7 @@ class Stage(Settings):
 
     @classmethod
     def plan(cls, study: "Study") -> Iterable[Job]:
-        """All its jobs. Of several with one name, the first counts."""
+        """All the stage's jobs. If several have the same name, the first is used."""
         raise NotImplementedError
 
     def run(self, threads: int = 1) -> None:
@@ -45,14 +45,14 @@ class Stage(Settings):
 
     @classmethod
     def run_together(cls, jobs: Sequence[Any], threads: int) -> Iterator[None]:
-        """For jobs that share costly work, led by one of this stage. Yields as each one ends."""
+        """Run jobs that share costly work. The first is of this stage. Yields as each ends."""
         return (job.run(threads) for job in jobs)
 
     def forget(self, run: str) -> None:
         """Called before a job that is forced. Set aside any cache that would let it skip work."""
 
     def recipe(self) -> dict[str, Any]:
-        """Defaults included, so that a default which moves rebuilds what it decides."""
+        """The settings to digest. Defaults are included, so a changed default rebuilds the job."""
         return self.model_dump(mode="json", exclude=set(self.incidental), context=FOR_RECIPE)
 
     def job(
@@ -64,7 +64,7 @@ class Stage(Settings):
         resources: dict[str, Any] | None = None,
         **options: Any,
     ) -> Job:
-        """`place` names it among the stage's jobs. `Job` explains the rest."""
+        """`place` identifies the job within its stage. `Job` explains the other arguments."""
         stage = type(self).__module__.rpartition(".")[2]
         files = [list(dict.fromkeys(map(str, paths))) for paths in (outputs, inputs, after)]
         return Job(

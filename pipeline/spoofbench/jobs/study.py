@@ -1,4 +1,4 @@
-"""A config together with what the user's own files hold: all that the stages plan from."""
+"""A config with the scans of the user's own files: everything that the stages plan from."""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -21,13 +21,13 @@ STAGE_NAMES = [each.name for each in iter_modules([str(Path(__file__).parents[1]
 class Study:
     def __init__(self, config: Config) -> None:
         self.splits: dict[str, dict[str, Split]] = {}
-        """By benchmark, in the order train, dev, test."""
+        """The splits of each benchmark, in the order train, dev, test."""
         self.detector_files: dict[str, Hashes] = {each.name: {} for each in config.detectors}
-        """The stages that train, score and import add the user's files that they read."""
+        """By detector, the hashes of the user's files. Stages add them while they are planned."""
         self._jobs: dict[str, dict[str, Job]] = {}
         benchmarks = [self._scanned(each, config.seed) for each in config.benchmarks]
         self.config = config.model_copy(update={"benchmarks": benchmarks})
-        """With the defaults filled in that depend on the user's files."""
+        """The config, with the defaults that depend on the user's files filled in."""
 
     def _scanned(self, benchmark: Benchmark, seed: int) -> Benchmark:
         corpora = {key: block.resolved() for key, block in benchmark if isinstance(block, Corpus)}
@@ -54,7 +54,7 @@ class Study:
         )
 
     def jobs(self, stage: str, *place: str) -> list[Job]:
-        """Those of a stage whose place starts so. A stage is planned when first asked for."""
+        """The stage's jobs whose place starts with `place`. A stage is planned on first use."""
         if stage not in self._jobs:
             planned: dict[str, Job] = {}
             for job in stage_named(stage).plan(self):
@@ -64,7 +64,7 @@ class Study:
         return [job for name, job in self._jobs[stage].items() if f"{name}/".startswith(prefix)]
 
     def outputs(self, stages: str, *place: str) -> list[Path]:
-        """What those jobs write. `stages` has one or more names, with spaces between them."""
+        """The outputs of the jobs that `jobs` gives. `stages` has names separated by spaces."""
         jobs = (job for stage in stages.split() for job in self.jobs(stage, *place))
         return [Path(file) for job in jobs for file in job.outputs if file not in job.users_files]
 

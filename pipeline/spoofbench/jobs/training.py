@@ -39,7 +39,7 @@ def trainings(study: Study) -> Iterator[tuple[Detector, Benchmark, Benchmark]]:
 
 
 def training_data(study: Study, detector: Detector, source: Benchmark) -> list[tuple[str, str]]:
-    """Pairs of split and condition."""
+    """The (split, condition) pairs of `source` that the detector trains or tunes on."""
     splits = study.splits[source.name]
     split = "test" if source.all_tasks[detector.task].folds else "train"
     wanted = []
