@@ -106,8 +106,8 @@ class Audit(Stage):
                 "snr": _snr_checks(benchmark, split),
             }
             identities["speakers"][split] = known_speakers(clips).to_series()
-            # Recordings are known by their samples before cropping, since crops and ids differ.
-            # Splices never repeat, but the recordings behind them may.
+            # Recordings are identified by their samples before cropping, as crops and ids differ.
+            # Spliced clips never repeat, but their source recordings may.
             whole = (
                 stored_samples(benchmark.name, split).reset_index() if benchmark.hybrids else clips
             )
@@ -158,7 +158,7 @@ def _measured_clips(benchmark: str, split: str, further_columns: list[str]) -> p
 
 
 def _degraded_checks(benchmark: Benchmark, split: str, clips: pd.DataFrame) -> list[dict[str, Any]]:
-    """The label against the cues, on each degraded condition's sample."""
+    """Check whether the cues predict the label, on each degraded condition's sample."""
     names = [condition.name for condition in benchmark.conditions_of(split) if condition.chain]
     labelled = clips.filter(["id", "label", "speaker", RESAMPLING_UNIT])
     checks = []
@@ -176,7 +176,7 @@ def _degraded_checks(benchmark: Benchmark, split: str, clips: pd.DataFrame) -> l
 
 
 def _shorter_than_cut(benchmark: Benchmark, split: str) -> dict[str, int]:
-    """By condition, how many clips lack the length that it cuts to."""
+    """By condition, how many clips are shorter than the length that the condition cuts to."""
     counts = {}
     for condition in benchmark.conditions_of(split):
         if cuts := [step.seconds for step in condition.chain if isinstance(step, Excerpt | First)]:
@@ -187,7 +187,7 @@ def _shorter_than_cut(benchmark: Benchmark, split: str) -> dict[str, int]:
 
 
 def _by_active_speech(condition: Condition) -> bool:
-    """Asks the first noise step, since the SNR columns without a suffix are that step's."""
+    """Whether the first noise step, which fills the unsuffixed SNR columns, uses active speech."""
     levels = [step.level for step in condition.chain if isinstance(step, AdditiveNoise)]
     return levels[:1] == ["active"]
 

@@ -115,7 +115,7 @@ class Bank(Stage):
         table, about = storage.table_from_rows(rows), {"notes": notes}
         locked = LockedSources(benchmark, self.entries)
         locked.stop_on(locked.other_bank(bank, table))
-        # The CRCs follow from the samples, so a bank with them equals one without.
+        # The CRCs follow from the samples, so they are left out of the content digest.
         content = table_digest(table.drop_columns(RUNNING_CRCS), about)
         storage.write_table(output, table, about, content)
 
@@ -133,7 +133,7 @@ def _of_categories(rows: list[Row], corpus: BankCorpus) -> list[Row]:
 def divide(
     rows: list[Row], method: str, undivided: bool = False, groups: Mapping[str, str] | None = None
 ) -> tuple[list[Row], list[str]]:
-    """Give each recording its `pool`. Equal content is never in both.
+    """Give each recording its `pool`. Equal content is never in both the training and test pools.
 
     `groups` names, by id, what recordings have in common, such as a room. A group stays together.
     """
@@ -155,7 +155,7 @@ def divide(
     if undivided:
         note = "Every recording serves for testing, as the benchmark has no training split."
         return [{**row, "pool": SHARED_POOL} for row in rows], [note]
-    # Dealt in turn within each category, so that both pools get every category that has two.
+    # Pools alternate within a category, so both get every category that has at least two units.
     dealt = sorted(units, key=lambda unit: (units[unit], unit))
     pools = {unit: (TEST_POOL, TRAIN_POOL)[turn % 2] for turn, unit in enumerate(dealt)}
     return [{**row, "pool": pools[unit_of[row["pcm_sha256"]]]} for row in rows], []

@@ -1,4 +1,4 @@
-"""Stop on the clips that could not be ingested, all named at once, or record their exclusion."""
+"""Name all clips that could not be ingested and stop, or record that they are excluded."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -29,11 +29,11 @@ class Check(Stage):
     sources: dict[str, list[Path]]
     skip: bool
     chosen_for: SourceRates | None
-    """The rates that `prepare` was chosen for, if the config leaves it to them."""
+    """The sample rates that the default `prepare` was chosen for. None if none was chosen."""
     own_splits: list[str]
-    """Those that come from the user's own corpus."""
+    """The splits that come from the user's own corpus."""
     mixes_noise: bool
-    """Whether a condition adds noise to the clips as they come."""
+    """Whether a condition has noise as its first step."""
     is_scored: bool = False
     """Without a detector no figure can be wrong, so doubtful clips only get a warning."""
     entries: EntrySettings = {}

@@ -92,10 +92,10 @@ class Detect(OfCondition):
     def _job(self, after: list[Path], resources: dict[str, Any], seconds: float) -> Job:
         place, detector = (*self.part, self.shard), self.detector
         folders = [Path(model.folder) for model in self.models if model.folder]
-        # The split is not in the name, so that a development split costs no further model load.
+        # The split is left out, so that a development split costs no further model load.
         load = f"detect {self.benchmark} {detector.name} {layout.shard_number(self.shard)}"
         return self.job(
-            # The rule `call_service` goes by this ending.
+            # The rule `call_service` matches this ending.
             [*self.place[:-1], f"{self.shard}@service"] if detector.is_service else self.place,
             [layout.scores(*self.place)],
             [*shard_files(place, self.feature), *folders, *detector.receipts],
@@ -119,7 +119,7 @@ class Detect(OfCondition):
 
     @classmethod
     def run_together(cls, jobs: Sequence["Detect"], threads: int) -> Iterator[None]:
-        """Conditions of one shard, with one load of the model. Yields as each one is stored."""
+        """Score conditions of one shard with one model load. Yields as each one is stored."""
         lead, records = jobs[0], [job._records() for job in jobs]
         shards = [job._shard(clips) for job, clips in zip(jobs, records, strict=True)]
         filled, failure = [shard for shard in shards if shard.ids], None
@@ -135,7 +135,7 @@ class Detect(OfCondition):
             scored = lead.score(filled, threads)
         for job, clips, shard in zip(jobs, records, shards, strict=True):
             tables = next(scored) if len(clips) else []
-            # The conditions that were whole before a failure are still stored.
+            # The conditions that were complete before a failure are still stored.
             if failure and (job is jobs[-1] or any(len(each) < len(clips) for each in tables)):
                 raise failure
             timing.write_times(job._times_file, tables, clips, shard)
@@ -153,7 +153,7 @@ class Detect(OfCondition):
             store.start_round(run)
 
     def keep_stored_scores(self) -> None:
-        """Add what this job wrote under an earlier release, which kept no scores."""
+        """Add this job's stored scores to the kept scores, which earlier releases did not have."""
         keeper, shard = self._keeper(), self._shard(self._records())
         stored = storage.read_table(layout.scores(*self.place))
         for model in self.models:
@@ -161,7 +161,7 @@ class Detect(OfCondition):
             keeper.add(seeds.digest(self.place)[:16], model, shard, own)
 
     def unscored_keys(self, sample_rate: int) -> list[str]:
-        """One for each clip and model that has no kept score. The shard must have been rendered."""
+        """A key for each clip and model with no kept score. The shard must have been rendered."""
         keeper, shard = self._keeper(), self._shard(self._records())
         lacking = keeper.lacking(set(keeper.keys(shard).values()))
         return [
@@ -198,7 +198,7 @@ class Detect(OfCondition):
         )
 
     def score(self, shards: Sequence[Shard], threads: int) -> Iterator[list[pa.Table]]:
-        """Score the shards anew. It neither reads nor adds to the kept scores."""
+        """Score the shards again, without reading or adding to the kept scores."""
         return self.detector.score(shards, self._scoring_job(threads))
 
 

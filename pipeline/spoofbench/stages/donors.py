@@ -1,4 +1,4 @@
-"""Sum up a split's stores in one file, so that a job which draws from them all has one input."""
+"""Digest a split's stores into one file, so that a job which draws from them all has one input."""
 
 from collections.abc import Iterator
 from pathlib import Path

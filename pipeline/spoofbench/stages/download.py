@@ -30,7 +30,7 @@ from spoofbench.store import layout, storage
 Completing = dict[str, list[Published]]
 # These keys do not change which files a corpus needs.
 NOT_CHOOSING = {"where", "mirror", "downloads", "categories", "divide"}
-# Raise it when a data set's card comes to choose other files. Those on disk are not fetched again.
+# Raise it when we choose other files from a data set's card. Files on disk are not fetched again.
 CARD_RULES = 2
 
 
@@ -177,13 +177,13 @@ def _download(corpus: Published, source: Archive) -> dict[str, Any]:
         load_libarchive(str(Path(source.name).with_suffix(".zip")))
     target = folder / source.name
     if source.checksum and not target.exists():
-        # A checksum that is pinned later changes the folder's name, and need not cost a download.
+        # Pinning a checksum later renames the folder, so look for a copy under an earlier name.
         for earlier in sorted(folder.parent.glob(f"{source.name}.*/{source.name}")):
             if checksum_of(earlier, source.checksum) == source.checksum:
                 return _archive_receipt(source, earlier, source.checksum)
     required = replace(source, checksum=None) if source.unstable else source
     if (given := corpus.downloads.get(source.name)) and given.checksum:
-        # The user vouches for a file that need not have the published size.
+        # The user gave a checksum, so the file need not have the published size.
         required = replace(required, size_bytes=0)
     found = fetch(required, target, rejected=folder.with_name(f"{source.name}.rejected"))
     return _archive_receipt(source, target, found)

@@ -63,7 +63,7 @@ class Export(OfCondition):
                     split=split.name,
                     condition=condition.name,
                     export=export,
-                    # The folder, so that a run can be moved.
+                    # Absolute paths depend on the folder, so moving the run rebuilds the export.
                     depends_on=[
                         export.columns,
                         export.has_absolute_paths and str(folder.resolve()),

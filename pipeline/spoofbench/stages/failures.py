@@ -1,4 +1,4 @@
-"""Each detector's worst clips and score shifts, and the first of those clips for the report."""
+"""List each detector's worst clips and score shifts, and store the top clips' audio."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -43,7 +43,7 @@ class Failures(Stage):
 
     @classmethod
     def plan(cls, study: Study) -> Iterator[Job]:
-        """For the last split that a detector scores."""
+        """One job per benchmark, on the last split that a detector scores."""
         config = study.config
         for benchmark in filter(config.detectors_of, config.benchmarks):
             name, detectors = benchmark.name, config.detectors_of(benchmark)
@@ -80,7 +80,7 @@ class Failures(Stage):
         storage.write_table(layout.failure_audio(name), pa.Table.from_pylist(sounds, SOUNDS))
 
     def _sounds(self, clips: list[Row]) -> Iterator[dict[str, Any]]:
-        """Each class's most wrong clean clip, and its first to flip, clean and flipped."""
+        """Audio of each class's worst clean clip, and of its top flipped clip before and after."""
         first = [
             c for c in clips if c["rank"] == 1 and (c["kind"] == FLIPS or c["condition"] == CLEAN)
         ]

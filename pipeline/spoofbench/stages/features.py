@@ -64,7 +64,7 @@ class Features(OfCondition):
         return layout.audio(*self.part, self.shard)
 
     def run(self, threads: int = 1) -> None:
-        """For audio that is stored already. `render` computes the features of new audio itself."""
+        """Read stored audio. For new audio, `render` computes the features itself."""
         audio = self.audio
         with storage.open_parquet(audio) as file:
             count = file.metadata.num_rows

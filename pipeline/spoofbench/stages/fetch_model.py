@@ -1,4 +1,4 @@
-"""Download a published detector's file or a checkpoint on the hub, try it, write its receipt."""
+"""Download a published detector or a hub checkpoint, check it, and write its receipt."""
 
 from collections.abc import Iterator
 

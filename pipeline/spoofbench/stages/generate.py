@@ -39,7 +39,7 @@ SILENT_PEAK = 16
 
 
 def _what_it_reads(generator: Generator) -> tuple[str | None, Hashes, list[Path]]:
-    """Its Piper voice, the hashes of the user's own files, and the receipt of a download."""
+    """The generator's Piper voice, the hashes of the user's files, and any download's receipt."""
     if not generator.piper:
         return None, hashes_for(generator, generator.command), []
     if not (model := generator.own_voice):
@@ -147,7 +147,7 @@ class Generation:
         self.failures: dict[str, str] = {}
         """Why each spoof that is left out could not be made."""
         self.faults: dict[str, str] = {}
-        """The failures that the generator caused, and not its source clip."""
+        """The failures that the generator caused, as opposed to an unreadable source clip."""
 
     def _load(self, row: Row) -> tuple[Pcm, dict[str, Any]]:
         settings, original = self.settings, {**row, "id": row["_original"]}

@@ -23,7 +23,7 @@ from spoofbench.shell.watched import check_files, hash_of, hashes_for
 from spoofbench.store import handed_out, layout, storage
 
 ROW_BYTES = 1500
-# Reading the file that answers an export takes about half this long.
+# Reading this many lines of a score file for an export takes about half a minute.
 LINES_PER_MINUTE = 600_000
 
 
@@ -37,13 +37,13 @@ class ImportScores(OfCondition):
     allow_missing: bool = False
     files: Hashes = {}
     conditions: list[str] = []
-    """All of the benchmark's, to tell when a file's lines name another one."""
+    """All of the benchmark's conditions, to detect when a file's lines name another one."""
     may_be_absent: bool = False
-    """Whether this file is lacking, and the detector has others in the benchmark."""
+    """Whether this file is missing, while the detector has other files for the benchmark."""
     exported: list[Part] = []
-    """Where the scores answer an export: all that it may have held."""
+    """If the scores are for an export: every part that the export may have held."""
     scored: list[Part] = []
-    """Where the scores answer an export: all that the detector takes of this benchmark."""
+    """If the scores are for an export: every part of this benchmark that the detector takes."""
 
     @classmethod
     def plan(cls, study: Study) -> Iterator[Job]:
@@ -66,7 +66,7 @@ class ImportScores(OfCondition):
         row_bytes = costs.LOCALISED_ROW_BYTES if detector.frames else ROW_BYTES
         group = f"import_scores {benchmark.name} {detector.name}"
         inputs = hashes_for(detector, None)
-        # Each file is hashed once: one that answers an export is large, and every job reads it.
+        # Each file is hashed once: an export's score file is large, and every job reads it.
         names = {name for part in scored for name in detector.paths(part)}
         hashes = {name: hash_of(name) for name in sorted(names)}
         study.detector_files[detector.name] |= inputs | hashes
@@ -108,7 +108,7 @@ class ImportScores(OfCondition):
         return ConditionFile(self.detector, self.task, self.part, self.conditions, self.files)
 
     def bind(self, clips: pa.Table) -> None:
-        """For an import of release 1, which did not record the samples that it met."""
+        """Record which samples the scores belong to. Release 1 did not do so when it imported."""
         self._file.bind(clips)
 
     def run(self, threads: int = 1) -> None:
@@ -116,7 +116,7 @@ class ImportScores(OfCondition):
 
     @classmethod
     def run_together(cls, jobs: Sequence[Any], threads: int) -> Iterator[None]:
-        """The file that answers an export is read once for all its conditions."""
+        """An export's score file is read once for all its conditions."""
         first: ImportScores = jobs[0]
         answer = None
         if first.exported:
@@ -152,10 +152,10 @@ def _parts(splits: list[Split]) -> list[Part]:
 
 
 def _answers_an_export(detector: ScoreFiles, scored: list[Part]) -> bool:
-    """Stops where one plain file is given to several conditions."""
+    """Whether the file scores an export. Stops if one plain file is given to several conditions."""
     if not (scored and detector.is_one_path):
         return False
-    # The file may be on its way: the audio must be built before anyone can score it.
+    # The file may not exist yet: the audio must be built before anyone can score it.
     if not (path := detector.path(detector.scores, scored[0])).exists():
         return False
     if has_opaque_names(path):

@@ -34,7 +34,7 @@ class Index(Stage):
     seed: int
     shard_counts: dict[str, int]
     fingerprints: dict[str, tuple[str, str]]
-    """Digests of the labels and the places of each split that is a user's own."""
+    """For each split of a user's own corpus, digests of its labels and of its audio's locations."""
     slices: dict[str, list[str]] = {}
     """By scored split, the columns whose values the planner could not count."""
     entries: EntrySettings = {}
@@ -63,7 +63,7 @@ class Index(Stage):
                 ],
             )
             members = [path for corpus in benchmark.corpora for path in corpus.member_tables()]
-            # It lists the whole corpus, of which `limit` and `where` may leave few rows.
+            # The job lists the whole corpus, even if `limit` and `where` keep few rows.
             memory = costs.memory(splits.values(), 500, table_copies=6, base_mb=3000)
             outputs = [layout.index(benchmark.name)]
             yield stage.job([benchmark.name], outputs, members, resources=memory)

@@ -209,7 +209,7 @@ class Loader:
 
 
 def _tasks(rows: Iterator[Row]) -> Iterator[list[Row]]:
-    """The stretches of a file stay together, since each process would decode it again."""
+    """Group rows into tasks. Clips cut from one file stay together, so it is decoded less often."""
     task: list[Row] = []
     for row in rows:
         is_same_file = task and cut_from(row) and cut_from(row) == cut_from(task[-1])

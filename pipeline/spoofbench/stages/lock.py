@@ -35,10 +35,10 @@ class Lock(Stage):
                 manifests=study.outputs("manifest", name),
                 plugins=study.config.plugins_of(benchmark),
                 is_locked=runs_locked(name),
-                # An entry holds more than its manifest's rows.
+                # A lock entry also holds settings, which the manifest's rows do not cover.
                 depends_on=[job.recipe for job in study.jobs("manifest", name)],
             )
-            # It also holds digests of the recordings and voices, which the stores' tables have.
+            # The lock also holds digests of the recordings and voices, from the stores' tables.
             stores = study.outputs("index check generate ingest", name)
             stores += (layout.bank(name, bank) for bank in benchmark.banks_in_use)
             yield stage.job(
@@ -67,7 +67,7 @@ class Lock(Stage):
 def check_lock(
     benchmark: str, manifests: Iterable[Path], plugins: Mapping[str, str], accept: bool = False
 ) -> Comparison:
-    """Tell the user how the manifests compare. Stops if they contradict the lock."""
+    """Compare the manifests with the lock, and print warnings. Stops if they conflict."""
     entries = list(map(with_deal, with_recordings(map(described_by, manifests))))
     result = compare(benchmark, entries, plugins, accept)
     for warning in result.warnings:

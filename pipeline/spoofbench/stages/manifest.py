@@ -1,4 +1,4 @@
-"""Join what was rendered with the labels: the first place where the two meet."""
+"""Join the rendering records with the labels. No earlier stage sees both."""
 
 from collections.abc import Iterator
 from importlib.metadata import version
@@ -65,7 +65,7 @@ class Manifest(OfCondition):
             vocoders = list(map(VOCODERS.load, benchmark.vocoders))
             makers: list[Any] = [*steps, *benchmark.generators]
             libraries = {name: at for maker in makers for name, at in maker.libraries().items()}
-            # Reading one split of the index holds the others' columns for a while.
+            # Reading one split of the index briefly holds the other splits' columns too.
             whole_index = costs.memory(study.splits[benchmark.name].values(), 0, table_copies=1)
             memory = costs.memory([split], 2500, table_copies=4, base_mb=whole_index["mem_mb"])
             for condition in split.conditions:
@@ -116,7 +116,7 @@ class Manifest(OfCondition):
             **digest_manifest(manifest),
             "excluded": excluded,
         }
-        # Readers are bound to the rows alone, so that a library's new version retrains no model.
+        # The content digest covers only the rows, so that a new library version retrains no model.
         storage.write_table(layout.manifest(*self.part), manifest, about, table_digest(manifest))
 
     def build(self) -> tuple[pa.Table, list[str]]:
@@ -171,7 +171,7 @@ def _read_clips(benchmark: str, split: str, spliced: list[str], excluded: list[s
 
 
 def _follow_segments(columns: Columns, records: pa.Table, locked: dict[str, Any]) -> Columns:
-    """Labels and classes by what is left in the clip: a crop may have lost the fake part."""
+    """Recompute labels and classes from what is left in the clip: a crop may lose the fake part."""
     geometry = ("id", "num_samples", "crop_offset", "source_samples", "trim_start", "prepare_")
     rows = records.select([n for n in records.column_names if n.startswith(geometry)]).to_pylist()
     repeats = locked.get("clip", {}).get("pad") == "repeat"

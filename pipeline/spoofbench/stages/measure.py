@@ -46,7 +46,7 @@ class Measure(OfShard):
         return layout.audio(self.benchmark, self.split, CLEAN, self.shard)
 
     def run(self, threads: int = 1) -> None:
-        """For audio that is stored already. `render` measures new audio itself."""
+        """Read stored audio. For new audio, `render` takes the measurements itself."""
         with self.writer() as add:
             for clip_id, samples in shards.iter_audio(self.audio):
                 add(clip_id, samples, "")

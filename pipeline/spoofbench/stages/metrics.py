@@ -25,9 +25,9 @@ from spoofbench.store import layout, spreadsheet, storage
 
 # Scoring is worth a pool of processes only on a large benchmark.
 MANY_SHARDS, THREADS = 40, 6
-# The figures of one model in one slice and condition, and of two models' paired differences.
+# Memory for one model's figures in one slice and condition, and for a pair's differences.
 SLICE_BYTES, PAIR_BYTES = 20_000, 100_000
-# Where a column's values cannot be counted yet. ASVspoof 2021 DF has 110 attacks.
+# Used where a column's values cannot be counted yet. ASVspoof 2021 DF has 110 attacks.
 ASSUMED_VALUES = 200
 
 
@@ -70,7 +70,7 @@ class Metrics(Stage):
             yield stage.job([name], outputs, inputs, resources=resources)
 
     def _memory(self, study: Study, splits: list[Split], threads: int) -> dict[str, int]:
-        """This process holds every figure, and each process of its pool one condition's rows."""
+        """The main process holds every figure, and each worker holds one condition's rows."""
         models, held = costs.model_count(study), 0.0
         for split in splits:
             counts = split.scan.slice_values

@@ -22,7 +22,7 @@ def protocol_archives(corpus: Corpus) -> list[Source]:
 
 
 def protocols_receipt(corpus: Corpus) -> Path:
-    """Named by a digest of the corpus's settings, which decide what is parsed."""
+    """The receipt's path. It has a digest of the corpus's settings, which decide what is parsed."""
     members = list(map(str, corpus.member_tables(protocol_archives(corpus))))
     return layout.receipt(f"{corpus.kind}/protocols.{seeds.digest(resolved(corpus), members)[:8]}")
 

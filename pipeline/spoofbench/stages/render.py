@@ -1,4 +1,4 @@
-"""Render one shard in one condition, and take features and cues while each clip is at hand."""
+"""Render one shard in one condition, and compute features and cues while each clip is in memory."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack
@@ -80,7 +80,7 @@ class Render(Stage):
 
     @classmethod
     def run_together(cls, jobs: Sequence[Any], threads: int) -> Iterator[None]:
-        """Conditions of one sweep, and the `Features` and the `Measure` of their audio."""
+        """Render conditions of one sweep, and run the `Features` and `Measure` of their audio."""
         renders = [job for job in jobs if isinstance(job, Render)]
         readers = [job for job in jobs if not isinstance(job, Render)]
         _write(renders, readers)

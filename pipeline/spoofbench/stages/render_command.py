@@ -1,4 +1,4 @@
-"""Render one shard through a user's command. A stage of its own, to be given its own resources."""
+"""Render one shard through a user's command. It is a separate stage, to get its own resources."""
 
 from collections.abc import Iterator
 from typing import Any

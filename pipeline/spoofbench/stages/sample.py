@@ -26,7 +26,7 @@ from spoofbench.store import layout, storage
 AUDITED_CLIPS_PER_CLASS = 200
 # The last bits of a matrix product vary between CPUs.
 DECIMALS = 6
-# Per second of audio. Reading a clip back is quicker than a chain this slow, such as a codec.
+# In ms per second of audio. Above this, as with a codec, reading a clip is faster than rendering.
 SLOW_CHAIN_MS = 5
 
 
@@ -49,7 +49,7 @@ class Sample(Stage):
     audited_per_class: int
     examples: int
     reads_shard: bool
-    """Set only for a split of one shard: in a larger one the sample is a small part."""
+    """Whether to read the stored audio. Only with one shard, as a larger split is mostly unused."""
 
     @classmethod
     def plan(cls, study: Study) -> Iterator[Job]:
@@ -97,7 +97,7 @@ class Sample(Stage):
 
     @classmethod
     def run_together(cls, jobs: Sequence["Sample"], threads: int) -> Iterator[None]:
-        """The conditions of one sweep, which sample the same clips."""
+        """Sample the conditions of one sweep, which all use the same clips."""
         jobs[0]._sample(jobs)
         return (None for _ in jobs)
 
@@ -116,7 +116,7 @@ class Sample(Stage):
                 if clean is not None and len(clean) == len(samples):
                     into.quality.append({**row, **_measured(clean, samples, rate)})
                 elif clean is not None:
-                    # What is left of a cut clip is intact, and would rank the condition as mild.
+                    # The rest of a cut clip is intact, so its quality would look misleadingly good.
                     into.quality, measured = [], set()
                 if position in audited:
                     into.cues.append({**row, **measure(samples, rate)})
@@ -141,7 +141,7 @@ class Sample(Stage):
         return set(np.concatenate(sides)) if all(map(len, sides)) else set()
 
     def _examples(self, clips: pa.Table) -> list[int]:
-        """The labels take turns, so that two examples are one of each."""
+        """The positions of the example clips. Labels alternate, so two examples are one of each."""
         if not self.examples:
             return []
         ranks = [seeds.digest("example", clip_id) for clip_id in clips["id"].to_pylist()]

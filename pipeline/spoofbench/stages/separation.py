@@ -1,4 +1,4 @@
-"""Stop unless a detector's models learn from other recordings than those that test them."""
+"""Stop if a detector's models would be tested on recordings that they learn from."""
 
 from collections.abc import Iterator
 from functools import cache
@@ -27,7 +27,7 @@ from spoofbench.scoring.read.members import read_columns
 from spoofbench.store import layout, storage
 from spoofbench.store.bank import TEST_POOL
 
-# A user cannot mend a published corpus, so this share of a split may repeat its training data.
+# A user cannot fix a published corpus, so this share of a split may repeat its training data.
 MOST_PUBLISHED_SHARE = 0.01
 
 
@@ -91,7 +91,7 @@ class Separation(Stage):
         output = layout.separation(*self.place)
         output.unlink(missing_ok=True)
         check, repeats = _Comparison(self), []
-        # A held-out group's model learns from a part of what the model of all groups does.
+        # Held-out groups need no check: their models learn from a subset of the full model's data.
         for fold in check.task.model_folds:
             for part in check.heard_parts(fold):
                 for split in self.tested_splits:
@@ -129,10 +129,10 @@ class _Comparison:
             )
 
     def speech(self, part: LabelledClips, split: str, fold: int | None) -> list[dict[str, Any]]:
-        """Returns the repeats within published corpora, which do not stop the run."""
+        """Stop if test speech is in training. A few repeats in published corpora are returned."""
         source, tested = self.source, self.tested
         is_last = split == self.settings.tested_splits[-1]
-        # Figures on `train`, or on the `dev` split that tuned the model, claim to be no test.
+        # Figures on `train`, or on the `dev` split that tuned the model, are not test results.
         if split == part.split != "test" and (self.is_within or not is_last):
             return []
         hash_files = not self.is_within and (

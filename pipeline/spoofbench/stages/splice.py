@@ -58,7 +58,7 @@ class Splice(OfShard):
         shards = layout.shard_names(layout.shard_count(self.shard))
         index = read_index(benchmark, split)
         donors = read_donors(layout.sources(benchmark, split, name) for name in shards)
-        # Only with generators is `voice` a column of ours.
+        # The column `voice` is ours only with generators. Otherwise it may be the corpus's own.
         voices = index["voice" if "_generator" in index.column_names else "speaker"]
         formats = _formats(layout.sources(benchmark, split, name) for name in shards)
         clips = {

@@ -107,7 +107,7 @@ def _file_of(corpus: Published, name: str) -> Path:
 
 
 def _inner_zips(folder: Path, source: Archive, pack: Path) -> pa.Table:
-    """The members of the zips that unpacking only the outer one has left."""
+    """The members of the inner zips, where the user has unpacked only the outer archive."""
     tables = [member_table()]
     for name, path in unpacked_files(folder, source.holds):
         if name.endswith(".zip"):
@@ -119,7 +119,7 @@ def _inner_zips(folder: Path, source: Archive, pack: Path) -> pa.Table:
 def _index(parts: list[Path], source: Archive, pack: Path, *, is_verified: bool) -> pa.Table:
     """Members that cannot be read in place are written to `pack`."""
     pieces = [Location(str(part), 0, part.stat().st_size) for part in parts]
-    # An archive that is known to expand far is measured by what it unpacks to.
+    # For a verified archive, the size limits are based on its known unpacked size.
     size = max(sum(piece.size for piece in pieces), source.unpacked_bytes if is_verified else 0)
     with parts[0].open("rb") as opened:
         is_zip = opened.read(2) == b"PK"
