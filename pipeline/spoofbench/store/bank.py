@@ -27,7 +27,7 @@ class Bank:
         self._selections: dict[tuple[str, ...], list[dict[str, Any]]] = {}
 
     def read(self, row: dict[str, Any], offset: int = 0, count: int | None = None) -> Pcm:
-        """The recording, or `count` of its samples from `offset`. Either is checked."""
+        """The recording, or `count` of its samples from `offset`. Both are checked by CRC."""
         if count is None:
             return read_samples(self.table, row)
         if RUNNING_CRCS not in row:

@@ -1,4 +1,4 @@
-"""Digests of what a file holds, by which a run tells whether anything has changed."""
+"""Digests of file contents, by which a run detects changes."""
 
 import hashlib
 import json
@@ -79,7 +79,7 @@ def report_files(root: Path = Path()) -> list[Path]:
 
 
 def seal_of(path: Path) -> str | None:
-    """Tells one version of a job's output from another, or None if it is missing.
+    """A hash that distinguishes versions of a job's output, or None if the output is missing.
 
     It reads only the end of a Parquet file, whose footer holds a digest of the content, and of a
     store's samples, which its table's checksums cover. The report's seal covers its tables and

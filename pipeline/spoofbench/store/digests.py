@@ -1,4 +1,4 @@
-"""Digests of tables: those that a lock holds, and those that bind a job to what it read."""
+"""Digests of tables: the ones in a lock, and the ones that record what a job read."""
 
 import hashlib
 from collections.abc import Iterator, Mapping
@@ -21,8 +21,8 @@ def _lines_digest(*columns: list[str]) -> str:
 def digest_manifest(manifest: pa.Table) -> dict[str, Any]:
     """`digest` is the SHA-256 of one line per clip, in id order: `"id" label pcm_sha256`.
 
-    The id is a JSON string and a missing label is `-`. The other two digests cover the first one
-    and two fields, so that a mismatch can be told apart.
+    The id is a JSON string and a missing label is `-`. The other two digests cover only the ids,
+    and the ids with the labels, to show where a mismatch lies.
     """
     ids = [encode_basestring(clip_id) for clip_id in manifest["id"].to_pylist()]
     labels = [label or "-" for label in manifest["label"].to_pylist()]
@@ -70,7 +70,7 @@ def _as_bytes(values: pa.Array) -> Iterator[Any]:
 
 
 class SamplesDigest:
-    """A digest of a shard's description and of each clip's id and samples, as they come."""
+    """A running digest of a shard's description and of each clip's id and samples."""
 
     def __init__(self, about: Mapping[str, Any]) -> None:
         self._total = hashlib.sha256(seeds.canonical(about).encode())

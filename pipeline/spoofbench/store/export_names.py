@@ -16,7 +16,7 @@ _FIELD_PUNCTUATION = string.punctuation.replace("%", "")
 
 
 def export_id(clip_id: str) -> str:
-    """The id, percent-encoded wherever it is more than letters, digits and _ + -.
+    """The id, with everything but letters, digits and _ + - percent-encoded.
 
     Different ids give different names. One that is too long ends in '~' and a hash.
     """

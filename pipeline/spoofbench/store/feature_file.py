@@ -25,7 +25,7 @@ PLAIN, RLE, BYTE_STREAM_SPLIT = 0, 3, 9
 UNCOMPRESSED, ZSTD = 0, 6
 # Definition levels: how many of the optional and repeated fields above a value are there.
 PRESENT, NO_FRAMES, VALUE = 1, 1, 5
-# Repetition levels: what a value starts.
+# Repetition levels: whether a value starts a clip, starts a frame or continues a frame.
 NEW_CLIP, NEW_FRAME, NEXT_BIN = 0, 1, 2
 Frames = NDArray[np.floating]
 
@@ -48,7 +48,7 @@ _IDS = _Column("id", BYTE_ARRAY, {6: 0, 10: {1: {}}})
 _LENGTHS = _Column("num_frames", INT32, {})
 _PATH = "features.list.element.list.element"
 _VALUES = {
-    # Compression takes little from float32 and more than half from float16, once split by byte.
+    # Compression saves little on float32, and over half on float16 once it is split by byte.
     "float32": _Column(_PATH, FLOAT, {}),
     "float16": _Column(_PATH, FIXED_BYTES, {2: 2, 10: {15: {}}}, BYTE_STREAM_SPLIT, ZSTD),
 }

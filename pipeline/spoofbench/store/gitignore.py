@@ -1,4 +1,4 @@
-"""Keeping all but the config and the locks of a run's folder out of git."""
+"""Keeping a run's folder out of git, except for the config and the locks."""
 
 import shutil
 import subprocess
@@ -26,7 +26,7 @@ ONLY_CONFIG_AND_LOCKS = f"""\
 
 
 def write_gitignores() -> None:
-    """In the current directory. A `.gitignore` that exists is never changed."""
+    """Write them in the current directory. A `.gitignore` that exists is never changed."""
     top = Path(NAME)
     if not top.exists():
         _write_new(top, _no_data() if _is_users_project() else ONLY_CONFIG_AND_LOCKS)
@@ -38,7 +38,7 @@ def write_gitignores() -> None:
 
 
 def _is_users_project() -> bool:
-    """Whether git tracks other files here. New ones beside them must not vanish from its sight."""
+    """Whether git tracks other files here. If so, the user's new files must not be ignored."""
     command = ["git", "ls-files", "--", ".", ":!config", f":!{layout.MANIFESTS}"]
     return bool(
         shutil.which("git") and subprocess.run(command, capture_output=True, check=False).stdout

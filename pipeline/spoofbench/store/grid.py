@@ -24,7 +24,7 @@ _NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|nan|inf|infinity)$"
 
 @dataclass(frozen=True)
 class Lines:
-    """The lines of a file that hold something."""
+    """The lines of a file that are not blank."""
 
     path: object
     text: pa.Array
@@ -82,7 +82,7 @@ def split_line(line: str, separator: str) -> list[str]:
 
 
 def choose_separator(lines: Lines, recognised: Callable[[str], object]) -> str:
-    """The separator that sets a recognised cell, an id or a label, apart in the most lines."""
+    """The separator that splits off a recognised cell, an id or a label, in the most lines."""
     sample = lines.sample()
 
     def evidence(separator: str) -> tuple[int, int]:
@@ -196,7 +196,7 @@ def _any_match(cells: pa.Array, pattern: str) -> bool:
 
 
 def spread(cells: pa.Array) -> pa.Array:
-    """Enough cells, from all over the column, to tell what it holds."""
+    """Up to 1,000 cells from all over the column, enough to find out what it holds."""
     return cells.take(np.linspace(0, len(cells) - 1, min(len(cells), 1000)).astype(int))
 
 

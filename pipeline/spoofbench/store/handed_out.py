@@ -1,4 +1,4 @@
-"""The opaque names under which clips go out to be scored elsewhere, and come back."""
+"""The opaque names of clips that are exported to be scored elsewhere."""
 
 import re
 from pathlib import Path
@@ -26,10 +26,10 @@ def _blind_folder(benchmark: str) -> Path:
 
 
 def record_blind(root: Path, benchmark: str, clips: pa.Table) -> None:
-    """`clips` has the `name` that each went out under, `split`, `condition`, `id`, `pcm_sha256`."""
+    """Save a blind export's names. `clips` has `name`, `split`, `condition`, `id`, `pcm_sha256`."""
     path = root / _blind_folder(benchmark) / f"{seeds.digest(clips['name'].to_pylist())}.parquet"
     storage.write_table(path, clips.cast(pa.schema((n, pa.string()) for n in clips.column_names)))
-    # With the manifests it gives the labels, as the key does.
+    # Together with the manifests, this file reveals the labels, as the key does.
     path.chmod(0o600)
 
 

@@ -29,7 +29,7 @@ def read_index(
 def read_generated(
     benchmark: str, generator: str, split: str, shard: str
 ) -> tuple[list[dict[str, Any]], dict[str, dict[str, Any]]]:
-    """The rows of a generator's spoofs in a shard, and by id those that they take a voice from."""
+    """The rows of a generator's spoofs in a shard, and the rows of their voice references by id."""
     index = read_index(benchmark, split)
     is_ours = pc.field("_generator") == generator
     spoofs = index.filter(is_ours & (pc.field("_shard") == layout.shard_number(shard)))

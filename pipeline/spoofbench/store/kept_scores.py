@@ -24,7 +24,7 @@ KEY, SHORT_KEY = "key", "short_key"
 
 
 def _shortened(keys: Iterable[str]) -> NDArray[np.int64]:
-    """A search reads these from every file, and all else only from files that match."""
+    """The keys as integers. A search reads these from every file, and the rest only on a match."""
     return np.array([int(key[:15], 16) for key in keys], np.int64)
 
 
@@ -64,7 +64,7 @@ class KeptScores:
 
 
 def _lock(file: IO[bytes], kind: int) -> bool:
-    """False if another job holds it. On a file system with no locks, jobs may overlap."""
+    """Lock the file; False if another job holds it. Without file locks, jobs may overlap."""
     with suppress(OSError):
         try:
             fcntl.flock(file, kind)
@@ -75,7 +75,7 @@ def _lock(file: IO[bytes], kind: int) -> bool:
 
 @contextmanager
 def claim(detector: str, keys: list[str]) -> Iterator[set[str]]:
-    """Yield the keys that no running job is scoring with this detector, and keep others off them.
+    """Claim and yield the keys that no other running job is scoring with this detector.
 
     Leaving the block waits for the jobs that have the other keys.
     """

@@ -20,7 +20,7 @@ STATE = RESULTS / ".state"
 REPORT_FILES = STATE / "report_files.json"
 MODEL_DESCRIPTION = "model.json"
 EXPORT_DESCRIPTION = ".spoofbench-export.json"
-# Stands where a shard's name would, for scores that were made elsewhere.
+# Used in place of a shard's name, for scores that were made elsewhere.
 IMPORTED = "imported"
 
 
@@ -83,7 +83,7 @@ def model(benchmark: str, detector: str, model_name: str) -> Path:
 
 
 def separation(benchmark: str, detector: str, trained_on: str) -> Path:
-    """Shows that what the detector learns from `trained_on` was compared with this benchmark."""
+    """The record of the check that this benchmark's test data is not in the training data."""
     return work(benchmark) / "separation" / detector / f"{trained_on}.json"
 
 
@@ -154,7 +154,7 @@ def hybrids(benchmark: str, split: str, shard: str) -> Path:
 
 
 def donors(benchmark: str, split: str, use: str) -> Path:
-    """Stands for all the stores of a split, as the input of jobs that draw from any of them."""
+    """A digest of all of a split's stores: the one input of jobs that draw from any of them."""
     return work(benchmark) / "donors" / split / f"{use}.json"
 
 
@@ -195,7 +195,7 @@ def lock_checked(benchmark: str) -> Path:
 
 
 def receipt(resource: str) -> Path:
-    """Says where a verified source is. Snakemake would delete the source if it were an output."""
+    """The record of where a verified source is. Snakemake could delete the source as an output."""
     return RESOURCES / f"{resource}.verified.json"
 
 

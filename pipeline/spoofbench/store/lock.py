@@ -1,4 +1,4 @@
-"""A benchmark's lock: what its manifests must come out as, given their settings."""
+"""A benchmark's lock: the digests that its manifests must have, given their settings."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -17,7 +17,7 @@ from spoofbench.store.lock_format import (
 from spoofbench.store.made_from import MADE_FROM, PARTS, changed_voices, other_recordings
 
 ENTRY_KEYS = ("count", "digest", "ids_digest", "labels_digest", "excluded", "portable", "settings")
-# Of a clean entry: digests of the speakers, or other values, that were dealt to its split.
+# A key of a clean entry: digests of the speakers, or other values, assigned to its split.
 DEALT = "dealt"
 VARIES = "A step in it varies between CPUs"
 Entry = dict[str, Any]
@@ -35,7 +35,7 @@ class Comparison:
 
 
 def read_lock(benchmark: str) -> dict[str, Any]:
-    """In today's format. A benchmark that has no lock yet gets an empty one."""
+    """The lock, in today's format. A benchmark that has no lock yet gets an empty one."""
     path = layout.lock(benchmark)
     blank = {"benchmark": benchmark, "sources": {}, "libraries": {}, "splits": {}}
     if not path.exists():
@@ -54,7 +54,7 @@ def read_lock(benchmark: str) -> dict[str, Any]:
 
 
 def write_lock(benchmark: str, content: dict[str, Any]) -> None:
-    """Sorted, so that the file does not depend on the order in which conditions were added."""
+    """Entries are sorted, so the file does not depend on the order in which they were added."""
     splits = {split: dict(sorted(entries.items())) for split, entries in content["splits"].items()}
     sources = dict(sorted(content["sources"].items()))
     ordered = {**content, "sources": sources, "splits": dict(sorted(splits.items()))}
@@ -138,7 +138,7 @@ def changed_settings(locked: Any, built: Any, path: str = "") -> list[str]:
         # A file that is watched now, and was not before, is no change in what the command does.
         return [] if set(locked or ()) <= set(built or ()) else ["command_files"]
     if locked is None and "checksums" in path.split("."):
-        # A checksum that is known only now names the same file, or else the digests differ.
+        # A checksum that the lock lacks is no change. If the file differs, so will the digests.
         return []
     if isinstance(locked, list) and isinstance(built, list) and len(locked) == len(built):
         is_changed = any(map(changed_settings, locked, built))
@@ -153,7 +153,7 @@ def changed_settings(locked: Any, built: Any, path: str = "") -> list[str]:
 
 
 def is_tolerated(locked: Entry, built: Entry) -> bool:
-    """The recordings are the lock's, and a step that is known to vary between CPUs follows."""
+    """Whether the recordings match the lock, and a step that varies between CPUs follows."""
     return (
         not locked["portable"]
         and locked["labels_digest"] == built["labels_digest"]

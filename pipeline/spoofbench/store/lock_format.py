@@ -10,16 +10,16 @@ from typing import Any
 from spoofbench.base import seeds
 
 LOCK_VERSION = 2
-# Of an entry: the versions of spoofbench and its plugins that last built its settings.
+# A key of an entry: the versions of spoofbench and its plugins that last built its settings.
 CHECKED_BY = "checked_by"
-# Releases 1 and 2 both call themselves this.
+# Releases 1 and 2 both have this version number.
 FORMAT_1_RELEASE = "0.1.0"
 
 HYBRIDS_OF_FORMAT_1 = {"control_speakers": "same", "ends": "quiet", "whole_level": False}
 GENERATOR_OF_FORMAT_1 = {"speaker_id": 0, "version": 1}
-# The kinds of corpus that then read no column by another name, such as `partition`.
+# In format 1, these kinds of corpus did not recognise other names of columns, such as `partition`.
 WITH_COLUMNS = ("table", "parquet", "kaldi", "lhotse", "nemo")
-# These may hold a key or a path, and a lock is published.
+# These settings may hold a secret or a path, and a lock is published.
 PRIVATE_KEYS = ("run", "command", "conda", "container")
 
 

@@ -1,7 +1,7 @@
-"""Digests of parts of a list of clips. They name a changed clip, though the lock lists no ids.
+"""Digests of parts of a list of clips. They locate a changed clip, though the lock lists no ids.
 
-The ids are dealt into 64 parts in four independent ways. A changed or new clip lies in a changed
-part of all four. With one change, another clip does so by a chance of 1 in 64 ** 4.
+The ids are hashed into 64 parts in four independent ways. A changed or new clip lies in a changed
+part in all four. After one change, an unchanged clip does so with a probability of 1 in 64 ** 4.
 """
 
 import hashlib
@@ -17,7 +17,7 @@ PART_DIGEST = np.dtype(">u2")
 
 
 def _hashes(clips: pa.Table, columns: list[str]) -> NDArray[np.uint16]:
-    """For each way, a number per row."""
+    """A hash of each row for each of the `WAYS`, with the shape (ways, rows)."""
     lines = ("\0".join(row.values()) for row in storage.iter_rows(clips.select(columns)))
     size = WAYS * PART_DIGEST.itemsize
     digests = b"".join(hashlib.sha256(line.encode()).digest()[:size] for line in lines)

@@ -18,7 +18,7 @@ ACCEPTS = "accepts_changes"
 
 
 def accept_in_next_run(benchmark: str) -> None:
-    """The lock's job finds that this is not its own output, so it runs and replaces the file."""
+    """Let the next run accept changes. The lock's job reruns, as this overwrites its output."""
     storage.write_json(layout.lock_checked(benchmark), {ACCEPTS: True})
 
 
@@ -36,7 +36,7 @@ def stop_on_conflicts(benchmark: str, lines: list[str]) -> NoReturn:
 
 
 class LockedSources:
-    """Only entries with the planned settings count. The others are about to be replaced."""
+    """Checks sources against the entries with the planned settings. Others are to be replaced."""
 
     def __init__(self, benchmark: str, planned: EntrySettings) -> None:
         self.benchmark, self.lock = benchmark, read_lock(benchmark)

@@ -1,4 +1,4 @@
-"""Digests of the recordings behind a lock's entry.
+"""Digests of the recordings that a lock's entry was made from.
 
 Where samples differ, these show whether the cause is other source audio or another CPU.
 """
@@ -18,12 +18,12 @@ from spoofbench.store.index import read_index
 from spoofbench.store.lock_parts import part_digests
 
 MADE_FROM = "made_from"
-# Of a lock: by the digest of some clips or recordings, the digests of their parts.
+# A key of a lock: it maps the digest of some clips or recordings to the digests of their parts.
 PARTS = "parts"
 # The ids and labels of the index, which are known before any audio is decoded.
 LISTED = "listed clips"
 SPEECH = "speech"
-# The corpus's own recordings, where `speech` also holds spoofs or splices that vary between CPUs.
+# Only the corpus's own recordings. `speech` also has spoofs or splices that vary between CPUs.
 ORIGINALS = "original speech"
 # The checksum of each file of a Piper voice.
 VOICES = "voices"
@@ -89,7 +89,7 @@ def originals(benchmark: str, split: str) -> pa.Table:
     tables = [RECORDINGS.empty_table()]
     for path in layout.shards_in(layout.sources_folder(benchmark, split)):
         if len(stored := storage.read_table(path)):
-            # After `prepare`, a store also has the digest of each recording as it came.
+            # With `prepare`, `source_sha256` is the digest of the recording before it was prepared.
             decoded = "source_sha256" if "source_sha256" in stored.column_names else "pcm_sha256"
             own = stored.select(["id", decoded]).filter(pc.is_in(stored["id"], ids))
             tables.append(pa.table(own.columns, schema=RECORDINGS))
@@ -120,7 +120,7 @@ def are_others(name: str, then: Mapping[str, Any], now: Mapping[str, Any]) -> st
 
 
 def other_recordings(locked: Mapping[str, Any], built: Mapping[str, Any]) -> list[str]:
-    """One phrase for each kind of recording that is not the lock's."""
+    """One phrase for each kind of recording that differs from the lock."""
     then, now = locked[MADE_FROM], built[MADE_FROM]
     speech = ORIGINALS if ORIGINALS in then and ORIGINALS in now else SPEECH
     return [

@@ -8,9 +8,9 @@ from spoofbench.base.errors import SpoofbenchError
 from spoofbench.store import layout
 
 PLANS = layout.STATE / "planned"
-# Each holds one file per benchmark, which names a plan: a folder may serve several configs.
-# A plan is started with its run, and becomes the latest once that run has written a result. Until
-# then the results on disk are still those of the plan before.
+# Each folder has one file per benchmark, which names a plan, as a run's folder may serve several
+# configs. A plan is "started" when its run starts, and "latest" once that run has written a result.
+# Until then the results on disk are still those of the plan before.
 STARTED, LATEST = PLANS / "started", PLANS / "latest"
 
 

@@ -21,13 +21,13 @@ from spoofbench.store.table_names import column_name
 class Sheet:
     path: object
     cells: dict[str, pa.Array]
-    """Text by column name, in lower case. A column with no name has its place, counted from 1."""
+    """The cells by lower-case column name. An unnamed column has its position, counted from 1."""
     unnamed: frozenset[str]
     numbers: NDArray[np.int64]
     """Where in the file each row starts, for messages."""
     unit: str = "line"
     comments: int = 0
-    """Lines below the header that were passed over as comments."""
+    """How many lines below the header were skipped as comments."""
 
     @property
     def has_header(self) -> bool:
@@ -48,7 +48,7 @@ class Sheet:
         return f"{self.path}, {self.unit} {self.numbers[row]}"
 
     def one_of(self, columns: Sequence[str], name: str) -> str | None:
-        """The column that is called `name`, or else the one of `columns`, if they all agree."""
+        """The column called `name`, or else the first of `columns`. Stops if those differ."""
         if name in columns or not columns:
             return name if columns else None
         if not all(self.cells[other].equals(self.cells[columns[0]]) for other in columns[1:]):
@@ -84,7 +84,7 @@ def is_parquet(path: Path) -> bool:
 
 
 def is_our_parquet(path: Path) -> bool:
-    """A manifest or a shard, which holds more than its cells."""
+    """Whether spoofbench wrote this file, such as a manifest or a shard with its metadata."""
     if not is_parquet(path):
         return False
     with open_parquet(path) as file:
@@ -99,7 +99,7 @@ def open_parquet(path: Path) -> Iterator[pq.ParquetFile]:
         with pq.ParquetFile(path, **options) as file:
             yield file
     except (pa.ArrowException, OSError) as error:
-        # Such an error is the system's, and says nothing about the content.
+        # An error with an errno comes from the operating system, not from the content.
         if getattr(error, "errno", None):
             raise
         lfs.stop_if_pointer(path)
@@ -110,7 +110,7 @@ def open_parquet(path: Path) -> Iterator[pq.ParquetFile]:
 
 
 def read_parquet(path: Path) -> Sheet:
-    """Its plain columns, as text. Lists, records and bytes are not read."""
+    """The file's plain columns, as text. Lists, records and bytes are not read."""
     with open_parquet(path) as file:
         plain = [field.name for field in file.schema_arrow if _is_plain(field.type)]
         return sheet_of(file.read(plain, use_threads=False), path)

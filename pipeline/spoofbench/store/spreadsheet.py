@@ -12,7 +12,7 @@ _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 
 
 def protect(text: str) -> str:
-    """Put an apostrophe before a would-be formula. A quoted formula gets a second one."""
+    """Put an apostrophe before text that looks like a formula, even if it has one already."""
     bare = text.lstrip("'")
     return f"'{text}" if _FORMULA.match(bare) and not _NUMBER.fullmatch(bare) else text
 

@@ -1,4 +1,4 @@
-"""Files that are whole or absent, and that name their format version."""
+"""Reading and writing files that are never half written, and that name their format version."""
 
 import json
 import os
@@ -22,7 +22,7 @@ ROW_BATCH = 4096
 
 @contextmanager
 def atomic(path: Path, suffix: str = "part") -> Iterator[Path]:
-    """Yield a hidden name to write to; it becomes `path` only if the block ends well."""
+    """Yield a hidden name to write to; it becomes `path` only if the block raises no error."""
     path.parent.mkdir(parents=True, exist_ok=True)
     # By default a fixed name, so that a rerun overwrites what a killed job left.
     partial = path.with_name(f".{path.name}.{suffix}")
@@ -40,7 +40,7 @@ def write_text(path: Path, text: str) -> None:
 
 
 def write_state(path: Path, content: str | bytes) -> None:
-    """Whole or not at all, also when two runs write at once."""
+    """Write the file atomically, even when two runs write it at once."""
     with atomic(path, suffix=str(os.getpid())) as partial:
         partial.write_bytes(content.encode() if isinstance(content, str) else content)
 
@@ -74,7 +74,7 @@ def _check_version(path: Path, content: Any, newest: int = FORMAT_VERSION) -> di
 
 
 def described(schema: pa.Schema, about: Mapping[str, Any] | None) -> pa.Schema:
-    """With the format version, and with `about`, which `read_about` reads back."""
+    """The schema with the format version and `about` as metadata, which `read_about` reads."""
     text = json.dumps({"format_version": FORMAT_VERSION, **(about or {})})
     return schema.with_metadata({**(schema.metadata or {}), METADATA_KEY: text})
 
@@ -93,7 +93,7 @@ def parquet_writer(
 def write_table(
     path: Path, table: pa.Table, about: Mapping[str, Any] | None = None, content: str = ""
 ) -> None:
-    """`content` is the digest that readers are bound to. Default: that of the table and `about`."""
+    """`content` is the digest that stamps record. Default: that of the table and `about`."""
     table = table.replace_schema_metadata(None)
     with parquet_writer(path, table.schema, about) as writer:
         writer.write_table(table)
@@ -130,7 +130,7 @@ def table_from_rows(rows: Iterable[Mapping[str, Any]]) -> pa.Table:
 
 
 def concatenate(parts: Iterable[pa.Table]) -> pa.Table:
-    """With no rows there is still an `id` column."""
+    """Join the tables. With no rows, the result still has an `id` column."""
     filled = [part for part in parts if len(part)] or [pa.table({"id": pa.array([], pa.string())})]
     # Permissive, because a column that is null throughout one part has no type there.
     return pa.concat_tables(filled, promote_options="permissive")
@@ -166,7 +166,7 @@ def damaged(path: Path, detail: str) -> SpoofbenchError:
 
 
 def check_whole(path: Path) -> None:
-    """Raise unless every page has its checksum. Call it before another program reads the file."""
+    """Raise if a page fails its checksum. Call it before another program reads the file."""
     with open_parquet(path) as file:
         groups = range(file.num_row_groups)
         rows = sum(len(file.read_row_group(group, use_threads=False)) for group in groups)
@@ -187,7 +187,7 @@ def read_about(path: Path) -> dict[str, Any]:
 
 
 def content_of(path: Path) -> str:
-    """The digest that the file names. For a table of release 1, the one that it would name."""
+    """The content digest in the file's footer. Release 1 wrote none, so there it is computed."""
     with open_parquet(path) as file:
         if digest := file.metadata.metadata.get(CONTENT_KEY):
             return digest.decode()

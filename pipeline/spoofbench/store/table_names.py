@@ -115,7 +115,7 @@ def common_folder(paths: list[str]) -> str:
 
 
 def ids_of_paths(paths: list[str]) -> list[str]:
-    """For paths without suffixes: their stems or, if those repeat, all below the common folder."""
+    """Ids for paths without suffixes: stems or, if those repeat, paths below the common folder."""
     stems = [path.rpartition("/")[2] for path in paths]
     if len(set(stems)) == len(set(paths)):
         return stems
@@ -124,5 +124,5 @@ def ids_of_paths(paths: list[str]) -> list[str]:
 
 
 def ids_of_cells(cells: Iterable[str]) -> list[str]:
-    """For cells that may be paths, with or without an audio suffix."""
+    """Ids for cells that may be paths, with or without an audio suffix."""
     return ids_of_paths([AUDIO_SUFFIX.sub("", cell.replace("\\", "/")) for cell in cells])

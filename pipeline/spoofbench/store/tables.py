@@ -39,7 +39,7 @@ def find_header(
         seen_one = False
         for at, row in enumerate(rows):
             names = list(map(column_name, row))
-            # A line with an audio file is a row. No header comes below the rows of another.
+            # A line that names an audio file is data. If a header was seen above it, stop.
             if any(map(AUDIO_SUFFIX.search, names)):
                 if seen_one:
                     break
@@ -111,7 +111,7 @@ def read_clip_table(path: Path, is_label: IsLabel) -> Sheet:
 
 
 def columns_of_labels(sheet: Sheet, is_label: IsLabel) -> list[str]:
-    """Those that hold mostly labels, or else those that hold any."""
+    """The columns that hold mostly labels, or else those that hold any label."""
     shares = {
         name: np.mean([bool(is_label(cell)) for cell in grid.spread(cells).to_pylist()])
         for name, cells in sheet.cells.items()

@@ -9,7 +9,7 @@ from spoofbench.base.errors import SpoofbenchError
 
 
 def decode_text(data: bytes, name: object) -> str:
-    """UTF-8, or UTF-16 with its byte order mark. Other encodings cannot be told apart."""
+    """Decode UTF-8, or UTF-16 with a byte order mark. Other encodings cannot be detected."""
     if lfs.is_pointer(data):
         raise SpoofbenchError(f"{name} {lfs.IS_POINTER}.")
     try:

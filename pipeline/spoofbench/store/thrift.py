@@ -14,7 +14,7 @@ class Long(int):
 
 
 class Encoded(bytes):
-    """A struct that `encode` has been through."""
+    """A struct that is already encoded."""
 
 
 _TYPES = {
@@ -52,7 +52,7 @@ def encode(value: Any) -> bytes:
         return size + b"".join(map(encode, value))
     fields, previous = list[bytes](), 0
     for number, field in value.items():
-        # The step from the previous field's number has four bits.
+        # The difference from the previous field's number is stored in four bits.
         fields += bytes([number - previous << 4 | _TYPES[type(field)]]), encode(field)
         previous = number
     return b"".join([*fields, b"\0"])

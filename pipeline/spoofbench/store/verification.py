@@ -44,7 +44,7 @@ def _damage(path: Path, error: SpoofbenchError, *companions: Path) -> Findings:
 
 
 def stored_manifests() -> dict[str, list[Path]]:
-    """By benchmark. One has none if damage stopped its first run."""
+    """The manifests of each benchmark. The list is empty if its first run stopped early."""
     begun = sorted(layout.RESULTS.glob("*/work"))
     found: dict[str, list[Path]] = {work.parent.name: [] for work in begun}
     for path in sorted(layout.MANIFESTS.glob("*/*/[!.]*.parquet")):
@@ -99,7 +99,7 @@ def check_audio(manifest: Path, shard: int, may_be_deleted: bool) -> Findings:
         findings.problems += _damage(path, error).problems
     findings.problems += [f"{path}: '{clip_id}' cannot be found." for clip_id in unchecked]
     if not findings.problems:
-        # Damage that spared the samples still stops every stage that reads the shard.
+        # Damage outside the samples still stops every stage that reads the shard.
         findings.problems = check_pages(path).problems
     findings.damaged = [path] if findings.problems else []
     return findings
