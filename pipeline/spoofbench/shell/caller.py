@@ -1,4 +1,4 @@
-"""What a command needs to know of the block of the config that it stands in."""
+"""What running a command needs to know about the config block that has the command."""
 
 from collections.abc import Sequence
 from typing import Protocol, Self
@@ -34,7 +34,7 @@ class Caller(Protocol):
     def name(self) -> str: ...
     @property
     def title(self) -> str:
-        """Starts a message, as in "Detector 'mine'"."""
+        """The start of a message, such as "Detector 'mine'"."""
 
     @property
     def inputs(self) -> Sequence[str]: ...

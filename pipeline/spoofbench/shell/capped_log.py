@@ -15,7 +15,7 @@ from spoofbench.base.limits import MAX_LOG_BYTES
 # A log past the limit keeps this much of its start, and of its end.
 KEPT_BYTES = MAX_LOG_BYTES // 5
 GAP = b"\n[The log grew too long, so output is left out here.]\n"
-# All that a pipe can hold.
+# The most that a pipe can hold.
 PIPE_BYTES = 1 << 20
 POLL_SECONDS = 0.1
 

@@ -50,11 +50,11 @@ def run_over_clips(
     values: Mapping[str, object] | None = None,
     leave_out: Callable[[str, str], None] | None = None,
 ) -> Iterator[tuple[Row, Recording]]:
-    """Each row, in order, with what one run of the command made of it. No rows, no run.
+    """Run the command once, and yield each row in order with its output. With no rows, do nothing.
 
     The clips wait on disk, so memory does not grow with their number. `job` is for messages.
-    `values` fill further placeholders. With `leave_out`, a clip whose audio is missing or
-    unreadable is no failure: that is called with its id and the cause.
+    `values` fill further placeholders. If `leave_out` is given, missing or unreadable audio is no
+    failure: `leave_out` is called with the clip's id and the cause.
     """
     with scratch_folder() as scratch:
         manifest, out = scratch / "manifest.csv", scratch / "out"

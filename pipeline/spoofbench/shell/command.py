@@ -44,7 +44,7 @@ class CommandRunner:
     def started(
         self, template: str, values: Mapping[str, object], stdin: int = subprocess.DEVNULL
     ) -> Iterator[subprocess.Popen[bytes]]:
-        """Leaving the block ends the command, and completes its log."""
+        """Start the command. Leaving the block ends it, and completes its log."""
         command = placeholders.fill(template, {**values, "threads": self.threads})
         # A file, because conda's `run` would put a command line through a second shell.
         script = self.scratch / "command.sh"

@@ -12,7 +12,7 @@ from spoofbench.shell.caller import Caller
 
 
 def check_environment(caller: Caller) -> None:
-    """Raise a ValueError where its keys cannot name one environment."""
+    """Raise a ValueError if the caller's `conda` and `container` do not name one environment."""
     if caller.conda and caller.container:
         raise ValueError("give 'conda' or 'container', not both.")
     if caller.conda and caller.conda.endswith((".yaml", ".yml")):

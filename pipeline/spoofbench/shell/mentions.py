@@ -1,4 +1,4 @@
-"""What a command's words may name. Most of them are no path at all."""
+"""The paths and modules that a command's words may name. Most words are not paths."""
 
 # Any word is tried as a path. os.path answers "no" to one that is too long, where pathlib raises.
 # ruff: noqa: PTH112, PTH113
@@ -17,14 +17,14 @@ _ENVIRONMENT_KEYS = ("PATH", "LD_LIBRARY_PATH", "CUDA_HOME", "HF_HOME", "TORCH_H
 
 
 class Mentions:
-    """It also reads the shell scripts that the command names. Paths count from the run's folder."""
+    """Also covers the shell scripts that the command names. Paths start from the run's folder."""
 
     def __init__(self, command: str | None) -> None:
         self.paths: list[str] = []
         self.redirected: set[str] = set()
         """The absolute targets of `>` and `tee`."""
         self.modules: list[str] = []
-        """As in `python -m package.module`."""
+        """The modules that it runs, as in `python -m package.module`."""
         self.working_folders = [Path()]
         self.python_path: list[Path] = []
         self._read(command or "")
@@ -58,7 +58,7 @@ class Mentions:
             previous = word
 
     def _places(self, word: str) -> list[str]:
-        """A `cd` may have ended with its subshell, so every folder so far is tried."""
+        """The word as a path from each working folder so far, as a `cd` may end with a subshell."""
         if not word:
             return []
         others = (folder / path_of(word) for folder in self.working_folders[1:])
@@ -79,7 +79,7 @@ def holds_the_run(name: str) -> bool:
 
 
 def _words(command: str) -> Iterator[str]:
-    # shlex takes a line's end for a space.
+    # shlex treats a line break as a space, so `;` is added to separate the commands.
     lines = command.replace("\\\n", " ").replace("\n", "\n ; ")
     words = shlex.shlex(lines, posix=True, punctuation_chars=True)
     words.whitespace_split = True

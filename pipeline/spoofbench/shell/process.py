@@ -8,8 +8,8 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 GRACE_SECONDS = 5
-# Leads the command's process group, and ends the group when its input closes. That happens even
-# if this job is killed outright, so no orphan keeps a GPU.
+# This process leads the command's process group, and kills the group when its own input closes.
+# That happens even if this job is killed outright, so no orphan keeps a GPU.
 _WATCHDOG = ["sh", "-c", "trap '' TERM HUP INT; read -r _; kill -s KILL 0"]
 
 

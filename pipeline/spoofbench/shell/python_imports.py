@@ -45,14 +45,14 @@ def local_modules(scripts: list[Path], modules: list[str], folders: list[Path]) 
             elif isinstance(node, ast.Call) and _called(node) in _IMPORTS_BY_NAME:
                 wanted.update(_texts(node))
             elif isinstance(node, ast.Call) and _called(node) in _EXTENDS_PATH:
-                # It may count from the working folder, the script's, or the one above that.
+                # The path may start from the working folder, the script's, or the one above that.
                 starts = (*folders, file.parent, file.parent / "..")
                 roots.update(start / text for start, text in product(starts, [*_texts(node), ""]))
     return found - set(scripts)
 
 
 def _files_of(modules: Iterable[str], roots: Iterable[Path]) -> Iterator[Path]:
-    """Importing `a.b` also runs `a/__init__.py`."""
+    """The files that importing these modules runs. Importing `a.b` also runs `a/__init__.py`."""
     for module, root in product(modules, roots):
         parts = module.split(".")
         for depth in range(1, len(parts) + 1):

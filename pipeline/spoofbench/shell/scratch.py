@@ -51,12 +51,12 @@ def _exit(number: int, _frame: object) -> None:
 
 
 def handed_id(clip_id: str) -> str:
-    """A plain file name that says nothing of the clip, whose own id often holds its label."""
+    """A file name that reveals nothing about the clip. The real id often contains the label."""
     return f"c{seeds.digest('handed', clip_id)[:20]}"
 
 
 def sorted_on_disk(items: Iterable[tuple[str, bytes]]) -> Iterator[tuple[str, bytes]]:
-    """In the order of their names, each name once. Only one item is in memory at a time."""
+    """The items sorted by name, each name once. Only one item is in memory at a time."""
     with tempfile.TemporaryFile(prefix="spoofbench-") as file:
         places = {name: (file.tell(), file.write(data)) for name, data in items}
         for name, (start, size) in sorted(places.items()):
@@ -80,7 +80,7 @@ def unpack(clips: Iterable[tuple[str, bytes]], folder: Path) -> dict[str, Path]:
 
 
 def write_clip_list(path: Path, clips: Mapping[str, Mapping[str, object]]) -> None:
-    """`clips` has each one's columns by its id. Sorted by id: their own order may tell labels."""
+    """`clips` maps ids to columns. Rows are sorted by id, as the given order may reveal labels."""
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.DictWriter(file, ["id", *next(iter(clips.values()))], lineterminator="\n")
         writer.writeheader()

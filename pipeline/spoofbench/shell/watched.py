@@ -1,4 +1,4 @@
-"""The user's own files that a command's outputs depend on, known by their content."""
+"""The user's own files that a command's outputs depend on, identified by their content."""
 
 # Any word is tried as a path. os.path answers "no" to one that is too long, where pathlib raises.
 # ruff: noqa: PTH100, PTH110, PTH112, PTH113, PTH118
@@ -74,8 +74,8 @@ def stop_if_files_change(
 ) -> Iterator[None]:
     """Stop if the files are not the planned ones while the block runs the command.
 
-    A planned file that changes is never taken for the command's output: the user may have edited
-    it. Only what appeared after the plan is.
+    A planned file that changes is never treated as the command's output: the user may have edited
+    it. Only a file that appeared after planning counts as output.
     """
     check_files(hashes)
     named = _named(Mentions(command))
@@ -96,7 +96,7 @@ def stop_if_files_change(
 
 
 def _own_python_path() -> list[Path]:
-    """Entries outside the run's folder hold installed packages."""
+    """The `PYTHONPATH` entries inside the run's folder. The others hold installed packages."""
     entries = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
     return [path for path in map(Path, map(os.path.relpath, entries)) if ".." not in path.parts]
 
@@ -194,7 +194,7 @@ def _written_marker(caller: Caller, name: str) -> Path:
 
 
 def _remember_written(caller: Caller, name: str, state: str) -> None:
-    """`state` is how the command created it, or empty if the command keeps changing it."""
+    """`state` is the `_state` that the command left, or empty if it keeps changing the file."""
     marker = _written_marker(caller, name)
     if not marker.exists():
         notify(f"{caller.title} wrote {name}, which is therefore not watched as its input.")
