@@ -29,7 +29,7 @@ from spoofbench.store import storage
 
 # Exit status 1 means an error, and argparse uses 2.
 REGRESSION, CANNOT_TELL = 3, 4
-# With fewer, even the most extreme resample leaves more than 2.5 % for a false alarm.
+# With fewer, even the most extreme resample leaves a false alarm probability of over 2.5 %.
 RESAMPLES_PER_FIGURE = 40
 Result = dict[str, Any]
 Benchmarks = dict[str, ScoredBenchmark]
@@ -186,7 +186,7 @@ def _named(figure: Result) -> str:
 
 
 def _unseen(figures: list[Result]) -> str:
-    """A sentence on the largest regression that these figures leave open."""
+    """A sentence on the largest regression that these figures do not rule out."""
     widest = max(figures, key=lambda figure: figure["could_miss"])
     points = f"{100 * widest['could_miss']:.3g} points"
     return f"These clips could have missed a regression of up to {points}, in {_named(widest)}."

@@ -73,7 +73,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _names(given: list[str] | None) -> list[str] | None:
-    """Each name once, whether spaces or commas lie between them."""
+    """The names, each once. They may be separated by spaces or commas."""
     names = [name.strip() for word in given or [] for name in word.split(",") if name.strip()]
     return list(dict.fromkeys(names)) or None
 
@@ -115,7 +115,7 @@ def _place(
 
 def _write_each(parts: list[Part], export: Export, directory: Path, out: Path | None) -> None:
     places = {part: _place(part, export, directory, out) for part in parts}
-    # All is checked first, so that hours of writing do not end in a refusal.
+    # Everything is checked first, so that hours of writing do not end in an error.
     for part, place in places.items():
         check_export(export, *place)
         withheld_columns(open_split(*part, directory).manifest_path, export)

@@ -59,7 +59,7 @@ def _limits(arguments: argparse.Namespace, run: ScoredBenchmark) -> dict[str, fl
 
 
 def _required_by_config(run: ScoredBenchmark) -> dict[str, float]:
-    """A limit that was tightened after the run must not pass for met."""
+    """The limits in the config file, so that one tightened after the run is not reported as met."""
     if not (run.root / CONFIG).is_file():
         return {}
     try:

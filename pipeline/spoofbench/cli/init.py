@@ -125,7 +125,7 @@ def _command(arguments: argparse.Namespace) -> list[dict[str, str]]:
 
 
 def _check(text: str) -> None:
-    """Plan it, so that a config which cannot run never replaces one that can."""
+    """Plan the config, so that one which cannot run never replaces one that can."""
     from spoofbench.jobs.study import Study
 
     with scratch_folder() as folder:

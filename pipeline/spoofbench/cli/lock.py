@@ -63,7 +63,7 @@ def run(arguments: argparse.Namespace) -> int | None:
 
 
 def _last_run(benchmark: str) -> PlanStatus | None:
-    """Also of a run that the lock stopped, which leaves the results of the run before it."""
+    """The status of the last run that started, even if the lock stopped it before any result."""
     plan = last_started_plan(benchmark)
     return PlanStatus(plan) if plan else LastRun.of(benchmark).status
 

@@ -121,7 +121,7 @@ def _counted(count: int, noun: str) -> str:
 
 
 def _show_calls(detector: Service, calls: int, with_earlier_benchmarks: int) -> None:
-    """A service is never called to be timed, since each call may be billed."""
+    """Print the number of calls. A service is never timed, since each call may be billed."""
     http, limits = detector.http, detector.limits
     about = "about " if detector.windows else ""
     line = f"  {detector.name}: {about}{_counted(calls, 'call')} to {http.origin}"
@@ -164,7 +164,7 @@ def _show_precision(benchmark: Benchmark, splits: dict[str, Split]) -> None:
 
 
 def _show_time(plan: Plan, splits: dict[str, Split], detector: Detector, work: Workload) -> bool:
-    """False if the detector failed."""
+    """Time the detector and print the estimate. Returns False if the detector failed."""
     job = work.jobs[-1]
     split, resources = splits[job.settings["split"]], job.resources
     try:

@@ -130,7 +130,7 @@ class _Part:
     def __init__(
         self, keys: list[Key], files: list[ScoreFile], subset: str | None, allow_extra: list[bool]
     ) -> None:
-        # One reading of the key for all files, which pairs their clips.
+        # The key is read once for all files, so that their scores are paired clip by clip.
         key, first = pair_up(keys, files[0])
         self.key = key
         self.subset, self._wanted = key.subset(subset)
@@ -181,7 +181,7 @@ def _of_clips(
 ) -> Iterator[Summary]:
     if not arguments.higher_is:
         arguments.usage_error("the following arguments are required: --higher-is")
-    # A file that scores both sets of clips has ids that each key lacks.
+    # A file that scores both the dev and the test clips has ids that each key lacks.
     extra = [arguments.allow_extra or each.file == each.dev_file for each in systems]
     test = _Part(keys, [each.file for each in systems], arguments.subset, extra)
     path, clips, is_blind = test.key.path, test.clips, blind_key.is_blind(test.clips)

@@ -139,7 +139,7 @@ def _was_read_unchecked(bank: Path) -> bool:
 
 
 def _forget_mixtures(benchmark: str, planned: LastRun, damaged: list[Path]) -> None:
-    """Releases 1 and 2 mixed from a bank unchecked, so all that read a damaged one runs again."""
+    """Rerun the jobs that read a damaged bank of release 1 or 2, which mixed from it unchecked."""
     tables = (layout.bank(benchmark, name) for name in BANKS)
     banks = {str(table) for table in tables if table in damaged and _was_read_unchecked(table)}
     for job in planned.status.plan.jobs.values() if planned.status else ():
@@ -149,7 +149,7 @@ def _forget_mixtures(benchmark: str, planned: LastRun, damaged: list[Path]) -> N
 
 def _clear(path: Path, plans: dict[str, LastRun]) -> None:
     if (path / layout.EXPORT_DESCRIPTION).exists():
-        # It stays until its job replaces it, which spares any files that the user has added.
+        # The export stays until its job replaces it, so that files which the user added are kept.
         if status := plans[path.parts[1]].status:
             (STAMPS / f"{status.plan.producers[str(path)].name}.json").unlink(missing_ok=True)
     else:
