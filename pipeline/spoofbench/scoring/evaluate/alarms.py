@@ -24,7 +24,7 @@ def _at(point: OperatingPoint | None) -> str:
 def of_conditions(
     conditions: Mapping[str, Figures], point: OperatingPoint | None, rise: float
 ) -> Iterator[str]:
-    """For each rate, the worst of the conditions that are shown to raise it."""
+    """For each rate, a warning about the worst condition that is shown to raise it."""
     clean = conditions.get(CLEAN, {})
     for rate in (rate for rate in RATES if rate in clean):
         risen = {
@@ -57,7 +57,7 @@ def of_laundering(
 
 
 def of_threshold(clean: Figures, point: OperatingPoint | None, rise: float) -> Iterator[str]:
-    """Whether the threshold does on these clean clips what it was set for."""
+    """Warn if the threshold misses its target, or is far from the EER, on these clean clips."""
     if point is None:
         return
     if point.target:
@@ -78,7 +78,7 @@ def of_threshold(clean: Figures, point: OperatingPoint | None, rise: float) -> I
 
 
 def of_slices(column: str, found: Figures, whole: Figures, rise: float) -> Iterator[str]:
-    """`found` has the worst slice of one column, and for groups the largest gap."""
+    """Warn of a gap between groups or a bad slice. `found` has a column's worst slice and gap."""
     worst, gap = found.get(f"worst_{REAL_FLAGGED}"), found.get("real_flagged_gap")
     if gap and gap.interval()[0] > 0:
         yield (

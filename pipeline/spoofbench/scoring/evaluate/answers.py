@@ -66,7 +66,7 @@ class Answers(ScoredClips):
     declined: pd.Series
     """A service's reason for each clip that it would not score, by row of the manifest."""
     partial: str
-    """Why this condition was scored on only some of its clips by design, or ""."""
+    """Why only some of this condition's clips were scored on purpose, or ""."""
     tuning: Tuning = field(default_factory=Tuning)
 
     @property
@@ -184,7 +184,7 @@ def _check_join(
     is_declined: NDArray[np.bool_],
     is_partial: bool,
 ) -> int:
-    """The number of missing scores, where the benchmark allows any."""
+    """Check the scores against the manifest. Returns the number missing, if that is allowed."""
     name = clips.benchmark.name
     folder = layout.scores_folder(name, detector.name, clips.split, clips.condition)
     uses = np.bincount(rows[rows >= 0], minlength=len(in_task))

@@ -52,7 +52,7 @@ def evaluate_benchmark(
         results.notes += part.notes
     measured = dict(results.figures)
     results.add(comparisons.versus_clean(measured))
-    # A probe examines the detector and stands for no channel, so no summary counts it.
+    # A probe tests the detector and is no real channel, so the summaries leave probes out.
     probes = {each.name for each in benchmark.conditions if each.probe}
     channels = {place: named for place, named in measured.items() if place.condition not in probes}
     stoi = mean_stoi(benchmark.name)
@@ -79,7 +79,7 @@ def localises(detectors: list[Detector]) -> bool:
 
 
 def process_bytes(clips: int, detectors: list[Detector]) -> float:
-    """What one process takes to score a condition."""
+    """The memory that one process needs to score a condition."""
     per_clip = BYTES_PER_LOCALISED_CLIP if localises(detectors) else BYTES_PER_CLIP
     return BYTES_PER_PROCESS + clips * per_clip
 

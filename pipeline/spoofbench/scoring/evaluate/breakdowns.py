@@ -18,7 +18,7 @@ from spoofbench.scoring.metrics.trials import Trials
 # Values of `slice`, whose `slice_value` is a column. A crossed cell's slice is `cross:<source>`.
 WORST, GAP, CROSS = "worst", "gap", "cross"
 MOST_CELLS = 20_000
-# Without an error, this many independent clips still leave a rate of 17 % open.
+# With no error in this many independent clips, the true rate may still be 17 %.
 FEWEST_CLIPS_IN_GROUP = 20
 
 
@@ -48,7 +48,7 @@ def compare_groups(slices: Mapping[str, Figures]) -> Figures:
     if len(rates) < 2:
         return {}
     gap = largest_gap(rates)
-    # A small group may fail so often that even its few clips show it.
+    # Keep the gap over all groups if its lower end is higher: even a small group can show a gap.
     if len(large) > 1 and not gap.interval()[0] > (among_large := largest_gap(large)).interval()[0]:
         gap = among_large
     return {"real_flagged_gap": gap}

@@ -13,7 +13,7 @@ from spoofbench.scoring.metrics.table import BUILT_IN, metric_named
 
 
 def by_condition(figures: Mapping[Place, Figures]) -> dict[Place, dict[str, Figures]]:
-    """Each model's figures of all clips by condition, at its place for the condition `all`."""
+    """Each model's unsliced figures by condition, keyed by its place with the condition `all`."""
     models: dict[Place, dict[str, Figures]] = defaultdict(dict)
     for place, named in figures.items():
         if place.slice == ALL and place.is_compared:
@@ -71,12 +71,12 @@ def versus_clean(figures: Mapping[Place, Figures]) -> dict[Place, Figures]:
 def between_detectors(
     figures: Mapping[Place, Figures], names: Sequence[str]
 ) -> dict[Place, Figures]:
-    """Each pair once, as the later detector minus the earlier.
+    """The paired differences of each pair of detectors, as the later minus the earlier.
 
     Models are matched by what they were trained on. A detector with one model is taken from
     every model of a detector with several, whichever comes first.
     """
-    # By all of a place but its model, then by detector.
+    # The places, grouped by all fields but the model's, then by detector.
     groups: dict[Place, dict[str, list[Place]]] = defaultdict(lambda: defaultdict(list))
     for place in figures:
         if place.is_compared and place.slice != OWN_CONDITIONS:

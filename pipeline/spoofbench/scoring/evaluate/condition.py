@@ -136,7 +136,7 @@ class _Model:
         benchmark, trials = self.scorer.benchmark, self.answers.trials
         for column, slicing in slicings.items():
             found = self.evaluator.break_down(slicing, rows, column in benchmark.groups)
-            # A corpus's column must not pass for one of our own values of `slice`.
+            # Rename a corpus's column if its name clashes with one of our own values of `slice`.
             is_ours = column in OUR_SLICES or (column == HELD_OUT and benchmark.held_out)
             name = f"corpus_{column}" if is_ours else column
             yield from (((name, value), figures) for value, figures in found.slices.items())
@@ -151,7 +151,7 @@ class _Model:
             yield (CROSS, ALL), overall
 
     def _own(self, group: Rows) -> Rows:
-        """The group without the bona fide clips that every group of attacks is set against."""
+        """The group's clips, without the bona fide clips that all groups of attacks share."""
         held_out, is_bonafide = self.scorer.benchmark.held_out, self.answers.is_bonafide
         if held_out is None or is_bonafide is None or is_bonafide[group].all():
             return group

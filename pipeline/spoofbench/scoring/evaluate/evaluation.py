@@ -50,7 +50,7 @@ class Note(NamedTuple):
     where: str = ""
     """The split and condition. Notes that differ only here are merged into one."""
     topic: str = ""
-    """What a warning is about, by which the report orders them."""
+    """The subject of a warning. The report orders warnings by it."""
 
 
 @dataclass
@@ -69,7 +69,7 @@ class Evaluation:
             )
 
     def _declined(self) -> dict[tuple[str, ...], list[float]]:
-        """By model, split and condition. Under the condition `all`, the sum over conditions."""
+        """The declined counts by model, split and condition. The condition `all` has their sum."""
         counts: dict[tuple[str, ...], list[float]] = {}
         for place, named in self.figures.items():
             if DECLINED_COUNTS[0] in named:

@@ -28,7 +28,7 @@ NO_ERRORS = (
     "No clip is wrong at the EER's threshold, but these clips cannot show that the EER is 0."
 )
 AT_CHANCE = "The detector is at chance on these clips: the EER's 95 % interval holds 50 %."
-# A perfect result is warned of if it leaves an EER of this size open.
+# An EER of 0 gets a warning if its upper bound is this high or higher.
 NOTABLE_EER = 0.01
 AT_DEV = ("miss_at_dev", "false_accept_at_dev")
 # From this share of tied clips on, the figures describe the rounding as much as the detector.
@@ -50,7 +50,7 @@ class Scale:
     threshold: float | None = None
     output: str = "score"
     per_class: bool = field(default=False, kw_only=True)
-    """It gives one value per class, so the scores are log odds whatever `output` is."""
+    """Whether there is one value per class. The scores are then log odds, whatever `output` is."""
 
     @property
     def sign(self) -> int:
@@ -71,7 +71,7 @@ class Scale:
         return self.sign * self.raw_threshold
 
     def own_point(self, target: Target | None) -> OperatingPoint | None:
-        """A declared threshold comes before a target, and a probability's 0.5 after it."""
+        """The detector's own threshold: a declared one, else a probability's 0.5 if no target."""
         if self.output == "reliability" or self.accepts_from is None:
             return None
         if self.threshold is None and (target or self.per_class):
@@ -87,7 +87,7 @@ class Scale:
 
 @dataclass(frozen=True)
 class Tuning:
-    """What is set on one model's clean clips, and held fixed in every condition."""
+    """The values that are set on one model's clean clips, and held fixed in every condition."""
 
     point: OperatingPoint | None = None
     calibration: Calibration | None = None
@@ -103,7 +103,7 @@ class Caution(NamedTuple):
 
 @dataclass(frozen=True)
 class ScoredClips:
-    """What one model says of a set of clips, in rising order of score if it gives scores."""
+    """One model's answers for a set of clips, in rising order of score if it gives scores."""
 
     scale: Scale
     is_bonafide: NDArray[np.bool_] | None
@@ -176,10 +176,10 @@ class Evaluator:
     clean: tuple[ScoredClips, Rows] | None = None
     """For the four-class task: the clean clips, and each clip's position among them, or -1."""
     every_confusion: bool = True
-    """If False, slices get no confusion counts, but for the patterns of hybrids."""
+    """If False, only the slices by hybrid pattern get confusion counts."""
 
     def break_down(self, slicing: Slicing, rows: Rows, are_groups: bool) -> Breakdown:
-        """Of the clips `rows`. `are_groups` asks for the gap."""
+        """The figures of each slice of the clips `rows`. `are_groups` adds the largest gap."""
         slices = {
             value: self.figures(rows[ranked], rows[own], {slicing.column: value})
             for value, own, ranked in slicing.take(rows).slices()

@@ -36,7 +36,7 @@ def mildest_first(conditions: list[Condition], stoi: Mapping[str, float]) -> lis
 def explain(
     scorer: SplitScorer, stoi: Mapping[str, float], most: int
 ) -> tuple[list[Row], list[Row]]:
-    """`most` clips of each class and kind, and the shifts. Conditions are read one at a time."""
+    """The `most` worst clips per class and kind, and the shifts. Reads one condition at a time."""
     clips, shifts, models = list[Row](), list[Row](), dict[ModelName, _Model]()
     order = mildest_first(scorer.benchmark.conditions_of(scorer.split), stoi)
     for position, condition in enumerate([CLEAN, *order]):
@@ -58,7 +58,7 @@ def explain(
 
 
 class _Model:
-    """Its arrays are by row of the clean manifest, with NaN for a clip that has no score."""
+    """One model's failures. Arrays are by row of the clean manifest, with NaN for no score."""
 
     def __init__(self, clean: Answers) -> None:
         assert clean.trials
@@ -136,7 +136,7 @@ class _Model:
         ]
 
     def first_to_flip(self, conditions: list[str], most: int) -> Iterator[Row]:
-        """Ties go to the clip that more conditions flip, and then to the more wrong score."""
+        """The clips that flip in the mildest conditions. Ties go by most flips, then by score."""
         for label, side in zip(LABELS, (self.is_bonafide, ~self.is_bonafide), strict=True):
             rows = np.flatnonzero(side & (self.flips_at != NEVER))
             rightness = self.flipped[rows] * (1 if label == BONAFIDE else -1)

@@ -79,7 +79,7 @@ class Labelled:
     speakers: pd.Series | None = None
     attacks: pd.Series | None = None
     originals: Rows | None = None
-    """For each clip, the first that has the same samples."""
+    """For each clip, the row of the first clip that has the same samples."""
     columns: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     def ranked(self, options: Options) -> "Ranked":
@@ -103,7 +103,7 @@ class Ranked(NamedTuple):
     trials: Trials
     drawn: Resampling
     order: Rows
-    """Each trial's position among the clips as they were given. The rest are in that order."""
+    """Each trial's position in the input. The fields below are in input order."""
     is_bonafide: np.ndarray
     columns: pd.DataFrame
     attacks: pd.Series | None
@@ -113,7 +113,7 @@ class Ranked(NamedTuple):
 
     @property
     def clean(self) -> Trials:
-        """Where a key holds several conditions, only its clean clips may set a threshold."""
+        """The trials that may set a threshold: only the clean ones, if the key has conditions."""
         if "condition" in self.columns and (rows := self.columns["condition"] == CLEAN).any():
             return self.trials.take(np.flatnonzero(rows.to_numpy(bool)[self.order]))
         return self.trials

@@ -1,4 +1,4 @@
-"""An attacker who degrades each fake in whichever intelligible way serves it best."""
+"""Laundering: an attacker picks for each fake the intelligible condition that passes best."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -58,7 +58,7 @@ class _Attack:
 
 
 def laundering(scorer: SplitScorer, conditions: Sequence[str]) -> dict[Place, Figures]:
-    """`conditions` are those of `open_to_attacker`."""
+    """Each model's laundered figures. `conditions` must come from `open_to_attacker`."""
     attacks = {
         each.model: _Attack(each, each.trials)
         for each in scorer.answers(CLEAN)

@@ -91,9 +91,9 @@ class Standings:
 
     tests: dict[str, SplitScorer]
     thresholds: Mapping[str, Mapping[ModelName, Tuning]]
-    """By the benchmark whose dev split set them."""
+    """Each model's tuning, by the benchmark whose dev split set it."""
     benchmarks: Mapping[str, Benchmark]
-    """All of the run, since a model may have been trained on any."""
+    """All benchmarks of the run, since a model may have been trained on any of them."""
     eer_variants: bool
     totals: list[Row] = field(default_factory=list)
     pairs: list[Row] = field(default_factory=list)
@@ -124,7 +124,7 @@ class Standings:
         self.notes = list(dict.fromkeys(self.notes))
 
     def _covered(self) -> dict[Entry, Names]:
-        """The benchmarks on which each entry has an EER. All others are removed from `tests`."""
+        """The benchmarks on which each entry has an EER. Removes those with none from `tests`."""
         covered = defaultdict[Entry, Names](tuple)
         for name, scorer in list(self.tests.items()):
             for answers in scorer.answers(CLEAN):

@@ -38,11 +38,11 @@ class Localisation:
 
     @property
     def has_scores(self) -> bool:
-        """False for bare intervals: they are decisions, and have no EER."""
+        """False for intervals without scores: they are decisions, and have no EER."""
         return any(np.isfinite(timeline.scores).any() for timeline in self._timelines)
 
     def _stretches(self, milliseconds: int | None) -> Iterator[tuple[np.ndarray, ...]]:
-        """Scores, amounts of each class and units: in frames, or with None in samples."""
+        """Scores, amounts of each class, and units. Amounts count frames, or samples if None."""
         for number, timeline in enumerate(self._timelines):
             edges, scores = timeline.edges, timeline.scores
             if milliseconds:

@@ -1,4 +1,4 @@
-"""What a reader of one model's figures must be told."""
+"""Warnings and notes about one model's figures."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from math import isnan
@@ -82,7 +82,7 @@ def notes_on(
 
 
 def copies_warning(copies: list[list[str]]) -> str:
-    """`copies` has the ids of each set, the largest first."""
+    """`copies` has the ids of each set of identical clips, the largest set first."""
     named = "; ".join(examples(ids, 3) for ids in copies[:3]) + ("; ..." if copies[3:] else "")
     return (
         f"Clips with the same samples: {named}. Each of the {sum(map(len, copies)):,} counts in "

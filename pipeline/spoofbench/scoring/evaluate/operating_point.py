@@ -1,4 +1,4 @@
-"""Which threshold a detector works at, and what its reader must know of how it was set."""
+"""The threshold that a detector works at, and warnings about how it was set."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ Target = tuple[str, float]
 """`real_flagged` or `fakes_passed`, and the rate that is aimed at."""
 DECLARED, DEV_RATE, DEV_EER = "declared", "dev_rate", "dev"
 TEST_RATE, TEST_EER = "clean_rate", "clean_eer"
-# Clips that are expected to hold fewer errors than this cannot place a threshold.
+# A threshold is unreliable if the clips that set it are expected to have fewer errors than this.
 FEWEST_ERRORS = 3
 SET_ON_TEST = (
     "The threshold was set on the clean test clips themselves, so the errors at it are optimistic."

@@ -28,7 +28,7 @@ ByCondition = dict[str, Figures]
 def over_conditions(
     scorer: SplitScorer, measured: Mapping[Place, Figures], stoi: Mapping[str, float]
 ) -> Evaluation:
-    """Detectors are compared on the conditions that all of them scored."""
+    """The summaries and warnings. Detectors are compared on the conditions that all scored."""
     models = {at: each for at, each in by_condition(measured).items() if at.split == scorer.split}
     scored: dict[str, set[str]] = defaultdict(set)
     for place, conditions in models.items():

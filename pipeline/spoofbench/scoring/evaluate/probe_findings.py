@@ -1,4 +1,4 @@
-"""Which probes move a model, and the sentence that says so."""
+"""Which probes change a model's decisions or scores, and the sentences that report it."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from math import isfinite
@@ -19,10 +19,10 @@ FLIPS = {
     "flipped_spoof": "decisions on fakes",
 }
 SHIFTS = {"shift_bonafide": "real clips'", "shift_spoof": "fakes'"}
-# Any edit flips a clip that lies at the threshold. So flips count from this share and number on,
-# and only if the interval rules out the negligible share.
+# Any edit flips a clip that lies at the threshold. So flips count only if they reach this share
+# and this number, and the interval rules out the negligible share.
 LEAST_SHARE, LEAST_FLIPS, NEGLIGIBLE_SHARE = 0.05, 3, 0.01
-# In standard deviations of the clean scores.
+# The size that a shift must exceed to count, in standard deviations of the clean scores.
 LEAST_SHIFT = 0.25
 
 
@@ -56,7 +56,7 @@ class Finding(NamedTuple):
 
     @property
     def strength(self) -> tuple[float, float]:
-        """Zeros for a probe that is not shown to move the model."""
+        """The largest flip share and score shift that count. Zeros if no effect is shown."""
         flips, shifts = self.flips().values(), self.shifts().values()
         return (
             max((share.value for share in flips), default=0),
@@ -119,7 +119,7 @@ def _aside(*parts: str) -> str:
 
 
 def strongest_first(findings: Sequence[Finding]) -> list[Finding]:
-    """Only the findings whose probe is shown to move the model."""
+    """The findings whose probe is shown to affect the model, the strongest first."""
     moving = [each for each in findings if any(each.strength)]
     return sorted(moving, key=lambda each: each.strength, reverse=True)
 
@@ -143,7 +143,7 @@ def verdict(findings: Sequence[Finding]) -> str:
 def probe_warnings(
     figures: Mapping[Place, Figures], benchmark: str, conditions: Sequence[Condition]
 ) -> Iterator[Note]:
-    """A warning per model that an edit is shown to move. Relying on a band is not a fault."""
+    """A warning per model that an edit is shown to affect. Relying on a band is not a fault."""
     edits = {each.name: each.probe for each in conditions if each.probe and not each.probe.band}
     models: dict[Place, list[Finding]] = {}
     for place, change in figures.items():

@@ -19,7 +19,7 @@ from spoofbench.store import layout
 
 
 def probe_figures(scorer: SplitScorer) -> dict[Place, Figures]:
-    """The rows are `versus` clean. Decisions are at the operating point, which is held fixed."""
+    """Each probe's figures `versus` clean. Decisions are at the fixed operating point."""
     probes = [each.name for each in scorer.benchmark.conditions_of(scorer.split) if each.probe]
     if not probes:
         return {}

@@ -53,7 +53,7 @@ def breaking_point(eers: Mapping[str, Figure], stoi: Mapping[str, float], rise: 
 
 
 def _highest_broken(stoi: Floats, rise: float, eers: Floats) -> Floats:
-    """For each column of `eers` [clean and each condition, resample]; -inf if none breaks."""
+    """Per column of `eers` (row 0 is clean), the highest STOI with that EER rise, or -inf."""
     highest = np.where(eers[1:] - eers[0] >= rise - ROUNDING, stoi[:, None], -np.inf).max(axis=0)
     return np.where(np.isnan(eers[0]), np.nan, highest)
 

@@ -48,12 +48,12 @@ class Change:
 
     @property
     def has_collapsed(self) -> bool:
-        """Whether the EER rose by much, to a value that the clips cannot tell from chance."""
+        """Whether the EER rose by more than `LARGE`, and is no longer shown to beat chance."""
         is_large = self.metric == "eer" and self.gap.value > LARGE
         return is_large and not self.after.interval()[1] < 0.5
 
     def worsening(self, low: float, high: float) -> tuple[float, float]:
-        """An interval of the gap, turned so that higher is worse."""
+        """An interval of the gap, negated if needed so that higher is worse."""
         return (-high, -low) if metric_named(self.metric).better == "higher" else (low, high)
 
 
@@ -66,7 +66,7 @@ def figure_count(answers: Answers) -> int:
 def changes(
     place: dict[str, str], before: Answers, after: Answers, equal: Rows
 ) -> Iterator[Change]:
-    """The EER, and the accuracy if both decide. Both must have the units of the same resamples."""
+    """The change in EER, and in accuracy if both runs decide. Both must share their resamples."""
     in_before, weights = equal[after.rows], before.drawn.weights
     shared = np.intersect1d(in_before, before.rows)
     ours, theirs = (np.flatnonzero(np.isin(rows, shared)) for rows in (before.rows, in_before))
@@ -90,7 +90,7 @@ def changes(
 
 
 def verdicts(found: Sequence[Change], tolerance: float) -> list[str]:
-    """Uses joint intervals. With separate ones, some figure would differ by chance in most runs."""
+    """A verdict per change. Intervals are joint, or some would differ by chance in most runs."""
     ends = iter(joint_intervals([change.gap for change in found if not change.is_same]))
     return [SAME if each.is_same else _verdict(each, *next(ends), tolerance) for each in found]
 
@@ -117,7 +117,7 @@ def could_miss(changes: Sequence[Change]) -> list[float | None]:
 
 
 def _worse_end(change: Change) -> float | None:
-    """Equal decisions from unequal scores could differ on further clips, so they keep a margin."""
+    """The worse end of the gap. Equal decisions keep a margin, as further clips could differ."""
     gap = change.gap
     ends = (-gap.margin, gap.margin) if change.is_same and gap.margin else gap.interval()
     end = change.worsening(*ends)[1]

@@ -92,7 +92,7 @@ def _rate(value: float | None, ends: Sequence[float] | None, unit: str = "%") ->
 
 
 def _decision(result: Values) -> list[str]:
-    """The threshold and whom it fails most, then each of the groups, then the crossed EERs."""
+    """Tables of the threshold with its worst slices, of each group, and of the crossed EERs."""
     parts = []
     if point := result.get("operating_point"):
         threshold = UNDEFINED if point["threshold"] is None else f"{point['threshold']:.7g}"
@@ -280,7 +280,7 @@ def _differences(result: Values) -> str:
 
 
 def _slices_of_systems(result: Values, column: str, values: list[str], metric: str) -> str:
-    """Two systems get their difference too. For more, the JSON has every pair's."""
+    """Each system's figure by slice. With two systems, their difference is shown too."""
     systems, (pair, *other_pairs) = result["systems"], result["differences"]
     rows = [[column, *systems, *([] if other_pairs else [_name(pair), "paired 95 %", "better"])]]
     for value in values:

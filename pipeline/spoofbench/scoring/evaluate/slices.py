@@ -24,7 +24,7 @@ def count_values(clips: pd.DataFrame, columns: list[str]) -> dict[str, int]:
 
 
 def check_value_counts(counts: dict[str, int], benchmark: str = "") -> None:
-    """`benchmark` is the one whose `slices` names the columns, if any does."""
+    """Raise if a column has too many values. `benchmark` is the one that slices by it, if any."""
     if not (crowded := [name for name, count in counts.items() if count > MOST_VALUES]):
         return
     remedy = "Slice by a coarser column."

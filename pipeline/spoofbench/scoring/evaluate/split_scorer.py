@@ -35,7 +35,7 @@ def slice_columns(benchmark: Benchmark) -> list[str]:
 
 
 def check_columns(benchmark: Benchmark, splits: list[str]) -> None:
-    """A column may be absent from some manifests, as `noise_id` is from the clean ones."""
+    """Raise if no manifest has a named column. Some may lack it, as clean ones lack `noise_id`."""
     known = {
         column
         for split in splits
@@ -60,7 +60,7 @@ class SplitScorer:
     scoring: Scoring
     ids: pd.Series
     resampling: bootstrap.Resampling
-    """All conditions and detectors share it, so that their differences are paired."""
+    """All conditions and detectors share these resamples, so that their differences are paired."""
     asv: AsvScores | None = None
     copies: list[list[str]] = field(default_factory=list)
     tunings: Mapping[ModelName, Tuning] = field(default_factory=dict)
@@ -129,7 +129,7 @@ class SplitScorer:
 def scorers_by_split(
     benchmark: Benchmark, detectors: list[Detector], splits: list[str], scoring: Scoring, seed: int
 ) -> dict[str, SplitScorer]:
-    """A split that no detector scores is left out."""
+    """A scorer for each split that some detector scores."""
     scorers = {}
     for split in splits:
         if scored := [detector for detector in detectors if split in detector.splits]:

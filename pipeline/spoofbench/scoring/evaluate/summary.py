@@ -50,7 +50,7 @@ METRICS = [
     for name, metric in BUILT_IN.items()
     if metric.source in ("scores", "decisions") and metric.unit != "count"
 ]
-# These are in a result only where they apply. The other metrics are then None.
+# A result has these keys only where they apply. Other metrics are always there, perhaps as None.
 OCCASIONAL = (*RATES, *APCER_LIMITS, "act_dcf_calibrated", "cllr_calibrated")
 Columns = Mapping[str, ArrayLike]
 FiguresBySlice = dict[tuple[str, ...], Figures]
@@ -118,7 +118,7 @@ def score_arrays(
 
 class Summary(NamedTuple):
     about: dict[str, Any]
-    """All that the result holds beside the figures."""
+    """The entries of the result that are not figures."""
     figures: FiguresBySlice
 
     def result(self) -> dict[str, Any]:

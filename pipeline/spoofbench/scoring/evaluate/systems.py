@@ -16,7 +16,7 @@ from spoofbench.store import storage
 
 
 def compare_systems(systems: Mapping[str, Summary], ranked_by: str) -> dict[str, Any]:
-    """Each pair once, as the later system minus the earlier. All must share their resamples."""
+    """The ranks, and each later system minus each earlier one. All must share their resamples."""
     leading = [each.figures[()].get(ranked_by, Figure(nan, 0)) for each in systems.values()]
     ranks = dict(zip(systems, ranks_with_new_attacks(leading), strict=True))
     new = {
@@ -38,7 +38,7 @@ def compare_systems(systems: Mapping[str, Summary], ranked_by: str) -> dict[str,
 
 
 def versus_clean(summary: Summary) -> dict[str, Any]:
-    """Where the clips were broken down by condition: each one's figures minus the clean ones."""
+    """Each condition's figures minus the clean ones. Empty unless sliced by condition."""
     figures = {at[1]: named for at, named in summary.figures.items() if at[:1] == ("condition",)}
     clean = figures.pop(CLEAN, None)
     return {at: as_values(_differences(each, clean)) for at, each in figures.items() if clean}

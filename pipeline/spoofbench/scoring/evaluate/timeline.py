@@ -1,4 +1,4 @@
-"""Clips laid end to end, with what is fake in them and what a detector says of each stretch."""
+"""Clips laid end to end, with their fake parts and a detector's score for each stretch."""
 
 from dataclasses import dataclass
 from typing import NamedTuple

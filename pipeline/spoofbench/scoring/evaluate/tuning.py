@@ -1,4 +1,4 @@
-"""What is set on clean clips and held fixed in every condition: thresholds and calibration."""
+"""Thresholds and calibration, which are set on clean clips and held fixed in every condition."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -36,7 +36,7 @@ def tuned(scorers: Mapping[str, SplitScorer]) -> dict[str, SplitScorer]:
 
 
 def _own_rows(answers: Answers) -> Rows:
-    """A model trained on one group is tuned on that group alone."""
+    """The rows to tune on. A model trained on one group is tuned on that group alone."""
     source, _, group = answers.trained_on.partition(":")
     if answers.clips.benchmark.held_out and group and source == answers.clips.benchmark.name:
         return np.flatnonzero(answers.in_group(group))

@@ -1,4 +1,4 @@
-"""Resamples as weights on groups of clips, and the intervals that they give."""
+"""Bootstrap resamples, stored as weights on groups of clips, and their intervals."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -15,7 +15,7 @@ from spoofbench.scoring.metrics.bounds import ORIGIN, Evidence, Origins, Tally
 from spoofbench.scoring.metrics.detection import Floats
 
 Units = NDArray[np.int16 | np.int32]
-# More speakers or clips than this are dealt at random into this many groups. The groups are as
+# More speakers or clips than this are put at random into this many groups. The groups are as
 # independent as their members, and a resample then costs the same at any corpus size.
 MOST_UNITS = 500
 MOST_ATTACKS = 2000
@@ -29,7 +29,7 @@ class Resampling:
     units: Units
     """Each clip's group."""
     weights: Floats
-    """How often each resample (row) draws each group (column). No rows: no intervals."""
+    """How often each resample (row) draws each group (column). Empty if there are no intervals."""
     by_speaker: bool
     origins: Origins
     attack_weights: Floats | None = None
@@ -100,12 +100,12 @@ def effective_units(*sizes: np.ndarray) -> float:
 
 
 def ratio(above: ArrayLike, below: ArrayLike) -> Floats:
-    """NaN where there is nothing to divide by."""
+    """`above / below`, or NaN where `below` is 0."""
     return np.divide(above, np.where(np.equal(below, 0), nan, below))
 
 
 def with_sample(weights: Floats) -> Floats:
-    """The weights under a row of ones, which stands for the sample itself."""
+    """The weights with a first row of ones added, which stands for the original sample."""
     return np.vstack([np.ones(weights.shape[1]), weights])
 
 
@@ -118,18 +118,18 @@ class Figure:
     units: float = 0.0
     """The effective number of independent groups behind the value."""
     ends: tuple[float, float] = (nan, nan)
-    """An interval that holds without the resamples, which can only widen it."""
+    """An interval that is valid without the resamples. The resamples can only widen it."""
     evidence: Evidence | None = None
     resolution: float = 0.0
-    """The least margin of a paired difference from this figure."""
+    """The smallest `margin` that a paired difference with this figure may have."""
     margin: float = 0.0
     """For a difference, the least distance of each end from the value."""
     score_sum: float = nan
-    """The sum of the scores. If two figures share it, they may be of one and the same detector."""
+    """The sum of the scores. Two figures with equal sums may come from the same detector."""
     new_attacks: "Figure | None" = None
     """The same figure, with the attacks resampled as well."""
     which: str = ""
-    """The condition, slice or cell that a worst figure is of."""
+    """For a worst figure, the name of its condition, slice or cell."""
 
     @classmethod
     def of(cls, values: Floats, n: int, units: float) -> "Figure":
@@ -137,7 +137,7 @@ class Figure:
         return cls(float(values[0]), n, values[1:] if len(values) > 1 else None, units)
 
     def bounded(self, evidence: Evidence) -> "Figure":
-        """An error rate with its bound. Without resamples, no interval was asked for."""
+        """This error rate with the bounds of `evidence`. Without resamples it gets no interval."""
         ends = (nan, nan) if self.resamples is None else evidence.ends()
         return replace(self, ends=ends, evidence=evidence, resolution=evidence.resolution)
 
@@ -180,7 +180,7 @@ class Figure:
 
 
 def widest(first: tuple[float, float], second: tuple[float, float]) -> tuple[float, float]:
-    """The interval that holds both. An end that is NaN gives way to the other's."""
+    """The smallest interval that contains both. An end that is NaN is ignored."""
     return float(np.fmin(first[0], second[0])), float(np.fmax(first[1], second[1]))
 
 
@@ -204,7 +204,7 @@ def mean_of(values: Floats, units: Units, weights: Floats) -> Figure:
     # Values are scaled by a power of two, which is exact, so that huge ones cannot overflow.
     scale = 2.0 ** len(values).bit_length()
     sums, sizes = (np.bincount(units, each, weights.shape[1]) for each in (values / scale, None))
-    # Without BLAS, whose rounding depends on its threads.
+    # einsum avoids BLAS, whose rounding depends on the number of threads.
     above, below = (np.einsum("ru,u->r", with_sample(weights), each) for each in (sums, sizes))
     return Figure.of(ratio(above, below / scale), len(values), effective_units(sizes))
 
@@ -212,7 +212,7 @@ def mean_of(values: Floats, units: Units, weights: Floats) -> Figure:
 def share_of(
     wrong: NDArray[np.bool_], units: Units, origins: Origins | None, weights: Floats
 ) -> Figure:
-    """The share of the clips that are `wrong`, with an interval that holds where few are."""
+    """The share of the clips that are `wrong`, with an interval that is valid for few errors."""
     share = mean_of(wrong.astype(np.float64), units, weights)
     if not len(wrong):
         return share
@@ -220,7 +220,7 @@ def share_of(
 
 
 def combine(figures: Sequence[Figure], function: Callable[[Floats], Floats]) -> Figure:
-    """A function of figures that share their resamples. It gets one row per figure."""
+    """Apply `function` to figures that share their resamples. It gets one row per figure."""
     resampled = all(figure.resamples is not None for figure in figures)
     rows = [
         np.append(figure.value, figure.resamples if resampled else [])  # type: ignore[arg-type]
@@ -231,7 +231,7 @@ def combine(figures: Sequence[Figure], function: Callable[[Floats], Floats]) -> 
 
 
 def average_of(figures: Sequence[Figure]) -> Figure:
-    """Its bound is the mean of theirs, narrowed as much as averaging narrows the resamples."""
+    """The mean figure. Its bounds are the mean bounds, narrowed as much as the resamples are."""
     mean = combine(figures, lambda rows: rows.mean(axis=0))
     shrinking = 1.0
     if mean.resamples is not None and (defined := ~np.isnan(mean.resamples)).any():
@@ -259,7 +259,7 @@ def difference(this: Figure, that: Figure) -> Figure:
 def _of_new_attacks(
     figures: Sequence[Figure], function: Callable[[list[Figure]], Figure]
 ) -> Figure | None:
-    """A figure of clips with fewer than two attacks has its attacks held fixed."""
+    """`function` of the figures' `new_attacks`. A figure that has none is used as it is."""
     if not any(each.new_attacks for each in figures):
         return None
     return function([each.new_attacks or each for each in figures])

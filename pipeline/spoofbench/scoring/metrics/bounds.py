@@ -16,8 +16,8 @@ TAIL = 0.025
 # `copies` is how many clips have the same samples, itself included.
 ORIGIN = np.dtype([("speaker", np.int32), ("attack", np.int16), ("copies", np.uint16)])
 Origins = NDArray[np.void]
-# A few speakers, or a few errors, cannot show how much speakers differ. So the estimate starts
-# from this share of the scores' variance, which weighs as much as this many degrees of freedom.
+# Few speakers or few errors cannot show how much speakers differ. So we start from a prior: the
+# speaker explains this share of the score variance. Its weight is this many degrees of freedom.
 PRIOR_SHARE, PRIOR_FREEDOM = 0.2, 5
 # Beyond this many degrees of freedom, the bootstrap of an EER takes over from the bound.
 AMPLE_FREEDOM = 18
@@ -57,7 +57,7 @@ def _freedom(clusters: float, errors: int, n: int) -> float:
 
 
 def _strength(correlation: float, rate: float, freedom: float) -> float:
-    """The measured correlation weighed against the prior one, as a multiple of that."""
+    """A weighted mean of the measured and the prior correlation, as a multiple of the prior."""
     seen = min(max(correlation, 0), 1) / _prior_correlation(rate) if freedom > 0 else 0.0
     total = PRIOR_FREEDOM + freedom
     return (PRIOR_FREEDOM + freedom * seen) / total * t_over_z(total) ** 2 * SKEW_ALLOWANCE
@@ -97,7 +97,7 @@ class Tally:
 
     @classmethod
     def expected(cls, rate: float, n: int, speakers: int, correlation: float) -> "Tally":
-        """What `n` distinct clips would show, if each has one of `speakers` at random."""
+        """The expected tally of `n` distinct clips, each from one of `speakers` at random."""
         errors = round(rate * n)
         pairs = n * (n - 1) / speakers if speakers else 0.0
         freedom = _freedom(n**2 / (n + pairs), errors, n)
@@ -113,7 +113,7 @@ class Tally:
         return sqrt(PRIOR_SHARE * self.strength * self.cluster_pairs) / self.n
 
     def clips(self, rate: float, reliance: float = 1.0) -> float:
-        """How many independent clips would show a rate of this size as well."""
+        """The number of independent clips that would measure this rate equally precisely."""
         if not self.cluster_pairs:
             return self.distinct
         correlation = min(self.strength * _prior_correlation(rate), 1) * reliance
@@ -122,12 +122,12 @@ class Tally:
 
 @dataclass(frozen=True)
 class Evidence:
-    """What an error rate rests on: one tally, or for an EER those of both classes."""
+    """The counts behind an error rate: one tally, or for an EER one per class."""
 
     rate: float
     tallies: tuple[Tally, ...]
     resampled: bool = False
-    """Whether a bootstrap of the same clusters stands beside the bound."""
+    """Whether the interval also uses a bootstrap of the same clusters."""
 
     @property
     def errors(self) -> int:
@@ -164,7 +164,7 @@ class Evidence:
         return float(ndtr(place + shift if side else place - shift))
 
     def _end(self, side: int, tail: float) -> float:
-        """Errors correlate most at a rate of a half, so each end is sought at its own rate."""
+        """One end of the interval, computed at its own rate, as errors correlate most at 50 %."""
         end = self.rate
         is_inward = side == (self.rate < 0.5) and any(each.cluster_pairs for each in self.tallies)
         for _ in range(3 if is_inward else 1):
@@ -177,7 +177,7 @@ class Evidence:
 
     @property
     def effective_clips(self) -> float:
-        """How many independent clips would show as well a rate as high as the upper bound."""
+        """The equivalent number of independent clips, at the worst-case rate up to the bound."""
         return self._clips(sorted([self.rate, 0.5, self._end(1, TAIL)])[1], fading=False)
 
     @property

@@ -1,4 +1,4 @@
-"""Scores as log-likelihood ratios: a fitted map, the best monotone one, and how true they are."""
+"""Calibration of scores as log-likelihood ratios: a linear fit, min Cllr, reliability bins."""
 
 from dataclasses import dataclass, replace
 
@@ -90,7 +90,7 @@ def _newton(inputs: Floats, targets: Floats, weights: Floats) -> tuple[float, fl
 
 
 def reliability(llrs: Trials) -> dict[str, dict[str, Figure]]:
-    """By bin of the stated probability of bona fide: its mean, and the share that is bona fide."""
+    """Per bin of the predicted bona fide probability: its mean, and the true bona fide share."""
     if llrs.is_bonafide.all() or not llrs.is_bonafide.any():
         return {}
     stated, weights = _posterior(llrs.scores), _class_weights(llrs)

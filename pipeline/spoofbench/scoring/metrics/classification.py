@@ -60,7 +60,7 @@ class Decisions:
         return np.array([name in self.bonafide_classes for name in self.classes])
 
     def collapsed_onto(self, share: float) -> tuple[str, float] | None:
-        """The class that gets at least `share` of the answers, in every true class alike."""
+        """The class that gets `share` or more of each true class's answers, on average, if any."""
         present = np.unique(self.truth)
         if len(present) < 2:
             return None
@@ -126,7 +126,7 @@ class Decisions:
         return Tally.of(counted[rows], None if self.origins is None else self.origins.take(rows))
 
     def _bounded(self, figures: dict[str, Figure], present: Classes) -> dict[str, Figure]:
-        """The two accuracies, with intervals that hold where nearly every answer is right."""
+        """Accuracy and balanced accuracy, with intervals that stay valid near 100 %."""
         accuracy, balanced = figures["accuracy"], figures["balanced_accuracy"]
         if accuracy.resamples is None or not accuracy.n:
             return {}

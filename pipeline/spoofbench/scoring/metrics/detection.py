@@ -44,7 +44,7 @@ def error_curve(bonafide: ArrayLike, spoof: ArrayLike) -> tuple[Floats, Floats, 
 def eer_point(bonafide: ArrayLike, spoof: ArrayLike) -> tuple[float, float]:
     """The EER and its threshold: the first at which the two rates are closest."""
     miss, false_accept, thresholds = error_curve(bonafide, spoof)
-    # In whole trials, so that rounding cannot choose between two equally close points.
+    # The gap is in whole trials, so that rounding cannot choose between two equally close points.
     n_bonafide, n_spoof = np.size(bonafide), np.size(spoof)
     gap = np.rint(miss * n_bonafide) * n_spoof - np.rint(false_accept * n_spoof) * n_bonafide
     point = np.argmin(np.abs(gap))

@@ -12,7 +12,7 @@ from spoofbench.scoring.metrics.ranks import joint_intervals
 
 
 def _ends_among(figure: Figure, count: int) -> tuple[float, float]:
-    """An interval that is one of `count` which must all hold (Bonferroni)."""
+    """The figure's interval, widened so that `count` such intervals hold together (Bonferroni)."""
     ends = figure.interval()
     if figure.evidence is None or not isfinite(sum(ends)):
         return ends
@@ -44,7 +44,7 @@ def worst_of(figures: Mapping[str, Figure]) -> Figure:
 
 
 def largest_gap(figures: Mapping[str, Figure]) -> Figure:
-    """The highest minus the lowest of two or more rates, each of other clips."""
+    """The highest minus the lowest of two or more rates. The rates must not share clips."""
     names = sorted(figures, key=lambda name: figures[name].value)
     rates = [figures[name] for name in names]
     gap = difference(rates[-1], rates[0])

@@ -20,7 +20,7 @@ def with_new_attacks(
     attack_weights: Floats | None,
     compute: Callable[[Trials, Floats], Figures],
 ) -> Figures:
-    """`compute` gives some of `figures`, all between 0 and 1, from any trials and weights.
+    """Add `new_attacks` to the figures that `compute` returns, which must lie between 0 and 1.
 
     Each resample adds the deviation that a draw of attacks causes to that of a draw of speakers.
     Drawing both at once would need a weight for each pair of a speaker and an attack.
@@ -30,7 +30,7 @@ def with_new_attacks(
     attacks = trials.origins["attack"]
     if np.count_nonzero(sizes := np.bincount(attacks)[1:]) < 2:
         return figures
-    # The bootstrap of k attacks is as much too narrow as a z interval is beside a t interval.
+    # A bootstrap of few attacks is too narrow, so widen it by the ratio of a t to a z interval.
     count = max(effective_units(sizes), 2)
     widening = t_over_z(count - 1) * sqrt(count / (count - 1))
     by_attack, figures = Trials(trials.scores, trials.is_bonafide, attacks), dict(figures)
@@ -43,7 +43,7 @@ def with_new_attacks(
 
 
 def bounded_by_attack(figure: Figure, trials: Trials, threshold: float) -> Figure:
-    """Attacks that all cause no error resample alike, yet do not rule out one that would."""
+    """Bound `new_attacks` where errors are few, since resamples then understate the risk."""
     if figure.new_attacks is None or figure.evidence is None:
         return figure
     spoofs = trials.of_class(False)
@@ -55,7 +55,7 @@ def bounded_by_attack(figure: Figure, trials: Trials, threshold: float) -> Figur
 
 
 def eer_of(trials: Trials, weights: Floats, attack_weights: Floats | None) -> Figure:
-    """The EER with both of its intervals."""
+    """The EER, with one interval for these attacks and one for new attacks."""
 
     def compute(clips: Trials, drawn: Floats) -> Figures:
         return {"eer": clips.ranking().eer(drawn, len(clips.scores))}

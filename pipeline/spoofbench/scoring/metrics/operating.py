@@ -24,15 +24,15 @@ class Threshold:
 
     value: float
     resamples: Floats | None = None
-    """What resamples of the clips that set it would have given. None for a fixed threshold."""
+    """The threshold in each resample of the clips that set it. None for a fixed threshold."""
     ends: tuple[float, float] | None = None
 
     @classmethod
     def drawn(cls, value: float, resamples: Floats, *reach: float) -> "Threshold":
-        """`reach` are further values that its 95 % range must hold."""
+        """A threshold set on clips. Its 95 % range is widened to include the values `reach`."""
         if not len(resamples):
             return cls(value)
-        # All splits draw from one seed. Reversed, the resamples are independent of the test's.
+        # All splits use one seed. Reversing the resamples makes them independent of the test's.
         resamples = np.where(np.isnan(resamples), value, resamples)[::-1]
         ends = [value, *np.quantile(resamples, [0.025, 0.975], method="nearest"), *reach]
         return cls(value, resamples, (float(min(ends)), float(max(ends))))
@@ -59,7 +59,7 @@ def _quantiles(scores: Floats, units: np.ndarray, share: float, weights: Floats)
 
 
 def at_rate(trials: Trials, name: str, rate: float, weights: Floats) -> Threshold | None:
-    """The best threshold for the other rate, at which the rate `name` is at most `rate`."""
+    """The threshold that minimises the other error rate while the rate `name` is at most `rate`."""
     is_real = name == REAL_FLAGGED
     clips = trials.of_class(is_real)
     if not len(clips.scores):
@@ -133,7 +133,7 @@ def rates_at(
 
 
 def bpcers(trials: Trials, weights: Floats) -> Figures:
-    """The lowest `real_flagged` at which no attack has more than each limit passed."""
+    """For each APCER limit, the lowest `real_flagged` at which no attack passes more often."""
     real, spoofs = trials.of_class(True), trials.of_class(False)
     if spoofs.origins is None or not len(real.scores) or not spoofs.origins["attack"].any():
         return {}
@@ -157,5 +157,5 @@ def _highest(thresholds: list[Threshold]) -> Threshold:
     if not resamples:
         return Threshold(value)
     low, high = np.max([each.ends for each in thresholds if each.ends], axis=0).tolist()
-    # These thresholds come from the clips under test, so they go back in step with their weights.
+    # These thresholds come from the clips being scored, so undo the reversal in `Threshold.drawn`.
     return Threshold(value, np.max(resamples, axis=0)[::-1], (low, high))

@@ -31,7 +31,7 @@ class Pool:
         self._columns: dict[int, slice] = {}
         weights: list[Floats] = []
         for group in _overlapping(members):
-            # The first set keeps the seed of `metrics.csv`, and so its intervals if it is alone.
+            # The first set, if alone in its group, keeps the seed and intervals of `metrics.csv`.
             drawn = own[0]
             if group != [0]:
                 names = pd.concat([members[at] for at in group], ignore_index=True)
@@ -44,7 +44,7 @@ class Pool:
                 self._columns[at] = slice(start, start + drawn.weights.shape[1])
             weights.append(drawn.weights)
         self._weights = np.hstack(weights)
-        # Each set has attacks of its own, so the same draws must not meet in one resample.
+        # The sets' attacks are independent but drawn from one seed, so offset each set's draws.
         self._attack_weights = [
             np.ones((resamples, 2))
             if drawn.attack_weights is None
@@ -59,7 +59,7 @@ class Pool:
         return Resampling(self._units[position], weights, own.by_speaker, own.origins, attacks)
 
     def joined(self, trials: dict[int, Trials]) -> Trials:
-        """The trials of the sets at these positions as one, with the raw scores."""
+        """The trials of several sets, keyed by position, merged without rescaling the scores."""
         parts, speakers, attacks = [], 0, 0
         for at, each in trials.items():
             origins = None if each.origins is None else each.origins.copy()
@@ -113,7 +113,7 @@ def _members(clips: pd.DataFrame, drawn: Resampling) -> pd.Series:
 
 
 def _overlapping(members: Sequence[pd.Series]) -> list[list[int]]:
-    """Positions, in groups that are linked by shared members."""
+    """The positions of the sets, grouped so that sets with a shared member are together."""
     groups: list[tuple[list[int], set[str]]] = []
     for position, names in enumerate(set(each.unique().tolist()) for each in members):
         linked = [group for group in groups if not group[1].isdisjoint(names)]

@@ -101,7 +101,7 @@ class Ranking:
         return Figure(self.eer_point[0], n, resampled, effective_units(*sizes))
 
     def _rejected_by_unit(self, cuts: Positions, unit_count: int) -> list[Floats]:
-        """For each class, [cut, unit]: the amount below each cut. `cuts` runs from 0 to the end."""
+        """For each class, the amount below each cut as [cut, unit]. `cuts` spans all trials."""
         cells = np.repeat(np.arange(1, len(cuts)) * unit_count, np.diff(cuts)) + self.units
         return [
             np.bincount(cells, amount, len(cuts) * unit_count).reshape(-1, unit_count).cumsum(0)
@@ -109,7 +109,7 @@ class Ranking:
         ]
 
     def _counter(self, weights: Floats) -> Callable[[Positions], list[Floats]]:
-        """For one point per row of weights: how much of each class that row rejects there.
+        """A function from one point per row of weights to how much of each class it rejects.
 
         A table gives each unit's errors at the start of every block of trials, so a call touches
         one block per row, never all the trials.

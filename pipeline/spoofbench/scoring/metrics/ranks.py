@@ -35,7 +35,7 @@ def joint_intervals(figures: Sequence[Figure]) -> list[tuple[float, float]]:
     if not (count := rows.shape[1]):
         return ends
     places = np.argsort(np.argsort(rows, axis=1, kind="stable"), axis=1)
-    # For each resample, how near to an end of the order it comes in any figure.
+    # For each resample, its smallest distance from an end of any figure's sorted resamples.
     depths = np.sort(np.minimum(places, count - 1 - places).min(axis=0))
     for at, row in zip(usable, np.sort(rows, axis=1), strict=True):
         figure, outside = figures[at], depths[2 * left_out(figures[at].units, count)]
@@ -58,7 +58,7 @@ def rises(figure: Figure, base: Figure, least: float) -> bool:
 
 
 def ranks(figures: Sequence[Figure]) -> list[Rank]:
-    """The lowest figure ranks first. All must share their resamples.
+    """The rank of each figure, lowest first. All figures must share their resamples.
 
     A figure's 95 % range leaves out only the ranks of those that are surely better or worse, by
     joint intervals of its differences from all the others (as in Mogstad et al., 2023).

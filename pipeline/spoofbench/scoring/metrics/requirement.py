@@ -19,7 +19,7 @@ class Rate:
     high: float
 
     def verdict(self, limit: float, among: int) -> str:
-        """`among` is how many rates are judged.
+        """Whether the rate is shown to be within `limit`. `among` is how many rates are judged.
 
         All of them must hold, so each may use its own interval. But one is enough to fail, and one
         of many may look bad by chance, so the lower ends must hold at once (Bonferroni).
@@ -32,7 +32,7 @@ class Rate:
         return FAILS if among == 1 or low > limit else CANNOT_TELL
 
     def growth_needed(self, limit: float, among: int) -> float:
-        """How many times these clips would decide, if the rate stayed as it is; inf if none do."""
+        """The factor by which the clips must grow for a verdict at this rate; inf if none does."""
         if not isfinite(self.value + self.low + self.high):
             return inf
         side, tail = (1, TAIL) if self.value < limit else (0, TAIL / among)

@@ -24,14 +24,14 @@ GRID_POINTS = 1000
 
 
 def _a_dcf(rejected: list[Floats]) -> Floats:
-    """From each kind's rejected trials at rising thresholds along the last axis, to the end."""
+    """The a-DCF, from each kind's rejected trials at rising thresholds. The last rejects all."""
     target, nontarget, spoof = (ratio(count, count[..., -1:]) for count in rejected)
     cost = _COSTS[0] * target + _COSTS[1] * (1 - nontarget) + _COSTS[2] * (1 - spoof)
     return cost / min(_COSTS[0], _COSTS[1:].sum())
 
 
 def min_a_dcf(scores: Floats, kinds: Kinds, units: Units, weights: Floats) -> Figure:
-    """Relative to the cheaper of accepting all and rejecting all. NaN if a kind has no trial."""
+    """The min a-DCF, relative to the best constant answer. NaN if a kind has no trial."""
     if len(np.unique(kinds)) < len(KINDS):
         return Figure(nan, len(scores))
     thresholds, places = np.unique(scores, return_inverse=True)

@@ -17,16 +17,16 @@ from spoofbench.scoring.metrics.detection import Floats, eer_fpr_argmin, eer_org
 @dataclass(frozen=True)
 class Metric:
     name: str
-    """In `metrics.csv` and JSON."""
+    """The name in `metrics.csv` and JSON."""
     label: str
-    """In the report."""
+    """The name in the report."""
     unit: Literal["percent", "cost", "decimal", "index", "count"]
     """`percent` is stored as a fraction. Decimals shown: `cost` 4, `index` 3, `decimal` 2."""
     better: Literal["lower", "higher"] | None
     compute: Callable[[Floats, Floats], float] | None = None
-    """Bona fide and spoof scores, higher for bona fide, to a value. None: it needs more."""
+    """Maps bona fide and spoof scores (higher is bona fide) to a value. None if it needs more."""
     paired: bool = True
-    """Whether it is set against clean speech and other detectors. With `compute`, that also gives
+    """Whether it is compared with clean speech and other detectors. With `compute`, that also gives
     it an interval, at the cost of one call per resample."""
     source: Literal["scores", "workflow", "decisions", "localisation", "tandem"] = "scores"
     """What it is computed from. `workflow` means more than one set of scores."""
@@ -108,7 +108,7 @@ EER_VARIANTS = ("eer_organisers", "eer_fpr_argmin")
 
 @cache
 def metric_named(name: str) -> Metric:
-    """Also knows `f1:<class>` and `segment_eer_<n>ms`. An unknown name serves as its own label."""
+    """The metric, also for `f1:<class>` and `segment_eer_<n>ms`. Unknown names get a default."""
     if name in BUILT_IN:
         return BUILT_IN[name]
     if name in PLUGIN_METRICS:

@@ -12,7 +12,7 @@ FALSE_ACCEPT_COST = 10
 
 @dataclass(frozen=True)
 class Cost:
-    """(floor + miss * Pmiss + false_accept * Pfa), over its value for the best fixed answer."""
+    """(floor + miss * Pmiss + false_accept * Pfa), divided by that of the best constant answer."""
 
     miss: float
     false_accept: float

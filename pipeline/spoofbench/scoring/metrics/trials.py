@@ -36,7 +36,7 @@ class Trials:
 
     @classmethod
     def merged(cls, *parts: "Trials") -> "Trials":
-        """The parts need not be in order themselves."""
+        """The clips of all parts, sorted by score. The parts need not be sorted."""
         columns = zip(*((each.scores, each.is_bonafide, each.units) for each in parts), strict=True)
         known = [each.origins for each in parts if each.origins is not None]
         origins = np.concatenate(known) if len(known) == len(parts) else None
@@ -44,7 +44,7 @@ class Trials:
         return cls(scores, is_bonafide, units, origins).take(np.argsort(scores, kind="stable"))
 
     def take(self, rows: NDArray[np.intp]) -> "Trials":
-        """Rising `rows` keep the order, so a slice needs no sort."""
+        """The clips at `rows`. If `rows` is ascending, the result is still sorted."""
         origins = None if self.origins is None else self.origins.take(rows)
         return Trials(self.scores[rows], self.is_bonafide[rows], self.units[rows], origins)
 
@@ -88,7 +88,7 @@ class Trials:
         return {"act_dcf": replace(cost, n=len(nats)), "cllr": replace(bits, n=len(nats))}
 
     def computed(self, metric: Metric, weights: Floats, eer: Figure) -> Figure:
-        """A metric that is given as a function: each resample repeats the clips that it draws."""
+        """The figure of `metric.compute`. Each resample repeats the clips that it draws."""
         assert metric.compute
         values = []
         for draws in with_sample(weights if metric.paired else weights[:0]).astype(np.intp):
@@ -133,13 +133,13 @@ class Trials:
 
 
 def _in_step_with(eer: Figure, figures: Mapping[str, Figure]) -> dict[str, tuple[float, float]]:
-    """Each figure, moved as far as the EER's bound moves the EER. That allows for few speakers."""
+    """Intervals for ROC-AUC and minDCF, scaled from the EER's bound to allow for few speakers."""
     from scipy.special import ndtr, ndtri
 
     ends = {}
     for name, figure in figures.items():
         if name == "roc_auc":
-            # For normal scores, the AUC's probit is the EER's times minus the root of 2.
+            # For normally distributed scores, probit(AUC) = -sqrt(2) * probit(EER).
             shifts = np.sqrt(2) * (ndtri(eer.value) - ndtri(eer.ends[::-1]))
             low, high = ndtr(ndtri(figure.value) + shifts)
         elif name == "min_dcf":
@@ -151,7 +151,7 @@ def _in_step_with(eer: Figure, figures: Mapping[str, Figure]) -> dict[str, tuple
 
 
 def _implied_by(eer: Figure, costs: Mapping[str, Cost]) -> dict[str, tuple[float, float]]:
-    """What the EER's upper bound leaves open, whatever the curve's shape."""
+    """The ranges of ROC-AUC and the costs that the EER's upper bound allows, for any curve."""
     if (most := eer.interval()[1]) == 1:
         return {}
     ends = {"roc_auc": ((1 - most) ** 2, 1.0)}

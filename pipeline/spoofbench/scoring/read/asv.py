@@ -41,7 +41,7 @@ class AsvScores:
         return point.costs() if point else {}
 
     def check_fits(self, clips: pd.DataFrame, path: Path) -> None:
-        """Stops if these trials are of another set than the clips, as far as the clips tell."""
+        """Raise if the clips' attacks or columns show that these trials are of another set."""
         spoofs = self.trials[self.trials["label"] == SPOOF]
         fakes = clips[clips["label"] == SPOOF]
         theirs = set(spoofs["attack"].unique())

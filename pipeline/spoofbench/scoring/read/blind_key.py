@@ -10,12 +10,12 @@ SOURCE, SECRET = "source_id", "secret"
 
 
 def is_blind(clips: pd.DataFrame) -> bool:
-    """The secret is not needed for scoring, so a key may be passed on without it."""
+    """Whether this is a blind export's key. Scoring needs no `secret`, so it may be absent."""
     return {SOURCE, "condition", "benchmark"} <= set(clips.columns)
 
 
 def resampled_together(clips: pd.DataFrame) -> tuple[pd.Series, str]:
-    """What to resample, and its name. The copies of one source clip are never drawn apart."""
+    """Each clip's resampling unit, and the units' name. Copies of a source clip share a unit."""
     sources, speakers = "clip " + clips[SOURCE], speakers_of(clips)
     if speakers is not None and not (unknown := speakers.isin([UNKNOWN, ""])).all():
         speakers = speakers.mask(unknown, sources)

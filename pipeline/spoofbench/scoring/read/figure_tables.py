@@ -38,7 +38,7 @@ def write_rows(path: Path, rows: Iterable[Mapping[str, Any]], columns: tuple[str
 
 
 def read_rows(path: Path) -> list[Row]:
-    """Text as it was typed, and None for a number that is undefined."""
+    """The rows, with spreadsheet escaping undone and None for an undefined number."""
     rows = pd.read_csv(path, dtype="str", keep_default_na=False).to_dict("records")
     return [{name: _typed(name, cell) for name, cell in row.items()} for row in rows]
 

@@ -18,7 +18,7 @@ INDEX_NAMES = ("index", "unnamed:_0", "level_0")
 
 
 def is_index(sheet: Sheet, name: str) -> bool:
-    """Whether it is the row numbers that pandas writes, which sorting may have shuffled."""
+    """Whether the column holds the row numbers that pandas writes, perhaps shuffled by a sort."""
     by_name = sheet.has_header and (name in sheet.unnamed or bool(named([name], INDEX_NAMES)))
     return by_name and bool(pc.all(pc.utf8_is_digit(sheet.cells[name])).as_py())
 
@@ -27,7 +27,7 @@ def find_id_column(sheet: Sheet, known: KnownIds, score_column: str) -> str:
     names = [name for name in sheet.cells if name != score_column] or [*sheet.cells]
     declared = named(names, CLIP_NAMES)
     others = [name for name in names if not is_index(sheet, name)]
-    # Row numbers pass for numbered clips, so they count only where nothing else could name a clip.
+    # Row numbers look like numeric ids, so they are used only if no other column could hold ids.
     if declared or any(
         is_varied(sheet.cells[n]) and not grid.looks_numeric(sheet.cells[n]) for n in others
     ):
@@ -35,7 +35,7 @@ def find_id_column(sheet: Sheet, known: KnownIds, score_column: str) -> str:
     naming = [name for name in names if any(cell in known for cell in _some(sheet.cells[name]))]
     _stop_if_counter(sheet, naming, [name for name in names if name not in naming])
     naming = named(naming, CLIP_NAMES) or naming
-    # Two bare columns are `id score`, even if whole scores are ids too.
+    # Two columns with no header are `id score`, even if integer scores match ids too.
     if len(naming) < 2 or (len(sheet.cells) == 2 and not sheet.has_header):
         return (naming or declared or names)[0]
     joins = {name: Join(sheet.path, known, sheet.cells[name]) for name in naming}

@@ -22,7 +22,7 @@ USE_MANIFEST_IDS = "Start each line with the clip's id as the manifest gives it.
 
 
 def _spellings(cell: str) -> Iterator[str]:
-    """What a path may stand for: itself without its suffix, then with fewer and fewer folders."""
+    """The ids that a path may mean: with and without its suffix, with fewer and fewer folders."""
     for form in unicode_forms(cell):
         parts = form.replace("\\", "/").split("/")
         for start in range(len(parts)):
@@ -39,7 +39,7 @@ def _look_up(cells: pa.Array, known: dict[str, int]) -> NDArray[np.int64]:
 
 
 def disagree(first: NDArray[np.int64], second: NDArray[np.int64]) -> bool:
-    """Whether some line names one clip by the first reading, and another by the second."""
+    """Whether two readings of the same lines differ on a line that both can match."""
     return bool(((first != second) & (first != UNKNOWN_ID) & (second != UNKNOWN_ID)).any())
 
 
@@ -163,7 +163,7 @@ class Join:
             self.add_problem("repeated ids", ids.to_pylist(), "Keep one line per clip.")
 
     def check_cells(self, kind: str, cells: pa.Array, bad: NDArray[np.bool_], remedy: str) -> None:
-        """`bad` has one entry for each of `self.lines`."""
+        """Record the `bad` cells as a problem. `bad` has one entry per item of `self.lines`."""
         lines = self.lines[bad]
         pairs = zip(self.cells.take(lines).to_pylist(), cells.take(lines).to_pylist(), strict=True)
         self.add_problem(kind, [f"{clip}: {cell[:30]!r}" for clip, cell in pairs], remedy)

@@ -13,7 +13,7 @@ from spoofbench.store.sheet import Sheet
 LA_2021 = ("speaker", "id", "codec", "transmission", "attack", "label", "trim", "subset")
 DF_STAGE_1 = ("speaker", "id", "codec", "source", "attack", "label", "trim", "subset")
 HAD = ("id", "segments", "label")
-# A key has one of these only if its ids and labels are found in these places.
+# A key has one of these layouts only if its ids and labels are in the layout's columns.
 LAYOUTS = (
     ("id", "attack", "label", "score"),
     ("speaker", "id", "environment", "attack", "label"),
@@ -41,13 +41,13 @@ def subsets_in(clips: pd.DataFrame) -> list[str]:
 
 
 def is_had(sheet: Sheet) -> bool:
-    """The label files of HAD and ADD 2023, in which 1 is bona fide."""
+    """Whether this is a label file of HAD or ADD 2023, in which 1 is bona fide."""
     cells = list(sheet.cells.values())
     return len(cells) == len(HAD) and grid.share_matching(cells[1], r"\d-[TF]$") > 0.5
 
 
 def official_names(sheet: Sheet, labelled: Collection[str]) -> dict[str, str]:
-    """By column, the names in the layout that has its label in one of the `labelled` columns."""
+    """Each column's name in the official layout whose label is one of the `labelled` columns."""
     if is_had(sheet):
         return dict(zip(sheet.cells, HAD, strict=True))
     places = list(sheet.cells)

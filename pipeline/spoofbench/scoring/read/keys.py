@@ -39,7 +39,7 @@ class Key:
     official: bool = False
     id_column: str = "id"
     label_column: str = "label"
-    """As the file names them; with no header, their places in the line, counted from 1."""
+    """The columns' names in the file; with no header, their positions, counted from 1."""
     split_names: tuple[str, ...] = ("subset", *SPLIT_NAMES)
 
     def subset(self, name: str | None) -> tuple[str | None, NDArray[np.bool_]]:
@@ -136,7 +136,7 @@ def keys_of(sheet: Sheet, words: Mapping[str, str], id_column: str | None) -> li
                 Key(sheet.path, clips, not sheet.has_header and "subset" in clips, name, label)
             )
         except SpoofbenchError:
-            # No other column stands in for the likeliest one.
+            # If the likeliest id column is faulty, report it. Do not fall back on another column.
             if not keys:
                 raise
     return keys
@@ -164,12 +164,12 @@ def _id_columns(
     names = [
         n for n in names if grid.share_matching(sheet.cells[n], r"^[-+]?\d*[.,]\d+(e.*)?$") < 0.9
     ] or names
-    # A column with a few repeats stays, so that they are reported and no other column stands in.
+    # Keep a column with a few repeats, so that they are reported and no other column is used.
     shares = {
         name: len((cells := grid.spread(sheet.cells[name])).unique()) / len(cells) for name in names
     }
     names = [name for name in names if shares[name] >= 0.8 * max(shares.values())]
-    # A counter passes for numbered clips. Beside names, it counts only if it is called an id.
+    # A row counter looks like numeric ids. If a column has names, keep a counter only if named id.
     if named(names, CLIP_NAMES) or all(grid.looks_numeric(sheet.cells[name]) for name in names):
         return names
     return [name for name in names if not grid.is_consecutive(sheet.cells[name])]
@@ -192,7 +192,7 @@ def _further_columns(sheet: Sheet, official: Mapping[str, str], label: str) -> d
             columns[meaning if meaning and meaning not in columns else name] = cells
     if speaker := sheet.one_of(likely_columns(sheet.cells, "speaker"), "speaker"):
         columns["speaker"] = sheet.cells[speaker]
-    # Only --by reads these, and it can name any of several columns.
+    # Only --by reads these roles. It can name any column, so several candidates are no error.
     for role in ("attack", "language"):
         if len(likely := likely_columns(sheet.cells, role)) == 1:
             columns[role] = sheet.cells[likely[0]]

@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 from spoofbench.base.schema import BONAFIDE, RESAMPLING_UNIT, UNKNOWN
 from spoofbench.store import storage
 
-# Copies are found by the first of these that a manifest has. Cropping can hide them in the second.
+# Copies are found by the first of these columns that exists. Cropping can hide them in the second.
 DIGESTS = ("source_sha256", "pcm_sha256")
 
 
 def read_columns(manifest: Path, wanted: set[str]) -> pd.DataFrame:
-    """Those of `wanted` that the manifest has."""
+    """The columns in `wanted` that the manifest has."""
     columns = [column for column in storage.column_names(manifest) if column in wanted]
     return storage.read_table(manifest, columns).to_pandas(use_threads=False)
 
@@ -41,7 +41,7 @@ def copies_in(members: pd.DataFrame) -> list[list[str]]:
 
 
 def read_members(manifest: Path) -> pd.DataFrame:
-    """`id`, `is_bonafide`, `attack`, `original`, and as `speaker` whatever intervals resample."""
+    """Each clip's `id`, `is_bonafide`, `attack`, `original` and resampling unit (as `speaker`)."""
     digest = [name for name in DIGESTS if name in storage.column_names(manifest)][:1]
     clips = read_columns(manifest, {"id", "label", "speaker", "attack", RESAMPLING_UNIT, *digest})
     is_bonafide = clips["label"] == BONAFIDE

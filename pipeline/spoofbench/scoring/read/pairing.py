@@ -1,4 +1,4 @@
-"""A key and a score file, each read by the column that names the same clips as the other's."""
+"""Choose the id columns of a key and a score file, so that both name the same clips."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -33,12 +33,12 @@ class ScoreFile:
 
 
 def pair_up(keys: Sequence[Key], file: ScoreFile) -> tuple[Key, ScoreTable]:
-    """`keys` are the readings of one key. Those that fit the scores must give the same labels."""
+    """The reading in `keys` that matches most scores. Raises if a close rival has other labels."""
     if len(keys) == 1:
         return keys[0], file.read_for(keys[0])
     pairs, problems = [], []
     for key in keys:
-        # Known ids help to find a file's cells, so a column that holds none may fail to split it.
+        # The key's ids are used to split the file's lines, so a wrong id column may raise.
         try:
             pairs.append((key, file.read_for(key)))
         except SpoofbenchError as problem:

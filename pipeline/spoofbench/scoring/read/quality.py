@@ -5,7 +5,7 @@ from spoofbench.store import layout
 
 
 def mean_stoi(benchmark: str) -> dict[str, dict[str, float]]:
-    """By split and condition, for the conditions that have one. Empty if it was not measured."""
+    """The mean STOI by split and condition, where there is one. Empty if it was not measured."""
     found: dict[str, dict[str, float]] = {}
     path = layout.quality(benchmark)
     for row in read_rows(path) if path.exists() else []:

@@ -30,7 +30,7 @@ def names_in(file: Path) -> list[str]:
 
 
 def has_opaque_names(path: Path) -> bool:
-    """`path` is a file or a folder. Every plan asks, so only the start of a text is read."""
+    """Whether a file or folder has opaque names. To plan quickly, it reads only a text's start."""
     return any(_starts_with_names(file) for file in files_under(path).values() if file.is_file())
 
 

@@ -19,14 +19,14 @@ NO_SCORE = -1
 
 @dataclass(frozen=True)
 class Matches:
-    """For each clip of one manifest, in its order."""
+    """How one manifest's clips match the returned scores. Each array is in manifest order."""
 
     rows: NDArray[np.int64]
-    """Its position among the returned names, or NO_SCORE."""
+    """Each clip's position among the returned names, or NO_SCORE."""
     is_asked: NDArray[np.bool_]
-    """Whether it needs a score. A blind export holds each recording in only one condition."""
+    """Whether each clip needs a score. A blind export has each recording in only one condition."""
     is_own: NDArray[np.bool_]
-    """Whether no other condition of its benchmark has its samples."""
+    """Whether each clip's samples occur in no other condition of its benchmark."""
 
     @property
     def is_scored(self) -> NDArray[np.bool_]:
@@ -42,7 +42,7 @@ class Matches:
 def match(
     path: Path, names: pa.Array, parts: Sequence[Part], allow_extra: bool
 ) -> dict[Part, Matches]:
-    """`parts` are all that the config builds, so a name that none has is of other audio."""
+    """Match names to clips. `parts` is all that the config builds: other names are other audio."""
     blind = {benchmark: _blind_clips(benchmark, names) for benchmark in {p[0] for p in parts}}
     named = [_names_of(part, blind[part[0]]) for part in parts]
     every = pa.concat_arrays(named)
@@ -62,7 +62,7 @@ def match(
 
 
 def _blind_clips(benchmark: str, names: pa.Array) -> pa.Table | None:
-    """The record of the blind export that the names answer, if they answer one."""
+    """The record of the blind export that shares most of these names, or None if none has any."""
     records = map(storage.read_table, handed_out.blind_records(benchmark))
     shared = [(pc.sum(pc.is_in(each["name"], names)).as_py() or 0, each) for each in records]
     count, record = max(shared, key=lambda fit: fit[0], default=(0, None))

@@ -53,7 +53,7 @@ class TrialScores:
     sasv: Floats
     cm: Floats | None
     asv: Floats | None
-    """A single system gives neither."""
+    """`cm` and `asv` are None for a single system, which gives only the SASV score."""
     extra: int
 
 

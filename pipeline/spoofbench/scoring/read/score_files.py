@@ -116,7 +116,7 @@ def _class_named(word: str, task: Task) -> str | None:
 
 
 def _class_columns(table: ScoreTable, detector: Detector, task: Task) -> dict[str, pa.Array]:
-    """By the header where it names every class, else by the declared order."""
+    """Each class's column: by the header if it names every class, else by the declared order."""
     numeric = table.numeric_names()
     by_class = {_class_named(name.removeprefix("score_"), task): name for name in numeric}
     # Leaving out the column of an undeclared class would change the detector's predictions.

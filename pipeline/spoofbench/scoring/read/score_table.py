@@ -31,7 +31,7 @@ class ScoreTable:
     path: Path
     join: Join
     columns: dict[str, pa.Array]
-    """By the header's names; with no header, by their place in the line, counted from 1."""
+    """The value columns by header name; with no header, by position, counted from 1."""
     has_header: bool
     id_column: str = "id"
     pairs: frozenset[str] = frozenset()
@@ -133,7 +133,7 @@ def data_rows(lines: grid.Lines, known: KnownIds) -> tuple[grid.Lines, pa.ListAr
             header = list(map(column_name, top[position]))
     lines, rows = lines.after(position + 1), rows[position + 1 :]
     kept = ~grid.to_numpy(pc.starts_with(lines.text, "#"))
-    # Without its folders, a path in a comment names a clip too. So only ids with '#' are spared.
+    # A path in a comment may match a clip too. So keep such lines only if some id contains '#'.
     if not kept.all() and pc.any(pc.match_substring(known.ids, "#")).as_py():
         for line in np.flatnonzero(~kept):
             kept[line] = rows[line][0].as_py().strip() in known
@@ -175,7 +175,7 @@ def table_of_shards(
 def read_score_table(
     path: Path, ids: Sequence[str], id_column: str | None = None, score_column: str | None = None
 ) -> ScoreTable:
-    """A column that is named as the score's is not taken for the ids."""
+    """Read a score file and join it to `ids`. `score_column` is not taken for the id column."""
     known = KnownIds(ids)
     if is_parquet(path):
         sheet = read_parquet(path)

@@ -78,7 +78,7 @@ def bonafide_scores(frame: pd.DataFrame, detector: Detector, task: Task) -> np.n
 
 
 def read_metrics(path: Path) -> pd.DataFrame:
-    """Text as it was typed, "" where there is none, and NaN for an undefined figure."""
+    """The table with spreadsheet escaping undone, "" for no text and NaN where undefined."""
     text_columns = [
         name for name in (*METRICS_COLUMNS, *FURTHER_COLUMNS) if name not in NUMBER_COLUMNS
     ]
