@@ -33,7 +33,7 @@ def known(value: float | None) -> bool:
 
 
 def rounded_percent(rate: float, like: float | None = None) -> str:
-    """With one decimal, or as many as give two digits of a small rate or of the rate `like`."""
+    """A percentage with one decimal, or enough for two digits of a small `rate` (or of `like`)."""
     size = 100 * abs(rate if like is None else like)
     decimals = 1 - math.floor(math.log10(size)) if 0 < size < 1 else 1
     return f"{100 * rate:.{decimals}f}"
@@ -59,7 +59,7 @@ class Number:
 
     @classmethod
     def of(cls, row: Mapping[str, Any], unit: Unit = "percent", **style: Any) -> "Number":
-        """From a row of a results file, or from `{}` for a figure that is undefined."""
+        """The number in a row of a results file. The row `{}` gives an undefined number."""
         return cls(row.get("value"), unit, row.get("ci_low"), row.get("ci_high"), **style)
 
     def _show(self, value: float | None) -> str:
@@ -109,7 +109,7 @@ class Text:
     kind: Literal["plain", "warning", "info"] = "plain"
     about: str = ""
     more: str = ""
-    """What follows once the reader opens it, such as a warning's remedy."""
+    """Folded text that the reader can open, such as a warning's remedy."""
 
 
 @dataclass(frozen=True)
@@ -120,7 +120,7 @@ class Claim:
     evidence: tuple[str, ...]
     """The titles of a section and, if it has any, of one of its parts."""
     brief: str = ""
-    """Its wording on a crowded first page, which leaves it out if it has none."""
+    """A short wording for a crowded first page. If it is empty, that page may omit the claim."""
     is_alarm: bool = False
 
 
@@ -147,19 +147,19 @@ class Table:
     rows: Sequence[Sequence[Cell]]
     caption: str = ""
     heat_map: bool = False
-    """Its shaded cells are drawn as a PDF figure too."""
+    """Whether the shaded cells are also drawn as a PDF figure."""
     folded: bool = False
-    """Closed until the reader opens it."""
+    """Whether the table is collapsed until the reader opens it."""
     conditions_from: int | None = None
     """From this column on, the headings are conditions."""
     for_paper: bool = False
-    """Its files are written without being asked for."""
+    """Whether the table's files are written even without `report: {tables: all}`."""
 
     @classmethod
     def of(
         cls, name: Sequence[str], title: str, rows: list[Record], caption: str = "", **style: Any
     ) -> "Table":
-        """Not for headings that a user names, since two of those may be equal."""
+        """A table from records. Do not use it if users name the headings: two may be equal."""
         columns = list(rows[0]) if rows else []
         return cls(
             name, title, columns, [[row[c] for c in columns] for row in rows], caption, **style
@@ -239,7 +239,7 @@ def counted(number: float, noun: str) -> str:
 
 
 def shortened(text: str, longest: int) -> str:
-    """The middle is cut, since names often differ at their ends."""
+    """The text cut to `longest`. The middle is removed, since names often differ at their ends."""
     half = longest // 2
     return text if len(text) <= longest else f"{text[: half - 1]}…{text[-half:]}"
 

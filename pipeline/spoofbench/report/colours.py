@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-# Okabe and Ito's palette, without its yellow. Markers and dashes repeat the distinction.
+# Okabe and Ito's palette, without its yellow. Series also differ in marker and dashes.
 SERIES = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
 MARKERS = "osD^vPX"
 DASHES = ("-", "--", "-.", ":")
@@ -28,5 +28,5 @@ def heat_colours(shade: float) -> tuple[str, str]:
 
 
 def error_shade(rate: float) -> float:
-    """Every map uses this scale, which is darkest at chance. The root keeps low rates apart."""
+    """An error rate's shade in every heat map, darkest at chance. The root separates low rates."""
     return min(max(2 * rate, 0.0), 1.0) ** 0.5

@@ -105,7 +105,7 @@ def _benchmark(config: Config, results: BenchmarkResults, warned: set[str]) -> S
 
 
 def _as_notes(blocks: Iterable[Block], warned: Container[str]) -> Iterator[Block]:
-    """Warnings stand at the top of the report, and only there."""
+    """Drop the warnings that the top of the report already has, and turn the rest into notes."""
     for block in blocks:
         if not (isinstance(block, Text) and block.kind == "warning"):
             yield block
@@ -114,7 +114,7 @@ def _as_notes(blocks: Iterable[Block], warned: Container[str]) -> Iterator[Block
 
 
 def _filled(parts: Mapping[str, Iterable[Block]]) -> list[Section]:
-    """A table without rows is left out, and so is a section without blocks."""
+    """A section per part, leaving out tables without rows and sections without blocks."""
     return [
         Section(title, blocks)
         for title, part in parts.items()

@@ -56,7 +56,7 @@ def _sweeps(results: BenchmarkResults, systems: list[System]) -> dict[str, Sweep
 def snr_table(
     results: BenchmarkResults, systems: list[System], metric: str, task: str = ""
 ) -> list[Table]:
-    """The figures of the plot of the same name, or nothing."""
+    """The table of the values that `against_snr` plots, or an empty list."""
     sweeps = _sweeps(results, systems)
     points = [("", CLEAN, CLEAN)]
     for title, sweep in sweeps.items():
@@ -80,7 +80,7 @@ def snr_table(
 def against_snr(
     results: BenchmarkResults, systems: list[System], metric: str, task: str = ""
 ) -> list[Plot | Table]:
-    """One figure with a panel for each sweep and its table, or nothing."""
+    """A plot with one panel per sweep, and its table. Empty if there is no sweep."""
     if not (sweeps := _sweeps(results, systems)):
         return []
     shown = dict(list(sweeps.items())[:MOST_SWEEPS])

@@ -8,8 +8,8 @@ from spoofbench.report.blocks import Text, listed
 from spoofbench.report.results import BenchmarkResults
 from spoofbench.report.sections.methods import stand_ins
 
-# The topics of the scoring's notes and the audit's findings, each in a few words. Those that can
-# void every figure come first, then those that bias some, then those that only add doubt.
+# A short label for each topic of the scoring's notes and the audit's findings. Topics that can
+# invalidate every figure come first, then those that bias some, then those that only add doubt.
 TOPICS = {
     "synthetic": "synthetic audio",
     "overlap": "training data",
@@ -52,7 +52,7 @@ class Doubt(NamedTuple):
     split: str = "test"
 
     def shown(self, with_benchmark: bool = True) -> Text:
-        """Its first sentence is in sight, and the rest is folded."""
+        """The warning as a block, with its first sentence visible and the rest folded."""
         about = ", ".join(filter(None, [self.benchmark if with_benchmark else "", *self.detectors]))
         words = self.text.split(" ")
         ends = (at for at, word in enumerate(words, start=1) if re.search(r"\S\.$", word))
@@ -102,7 +102,7 @@ def _of_benchmark(results: BenchmarkResults) -> Iterator[Doubt]:
         yield Doubt(topic, text, name, () if is_general else detectors)
     scored = {system.split for system in results.systems}
     warnings = [each for each in results.audit["findings"] if _is_warning(each, results)]
-    # A flaw that the test split has too is one warning, and the audit's section has the rest.
+    # If the test split has the same flaw, warn only once. The audit's section lists the rest.
     of_test = {each["topic"] for each in warnings if each.get("split") == "test"}
     for finding in warnings:
         topic, split = finding["topic"], finding.get("split", "test")

@@ -29,7 +29,7 @@ STYLE: dict[Any, Any] = {
     "legend.fontsize": 8,
     "lines.linewidth": 1.6,
     "lines.markersize": 4.5,
-    # The layout measures text as this format sets it.
+    # The layout then measures text with the PDF's font metrics.
     "savefig.format": "pdf",
     "svg.fonttype": "none",
     # Publishers refuse the default, Type 3.
@@ -67,7 +67,7 @@ def _latin_font() -> str:
 def _latin_part(whole: Path) -> bytes:
     from fontTools import subset
 
-    # Without ligatures, as in "bona fide", for which a PDF would embed the font a second time.
+    # Drop ligatures, such as "fi" in "bona fide", for which a PDF would embed the font twice.
     options = subset.Options(layout_features=["kern"], glyph_names=True, name_IDs=["*"])
     options.drop_tables += ["FFTM", "MATH"]
     subsetter = subset.Subsetter(options)
@@ -79,7 +79,7 @@ def _latin_part(whole: Path) -> bytes:
 
 
 def load() -> None:
-    """Do now what the first figure would wait for."""
+    """Load matplotlib and the font in advance, so that the first figure need not wait."""
     for module in ("figure", "backends.backend_pdf", "backends.backend_svg"):
         import_module(f"matplotlib.{module}")
     _latin_font()

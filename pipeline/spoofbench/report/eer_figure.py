@@ -1,4 +1,4 @@
-"""The figure of `evaluate`'s result. It is the user's to restyle and save."""
+"""The EER plot of `evaluate`'s result, which the user may restyle and save."""
 
 import io
 
@@ -10,7 +10,7 @@ from spoofbench.report.marks import Mark, draw_marks
 
 
 class _NotebookFigure(Figure):
-    """A notebook shows it without pyplot, which would choose a backend for the whole process."""
+    """A figure that notebooks show without pyplot, which would set the process's backend."""
 
     def _repr_png_(self) -> bytes:
         self.savefig(buffer := io.BytesIO(), format="png")
@@ -18,7 +18,7 @@ class _NotebookFigure(Figure):
 
 
 def eer_figure(rows: pd.DataFrame) -> Figure:
-    """`rows` are those of `metrics.csv`, one per detector and condition."""
+    """Plot `rows` of `metrics.csv`, one per detector and condition."""
     if rows.empty:
         raise SpoofbenchError("There is no EER to plot. It needs bona fide clips and spoofs.")
     panel = "EER (%), with 95 % intervals"

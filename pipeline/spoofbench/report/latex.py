@@ -36,7 +36,7 @@ _ESCAPES = {
 # The text block of the `article` class at 10 pt, which is the narrowest of the usual ones.
 PAGE_POINTS = 345
 MOST_LINES = 40
-# What a tabular's rules and the gap below it take.
+# The height, in lines, of a tabular's rules and the gap below it.
 RULE_LINES = 2
 HEADING_CHARACTERS = 12
 # Widths of a cell, tried in turn until the table fits. At the last, three columns always fit.
@@ -49,7 +49,7 @@ NARROW_POINTS, POINTS, CAPITAL_POINTS, WIDE_POINTS = 3.4, 4.8, 6.7, 8.8
 
 def latex_text(cell: Cell) -> str:
     text = "".join(_ESCAPES.get(character, character) for character in one_line(str(cell)))
-    # A sign, not a hyphen; and no dashes made of hyphens.
+    # Set a minus as a minus sign, and stop LaTeX from joining hyphens into dashes.
     text = re.sub(r"(?:^|(?<=\s)|(?<=\{\[\}))-(?=\d)", "$-$", text)
     return re.sub("-(?=-)", "-{}", text)
 
@@ -86,7 +86,7 @@ def _points(character: str) -> float:
 
 
 def _box(cell: Cell, points: float | None, characters: int = 80) -> _Box:
-    """On one line; or wrapped to fit `points`, with an interval under its figure."""
+    """The cell on one line, or wrapped to fit `points` with an interval under its figure."""
     if isinstance(cell, Number):
         lines = [cell.text, cell.spread] if points and cell.spread else [str(cell)]
         return _Box(lines, cell.text if cell.is_best else "")
@@ -134,7 +134,7 @@ def _tabulars(table: Table) -> Iterator[tuple[int, list[str]]]:
 
 
 def as_latex(table: Table, label: str) -> str:
-    """A table too large for a page goes on in further floats."""
+    """The table as LaTeX. A table too large for a page continues in further floats."""
     lines = [f"% spoofbench format_version {storage.FORMAT_VERSION}. Needs the booktabs package."]
     heights, tabulars = zip(*_tabulars(table), strict=True)
     for number, parts in enumerate(split_to_fit(heights, MOST_LINES), start=1):

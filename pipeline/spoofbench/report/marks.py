@@ -9,7 +9,7 @@ from spoofbench.report.blocks import Canvas
 from spoofbench.report.colours import MARKERS, SERIES
 from spoofbench.report.drawing import label
 
-# Of the distance between two rows, the part that the detectors' marks are spread over.
+# The share of the distance between two rows that the detectors' marks are spread over.
 SPREAD = 0.75
 
 

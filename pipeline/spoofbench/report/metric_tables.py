@@ -16,7 +16,7 @@ NEW_ATTACKS = (
 
 
 def clip_count(systems: Sequence[System], places: Sequence[Lookup], metric: str) -> Cell:
-    """One count if all agree, else their range."""
+    """The number of clips if it is the same everywhere, else its range."""
     trials = (system.trials(place, metric) for system in systems for place in places)
     counts = {n for n in trials if n and n > 0}
     if len(counts) > 1:
@@ -73,7 +73,7 @@ def metric_by_condition(
 
 
 def pair_cells(this: str, other: str, gap: Number, new: Number) -> Record:
-    """`this` minus `other`. Lower is better."""
+    """The cells that show `this` minus `other`, for a metric where lower is better."""
     return {
         "Difference (points)": gap,
         "Better": gap.side(this, other),

@@ -68,7 +68,7 @@ def without_figures(section: Section) -> Section:
 def write_page(
     title: str, sections: Sequence[Section], labels: Mapping[str, str], all_tables: bool = False
 ) -> None:
-    """The first section is the first page, and the others are folded."""
+    """Write the report. The first section is the first page, and the others are folded."""
     stems = _stems(sections)
     tables = [block for block in stems if isinstance(block, Table)]
     plots = [block for block in stems if isinstance(block, Plot)]
@@ -113,7 +113,7 @@ def _stems(sections: Sequence[Section]) -> dict[Table | Plot, str]:
 
 
 def _anchors(sections: Sequence[Section]) -> dict[tuple[str, ...], str]:
-    """By the title of a section, or by those of a section and its part."""
+    """The link anchors, keyed by (section title,) or by (section title, part title)."""
     name, places = Namer(), list[tuple[str, ...]]()
     for section in sections:
         places += [(section.title,), *((section.title, part.title) for part in section.sections)]

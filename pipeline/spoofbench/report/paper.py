@@ -10,7 +10,7 @@ from spoofbench.report.blocks import Cell, Number, Table, known
 
 
 def condition_label(condition: Condition) -> str:
-    """Its name in words. Each step words the part of the name that it gave."""
+    """The condition's name in words. Each step supplies the words for its part of the name."""
     name, steps = f"_{condition.name}", []
     if (grade := condition.grade) and grade.suite in SUITES:
         name = name.replace(grade.kind, SUITES.load(grade.suite).labels.get(grade.kind, grade.kind))
@@ -27,7 +27,7 @@ def condition_label(condition: Condition) -> str:
 
 
 def with_condition_labels(table: Table, labels: Mapping[str, str]) -> Table:
-    """Put labels for names in each column of conditions, and in headings that are conditions."""
+    """Replace condition names with their labels, in cells and in headings."""
     columns = [
         at
         for at, heading in enumerate(table.columns)
@@ -72,7 +72,7 @@ def _captioned(table: Table, rows: Sequence[Sequence[Cell]], line: str) -> Table
 
 
 def _marked(cells: Sequence[Cell]) -> list[Cell]:
-    """Figures that are printed alike are all the best, or none is."""
+    """Mark the best of the cells. Figures that print the same as the best are marked too."""
     rivals = [c for c in cells if isinstance(c, Number) and c.better and known(c.value)]
     if len(rivals) < 2:
         return list(cells)

@@ -114,7 +114,7 @@ def _draw_against_stoi(
 def _draw_points(
     axes: Axes, system: System, names: list[str], stoi: Mapping[str, Figure], position: int
 ) -> Any:
-    # Clean speech comes first, in black. Markers move on with each round of the colours.
+    # Clean speech comes first, in black. The marker changes each time the colours repeat.
     round_, colour = divmod(position - 1, len(SERIES) - 1)
     style: dict[str, Any] = {"color": SERIES[colour] if position else "#000", "linestyle": "none"}
     values, lows, highs = np.array([percent_band(system.number(Lookup(n), "eer")) for n in names]).T

@@ -49,7 +49,7 @@ class Row(NamedTuple):
     high: float
     n: float
     which: str
-    """The condition, slice or pair that a worst figure or a gap is of."""
+    """For a worst figure or a gap, the name of its condition, slice or pair."""
     new_attacks_low: float
     new_attacks_high: float
 
@@ -89,7 +89,7 @@ class System:
         return {metric_named(name).heading: self.number(place, name, shaded) for name in metrics}
 
     def _ends(self, place: Lookup, metric: str, row: Row) -> tuple[float, float]:
-        """The worst condition always gets the wider interval that allows for its being chosen."""
+        """The interval. The worst condition gets a wider one, to allow for picking the worst."""
         if place == Lookup(place.condition) and place.condition != CLEAN:
             worst = self.at(self.overall).get(f"worst_{metric}")
             row = worst if worst and worst.which == place.condition else row
@@ -129,7 +129,7 @@ class System:
 
     @property
     def overall(self) -> Lookup:
-        """Where its figures over all its conditions are, even if another detector has fewer."""
+        """The lookup of the figures over all of this system's conditions, shared or not."""
         return own if self.at(own := Lookup(ALL, OWN_CONDITIONS)) else Lookup(ALL)
 
     @property
@@ -153,14 +153,14 @@ class System:
 class BenchmarkResults:
     benchmark: Benchmark
     systems: list[System]
-    """On the test split, or the last one that the detector scored."""
+    """The systems on the test split, or else on the last split that the detector scored."""
     on_other_splits: list[System]
     notes: list[dict[str, str]]
     quality: dict[str, Means]
-    """By the name of the measure."""
+    """The means of each quality measure, by its name."""
     audit: Audit
     lock_warnings: list[str]
-    """Where the samples differ from the lock's, in a step that varies between CPUs."""
+    """Warnings that the samples differ from the lock's, in a step that varies between CPUs."""
 
     @property
     def stoi(self) -> Means:
@@ -177,7 +177,7 @@ class BenchmarkResults:
 
     @property
     def shortcut_baseline(self) -> Audit | None:
-        """The audit's entry for the label on the test split, with or without traits: the better."""
+        """The test split's shortcut baseline with the lower EER: with or without trait cues."""
         entries = self.audit["splits"].get("test", {}).get("baselines", [])
         own = [entry for entry in entries if entry["target"] == SPOOF]
         both = [*own, *(entry | entry["without_traits"] for entry in own)]

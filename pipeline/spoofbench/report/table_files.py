@@ -24,7 +24,7 @@ def write_table_files(folder: Path, stem: str, table: Table, labels: Mapping[str
 
 
 def as_frame(table: Table) -> pd.DataFrame:
-    """Full precision, rates as fractions, and each bound in a column of its own."""
+    """The table with full precision, rates as fractions, and a column for each bound."""
     columns: list[tuple[str, list[object]]] = []
     for position, heading in enumerate(table.columns):
         cells = [row[position] for row in table.rows]
@@ -48,7 +48,7 @@ def _stored(cell: Cell) -> object:
 def markdown_text(cell: Cell) -> str:
     if isinstance(cell, Number):
         return f"**{cell.text}** {cell.spread}".strip() if cell.is_best else str(cell)
-    # Entities, because not every dialect takes a backslash before these.
+    # &, < and > become entities, because not every Markdown dialect takes a backslash before them.
     text = re.sub(r"([\\`*_\[\]|$~])", r"\\\1", one_line(cell))
     return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
 

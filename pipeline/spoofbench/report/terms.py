@@ -37,7 +37,7 @@ TERMS = {
 
 
 def terms_in(blocks: Iterable[Block], defined: Iterable[str] = ()) -> list[Terms]:
-    """One block that defines the terms which are new, or none."""
+    """A block that defines the terms in `blocks` that are not yet `defined`. Empty if none are."""
     text, old = " ".join(map(visible_text, blocks)), set(defined)
     found = {
         term: meaning

@@ -1,1 +1,1 @@
-"""The first page: what a reader came for, in plain sentences made from the figures."""
+"""The first page: the main findings, in plain sentences made from the figures."""

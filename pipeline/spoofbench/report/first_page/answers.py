@@ -19,15 +19,15 @@ from spoofbench.report.sections.leaderboard import Leaderboard
 from spoofbench.report.terms import terms_in
 
 MOST_WORDS = 399
-# The links to the files of the table and the plot.
+# The words in the links to the files of the table and the plot.
 LINK_WORDS = 4
 MOST_SUBJECTS = 8
-# These void the figures that follow them, so they stand first.
+# Warnings on these topics invalidate the figures, so they are shown first.
 VOIDING = ("synthetic", "overlap", "heard", "polarity")
 
 
 class Room(NamedTuple):
-    """How much a first page holds."""
+    """Limits on what the first page shows."""
 
     is_brief: bool = False
     warnings: int = 4
@@ -36,7 +36,7 @@ class Room(NamedTuple):
     subjects: int = MOST_SUBJECTS
 
 
-# From the fullest page to the barest. Rows of the table go first, as sentences repeat them.
+# Limits from the fullest page to the shortest. Table rows are cut early, as sentences repeat them.
 ROOMS = (
     Room(),
     Room(warnings=2, plot_rows=5),
@@ -50,7 +50,7 @@ ROOMS = (
 
 
 def word_count(blocks: Sequence[Block], *texts: str) -> int:
-    """Whatever stands between spaces counts, even a number or a percent sign."""
+    """The number of space-separated items, including numbers and percent signs."""
     return len(" ".join([*map(visible_text, blocks), *texts]).split())
 
 
@@ -68,7 +68,7 @@ class FirstPage:
 
     @cached_property
     def subjects(self) -> list[Subject]:
-        """A model that was trained on other data is here only if its detector has no other."""
+        """One model per detector and benchmark, by preference the one trained on that benchmark."""
         pairs = [
             (results, system)
             for results in self.every
@@ -98,7 +98,7 @@ class FirstPage:
         }
 
     def _shown_subjects(self, room: Room) -> list[Subject]:
-        """If not all fit, each detector's benchmark with the most alarms comes first."""
+        """The subjects that fit. Each detector's benchmark with the most alarms has priority."""
         by_alarms = sorted(
             self.subjects, key=lambda each: -sum(c.is_alarm for c in self._claims[each[0]])
         )

@@ -29,7 +29,7 @@ def percent(rate: float | None) -> str:
 
 
 def is_above(number: Number, other: Number) -> bool:
-    """Whether their intervals are apart. Where there are none, the values decide."""
+    """Whether the interval of `number` lies above that of `other`. Without one, use the value."""
     low = number.low if known(number.low) else number.value
     high = other.high if known(other.high) else other.value
     return low is not None and high is not None and low > high
@@ -95,7 +95,7 @@ class Findings:
             yield self._claim(text, part, f"Clean {what} {percent(number.value)}.")
 
     def _of_clean_eer(self, eer: Number, part: str) -> Claim:
-        """Without intervals in the table, the scoring's notes tell chance and too few clips."""
+        """The claim on the clean EER. Without intervals, it relies on the scoring's notes."""
         low, high, has_ends = eer.low or 0, eer.high or 0, known(eer.low) and known(eer.high)
         if eer.value == 0 and (high >= NOTABLE_EER if has_ends else self._is_noted("no_errors")):
             bound = f"may be up to {percent(high)}" if has_ends else "may be well above 0"
@@ -113,7 +113,7 @@ class Findings:
         rates = {rate: self.system.number(AT_CLEAN, rate) for rate in RATES}
         errors = [
             ERRORS[rate].format(percent(number.value))
-            # A rate of 0 must not stand without its bound.
+            # A rate of 0 is shown with its upper bound.
             + (f" (perhaps {percent(number.high)})" if not number.value and number.high else "")
             for rate, number in rates.items()
             if known(number.value)
@@ -191,7 +191,7 @@ class Findings:
             yield self._claim(text, titles.DETECTION, "No break shown.")
 
     def _unscored(self) -> Iterator[Claim]:
-        """Without this claim, a detector that met no hard condition would look the most robust."""
+        """Report skipped conditions, or a detector that skips the hard ones would look best."""
         offered = self.results.benchmark.conditions_of(self.system.split)
         total, scored = sum(not each.probe for each in offered), len(self.system.conditions)
         if scored < total:

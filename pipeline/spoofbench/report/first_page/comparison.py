@@ -1,4 +1,4 @@
-"""Which detector is better where the clips can tell, and which beat the shortcut baseline."""
+"""Which detector is shown to be better, and which detectors beat the shortcut baseline."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -71,7 +71,7 @@ def _compared(systems: list[System], at: Lookup, metric: str) -> tuple[str, Gaps
 
 def which_is_better(results: BenchmarkResults) -> Iterator[Claim]:
     name = results.benchmark.name
-    # A model that was trained on other data is a test of generalisation, and no rival.
+    # A model that was trained on other data tests generalisation, so it is not compared here.
     systems = [system for system in results.systems if system.trained_on in ("", name)]
     evidence = (name, titles.DIFFERENCES)
     for task in dict.fromkeys(system.detector.task for system in systems):
@@ -104,7 +104,7 @@ def best_over_benchmarks(board: Leaderboard) -> Iterator[Claim]:
 
 
 def against_shortcuts(results: BenchmarkResults) -> Iterator[Claim]:
-    """The two are not paired, so a detector beats the baseline only with intervals apart."""
+    """Which detectors beat the baseline. This is unpaired, so their intervals must not overlap."""
     if not (entry := results.shortcut_baseline):
         return
     baseline, evidence = baseline_eer(entry), (results.benchmark.name, titles.AUDIT)

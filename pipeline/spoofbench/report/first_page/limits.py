@@ -27,7 +27,7 @@ def limits(results: BenchmarkResults) -> Iterator[Claim]:
         yield Claim(text, data, text)
         return
     clips = listed([counted(n, NOUNS[label]) for label, n in counts.items() if n])
-    # Clips of one speaker are not independent, so this is the most that they could show.
+    # The bound assumes independent clips. Shared speakers would make it higher.
     least = percent(clopper_pearson(0, min(filter(None, counts.values())), 0.025)[1])
     text = f"{clips} cannot show that an error rate is under {least}."
     yield Claim(f"The {split} split's {text}", data, text)

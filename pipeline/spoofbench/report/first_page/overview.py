@@ -22,7 +22,7 @@ MOST_PLOT_ROWS = 8
 
 def errors_table(subjects: Sequence[Subject], with_worst: bool) -> Table | None:
     headlines = [system.headline for _, _, system in subjects]
-    # Beside three errors, an accuracy would not fit a terminal. A sentence gives it.
+    # An accuracy column beside the three errors would not fit a terminal, so a sentence gives it.
     metrics = list(ERRORS if "eer" in headlines else dict.fromkeys([*headlines, *ERRORS]))
     rows: list[tuple[str, str, dict[str, Number]]] = []
     for name, _, system in subjects:
@@ -53,7 +53,7 @@ def _rounded(number: Number) -> Cell:
 
 
 def errors_plot(subjects: Sequence[Subject], usual_rows: int) -> tuple[list[Plot], str]:
-    """The clean speech and the worst conditions, and the words that are drawn in the plot.
+    """A plot of clean speech and the worst conditions, and the words that are drawn in it.
 
     It grows beyond `usual_rows` only for rows without which it would flatter a detector.
     """
@@ -112,7 +112,7 @@ def _needed_rows(every: list[_Errors]) -> list[str]:
 
 
 def _worst_that_fit(every: list[_Errors]) -> list[_Errors]:
-    """If the needed rows are too many, the subjects with the lowest errors are left out whole."""
+    """The subjects whose needed rows fit the plot. Those with the lowest errors are dropped."""
     kept = list(every)
     while len(_needed_rows(kept)) > MOST_PLOT_ROWS:
         kept.remove(min(kept, key=lambda each: max(mark.value for mark in each.marks)))

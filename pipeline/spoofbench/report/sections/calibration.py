@@ -1,4 +1,4 @@
-"""Whether scores can be taken at their word, as they are and after a calibration on dev."""
+"""How well calibrated the scores are, both raw and after a calibration on dev."""
 
 from collections.abc import Iterator
 from functools import partial

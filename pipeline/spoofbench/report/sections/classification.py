@@ -40,7 +40,7 @@ def classification(results: BenchmarkResults) -> Iterator[Block]:
             yield _metrics(system, folded=position > 0)
             if task.fold_count:
                 yield _folds(system, task.fold_count)
-            # A detector that gives one score has only told bona fide from spoof.
+            # A detector that gives one score only distinguishes bona fide from spoof.
             classes = task.classes if system.has_metric(f"f1:{task.classes[0]}") else list(LABELS)
             most = MOST_MATRICES if len(systems) == 1 else MOST_MATRICES // 2
             for condition in spread_evenly(system.conditions, most):

@@ -47,7 +47,7 @@ def cost(benchmark: str) -> Table:
 
 
 def _two_digits(cell: str) -> str:
-    """Detectors differ by factors of a million, so no fixed number of decimals fits."""
+    """Two significant digits. Times differ a millionfold, so no fixed number of decimals fits."""
     if not cell:
         return UNDEFINED
     return np.format_float_positional(float(cell), 2, fractional=False, trim="-")

@@ -14,7 +14,7 @@ from spoofbench.scoring.evaluate.failures import CONFIDENT, FLIPS
 from spoofbench.scoring.read.figure_tables import Row, read_rows
 from spoofbench.store import layout, storage
 
-# For all benchmarks together, as in `listening`.
+# The size limit of the embedded examples, for all benchmarks together, as in `listening`.
 BUDGET_BYTES = 1_500_000
 SECONDS = 2.0
 CLASSES = {BONAFIDE: "Bona fide", SPOOF: "Spoof"}

@@ -1,4 +1,4 @@
-"""Whether the speech was still usable where a detector broke, and what an attacker makes of it."""
+"""Whether the speech was still intelligible where a detector broke, and laundering."""
 
 from collections.abc import Iterator
 from functools import partial

@@ -51,7 +51,7 @@ def _rank(row: Row) -> Number:
 @dataclass(frozen=True)
 class Leaderboard:
     totals: dict[tuple[Entry, str, str], Row]
-    """By entry, condition and metric."""
+    """The rows of the leaderboard, by entry, condition and metric."""
     entries: list[Entry]
     """The models that have a rank, ordered by their average EER on clean speech."""
     benchmarks: list[str]
@@ -106,7 +106,7 @@ def standings(board: Leaderboard) -> Table:
 
 
 def leaderboard(board: Leaderboard) -> Iterator[Block]:
-    """Across benchmarks, the standings themselves are in the summary."""
+    """The leaderboard section. With several benchmarks, the standings are in the summary."""
     by_benchmark = read_rows(layout.LEADERBOARD_BENCHMARKS)
     transfers = list(_transfers(by_benchmark))
     if board.is_across_benchmarks:
@@ -178,7 +178,7 @@ def _for_new_attacks(row: Row, unit: Unit) -> Number:
 
 
 def paired_gaps(condition: str) -> Iterator[tuple[str, str, str, Number, Number]]:
-    """Two models, a total, and their difference in it: on these attacks, and for new ones."""
+    """Each pair's two labels, metric and difference, for these attacks and for new ones."""
     for row in read_rows(layout.LEADERBOARD_PAIRS):
         if row["condition"] == condition and row["metric"] in TOTALS:
             this, other = _entry(row).label, Entry(row["versus"], row["versus_trained_on"]).label

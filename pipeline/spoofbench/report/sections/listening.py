@@ -12,7 +12,7 @@ from spoofbench.report.blocks import Block, Sound, Sounds, Text, spread_evenly
 from spoofbench.report.colours import SPECTROGRAM, ramp
 from spoofbench.store import layout, storage
 
-# For all benchmarks together, before base64 adds a third.
+# The size limit of the embedded clips, for all benchmarks together, before base64 adds a third.
 BUDGET_BYTES = 3_000_000
 LONGEST_SECONDS, SHORTEST_SECONDS = 3.0, 1.5
 # FLAC gains little on noise, and a spectrogram is about this large.

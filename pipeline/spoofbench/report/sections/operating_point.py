@@ -24,7 +24,7 @@ BPCERS = ("bpcer_at_apcer_10", "bpcer_at_apcer_5")
 
 
 def threshold_words(origin: str, scoring: Scoring) -> str:
-    """What follows "The threshold is"."""
+    """The words that complete the sentence "The threshold is ..."."""
     if origin == DECLARED:
         return "the detector's own"
     aim = "the EER"

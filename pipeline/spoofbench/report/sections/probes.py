@@ -46,7 +46,7 @@ def findings_of(results: BenchmarkResults, system: System) -> dict[str, Finding]
 
 
 def probe_verdict(results: BenchmarkResults, system: System) -> str:
-    """For the first page. Empty where the detector met no edit."""
+    """The first page's sentence on the probes. Empty if the detector scored no edited clips."""
     return verdict(list(findings_of(results, system).values()))
 
 
@@ -113,5 +113,5 @@ def _table(system: System, findings: dict[str, Finding], part: str, title: str) 
 def _cell(system: System, condition: str, metric: str) -> Cell:
     is_share = metric.startswith("flipped")
     number = system.number(Lookup(condition, versus=CLEAN), metric, shaded=is_share)
-    # These rows are `versus` clean, but a share of the clips is no difference of two rates.
+    # These rows are `versus` clean, but shares of the clips are in percent, not in points.
     return replace(number, unit="percent") if is_share or metric == "clips_changed" else number

@@ -53,7 +53,7 @@ def slices(results: BenchmarkResults) -> Iterator[Block]:
 
 
 def _sliced_conditions(system: System) -> dict[str, list[str]]:
-    """The conditions that each column slices. A single category of noise is no slicing."""
+    """The conditions that each column slices, leaving out those with one noise category."""
     cells = dict.fromkeys(
         place[:3]
         for place in system.rows

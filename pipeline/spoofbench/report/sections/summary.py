@@ -86,7 +86,7 @@ def _headline(system: System, overall: dict[str, tuple[Lookup, str]]) -> Record:
     )
     at_worst, is_eer = numbers.get(worst, Number(None)), metric == "eer"
     if is_eer:
-        # It covers the conditions that all detectors share, which may be fewer than this one's.
+        # The worst EER covers the conditions that all detectors share. This system may have more.
         has_worst = "worst_eer" in system.at(Lookup(ALL))
         worst = (system.which(Lookup(ALL), "worst_eer") or worst) if has_worst else ""
         at_worst = system.number(Lookup(ALL), "worst_eer", shaded=True)

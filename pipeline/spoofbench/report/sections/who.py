@@ -1,4 +1,4 @@
-"""Whom a detector wrongs and which attacks pass it, on clean speech."""
+"""Which real speech a detector flags most and which attacks pass it, on clean speech."""
 
 from collections.abc import Iterator
 from dataclasses import replace
