@@ -26,14 +26,14 @@ class NamedColumns(OwnFiles):
     )
 
     def inference_matters(self) -> bool:
-        """Whether `infer_columns` changes how these files are read, or stops their reading."""
+        """Whether `infer_columns` changes how these files are read, or makes reading fail."""
         raise NotImplementedError
 
     def resolved(self) -> Self:
         try:
             matters = self.infer_columns and self.inference_matters()
         except SpoofbenchError:
-            # Listing the clips reports it.
+            # `list_clips` reports this error later.
             return self
         return self.model_copy(update={"infer_columns": matters})
 

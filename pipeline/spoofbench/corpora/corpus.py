@@ -1,4 +1,4 @@
-"""What every corpus is: its settings, its sources, and a way to list and load its clips."""
+"""The base classes of corpora: settings, sources, and methods to list and load clips."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -26,7 +26,7 @@ class About:
     citation: str
     synthetic: bool = False
     may_share: bool = True
-    """Whether the licence lets others be given audio that was made from it."""
+    """Whether the licence allows sharing audio that was made from the corpus."""
 
 
 class ArenaSet(NamedTuple):
@@ -46,7 +46,7 @@ class Repacked(NamedTuple):
     revision: str
     size_bytes: int = 0
     kind: str = ""
-    """Our kind that reads the publisher's own files. `leaderboard.repacked` fills it in."""
+    """The corpus kind that reads the publisher's own files. `leaderboard.repacked` sets it."""
 
 
 @dataclass(frozen=True)
@@ -56,9 +56,9 @@ class Source:
     name: str
     urls: tuple[str, ...]
     checksum: str | None
-    """`algorithm:hex`."""
+    """Written as `algorithm:hex`."""
     size_bytes: int = 0
-    """It may be rounded, and is 0 if unknown. A download stops well past it, or at a limit."""
+    """Approximate size. A download stops far above it or, if it is 0 (unknown), at a limit."""
 
 
 @dataclass
@@ -79,7 +79,7 @@ class Listing:
 class Corpus(Settings):
     about: ClassVar[About]
     user_owned: ClassVar[bool] = False
-    """The files may change between runs, so they are scanned before each."""
+    """Whether the files may change between runs. If so, they are scanned before each run."""
     locations: ClassVar[frozenset[str]] = frozenset({"path"})
     """Keys that say where the data is, not what it is. They stay out of the lock."""
     typical_seconds: ClassVar[float] = 4.0
@@ -87,7 +87,7 @@ class Corpus(Settings):
     arena: ClassVar[ArenaSet | None] = None
     repacked: ClassVar[Repacked | None] = None
     shares_recordings: ClassVar[tuple[str, str | None] | None] = None
-    """The corpus that its recordings come from, and their split there if that is not the same."""
+    """The corpus that its recordings come from, and their split there (None: the same split)."""
     speech_from: ClassVar[tuple[str, ...]] = ()
     """Further corpora that some of its real speech is taken from."""
 
@@ -100,22 +100,22 @@ class Corpus(Settings):
 
     @property
     def credit(self) -> About:
-        """`about`, with what the config says of a user's own corpus."""
+        """`about`, with any title, licence and citation that the config gives."""
         return self.about
 
     def caveats(self) -> list[str]:
-        """Sentences for the report, on where the audio may not be the publisher's."""
+        """Warnings for the report that the audio may differ from the publisher's."""
         return []
 
     def unlocked_keys(self) -> set[str]:
-        """The keys that decide no clip."""
+        """The config keys that do not affect any clip, and so stay out of the lock."""
         return set(self.locations)
 
     def sources(self) -> list[Source]:
         return []
 
     def expected_clips(self) -> dict[str, int]:
-        """The splits that a corpus which is not `user_owned` has, with about how many clips."""
+        """The approximate number of clips per split, for a corpus that is not `user_owned`."""
         return {}
 
     def expected_bonafide(self) -> dict[str, int]:
@@ -123,11 +123,11 @@ class Corpus(Settings):
         return {}
 
     def list_clips(self, members: Sequence[Path]) -> Listing:
-        """List the clips, given the member table of each of `sources()`. `where` comes later."""
+        """List the clips, given each source's member table. The caller applies `where`."""
         raise NotImplementedError
 
     def prefetch(self, clips: Iterator[Mapping[str, Any]]) -> Iterator[Mapping[str, Any]]:
-        """The same rows for `load`, with whatever is cheaper to read for all of them at once."""
+        """The rows for `load`, with any data added that is cheaper to read in bulk."""
         return clips
 
     def load(self, clip: Mapping[str, Any], max_seconds: float) -> "Recording":
@@ -153,7 +153,7 @@ class Corpus(Settings):
         return f"{self.kind}/{source.name}.{variant}"
 
     def member_tables(self, sources: Sequence[Source] | None = None) -> list[Path]:
-        """Where the members of these sources are listed. Default: of all its sources."""
+        """The paths of the member tables of `sources`. Default: all of the corpus's sources."""
         chosen = self.sources() if sources is None else sources
         return [layout.members(self.resource(source)) for source in chosen]
 
@@ -163,7 +163,7 @@ class OwnFiles(Corpus):
 
     user_owned: ClassVar[bool] = True
     overrun_seconds: ClassVar[float] = 0.0
-    """How far the format's own tool lets a stretch run past its file, if further than we do."""
+    """How far the format's own tool lets a stretch end after its file, if beyond our tolerance."""
 
     channel: int | None = Field(
         None, ge=0, description="Take this channel alone, counted from 0. Default: their average."
@@ -189,7 +189,7 @@ class BankCorpus(Corpus):
     """A corpus of noise or of impulse responses."""
 
     undivided: ClassVar[bool] = False
-    """It is known to have no training and test pools of its own."""
+    """Whether the corpus is known to have no training and test pools of its own."""
 
     categories: Words = Field([], description="Keep only these categories. Default: all.")
     normalise: bool = Field(

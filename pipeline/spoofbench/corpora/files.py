@@ -20,7 +20,7 @@ def find_audio(root: Path) -> tuple[list[str], list[str]]:
     sound_only = set(AUDIO_SUFFIXES) - set(VIDEO_SUFFIXES)
     extracted = {without_suffix(name) for name, suffix in suffixes.items() if suffix in sound_only}
     for name, suffix in suffixes.items():
-        # A video beside an audio file of its name is that file's source, not another clip.
+        # A video with the same name as an audio file is that file's source, not another clip.
         is_video = suffix in VIDEO_SUFFIXES and without_suffix(name) not in extracted
         (audio if suffix in sound_only or is_video else others).append(name)
     if not audio:

@@ -1,4 +1,4 @@
-"""Where a clip's bytes are: a file of its own, or a stretch of an archive."""
+"""Where a clip's bytes are: a file of its own, or a byte range of an archive."""
 
 import math
 import zlib
@@ -14,10 +14,10 @@ from spoofbench.base.limits import MAX_FILE_BYTES, MAX_NOISE_SECONDS
 LOCATION_COLUMNS = ("_file", "_offset", "_size", "_deflated")
 # The `_size` of a clip that is the whole of `_file`.
 WHOLE_FILE = -1
-# For a part of a file: its start and end in seconds, its channel, or all three.
-# An end of `inf` is the file's. `FIRST` in place of the start makes the end only an upper limit.
+# The `CUT` column selects part of a file: start and end in seconds, a channel, or all three.
+# An end of `inf` means the file's end. With `FIRST` as the start, the end is only an upper limit.
 CUT, FIRST = "_cut", "first"
-# A file that is longer than such a limit by no more than this stays whole, as lengths are rounded.
+# A file that exceeds such a limit by at most this much stays whole, since lengths are rounded.
 ROUNDING_SECONDS = 0.05
 NO_SUCH_FILE = "there is no such file"
 # The last file that had to be decoded whole for a stretch, or why that failed.
@@ -33,14 +33,14 @@ def cut_text(*times: float | str, channel: int | None = None) -> str:
 
 
 def _cut_of(location: Mapping[str, Any]) -> tuple[list[str], int | None]:
-    """Its start and end, or no times, and its channel."""
+    """The clip's start and end (an empty list if it has none), and its channel."""
     words = (location.get(CUT) or "").split()
     channel = int(words.pop()) if len(words) % 2 else None
     return words, channel
 
 
 def cut_from(location: Mapping[str, Any]) -> tuple[str, ...]:
-    """The file and channel that a clip is a stretch of. It is empty for any other clip."""
+    """The file and channel that a clip is cut from, or () if the clip is not a stretch."""
     times, channel = _cut_of(location)
     return (location["_file"], str(channel)) if times and FIRST not in times else ()
 
@@ -77,7 +77,7 @@ def load_recording(
         can_seek = end < math.inf and location["_size"] == WHOLE_FILE
         if can_seek and (recording := read_stretch(path, start, end, channel)):
             return recording
-        # First, so that two long recordings are never in memory together.
+        # Free the previous recording first, so that two long ones are never in memory together.
         forget_decoded()
         try:
             _last_decoded[key] = decode(read_bytes(location), MAX_NOISE_SECONDS, channel)

@@ -33,7 +33,7 @@ class Members:
         """`copy` is a further folder, and a pattern for the files to take from it."""
         self.kind = kind
         self.notes: list[str] = []
-        # The listed clips that have no audio or, with no list, the counts that fall short.
+        # The ids of listed clips that have no audio or, with no protocol, the counts that are low.
         self.lacking: list[str] = []
         unpacked = {copy[0]: {copy[1]}} if copy else {}
         packed = [member_table()]
@@ -82,7 +82,7 @@ class Members:
         return found
 
     def text(self, ending: str) -> tuple[str, str]:
-        """The content and the name of the one file whose name ends so."""
+        """The content and the name of the one file whose name ends with `ending`."""
         found = self._named(ending)
         return self.texts(found)[0], found["name"].iloc[0]
 
@@ -92,7 +92,7 @@ class Members:
 
     @contextmanager
     def opened(self, ending: str) -> Iterator[tuple[IO[bytes], str]]:
-        """A large file, not read into memory. The reader must stop by itself at its end."""
+        """Open a large member as a stream. The stream may run past the member's end."""
         (member,) = self._named(ending).to_dict("records")
         with Path(member["_file"]).open("rb") as file:
             stop_if_pointer(Path(member["_file"]))
@@ -135,7 +135,7 @@ class Members:
     def join(
         self, clips: pd.DataFrame, pattern: str, max_missing: int, hint: str = ""
     ) -> pd.DataFrame:
-        """A whole protocol with its audio, whose ids are the pattern's group `key`."""
+        """The protocol's clips, joined to their audio. The pattern's group `key` is the id."""
         audio = self.find(pattern)
         self.count_extras(clips["id"], audio)
         return self.with_audio(clips, audio, max_missing, hint)

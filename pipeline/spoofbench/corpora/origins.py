@@ -7,7 +7,7 @@ from spoofbench.corpora.parquet.leaderboard import repacked
 
 
 def original_kind(corpus: Corpus) -> str:
-    """For a known repacked copy, the kind that reads the publisher's files."""
+    """The corpus's kind or, for a known repacked copy, the kind that reads the original."""
     known = repacked(corpus.repo) if isinstance(corpus, Parquet) else None
     return (known and known.kind) or corpus.kind
 
@@ -18,7 +18,7 @@ def arena_set(corpus: Corpus) -> ArenaSet | None:
 
 
 def caveats(corpus: Corpus) -> list[str]:
-    """Where the audio may not be the publisher's, or the Arena's, though the counts agree."""
+    """Warnings that the audio may differ from the publisher's or the Arena's, at equal counts."""
     found = corpus.caveats()
     if (arena := arena_set(corpus)) and arena.converts_to_wav:
         found.append("Speech DF Arena scores its own conversions to WAV of some of these files.")

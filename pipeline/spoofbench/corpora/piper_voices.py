@@ -6,7 +6,7 @@ from urllib.parse import quote
 from spoofbench.corpora.corpus import Source
 from spoofbench.corpora.sources import HUB
 
-# Advisory: the sizes of a voice of medium quality.
+# The approximate file sizes of a voice of medium quality.
 MODEL_BYTES, SETTINGS_BYTES = 63_500_000, 5000
 REPOSITORY = "rhasspy/piper-voices"
 HUB_VOICE = re.compile(r"(([a-z]{2,3})_[A-Z]{2})-(\w+)-(x_low|low|medium|high)")

@@ -15,7 +15,7 @@ RESTORE = "Restore the publisher's file."
 
 
 def parse_protocol(text: str, name: object, columns: Sequence[str]) -> pd.DataFrame:
-    """Strict on the number of fields, ids and labels, and open on every other vocabulary.
+    """Parse a protocol. Field counts, ids and labels are checked; other columns take any value.
 
     A column named `-` is dropped.
     """
@@ -39,7 +39,7 @@ def parse_protocol(text: str, name: object, columns: Sequence[str]) -> pd.DataFr
 
 
 def checked(clips: pd.DataFrame, lines: Sequence[int], name: object) -> pd.DataFrame:
-    """The rows with their labels in our words. There must be some, and no id twice."""
+    """The rows with standard labels. Raises if there are no rows, or if an id repeats."""
     if clips.empty:
         raise SpoofbenchError(f"{name} lists no clips. {RESTORE}")
     repeated = clips["id"][clips["id"].duplicated()]

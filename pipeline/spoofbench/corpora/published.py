@@ -50,7 +50,7 @@ class Published(Corpus):
     archives: ClassVar[tuple[Archive, ...]]
     """Every file that a config can name."""
     rounded_splits: ClassVar[tuple[str, ...]] = ()
-    """Those whose number of clips is known only roughly."""
+    """The splits whose number of clips is known only roughly."""
     download_caveat: ClassVar[str] = ""
     """What the report says of the copy at the built-in addresses."""
     only_from_disk: ClassVar[str] = ""
@@ -93,7 +93,7 @@ class Published(Corpus):
         return archive.split is None or archive.split in self.expected_clips()
 
     def copy_of(self, archive: Archive) -> str | None:
-        """Where on disk the config says that it is."""
+        """The path that the config gives for a local copy of this archive."""
         return self.path
 
     def read(self, members: Files) -> Frame:
@@ -123,7 +123,7 @@ class Published(Corpus):
         return bool(members.lacking) and self.holds_any(archive, members.lacking, members)
 
     def narrowed_to(self, archive: Archive) -> Self:
-        """The corpus without what is sure to be in other archives, as far as its keys can say."""
+        """A copy without the clips that are surely in other archives, as far as settings allow."""
         return self.model_copy(update={"splits": [archive.split]}) if archive.split else self
 
     def holds_any(self, archive: Archive, ids: list[str], members: Files) -> bool:
@@ -175,7 +175,7 @@ class Published(Corpus):
         published: Mapping[str, int],
         max_missing: int | None = None,
     ) -> None:
-        """Warn where a value of `found` is not as frequent as published, unless in a miniature.
+        """Warn if counts differ from `published`, except for replaced files under half the size.
 
         A corpus without a protocol gives `max_missing`, as only its counts show a missing file.
         """
@@ -238,7 +238,7 @@ class PublishedSpeech(Published):
         return pd.concat(protocols, ignore_index=True)
 
     def audio_pattern(self) -> str:
-        """It matches the audio of the chosen splits. Its group `key` is a clip's id."""
+        """A pattern for the audio of the chosen splits. Its group `key` is a clip's id."""
         raise NotImplementedError
 
     def read(self, members: Files) -> Frame:
@@ -291,7 +291,7 @@ class PublishedSpeech(Published):
 
 
 class OnGitHub(Published):
-    """Its one archive is a `GitTree`, whose addresses follow from the repository and the commit."""
+    """A corpus whose one archive is a `GitTree`. The repository and commit give its URLs."""
 
     locations = Published.locations | {"listing_url"}
 

@@ -1,4 +1,4 @@
-"""From another tool's records, whose fields can have any names, to a listing's columns."""
+"""Convert another tool's records, whose fields can have any names, to a listing's columns."""
 
 import json
 import re
@@ -33,7 +33,7 @@ from spoofbench.store.table_names import (
 Columns = dict[str, list[str]]
 # The fields of some files, each with its values, or enough of them to show that they are many.
 Survey = dict[str, set[str]]
-# The first name that the records have is taken: for the id, and without `infer_columns` for all.
+# Each role's field names, best first. Used for the id, and for all roles without `infer_columns`.
 FIRST_OF = {
     "id": ID_NAMES,
     "label": LABEL_NAMES,
@@ -48,7 +48,7 @@ _KEY_AND_SHORT_VALUE = re.compile(
 
 class Records(NamedColumns):
     states_stretches: ClassVar[bool] = False
-    """The format has its own way to give a clip's stretch, so fields such as `start` are text."""
+    """Whether the format gives stretches itself. If so, fields such as `start` are plain text."""
 
     labels: dict[str, Literal["bonafide", "spoof"]] = Field(
         {},
@@ -124,7 +124,7 @@ class Records(NamedColumns):
         return split_columns(words, source)
 
     def _mixed_split(self, survey: Survey) -> str | None:
-        """A field that names several splits, where the config has not said what to make of it."""
+        """A field that names several splits, if the config does not say how to treat it."""
         if not self.infer_columns or "split" in self.columns:
             return None
         usual = named(survey, SPLIT_NAMES)
@@ -162,7 +162,7 @@ class Records(NamedColumns):
     def listing_columns(
         self, fields: Columns, source: object, place: Place, notes: list[str]
     ) -> Columns:
-        """Our columns, as far as the records have them, and the other fields beside them."""
+        """The standard columns that the records have, followed by their other fields."""
         if times := self._times(fields):
             raise SpoofbenchError(
                 f"{source}: {examples(map(repr, times))} may say which stretch of its audio a "
@@ -200,7 +200,7 @@ class Records(NamedColumns):
 
 
 def _carried(name: str, others: list[str]) -> str:
-    """A name that the manifest does not use. An export of ours has such names already."""
+    """The field's column name, prefixed if reserved. Our exports have prefixed names already."""
     if name[:1] != "_" and name not in (*RESERVED_COLUMNS, *FIRST_OF, "spans", "split"):
         return name
     while name in others:
@@ -221,7 +221,7 @@ def check_ids(ids: list[str], splits: list[str], place: Place, remedy: str) -> N
 
 
 def survey_json(text: str) -> Survey:
-    """The keys of JSON objects, at any depth. A search takes a fraction of the time of a parse."""
+    """The keys of JSON objects, at any depth. A regex search is much faster than parsing."""
     survey: Survey = {}
     for found in _KEY_AND_SHORT_VALUE.finditer(text):
         words = survey.setdefault(found[1], set())
@@ -243,7 +243,7 @@ def as_text(value: Any) -> str:
 
 
 def fields_of(records: list[Mapping[str, Any]], source: object, notes: list[str]) -> Columns:
-    """A column of text for each key of any record. Lists and objects are named and left out."""
+    """A text column for each key of any record. Lists and objects are left out, with a note."""
     keys = dict.fromkeys(key for record in records for key in record)
     nested = {key for each in records for key in each if isinstance(each[key], list | dict)}
     if nested:

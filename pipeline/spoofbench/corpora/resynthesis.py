@@ -7,7 +7,7 @@ from pydantic import Field
 from spoofbench.base.schema import BONAFIDE, SPOOF, UNKNOWN
 from spoofbench.corpora.published import Files, Frame, PublishedSpeech
 
-# The value of the column `resynthesis` for a clip that is no copy of real speech.
+# The value of the column `resynthesis` for a clip that is not a copy of real speech.
 NOT_RESYNTHESISED = "none"
 
 

@@ -1,4 +1,4 @@
-"""Columns that look like the label or the split, by what they hold, under a name that is not."""
+"""Find the label and split columns by their values, where their names do not reveal them."""
 
 import re
 from collections.abc import Callable, Collection, Mapping
@@ -15,10 +15,10 @@ _PREDICTION = re.compile(r"pred|guess|verdict|decision|output|answer|response|mo
 
 
 def label_columns(words: Words, mapped: Mapping[str, str], source: object) -> list[str]:
-    """Those that hold only labels. `mapped` is the corpus's `labels`."""
+    """The columns that hold only labels. `mapped` is the corpus's `labels` setting."""
     is_label = label_reader(mapped)
     usual = named(words, (*LABEL_NAMES, *LABEL_LIKE_NAMES))
-    # Any flag or count may hold 0 and 1, so those are labels only under such a name.
+    # Any flag or count may hold 0 and 1, so they are labels only in a column with a `usual` name.
     sure = [
         name
         for name in _holding(words, is_label, all)
@@ -33,11 +33,11 @@ def label_columns(words: Words, mapped: Mapping[str, str], source: object) -> li
 
 
 def split_columns(words: Words, source: object) -> list[str]:
-    """Those that hold only words such as train and test, and of more than one split."""
+    """The columns that hold only words such as train and test, and name more than one split."""
     plain = _holding(words, SPLIT_OF_WORD.__contains__, all)
     if sure := [name for name in plain if mixes_splits(words[name])]:
         return sure
-    # Left unread, such a column would have training clips tested on.
+    # If such a column were ignored, training clips would be used for testing.
     doubtful = [name for name in words if mixes_splits(words[name])]
     doubtful += [name for name in plain if "train" in map(SPLIT_OF_WORD.get, words[name])]
     _stop_if_any(doubtful, "split", words, source)

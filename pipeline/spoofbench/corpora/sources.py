@@ -19,24 +19,24 @@ class Archive(Source):
     holds: str = ""
     """A pattern for the names of the members that are used. It finds them in an unpacked copy."""
     also_holds: str = ""
-    """A pattern for members that are used too, but do not show that a copy is of this archive."""
+    """A pattern for other used members. Finding one does not identify a copy of this archive."""
     unpacked_bytes: int = 0
-    """Given only where that is far more than its own size."""
+    """The size when unpacked. It is given only where that is far more than `size_bytes`."""
     protocols: bool = False
-    """It holds labels and no audio, so it is fetched and parsed before the other archives."""
+    """Whether it holds only labels. If so, it is fetched and parsed before the other archives."""
     split: str | None = None
     """The one split that needs it, if not all do."""
     prefix: str = ""
     """The folder that the archive is meant to be unpacked into."""
     nested: bool = False
-    """Its members include zips, whose members are wanted."""
+    """Whether it contains zips whose own members are needed."""
     earlier_parts: tuple[str, ...] = ()
-    """For the last file of an archive in several, the names of the others in order."""
+    """For the last part of a multi-part archive: the names of the other parts, in order."""
     is_earlier_part: bool = False
     plain: bool = False
-    """It is no archive, but the one file that is wanted."""
+    """Whether it is the needed file itself, and not an archive."""
     unstable: bool = False
-    """The host builds it on request, so other bytes may hold the same files."""
+    """Whether the host builds it on request, so its bytes may change while its files do not."""
 
     @property
     def used(self) -> str:
@@ -45,18 +45,18 @@ class Archive(Source):
 
     @property
     def of_split_zip(self) -> bool:
-        """`.z01`, `.z02`, ..., `.zip`. Other archives in parts were simply cut into pieces."""
+        """Whether it is part of a split zip (`.z01`, ..., `.zip`), not of a file cut in pieces."""
         in_parts = self.is_earlier_part or bool(self.earlier_parts)
         return in_parts and self.name.rpartition(".")[2].startswith("z")
 
 
 @dataclass(frozen=True)
 class GitTree(Archive):
-    """The files of one commit that match `holds`. `urls` are folders that their paths follow."""
+    """The files of one commit that match `holds`. A file's path is appended to each of `urls`."""
 
     listing_urls: tuple[str, ...] = ()
     known_file: str = ""
-    """One of the files, by which an address can be tried."""
+    """The path of one file, which is requested to test whether an address works."""
     is_checked_when_read: bool = False
     """Whether its checksum is of the files themselves, and so covers a user's copy too."""
 

@@ -1,4 +1,4 @@
-"""From the paths that a table gives to files on this machine."""
+"""Resolve the paths in a table to files on this machine."""
 
 import re
 from os.path import exists
@@ -25,7 +25,7 @@ def locate_all(typed_paths: list[str], table: Path, root: str | None) -> list[st
 
 
 def locate_from_above(typed: list[str], manifest: Path, root: str | None) -> list[str]:
-    """Other tools start from where they were run, which is usually above the manifest."""
+    """Resolve paths that start from where another tool ran, usually above the manifest."""
     relative = [path for path in typed if not path.startswith(("/", "~"))]
     if root or not relative:
         return locate_all(typed, manifest, root)

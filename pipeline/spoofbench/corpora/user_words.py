@@ -30,7 +30,7 @@ def _translate(
 
 
 def label_reader(declared: Mapping[str, str]) -> Callable[[str], str | None]:
-    """Gives the label that a word means, or None. `declared` gives those of words such as 0."""
+    """A function from a word to its label, or None. `declared` maps further words, such as 0."""
     meanings = {word.lower(): label for word, label in declared.items()}
     return lambda word: meanings.get(word.lower()) or label_of(word)
 

@@ -1,4 +1,4 @@
-"""ADD 2023 track 2: partly fake Mandarin speech. Its archives' names are not on record."""
+"""ADD 2023 track 2: partly fake Mandarin speech. We do not know the names of its archives."""
 
 from pydantic import Field
 

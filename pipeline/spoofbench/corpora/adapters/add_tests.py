@@ -37,7 +37,7 @@ def _files_of_2023(record: int, folder: str) -> tuple[Archive, ...]:
 class AddTest(PublishedSpeech):
     labels_file: ClassVar[str]
     folder: ClassVar[str]
-    """Of the audio. Tracks reuse each other's file names, so only the folder tells them apart."""
+    """The audio's folder. Tracks reuse file names, so only the folder distinguishes them."""
     language = "zh"
     label_fields: ClassVar[tuple[str, ...]] = ("id", "label")
 
@@ -63,7 +63,7 @@ class Add2022Track3(AddTest):
     arena = ArenaSet("add_2022_track_3", 20_776, 106_085)
     label_counts = {"test": (arena.bonafide, arena.spoof)}
     labels_file, folder = "track3_R2_label.txt", "track32test"
-    # Other loaders take the number for the attack, but the publisher does not say what it means.
+    # Other loaders read the number as the attack, but the publisher does not say what it means.
     label_fields = ("id", "label", "label_number")
     archives = _files_of_2022(
         12188055, labels_file, folder, [f"track32test.zip.{n:03d}" for n in range(1, 12)]

@@ -7,7 +7,7 @@ from spoofbench.corpora.sources import Archive, zenodo
 
 COLUMNS = ("speaker", "id", "codec", "transmission", "attack", "label", "trim", "subset")
 COUNTS = {"eval": (14_816, 133_360), "progress": (1_676, 14_788), "hidden": (1_960, 14_966)}
-# With the folder, since the 2019 corpus has ids of the same form.
+# The pattern includes the folder, since the 2019 corpus has ids of the same form.
 AUDIO = r"ASVspoof2021_LA_eval/flac/(?P<key>[^/]+)\.flac$"
 
 

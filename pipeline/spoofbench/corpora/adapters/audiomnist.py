@@ -93,7 +93,7 @@ def _describe(speaker: str, entry: dict[str, Any]) -> dict[str, str]:
     return {
         "speaker": speaker,
         "sex": word("gender") if entry.get("gender") else listed_sex,
-        # One speaker's is given as 1234.
+        # One speaker's age is given as 1234.
         "age": age if age.isdecimal() and int(age) <= MAX_AGE else UNKNOWN,
         "accent": word("accent"),
         "native_speaker": word("native speaker"),

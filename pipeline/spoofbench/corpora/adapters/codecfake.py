@@ -13,11 +13,11 @@ from spoofbench.corpora.published import AS_SET, Files, Frame
 from spoofbench.corpora.resynthesis import NOT_RESYNTHESISED, WithResynthesis
 from spoofbench.corpora.sources import Archive, in_parts, split_zip_names, zenodo
 
-# The Zenodo records of the test parts but C7, by release.
+# The Zenodo record of all test parts except C7, for each release.
 TEST_RECORDS = {1: 11169781, 2: 13838823}
 LABELS_RECORD = 13838106
 CODEC_PARTS: tuple[Any, ...] = ("C1", "C2", "C3", "C4", "C5", "C6", "C7")
-# Their fakes come from audio language models, and are no copies of real speech.
+# The fakes in these parts come from audio language models. They are not copies of real speech.
 MODEL_PARTS = ("A1", "A2")
 SIZES = {
     **dict.fromkeys(CODEC_PARTS[:6], 26_456),

@@ -23,7 +23,7 @@ MD5 = {
     "PCAFETER_16k": "99927d148128254141a9417d051510bb",
     "PRESTO_16k": "b98d2e6854eeebb397f29a8ad7457092",
     "PSTATION_16k": "d7448009f6c2aeb6ba570375df1750a3",
-    # It is not published at 16 kHz.
+    # SCAFE is not published at 16 kHz.
     "SCAFE_48k": "1a4ee387f1900f4b15ba219481c76556",
     "SPSQUARE_16k": "205d0e7b8fe74504a2f8d252fc414b9e",
     "STRAFFIC_16k": "2efa87262f272bbf9ba578088e81939c",

@@ -18,7 +18,7 @@ ROOTS = {
     "rerec": "for-rerecorded",
 }
 FOLDERS = {"train": "training", "dev": "validation", "test": "testing"}
-# For sharding and estimates. Only the test split of `norm` is held to its counts.
+# Clips per split, for sharding and estimates. Only the test split of `norm` has its counts checked.
 ROUGH_SIZES = {
     "norm": (54_000, 11_000, 4_600),
     "original": (54_000, 11_000, 4_600),
@@ -115,7 +115,7 @@ class FakeOrReal(PublishedSpeech):
         return clips
 
     def _split(self, members: Files, split: str) -> Frame:
-        """Names recur between classes and splits. Test ids are as Speech DF Arena's lists give."""
+        """File names repeat across classes and splits. Test ids match Speech DF Arena's list."""
         import pandas as pd
 
         folder = FOLDERS[split]

@@ -83,20 +83,20 @@ class BankFolder(OwnFiles, BankCorpus):
     )
 
     def resolved(self) -> Self:
-        """With `divide` set to what happens to this folder."""
+        """A copy whose `divide` states how this folder is actually divided into pools."""
         if self._pool_level(find_audio(path_of(self.path))[0]) is not None:
             return self.model_copy(update={"divide": "official"})
         return self.model_copy(update={"divide": "hash"}) if self.divide == "official" else self
 
     def _pool_level(self, names: list[str]) -> int | None:
-        """The depth of the subfolders that name the pools, if `divide` goes by them."""
+        """The depth of the subfolders that name the pools, or None if `divide` uses none."""
         if self.divide in ("hash", "shared"):
             return None
         for depth in (0, 1):
             pools = [_pool_of(name, depth) for name in names]
             if all(pools):
                 return depth
-            # Beside other folders, a lone `train` is a kind of noise.
+            # Without a `test` folder, a `train` folder among others is a noise category (trains).
             if {"train", "test"} <= set(pools):
                 strays = (name for name, pool in zip(names, pools, strict=True) if not pool)
                 raise SpoofbenchError(

@@ -26,11 +26,11 @@ class Had(PublishedSpeech):
     )
     language = "zh"
     rounded_splits = ("train", "dev")
-    # Every test clip is partly fake, by a third party's count. The other splits' are not known.
+    # Every test clip is partly fake, by a third party's count. Other splits' counts are unknown.
     label_counts = {"test": (0, SIZES["test"])}
 
     def holds_any(self, archive: Archive, ids: list[str], members: Files) -> bool:
-        """Unpacking only the outer zip leaves each split's audio in a zip, which is read too."""
+        """A copy may still have a split's audio in its inner zip. Those clips are not missing."""
         zipped = members.find(r"(?P<key>HAD_[a-z]+)/[^/]+\.zip$", copies_allowed=True).index
         return not all(each.startswith(tuple(zipped)) for each in ids)
 

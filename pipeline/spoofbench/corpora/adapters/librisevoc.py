@@ -15,7 +15,7 @@ LISTS = (
     "https://raw.githubusercontent.com/csun22/Synthetic-Voice-Detection-Vocoder-Artifacts/"
     "74b85277fe95583b23a2766bf45d15463c772ee5"
 )
-# Of each split: its utterances, and its list's checksum and bytes.
+# For each split: the number of utterances, and the SHA-256 and size in bytes of its list file.
 SPLIT_LISTS = {
     "train": (7_920, "b4a2e0774109cea56aba06c1930ea241c48653c18880f7be624134b523c56bde", 231_864),
     "dev": (2_640, "a2867104cd25609bd6003c7a8ea3e2a837c26d8a2a97e3807fde0732e0175271", 77_343),

@@ -121,7 +121,7 @@ class LibriSpeech(PublishedSpeech):
 
 
 def _sexes(members: Files) -> dict[str, str]:
-    # Every archive has a copy.
+    # Every archive has a copy of SPEAKERS.TXT.
     copies = members.texts(members.find(r"(?P<key>SPEAKERS\.TXT)$", copies_allowed=True))
     if not copies:
         members.notes.append("There is no SPEAKERS.TXT, so the column 'sex' is unknown.")

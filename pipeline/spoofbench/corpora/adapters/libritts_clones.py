@@ -55,13 +55,13 @@ class LibriTtsClones(OnGitHub, PublishedSpeech):
             split="test",
             label=is_real.map({True: BONAFIDE, False: SPOOF}),
             attack=system.replace({REAL: UNKNOWN, "f5": "f5_tts"}),
-            # A fake is named by two utterances. It has the voice of the second.
+            # A fake's file name lists two utterances. The fake has the voice of the second.
             speaker=clips["id"].str.extract(r".*(?:/|__)(\d+)_")[0].fillna(UNKNOWN),
             language="en",
         )
 
     def _verify(self, clips: Frame) -> None:
-        """One checksum covers the names and bytes of all files, so it holds for a clone too."""
+        """One checksum covers the names and bytes of all files, so it checks a git clone too."""
         algorithm, _, expected = str(self.source(NAME).checksum).partition(":")
         lines = "".join(
             f"{hashlib.new(algorithm, read_bytes(clip)).hexdigest()}  {clip['id']}.wav\n"

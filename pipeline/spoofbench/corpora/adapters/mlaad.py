@@ -84,7 +84,7 @@ class Mlaad(PublishedSpeech):
 
 
 def parse_meta(folder: str, text: str) -> list[dict[str, str]]:
-    """Quotes mean nothing here, and a transcript may hold the separator or a line break."""
+    """Parse a meta.csv. It has no quoting, and a transcript may contain `|` or a line break."""
     header, *lines = text.split("\n")
     names = header.strip().split("|")
     if absent := [name for name in COLUMNS if name not in names]:

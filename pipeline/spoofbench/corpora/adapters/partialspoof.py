@@ -53,7 +53,7 @@ class PartialSpoof(PublishedSpeech):
         ),
     )
     typical_seconds = 3.4
-    # They are those of ASVspoof 2019 LA.
+    # The counts are the same as in ASVspoof 2019 LA.
     label_counts = COUNTS
 
     def read_split(self, members: Files, split: str) -> Frame:

@@ -16,7 +16,7 @@ REAL = "real_rirs_isotropic_noises/[^/]+"
 POINT = "pointsource_noises/[^/]+"
 SIMULATED = "simulated_rirs/(?:small|medium|large)room/[^/]+/[^/]+"
 COUNTS = {"real": 325, "pointsource": 843, "simulated": 60_000}
-# The first that matches an id gives its room. Without a match, a recording stands alone.
+# The first pattern that matches an id gives its room. The last makes a recording its own room.
 ROOMS = (
     r"^simulated_rirs/(\w+/\w+)/",
     r"/RVB2014_type\d_(?:rir|noise)_([a-z]+\d*)",
@@ -53,7 +53,7 @@ class RirsNoises(PublishedBank):
     )
 
     def load(self, clip: Mapping[str, Any], max_seconds: float) -> "Recording":
-        """The first microphone. An array's average would be the response of no place."""
+        """Load the first microphone. An array's average is not the response at any real point."""
         from spoofbench.corpora.locations import load_recording
 
         return load_recording(clip, max_seconds, channel=0)

@@ -25,7 +25,7 @@ BD_PARTS = {
     "BD.z06": "2198a18a00bdc6a29995ce3d57d38c8171b38324bc43cb74017b32377ce068a4",
     "BD.zip": "36907ce9058b062a88c5786216b3cabcae5f744fca7da0394d30fcae94d64208",
 }
-# ModelScope's file listing gives their SHA-256, which has not been copied here.
+# ModelScope's file listing gives the SHA-256 of these parts. It has not been copied here.
 MD_PARTS = dict.fromkeys(("MD.z01", "MD.z02", "MD.zip"))
 REAL = {
     "VCTK-Corpus": ("db1f7f01973f00ea612cd2b110d06b3fabbc504d2fdd69646b66beed09eef0b9", 2498726226),
@@ -44,7 +44,7 @@ BASELINE: dict[Any, list[str]] = {
 }
 SIZES = {"train": 704_862, "dev": 117_000, "test": 346_307}
 COLUMNS = ("file", "label", "generator", "model", "speaker", "language")
-# Unpacking BD.zip where it lies gives BD/BD/.
+# Unpacking BD.zip in its own folder gives BD/BD/.
 AUDIO = r"(?:^|/)(?:BD/|MD/)?(?P<key>(?:BD|MD|Real)/.+)\.wav$"
 
 
@@ -144,7 +144,7 @@ class SpeechFake(PublishedSpeech):
         return rows
 
     def check_protocols(self, members: Files) -> None:
-        """Also that `parts` has the audio, where a path's folder tells which part it is in."""
+        """Also check that `parts` includes the listed audio, where a path reveals its part."""
         folders = self.read_splits(members)["id"].str.extract(r"^(?:Real/)?([^/]+)/")[0]
         absent = folders[folders.isin(set(PARTS) - set(self.parts))]
         # An unpacked copy may hold more than `parts` names.

@@ -127,7 +127,7 @@ class Table(NamedColumns):
         return sheet
 
     def _reading(self, sheet: "Sheet") -> tuple[dict[str, str], Stretch | None]:
-        """The column of each role that the table has, and those of the stretch."""
+        """The column for each role that the table has, and the columns that give the stretch."""
         roles: dict[str, str] = {}
         for role in ("label", "audio", "id", "split", "speaker", "attack", "language"):
             likely = [name for name in self._likely(role, sheet) if name not in roles.values()]
@@ -221,7 +221,7 @@ def _few_words(sheet: "Sheet", roles: dict[str, str]) -> Words:
 
 
 def _unnamed_times(sheet: "Sheet", roles: dict[str, str]) -> list[str]:
-    """Where files repeat, a pair of numeric columns of any name may be what tells rows apart."""
+    """The numeric columns, if files repeat and there are several: they may be start and end."""
     from spoofbench.store.grid import looks_numeric
 
     others = [name for name in sheet.cells if name not in roles.values()]
@@ -231,7 +231,7 @@ def _unnamed_times(sheet: "Sheet", roles: dict[str, str]) -> list[str]:
 
 
 def _renamed(sheet: "Sheet", roles: dict[str, str]) -> dict[str, list[str]]:
-    """Every column by its name in the listing. A `speaker_id` is there as `speaker` too."""
+    """Every column, by its name in the listing. A `speaker_id` is also copied to `speaker`."""
     replaced = {name: role for role, name in roles.items() if role in ("path", "label")}
     ours = ("spans", "path", "id", *ROLE_NAMES)
     columns = {}

@@ -54,7 +54,7 @@ def loose_members(files: Iterable[tuple[str, str]]) -> pa.Table:
 
 
 def under(folder: str, members: pa.Table) -> pa.Table:
-    """The members with `folder` before their names."""
+    """The members, with `folder` prefixed to their names."""
     return members.set_column(0, "name", pc.binary_join_element_wise(folder, members["name"], ""))
 
 
@@ -68,7 +68,7 @@ def plain_name(name: str) -> str:
 
 
 class MemberIndex:
-    """What the readers of one archive share. A name is a key in the table, and never a path."""
+    """State shared by one archive's readers. A member's name is a table key, never a disk path."""
 
     def __init__(self, archive: Path, archive_bytes: int, pack: BinaryIO) -> None:
         self.ignored: list[str] = []
@@ -93,7 +93,7 @@ class MemberIndex:
         return Location(self.pack.name, start, self.pack.tell() - start)
 
     def table_of(self, members: Iterable[Member], pack_name: str) -> pa.Table:
-        """Run a reader to its end. The pack will have `pack_name` once it is whole."""
+        """Read all members into a table. `pack_name` is the final name of the pack file."""
         table = member_table(self._usable(members, pack_name))
         targets = pa.array(self.hard_links.values(), pa.string())
         rows = table.filter(pc.is_in(table["name"], targets)).to_pylist()

@@ -1,4 +1,4 @@
-"""Stretches of files, read as one file: an archive in pieces, or a zip inside a zip."""
+"""Byte ranges of files, read as one file: an archive in pieces, or a zip inside a zip."""
 
 import io
 from bisect import bisect_right
@@ -48,7 +48,7 @@ class Joined(io.RawIOBase):
         return count
 
     def in_place(self, offset: int, size: int, deflated: bool = False) -> Location | None:
-        """Where on disk a stretch of the whole is. None if it lies in more than one piece."""
+        """Where a byte range of the joined file is on disk, or None if it spans several pieces."""
         at = min(bisect_right(self._starts, offset), len(self._pieces)) - 1
         if offset + size > self._starts[at + 1]:
             return None

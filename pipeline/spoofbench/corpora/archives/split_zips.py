@@ -42,7 +42,7 @@ def split_zip_members(parts: Sequence[Location], index: MemberIndex) -> Iterator
     buffer = ctypes.create_string_buffer(BLOCK_BYTES)
 
     def blocks(entry: Any) -> Iterator[bytes]:
-        # Not `entry.get_blocks`, which only logs a wrong CRC and then gives stale bytes.
+        # Avoid `entry.get_blocks`: it only logs a wrong CRC and then gives stale bytes.
         while count := libarchive.ffi.read_data(entry._archive_p, buffer, BLOCK_BYTES):
             if count < 0:
                 raise Damaged(f"{entry.pathname} has the wrong CRC or length")

@@ -21,7 +21,7 @@ GZIP_MAGIC = b"\x1f\x8b"
 
 
 class _StrictHeader(tarfile.TarInfo):
-    """tarfile takes a cut-off or garbled header for the end of the archive."""
+    """Raises on a truncated or corrupt header, which tarfile treats as the archive's end."""
 
     @classmethod
     def fromtarfile(cls, archive: tarfile.TarFile) -> Self:
@@ -34,7 +34,7 @@ class _StrictHeader(tarfile.TarInfo):
 
 
 class _BoundedGzip(gzip.GzipFile):
-    """tarfile reads a long name whole, whatever length its header claims."""
+    """Limits each read, because tarfile reads a long name whole, at any declared length."""
 
     def read(self, size: int | None = -1) -> bytes:
         if size is None or not 0 <= size <= BLOCK_BYTES:
@@ -43,7 +43,7 @@ class _BoundedGzip(gzip.GzipFile):
 
 
 def tar_members(pieces: Sequence[Location], index: MemberIndex) -> Iterator[Member]:
-    """`pieces` is the one file, or those that it was cut into."""
+    """`pieces` is the whole tar file, or the pieces that it was cut into."""
     with Joined(pieces) as joined, io.BufferedReader(joined) as file:
         gzipped = file.read(2) == GZIP_MAGIC
         file.seek(0)

@@ -4,7 +4,7 @@ import hashlib
 import re
 from pathlib import Path
 
-# A git blob's hash is the SHA-1 of its content under a header.
+# A git blob's hash is the SHA-1 of a header followed by its content.
 GIT_BLOB = "gitblob"
 ALGORITHM_OF_LENGTH = {32: "md5", 40: "sha1", 64: "sha256", 128: "sha512"}
 

@@ -1,4 +1,4 @@
-"""A file from the first of its URLs that gives the right bytes."""
+"""Download a file from the first of its URLs that gives the right bytes."""
 
 from pathlib import Path
 
@@ -13,7 +13,7 @@ REMEDY = (
 
 
 def fetch(source: Source, target: Path, rejected: Path | None = None, remedy: str = REMEDY) -> str:
-    """Make `target` the source's file and give its checksum. It gets that name once verified.
+    """Download a source and return its checksum. The file is named `target` only once verified.
 
     A download with another checksum is kept as `rejected`, so that correcting the checksum in the
     config does not cost a second download.

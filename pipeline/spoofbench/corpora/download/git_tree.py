@@ -1,4 +1,4 @@
-"""Some files of one commit on GitHub, each verified by the blob hash in the commit's listing."""
+"""Download files of one GitHub commit, each verified by its hash in the commit's listing."""
 
 import json
 import re
@@ -27,7 +27,7 @@ def listing_of(source: GitTree) -> Source:
 
 
 def file_of(source: GitTree, name: str, checksum: str | None = None, size: int = 0) -> Source:
-    """A listing gives the checksum, which will name a file on disk and so must be only a hash."""
+    """The source of one file. Its checksum becomes a file name, so it must be a plain hash."""
     if checksum and not re.fullmatch(f"sha256:[0-9a-f]{{64}}|{GIT_BLOB}:[0-9a-f]{{40}}", checksum):
         raise ValueError(f"the hash of {name} is malformed")
     urls = tuple(f"{base.rstrip('/')}/{quote(name)}" for base in source.urls)

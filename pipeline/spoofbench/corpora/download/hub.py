@@ -1,4 +1,4 @@
-"""The Hugging Face hub: where it is, who gets the token, and how to be let in."""
+"""The Hugging Face hub: its address, which URLs get the token, and advice on getting access."""
 
 import os
 import re
@@ -31,7 +31,7 @@ def credentials(url: str) -> dict[str, str]:
 def how_to_get_access(url: str) -> str:
     """Advice for an address that the hub refused, without a final full stop."""
     path = at_endpoint(url).removeprefix(_endpoint()).removeprefix("/api")
-    # A model's page has no prefix, as a data set's does.
+    # The URL of a model's page has no prefix, unlike that of a data set ("/datasets/").
     path = re.sub("^/models/", "/", path)
     page = HUB + re.split("/(?:resolve|revision|tree)/", path)[0]
     token = (

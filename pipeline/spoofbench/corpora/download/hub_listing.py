@@ -34,7 +34,7 @@ MODEL_REMEDY = (
 
 
 def model_files(name: str, revision: str) -> tuple[str, dict[str, Source]]:
-    """The commit that the revision stands for, and the files at its top by name."""
+    """The commit that the revision resolves to, and its top-level files by name."""
     api, commit = f"{HUB}/api/models/{name}", revision
     with scratch_folder() as scratch:
         if not COMMIT.fullmatch(revision):
@@ -72,7 +72,7 @@ def fetch_dataset(
 
 @contextmanager
 def _listing(name: str, url: str, kept: Path, remedy: str) -> Iterator[Any]:
-    """The hub's answer, parsed. Its file is not kept if the block cannot make sense of it."""
+    """The hub's answer, parsed. The file `kept` is deleted if the block cannot interpret it."""
     fetch(Source(f"The listing of {name}", (url,), None), kept, remedy=remedy)
     try:
         yield json.loads(kept.read_bytes())
@@ -87,7 +87,7 @@ def _listing(name: str, url: str, kept: Path, remedy: str) -> Iterator[Any]:
 def _files(
     repository: GitTree, entries: list[dict[str, Any]], *, path: str, blob: str, sha256: str
 ) -> dict[str, Source]:
-    """The last three are the keys that this kind of listing has for those facts."""
+    """`path`, `blob` and `sha256` are the keys under which this listing gives those values."""
     files = {}
     for entry in entries:
         # The blob of a large file is only a pointer to it, with the pointer's hash and size.

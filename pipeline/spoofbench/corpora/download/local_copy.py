@@ -58,12 +58,12 @@ def unpacked_files(folder: Path, pattern: str) -> Iterator[tuple[str, str]]:
 
 
 def _raise_unless_forbidden(error: OSError) -> None:
-    # Shared disks have folders that are not ours to read. What they hide is reported as missing.
+    # Shared disks have folders that we may not read. Files in them are reported as missing.
     if not isinstance(error, PermissionError):
         raise error
 
 
 def stored_path(path: Path) -> str:
-    """Relative if it is under the working directory, so that the whole folder can be moved."""
+    """The path, made relative if under the working directory, so that folder can be moved."""
     absolute = Path.cwd() / path
     return str(absolute.relative_to(Path.cwd()) if absolute.is_relative_to(Path.cwd()) else path)

@@ -1,4 +1,4 @@
-"""One URL into one file, resumed and retried until the server has sent all of it."""
+"""Download one URL to one file, resuming and retrying until the server has sent all of it."""
 
 import os
 import re
@@ -20,12 +20,12 @@ from spoofbench.base.limits import MAX_DOWNLOAD_EXCESS, MAX_UNSIZED_BYTES
 from spoofbench.base.progress import meter
 from spoofbench.corpora.download import hub
 
-# Failures in a row that bring no new byte. A long download may drop any number of times.
+# The limit on failures in a row with no new byte. A download that makes progress has no limit.
 MAX_FAILURES = 6
 FIRST_WAIT_SECONDS = 2.0
 LONGEST_WAIT_SECONDS = 600.0
-# Some hosts slow a long connection down. It is renewed when its rate over this time falls to this
-# share of the best that it has had.
+# Some hosts throttle a long connection. We reconnect when its rate over this window falls below
+# this share of its best rate so far.
 RATE_WINDOW_SECONDS, COLLAPSED_SHARE = 10.0, 0.2
 TIMEOUT_SECONDS = (30.0, 120.0)
 BLOCK_BYTES = 1 << 18
@@ -93,7 +93,7 @@ def transfer(url: str, partial: Path, name: str, known_size: int) -> bool:
 def probe(url: str) -> int:
     """The file's size, or 0 if the server does not say. It asks once, and reads only the start."""
     try:
-        # Not HEAD, which signed links refuse and which would not show a login page.
+        # Use GET: signed links refuse HEAD, and HEAD would not reveal a login page.
         with _get(url, {}, PROBE_SECONDS) as response:
             if (code := response.status_code) != 200:
                 kind = "busy" if code in BUSY_STATUSES else "dead"
@@ -140,14 +140,14 @@ def _get(
 
 def _request(url: str, partial: Path, name: str, known_size: int) -> bool:
     have = size_of(partial)
-    # Always from the first URL: the link that it redirects to may have expired.
+    # Always request the original URL: the link that it redirects to may have expired.
     with _get(url, {"Range": f"bytes={have}-"} if have else {}, TIMEOUT_SECONDS) as response:
         if response.status_code == 416 and have:
             return True
         start, total = _extent(response, url, partial)
         blocks = response.raw.stream(BLOCK_BYTES, decode_content=False)
         first = next(blocks, b"")
-        # Before anything is written: a maintenance page must not replace hours of download.
+        # Check before writing: a maintenance page must not replace hours of download.
         if not start and _is_web_page(first):
             raise Unavailable("it sent a web page, which cannot have the file's checksum")
         most, too_large = _size_limit(known_size, partial)
@@ -179,7 +179,7 @@ def _size_limit(known_size: int, partial: Path) -> tuple[float, Unavailable]:
 
 
 def _until_rate_collapses(blocks: Iterator[bytes]) -> Iterator[bytes]:
-    """Each connection is held to its own best rate, so a line that is simply slow is left alone."""
+    """Interrupt a connection that falls far below its own best rate. A steady slow one goes on."""
     since, received, best = monotonic(), 0, 0.0
     for block in blocks:
         yield block
@@ -234,7 +234,7 @@ def _extent(response: requests.Response, url: str, partial: Path) -> tuple[int, 
 def _write(
     blocks: Iterator[bytes], partial: Path, start: int, total: int, name: str, most: float
 ) -> bool:
-    """False if it stopped because the file would pass `most` bytes."""
+    """Write the blocks from `start`. Returns False if the file would exceed `most` bytes."""
     of_total = f" of {total / 1e6:,.0f}" if total else ""
     line = "{n:,.0f}" + of_total + " MB, at {rate_noinv_fmt}"
     with (

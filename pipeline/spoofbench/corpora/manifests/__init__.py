@@ -1,1 +1,1 @@
-"""Corpora that are listed as Kaldi, Lhotse or NeMo list them."""
+"""Corpora that are listed in the manifest formats of Kaldi, Lhotse or NeMo."""

@@ -87,7 +87,7 @@ def _audio_file(written: str, place: str) -> Audio:
 
 
 def _of_channel(audio: Audio, written: str, place: str) -> Audio:
-    """Kaldi counts from 0 the channels of what wav.scp gives, which may be a command's output."""
+    """Select a segment's channel. Kaldi counts from 0, after any command in wav.scp has run."""
     if not written.isdecimal() or (audio.is_mono and int(written)):
         allowed = "its command in wav.scp gives only 0" if audio.is_mono else "write 0, 1, ..."
         raise SpoofbenchError(f"{place}: the fifth field, '{written}', is the channel; {allowed}.")
@@ -95,7 +95,7 @@ def _of_channel(audio: Audio, written: str, place: str) -> Audio:
 
 
 def _columns(folder: Path, clips: Table) -> dict[str, dict[str, str]]:
-    """`utt2x` is the column `x`, and so is `spk2x`, through each clip's speaker."""
+    """Each `utt2x` file gives a column `x`. So does `spk2x`, through each clip's speaker."""
     columns = {}
     for file in sorted([*folder.glob("utt2*"), *folder.glob("text")]):
         if file.name in NOT_CARRIED or file.suffix or file.name.endswith("~"):
@@ -113,7 +113,7 @@ def _columns(folder: Path, clips: Table) -> dict[str, dict[str, str]]:
             table = read_table(file)
             by_clip = {name: table[each][0] for name, each in speakers.items() if each in table}
             columns.setdefault(file.name.removeprefix("spk2"), by_clip)
-    # Kaldi's way to say that speakers are not known is to make each clip its own.
+    # Kaldi marks speakers as unknown by making each clip its own speaker.
     if any(name != speaker for name, speaker in speakers.items()):
         columns.setdefault("speaker", speakers)
     return columns

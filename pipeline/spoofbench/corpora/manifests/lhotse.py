@@ -126,7 +126,7 @@ def _entry(cut: Record, packed: Callable[[], dict[str, Audio]], place: str) -> E
 
 
 def _resampled_to(transform: Any) -> int:
-    """0 for any other transform."""
+    """The target rate of a `Resample` transform, or 0 for any other transform."""
     is_resampling = isinstance(transform, dict) and transform["name"] == "Resample"
     return int(transform["kwargs"]["target_sampling_rate"]) if is_resampling else 0
 

@@ -30,11 +30,11 @@ class Entry:
     place: str
     """The file and line, for messages."""
     audio: Audio
-    """With its path as written."""
+    """Its `file` is the path as the manifest gives it, not yet resolved."""
     fields: dict[str, Any]
     stretch: tuple[float, float] | None = None
     most_seconds: float | None = None
-    """Without a stretch: a file that is longer than this is cut to it."""
+    """Used if there is no stretch: a longer file is cut to this length."""
 
     @property
     def cut(self) -> str:
@@ -124,7 +124,7 @@ def stretch_between(start: Any, end: Any, place: str) -> tuple[float, float]:
 
 
 def json_lines(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Each object of a JSON Lines file, which may be gzipped, with its place."""
+    """Each object of a JSON Lines file, which may be gzipped, with its file name and line."""
     for number, line in enumerate(_text_of(path).split("\n"), start=1):
         if not line.strip():
             continue

@@ -1,4 +1,4 @@
-"""The commands that Kaldi and Lhotse give in place of a file. They are read, and never run."""
+"""Parse the commands that Kaldi and Lhotse give in place of a file. They are never run."""
 
 import re
 import shlex
@@ -26,7 +26,7 @@ OPTIONS = {
 }
 STREAMS = r"-|pipe:[01]?|/dev/std(in|out)|(2>|<) ?/dev/null"
 LONGEST_OPTION_WORDS = 3
-# Resampling to less would remove a part of the band, which a corpus may well intend.
+# A lower rate removes part of the band. A corpus may intend that, so we cannot skip the step.
 LOWEST_RATE = 16_000
 
 
@@ -34,15 +34,15 @@ class Audio(NamedTuple):
     file: str
     channel: int | None = None
     rate: int | None = None
-    """What the other tool would resample the file to."""
+    """The rate that Kaldi or Lhotse would resample the file to."""
     is_mono: bool = False
-    """A command would take one channel of the file, or mix them."""
+    """Whether a command would take one channel of the file, or mix its channels."""
     member: tuple[int, int] | None = None
-    """Its offset and size, if `file` is an archive."""
+    """The audio's offset and size in bytes, if `file` is an archive."""
 
 
 def decoded_file(command: str, place: str) -> Audio:
-    """The file that the command decodes, if it and any that it feeds only convert the format."""
+    """The file that a shell pipeline decodes. Each program in it may only convert the format."""
     lexer = shlex.shlex(command, posix=True, punctuation_chars="|")
     lexer.whitespace_split, lexer.commenters = True, ""
     try:
@@ -66,7 +66,7 @@ def decoded_file(command: str, place: str) -> Audio:
 
 
 def _conversion(words: list[str]) -> Audio:
-    """What one program reads, which is '' for its standard input. A ValueError if it does more."""
+    """One program's input ('' for stdin). Raises ValueError if it does more than convert."""
     program, words = words[0].rpartition("/")[2], words[1:]
     if program not in OPTIONS:
         raise ValueError(program)
@@ -83,7 +83,7 @@ def _conversion(words: list[str]) -> Audio:
         else:
             files.append(words[0])
         has_input |= not match or words[0] == "-"
-        # Before its input, a rate overrules the file's own, which changes the speed.
+        # In sox, a rate given before the input overrides the file's own, which changes the speed.
         if "rate" in given and not has_input and program == "sox":
             raise ValueError(program)
         words = words[length:]

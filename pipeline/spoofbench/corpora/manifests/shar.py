@@ -17,7 +17,7 @@ def shards_in(folder: Path) -> list[Path]:
 
 
 def field_files(cuts: Path) -> list[Path]:
-    """Each line of these has a `cut_id` and one field. Other manifests have no such files."""
+    """A shard's field files, with a `cut_id` and one field per line. Only Shar has them."""
     if not (shard := SHARD.fullmatch(cuts.name)):
         return []
     files = sorted(cuts.parent.glob(f"[!.]*.{shard[1]}.jsonl*"))

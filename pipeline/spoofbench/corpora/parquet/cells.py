@@ -13,7 +13,7 @@ def holds_bytes(kind: pa.DataType) -> bool:
 
 
 def holds_samples(kind: pa.DataType) -> bool:
-    """`Dataset.map` stores audio so when it is not told that the column is `Audio`."""
+    """Whether it holds decoded samples, as `Dataset.map` writes for a column not typed `Audio`."""
     return pa.types.is_struct(kind) and {"array", "sampling_rate"} <= set(kind.names)
 
 
@@ -28,13 +28,13 @@ def file_in(cell: pa.Scalar) -> bytes:
 
 
 def _as_wav(cell: pa.StructScalar) -> bytes:
-    """A file without loss, so that samples meet the same checks as any other audio."""
+    """The samples as a lossless WAV file, so that they get the same checks as other audio."""
     import soundfile
 
     try:
         rows = cell["array"].values.to_numpy(zero_copy_only=False)
         samples = np.stack(list(rows)) if rows.dtype == object else rows
-        # Libraries differ on whether channels come first, and a clip has more samples than those.
+        # Libraries differ on whether channels come first. We take the longer axis as time.
         samples = samples.T if len(samples) < samples.shape[-1] else samples
         is_16_bit = samples.dtype.kind == "i" and (samples == samples.astype(np.int16)).all()
         file = io.BytesIO()

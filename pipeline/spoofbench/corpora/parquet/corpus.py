@@ -1,4 +1,4 @@
-"""`kind: parquet`: the settings, the sources on the hub, and the way to each clip's bytes."""
+"""`kind: parquet`: its settings, its sources on the hub, and how each clip is loaded."""
 
 import re
 import tempfile
@@ -116,7 +116,7 @@ class Parquet(Records):
                 listing_urls=(
                     f"{HUB}/api/datasets/{self.repo}/revision/{self.revision}?blobs=true",
                 ),
-                # Every repository has it, and unlike the card it is gated with the data.
+                # Every repository has this file, and unlike the card it is gated with the data.
                 known_file=".gitattributes",
                 revision=str(self.revision),
             )
@@ -131,7 +131,7 @@ class Parquet(Records):
         return f"{self.kind}/{source.name}.{seeds.digest(chosen)[:8]}"
 
     def files_of(self, split: str | None, names: list[str], card: str) -> list[str]:
-        """Which of a repository's files are of this split."""
+        """The repository's files that belong to this split."""
         splits = choose_files(self.repo, names, card, self.files, self.subset)
         self._check_has([split], splits)
         return [name for name in splits if (splits[name] or "test") == split]
@@ -207,7 +207,7 @@ class Parquet(Records):
         if clip.get("_row", 0 if is_table else OWN_FILE) == OWN_FILE:
             return super().load(clip, max_seconds)
         if "_bytes" not in clip:
-            # The estimates name only a file, whose first clip then stands for it.
+            # Estimates give only a file and no row, so its first clip is used as a sample.
             (clip,) = self.prefetch(iter([{"_row": 0, **clip}]))
         if not clip["_bytes"]:
             raise UnreadableAudio(

@@ -17,7 +17,7 @@ LABELS_FILE = "labels.parquet"
 # `Dataset.map` leaves its results beside the saved files, as `cache-*.arrow`.
 SAVED_ARROW = re.compile(r"(^|/)(?!cache-|indices\.)[^/]+\.arrow$")
 SET_FILES = "Say which files are which split, as in 'files: {test: data/eval-*.parquet}'."
-# The `_row` of a clip that is a file of its own, of which a row gives only the path.
+# The `_row` of a clip whose audio is in a separate file. Its Parquet row gives only the path.
 OWN_FILE = -1
 # A file's split is None if nothing names one.
 Splits = dict[str, str | None]
@@ -30,7 +30,7 @@ def choose_files(
     files: Mapping[Any, list[str]] | list[str],
     subset: str | None,
 ) -> Splits:
-    """By `files`, or else by the card's `configs`, or else all Parquet files by their names."""
+    """Each file's split: from `files`, else the card's `configs`, else the file names."""
     listed = sorted(names)
     parquet = [
         name
@@ -56,12 +56,12 @@ def choose_files(
 
 
 def _fits_ours(name: str, glob: str) -> bool:
-    """In the key `files`, `*` crosses folders, and `**/` may stand for none."""
+    """Match a pattern of `files`: `*` crosses folders, and `**/` may match no folder."""
     return fnmatchcase(name, glob.replace("**/", "*"))
 
 
 def _fits_card(name: str, glob: str) -> bool:
-    """As in fsspec, which `datasets` asks: only `**` crosses folders."""
+    """Match a card's pattern as `datasets` does (with fsspec): only `**` crosses folders."""
     (part, _, name_rest), (pattern, _, glob_rest) = name.partition("/"), glob.partition("/")
     if not (name and glob):
         return name == glob
@@ -86,7 +86,7 @@ def _matching(
 
 
 def split_named(name: str) -> str | None:
-    """The split that a word of the file's name gives, or else one of the nearest folder's."""
+    """The split that the file's name mentions, or else the nearest folder that mentions one."""
     for part in reversed(name.lower().split("/")):
         words = set(re.findall("[a-z]+", part))
         found = [split for split, synonyms in SPLIT_WORDS.items() if words & set(synonyms)]

@@ -1,4 +1,4 @@
-"""The sets that a second leaderboard has repacked as Parquet. It is not run by their authors."""
+"""Corpora that a third party's leaderboard (not Speech DF Arena) has repacked as Parquet."""
 
 from functools import cache
 

@@ -31,7 +31,7 @@ NAME_FIELDS = (*PATH_NAMES[:-1], "audio_name")
 
 class Shard(NamedTuple):
     name: str
-    """For messages."""
+    """The file's name, as messages show it."""
     file: str
     split: str | None
 
@@ -114,7 +114,7 @@ def _files_outside(corpus: "Parquet", shard: Shard, described: Described) -> dic
 def _with_class_names(
     corpus: "Parquet", shard: Shard, described: Described, notes: list[str]
 ) -> Columns:
-    """Numbers become their names. Those of the label must be declared, and agree with the file."""
+    """Replace class numbers by names. Labels must be declared in `labels`, and match the file."""
     fields = dict(described.fields)
     label = None if corpus.label else corpus.field_of("label", fields, shard.name)
     names = {
@@ -149,7 +149,7 @@ def _with_class_names(
 
 
 def _default_ids(fields: Columns, rows: pd.DataFrame, source: str, notes: list[str]) -> list[str]:
-    """From the audio's file names, or else from each row's place."""
+    """Ids made from the audio's file names, or else from each clip's shard and row number."""
     for cells in (*(fields[name] for name in named(fields, NAME_FIELDS)), rows["_name"].tolist()):
         ids = ids_of_cells(cells)
         if all(ids) and len(set(zip(ids, rows["_split"], strict=True))) == len(ids):

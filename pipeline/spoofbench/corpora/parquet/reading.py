@@ -17,9 +17,9 @@ from spoofbench.corpora.records import Columns, Survey, fields_of, survey_json
 from spoofbench.corpora.role_hints import MOST_WORDS
 from spoofbench.store.sheet import open_parquet, sheet_of
 
-# Few rows, since each holds a whole audio file.
+# Batches are small, since each row holds a whole audio file.
 BATCH_ROWS = 8
-# Less than this per row is no audio.
+# A row group with fewer bytes per row than this may have rows without audio.
 LEAST_FILE_BYTES = 200
 
 
@@ -48,7 +48,7 @@ def _schema_of(path: Path) -> pa.Schema:
 
 
 def _read(path: Path, columns: list[str]) -> pa.Table:
-    """A record's field is named as in `audio.path`."""
+    """Read these columns. A field of a struct is named with a dot, as in `audio.path`."""
     if is_arrow(path):
         with open_arrow(path) as table:
             return table.flatten().select(columns)
@@ -63,7 +63,7 @@ def _is_plain(kind: pa.DataType) -> bool:
 
 
 def _rows_without_bytes(path: Path, column: str) -> list[int]:
-    """Parquet's statistics spare reading the row groups in which every row has audio."""
+    """Uses Parquet's statistics to skip the row groups in which every row has audio."""
     leaf = f"{column}.bytes"
     if is_arrow(path):
         return np.flatnonzero(_read(path, [leaf])[leaf].is_null()).tolist()

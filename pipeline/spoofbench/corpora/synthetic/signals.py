@@ -20,7 +20,7 @@ def shaped_noise(count: int, rng: np.random.Generator, shape: Callable[[Floats],
 
 
 def wander(count: int, per_second: float, rng: np.random.Generator) -> Floats:
-    """A line through `per_second` standard normal points per second."""
+    """A random curve: `per_second` standard normal points per second, linearly interpolated."""
     positions = np.arange(count) * (per_second / SAMPLE_RATE)
     points = rng.standard_normal(int(positions[-1]) + 2)
     return np.interp(positions, np.arange(len(points)), points)

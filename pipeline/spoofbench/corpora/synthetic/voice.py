@@ -49,7 +49,7 @@ class Speaker:
 
 @dataclass(frozen=True)
 class Gestures:
-    """Rows of a time in seconds and the values that hold then, to be joined by straight lines."""
+    """Each row is a time in seconds and the values at that time. Rows are linearly interpolated."""
 
     voicing: Floats
     """Loudness."""
@@ -66,7 +66,7 @@ def utterance(speaker: Speaker, rng: np.random.Generator) -> Floats:
     source = _glottal_source(speaker, gestures, times, rng)
     hiss = rng.standard_normal(count) * _track(gestures.frication, 1, times)
     speech = at_level(_filter(source, hiss, speaker, gestures), rng.uniform(-29, -24))
-    # No microphone gives digital silence, and a detector would seize on it.
+    # Add room noise: no microphone gives digital silence, and a detector would use it as a cue.
     room = shaped_noise(count, rng, lambda hertz: 1 / np.sqrt(hertz + 150))
     return speech + at_level(room, rng.uniform(-66, -60))
 
