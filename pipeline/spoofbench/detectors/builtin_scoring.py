@@ -40,11 +40,11 @@ def score_with_builtin(
 def _score(
     builtin: Builtin, trained: list[_Trained], shard: Shard, task: Task, with_frames: bool
 ) -> list[pa.Table]:
-    """One table per model. A clip is decoded and described once for all of them."""
+    """One table per model. A clip's samples and features are computed once for all models."""
     scored: list[dict[str, Any]] = [{} for _ in trained]
     for clip_id, samples in shard.shuffled_samples():
         started = time.perf_counter()
-        # A model from another benchmark hears the clip at the rate that it learnt.
+        # A model from another benchmark gets the clip at the sample rate that it was trained on.
         described = {
             rate: builtin.describe(resample(to_float(samples), shard.sample_rate, rate), rate)
             for rate in {model.sample_rate for model in trained}
@@ -66,7 +66,7 @@ def _score(
 
 
 def _frame_scores(builtin: Builtin, model: _Trained, rows: Floats, count: int) -> Floats:
-    """Rows end a window before the clip does, so they are spread over its `count` frames."""
+    """The rows end one window before the clip, so they are stretched over its `count` frames."""
     assert builtin.score_frames
     by_class = dict(zip(model.classes, builtin.score_frames(model.arrays, rows), strict=True))
     return (by_class[BONAFIDE] - by_class[SPOOF])[np.arange(count) * len(rows) // count]

@@ -21,7 +21,7 @@ from spoofbench.detectors.training_set import LabelledClips
 
 
 def train(name: str, clips: LabelledClips, task: Task, seed: int, folder: Path) -> dict[str, Any]:
-    """Write the model's arrays, and return what its description must add."""
+    """Write the model's arrays, and return the entries to add to its description."""
     builtin: Builtin = BUILTINS.load(name)
     sample_rate = int(clips.rows["sample_rate"].iloc[0])
     clips = replace(clips, rows=_sample(clips.rows, builtin.most_clips // len(task.classes), seed))

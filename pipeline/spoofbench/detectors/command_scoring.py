@@ -24,7 +24,7 @@ from spoofbench.store import shards, storage
 
 OUTPUTS = ("scores", "frames", "times")
 HandedIds = Mapping[str, str]
-"""The id that the command gets for each clip, by the clip's own."""
+"""Maps each clip's own id to the id that the command gets."""
 Handed = Sequence[tuple[Shard, HandedIds]]
 
 
@@ -53,7 +53,7 @@ def score_with_command(
 def _handed_ids(detector: Command, shard: Shard, number: int) -> HandedIds:
     if not detector.corpus_ids:
         return shard.opaque_ids
-    # A clip has one id in every condition, so each shard's get a prefix.
+    # A clip has the same id in every condition, so the ids of each shard get a prefix.
     prefix = f"c{number}_" if detector.loads_once else ""
     return {name: prefix + name for name in shard.ids}
 
@@ -81,7 +81,7 @@ def _lay_out(detector: Command, every: Handed, folder: Path) -> dict[str, Path]:
             (names[clip_id], data) for shard, names in every for clip_id, data in shard.flac_files()
         )
         if not detector.corpus_ids:
-            # A folder's listing and its files' times follow the order of writing.
+            # Write in opaque id order: a folder's listing and file times reveal the writing order.
             clips = scratch.sorted_on_disk(clips)
         files = scratch.unpack(clips, folder / "clips")
         scratch.write_clip_list(values["manifest"], {name: {"path": files[name]} for name in files})
@@ -170,7 +170,7 @@ def _run(
         if detector.train:
             model_folder.read_description(model, job.task)
             values["model"] = model_folder.folder_of(model).absolute() / model_folder.COMMAND_FILES
-        # What one model wrote must not pass for the next one's.
+        # Delete the previous model's output, so that it cannot be read as this model's.
         for path in outputs.values():
             path.unlink(missing_ok=True)
         with saving(partial(save, model)):

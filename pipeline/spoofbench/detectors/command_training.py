@@ -41,7 +41,7 @@ def train_with_command(detector: Detector, job: TrainingJob, folder: Path) -> No
 def _lay_out(
     clips: LabelledClips, detector: Detector, prefix: str, feature: str | None, folder: Path
 ) -> Mapping[str, Path]:
-    """Write what the command names of `{<prefix>manifest}`, `audio` and `features`."""
+    """Write each of `{<prefix>manifest}`, `audio` and `features` that the command uses."""
     paths = {}
     for kind, suffix in (("manifest", ".csv"), ("audio", ""), ("features", "")):
         name = f"{prefix}{kind}"
@@ -66,7 +66,7 @@ def _write_manifest(clips: LabelledClips, path: Path, clip_folder: Path) -> None
 
 
 def _copy_shards(clips: LabelledClips, feature: str | None, folder: Path) -> None:
-    """Copies, not links: with folds, the stored shards also hold the clips to be tested."""
+    """Copy the permitted rows. A link would not do: with folds, a shard also holds test clips."""
     for condition, shard, ids in clips.shards():
         source = (
             layout.features(clips.benchmark, feature, clips.split, condition, shard)

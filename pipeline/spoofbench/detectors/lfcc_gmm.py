@@ -28,7 +28,7 @@ def _cosines() -> Floats:
 
 def lfcc(signal: Floats, sample_rate: int) -> Floats:
     cepstra = log_energies(signal, sample_rate, WINDOW_SECONDS, "linear", BANDS) @ _cosines()
-    # Energy counts from the clip's mean: the recording level must not decide the class.
+    # Energy is relative to the clip's mean: the recording level must not decide the class.
     cepstra[:, 0] -= cepstra[:, 0].mean()
     slopes = deltas(cepstra)
     return np.hstack([cepstra, slopes, deltas(slopes)])

@@ -14,7 +14,7 @@ from spoofbench.store.contents import files_under, sha256_of_files
 
 DESCRIPTION = layout.MODEL_DESCRIPTION
 ARRAYS = "arrays.npz"
-# What {model} means. A subfolder, since a command may well write a model.json of its own.
+# The folder behind {model}. It is a subfolder, since a command may write its own model.json.
 COMMAND_FILES = "files"
 
 
@@ -26,9 +26,9 @@ def folder_of(model: Model) -> Path:
 
 @contextmanager
 def building(folder: Path) -> Iterator[Path]:
-    """Yield an empty hidden folder; it becomes `folder` only if the block ends well."""
+    """Yield an empty hidden folder. It becomes `folder` only if the block does not raise."""
     partial = folder.with_name(f".{folder.name}.part")
-    # The description goes first, so that a half-removed folder cannot pass for a model.
+    # Delete the description first, so that a half-removed folder does not look like a model.
     (folder / DESCRIPTION).unlink(missing_ok=True)
     for stale in (folder, partial):
         if stale.exists():

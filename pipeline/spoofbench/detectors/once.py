@@ -70,7 +70,7 @@ class ScoreKeeper:
     def score_the_rest(self, shards: Sequence[Shard], job: ScoringJob) -> None:
         waiting = {key for shard in shards for key in self.keys(shard).values()}
         while waiting:
-            # The claim comes before the search, so that no job can finish these in between.
+            # Claim the keys before the lookup, so that no other job can score them in between.
             with claim(self.detector.name, list(waiting)) as own:
                 if lacking := self.lacking(own):
                     parts = list(self._parts(shards, set().union(*lacking.values())))
@@ -100,7 +100,7 @@ class ScoreKeeper:
                 keep(model, shard, scores)
 
     def read(self, shards: Sequence[Shard]) -> Iterator[list[pa.Table]]:
-        """As `Scorer.score`, from the kept scores."""
+        """The same tables as `Scorer.score` gives, read from the kept scores."""
         wanted = {key for shard in shards for key in self.keys(shard).values()}
         found = [store.find(wanted) for store in self.stores.values()]
         for shard in shards:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 MOST_BATCH = 1024
 Output = tuple[str, Sequence[float], float]
-"""A clip's id, its score or its value for each of the detector's `classes`, and its seconds."""
+"""A clip's id, its score (or one value for each of `classes`), and the seconds it took."""
 
 
 class SampleScorer(Scorer):

@@ -52,7 +52,7 @@ def of_model(scores: pa.Table, model: Model) -> pa.Table:
 
 
 def only_of(shard: pa.Table, model: Model) -> pa.Table:
-    """One model's part of a score shard, as `of_model` was given it."""
+    """One model's rows of a score shard, without the columns that the shard added."""
     rows = (pc.field("trained_on") == model.trained_on) & (pc.field("fold") == model.fold)
     added = ("trained_on", "fold", "pcm_sha256")
     return shard.filter(rows).select([name for name in shard.column_names if name not in added])

@@ -60,7 +60,7 @@ class Scorer(Detector):
 
     incidental = Detector.incidental | {"load_once", "keep_scores"}
     runtime_follows_cost: ClassVar[bool] = False
-    """Whether a cluster is asked for more than the default time where the cost calls for it."""
+    """Whether a cluster job asks for more than the default time if its estimate needs it."""
 
     shares_clips_among_threads: ClassVar[bool] = False
     """Whether further threads make it quicker and leave its scores the same."""
@@ -91,7 +91,7 @@ class Scorer(Detector):
             windows.fitted()
 
     def windows_to_score(self) -> Windows | None:
-        """As `sized_windows`, but it may open the detector's file to learn their length."""
+        """Like `sized_windows`, but it may open the detector's file to learn the window length."""
         return self.sized_windows
 
     @property
@@ -135,11 +135,11 @@ class Scorer(Detector):
         return hashes_for(self, self.command)
 
     def weight_files(self) -> dict[str, str]:
-        """As `user_files`, but only their content counts, in `identity`. So they may be moved."""
+        """Like `user_files`, but `identity` uses only their content, so they may be moved."""
         return {}
 
     def identity(self, weight_files: dict[str, str]) -> Any:
-        """What decides the scores besides the keys. It may stop the run before any work."""
+        """What decides the scores besides the config keys. It may raise, before any work starts."""
         return self.code_version
 
     def check_download(self) -> None:
@@ -166,7 +166,7 @@ class Scorer(Detector):
         yield from timed([per_clip(shard, table) for table in tables] for shard, tables in scored)
 
     def score_as_given(self, shards: Shards, job: ScoringJob) -> Scores:
-        """As `score`, but without windows. A table has `id` and the score columns.
+        """Like `score`, but without windows. A table has `id` and the score columns.
 
         A kind that can time each clip adds `seconds`. Else the clips share the time of this call.
         """
@@ -180,5 +180,5 @@ class Scorer(Detector):
         return self.model_dump(include={self.key, "train_conditions", "classes"})
 
     def fit(self, job: TrainingJob, folder: Path) -> dict[str, Any]:
-        """Write a model into `folder`, and return what its description must add."""
+        """Write a model into `folder`, and return the entries to add to its description."""
         raise NotImplementedError

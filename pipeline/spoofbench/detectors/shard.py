@@ -48,7 +48,7 @@ class Shard:
         return (clip for clip in shards.iter_audio(self.audio) if clip[0] in self.digests)
 
     def shuffled_samples(self) -> Iterator[tuple[str, Pcm]]:
-        """In the order of the opaque ids, because the stored order often follows the class."""
+        """The clips in opaque id order, because the stored order often reveals the class."""
         own_ids = {opaque: name for name, opaque in self.opaque_ids.items()}
         clips = ((self.opaque_ids[name], samples.tobytes()) for name, samples in self.samples())
         for opaque, data in sorted_on_disk(clips):

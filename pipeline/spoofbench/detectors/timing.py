@@ -1,7 +1,7 @@
-"""How long a detector took for each clip, and on what.
+"""How long a detector took for each clip, and on what hardware.
 
-Times differ in every run. So they are kept with a clip's score, and then taken off it: no score
-shard, and so no digest, holds one.
+Times differ in every run. They are stored with the kept scores, but removed before a score shard
+is written, so that no digest depends on them.
 """
 
 import os

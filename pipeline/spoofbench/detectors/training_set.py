@@ -50,7 +50,7 @@ class LabelledClips:
 
 
 def parts_of(detector: Detector) -> list[Part]:
-    """What the detector learns from. It is tuned on `dev`."""
+    """The parts of the data that the detector learns from. `dev` is for tuning."""
     if detector.tunes_only:
         return ["dev"]
     return ["train", "dev"] if detector.trains_with(*DEV_DATA) else ["train"]

@@ -10,13 +10,13 @@ from spoofbench.base.errors import SpoofbenchError, examples
 from spoofbench.base.schema import label_of
 
 CONFIG, EXTRACTOR, PROCESSOR = "config.json", "preprocessor_config.json", "processor_config.json"
-# Those of transformers, for keys that a file leaves out.
+# The defaults of transformers, for keys that a file leaves out.
 DEFAULT_LABEL_COUNT, DEFAULT_RATE = 2, 16_000
 OWN_CODE = "load it with your own code under 'python'"
 
 
 def needed_files(names: Iterable[str], trusted: bool) -> tuple[list[str], list[str]]:
-    """Of a repository's files, those with settings or code, and those with weights."""
+    """The needed files of a repository: first its settings and code, then its weights."""
     top = sorted(name for name in names if "/" not in name and not name.startswith("."))
     small = [name for name in top if name.endswith((".json", ".py") if trusted else ".json")]
     weights = [name for name in top if name.endswith(".safetensors")]
@@ -28,7 +28,7 @@ def needed_files(names: Iterable[str], trusted: bool) -> tuple[list[str], list[s
 class Checkpoint:
     folder: Path
     title: str
-    """Starts a message."""
+    """The text that error messages start with."""
 
     def _read(self, name: str) -> dict[str, Any]:
         try:
@@ -44,7 +44,7 @@ class Checkpoint:
             ) from None
 
     def _extractor(self) -> dict[str, Any]:
-        """A processor saves its extractor's settings among its own, and those come first."""
+        """The feature extractor's settings. A copy in the processor's file takes precedence."""
         processor = self._read(PROCESSOR) if (self.folder / PROCESSOR).exists() else {}
         return processor.get("feature_extractor") or self._read(EXTRACTOR)
 
@@ -54,7 +54,7 @@ class Checkpoint:
 
     @property
     def labels(self) -> list[str]:
-        """In the order of the model's outputs."""
+        """The label names, in the order of the model's outputs."""
         config = self._read(CONFIG)
         if named := config.get("id2label"):
             return [str(named[place]) for place in sorted(named, key=int)]
@@ -67,7 +67,7 @@ class Checkpoint:
                 f"{self.title} has no model.safetensors or pytorch_model.bin. Name a checkpoint "
                 f"that transformers saved, or {OWN_CODE}."
             )
-        # Untrusted, transformers may quietly put a class of its own in the place of that code.
+        # Without trust, transformers may silently use its own class in place of the model's code.
         if (config.get("auto_map") or self._extractor().get("auto_map")) and not trusted:
             raise SpoofbenchError(
                 f"{self.title} brings code of its own. Read it and, if you trust it, set "
@@ -87,7 +87,7 @@ class Checkpoint:
             )
 
     def groups(self, given: Mapping[str, str], classes: Iterable[str]) -> list[list[int]]:
-        """For each class, the positions of the outputs that count as it."""
+        """For each class, the indices of the model's outputs that belong to it."""
         labels = self.labels
         if unknown := [name for name in given if name not in labels]:
             raise SpoofbenchError(

@@ -60,7 +60,7 @@ class CallableDetector(SampleScorer):
 
 
 class LoadedDetector(CallableDetector):
-    """A function in a file returns the callable, in a process of its own. Define `loader`."""
+    """A callable that a file's function loads, in a separate process. A kind defines `loader`."""
 
     interpreter: PathText | None = Field(
         None,

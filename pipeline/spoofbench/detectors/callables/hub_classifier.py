@@ -1,4 +1,4 @@
-"""The loader of `hf:`. Like `serving.py` it runs in the detector's environment, on its own."""
+"""The loader of `hf:`. Like `serving.py`, it runs standalone in the detector's environment."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ import numpy as np
 
 # Convolutional encoders fail on a clip of less than a frame or two.
 SHORTEST_SECONDS = 0.1
-# That weight is used only in pretraining.
+# This weight is used only in pretraining, so a checkpoint may lack it.
 UNUSED_WEIGHT = "masked_spec_embed"
 
 
@@ -39,7 +39,7 @@ def load(folder: str, groups: list[list[int]], output: str, gpu: bool, trusted: 
     model, loading = transformers.AutoModelForAudioClassification.from_pretrained(
         folder, trust_remote_code=trusted, output_loading_info=True, dtype=torch.float32, **local
     )
-    # Transformers fills absent weights with random ones, whose scores would pass for real.
+    # Transformers fills missing weights with random ones, and the scores would look valid.
     if absent := sorted(key for key in loading["missing_keys"] if UNUSED_WEIGHT not in key):
         sys.exit(
             f"The checkpoint has no weights for {', '.join(absent[:4])}. Name one that was "

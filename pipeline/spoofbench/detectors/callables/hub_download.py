@@ -43,7 +43,7 @@ class HubRepository:
 
     @property
     def pin(self) -> Path | None:
-        """It lies beside the config, where git takes it. A commit needs none."""
+        """The file that pins the commit, in config/ for git. None if `revision` is a commit."""
         return None if COMMIT.fullmatch(self.revision) else Path("config", f"{self._stem}.pin.yaml")
 
     def pinned_commit(self) -> str | None:
@@ -56,7 +56,7 @@ class HubRepository:
         raise SpoofbenchError(f"{self.pin} names no commit. Restore it, or delete it to pin anew.")
 
     def used_commit(self) -> str | None:
-        """Downloads may be deleted once they are used."""
+        """The commit in the receipt or, since downloads may be deleted after use, in the pin."""
         return self.fetched()[0].name if self.receipt.exists() else self.pinned_commit()
 
     def folder_of(self, commit: str) -> Path:

@@ -19,7 +19,7 @@ from spoofbench.detectors.scorer import Scores, ScoringJob, Shards
 from spoofbench.detectors.shard import Shard
 
 Clips = Iterator[tuple[str, Pcm]]
-# Waking another process costs more than a quick model does, so its calls are asked for together.
+# Waking another process takes longer than a fast model's call, so such calls are sent in groups.
 SECONDS_PER_ASKING, MOST_CALLS_PER_ASKING = 0.02, 16
 SHARDS_DECODED_AHEAD = 2
 
@@ -37,7 +37,7 @@ Ask = Callable[[list[Call]], Iterator[dict[str, Any]]]
 
 
 def score_with_callable(detector: CallableDetector, shards: Shards, job: ScoringJob) -> Scores:
-    # Shards are decoded while the model loads, or scores those before.
+    # Shards are decoded while the model loads, or while it scores earlier shards.
     with ThreadPoolExecutor(SHARDS_DECODED_AHEAD) as decoder:
         decoding = (decoder.submit(_decoded, shard) for shard in shards)
         upcoming = deque(islice(decoding, SHARDS_DECODED_AHEAD))

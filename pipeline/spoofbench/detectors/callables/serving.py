@@ -1,11 +1,11 @@
-"""The side of the process that holds a callable: it takes samples, and answers with values.
+"""The code in the process that holds a callable: it takes samples, and answers with values.
 
 As a script, `serving.py FILE FUNCTION ARGUMENTS.json` serves the callable that FUNCTION returns,
-over the socket that is its standard input. It then runs in the detector's environment, so it may
-need only numpy and Python 3.7.
+over the socket that is its standard input. It then runs in the detector's environment, so it must
+work with only numpy and Python 3.7.
 
 A message is JSON. A request is followed by a second message, which holds its samples: float32, or
-int16 where they are as stored, which halves what is sent.
+int16 if they were not resampled, which halves the data sent.
 """
 
 from __future__ import annotations
@@ -24,7 +24,7 @@ import numpy as np
 
 
 class WrongOutput(Exception):
-    """The callable's value is no score."""
+    """The callable returned something that is not a valid score."""
 
 
 def send(connection: Connection, **message: Any) -> None:
@@ -36,7 +36,7 @@ def receive(connection: Connection) -> dict[str, Any]:
 
 
 def take_standard_input() -> Connection:
-    """Nothing else can then read from the socket, or pass it on to a child."""
+    """Move the socket off stdin, so that no other code can read it or pass it to a child."""
     connection = Connection(os.dup(0))
     with Path(os.devnull).open("rb") as nothing:
         os.dup2(nothing.fileno(), 0)
@@ -86,10 +86,10 @@ def described(error: BaseException) -> str:
 
 
 def _import(file: Path) -> Any:
-    """Modules beside it and in the working folder can be imported, as a script's author expects."""
+    """Import the file. As in a script, it can import from its own and the working folder."""
     sys.path[:1] = [str(file.resolve().parent), str(Path.cwd())]
     sys.argv = [str(file)]
-    # Byte code is trusted by a file's size and its time in seconds, so it could hide an edit.
+    # Python checks byte code only by source size and time in seconds, so it could hide an edit.
     sys.dont_write_bytecode = True
     if (file.parent / "__init__.py").exists() and not file.is_absolute() and ".." not in file.parts:
         return import_module(".".join(file.with_suffix("").parts))

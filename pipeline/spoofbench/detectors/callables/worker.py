@@ -68,7 +68,7 @@ def worker(detector: LoadedDetector, job: ScoringJob) -> Iterator[Ask]:
             return answer
 
         receive()
-        # A file that was replaced during the load must not pass for the planned one.
+        # Check again, in case a file was replaced while the model was loading.
         check_files(job.files)
         # One call at a time, so that a crash or a timeout names its clip.
         yield lambda calls: map(ask, calls)
@@ -78,7 +78,7 @@ def worker(detector: LoadedDetector, job: ScoringJob) -> Iterator[Ask]:
 
 
 def _values(detector: LoadedDetector, scratch: Path) -> dict[str, object]:
-    """Our script is copied to scratch, which a container sees too."""
+    """The values for `COMMAND`. serving.py is copied to scratch, which a container can see."""
     file, function, arguments = detector.loader(scratch)
     (written := scratch / "arguments.json").write_text(json.dumps(arguments))
     return {
@@ -93,7 +93,7 @@ def _values(detector: LoadedDetector, scratch: Path) -> dict[str, object]:
 def _interpreter(detector: LoadedDetector) -> str:
     if detector.conda or detector.container:
         return detector.interpreter or "python"
-    # As text, because a Path would drop the './' that tells a file from a program on PATH.
+    # Use a string: a Path would drop the './' that distinguishes a file from a program on PATH.
     if found := shutil.which(os.path.expanduser(detector.interpreter or sys.executable)):  # noqa: PTH111
         return found
     raise SpoofbenchError(

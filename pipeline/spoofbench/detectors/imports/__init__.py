@@ -1,1 +1,1 @@
-"""Scores made elsewhere: one file per condition, or one that answers an export."""
+"""Scores made elsewhere: one file per condition, or one file for a whole export."""

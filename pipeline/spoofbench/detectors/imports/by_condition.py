@@ -29,7 +29,7 @@ class ConditionFile:
     task: Task
     part: Part
     conditions: Sequence[str]
-    """All of the benchmark's."""
+    """The names of all conditions of the benchmark."""
     hashes: Mapping[str, str]
     """The SHA-256 that the run planned with, for each of the detector's files."""
 
@@ -68,7 +68,7 @@ class ConditionFile:
         return score_shard.of_model(score_shard.to_table(scores), Model())
 
     def _shards(self, clips: pa.Table) -> pa.Table:
-        """Missing and repeated ids are left to `metrics`, which checks each model's."""
+        """Read score shards. `metrics` checks each model for missing and repeated ids later."""
         detector, path, scores = self.detector, self.path, read_shards(self.path)
         if detector.frames:
             raise SpoofbenchError(f"{path} holds any frame scores itself. Remove 'frames'.")
@@ -83,7 +83,7 @@ class ConditionFile:
         return scores.filter(listed)
 
     def _check_folders(self, table: ScoreTable) -> None:
-        """A path in any column tells which condition's audio the line is about."""
+        """Stop if a path in any column points to the audio folder of another condition."""
         join, own = table.join, self.part[2]
         ids = join.ids.take(join.clip_of_line[join.is_known])
         for cells in (join.cells, *table.columns.values()):
@@ -96,7 +96,7 @@ class ConditionFile:
                     )
 
     def _check_excluded(self, others: list[str]) -> None:
-        """Whoever made the file could not know which clips this run would exclude."""
+        """Stop on unknown ids. Excluded clips are allowed: the file's author cannot know them."""
         detector, manifest = self.detector, layout.manifest(*self.part)
         if detector.allow_extra:
             return
@@ -118,12 +118,12 @@ class ConditionFile:
         )
 
     def bind(self, clips: pa.Table) -> None:
-        """A plain file does not say what was scored, so hold it to the samples it first met."""
+        """A plain file names no samples. Record those of its first import, and check later ones."""
         folder = layout.imports(*self.part)
         for name in self.detector.paths(self.part):
             sha256 = hash_of(name)
             _check_earlier_imports(name, sha256, folder, clips)
-            # Not replaced by a smaller sample's, since the other clips may come back.
+            # Extend the record and never shrink it: clips that this run omits may come back.
             seen = folder / f"{sha256}.{self.detector.name}.parquet"
             known = storage.read_table(seen) if seen.exists() else clips.slice(0, 0)
             new = clips.filter(pc.invert(pc.is_in(clips["id"], known["id"].combine_chunks())))
@@ -146,7 +146,7 @@ def _folders(cells: pa.Array, ids: pa.Array) -> dict[tuple[str, ...], str]:
 
 
 def _condition_named(folders: Sequence[str], conditions: Sequence[str]) -> str | None:
-    """By the innermost folder that names one, as `snr_0db` and `df_snr_0db` do."""
+    """The condition named by the innermost folder that names one, such as `df_snr_0db`."""
     for folder in reversed(folders):
         # Corpora have folders such as `dev_clean`, which say nothing of the condition.
         endings = [name for name in conditions if name != CLEAN and folder.endswith(f"_{name}")]
@@ -156,7 +156,7 @@ def _condition_named(folders: Sequence[str], conditions: Sequence[str]) -> str |
 
 
 def _check_earlier_imports(name: str, sha256: str, folder: Path, clips: pa.Table) -> None:
-    """In every benchmark, split and condition, so that a copy or a link is found too."""
+    """Stop if this content was imported for other samples in any benchmark, split or condition."""
     everywhere = layout.imports("*", "*", "*") / f"{sha256}.*.parquet"
     for earlier in sorted(Path().glob(str(everywhere))):
         if earlier.parent == folder:

@@ -1,4 +1,4 @@
-"""The scores that answer a scoring export or a blind one, for all its splits and conditions."""
+"""One file of scores for a scoring or blind export, covering all its splits and conditions."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -28,7 +28,7 @@ class OneFile:
     def read(
         cls, detector: ScoreFiles, task: Task, scored: Sequence[Part], exported: Sequence[Part]
     ) -> Self | None:
-        """None where the names are the corpus's own ids, as when it is someone's blind export."""
+        """Returns None if the names are the corpus's own ids, as when it is a blind export."""
         path = detector.existing(detector.scores, scored[0])
         frame = read_returned(path, detector, task)
         names = list(frame["id"])
@@ -50,7 +50,7 @@ class OneFile:
     def scores_of(
         self, part: Part, clips: pa.Table, allow_missing: bool
     ) -> tuple[pa.Table | None, dict[str, str]]:
-        """Under the clips' own ids, and what the score shard says of clips that lack one."""
+        """The scores under the clips' own ids, and the shard's metadata on unscored clips."""
         found = self.matches[part]
         if found.is_absent:
             return None, {"absent": f"{self.path} has no line for this condition."}

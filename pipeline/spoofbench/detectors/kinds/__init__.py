@@ -1,1 +1,1 @@
-"""One file per kind of detector. Loading a config imports it, so its methods import libraries."""
+"""One file per kind of detector. Loading a config imports these, so heavy imports go in methods."""

@@ -1,4 +1,4 @@
-"""What a bundle keeps of a user's detector: how to read its scores, and what tells it apart."""
+"""What a bundle keeps of a user's detector: how to read its scores, and what identifies it."""
 
 import re
 from typing import Any
@@ -10,7 +10,7 @@ from spoofbench.base.redaction import DIGEST_DIGITS, shown_notes, shown_setting
 from spoofbench.config.detectors import KINDS, Detector
 from spoofbench.config.windows import Windows
 
-# These say where a detector ran. Two co-authors differ in them, and still have one detector.
+# These keys say where a detector ran. They may differ between co-authors who use one detector.
 ENVIRONMENT_KEYS = ("conda", "container", "interpreter")
 
 
@@ -60,7 +60,7 @@ class Bundled(Detector):
 
 
 def _without_folders(text: str) -> str:
-    """An address stays whole here, since its digest is all that tells two models of one host."""
+    """Remove folders, but not from a URL: only its digest distinguishes two models on one host."""
     return text if re.search(r"\w://", text) else shown_notes(text)
 
 

@@ -23,7 +23,7 @@ THRESHOLDS = {"probability": 0.5, "logit": 0}
 
 class HubModel(LoadedDetector):
     key = "hf"
-    # The checkpoint counts by its content, so that naming a pinned revision rescores nothing.
+    # A checkpoint is identified by its content, so naming the pinned revision rescores nothing.
     incidental = LoadedDetector.incidental | {"hf", "revision"}
 
     hf: PathText = Field(
@@ -140,7 +140,7 @@ class HubModel(LoadedDetector):
                         f"{folder / name} is missing or damaged. Delete {repository.receipt}, and "
                         "run again to fetch it."
                     )
-            # Another detector may have fetched it, and only that one's labels were tried then.
+            # Another detector may have fetched it, and then only that one's labels were checked.
             self.check_checkpoint(folder, needed_files(repository.fetched()[1], False)[1])
         arguments = {
             "folder": str(folder),

@@ -39,7 +39,7 @@ class ScoreFiles(Detector):
         return {"split", "condition"}.isdisjoint(PLACEHOLDER.findall(self.scores))
 
     def check_conditions(self, conditions: list[str], where: str) -> None:
-        # One path may answer an export, which only its content shows. `import_scores` looks.
+        # A single file may cover a whole export. Only its content shows that, in `import_scores`.
         if not self.is_one_path:
             self.check_path_per_condition(conditions, where)
 

@@ -47,7 +47,7 @@ class OnnxDetector(SampleScorer):
         return weights.own_files(self, self.own_file) if self.own_file else {}
 
     def identity(self, weight_files: dict[str, str]) -> dict[str, Any]:
-        """Tries the file. One that is still to be downloaded is tried when it arrives."""
+        """Also test-runs the file. A file that is not downloaded yet is tested when it arrives."""
         from spoofbench.detectors.onnx.graph import Graph, has_cuda, require_cuda
 
         if self.wants_gpu:

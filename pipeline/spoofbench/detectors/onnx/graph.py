@@ -1,4 +1,4 @@
-"""An ONNX file, held to a detector's settings: clips in, a row of values for each out."""
+"""Check an ONNX file against a detector's settings, and run it: one row of values per clip."""
 
 import os
 from collections.abc import Sequence
@@ -74,7 +74,7 @@ class Graph:
         options.intra_op_num_threads, options.log_severity_level = threads, _ONLY_FATAL
         if gpu:
             require_cuda(self.detector)
-            # It finds CUDA and cuDNN where pip has put them, which is on no library path.
+            # This finds CUDA and cuDNN where pip installs them, which is not on the library path.
             onnxruntime.preload_dlls()
         providers = [(CUDA, CUDA_OPTIONS), CPU] if gpu else [CPU]
         try:
@@ -124,13 +124,13 @@ class Graph:
     def scores(self, windows: Sequence[Window], what: str, size: int | None = None) -> Floats:
         """One row per clip: its score, or its value for each of the detector's `classes`."""
         size = size or self.batch_size
-        # The last batch is filled up, since another shape could take other kernels.
+        # The last batch is padded, since another shape could select other kernels.
         batch = np.stack([*windows, *[windows[-1]] * (size - len(windows))])
         try:
             (values,) = self.session.run([self.output.name], self.inputs.feed(batch))
         except Exception as error:
             failure = f"it fails on {what}, of {batch.shape[1]:,} samples ({error})."
-            # It has run on a trial clip of this length, so a shorter one fails for being short.
+            # The graph ran on a trial clip, so we assume that a shorter clip fails for its length.
             if not self.window and batch.shape[1] < self._trial_length:
                 remedy = (
                     "Set 'window' to repeat short clips, or 'on_error: skip' to leave them out."
@@ -162,7 +162,7 @@ class Graph:
         return self.window or PROBE_SECONDS * self.network.sample_rate
 
     def probe(self) -> None:
-        """Run it on noise: a graph may leave shapes open, draw at random, or mix clips."""
+        """Test the graph on noise: it may have unstated shapes, be random, or mix clips."""
         noise = np.random.default_rng(0).standard_normal((3, self._trial_length))
         first, second, other = map(self.prepare, noise * [[0.1], [0.01], [0.3]])
         size = self.fixed_batch or min(self.batch_size, 2)

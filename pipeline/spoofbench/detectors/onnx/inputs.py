@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 FLOATS = {"tensor(float)": np.float32, "tensor(float16)": np.float16, "tensor(double)": np.float64}
 INTEGERS = {"tensor(int64)": np.int64, "tensor(int32)": np.int32}
 TYPES = FLOATS | INTEGERS | {"tensor(bool)": np.bool_}
-# Their value where nothing is padded. transformers marks the samples, and fairseq the padding.
+# Each mask's value without padding. transformers marks the samples, and fairseq the padding.
 MASKS = {"attention_mask": 1, "padding_mask": 0}
 _LENGTH = re.compile(r"(.*_)?len(gth)?s?")
 # A shorter fixed input is likelier a vector of features: embeddings have up to about 2,000 values.
@@ -46,7 +46,7 @@ def _time_axis(shape: Sequence[object]) -> int:
 
 
 class Inputs:
-    """A ValueError says why the graph cannot be given clips, and the remedy."""
+    """A graph's inputs. Raises ValueError, with cause and remedy, if they cannot take clips."""
 
     def __init__(self, tensors: Sequence[Any], name: str | None) -> None:
         if name and name not in (each.name for each in tensors):

@@ -27,14 +27,14 @@ def score_with_onnx(detector: OnnxDetector, shards: Shards, job: ScoringJob) -> 
             f"{detector.path} is missing or damaged. Delete {receipt}, and run again to fetch it."
         )
     graph = Graph(detector, min(job.threads, detector.resources.threads), detector.wants_gpu)
-    # After loading, so that a file which was replaced meanwhile cannot pass for the planned one.
+    # Check after loading, to detect a file that was replaced since the run was planned.
     check_files(job.files)
     for shard in shards:
         yield [detector.collect(_outputs(graph, shard, job), shard, job)]
 
 
 def _outputs(graph: Graph, shard: Shard, job: ScoringJob) -> Iterator[Output]:
-    # A graph keeps no state, so the order can reach it only through a batch's other clips.
+    # A graph keeps no state, so the clips' order can affect scores only within a batch.
     clips = shard.shuffled_samples() if graph.batch_size > 1 else shard.samples()
     batches = iter(lambda: dict(islice(clips, graph.batch_size)), {})
     rate = shard.sample_rate
@@ -52,7 +52,7 @@ def _outputs(graph: Graph, shard: Shard, job: ScoringJob) -> Iterator[Output]:
         seconds = (time.perf_counter() - started) / len(batch)
         return [(name, row, seconds) for name, row in zip(batch, rows.tolist(), strict=True)]
 
-    # Further threads take other clips. Inside the graph they could change the order of its sums.
+    # Extra threads score other clips. Inside the graph they could change the order of its sums.
     workers = max(job.threads // graph.detector.resources.threads, 1)
     with ThreadPoolExecutor(workers) as pool:
         while some := list(islice(batches, BATCHES_PER_WORKER * workers)):

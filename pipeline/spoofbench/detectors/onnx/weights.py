@@ -1,4 +1,4 @@
-"""Where a detector's ONNX file is, and that it is the one that was meant."""
+"""Find a detector's ONNX file, and verify its checksum."""
 
 import mmap
 import re
@@ -32,13 +32,13 @@ def is_downloaded(source: Source) -> bool:
 
 
 def _checksum(path: Path, like: str) -> str:
-    # A large file's SHA-256 is remembered.
+    # `hash_of` caches the SHA-256 of a large file.
     is_sha256 = like.startswith("sha256:")
     return f"sha256:{hash_of(str(path))}" if is_sha256 else checksum_of(path, like)
 
 
 def _external_data(path: Path) -> set[str]:
-    """torch writes the weights beside the graph, so retraining may leave the graph as it was."""
+    """The graph's external weight files. Retraining in torch may change only these files."""
     names = set()
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
         for found in _LOCATION.finditer(data):

@@ -24,10 +24,10 @@ RESERVED_BYTES = 64_000
 class Answer:
     status: int
     body: str
-    """With the secrets masked."""
+    """The response text, with the secrets masked."""
     seconds: float
     time: str
-    """When it came, in UTC."""
+    """When the answer arrived, in UTC."""
 
 
 class Answers:
@@ -40,7 +40,7 @@ class Answers:
             with path.open(encoding="ascii", errors="replace") as lines:
                 for line in lines:
                     digest, _, stored = line.partition(" ")
-                    # A line with no end was cut short by a kill.
+                    # A line without a newline was cut short when its process was killed.
                     if digest in digests and line.endswith("\n"):
                         yield digest, Answer(**json.loads(stored))
 
@@ -59,7 +59,7 @@ class Answers:
 
         def add(digest: str, call: Callable[[], Answer]) -> Answer:
             nonlocal end
-            # The room is taken first, so that a full disk stops the run before it pays.
+            # Reserve disk space first, so that a full disk stops the run before a paid call.
             size = path.stat().st_size
             write_at(size, b" " * (end + RESERVED_BYTES - size))
             answer = call()

@@ -24,7 +24,7 @@ TIMEOUT_SECONDS = 60
 MOST_TRIES = 8
 FIRST_WAIT_SECONDS, LONGEST_WAIT_SECONDS = 1.0, 600
 MOST_ANSWER_BYTES = 1_000_000
-# After any other redirect, a client is to send no body.
+# After any other redirect, a client repeats the request without its body.
 REDIRECTS_WITH_BODY = (307, 308)
 # Masking a shorter value, such as an account's number, could change a score.
 SHORTEST_SECRET = 6
@@ -54,7 +54,7 @@ class Client:
         }
 
     def _masked(self, text: str) -> str:
-        """Services quote a wrong token in their answer, and libraries quote the address."""
+        """Mask the secrets: services echo a wrong token, and library errors quote the URL."""
         for name, secret in sorted(self._secrets.items(), key=lambda each: -len(each[1])):
             in_json = json.dumps(secret)[1:-1]
             forms = (secret, quote(secret, ""), in_json, in_json.replace("/", r"\/"))
@@ -111,7 +111,7 @@ class Client:
                 data=self._fields if field else wav,
                 files={field: (FILE_NAME, wav, MEDIA_TYPE)} if field else None,
                 headers=self._headers,
-                # Without it, requests would replace `Authorization` with an entry of ~/.netrc.
+                # Without `auth`, requests would replace `Authorization` with an entry of ~/.netrc.
                 auth=lambda request: request,
                 timeout=self.timeout,
                 allow_redirects=False,
@@ -133,7 +133,7 @@ class Client:
         return response, Answer(response.status_code, text, seconds, now)
 
     def _read(self, response: requests.Response, deadline: float) -> bytes:
-        """The library's time limit is for each read, so it would let an answer trickle for ever."""
+        """Read the body by a deadline. The timeout of requests applies only to each read."""
         body = b""
         while block := response.raw.read1(MOST_ANSWER_BYTES, decode_content=True):
             body += block
@@ -145,7 +145,7 @@ class Client:
 
 
 def _seconds_asked(retry_after: str) -> float | None:
-    """The header holds seconds or a date."""
+    """The wait in seconds from a `Retry-After` header, which holds seconds or a date."""
     if retry_after.strip().replace(".", "", 1).isdecimal():
         return float(retry_after)
     with suppress(ValueError):

@@ -1,4 +1,4 @@
-"""`per_minute` and `max_calls`. They hold over all jobs, which share a file under a lock."""
+"""Enforce `per_minute` and `max_calls` across all jobs, which share a file under a lock."""
 
 import fcntl
 import json
@@ -20,11 +20,11 @@ SPACING_MARGIN = 1.02
 @dataclass
 class _Calls:
     made: dict[str, int] = field(default_factory=dict)
-    """By detector."""
+    """The number of calls that each detector has made."""
     last: dict[str, float] = field(default_factory=dict)
-    """By host, the time of the latest call."""
+    """The Unix time of the latest call to each host."""
     paused_until: dict[str, float] = field(default_factory=dict)
-    """By host."""
+    """The Unix time until which each host must not be called."""
 
 
 def _read() -> _Calls:
@@ -66,7 +66,7 @@ class Limits:
         return SPACING_MARGIN * 60 / per_minute if per_minute else 0
 
     def take_turn(self) -> None:
-        """Wait until a call may be made. It is counted first, so that no kill can hide it."""
+        """Wait until a call is allowed, and count it first, so that it counts even after a kill."""
         while wait := self._try_to_take_turn():
             time.sleep(wait)
 

@@ -19,7 +19,7 @@ class Verdict(NamedTuple):
     score: float | None
     declined: str | None
     seconds: float | None
-    """None for a declined clip, whose quick answer would flatter the service."""
+    """None for a declined clip, whose quick answer would make the service look faster."""
 
 
 class Unusable(Exception):
@@ -36,7 +36,7 @@ def quoted(answer: Answer) -> str:
 
 
 def _at(answer: Answer, path: str) -> Any:
-    """A null on the way counts as a null at the end. The path '' is the whole answer."""
+    """The JSON value at a dotted path ('' is the whole answer). A null on the path gives None."""
     try:
         value = json.loads(answer.body)
         for step in filter(None, path.split(".")):
@@ -60,7 +60,7 @@ def _reason(answer: Answer, rule: Declined) -> str | None:
 
 
 def verdict_of(answer: Answer, endpoint: Endpoint) -> Verdict:
-    # This comes first, as a service may put a stand-in such as 0.5 beside its refusal.
+    # Check for a refusal first: a service may send a placeholder score, such as 0.5, with it.
     if endpoint.declined and (reason := _reason(answer, endpoint.declined)):
         return Verdict(None, reason, None)
     if answer.status in NOT_OF_THE_CLIP:
@@ -79,7 +79,7 @@ def verdict_of(answer: Answer, endpoint: Endpoint) -> Verdict:
 def stored_verdicts(
     answers: Answers, digests: Collection[str], endpoint: Endpoint
 ) -> dict[str, Verdict]:
-    """Of a clip's usable answers the first counts, so that its score never changes."""
+    """The verdict of each clip's earliest usable answer, so that its score never changes."""
     verdicts: dict[str, Verdict] = {}
     for digest, answer in sorted(answers.find(digests), key=lambda found: found[1].time):
         with suppress(Unusable):
