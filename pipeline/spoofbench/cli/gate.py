@@ -7,10 +7,14 @@ from math import isfinite
 from pathlib import Path
 from typing import Any
 
+from pydantic import ValidationError
+
 from spoofbench.api import locate
 from spoofbench.base.errors import SpoofbenchError, examples
 from spoofbench.base.settings import path_of
 from spoofbench.config.load import read_yaml
+from spoofbench.config.messages import explain
+from spoofbench.config.scoring import Rates
 from spoofbench.engine.bundles.archive import printable
 from spoofbench.engine.gate import SPLIT, Check, checks_of
 from spoofbench.engine.scored_benchmark import ScoredBenchmark, chosen
@@ -65,10 +69,14 @@ def _required_by_config(run: ScoredBenchmark) -> dict[str, float]:
     try:
         config = read_yaml(run.root / CONFIG)
         names = [each["name"] for each in config["benchmarks"]]
-        written = {rate: float(share) for rate, share in config["scoring"]["require"].items()}
-    except (KeyError, TypeError, AttributeError, ValueError):
+        written = run.settings.benchmark.name in names and config["scoring"]["require"]
+        return Rates.model_validate(written).given if written else {}
+    except (KeyError, TypeError):
         return {}
-    return written if run.settings.benchmark.name in names else {}
+    except ValidationError as error:
+        raise SpoofbenchError(
+            f"{run.root / CONFIG}: 'scoring.require' is not valid: {' '.join(explain(error))}"
+        ) from None
 
 
 def _checks(arguments: argparse.Namespace) -> list[Check]:

@@ -86,6 +86,12 @@ def test_a_gate_refuses_what_is_not_the_runs_own(coauthor, tmp_path, command):
     tighter = {"benchmarks": [{"name": "b"}], "scoring": {"require": {"fakes_passed": 0.01}}}
     write_config(folder, tighter)
     assert "and the last run did not" in command("gate", folder, code=1)
+    tighter["scoring"]["require"]["real_flagged"] = None
+    write_config(folder, tighter)
+    assert "and the last run did not" in command("gate", folder, code=1)
+    write_config(folder, tighter | {"scoring": {"require": {"fakes_passed": "1 %"}}})
+    assert "'scoring.require' is not valid: fakes_passed" in command("gate", folder, code=1)
+    write_config(folder, tighter)
     with (folder / layout.metrics("b")).open("a") as file:
         file.write("\n")
     assert "out of date" in command("gate", folder, "--fakes-passed", 0.9, code=1)
