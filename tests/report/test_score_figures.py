@@ -1,8 +1,19 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from scipy.stats import norm
 
-from spoofbench.report.score_figures import CURVE_POINTS, Scores, bin_edges, det_points
+from spoofbench.config.benchmark import Benchmark
+from spoofbench.report.results import System
+from spoofbench.report.score_figures import (
+    CURVE_POINTS,
+    Scores,
+    bin_edges,
+    det_points,
+    score_figures,
+)
+from support.metrics_stage import CLIPS, NUMBER, REAL, detector, noisy_scores, store
 
 
 def test_a_thinned_det_curve_of_gaussians_is_their_straight_line():
@@ -22,3 +33,18 @@ def test_saturated_scores_have_bins(scores):
     widths = np.diff(bin_edges([np.array(scores, float)]))
     assert np.isfinite(widths).all()
     assert (widths > 0).all()
+
+
+def test_a_clip_is_drawn_with_the_label_that_it_has_in_its_condition(workdir):
+    """A cut can leave nothing fake of a partly fake clip."""
+    scores, is_real = noisy_scores(2), REAL | (NUMBER < 60)
+    store({"score": scores})
+    store(
+        {"score": scores}, "cut", clips=CLIPS.assign(label=np.where(is_real, "bonafide", "spoof"))
+    )
+    system = System(detector(), "", "test", "d", {}, ["clean", "cut"])
+    benchmark = Benchmark(name="b", corpus={"kind": "table", "path": "t.csv"})
+    results = SimpleNamespace(benchmark=benchmark, conditions_of=lambda _: system.conditions)
+    (drawn,) = score_figures(results, [system])[0].draw.args[0].values()
+    assert sorted(drawn["clean"].bonafide) == sorted(scores[REAL])
+    assert sorted(drawn["cut"].bonafide) == sorted(scores[is_real])

@@ -6,10 +6,9 @@ from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from spoofbench.audio.pcm import Floats
-from spoofbench.base.schema import BONAFIDE, CLEAN, SPOOF
+from spoofbench.base.schema import BONAFIDE, SPOOF
 from spoofbench.report.blocks import Axes, Canvas, Plot, spread_evenly
 from spoofbench.report.colours import BONAFIDE_COLOUR, SPOOF_COLOUR
 from spoofbench.report.curves import line_style
@@ -18,6 +17,7 @@ from spoofbench.report.results import BenchmarkResults, System
 from spoofbench.scoring.metrics.detection import error_curve
 from spoofbench.scoring.read.stored import bonafide_scores, read_scores
 from spoofbench.store import layout, storage
+from spoofbench.store.grid import positions_in
 
 MOST_SYSTEMS = 6
 MOST_CONDITIONS = 6
@@ -78,16 +78,16 @@ def score_figures(results: BenchmarkResults, systems: list[System]) -> list[Plot
 def _read(results: BenchmarkResults, system: System, conditions: list[str]) -> dict[str, Scores]:
     benchmark = results.benchmark
     task = benchmark.all_tasks[system.detector.task]
-    manifest = layout.manifest(benchmark.name, system.split, CLEAN)
-    clips = storage.read_table(manifest, ["id", "label"]).to_pandas()
-    ids = pd.Index(clips["id"])
     found = {}
     for condition in (name for name in conditions if name in system.conditions):
         frame = read_scores(benchmark.name, system.detector.name, system.split, condition)
         frame = frame[frame["trained_on"] == system.trained_on]
         scores = bonafide_scores(frame, system.detector, task)
         if scores is not None:
-            rows = ids.get_indexer(frame["id"])
+            # A cut can change a clip's label, so each condition has labels of its own.
+            manifest = layout.manifest(benchmark.name, system.split, condition)
+            clips = storage.read_table(manifest, ["id", "label"]).to_pandas()
+            rows = positions_in(frame["id"], clips["id"])
             usable = (rows >= 0) & np.isfinite(scores)
             bonafide, spoof = (
                 scores[usable & (clips["label"] == name).to_numpy(bool)[rows]]
