@@ -60,6 +60,19 @@ def test_no_byte_gives_a_clip_away(built, name):
     assert all(clip_id.encode() in found for clip_id in key["id"])
 
 
+def test_the_key_is_never_readable_by_others(built, monkeypatch):
+    modes, replace = {}, Path.replace
+
+    def noting_mode(partial, target):
+        modes[target.name] = partial.stat().st_mode
+        return replace(partial, target)
+
+    monkeypatch.setattr(Path, "replace", noting_mode)
+    export()
+    (record,) = Path("results/hidden_corpus/work/blind").iterdir()
+    assert modes["key.csv"] & 0o077 == modes[record.name] & 0o077 == 0
+
+
 def test_the_key_explains_every_file_and_the_order_nothing(built):
     export("csv --out out --blind key.csv --all-copies")
     key, listed = pd.read_csv("key.csv").set_index("id"), pd.read_csv("out/clips.csv")

@@ -20,12 +20,22 @@ CONTENT_KEY = b"spoofbench.content"
 ROW_BATCH = 4096
 
 
+def _partial_of(path: Path, suffix: str = "part") -> Path:
+    """By default the name is fixed, so that a rerun overwrites what a killed job left."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path.with_name(f".{path.name}.{suffix}")
+
+
+def make_private(path: Path) -> None:
+    """Call it before `path` is written. Only its owner can then read it, from the first byte."""
+    (partial := _partial_of(path)).unlink(missing_ok=True)
+    partial.touch(0o600)
+
+
 @contextmanager
 def atomic(path: Path, suffix: str = "part") -> Iterator[Path]:
     """Yield a hidden name to write to; it becomes `path` only if the block raises no error."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    # By default a fixed name, so that a rerun overwrites what a killed job left.
-    partial = path.with_name(f".{path.name}.{suffix}")
+    partial = _partial_of(path, suffix)
     try:
         with naming_file(path):
             yield partial
