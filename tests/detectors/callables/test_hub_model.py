@@ -133,11 +133,18 @@ def test_a_folder_gives_its_labels_rate_and_files(workdir):
         ({}, {"labels": {"fake": "spoof"}}, "no label 'fake'. Its labels are FAKE, Real"),
         ({}, {"labels": {"Real": "spoof"}}, "none of its labels .* means bonafide"),
         ({}, {"revision": "v2"}, "is a folder here"),
+        ({"id2label": {"real": 0, "fake": 1}}, {}, "'id2label' must map each output's number"),
     ],
 )
 def test_a_checkpoint_that_cannot_be_read_one_way_is_refused(workdir, config, keys, message):
     with pytest.raises(SpoofbenchError, match=message):
         in_folder(files_of(**config), **keys).weight_files()
+
+
+def test_a_checkpoint_with_no_sample_rate_is_refused(workdir):
+    detector = in_folder(files_of() | {"preprocessor_config.json": b'{"sampling_rate": null}'})
+    with pytest.raises(SpoofbenchError, match="'sampling_rate' is None"):
+        detector.rate_taken()
 
 
 def test_its_polarity_is_its_own():

@@ -96,6 +96,16 @@ def test_an_answer_that_was_cut_short_is_asked_for_again(service):
     assert list(score(service)["score"]) == POWERS and len(service.calls) == 7
 
 
+@pytest.mark.parametrize("damage", [(b'"body"', b'"body'), (b'"body"', b'"bdoy"')])
+def test_a_damaged_answer_is_named_and_not_paid_for_again(service, damage):
+    score(service)
+    (path,) = answers.FOLDER.rglob("*.txt")
+    path.write_bytes(path.read_bytes().replace(*damage, 1))
+    with pytest.raises(SpoofbenchError, match=rf"{path.name}, line 1 is damaged"):
+        score(service)
+    assert len(service.calls) == 6
+
+
 def test_max_calls_counts_retries_and_earlier_runs(service):
     service.replies = [Reply(503)]
     for _ in range(2):

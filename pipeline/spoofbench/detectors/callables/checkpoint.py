@@ -50,13 +50,23 @@ class Checkpoint:
 
     @property
     def sample_rate(self) -> int:
-        return int(self._extractor().get("sampling_rate", DEFAULT_RATE))
+        rate = self._extractor().get("sampling_rate", DEFAULT_RATE)
+        if not isinstance(rate, int | float) or rate < 1:
+            raise SpoofbenchError(
+                f"{self.title}: its 'sampling_rate' is {rate!r}. Give it in Hz, in {EXTRACTOR}."
+            )
+        return int(rate)
 
     @property
     def labels(self) -> list[str]:
         """The label names, in the order of the model's outputs."""
         config = self._read(CONFIG)
         if named := config.get("id2label"):
+            if not (isinstance(named, dict) and all(map(str.isdecimal, named))):
+                raise SpoofbenchError(
+                    f"{self.title}: in {CONFIG}, 'id2label' must map each output's number to its "
+                    'label, as in {"0": "real", "1": "fake"}.'
+                )
             return [str(named[place]) for place in sorted(named, key=int)]
         return [f"LABEL_{place}" for place in range(config.get("num_labels", DEFAULT_LABEL_COUNT))]
 

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from spoofbench.base import seeds
-from spoofbench.base.errors import naming_file
+from spoofbench.base.errors import SpoofbenchError, naming_file
 from spoofbench.store import kept_scores
 
 # No detector's name starts with an underscore.
@@ -38,11 +38,17 @@ class Answers:
         """A clip has several answers if it was sent again after an error."""
         for path in sorted(self.folder.glob("*.txt")) if digests else []:
             with path.open(encoding="ascii", errors="replace") as lines:
-                for line in lines:
+                for number, line in enumerate(lines, 1):
                     digest, _, stored = line.partition(" ")
                     # A line without a newline was cut short when its process was killed.
                     if digest in digests and line.endswith("\n"):
-                        yield digest, Answer(**json.loads(stored))
+                        try:
+                            yield digest, Answer(**json.loads(stored))
+                        except (ValueError, TypeError):
+                            raise SpoofbenchError(
+                                f"{path}, line {number} is damaged. Restore the file, or delete "
+                                "that line to send its clip again."
+                            ) from None
 
     @contextmanager
     def adding(self) -> Iterator[Callable[[str, Callable[[], Answer]], Answer]]:
