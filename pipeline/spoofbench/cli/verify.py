@@ -189,7 +189,7 @@ def run(arguments: argparse.Namespace) -> int:
             _forget_mixtures(benchmark, planned, damaged)
         for path in damaged:
             _clear(path, plans)
-        print(f"Deleted {len(damaged)} damaged files. Run the workflow to rebuild them.")
+        print(f"Cleared {len(damaged)} damaged files. Run the workflow to rebuild them.")
     elif damaged:
         print(f"{len(damaged)} files are damaged. Add --clear to delete them, then run again.")
     return 1
