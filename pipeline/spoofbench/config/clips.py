@@ -145,16 +145,16 @@ class Hybrids(Settings):
         description="Each source clip of these classes gives one same-class splice.",
     )
     splice_controls: bool = Field(
-        True, description="`false` leaves controls uncut, as in HAD: a join then tells the class."
+        True, description="`false` leaves controls uncut, as in HAD: a join then reveals the class."
     )
     control_speakers: Literal["same", "matched"] = Field(
         "matched",
         description="A control changes speaker wherever a hybrid in its place would. With `same` "
-        "it keeps to one speaker, so that a change of voice tells a hybrid.",
+        "it keeps to one speaker, so that a change of voice reveals a hybrid.",
     )
     ends: Literal["quiet", "speech"] = Field(
         "speech",
-        description="Where a spliced clip starts and ends. With `quiet`, its silences may tell "
+        description="Where a spliced clip starts and ends. With `quiet`, its silences may reveal "
         "its class.",
     )
     whole_level: bool = Field(

@@ -19,7 +19,7 @@ class Command(Scorer):
     train: str | None = Field(None, description="A command that fills {model} from {manifest}.")
     corpus_ids: bool = Field(
         False,
-        description="Hand `command` the corpus's ids and order, which can tell it the labels.",
+        description="Hand `command` the corpus's ids and order, which can reveal the labels.",
     )
     conda: PathText | None = Field(None, description="The name or folder of a conda environment.")
     container: PathText | None = Field(None, description="An Apptainer image.")
