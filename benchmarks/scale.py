@@ -48,7 +48,7 @@ def write_config(detectors: list, **benchmark: object) -> None:
 
 def save_plan() -> None:
     from spoofbench.config.load import load_config
-    from spoofbench.engine.start import plan_run, start_run
+    from spoofbench.launch.start import plan_run, start_run
 
     start_run(plan_run(load_config(CONFIG)))
 

@@ -8,9 +8,9 @@ if TYPE_CHECKING:
     from spoofbench.api.split import SplitReader, open_split
     from spoofbench.api.training_mixer import TrainingMixer
     from spoofbench.base.errors import SpoofbenchError
-    from spoofbench.engine.evaluation.call import evaluate
-    from spoofbench.engine.evaluation.result import EvaluationResult
-    from spoofbench.engine.scored_benchmark import load_scores
+    from spoofbench.launch.evaluation.call import evaluate
+    from spoofbench.launch.evaluation.result import EvaluationResult
+    from spoofbench.runs.scored_benchmark import load_scores
     from spoofbench.scoring.evaluate.summary import score_arrays
 
 __version__ = "0.3.0"
@@ -28,13 +28,13 @@ __all__ = [
 
 # These are imported on first use, because every job imports this package and must start quickly.
 _MODULES = {
-    "EvaluationResult": "engine.evaluation.result",
+    "EvaluationResult": "launch.evaluation.result",
     "SplitReader": "api.split",
     "SpoofbenchError": "base.errors",
     "TrainingMixer": "api.training_mixer",
-    "evaluate": "engine.evaluation.call",
+    "evaluate": "launch.evaluation.call",
     "compute_features": "api.features",
-    "load_scores": "engine.scored_benchmark",
+    "load_scores": "runs.scored_benchmark",
     "open_split": "api.split",
     "score_arrays": "scoring.evaluate.summary",
 }

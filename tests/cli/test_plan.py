@@ -6,8 +6,8 @@ import pytest
 from spoofbench import score_arrays
 from spoofbench.base.bundle import preset_path
 from spoofbench.cli import main
-from spoofbench.engine.estimates import inferences
-from spoofbench.engine.estimates.precision import expected_interval
+from spoofbench.launch.estimates import inferences
+from spoofbench.launch.estimates.precision import expected_interval
 from support import graphs
 from support.clips import make_corpus, small_config
 from support.runs import run_in_process, write_config

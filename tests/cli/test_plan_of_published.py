@@ -2,7 +2,7 @@
 
 from spoofbench.cli import main
 from spoofbench.config.load import parse_config
-from spoofbench.engine.estimates.estimate import download_bytes
+from spoofbench.launch.estimates.estimate import download_bytes
 from support.miniatures_packing import write_files
 from support.runs import write_config
 

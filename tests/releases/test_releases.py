@@ -21,8 +21,8 @@ from spoofbench.base.registry import FORMATS
 from spoofbench.cli import main
 from spoofbench.config.load import read_yaml
 from spoofbench.detectors.scorer import Scorer
-from spoofbench.engine.upgrade.old_scores import ids_tell_labels
 from spoofbench.store import layout
+from spoofbench.upgrade.old_scores import ids_tell_labels
 from support.clips import lock_text, locked_digests, manifest, stored_audio
 from support.runs import run_in_process, run_workflow
 

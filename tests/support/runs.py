@@ -15,8 +15,8 @@ from spoofbench.engine.packing import divide
 from spoofbench.engine.runner import run_batch
 from spoofbench.engine.saved_plans import publish
 from spoofbench.engine.stamps import STAMPS
-from spoofbench.engine.start import plan_run, start_run
 from spoofbench.jobs.study import Study
+from spoofbench.launch.start import plan_run, start_run
 
 
 @contextmanager

@@ -4,7 +4,7 @@ import shlex
 import sys
 
 from spoofbench.base.garbage import ALLOCATOR
-from spoofbench.engine.adapter.wiring import RUN_VARIABLE, wire
+from spoofbench.launch.adapter.wiring import RUN_VARIABLE, wire
 
 engine = wire(workflow, config)
 

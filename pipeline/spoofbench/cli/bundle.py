@@ -6,9 +6,9 @@ from typing import Any
 
 from spoofbench.base.errors import SpoofbenchError, examples
 from spoofbench.base.settings import path_of
-from spoofbench.engine.bundles import times
-from spoofbench.engine.bundles.finished import finished_run
-from spoofbench.engine.bundles.write import write_bundle
+from spoofbench.runs.bundles import times
+from spoofbench.runs.bundles.finished import finished_run
+from spoofbench.runs.bundles.write import write_bundle
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

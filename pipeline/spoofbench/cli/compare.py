@@ -11,10 +11,10 @@ from spoofbench.api import locate
 from spoofbench.base.errors import SpoofbenchError, examples, notify
 from spoofbench.base.settings import SPLITS
 from spoofbench.config.scoring import MOST_RESAMPLES, check_resamples
-from spoofbench.engine.bundles.archive import printable
-from spoofbench.engine.changed_settings import shown_value
-from spoofbench.engine.comparison import FILES, Choice, Comparison
-from spoofbench.engine.scored_benchmark import ScoredBenchmark, chosen, opened_run
+from spoofbench.runs.bundles.archive import printable
+from spoofbench.runs.changed_settings import shown_value
+from spoofbench.runs.comparison import FILES, Choice, Comparison
+from spoofbench.runs.scored_benchmark import ScoredBenchmark, chosen, opened_run
 from spoofbench.scoring.evaluate.runs import (
     LARGE,
     NO_INTERVAL,

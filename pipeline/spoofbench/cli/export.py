@@ -15,11 +15,11 @@ from spoofbench.cli.export_parts import choose_parts
 from spoofbench.cli.export_scoring import SCORING, export_scoring
 from spoofbench.config.exports import Export
 from spoofbench.config.messages import explain
-from spoofbench.engine.last_run import LastRun
 from spoofbench.export.blind import write_blind
 from spoofbench.export.columns import withheld_columns
 from spoofbench.export.folder import MARKER
 from spoofbench.export.write import check_export, write_export
+from spoofbench.runs.last_run import LastRun
 from spoofbench.scoring.read.returned_join import Part
 from spoofbench.store import layout, storage
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from spoofbench.api import locate
 from spoofbench.base.errors import SpoofbenchError, examples
 from spoofbench.config.exports import Export
-from spoofbench.engine.last_run import LastRun
 from spoofbench.export.licences import check_licences
+from spoofbench.runs.last_run import LastRun
 from spoofbench.scoring.read.returned_join import Part
 from spoofbench.store import layout, storage
 

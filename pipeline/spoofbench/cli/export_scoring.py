@@ -8,8 +8,8 @@ from spoofbench.api.split import open_split
 from spoofbench.base.errors import SpoofbenchError, examples
 from spoofbench.cli.export_parts import choose_parts
 from spoofbench.config.exports import Export
-from spoofbench.engine.last_run import LastRun
 from spoofbench.export.scoring import LIST, write_scoring
+from spoofbench.runs.last_run import LastRun
 from spoofbench.scoring.read.returned import names_in
 from spoofbench.scoring.read.returned_join import Part
 from spoofbench.store import layout

@@ -15,9 +15,9 @@ from spoofbench.base.settings import path_of
 from spoofbench.config.load import read_yaml
 from spoofbench.config.messages import explain
 from spoofbench.config.scoring import Rates
-from spoofbench.engine.bundles.archive import printable
-from spoofbench.engine.gate import SPLIT, Check, checks_of
-from spoofbench.engine.scored_benchmark import ScoredBenchmark, chosen
+from spoofbench.runs.bundles.archive import printable
+from spoofbench.runs.gate import SPLIT, Check, checks_of
+from spoofbench.runs.scored_benchmark import ScoredBenchmark, chosen
 from spoofbench.scoring.evaluate.operating_point import SET_ON_TEST, in_words, percent
 from spoofbench.scoring.evaluate.screen import aligned
 from spoofbench.scoring.metrics.operating import RATES, REAL_FLAGGED

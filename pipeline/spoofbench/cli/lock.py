@@ -7,10 +7,10 @@ from pathlib import Path
 from spoofbench.base.errors import SpoofbenchError
 from spoofbench.base.settings import path_of
 from spoofbench.engine.due import PlanStatus
-from spoofbench.engine.last_run import LastRun
 from spoofbench.engine.saved_plans import last_started_plan
 from spoofbench.jobs.job import Job
 from spoofbench.jobs.moved_defaults import accept_moved_defaults
+from spoofbench.runs.last_run import LastRun
 from spoofbench.stages.lock import check_lock, save_lock
 from spoofbench.store import layout
 from spoofbench.store.lock import Comparison

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from spoofbench.base.errors import SpoofbenchError
 from spoofbench.base.settings import path_of
-from spoofbench.engine.bundles.archive import printable
-from spoofbench.engine.bundles.merge import merge
+from spoofbench.runs.bundles.archive import printable
+from spoofbench.runs.bundles.merge import merge
 from spoofbench.store import layout
 
 

@@ -13,19 +13,19 @@ from spoofbench.config.detectors import Detector
 from spoofbench.config.load import choose_config, load_config
 from spoofbench.detectors.kinds.service import Service
 from spoofbench.engine.due import PlanStatus
-from spoofbench.engine.estimates.estimate import (
+from spoofbench.jobs.job import Plan
+from spoofbench.jobs.scoring import windows_per_clip
+from spoofbench.jobs.split import Split
+from spoofbench.jobs.training import scorers
+from spoofbench.launch.estimates.estimate import (
     download_bytes,
     estimate,
     hub_checkpoints,
     waiting_bytes,
 )
-from spoofbench.engine.estimates.inferences import Workload, time_detector, workload
-from spoofbench.engine.estimates.precision import expected_interval
-from spoofbench.engine.start import checked_study
-from spoofbench.jobs.job import Plan
-from spoofbench.jobs.scoring import windows_per_clip
-from spoofbench.jobs.split import Split
-from spoofbench.jobs.training import scorers
+from spoofbench.launch.estimates.inferences import Workload, time_detector, workload
+from spoofbench.launch.estimates.precision import expected_interval
+from spoofbench.launch.start import checked_study
 
 JOB_START_SECONDS = 0.5
 EXAMPLE_EERS = (0.01, 0.05, 0.2)

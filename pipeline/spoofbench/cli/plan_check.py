@@ -13,7 +13,7 @@ from spoofbench.corpora.parquet.corpus import Parquet
 from spoofbench.corpora.published import Published
 from spoofbench.corpora.sources import GitTree
 from spoofbench.detectors.onnx.weights import is_downloaded
-from spoofbench.engine.estimates.estimate import hub_checkpoints
+from spoofbench.launch.estimates.estimate import hub_checkpoints
 from spoofbench.store import layout
 
 REQUESTS_AT_ONCE = 4

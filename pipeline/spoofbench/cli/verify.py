@@ -11,12 +11,12 @@ from spoofbench.base.errors import SpoofbenchError, examples
 from spoofbench.base.progress import with_progress
 from spoofbench.base.threads import process_pool
 from spoofbench.detectors.model_folder import is_whole
-from spoofbench.engine.bundles import archive
-from spoofbench.engine.bundles.description import Description, is_merged
 from spoofbench.engine.due import PlanStatus
-from spoofbench.engine.last_run import LastRun
 from spoofbench.engine.stamps import STAMPS
 from spoofbench.export.folder import changed_entries
+from spoofbench.runs.bundles import archive
+from spoofbench.runs.bundles.description import Description, is_merged
+from spoofbench.runs.last_run import LastRun
 from spoofbench.scoring.read.score_shards import check_samples
 from spoofbench.store import layout, storage, verification
 from spoofbench.store.made_from import BANKS

@@ -1,1 +1,1 @@
-"""Turning a config into jobs, and handing the jobs to Snakemake."""
+"""Deciding which jobs are due, packing them into processes, and running them."""

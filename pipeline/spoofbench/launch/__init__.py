@@ -1,0 +1,1 @@
+"""Starting a run from Snakemake or from `evaluate`, and estimating one before it starts."""

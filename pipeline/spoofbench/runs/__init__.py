@@ -1,0 +1,1 @@
+"""Finished runs, read without a config: their scores, comparisons, gates and bundles."""

@@ -1,0 +1,57 @@
+import os
+import pty
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+
+from spoofbench.launch.adapter.terminal import STOPPED, Progress
+from support.clips import make_corpus, small_config
+from support.runs import write_config
+
+
+def test_the_time_left_follows_the_rate_of_each_stage():
+    progress = Progress()
+    progress.expected.update(index=1, render=11, detect=4)
+    for stage, now in (("index", 1), ("render", 100), ("render", 110), ("render", 120)):
+        progress.finish(stage, now)
+    assert progress.line(120) == "4/16 jobs | render 3/11, 80 s left"
+
+
+def test_a_terminal_shows_progress_in_place_of_a_line_a_job(workdir):
+    make_corpus(workdir, 2)
+    write_config(workdir, small_config())
+    reader, writer = pty.openpty()
+    command = [sys.executable, "-m", "spoofbench", "run", "results/b/work/index.parquet", "-c1"]
+    shown = b""
+    with subprocess.Popen(command, stdout=writer, stderr=writer) as process:
+        os.close(writer)
+        with suppress(OSError):
+            while piece := os.read(reader, 4096):
+                shown += piece
+    os.close(reader)
+    assert process.returncode == 0, shown
+    assert b"0/1 jobs | index 0/1" in shown and b"Finished" not in shown
+
+
+def test_a_run_has_no_banner_and_ctrl_c_ends_it_with_one_line(workdir):
+    make_corpus(workdir, 2)
+    waits = f"touch {workdir}/started; sleep 60; echo {{manifest}} {{out}}"
+    write_config(workdir, small_config(conditions=[{"command": {"run": waits}}]))
+    with subprocess.Popen(
+        [sys.executable, "-m", "spoofbench", "run", "splits", "-c2"],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        start_new_session=True,
+        # A shell starts its background jobs with Ctrl-C ignored.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
+    ) as process:
+        while not (workdir / "started").exists() and process.poll() is None:
+            time.sleep(0.05)
+        os.killpg(process.pid, signal.SIGINT)
+        lines = process.communicate()[0].splitlines()
+    expected = ("Using workflow specific profile", "Wrote .gitignore", "Finished ")
+    assert [line for line in lines if line and not line.startswith(expected)] == [STOPPED]
+    assert process.returncode and not list(workdir.glob(".snakemake/locks/*"))

@@ -1,0 +1,126 @@
+"""`gate`, and what `compare` says that it could have missed."""
+
+import json
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import binomtest
+
+from spoofbench.runs.gate import Check
+from spoofbench.scoring.metrics.requirement import CANNOT_TELL, FAILS, HOLDS, Rate
+from spoofbench.store import layout
+from support.bundles import forged, with_column
+from support.runs import spoofbench, write_config
+
+
+def exact(errors, clips, level=0.95):
+    return Rate(errors / clips, *binomtest(errors, clips).proportion_ci(level))
+
+
+def check(errors, clips, limit, among=1, **more):
+    figures = dict(
+        zip(("value", "ci_low", "ci_high"), vars(exact(errors, clips)).values(), strict=True)
+    )
+    return Check("b", "d", "clean", "real_flagged", limit, n=clips, **figures, **more).judged(among)
+
+
+def test_15_clips_without_an_error_do_not_show_5_percent():
+    found = check(0, 15, 0.05)
+    # 72 is the fewest whose exact bound is under 5 %.
+    assert exact(0, 71).high > 0.05 > exact(0, 72).high
+    assert (found.verdict, found.more_clips) == (CANNOT_TELL, 72 - 15)
+    assert check(0, 72, 0.05).verdict == HOLDS
+
+
+@pytest.mark.parametrize(("errors", "verdict"), [(3, HOLDS), (8, FAILS)])
+def test_the_stated_number_of_clips_decides_and_half_of_it_does_not(errors, verdict):
+    hundreds = (100 + check(errors, 100, 0.05).more_clips) // 100 + 1
+    assert check(errors * hundreds, 100 * hundreds, 0.05).verdict == verdict
+    assert check(errors * (hundreds // 2), 100 * (hundreds // 2), 0.05).verdict == CANNOT_TELL
+
+
+def test_one_of_many_rates_does_not_fail_by_chance():
+    assert exact(12, 100).low > 0.05 > exact(12, 100, 1 - 0.05 / 40).low
+    assert [check(12, 100, 0.05, among).verdict for among in (1, 40)] == [FAILS, CANNOT_TELL]
+    assert check(30, 100, 0.05, 40).verdict == FAILS
+
+
+def test_clips_without_a_score_cannot_help_a_detector_pass():
+    verdicts = [check(0, 1000, 0.05, unscored=count).verdict for count in (0, 10, 50, 500)]
+    assert verdicts == [HOLDS, HOLDS, CANNOT_TELL, CANNOT_TELL]
+    assert check(5, 100, 0.05).more_clips is None
+
+
+def test_the_three_verdicts_of_a_run(coauthor, merged, command):
+    rows = pd.read_csv(coauthor / layout.metrics("b"))
+    (row,) = rows.query(
+        "split == 'test' and condition == 'clean' and slice == 'all' and metric == 'fakes_passed'"
+    ).itertuples()
+    assert 0.01 < row.ci_low < row.ci_high < 0.99
+    for limit, code, start in (
+        (row.ci_high + 0.005, 0, "Shown to hold"),
+        (row.ci_high - 0.005, 4, "These clips cannot tell"),
+        (row.ci_low - 0.005, 3, "Shown to fail"),
+    ):
+        words = "--fakes-passed", limit, "--condition", "clean", "--detector", "given"
+        text = command("gate", coauthor, *words, code=code)
+        assert text.splitlines()[-1].startswith(start)
+        assert ("more fake clips than the 24" in text) == (code == 4)
+        assert command("gate", merged, *words, code=code) == text
+
+
+def test_the_configs_limits_are_the_default(coauthor):
+    result = spoofbench(coauthor, "gate", "--json", check=False)
+    found = json.loads(result.stdout)
+    assert (result.returncode, found["verdict"]) == (4, CANNOT_TELL)
+    assert {(each["metric"], each["limit"]) for each in found["checks"]} == {("fakes_passed", 0.5)}
+    assert len(found["checks"]) == 3
+
+
+def test_a_gate_refuses_what_is_not_the_runs_own(coauthor, tmp_path, command):
+    folder = shutil.copytree(coauthor, tmp_path / "run")
+    assert "For 5 %, give 0.05" in command("gate", folder, "--real-flagged", 5, code=1)
+    assert "merge' first" in command("gate", folder / "given.zip", code=1)
+    tighter = {"benchmarks": [{"name": "b"}], "scoring": {"require": {"fakes_passed": 0.01}}}
+    write_config(folder, tighter)
+    assert "and the last run did not" in command("gate", folder, code=1)
+    tighter["scoring"]["require"]["real_flagged"] = None
+    write_config(folder, tighter)
+    assert "and the last run did not" in command("gate", folder, code=1)
+    write_config(folder, tighter | {"scoring": {"require": {"fakes_passed": "1 %"}}})
+    assert "'scoring.require' is not valid: fakes_passed" in command("gate", folder, code=1)
+    write_config(folder, tighter)
+    with (folder / layout.metrics("b")).open("a") as file:
+        file.write("\n")
+    assert "out of date" in command("gate", folder, "--fakes-passed", 0.9, code=1)
+
+
+def scored(joint, path, gap, seed):
+    """A bundle whose clean scores set real clips this far above the fakes."""
+    scores = np.random.default_rng(seed).normal(gap * (np.arange(48) % 2 == 0)).tolist()
+    tables = {"loud/test/clean": with_column("score", lambda _: scores)}
+    return forged(joint / "loud.zip", path / f"{gap}-{seed}.zip", tables=tables)
+
+
+def test_random_scores_do_not_pass_in_silence(joint, tmp_path, command):
+    words = "--condition", "clean", "--fail-on-regression"
+    before, random = scored(joint, tmp_path, 1.2, 0), scored(joint, tmp_path, 0, 1)
+    text = command("compare", before, random, *words, code=4)
+    assert "undecided" in text
+    assert "what random scores could give" in text
+
+
+def test_compare_says_what_it_could_have_missed(joint, tmp_path, command):
+    runs = "compare", scored(joint, tmp_path, 3, 0), scored(joint, tmp_path, 3, 1)
+    result = json.loads(command(*runs, "--json"))
+    (clean,) = (each for each in result["figures"] if each["verdict"] != "same")
+    assert result["could_miss"] == clean["could_miss"] == clean["ci_high"] > 0.05
+    points = 100 * clean["ci_high"]
+    text = command(*runs, "--fail-on-regression")
+    assert f"could have missed a regression of up to {points:.3g} points" in text
+    assert "Warning: no regression is shown" in text
+    assert "is not ruled out for 1 of 3" in command(*runs, "--rule-out", points - 0.1, code=4)
+    assert "is ruled out" in command(*runs, "--rule-out", points + 0.1)
+    assert "percentage points" in command(*runs, "--rule-out", 0, code=1)
