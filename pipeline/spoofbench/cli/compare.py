@@ -97,11 +97,19 @@ def _choice(arguments: argparse.Namespace, first: list[ScoredBenchmark]) -> Choi
     return Choice(split, conditions, detectors, arguments.bootstrap, arguments.seed)
 
 
+def _decides(arguments: argparse.Namespace) -> bool:
+    """Whether the exit status is to give a verdict."""
+    return arguments.fail_on_regression or arguments.rule_out is not None
+
+
 def _compare(arguments: argparse.Namespace, first: Benchmarks, second: Benchmarks) -> Result:
     names = chosen(arguments.benchmark, first, f"{arguments.first} has no benchmark")
     choice, found = _choice(arguments, [first[name] for name in names]), Comparison()
     for name in names:
         if name in second:
+            if _decides(arguments):
+                judged = choice.detectors.values() or first[name].detector_files
+                second[name].check_not_superseded(judged)
             found.add((first[name], second[name]), choice)
         else:
             found.uncompared.append(f"{name}: the second run lacks this benchmark.")
@@ -234,6 +242,4 @@ def run(arguments: argparse.Namespace) -> int:
         result = _compare(arguments, first, second)
     text = json.dumps(result, allow_nan=False) if arguments.json else "\n".join(_lines(result))
     print(printable(text), flush=True)
-    if arguments.fail_on_regression or arguments.rule_out is not None:
-        return _exit_code(result, arguments.rule_out, arguments.tolerance)
-    return 0
+    return _exit_code(result, arguments.rule_out, arguments.tolerance) if _decides(arguments) else 0

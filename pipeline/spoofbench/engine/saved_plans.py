@@ -53,6 +53,12 @@ def last_started_plan(benchmark: str) -> Plan | None:
     return _read(STARTED / benchmark)
 
 
+def stopped_before_results(benchmark: str, root: Path) -> bool:
+    """Whether the last run had another plan than the results, and ended before it wrote one."""
+    pointers = root / STARTED / benchmark, root / LATEST / benchmark
+    return len({path.read_text() for path in pointers if path.exists()}) > 1
+
+
 def started_plan() -> Plan:
     if plan := _read(STARTED / OF_ANY_BENCHMARK):
         return plan

@@ -76,6 +76,7 @@ def checks_of(
         chosen = [d for d in run.settings.detectors if d.name in detectors]
         if not chosen:
             continue
+        run.check_not_superseded(detectors)
         run.check_file(layout.metrics(name))
         rows = read_metrics(run.root / layout.metrics(name))
         rows = rows[(rows["split"] == SPLIT) & (rows["versus"] == "")]

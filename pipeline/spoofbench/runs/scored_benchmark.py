@@ -1,7 +1,7 @@
 """A run's folder or a bundle, read without a config: what was scored, and the scores."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import chdir, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,12 +14,14 @@ from spoofbench.api import locate
 from spoofbench.base.errors import SpoofbenchError, examples
 from spoofbench.base.settings import as_list, path_of
 from spoofbench.config.benchmark import Benchmark
+from spoofbench.engine.saved_plans import stopped_before_results
 from spoofbench.jobs.job import Plan
 from spoofbench.jobs.stage import Hashes
 from spoofbench.runs.bundles import archive, public
 from spoofbench.runs.bundles.description import Description, is_merged
 from spoofbench.runs.last_run import LastRun
 from spoofbench.scoring.read.stored import bonafide_scores, import_note, read_scores
+from spoofbench.shell.watched import hash_of
 from spoofbench.stages.metrics import Metrics
 from spoofbench.store import layout, storage
 
@@ -108,6 +110,26 @@ class ScoredBenchmark:
             reason = f"{path} is left from an earlier config. Run it again."
         if reason:
             raise SpoofbenchError(f"In {self.root}: {reason}")
+
+    def check_not_superseded(self, detectors: Collection[str]) -> None:
+        """Stop if a verdict would be about these detectors as they were before a change.
+
+        A file that is absent is no change, since CI may judge a copy of the results alone.
+        """
+        if self.listed is not None:
+            return
+        if stopped_before_results(self.settings.benchmark.name, self.root):
+            raise SpoofbenchError(
+                f"In {self.root}: the last run stopped before it wrote any result, so the results "
+                "are those of an earlier run. Run the workflow."
+            )
+        files = [pair for name in detectors for pair in self.detector_files.get(name, {}).items()]
+        with chdir(self.root):
+            changed = [file for file, then in files if hash_of(file) not in (then, "missing")]
+        if changed:
+            raise SpoofbenchError(
+                f"In {self.root}: {changed[0]} has changed since the last run. Run the workflow."
+            )
 
 
 @contextmanager

@@ -8,11 +8,13 @@ import pandas as pd
 import pytest
 from scipy.stats import binomtest
 
+from spoofbench import SpoofbenchError
 from spoofbench.runs.gate import Check
 from spoofbench.scoring.metrics.requirement import CANNOT_TELL, FAILS, HOLDS, Rate
 from spoofbench.store import layout
 from support.bundles import forged, with_column
-from support.runs import spoofbench, write_config
+from support.runs import run_in_process, spoofbench, write_config
+from support.two_detectors import config_of, write_inputs
 
 
 def exact(errors, clips, level=0.95):
@@ -95,6 +97,33 @@ def test_a_gate_refuses_what_is_not_the_runs_own(coauthor, tmp_path, command):
     with (folder / layout.metrics("b")).open("a") as file:
         file.write("\n")
     assert "out of date" in command("gate", folder, "--fakes-passed", 0.9, code=1)
+
+
+def test_no_verdict_is_given_on_a_detector_as_it_was_before(workdir, command):
+    write_inputs(workdir)
+    config = config_of(workdir, "given")
+    config["benchmarks"][0]["conditions"] = []
+    run_in_process(config)
+    command("bundle", "before.zip")
+    verdicts = ("gate", "--fakes-passed", 0.99), ("compare", "before.zip", ".", "--rule-out", 2)
+    scores = workdir / "test-clean.txt"
+    good = scores.read_text()
+
+    scores.write_text("unknown 1\n")
+    for words in verdicts:
+        assert "test-clean.txt has changed since the last run" in command(*words, code=1)
+    with pytest.raises(SpoofbenchError, match="unknown ids"):
+        run_in_process(config)
+    scores.unlink()
+    for words in verdicts:
+        assert "stopped before it wrote any result" in command(*words, code=1)
+    assert "same" in command("compare", "before.zip", ".")
+
+    scores.write_text(good)
+    assert run_in_process(config) == []
+    scores.unlink()
+    for words in verdicts:
+        command(*words)
 
 
 def scored(joint, path, gap, seed):
