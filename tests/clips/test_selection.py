@@ -90,3 +90,9 @@ def test_each_larger_sample_adds_one_clip_and_no_attack_waits(rows):
 def test_a_mistyped_limit_is_explained(workdir, limit, message):
     with pytest.raises(SpoofbenchError, match=message):
         select(limit=limit)
+
+
+@pytest.mark.parametrize("word", ["", "none", "Real"])
+def test_a_filter_on_spoofs_keeps_bona_fide_clips_whatever_their_cells_say(workdir, word):
+    table = TABLE.assign(tool=TABLE.attack.replace("-", word))
+    assert select(table, where={"tool": "A1"}).label.value_counts().tolist() == [300, 100]

@@ -50,11 +50,13 @@ def in_fold(
 
 
 def describes_spoofs_only(clips: pd.DataFrame, column: str) -> bool:
-    """Whether bona fide rows have only a placeholder in this column, as they do in `attack`."""
+    """Whether the bona fide rows have only placeholders, or one value that no spoof has."""
     if "label" not in clips or column in ("label", "source_label"):
         return False
-    values = text_column(clips, column)[clips["label"] == BONAFIDE]
-    return len(values) > 0 and set(values.unique()) <= {UNKNOWN, BONAFIDE, "human"}
+    values, is_bonafide = text_column(clips, column), clips["label"] == BONAFIDE
+    found = set(values[is_bonafide].unique())
+    is_unshared = len(found) == 1 and not values[~is_bonafide].isin(found).any()
+    return is_unshared or (bool(found) and found <= {"", UNKNOWN, BONAFIDE, "human"})
 
 
 def in_group(clips: pd.DataFrame, column: str, values: Collection[str]) -> pd.Series:
