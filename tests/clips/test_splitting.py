@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from spoofbench.base.errors import SpoofbenchError
-from spoofbench.clips.splitting import _digest, split_by
+from spoofbench.clips.splitting import _digest, split_by, stranded_attacks
 from support.clips import manifest, voice
 from support.generated import config_of
 from support.report_pages import write_corpus
@@ -54,3 +54,14 @@ def test_a_single_voice_is_named_as_the_cause_and_another_column_cures_it(workdi
     run_in_process(config_of(split_by={"column": "text", **HALVES}, **settings), ["splits"])
     for split in HALVES:
         assert set(manifest("clean", split)["class_name"]) == {"human", "generated", "hybrid"}
+
+
+def test_a_split_that_lacks_an_attack_or_real_speech_is_warned_of():
+    clips = pd.DataFrame(
+        [("bonafide", "-", "ann", "train"), ("spoof", "vc", "ann", "train")]
+        + [("spoof", "tts", name, "train") for name in ("alloy", "echo")]
+        + [("spoof", "vc", "bo", "test")],
+        columns=["label", "attack", "speaker", "split"],
+    )
+    (warning,) = stranded_attacks(clips, "speaker")
+    assert "none of the bona fide clips, tts, for" in warning

@@ -108,13 +108,13 @@ def with_deal(about: Entry) -> Entry:
 
 
 def stranded_attacks(clips: pd.DataFrame, column: str) -> Iterator[str]:
-    """A warning, if some attack has too few values of the column to reach every split."""
-    spoofs = clips[clips["label"] == SPOOF]
-    counts = text_column(spoofs, column).groupby(spoofs["attack"]).nunique()
+    """A warning, if the bona fide clips or some attack do not reach every split."""
+    attacks = clips["attack"].replace(UNKNOWN, "the spoofs")
+    kinds = attacks.where(clips["label"] == SPOOF, "the bona fide clips")
+    counts = clips["split"].groupby(kinds).nunique()
     if few := counts.index[counts < clips["split"].nunique()].tolist():
-        named = ["the spoofs" if attack == UNKNOWN else attack for attack in few]
         yield (
-            f"Warning: Some split gets none of {examples(named)}, for want of different values of "
+            f"Warning: Some split gets none of {examples(few)}, for want of different values of "
             f"'{column}', as with a single synthetic voice. To have them in every split, divide by "
             "another column, as in 'split_by: {column: text, train: 0.8, test: 0.2}'."
         )
