@@ -176,3 +176,9 @@ def test_a_run_tests_on_the_stretches_of_the_test_rows_only():
     run_in_process(small_config(corpus=corpus, clip=None, noise=None, conditions=[]), ["splits"])
     assert manifest("clean")[["id", "speaker"]].to_numpy().tolist() == [["y", "s2"]]
     assert list(stored_audio("clean")["y"]) == list(voice(1, 2)[RATE:])
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_true_and_false_need_no_quotes_in_labels(kind):
+    corpus = corpus_of(kind, {"label": [False, True]}, labels={True: "spoof", False: "bonafide"})
+    assert list(clips_of(corpus).label) == ["bonafide", "spoof"]

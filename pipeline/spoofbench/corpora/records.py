@@ -6,13 +6,14 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any, ClassVar, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, model_validator
 
 from spoofbench.base.errors import SpoofbenchError, examples
 from spoofbench.base.schema import BONAFIDE, RESERVED_COLUMNS, UNKNOWN
 from spoofbench.corpora.columns import NamedColumns
 from spoofbench.corpora.role_hints import MOST_WORDS, label_columns, split_columns
 from spoofbench.corpora.user_words import (
+    LabelWords,
     Place,
     check_unique_ids,
     mixes_splits,
@@ -50,20 +51,13 @@ class Records(NamedColumns):
     states_stretches: ClassVar[bool] = False
     """Whether the format gives stretches itself. If so, fields such as `start` are plain text."""
 
-    labels: dict[str, Literal["bonafide", "spoof"]] = Field(
+    labels: LabelWords = Field(
         {},
         description="What numbers and other label words mean, such as `{0: bonafide, 1: spoof}`.",
     )
     label: Literal["bonafide", "spoof"] | None = Field(
         None, description="One label for every clip. A field named `label` is then only carried."
     )
-
-    @field_validator("labels", mode="before")
-    @classmethod
-    def _words_as_text(cls, labels: Any) -> Any:
-        """Keys become text, so that `{true: spoof}` needs no quotes."""
-        is_mapping = isinstance(labels, dict)
-        return {as_text(word): label for word, label in labels.items()} if is_mapping else labels
 
     @model_validator(mode="after")
     def _check_label(self) -> Self:

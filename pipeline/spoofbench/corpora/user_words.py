@@ -1,6 +1,9 @@
 """Labels, splits and ids as users type them."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator
 
 from spoofbench.base.errors import SpoofbenchError, examples
 from spoofbench.base.schema import label_of
@@ -17,6 +20,9 @@ LABEL_REMEDY = (
 )
 # Says where a row came from, for messages.
 Place = Callable[[int], str]
+# YAML reads the key of `{true: spoof}` as a boolean.
+_Word = Annotated[str, BeforeValidator(lambda k: str(k).lower() if isinstance(k, bool) else k)]
+LabelWords = dict[_Word, Literal["bonafide", "spoof"]]
 
 
 def _translate(

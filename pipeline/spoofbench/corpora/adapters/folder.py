@@ -12,7 +12,13 @@ from spoofbench.base.settings import PathText, Words, path_of
 from spoofbench.corpora.corpus import About, BankCorpus, Listing, OwnFiles
 from spoofbench.corpora.files import find_audio, without_suffix
 from spoofbench.corpora.locations import whole_files
-from spoofbench.corpora.user_words import SPLIT_OF_WORD, check_unique_ids, read_labels, read_splits
+from spoofbench.corpora.user_words import (
+    SPLIT_OF_WORD,
+    LabelWords,
+    check_unique_ids,
+    read_labels,
+    read_splits,
+)
 
 UNCATEGORISED = "other"
 
@@ -34,7 +40,7 @@ class Folder(OwnFiles):
     columns: Words = Field(
         ["label"], description="What each level of subfolders names, such as `[split, label]`."
     )
-    labels: dict[str, Literal["bonafide", "spoof"]] = Field(
+    labels: LabelWords = Field(
         {}, description="What other folder names mean, such as `{tts: spoof}`."
     )
     label: Literal["bonafide", "spoof"] | None = Field(

@@ -14,7 +14,13 @@ from spoofbench.corpora.files import default_ids
 from spoofbench.corpora.locations import CUT, cut_text, whole_files
 from spoofbench.corpora.role_hints import MOST_WORDS, Words, label_columns, split_columns
 from spoofbench.corpora.table_paths import locate_all
-from spoofbench.corpora.user_words import check_unique_ids, label_reader, read_labels, read_splits
+from spoofbench.corpora.user_words import (
+    LabelWords,
+    check_unique_ids,
+    label_reader,
+    read_labels,
+    read_splits,
+)
 from spoofbench.store.table_names import (
     AUDIO_SUFFIX,
     LABEL_NAMES,
@@ -56,7 +62,7 @@ class Table(NamedColumns):
         description="The columns with each clip's start, and its end or `duration`, in seconds. "
         "`false`: each row is a whole file. Default: the columns with such names.",
     )
-    labels: dict[str, Literal["bonafide", "spoof"]] = Field(
+    labels: LabelWords = Field(
         {}, description="What other label words mean, such as `{1: bonafide, 0: spoof}`."
     )
 
