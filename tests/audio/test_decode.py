@@ -231,3 +231,13 @@ def test_a_compressed_stream_in_a_wav_that_declares_samples_is_not_read_as_noise
     recording = decode(wav, 10)
     assert recording.codec == "aac"
     assert np.array_equal(recording.samples, decode(stream, 10).samples)
+
+
+@pytest.mark.parametrize("tail", [bytes(500), b"\r\n", b"LYRICSBEGININD0000210000021LYRICS200"])
+def test_bytes_after_an_mp3_are_ignored_and_damage_within_it_is_not(tail):
+    data = encoded(NOISE, 16_000, "MP3")
+    assert np.array_equal(decode(data + tail, 600).samples, decode(data, 600).samples)
+    half = len(data) // 2
+    for damaged in (data[:half] + bytes(1000) + data[half + 1000 :], data[:half] + tail):
+        with pytest.raises(UnreadableAudio, match="damaged"):
+            decode(damaged, 600)

@@ -33,18 +33,27 @@ class Timeline:
 
     def __iter__(self) -> Iterator[Any]:
         """The track's frames, and a `Silence` for each stretch without one."""
+        import av
+
         container, position = self._container, 0
         is_timed = container.format.name.startswith(TIMED)
         is_amr = self._stream.codec_context.codec.canonical_name == "amr_nb"
         origin = max(container.start_time or 0, 0) / 1e6
-        for packet in container.demux(self._stream):
+        for packet in (packets := container.demux(self._stream)):
             if packet.size:
                 self.last_packet = packet
                 if is_amr and bytes(packet)[0] >> 3 & 15 == AMR_NO_DATA:
                     position += AMR_FRAME_SAMPLES
                     yield Silence(AMR_FRAME_SAMPLES)
                     continue
-            for frame in packet.decode():
+            try:
+                frames = packet.decode()
+            except av.InvalidDataError:
+                # Padding or a tag may follow an MP3's last frame. Elsewhere this is damage.
+                if container.format.name != "mp3" or any(later.size for later in packets):
+                    raise
+                return
+            for frame in frames:
                 if is_timed and frame.time is not None:
                     gap = round((frame.time - origin) * frame.sample_rate) - position
                     if gap > LEAST_GAP_SECONDS * frame.sample_rate:
