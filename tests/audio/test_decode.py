@@ -241,3 +241,14 @@ def test_bytes_after_an_mp3_are_ignored_and_damage_within_it_is_not(tail):
     for damaged in (data[:half] + bytes(1000) + data[half + 1000 :], data[:half] + tail):
         with pytest.raises(UnreadableAudio, match="damaged"):
             decode(damaged, 600)
+
+
+def test_a_piece_of_a_longer_opus_stream_is_read_whole():
+    buffer = io.BytesIO()
+    with av.open(buffer, "w", format="ogg") as container:
+        stream = container.add_stream("libopus", rate=48_000, layout="mono")
+        block = np.tile(tone(48_000), 2)[None].astype("f4")
+        frame = av.AudioFrame.from_ndarray(block, format="flt", layout="mono")
+        frame.sample_rate, frame.pts = 48_000, 900 * 48_000
+        container.mux(stream.encode(frame) + stream.encode(None))
+    assert len(decode(buffer.getvalue(), 600).samples) == 96_000

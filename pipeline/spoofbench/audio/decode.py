@@ -114,6 +114,9 @@ def _decode_stream(data: bytes, container: Any, max_seconds: float, downmix: Dow
     # Without this option, FFmpeg accepts a FLAC frame that has a wrong CRC.
     stream.codec_context.options = {"err_detect": "crccheck+explode"}
     declared = float(stream.duration * stream.time_base) if stream.duration else 0.0
+    if container.format.name == "ogg" and declared:
+        # For a piece of a longer Opus stream, FFmpeg gives the time of its end as its length.
+        declared -= float(max(stream.start_time or 0, 0) * stream.time_base)
     is_guess = _length_is_a_guess(container, stream)
     if declared > max_seconds + LOSSY_SLACK_SECONDS and not is_guess:
         raise _too_long(max_seconds)
