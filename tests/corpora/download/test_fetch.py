@@ -243,3 +243,12 @@ def test_a_download_of_unknown_size_has_a_limit_on_any_disk(server, monkeypatch,
     with pytest.raises(SpoofbenchError, match="over 1,000,000 bytes, the limit"):
         get(server)
     assert not list(Path().iterdir())
+
+
+def test_a_download_of_unknown_size_counts_what_another_one_takes_meanwhile(server, monkeypatch):
+    def usage(_):
+        return SimpleNamespace(free=3_000_000 - 2 * transfer.size_of(PARTIAL))
+
+    monkeypatch.setattr("shutil.disk_usage", usage)
+    with pytest.raises(SpoofbenchError, match="nearly fill the disk"):
+        get(server)

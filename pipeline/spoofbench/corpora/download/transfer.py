@@ -155,9 +155,7 @@ def _request(url: str, partial: Path, name: str, known_size: int) -> bool:
             raise too_large
         can_resume = response.status_code == 206 or response.headers.get("Accept-Ranges") == "bytes"
         rest = _until_rate_collapses(blocks) if can_resume else blocks
-        if not _write(chain([first], rest), partial, start, total, name, most):
-            partial.unlink()
-            raise too_large
+        _write(chain([first], rest), partial, start, total, name, known_size)
     if size_of(partial) < total:
         raise _Interrupted("the server sent only a part")
     return start > 0
@@ -232,9 +230,9 @@ def _extent(response: requests.Response, url: str, partial: Path) -> tuple[int, 
 
 
 def _write(
-    blocks: Iterator[bytes], partial: Path, start: int, total: int, name: str, most: float
-) -> bool:
-    """Write the blocks from `start`. Returns False if the file would exceed `most` bytes."""
+    blocks: Iterator[bytes], partial: Path, start: int, total: int, name: str, known_size: int
+) -> None:
+    """Write the blocks from `start`. A file that exceeds its limit is deleted."""
     of_total = f" of {total / 1e6:,.0f}" if total else ""
     line = "{n:,.0f}" + of_total + " MB, at {rate_noinv_fmt}"
     with (
@@ -245,7 +243,9 @@ def _write(
         file.truncate(start)
         size = start
         for block in blocks:
+            # The limit falls while other downloads fill the same disk.
+            most, too_large = _size_limit(known_size, partial)
             if (size := size + len(block)) > most:
-                return False
+                partial.unlink()
+                raise too_large
             progress.update(file.write(block))
-    return True
