@@ -96,3 +96,8 @@ def test_a_mistyped_limit_is_explained(workdir, limit, message):
 def test_a_filter_on_spoofs_keeps_bona_fide_clips_whatever_their_cells_say(workdir, word):
     table = TABLE.assign(tool=TABLE.attack.replace("-", word))
     assert select(table, where={"tool": "A1"}).label.value_counts().tolist() == [300, 100]
+
+
+def test_a_reserved_column_does_not_take_the_name_of_another(workdir):
+    clip = select(TABLE.assign(condition="clean", corpus_condition="studio")).iloc[0]
+    assert (clip["corpus_condition"], clip["corpus_corpus_condition"]) == ("studio", "clean")

@@ -22,6 +22,7 @@ from spoofbench.clips.splitting import locked_deal, split_by, stranded_attacks
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.config.clips import ClassMap
 from spoofbench.corpora.corpus import Corpus, Listing
+from spoofbench.corpora.records import carried_name
 
 
 def list_corpus(corpus: Corpus) -> Listing:
@@ -79,7 +80,7 @@ def select_clips(benchmark: Benchmark, corpus: Corpus, seed: int) -> Listing:
 
 
 def _standard_columns(clips: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
-    renamed = {name: f"corpus_{name}" for name in clips.columns if name in RESERVED_COLUMNS}
+    renamed = {name: carried_name(name, list(clips)) for name in clips if name in RESERVED_COLUMNS}
     notes.extend(f"The column '{old}' is carried as '{new}'." for old, new in renamed.items())
     clips = clips.rename(columns=renamed)
     if "label" not in clips:

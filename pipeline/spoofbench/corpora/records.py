@@ -174,7 +174,7 @@ class Records(NamedColumns):
         columns = {role: fields[name] for role, name in taken.items()}
         for name in (name for name in fields if taken.get(name) != name):
             if name not in (taken.get("id"), taken.get("label")):
-                columns[_carried(name, [*fields, *columns])] = [
+                columns[carried_name(name, [*fields, *columns])] = [
                     cell or UNKNOWN for cell in fields[name]
                 ]
         if self.label:
@@ -193,7 +193,7 @@ class Records(NamedColumns):
         return read_labels(words, self.labels, place, remedy)
 
 
-def _carried(name: str, others: list[str]) -> str:
+def carried_name(name: str, others: list[str]) -> str:
     """The field's column name, prefixed if reserved. Our exports have prefixed names already."""
     if name[:1] != "_" and name not in (*RESERVED_COLUMNS, *FIRST_OF, "spans", "split"):
         return name
