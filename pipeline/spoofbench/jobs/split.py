@@ -16,6 +16,7 @@ from spoofbench.config.benchmark import Benchmark
 from spoofbench.config.conditions import Condition, locked_chain
 from spoofbench.corpora.corpus import BankCorpus, Corpus, OwnFiles
 from spoofbench.corpora.locations import WHOLE_FILE
+from spoofbench.corpora.parquet.corpus import Parquet
 from spoofbench.degrade.excerpt import Excerpt
 from spoofbench.jobs.scan import SplitScan
 from spoofbench.jobs.stage import Hashes
@@ -196,6 +197,9 @@ class Split:
         decoding = {k: v for k, v in self.source_settings.items() if k not in left_out}
         if isinstance(self.corpus, OwnFiles):
             decoding["channel"] = self.corpus.channel
+        if isinstance(self.corpus, Parquet):
+            # The fingerprint names the file. These settings choose a clip's column and row in it.
+            decoding |= {k: v for k, v in self.corpus.columns.items() if k in ("audio", "id")}
         if decoding.keys() & SELECTING_KEYS:
             decoding["seed"] = self.seed
         return decoding | SPEECH.providers([self.corpus.kind])

@@ -261,3 +261,17 @@ def test_samples_are_read_as_floats_integers_and_channels_in_either_order(workdi
     (row,) = listed(workdir, {"a.parquet": table}).clips.to_dict("records")
     recording = parse_corpus({"kind": "parquet", "path": "set"}).load(row, 10)
     assert (recording.samples.tolist(), recording.sample_rate) == (expected, 8000)
+
+
+@pytest.mark.parametrize(("columns", "heard"), [({"audio": "copy"}, "c1"), ({"id": "other"}, "a2")])
+def test_another_audio_or_id_column_is_ingested_again(workdir, columns, heard):
+    rows = [
+        {"id": f"{n}", "other": f"{3 - n}", "audio": audio(f"a{n}"), "copy": audio(f"c{n}")}
+        for n in (1, 2)
+    ]
+    (workdir / "a.parquet").write_bytes(parquet_of(rows))
+    for chosen in ({}, columns):
+        corpus = {"kind": "parquet", "path": "a.parquet", "columns": chosen}
+        run_in_process({"benchmarks": [{"name": "b", "corpus": corpus}]}, ["splits"])
+    written = soundfile.read(io.BytesIO(audio(heard)["bytes"]), dtype="int16")[0]
+    assert stored_audio("clean")["1"].tolist() == written.tolist()
