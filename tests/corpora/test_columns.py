@@ -148,6 +148,12 @@ def test_unclear_times_stop_and_ask(header):
         assert "_cut" not in clips_of(table_of(text, **settings))
 
 
+def test_a_duration_is_never_taken_for_an_end():
+    settings = {"cut": ["start", "duration"], "infer_columns": False}
+    stops(table_of("path,start,duration\na.wav,0.1,0.5\n", **settings), "as each clip's end")
+    assert len(clips_of(table_of("path,start,duration\na.wav,0,0.5\n", **settings))) == 1
+
+
 @pytest.mark.parametrize("header", ["path,label,usage\n", ""])
 def test_a_tables_split_is_also_found_by_its_words(header):
     clips = clips_of(table_of(f"{header}a.wav,real,train\nb.wav,fake,eval\n"))

@@ -273,6 +273,11 @@ def _stretches(sheet: "Sheet", stretch: Stretch) -> list[tuple[float, float]]:
         )
     cells = sheet.cells[stretch.start], sheet.cells[stretch.end]
     starts, ends = map(to_numbers, cells)
+    if not stretch.end_is_duration and time_columns([stretch.end])[2] and starts.any():
+        raise SpoofbenchError(
+            f"'cut': with 'infer_columns: false', the column '{stretch.end}' of {sheet.path} would "
+            "be read as each clip's end. Remove 'infer_columns', or give a column of ends."
+        )
     if stretch.end_is_duration:
         # Rounded, so that 0.1 + 0.2 s is the same stretch as in a NeMo manifest.
         ends = (starts + ends).round(9)
