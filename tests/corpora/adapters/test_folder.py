@@ -88,3 +88,11 @@ def test_a_recording_beside_the_pools_is_refused(tmp_path):
     bank = bank_of(tmp_path, [*OWN_POOLS, "more/d.wav"], "official")
     with pytest.raises(SpoofbenchError, match=r"more/d\.wav are in neither"):
         bank.resolved()
+
+
+def test_training_clips_in_deeper_subfolders_are_not_tested_on(tmp_path):
+    names = ["real/tts/Train/a.wav", "real/tts/test/b.wav", "fake/tts/test/c.wav"]
+    with pytest.raises(SpoofbenchError, match=r"Set 'columns: \[label, level_2, split\]'"):
+        listed(tmp_path, names)
+    for last, splits in (("split", ["test", "train", "test"]), ("subset", ["test"] * 3)):
+        assert list(listed(tmp_path, [], columns=["label", "level_2", last]).clips.split) == splits

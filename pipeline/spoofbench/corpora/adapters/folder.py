@@ -16,6 +16,7 @@ from spoofbench.corpora.user_words import (
     SPLIT_OF_WORD,
     LabelWords,
     check_unique_ids,
+    mixes_splits,
     read_labels,
     read_splits,
 )
@@ -65,6 +66,8 @@ class Folder(OwnFiles):
                 f"{self.path}: {examples(shallow)} must be in subfolders that name the "
                 f"{' and '.join(self.columns)}, such as bonafide/ and spoof/. Move them there."
             )
+        if "split" not in self.columns:
+            self._stop_if_splits_are_unread(levels)
         columns = {
             column: [parts[depth] for parts in levels] for depth, column in enumerate(self.columns)
         }
@@ -78,6 +81,18 @@ class Folder(OwnFiles):
             columns["label"] = read_labels(columns["label"], self.labels, place)
         columns["split"] = read_splits(columns.get("split", [""] * len(names)), place)
         return Listing(pd.DataFrame({**located, **columns}), notes)
+
+    def _stop_if_splits_are_unread(self, levels: list[list[str]]) -> None:
+        """Clips without a split are test clips, so the training clips would be tested on."""
+        named = list(self.columns)
+        for depth in range(len(named), max(map(len, levels))):
+            if mixes_splits({parts[depth] for parts in levels if len(parts) > depth}):
+                raise SpoofbenchError(
+                    f"{self.path} has subfolders for several splits, such as train/ and test/. "
+                    f"Set 'columns: [{', '.join([*named, 'split'])}]'. To test on all clips, write "
+                    "'subset' in place of 'split'."
+                )
+            named.append(f"level_{depth + 1}")
 
 
 class BankFolder(OwnFiles, BankCorpus):
