@@ -92,7 +92,11 @@ class Corpus(Settings):
     """Further corpora that some of its real speech is taken from."""
 
     kind: str
-    where: dict[str, Words] = Field({}, description="Keep rows with these values in these columns.")
+    where: dict[str, Words] = Field(
+        {},
+        description="Keep rows with these values in these columns. A column that describes only "
+        "spoofs, such as `attack`, keeps the bona fide rows too.",
+    )
 
     @property
     def portable(self) -> bool:
