@@ -30,6 +30,8 @@ LABEL_LIKE_NAMES = (
     *("fake", "spoof", "deepfake", "real", "bonafide", "genuine"),
 )
 PREDICTION_NAMES = ("prediction", "predicted", "pred", "class", "label")
+# A column with one of these in its name may hold a detector's answers, and not the truth.
+PREDICTED = re.compile(r"pred|guess|verdict|decision|output|answer|response|model")
 SCORE_NAMES = ("score", "scores", "cm_score", "llr", "logit", "probability")
 SPLIT_NAMES = ("split", "subset", "partition", "set", "data_split", "dataset_split", "split_name")
 ROLE_NAMES = {

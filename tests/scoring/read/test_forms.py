@@ -128,3 +128,10 @@ def test_asv_scores_of_another_set_are_refused(score):
     assert "none for the clips' A02" in result(key, ["A01"])
     assert "same set" not in result(key, ["A01", "A02"])["notes"]
     assert "nothing shows that asv is of the same set" in result(KEY, ["A07"])["notes"]
+
+
+def test_predictions_are_not_taken_for_a_keys_labels(score):
+    rows = [f"{n + 1}.wav,{n % 2},{LABELS[int(REAL[n] < 0.5)]}" for n in CLIPS]
+    key = ["file,is_fake,Predicted Label", *rows]
+    assert "--labels" in score(PLAIN, key)
+    assert score(PLAIN, key, ["--labels", "0=real,1=fake"])["eer"] == 0.15

@@ -20,6 +20,7 @@ from spoofbench.store.table_names import (
     CLIP_NAMES,
     LABEL_NAMES,
     PATH_NAMES,
+    PREDICTED,
     SPLIT_NAMES,
     column_name,
     ids_of_cells,
@@ -108,6 +109,7 @@ def keys_of(sheet: Sheet, words: Mapping[str, str], id_column: str | None) -> li
     labelled = named(sheet.cells, LABEL_NAMES)
     if "label" not in labelled:
         by_content = columns_of_labels(sheet, label_reader(words))
+        by_content = [name for name in by_content if not PREDICTED.search(name)]
         labelled = [name for name in labelled if name in by_content] or by_content or labelled
     official = {} if sheet.has_header else official_names(sheet, labelled)
     if official and is_had(sheet):
@@ -120,7 +122,7 @@ def keys_of(sheet: Sheet, words: Mapping[str, str], id_column: str | None) -> li
             f"{sheet.place(0)}: {[cells[0].as_py()[:50] for cells in sheet.cells.values()]} is not "
             "a row of a known key, which has an id and a label such as bonafide or spoof. Give one "
             "(for ASVspoof 2021, trial_metadata.txt), or say what its labels mean, as in "
-            "'--labels 1=bonafide,0=spoof'."
+            "'--labels 1=bonafide,0=spoof'. A column that is named like a prediction is not used."
         )
     labels = _labels(sheet, label, words)
     keys: list[Key] = []
