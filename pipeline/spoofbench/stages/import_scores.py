@@ -28,7 +28,7 @@ LINES_PER_MINUTE = 600_000
 
 
 class ImportScores(OfCondition):
-    version = 4
+    version = 5
     incidental = frozenset({"detector", "conditions"})
     targets = ("scores",)
 

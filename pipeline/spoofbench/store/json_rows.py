@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -33,8 +34,8 @@ def sheet_of_json(text: str, path: Path) -> Sheet:
     nested = {name for row in rows for name, cell in row.items() if isinstance(cell, list | dict)}
     names = [name for name in dict.fromkeys(n for row in rows for n in row) if name not in nested]
     cells = [grid.text_array([_as_text(row.get(name)) for row in rows]) for name in names]
-    header = list(map(column_name, names))
-    return make_sheet(path, header, cells, np.arange(1, len(rows) + 1), "row")
+    sheet = make_sheet(path, [*map(column_name, names)], cells, np.arange(1, len(rows) + 1), "row")
+    return replace(sheet, nested=tuple(sorted(nested)))
 
 
 def _values(text: str, path: Path) -> list[Any]:

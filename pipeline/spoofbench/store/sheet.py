@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -28,6 +28,8 @@ class Sheet:
     unit: str = "line"
     comments: int = 0
     """How many lines below the header were skipped as comments."""
+    nested: tuple[str, ...] = ()
+    """The columns of lists or records, which were not read."""
 
     @property
     def has_header(self) -> bool:
@@ -113,7 +115,8 @@ def read_parquet(path: Path) -> Sheet:
     """The file's plain columns, as text. Lists, records and bytes are not read."""
     with open_parquet(path) as file:
         plain = [field.name for field in file.schema_arrow if _is_plain(field.type)]
-        return sheet_of(file.read(plain, use_threads=False), path)
+        nested = tuple(field.name for field in file.schema_arrow if pa.types.is_nested(field.type))
+        return replace(sheet_of(file.read(plain, use_threads=False), path), nested=nested)
 
 
 def sheet_of(table: pa.Table, path: Path) -> Sheet:

@@ -5,6 +5,7 @@ import unicodedata
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from spoofbench.base.errors import SpoofbenchError
@@ -135,3 +136,32 @@ def test_predictions_are_not_taken_for_a_keys_labels(score):
     key = ["file,is_fake,Predicted Label", *rows]
     assert "--labels" in score(PLAIN, key)
     assert score(PLAIN, key, ["--labels", "0=real,1=fake"])["eer"] == 0.15
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "message"),
+    [
+        ("id,prob,label", "{id},None,{flag}", "only in column label"),
+        ("id,verdict,duration", "{id},real,{time}", "only in column duration"),
+        ("id,confidence,ms", "{id},{percent}%,{time}", "column confidence seems"),
+        ("id;confidence;ms", "{id};{percent},5 %;{time}", "column confidence seems"),
+        ("", '{{"id": {id}, "ms": {time}, "result": {{"score": {score}}}}}', "may be in result"),
+        ("", '{{"id": {id}, "label": {flag}, "score": [{score}]}}', "may be in score"),
+        ("", '{{"id": {id}, "at": [1], "score": {score}}}', None),
+        ("id,score,confidence", "{id},{score},{percent}%", None),
+    ],
+)
+def test_other_numbers_do_not_stand_in_for_scores_that_are_not_read(score, header, row, message):
+    rows = [
+        row.format(id=n + 1, flag=1 - n % 2, time=90 + n % 7, percent=n % 3, score=SCORES[n])
+        for n in CLIPS
+    ]
+    result = score([header, *rows])
+    assert message in result if message else result["eer"] == 0.15
+
+
+def test_a_parquet_list_may_hold_the_scores(workdir):
+    pd.DataFrame({"id": ["a"], "logits": [[0.5, 2]], "ms": [90]}).to_parquet("s")
+    detector = Detector(name="d", scores="s", higher_is="spoof")
+    with pytest.raises(SpoofbenchError, match="may be in logits"):
+        read_detector_output(Path("s"), detector, SPOOF_TASK, ["a"])

@@ -10,8 +10,8 @@ from spoofbench.store import grid
 from spoofbench.store.sheet import Sheet
 from spoofbench.store.table_names import AUDIO_SUFFIX, CLIP_NAMES, ID_NAMES, named
 
-# A fraction that is no part of a word, as in `tensor(0.25)`, `[0.25]` or `p=0.25`.
-_HOLDS_FRACTION = r"(^|[^\w.])\d*\.\d"
+# A fraction that is no part of a word, as in `tensor(0.25)`, `[0.25]` or `p=0.25`; or `25 %`.
+_HOLDS_FRACTION = r"(^|[^\w.])\d*\.\d|^[\d,]+\pZ?%$"
 _PATH_OR_TIME = rf"{AUDIO_SUFFIX.pattern}|/|\d:\d\d"
 # What pandas calls its row numbers, once they have been saved and read again.
 INDEX_NAMES = ("index", "unnamed:_0", "level_0")

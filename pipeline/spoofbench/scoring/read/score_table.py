@@ -21,6 +21,7 @@ from spoofbench.store.table_names import (
     SCORE_NAMES,
     column_name,
     named,
+    time_columns,
 )
 from spoofbench.store.tables import find_header
 from spoofbench.store.text_files import read_text
@@ -36,6 +37,7 @@ class ScoreTable:
     id_column: str = "id"
     pairs: frozenset[str] = frozenset()
     """The columns whose cells held two values, and now hold one score."""
+    nested: tuple[str, ...] = ()
 
     def numeric_names(self) -> list[str]:
         return [name for name, cells in self.columns.items() if grid.looks_numeric(cells)]
@@ -71,12 +73,22 @@ class ScoreTable:
         labels = [n for n in named(numeric, LABEL_NAMES) if len(self.columns[n].unique()) <= 2]
         unlabelled = [name for name in numeric if name not in labels]
         numeric = unlabelled if named(unlabelled, SCORE_NAMES) else numeric
+        other = f", or name another column with {option}" if numeric else ""
         if column := next((each for each in self._like_scores() if each not in numeric), None):
-            other = f", or name another column with {option}" if numeric else ""
             raise SpoofbenchError(
                 f"{self.path}: column {column} seems to hold the scores, but "
                 f"{self.columns[column][0].as_py()[:50]!r} is no number. Write plain numbers such "
                 f"as -1.25 (in Python, float(score)){other}."
+            )
+        if self.nested and not named(numeric, SCORE_NAMES):
+            raise SpoofbenchError(
+                f"{self.path}: the scores may be in {examples(self.nested)}, but lists and records "
+                f"are not read. Write them as a column 'score' of plain numbers{other}."
+            )
+        if len(self.columns) > 1 and numeric and numeric in (labels, time_columns(numeric)[2]):
+            raise SpoofbenchError(
+                f"{self.path} has numbers only in column {examples(numeric)}, which is not named "
+                f"like scores. Add a column 'score' of plain numbers, or choose one with {option}."
             )
         if len(numeric) > 1:
             raise SpoofbenchError(
@@ -92,13 +104,13 @@ class ScoreTable:
         return numeric[0]
 
     def _like_scores(self) -> list[str]:
-        """The columns that look like scores by name or content, even if they hold no numbers."""
-        return named(self.columns, SCORE_NAMES) + [
+        """The columns that look like scores by name or else by content, even if not numeric."""
+        return named(self.columns, SCORE_NAMES) or [
             name
             for name, cells in self.columns.items()
             if holds_fractions(cells)
             # A column with a few names such as `model-2.0` holds no scores.
-            and (is_varied(cells) or grid.share_matching(cells, r"[(\[=:]-?\d*\.\d") > 0.5)
+            and (is_varied(cells) or grid.share_matching(cells, r"[(\[=:]-?\d*\.\d|%$") > 0.5)
         ]
 
 
@@ -200,4 +212,7 @@ def read_score_table(
     }
     pairs = {n: found for n, cells in columns.items() if (found := score_of_pairs(cells))}
     join = Join(path, known, sheet.cells[id_column])
-    return ScoreTable(path, join, columns | pairs, sheet.has_header, id_column, frozenset(pairs))
+    columns |= pairs
+    return ScoreTable(
+        path, join, columns, sheet.has_header, id_column, frozenset(pairs), sheet.nested
+    )
