@@ -165,3 +165,10 @@ def test_a_parquet_list_may_hold_the_scores(workdir):
     detector = Detector(name="d", scores="s", higher_is="spoof")
     with pytest.raises(SpoofbenchError, match="may be in logits"):
         read_detector_output(Path("s"), detector, SPOOF_TASK, ["a"])
+
+
+def test_a_row_that_is_left_aside_does_not_turn_probabilities_into_logits(score):
+    rows = [f"{n + 1} [{1 - REAL[n]}, {REAL[n]}]" for n in CLIPS]
+    result = score([*rows, "other [nan, nan]"], options=["--allow-extra"])
+    assert result["eer_threshold"] == score(rows)["eer_threshold"]
+    assert "NaN, infinite or no number: 1" in score(["1 [nan, 0.5]", *rows[1:]])

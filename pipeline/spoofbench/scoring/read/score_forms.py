@@ -38,8 +38,9 @@ def score_of_pairs(cells: pa.Array) -> pa.Array | None:
     parts = pc.extract_regex(cells, _JOINED_PAIR).flatten()
     first, second = (grid.to_numbers(part.fill_null("")) for part in parts)
     with np.errstate(invalid="ignore"):
-        sums_to_one = (abs(first + second - 1) < SUM_SLACK) & (np.minimum(first, second) >= 0)
-        scores = second if sums_to_one.all() else second - first
+        # A row with NaN, such as a repeated header, shows neither.
+        are_logits = (abs(first + second - 1) >= SUM_SLACK) | (np.minimum(first, second) < 0)
+        scores = np.where(are_logits.any() | np.isnan(first), second - first, second)
     return pa.array(scores).cast(cells.type)
 
 
