@@ -140,6 +140,18 @@ def test_labels_are_words_or_declared_numbers(read):
     assert predicted("a 0\nb 1", DIGITS) == ["0", "1"]
 
 
+def test_true_labels_are_not_taken_for_predictions(read):
+    def predicted(header, cell):
+        text = f"id,label,{header}\na,real,{cell}"
+        return read(text, ["a"], output="label")["prediction"].tolist()
+
+    for header, cell in (("verdict", "fake"), ("y_pred", "1"), ("class", "fake")):
+        with pytest.raises(SpoofbenchError, match=f"label, {header}.*score_column"):
+            predicted(header, cell)
+    assert predicted("prediction", "fake") == ["spoof"]
+    assert predicted("pred_score", "0.9") == predicted("model", "mine") == ["bonafide"]
+
+
 def test_frame_scores_may_differ_in_length(locate):
     for text in ("b c 1 2 3\na 4\n", "b c,1,2,3\na,4,,\n"):
         assert list(map(list, locate(text, frame_ms=20)["frame_scores"])) == [[4], [1, 2, 3]]

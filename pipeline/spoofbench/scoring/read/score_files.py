@@ -14,10 +14,11 @@ from spoofbench.base.schema import label_of
 from spoofbench.config.detectors import Detector
 from spoofbench.config.tasks import BONAFIDE_CLASSES, BUILTIN_TASKS, HSAD_TASK, SPOOF_TASK, Task
 from spoofbench.scoring.metrics.detection import are_not_probabilities
+from spoofbench.scoring.read.id_column import holds_fractions
 from spoofbench.scoring.read.join import USE_MANIFEST_IDS
 from spoofbench.scoring.read.score_table import ScoreTable, read_score_table
 from spoofbench.store import grid
-from spoofbench.store.table_names import PREDICTION_NAMES
+from spoofbench.store.table_names import PREDICTED, PREDICTION_NAMES
 
 SCORE_ALL = "Score every clip, or set 'on_error: skip' to leave these out."
 
@@ -142,13 +143,26 @@ def _class_columns(table: ScoreTable, detector: Detector, task: Task) -> dict[st
     return {f"score_{name}": table.columns[by_class[name]] for name in task.classes}
 
 
-def _read_predictions(table: ScoreTable, detector: Detector, task: Task) -> list[str]:
+def _like_classes(table: ScoreTable, task: Task) -> list[str]:
     named = [name for name in PREDICTION_NAMES if name in table.columns]
-    candidates = [detector.score_column] if detector.score_column else named[:1] or [*table.columns]
+    if not named or PREDICTED.search(named[0]):
+        return named[:1] or [*table.columns]
+    # Beside another column of classes, `label` or `class` may be the truth.
+    return [
+        name
+        for name, cells in table.columns.items()
+        if name in named
+        or ("pred" in name and not holds_fractions(cells))
+        or all(_class_named(word, task) for word in grid.spread(cells).to_pylist())
+    ]
+
+
+def _read_predictions(table: ScoreTable, detector: Detector, task: Task) -> list[str]:
+    candidates = [detector.score_column] if detector.score_column else _like_classes(table, task)
     if len(candidates) != 1:
         raise SpoofbenchError(
-            f"{table.path} has {len(candidates)} columns beside the ids. Write 'id class' lines, "
-            "or name the column that holds the predicted class with 'score_column'."
+            f"{table.path} has {len(candidates)} columns that may hold the predicted class "
+            f"({examples(candidates)}). Write 'id class' lines, or name one with 'score_column'."
         )
     cells = table.named(candidates[0])
     words = cells.take(table.join.lines).to_pylist()
