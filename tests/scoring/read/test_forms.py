@@ -172,3 +172,13 @@ def test_a_row_that_is_left_aside_does_not_turn_probabilities_into_logits(score)
     result = score([*rows, "other [nan, nan]"], options=["--allow-extra"])
     assert result["eer_threshold"] == score(rows)["eer_threshold"]
     assert "NaN, infinite or no number: 1" in score(["1 [nan, 0.5]", *rows[1:]])
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [("file,label,use", "{},{},{}"), ("", "{} S {} {}"), ("", "S {0} {2} A01 {1}")],
+)
+def test_training_clips_are_not_pooled_with_test_clips(score, header, row):
+    key = [header, *(row.format(n + 1, LABELS[n], "test" if n > 9 else "train") for n in CLIPS)]
+    assert "Say which to score with --subset" in score(PLAIN, key)
+    assert score(PLAIN, key, ["--subset", "test"])["n_spoof"] == 15

@@ -190,8 +190,10 @@ def _further_columns(sheet: Sheet, official: Mapping[str, str], label: str) -> d
     columns: dict[str, pa.Array] = {}
     for name, cells in sheet.cells.items():
         if name != label:
-            meaning = None if sheet.has_header else official.get(name) or name_by_content(cells)
+            meaning = None if sheet.has_header else name_by_content(cells) or official.get(name)
             columns[meaning if meaning and meaning not in columns else name] = cells
+            if sheet.has_header and not named(sheet.cells, SPLIT_NAMES) and name_by_content(cells):
+                columns.setdefault("split", cells)
     if speaker := sheet.one_of(likely_columns(sheet.cells, "speaker"), "speaker"):
         columns["speaker"] = sheet.cells[speaker]
     # Only --by reads these roles. It can name any column, so several candidates are no error.
