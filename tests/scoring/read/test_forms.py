@@ -182,3 +182,9 @@ def test_training_clips_are_not_pooled_with_test_clips(score, header, row):
     key = [header, *(row.format(n + 1, LABELS[n], "test" if n > 9 else "train") for n in CLIPS)]
     assert "Say which to score with --subset" in score(PLAIN, key)
     assert score(PLAIN, key, ["--subset", "test"])["n_spoof"] == 15
+
+
+def test_four_columns_name_an_attack_only_beside_a_score(score):
+    for last, has_attacks in (("0.5", True), ("female", False)):
+        key = [f"{n + 1} S{n % 3} {LABELS[n]} {last}" for n in CLIPS]
+        assert ("bpcer_at_apcer_10" in score(PLAIN, key)) == has_attacks

@@ -53,6 +53,8 @@ def official_names(sheet: Sheet, labelled: Collection[str]) -> dict[str, str]:
     places = list(sheet.cells)
     for layout in LAYOUTS:
         if len(layout) == len(places) and places[layout.index("label")] in labelled:
+            if "score" in layout and not grid.looks_numeric(sheet.cells[places[-1]]):
+                break
             is_df = layout == LA_2021 and sheet.cells[places[1]][0].as_py().startswith("DF_")
             return dict(zip(places, DF_STAGE_1 if is_df else layout, strict=True))
     return {}
