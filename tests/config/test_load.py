@@ -57,6 +57,11 @@ def test_words_that_yaml_would_change_stay_as_typed(tmp_path):
     assert config.benchmarks[0].tasks[0].classes == ["no", "010", "1e5", "7", "1_2"]
 
 
+def test_a_block_may_replace_the_keys_that_it_merges(tmp_path):
+    own = "    clip: &own {<<: {seconds: 2}, seconds: 3}\n"
+    assert load(tmp_path, MINIMAL + own + "clip: {<<: *own, pad: zeros}").clip.seconds == 3
+
+
 def names(*conditions):
     config = parse_config(small_config(conditions=list(conditions)))
     return [condition.name for condition in config.benchmarks[0].conditions]

@@ -35,14 +35,15 @@ class _Loader(yaml.SafeLoader):
         ]
     }
 
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
-        seen = set()
+    def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
+        # At this stage `<<` has not yet added the keys that a block may replace.
+        node, seen = super().compose_mapping_node(anchor), set()
         for key, _ in node.value:
             if str(key.value) in seen:
                 problem = f"the key '{key.value}' is given twice"
                 raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
             seen.add(str(key.value))
-        return super().construct_mapping(node, deep)
+        return node
 
 
 def choose_config(given: Sequence[Path] = ()) -> Path:
