@@ -57,6 +57,13 @@ def test_words_that_yaml_would_change_stay_as_typed(tmp_path):
     assert config.benchmarks[0].tasks[0].classes == ["no", "010", "1e5", "7", "1_2"]
 
 
+def test_a_number_keeps_its_spelling_where_text_is_wanted(tmp_path):
+    typed = "    slices: [1.10, 19_198]\n    sample_rate: 16_000\n    clip: {seconds: 1.10}\n"
+    (benchmark,) = load(tmp_path, MINIMAL + typed).benchmarks
+    assert benchmark.slices == ["1.10", "19_198"]
+    assert repr((benchmark.sample_rate, benchmark.clip.seconds)) == "(16000, 1.1)"
+
+
 def test_a_block_may_replace_the_keys_that_it_merges(tmp_path):
     own = "    clip: &own {<<: {seconds: 2}, seconds: 3}\n"
     assert load(tmp_path, MINIMAL + own + "clip: {<<: *own, pad: zeros}").clip.seconds == 3

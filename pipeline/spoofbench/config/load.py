@@ -25,6 +25,22 @@ _PLAIN_SCALARS = {
 }
 
 
+class _AsTyped:
+    """A number that keeps its spelling for a setting that takes text: version 1.10 is not 1.1."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class _Int(_AsTyped, int): ...
+
+
+class _Float(_AsTyped, float): ...
+
+
 class _Loader(yaml.SafeLoader):
     """Keeps words as typed, and refuses a repeated key, which would silently replace the first."""
 
@@ -44,6 +60,10 @@ class _Loader(yaml.SafeLoader):
                 raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
             seen.add(str(key.value))
         return node
+
+
+_Loader.add_constructor("tag:yaml.org,2002:int", lambda _, node: _Int(node.value))
+_Loader.add_constructor("tag:yaml.org,2002:float", lambda _, node: _Float(node.value))
 
 
 def choose_config(given: Sequence[Path] = ()) -> Path:
