@@ -2,7 +2,14 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    TypeAdapter,
+    model_validator,
+)
 
 from spoofbench.base.errors import examples, suggest
 from spoofbench.base.limits import MAX_CLIP_SECONDS
@@ -14,15 +21,20 @@ class PerClass(Settings):
     per_class: PositiveInt = Field(description="At most this many clips of each label.")
 
 
+def _read_sample(given: Any) -> Any:
+    form = PerClass if isinstance(given, dict | PerClass) else PositiveInt
+    return TypeAdapter(form).validate_python(given)
+
+
 def _read_limit(given: Any) -> Any:
     """Choose the form of `limit` first, so that a mistake gets one message, not one per form."""
     if not isinstance(given, dict):
-        return given
+        return _read_sample(given)
     known = [*SPLITS, "per_class"]
     if unknown := [str(key) for key in given if key not in known]:
         raise ValueError(f"unknown key '{unknown[0]}'. {suggest(unknown[0], known)}")
     if "per_class" not in given:
-        return given
+        return {split: _read_sample(sample) for split, sample in given.items()}
     if len(given) > 1:
         raise ValueError("give each split its own, as in '{train: 500, test: {per_class: 100}}'.")
     return PerClass.model_validate(given)

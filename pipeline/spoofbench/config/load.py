@@ -56,8 +56,10 @@ class _Loader(yaml.SafeLoader):
         node, seen = super().compose_mapping_node(anchor), set()
         for key, _ in node.value:
             if str(key.value) in seen:
-                problem = f"the key '{key.value}' is given twice"
-                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+                raise yaml.YAMLError(
+                    f"line {key.start_mark.line + 1}: the key '{key.value}' is given twice. Keep "
+                    "one, or start a new entry of a list with '- '."
+                )
             seen.add(str(key.value))
         return node
 
@@ -92,13 +94,15 @@ def parse_config(content: Any, name: object = "The config") -> Config:
 def read_yaml(path: Path) -> Any:
     try:
         return yaml.load(read_text(path), _Loader)
-    except yaml.YAMLError as error:
-        mark = getattr(error, "problem_mark", None)
-        place = f"{path}, line {mark.line + 1}" if mark else path
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        cause = ", ".join(filter(None, [error.context, error.problem]))
         raise SpoofbenchError(
-            f"{place}: {getattr(error, 'problem', error)}. Indent with spaces, not tabs, and "
-            "put quotes round a value that holds ': ' or starts with '{'."
+            f"{path}, line {line}: {cause}. Indent with spaces, not tabs, and put single quotes "
+            "round a value that holds ': ', '{' or a backslash."
         ) from None
+    except yaml.YAMLError as error:
+        raise SpoofbenchError(f"{path}, {error}") from None
 
 
 def load_config(path: Path, overrides: Mapping[str, Any] | None = None) -> Config:

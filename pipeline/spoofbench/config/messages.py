@@ -14,6 +14,8 @@ def explain(error: ValidationError) -> list[str]:
             cause = "this key is required. Add it."
         elif problem["type"] == "value_error":
             cause = problem["msg"].removeprefix("Value error, ")
+        elif problem["type"] == "string_type" and isinstance(problem["input"], bool):
+            cause = "text is expected. Put quotes round true and false to make them text."
         else:
             cause = f"{problem['msg']}, not {repr(problem['input'])[:80]}."
         lines.append(f"{place}: {cause}" if place else cause)
