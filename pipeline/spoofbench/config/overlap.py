@@ -36,10 +36,12 @@ def check_training_corpora(detector: Detector, benchmark: Benchmark, split: str)
     kind = original_kind(benchmark.corpus_of(split))
     for name in (declared.partition(":")[0] for declared in detector.training_corpora):
         is_known = _plain(name) in map(_plain, [*SPEECH, benchmark.name])
-        if not is_known and get_close_matches(_plain(name), [_plain(kind)], cutoff=0.85):
+        parts = [_plain(part) for part in (name, *re.split("[,;/]", name), *name.split())]
+        if not is_known and get_close_matches(_plain(kind), parts, cutoff=0.85):
             raise SpoofbenchError(
                 f"{where}: 'training_corpora' has '{name}', which is close to '{kind}', the corpus "
-                "under test. If that is meant, write it so. If not, give a more distinct name."
+                "under test. If that is meant, write it so, as in "
+                f"'[{kind}:train, another]'. If not, give a more distinct name."
             )
 
 
@@ -87,7 +89,7 @@ def _overlaps(detector: Detector, benchmark: Benchmark, split: str) -> tuple[lis
     own_names = (original_kind(corpus), corpus.credit.title, benchmark.name)
     tested = {_plain(name): (split, "is the corpus under test") for name in own_names}
     if split == "test" and getattr(corpus, "dev_as_test", False):
-        tested[_plain(corpus.kind)] = ("dev", "is the corpus under test")
+        tested |= {_plain(name): ("dev", "is the corpus under test") for name in own_names[:2]}
     for kind in SPEECH.built_in:
         if _plain(kind) in tested and (shared := SPEECH.load(kind).shares_recordings):
             other, other_split = shared
