@@ -32,13 +32,12 @@ def systems_of(arguments: argparse.Namespace) -> list[System]:
 
     def each(option: str, default: Any = None) -> list[Any]:
         given = getattr(arguments, option) or [default]
-        # With one file, an option that is repeated keeps its last value.
-        if len(given) not in (1, count) and count > 1:
+        if len(given) not in (1, count):
             raise SpoofbenchError(
                 f"--{option.replace('_', '-')} has {len(given)} values for {count} score files. "
                 "Give one for all, or one for each."
             )
-        return given if len(given) == count else given[-1:] * count
+        return given if len(given) == count else given * count
 
     columns = map(each, ("id_column", "score_column", "model"))
     files = list(map(ScoreFile, arguments.scores, *columns))

@@ -188,3 +188,8 @@ def test_four_columns_name_an_attack_only_beside_a_score(score):
     for last, has_attacks in (("0.5", True), ("female", False)):
         key = [f"{n + 1} S{n % 3} {LABELS[n]} {last}" for n in CLIPS]
         assert ("bpcer_at_apcer_10" in score(PLAIN, key)) == has_attacks
+
+
+def test_one_file_does_not_take_two_values_of_an_option(score):
+    rows = ["id,a,b", *(f"{n + 1},{SCORES[n]},{n}" for n in CLIPS)]
+    assert "--score-column has 2 values" in score(rows, options=["--score-column", "a", "b"])
