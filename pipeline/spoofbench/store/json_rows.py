@@ -26,13 +26,12 @@ def sheet_of_json(text: str, path: Path) -> Sheet:
     """As in a Parquet table, lists and records are not read."""
     values = _values(text, path)
     rows = values[0] if len(values) == 1 and isinstance(values[0], list) else values
-    # A single object that names no clip is a mapping from ids, or wraps the rows.
-    if not all(isinstance(row, dict) for row in rows) or (
-        len(rows) == 1 and not named(rows[0], CLIP_NAMES)
-    ):
+    objects = [row for row in rows if isinstance(row, dict)]
+    nested = {n for row in objects for n, cell in row.items() if isinstance(cell, list | dict)}
+    names = [n for n in dict.fromkeys(name for row in objects for name in row) if n not in nested]
+    # A single object that names no clip is a mapping from ids, or wraps the rows or the columns.
+    if len(objects) < len(rows) or (len(rows) == 1 and not named(names, CLIP_NAMES)):
         raise SpoofbenchError(f"{path} is JSON, in a form that is not read as a table. {FORMS}")
-    nested = {name for row in rows for name, cell in row.items() if isinstance(cell, list | dict)}
-    names = [name for name in dict.fromkeys(n for row in rows for n in row) if name not in nested]
     cells = [grid.text_array([_as_text(row.get(name)) for row in rows]) for name in names]
     sheet = make_sheet(path, [*map(column_name, names)], cells, np.arange(1, len(rows) + 1), "row")
     return replace(sheet, nested=tuple(sorted(nested)))

@@ -110,6 +110,7 @@ def test_json_lists_and_lines_are_tables(score):
     words = ["--labels", "false=bonafide,true=spoof"]
     assert score(lines, [json.dumps(rows, indent=4)], words)["eer"] == 0.15
     assert "is JSON, in a form" in score([json.dumps({"1": 0.5, "2": 0.1})])
+    assert "is JSON, in a form" in score([pd.DataFrame({"id": CLIPS, "score": SCORES}).to_json()])
     assert "not valid JSON" in score(PLAIN, [json.dumps(rows)[:-9]])
 
 
