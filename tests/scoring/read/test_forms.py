@@ -194,3 +194,7 @@ def test_four_columns_name_an_attack_only_beside_a_score(score):
 def test_one_file_does_not_take_two_values_of_an_option(score):
     rows = ["id,a,b", *(f"{n + 1},{SCORES[n]},{n}" for n in CLIPS)]
     assert "--score-column has 2 values" in score(rows, options=["--score-column", "a", "b"])
+
+
+def test_a_header_that_is_not_recognised_is_named_as_a_cause(score):
+    assert "If that line is a header" in score(PLAIN, ["Datei,Klasse", *KEY[1:]])

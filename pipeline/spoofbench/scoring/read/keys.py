@@ -224,6 +224,8 @@ def _labels(sheet: Sheet, column: str, words: Mapping[str, str]) -> pa.Array:
     encoded = cells.dictionary_encode()
     found = encoded.dictionary.to_pylist()
     remedy = "Write bonafide or spoof, or say what it means, as in '--labels 1=bonafide,0=spoof'."
+    if not sheet.has_header:
+        remedy += " If that line is a header, name the column 'label'."
     labels = read_labels(
         found, words, lambda at: sheet.place(cells.index(found[at]).as_py()), remedy
     )
