@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spoofbench.base.errors import SpoofbenchError
-from spoofbench.store.tables import parse_table
+from spoofbench.base.schema import label_of
+from spoofbench.store.tables import parse_table, read_clip_table
 from spoofbench.store.text_files import read_text
 
 CLEAN = "path,label,speaker\né.wav,spoof,007\nb c.wav,bonafide,None\n"
@@ -80,3 +81,14 @@ def test_a_quoted_cell_may_span_lines_and_an_open_one_is_found():
     assert (table.columns["text"], table.lines) == (["one\n\ntwo", ""], [2, 6])
     with pytest.raises(SpoofbenchError, match="line 3: a quoted cell"):
         parse_table('path,text\na.wav,x\nb.wav,"y\nc.wav,z\nd.wav,z\n', "t", ["path"])
+
+
+@pytest.mark.parametrize("header", ["sample_id,class\n", "audio_name,ground_truth\n", ""])
+def test_a_header_is_known_by_its_column_of_labels_and_a_row_is_no_header(tmp_path, header):
+    (path := tmp_path / "key.csv").write_text(f"{header}my clip 1,real\nmy clip 2,fake\n")
+    sheet = read_clip_table(path, label_of)
+    assert sheet.has_header == bool(header)
+    assert [cells.to_pylist() for cells in sheet.cells.values()] == [
+        ["my clip 1", "my clip 2"],
+        ["real", "fake"],
+    ]

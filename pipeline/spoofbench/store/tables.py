@@ -1,5 +1,6 @@
 """Finding the header and the rows in a table as people and spreadsheets save it."""
 
+import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -14,6 +15,7 @@ from spoofbench.store.sheet import Sheet, is_parquet, make_sheet, read_parquet
 from spoofbench.store.table_names import (
     AUDIO_SUFFIX,
     CLIP_NAMES,
+    LABEL_LIKE_NAMES,
     LABEL_NAMES,
     column_name,
     named,
@@ -103,7 +105,10 @@ def read_clip_table(path: Path, is_label: IsLabel) -> Sheet:
 
     def is_header(names: list[str]) -> bool:
         surely = named(names, (*LABEL_NAMES, "path"))
-        return bool(surely or (named(names, CLIP_NAMES) and not any(map(is_label, names))))
+        likely = named(names, {*CLIP_NAMES, *LABEL_LIKE_NAMES} - {"target", "y"})
+        # Split at its spaces, the row `my clip 1,real` has the cells `clip` and `1,real`.
+        words = (word for name in names for word in re.split("[,;|]", name))
+        return bool(surely or (likely and not any(map(is_label, words))))
 
     lines = grid.lines_of(text, path)
     header = find_header(lines, is_header)
