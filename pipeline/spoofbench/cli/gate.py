@@ -68,7 +68,7 @@ def _required_by_config(run: ScoredBenchmark) -> dict[str, float]:
         return {}
     try:
         config = read_yaml(run.root / CONFIG)
-        names = [each["name"] for each in config["benchmarks"]]
+        names = [str(each["name"]) for each in config["benchmarks"]]
         written = run.settings.benchmark.name in names and config["scoring"]["require"]
         return Rates.model_validate(written).given if written else {}
     except (KeyError, TypeError):

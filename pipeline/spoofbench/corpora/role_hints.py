@@ -1,17 +1,15 @@
 """Find the label and split columns by their values, where their names do not reveal them."""
 
-import re
 from collections.abc import Callable, Collection, Mapping
 
 from spoofbench.base.errors import SpoofbenchError, examples
 from spoofbench.base.schema import label_of
 from spoofbench.corpora.user_words import SPLIT_OF_WORD, label_reader, mixes_splits
-from spoofbench.store.table_names import LABEL_LIKE_NAMES, LABEL_NAMES, named
+from spoofbench.store.table_names import LABEL_LIKE_NAMES, LABEL_NAMES, PREDICTED, named
 
 Words = Mapping[str, Collection[str]]
 """The different values, in lower case, of each column that has only a few."""
 MOST_WORDS = 20
-_PREDICTION = re.compile(r"pred|guess|verdict|decision|output|answer|response|model")
 
 
 def label_columns(words: Words, mapped: Mapping[str, str], source: object) -> list[str]:
@@ -22,7 +20,7 @@ def label_columns(words: Words, mapped: Mapping[str, str], source: object) -> li
     sure = [
         name
         for name in _holding(words, is_label, all)
-        if not _PREDICTION.search(name) and (name in usual or any(map(label_of, words[name])))
+        if not PREDICTED.search(name) and (name in usual or any(map(label_of, words[name])))
     ]
     if sure:
         return named(sure, LABEL_NAMES) or sure
