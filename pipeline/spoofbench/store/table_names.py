@@ -53,10 +53,10 @@ _TIME = re.compile(
     r"(?:_?(?:time|s|secs?|seconds)|_?(?P<other_unit>ms|samples?|frames?))?"
 )
 
-VIDEO_SUFFIXES = ("mov", "mkv", "m4v", "3gp", "3g2")
+VIDEO_SUFFIXES = ("mp4", "webm", "mov", "mkv", "m4v", "3gp", "3g2")
 AUDIO_SUFFIXES = (
-    *("wav", "wave", "w64", "flac", "mp3", "m4a", "mp4", "aac", "ogg", "oga", "opus", "aif"),
-    *("aiff", "aifc", "caf", "au", "sph", "webm", "mka", "wma", "amr", "wv", *VIDEO_SUFFIXES),
+    *("wav", "wave", "w64", "flac", "mp3", "m4a", "aac", "ogg", "oga", "opus", "aif"),
+    *("aiff", "aifc", "caf", "au", "sph", "mka", "wma", "amr", "wv", *VIDEO_SUFFIXES),
 )
 AUDIO_SUFFIX = re.compile(rf"(?i)\.({'|'.join(AUDIO_SUFFIXES)})$")
 

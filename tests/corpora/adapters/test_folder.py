@@ -4,10 +4,14 @@ from spoofbench.base.errors import SpoofbenchError
 from spoofbench.corpora.adapters.folder import BankFolder, Folder
 
 
-def listed(root, names, **settings):
+def touch_all(root, names):
     for name in names:
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).touch()
+
+
+def listed(root, names, **settings):
+    touch_all(root, names)
     return Folder(kind="folder", path=str(root), **settings).list_clips([])
 
 
@@ -41,7 +45,7 @@ def test_unclear_folders_are_refused(tmp_path, names, message):
 
 def test_videos_are_clips_unless_their_sound_lies_beside_them(tmp_path):
     (tmp_path / "real").mkdir()
-    for name in ("a.mov", "b.MKV", "c.3gp", "d.mov", "d.wav"):
+    for name in ("a.mov", "b.MKV", "c.3gp", "d.mov", "d.mp4", "d.wav"):
         (tmp_path / "real" / name).touch()
     listing = Folder(kind="folder", path=str(tmp_path)).list_clips([])
     assert [file[-5:] for file in listing.clips["_file"]] == ["a.mov", "b.MKV", "c.3gp", "d.wav"]
@@ -49,7 +53,7 @@ def test_videos_are_clips_unless_their_sound_lies_beside_them(tmp_path):
 
 
 def bank_of(root, names, divide):
-    listed(root, names, columns=[])
+    touch_all(root, names)
     return BankFolder(kind="folder", path=str(root), divide=divide)
 
 
