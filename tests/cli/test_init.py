@@ -16,7 +16,11 @@ def make_folder(root, *levels):
 
 @pytest.mark.parametrize(
     ("levels", "columns"),
-    [(["Real", "fake/tts"], ["label"]), (["test/bonafide", "test/spoof"], ["split", "label"])],
+    [
+        (["Real", "fake/tts"], ["label"]),
+        (["test/bonafide", "test/spoof"], ["split", "label"]),
+        (["real/train", "fake/test"], ["label", "split"]),
+    ],
 )
 def test_a_folder_and_a_command_stay_as_typed(workdir, capsys, levels, columns):
     folder, command = (

@@ -11,7 +11,7 @@ from spoofbench.base.settings import path_of
 from spoofbench.config.corpora import parse_corpus
 
 # The possible meanings of a clip folder's subfolder levels, in the order in which they are tried.
-FOLDER_LEVELS = (["label"], ["split", "label"])
+FOLDER_LEVELS = (["label"], ["split", "label"], ["label", "split"])
 CONDITIONS = """\
 - clean
 - noise: {source: pink, snr_db: [20, 10, 0], level: active}
