@@ -10,9 +10,11 @@ import pytest
 from spoofbench import SpoofbenchError, open_split
 from spoofbench.api import feature_reader
 from spoofbench.api import split as split_module
+from spoofbench.audio.pcm import pcm_sha256
 from spoofbench.store import layout, shards
 from support.stored_splits import (
     AWKWARD_IDS,
+    BINS,
     features_of,
     label_of,
     samples_of,
@@ -204,6 +206,19 @@ def test_shards_that_the_manifest_does_not_describe_are_refused(root):
     for options in ({}, {"features": "logmel", "audio": False}):
         with pytest.raises(SpoofbenchError, match="as the manifest describes it"):
             list(open_split("b", root=root, **options))
+
+
+def test_features_of_earlier_samples_are_refused(root):
+    for audio in layout.shards_in(root / AUDIO):
+        path = root / layout.features("b", "logmel", "test", "clean", audio.stem)
+        about = {"preset": "logmel", "range_hz": (20.0, 4000.0)}
+        with shards.feature_writer(path, lambda _: features_of("x"), "float32", BINS, about) as add:
+            for clip_id, samples in shards.iter_audio(audio):
+                add(clip_id, samples, pcm_sha256(samples))
+    assert len(list(open_split("b", root=root, features="logmel"))) == len(IDS)
+    store_split(root, IDS, length=900)
+    with pytest.raises(SpoofbenchError, match="as the manifest describes it"):
+        open_split("b", root=root, features="logmel")[0]
 
 
 def test_importing_the_package_loads_no_library():

@@ -1,7 +1,7 @@
 """Reads the features of single clips. Row groups are compressed whole, so they are cached."""
 
 from collections import OrderedDict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from spoofbench.api.locate import out_of_step
 from spoofbench.api.row_groups import RowGroups
 from spoofbench.store import storage
+from spoofbench.store.digests import SamplesDigest
 
 CACHE_BYTES = 256_000_000
 
@@ -25,9 +26,16 @@ class FeatureReader:
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self._shards,)
 
-    def read(self, shard: int, row: int, clip_id: str) -> NDArray[np.floating]:
-        """The clip's features, of shape [frames, bins] and in the stored type."""
+    def read(
+        self, shard: int, row: int, clip_id: str, clips_in: Callable[[int], pa.Table]
+    ) -> NDArray[np.floating]:
+        """The clip's features, of shape [frames, bins] and in the stored type.
+
+        `clips_in` gives the manifest's rows of a shard, in stored order.
+        """
         if shard not in self._groups:
+            if not _is_made_from(self._shards[shard], clips_in(shard)):
+                raise out_of_step(self._shards[shard], clip_id)
             self._groups[shard] = RowGroups.of(self._shards[shard])
         if found := self._groups[shard].find(row):
             group, place = found
@@ -50,3 +58,14 @@ class FeatureReader:
             self._cache[key] = table
         self._cache.move_to_end(key)
         return self._cache[key]
+
+
+def _is_made_from(shard: Path, clips: pa.Table) -> bool:
+    """Whether the features are of these samples. Release 1 wrote no digest to check."""
+    about = storage.read_about(shard)
+    del about["format_version"]
+    digest = SamplesDigest(about)
+    for clip in zip(clips["id"].to_pylist(), clips["pcm_sha256"].to_pylist(), strict=True):
+        digest.add(*clip)
+    with storage.open_parquet(shard) as file:
+        return file.metadata.metadata.get(storage.CONTENT_KEY) in (None, str(digest).encode())

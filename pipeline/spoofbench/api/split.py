@@ -147,8 +147,14 @@ class SplitReader:
             clip["audio"] = self.stored_audio(position)[1].astype(np.float32) / FULL_SCALE
         if self._features:
             place = int(self._shard[position]), int(self._row[position])
-            clip["features"] = self._features.read(*place, clip["id"])
+            clip["features"] = self._features.read(*place, clip["id"], self._clips_in)
         return clip
+
+    def _clips_in(self, shard: int) -> pa.Table:
+        # Search only the shard's own condition, as a split may have hundreds.
+        condition = shard % len(self.conditions)
+        start, end = np.searchsorted(self._condition, [condition, condition + 1])
+        return self._rows[start:end].filter(self._shard[start:end] == shard).sort_by("row")
 
     def __getitems__(self, keys: Iterable[Key]) -> list[Clip]:
         """Several clips, read in stored order. PyTorch's loader calls this for each batch."""
