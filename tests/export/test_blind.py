@@ -31,7 +31,8 @@ def built(workdir):
 
 def write_audit(*findings, chance_floor=0.2):
     listed = [{"kind": "warning", "topic": topic, "text": text} for topic, text in findings]
-    splits = {"test": {"shortcuts": [{"chance_floor": chance_floor}]}}
+    floors = {"train": 0, "test": chance_floor}
+    splits = {s: {"shortcuts": [{"target": "spoof", "chance_floor": floors[s]}]} for s in floors}
     storage.write_json(layout.audit("hidden_corpus"), {"findings": listed, "splits": splits})
 
 
@@ -152,6 +153,13 @@ def test_a_set_that_leaks_or_is_unaudited_goes_out_only_by_name(built, capsys):
     write_audit(("shortcut", "In train, level tells."), ("excluded", "1 clip(s) were excluded."))
     export()
     assert "to hand out" in capsys.readouterr().out
+
+
+def test_each_split_that_goes_out_must_be_large_enough_to_audit(built, workdir, capsys):
+    store_split(workdir, [f"train_{each}" for each in IDS], "train", benchmark="hidden_corpus")
+    export("csv --out out --blind key.csv --split train test", code=1)
+    assert "The train split of 'hidden_corpus' has too few" in capsys.readouterr().err
+    export("csv --out out --blind key.csv --split train test --condition snr_5db")
 
 
 def test_the_audits_own_findings_stop_it_and_so_does_an_old_audit(workdir, capsys):

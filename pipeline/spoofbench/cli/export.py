@@ -8,6 +8,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from spoofbench.api.split import open_split
+from spoofbench.audit.leaks import weakest_leak
 from spoofbench.base.errors import SpoofbenchError, examples
 from spoofbench.base.registry import FORMATS
 from spoofbench.base.settings import SPLITS, path_of
@@ -125,7 +126,7 @@ def _write_each(parts: list[Part], export: Export, directory: Path, out: Path | 
         print(f"{destination}: {len(clips):,} clips")
 
 
-def _check_audit(benchmark: str, export: Export, arguments: argparse.Namespace) -> list[str]:
+def _check_audit(benchmark: str, splits: set[str], arguments: argparse.Namespace) -> list[str]:
     """Stop unless the set is fit to hand out. Returns the faults that the user has allowed."""
     path, planned = layout.audit(benchmark), LastRun.of(benchmark)
     if not (path.is_file() and planned.has(path)) or planned.why_outdated(path):
@@ -136,7 +137,7 @@ def _check_audit(benchmark: str, export: Export, arguments: argparse.Namespace) 
             "labels away. Build it with 'spoofbench run report', or add --allow-unaudited."
         )
     audit = storage.read_json(path)
-    elsewhere = tuple(f"In {split}," for split in SPLITS if split not in export.splits)
+    elsewhere = tuple(f"In {split}," for split in SPLITS if split not in splits)
     leaks = [
         finding["text"]
         for finding in audit["findings"]
@@ -151,21 +152,21 @@ def _check_audit(benchmark: str, export: Export, arguments: argparse.Namespace) 
         )
     if leaks:
         return ["with the leaks that the audit found"]
-    cues = (cue for split in export.splits for cue in audit["splits"][split]["shortcuts"])
-    if any(cue["chance_floor"] > 0 for cue in cues):
+    small = [split for split in splits if not weakest_leak(audit["splits"][split]["shortcuts"])]
+    if not small:
         return []
     if arguments.allow_unaudited:
         return ["too few to audit"]
     raise SpoofbenchError(
-        f"'{benchmark}' has too few clips of a class for the audit to show a leak ({path}). "
-        "Add clips, or add --allow-unaudited."
+        f"The {min(small)} split of '{benchmark}' has too few clips or speakers of a class for the "
+        f"audit to show a leak ({path}). Add some, or add --allow-unaudited."
     )
 
 
 def _write_blind(parts: list[Part], export: Export, arguments: argparse.Namespace) -> None:
     benchmark, key, directory = parts[0][0], arguments.blind, arguments.directory
     with chdir(directory):
-        remarks = _check_audit(benchmark, export, arguments)
+        remarks = _check_audit(benchmark, {split for _, split, _ in parts}, arguments)
     exports = directory / layout.RESULTS / benchmark / "exports"
     out = arguments.out or exports / f"blind_{export.folder_name}"
     splits = [open_split(*part, directory) for part in parts]
