@@ -69,6 +69,11 @@ def test_a_delay_that_the_probe_does_not_show_stops_the_run():
         assert np.array_equal(degrade(program(line, **settings), hiss(8000))[0], hiss(8000))
 
 
+def test_a_delay_too_long_for_the_probe_stops_the_run():
+    with pytest.raises(SpoofbenchError, match="'delay_ms: 150'"):
+        degrade(program("x = [0] * 2400 + x"), hiss(8000))
+
+
 def test_any_rate_comes_back_as_the_benchmarks():
     output, record = degrade(program("x, rate = [v for v in x for _ in 'abc'], 48000"), voice())
     assert len(output) == len(voice()) and lag(output, voice()) == 0

@@ -22,7 +22,8 @@ from spoofbench.store import layout
 
 # Framing and delay change a length by less than this.
 LENGTH_SLACK_SECONDS = 0.25
-LONGEST_LAG_SECONDS = 0.1
+# A delay is measured up to the first, and a clip is checked for another one up to the second.
+MEASURED_LAG_SECONDS, CHECKED_LAG_SECONDS = 0.1, 1.0
 # A filter's phase moves a clip's correlation peak by less than this.
 LAG_SLACK_SECONDS = 0.002
 PROBE_ID = "the probe for its delay"
@@ -117,7 +118,7 @@ class Command(BatchStep):
             if self.version == 1:
                 shift = delay.best_lag(_correlations(signal, row))
             elif self.delay_ms is None:
-                _check_delay(_correlations(signal, row), shift, rate)
+                _check_delay(_correlations(signal, row, CHECKED_LAG_SECONDS), shift, rate)
             signal = _padded(signal, count, abs(shift))[abs(shift) + shift :][:count]
         result, gain = pcm.quantise(signal)
         if row.samples.any() and not result.any():
@@ -137,8 +138,8 @@ def _padded(signal: Floats, count: int, reach: int) -> Floats:
     return np.pad(signal, (reach, reach + max(count - len(signal), 0)))[: count + 2 * reach]
 
 
-def _correlations(signal: Floats, row: Row) -> Floats:
-    reach = round(LONGEST_LAG_SECONDS * row.sample_rate)
+def _correlations(signal: Floats, row: Row, seconds: float = MEASURED_LAG_SECONDS) -> Floats:
+    reach = round(seconds * row.sample_rate)
     padded = _padded(signal, len(row.samples), reach)
     return delay.correlations(padded, pcm.to_float(row.samples), reach)
 
@@ -149,5 +150,5 @@ def _check_delay(likeness: Floats, shift: int, rate: int) -> None:
         raise ValueError(
             f"it comes back {own_ms:g} ms late, where a probe clip showed {1000 * shift / rate:g} "
             f"ms. If the command has one delay, state it, as in 'delay_ms: {own_ms:g}'. If its "
-            "delay varies, set 'version: 1' to align each clip on its own."
+            "delay varies within 100 ms, set 'version: 1' to align each clip on its own."
         )
