@@ -9,7 +9,7 @@ from spoofbench import SpoofbenchError, TrainingMixer, open_split
 from spoofbench.audio.pcm import energy
 from spoofbench.store import layout
 from spoofbench.store.pcm_store import write_store
-from support.stored_splits import label_of, samples_of, store_split
+from support.stored_splits import SEGMENTS, label_of, samples_of, store_split
 
 IDS = [f"clip{number:03d}" for number in range(120)]
 ALWAYS = {"noise": {"snr_db": 10}}
@@ -69,6 +69,14 @@ def test_the_draw_follows_seed_epoch_and_id_and_nothing_else(root):
 
     assert heard() == heard(np.int64(1), np.str_("x"), np.int64(0), "spoof")
     assert len({heard(), heard(seed=2), heard(clip_id="y"), heard(epoch=1)}) == 4
+
+
+def test_an_epoch_does_not_cut_partly_fake_clips(root):
+    mixer = TrainingMixer("b", root, steps=[ALWAYS, {"excerpt": {"seconds": 0.1}}])
+    mixer.epoch(open_split("b", "train", root=root), 0)
+    store_split(root, IDS[:4], "train", segments=SEGMENTS)
+    with pytest.raises(SpoofbenchError, match="may lose the fake part"):
+        mixer.epoch(open_split("b", "train", root=root), 0)
 
 
 def test_floats_give_the_same_samples_as_int16(root):

@@ -4,6 +4,7 @@ import operator
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any, Literal, SupportsIndex
 
@@ -23,6 +24,8 @@ from spoofbench.clips.talkers import split_talkers
 from spoofbench.config.conditions import parse_step
 from spoofbench.degrade.chain import apply_chain_to_each
 from spoofbench.degrade.command import Command
+from spoofbench.degrade.excerpt import Excerpt
+from spoofbench.degrade.first import First
 from spoofbench.degrade.step import Context, Record, Step, Talkers
 from spoofbench.store import layout, storage
 from spoofbench.store.bank import SHARED_POOL, Bank
@@ -79,13 +82,13 @@ class TrainingMixer:
         if steps is None:
             steps = [] if conditions else DEFAULT_STEPS
         self.steps = _checked(as_list(steps), self.sample_rate)
-        chains = [self.steps, *self.conditions.values()]
-        has_command = any(isinstance(step, Command) for chain in chains for step in chain)
+        self._every_step = list(chain(self.steps, *self.conditions.values()))
+        has_command = any(isinstance(step, Command) for step in self._every_step)
         if has_command and not folder.samefile(Path.cwd()):
             raise SpoofbenchError(
                 f"A 'command' step starts in the run's folder. Start your program in {folder}."
             )
-        needs = {need for chain in chains for step in chain for need in step.needs}
+        needs = {need for step in self._every_step for need in step.needs}
         self._banks: dict[str, Bank] = {}
         for name in sorted(needs - {"talkers"}):
             self._banks[name] = _training_bank(folder, benchmark, name)
@@ -154,6 +157,12 @@ class TrainingMixer:
             raise SpoofbenchError(
                 f"The split is at {split.sample_rate} Hz and the mixer at {self.sample_rate} Hz. "
                 "Make the mixer from the split's benchmark."
+            )
+        cuts = [step.key for step in self._every_step if isinstance(step, Excerpt | First)]
+        if cuts and "segments" in storage.column_names(split.manifest_path):
+            raise SpoofbenchError(
+                f"{split.manifest_path} has segment labels, and '{cuts[0]}' may lose the fake part "
+                "of a clip. Remove that step, and cut with the benchmark's 'clip', which relabels."
             )
         epoch = MixedEpoch(self, split, operator.index(number))
         return epoch if features is None else epoch.with_features(features)
