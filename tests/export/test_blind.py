@@ -9,8 +9,10 @@ import pandas as pd
 import pytest
 import soundfile
 
+from spoofbench.base import seeds
 from spoofbench.base.registry import FORMATS
 from spoofbench.cli import main
+from spoofbench.export.dealing import one_per_recording
 from spoofbench.scoring.metrics.detection import eer
 from spoofbench.store import layout, storage
 from support.report_pages import burst, write_corpus
@@ -101,6 +103,29 @@ def test_each_recording_goes_out_once_and_conditions_share_each_class(built):
         samples = soundfile.read(f"out/wav/{row.id}.wav", dtype="int16")[0]
         assert np.array_equal(samples, samples_of(row.source_id, row.condition))
         assert row.label == label_of(row.source_id)
+
+
+def test_the_order_of_the_ids_says_nothing_of_label_or_condition():
+    rng, count = np.random.default_rng(0), 4000
+    real = pd.DataFrame({"source_id": map(str, range(count)), "label": "bonafide", "attack": "-"})
+    fake = real.assign(source_id=real["source_id"] + "_lpc", label="spoof", attack="lpc")
+    copies = {
+        "label": pd.concat([real, fake]).assign(condition="clean"),
+        "condition": pd.concat(real.assign(condition=name) for name in CONDITIONS),
+    }
+    for column, clips in copies.items():
+        clips = clips.assign(id=rng.random(2 * count), split="test", _audio=clips["source_id"])
+        values = one_per_recording(clips, rng).sort_values("id")[column].to_numpy()
+        assert np.mean(values[1:] != values[:-1]) == pytest.approx(0.5, abs=0.03)
+
+
+def test_a_key_gives_its_own_copies_again_and_no_further_condition(built, monkeypatch):
+    export()
+    export("csv --out clean --blind clean.csv --condition clean")
+    monkeypatch.setattr(seeds, "generator", lambda _: np.random.default_rng(0))
+    export("csv --out again --blind key.csv")
+    assert Path("again/clips.csv").read_bytes() == Path("out/clips.csv").read_bytes()
+    export("csv --out both --blind clean.csv", code=1)
 
 
 def count_pairs(folder):

@@ -62,8 +62,12 @@ def write_blind(
     earlier = _earlier_key(key) if key.exists() else None
     secret = BLIND_PREFIX + secrets.token_hex(16) if earlier is None else earlier[SECRET].iloc[0]
     rows = (_rows(part, export, secret).assign(_part=at) for at, part in enumerate(parts))
-    clips = pd.concat(rows, ignore_index=True)
-    clips = (clips if all_copies else one_per_recording(clips)).sort_values("id", ignore_index=True)
+    copies = pd.concat(rows, ignore_index=True)
+    clips = copies if all_copies else one_per_recording(copies, seeds.generator(secret))
+    if earlier is not None and _extent(earlier) == _extent(clips):
+        # The key decides which copies go out, since another release may have drawn others.
+        clips = copies[copies["id"].isin(earlier["id"])]
+    clips = clips.sort_values("id", ignore_index=True)
     if earlier is None:
         described = (name for name in clips if name not in PUBLIC_COLUMNS and name[0] != "_")
         columns = list(dict.fromkeys([*KEY_COLUMNS, *described]))
@@ -93,6 +97,10 @@ def write_blind(
         job = ExportJob(mixed, export.audio_type, partial, destination, paths_start=Path())
         FORMATS.load(export.format).write(job)
     return len(clips)
+
+
+def _extent(clips: pd.DataFrame) -> tuple[int, set[str]]:
+    return len(clips), set(clips["condition"])
 
 
 def _check(parts: Sequence[SplitReader], destination: Path, key: Path) -> None:

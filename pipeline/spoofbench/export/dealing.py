@@ -3,6 +3,7 @@
 Two such clips can be paired by their length, or by correlation however they are cut or padded.
 """
 
+import numpy as np
 import pandas as pd
 
 from spoofbench.base.errors import SpoofbenchError
@@ -10,15 +11,15 @@ from spoofbench.base.schema import SPOOF
 from spoofbench.scoring.read.blind_key import SOURCE
 
 
-def one_per_recording(clips: pd.DataFrame) -> pd.DataFrame:
+def one_per_recording(clips: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
     """Keep one clip per recording. `clips` has the key's rows and `_audio`, a source digest.
 
-    The ids come from the key's secret, so their order is a random draw that nobody else can repeat.
+    Turns are taken in a drawn order. In the order of the ids, neighbours would differ in label.
     """
-    sources = clips.sort_values("id").drop_duplicates(["split", SOURCE])
+    sources = clips.sample(frac=1, random_state=rng).drop_duplicates(["split", SOURCE])
     sources = sources.assign(_recording=_recordings(sources)).reset_index(drop=True)
     # Recordings alternate between contributing the original and each of its spoofed copies.
-    members = sources.sort_values(["label", "attack", "id"]).groupby("_recording")
+    members = sources.sort_values(["label", "attack"]).groupby("_recording")
     turn = sources.groupby("_recording", sort=False).ngroup() % members["id"].transform("size")
     chosen = sources[members.cumcount().sort_index() == turn.sort_index()]
     dealt = [
@@ -48,5 +49,5 @@ def _deal(sources: pd.DataFrame, conditions: list[str]) -> pd.DataFrame:
             f"has {counts.min()} {counts.idxmin()} recordings for {len(conditions)} conditions. "
             "Choose fewer with --condition."
         )
-    ordered = sources.sort_values(["label", "attack", "id"])[["split", SOURCE]]
+    ordered = sources.sort_values(["label", "attack"])[["split", SOURCE]]
     return ordered.assign(condition=[conditions[n % len(conditions)] for n in range(len(ordered))])
