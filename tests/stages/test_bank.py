@@ -5,12 +5,13 @@ import pytest
 import soundfile
 
 from spoofbench.base.errors import SpoofbenchError
+from spoofbench.config.load import parse_config
 from spoofbench.degrade.impulse_response import simulate
 from spoofbench.stages.bank import divide
 from spoofbench.store import layout, storage
 from spoofbench.store.bank import Bank
 from support.clips import make_corpus, manifest, small_config, write_wav
-from support.runs import run_in_process
+from support.runs import make_plan, run_in_process
 
 BOTH = [{"noise": {"snr_db": 5}, "splits": ["train", "test"]}]
 
@@ -32,6 +33,12 @@ def test_a_single_recording_is_shared_and_noted(workdir):
     write_wav("one/x.wav", np.full(100, 0.1))
     run_in_process(small_config(noise={"kind": "folder", "path": "one"}), ["splits"])
     assert "share" in storage.read_about(layout.bank("b", "noise"))["notes"][0]
+
+
+def test_own_noise_declares_what_30_minutes_at_192_khz_were_seen_to_take(workdir):
+    make_corpus(workdir, 2)
+    plan = make_plan(parse_config(small_config()))
+    assert plan.jobs["bank/b/noise"].resources["mem_mb"] > 5891
 
 
 def test_official_pools_lose_training_copies_of_test_noise():

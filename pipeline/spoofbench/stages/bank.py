@@ -35,8 +35,8 @@ from spoofbench.store.lock_sources import EntrySettings, LockedSources
 from spoofbench.store.pcm_store import RUNNING_CRCS, running_crcs, write_samples
 
 Row = dict[str, Any]
-# A user's recording may last 30 minutes at 48 kHz, and is resampled whole.
-OWN_FILES_MEM_MB = 2000
+# A user's recording is resampled whole. With soxr, 30 minutes at 192 kHz take up to 5,900 MB.
+OWN_FILES_MEM_MB = 6500
 
 
 class Bank(Stage):
