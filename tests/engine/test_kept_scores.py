@@ -133,3 +133,13 @@ def test_jobs_that_run_at_once_share_the_work_and_forcerun_scores_again(workdir)
     assert handed() == 12
     run_workflow(workdir, config, "scores", "--forcerun", "detect")
     assert handed() == 12
+
+
+def test_a_command_that_dies_keeps_no_clip_whose_intervals_may_be_unwritten():
+    intervals = "touch {frames}; cat ./mend*; sed 's/ .*/ 0.1 0.2/' {scores} > {frames}"
+    detector = {"command": f"{DETECTOR['command']}; {intervals}"}
+    with pytest.raises(SpoofbenchError, match="exited with code 1"):
+        newly_scored(detector, conditions=[], limit={"per_class": 1})
+    Path("mended").touch()
+    newly_scored(detector, conditions=[], limit={"per_class": 1})
+    assert list(pd.read_parquet("results/b/scores/d/test/clean")["intervals"].map(len)) == [1, 1]

@@ -160,6 +160,9 @@ def _run(
             job.keep(model, shard, score_shard.by_clip(scores, "id", names))
 
     def save(model: Model) -> None:
+        # A clip has any number of intervals, so a partial file does not show that it has them all.
+        if "frames" in outputs and not detector.frame_ms:
+            return
         # A command may write its times last, and scores are worth keeping without them.
         so_far = {name: path for name, path in outputs.items() if name != "times" or path.exists()}
         lines = {name: _whole_lines(path) for name, path in so_far.items()}
