@@ -9,10 +9,11 @@ import pytest
 from spoofbench import load_scores
 from spoofbench.base.errors import SpoofbenchError
 from spoofbench.cli import main
+from spoofbench.config.load import parse_config
 from spoofbench.detectors import once
 from spoofbench.store import kept_scores
 from support.clips import make_corpus, small_config, voice, write_wav
-from support.runs import run_in_process, run_workflow, write_config
+from support.runs import make_plan, run_in_process, run_workflow, write_config
 
 # The score is a checksum of the clip. It stops, in the middle of a line, when $QUOTA is used up.
 SCRIPT = """tail -n +2 "$1" | tr -d '\\r' | while IFS=, read -r id path; do
@@ -143,3 +144,14 @@ def test_a_command_that_dies_keeps_no_clip_whose_intervals_may_be_unwritten():
     Path("mended").touch()
     newly_scored(detector, conditions=[], limit={"per_class": 1})
     assert list(pd.read_parquet("results/b/scores/d/test/clean")["intervals"].map(len)) == [1, 1]
+
+
+def test_without_kept_scores_a_change_of_the_batches_scores_again():
+    def recipe(**keys):
+        detector = {"command": None, "python": "model.py:load", "window": 100, **keys}
+        return next(iter(make_plan(parse_config(config_of(detector))).of_stage("detect"))).recipe
+
+    Path("model.py").touch()
+    batches = ({}, {"batch_size": 2}, {"load_once": False})
+    kept, unkept = ({recipe(keep_scores=on, **each) for each in batches} for on in (True, False))
+    assert (len(kept), len(unkept - kept)) == (1, 3)

@@ -53,6 +53,9 @@ class Detect(OfCondition):
             files, weights = detector.user_files(), detector.weight_files()
             study.detector_files[detector.name] |= files | weights
             depends_on = [detector.scoring_recipe(), detector.identity(weights)]
+            if not detector.keep_scores:
+                # A score may then depend on which clips are scored together.
+                depends_on.append(detector.model_dump(include={"batch_size", "load_once"}))
             splits = list(scored_splits(study, detector))
             for split in splits:
                 benchmark = split.benchmark
