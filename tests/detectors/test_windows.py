@@ -139,3 +139,10 @@ def test_pooled_scores_reach_the_report(workdir):
         least = min(np.sum((samples[at : at + 1600] / 32768) ** 2) for at in starts)
         assert scores["score"][clip_id] == pytest.approx(least, rel=1e-4)
     assert "the least bona fide one" in layout.REPORT.read_text()
+
+
+def test_a_window_of_other_samples_has_another_id(stored):
+    command = "tail -n +2 {manifest} | sed 's/,.*/ 1/' | tee -a seen > {scores}"
+    for seconds in (0.1, 0.15):
+        score_split(command_detector(command, windows={"pool": "mean", "seconds": seconds}))
+    assert len(set(Path("seen").read_text().splitlines())) == (3 + 2) * len(ROWS)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 import pyarrow as pa
 
 from spoofbench.audio import flac
-from spoofbench.audio.pcm import Pcm
+from spoofbench.audio.pcm import Pcm, pcm_sha256
 from spoofbench.base.errors import SpoofbenchError
 from spoofbench.base.schema import DECLINED, SECONDS
 from spoofbench.config.detectors import Detector
@@ -28,7 +28,7 @@ class WindowedShard(Shard):
     @classmethod
     def of(cls, shard: Shard, windows: Windows) -> "WindowedShard":
         unlisted = cls({}, shard.audio, clips=shard, windows=windows)
-        digests = {name: shard.digests[_clip_of(name)] for name, _ in unlisted.samples()}
+        digests = {name: pcm_sha256(samples) for name, samples in unlisted.samples()}
         return replace(unlisted, digests=digests)
 
     def samples(self) -> Iterator[tuple[str, Pcm]]:

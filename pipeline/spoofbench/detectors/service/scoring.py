@@ -2,7 +2,7 @@
 
 from functools import cache, partial
 
-from spoofbench.audio.pcm import as_wav, pcm_sha256
+from spoofbench.audio.pcm import as_wav
 from spoofbench.base.errors import SpoofbenchError
 from spoofbench.base.progress import with_progress
 from spoofbench.detectors.kinds.service import Service
@@ -13,17 +13,16 @@ from spoofbench.detectors.service.reading import Unusable, quoted, stored_verdic
 
 def score_with_service(detector: Service, shards: Shards) -> Scores:
     rate, endpoint = shards[0].sample_rate, detector.http
-    # These digests are of the samples that are sent, which may be a clip's windows.
-    digests = [{name: pcm_sha256(samples) for name, samples in each.samples()} for each in shards]
+    digests = {digest for shard in shards for digest in shard.digests.values()}
     answers = detector.answers(rate)
-    verdicts = stored_verdicts(answers, {d for each in digests for d in each.values()}, endpoint)
+    verdicts = stored_verdicts(answers, digests, endpoint)
     # Stored answers need no secret.
     client = cache(partial(Client, detector))
     with answers.adding() as add:
-        for shard, digest_of in zip(shards, digests, strict=True):
+        for shard in shards:
             what = f"{detector.name}, {shard.audio}"
             for name, samples in with_progress(shard.shuffled_samples(), len(shard.ids), what):
-                if (digest := digest_of[name]) in verdicts:
+                if (digest := shard.digests[name]) in verdicts:
                     continue
                 answer = add(digest, partial(client().post, as_wav(samples, rate)))
                 try:
@@ -33,4 +32,4 @@ def score_with_service(detector: Service, shards: Shards) -> Scores:
                         f"{detector.title}, at {endpoint.origin}: for '{name}' in {shard.audio} "
                         f"it answers {quoted(answer)}\n{remedy}"
                     ) from None
-            yield [shard.score_table({n: verdicts[digest_of[n]]._asdict() for n in shard.ids})]
+            yield [shard.score_table({n: verdicts[d]._asdict() for n, d in shard.digests.items()})]
