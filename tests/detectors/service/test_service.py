@@ -242,3 +242,10 @@ def test_over_https_nothing_is_sent_until_the_certificate_is_trusted(service, mo
         assert not secure.calls
         monkeypatch.setenv("REQUESTS_CA_BUNDLE", "cert.pem")
         assert list(score(secure, headers=BEARER)["score"]) == POWERS
+
+
+def test_an_answer_for_a_whole_clip_saves_no_call_for_its_windows(service):
+    score(service)
+    digests = set(pd.read_parquet("results/b/scores/vendor/test/clean")["pcm_sha256"])
+    for windows, answered in ((None, digests), ({"pool": "min", "seconds": 0.1}, set())):
+        assert Detector(**service.detector(), windows=windows).answered(digests, 16_000) == answered

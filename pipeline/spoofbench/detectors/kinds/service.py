@@ -48,6 +48,8 @@ class Service(Scorer):
         return Limits(self.name, self.http)
 
     def answered(self, digests: set[str], sample_rate: int) -> set[str]:
+        if self.windows:
+            return set()
         return set(stored_verdicts(self.answers(sample_rate), digests, self.http))
 
     def answers(self, sample_rate: int) -> Answers:
