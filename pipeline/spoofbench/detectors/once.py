@@ -71,7 +71,7 @@ class ScoreKeeper:
         waiting = {key for shard in shards for key in self.keys(shard).values()}
         while waiting:
             # Claim the keys before the lookup, so that no other job can score them in between.
-            with claim(self.detector.name, list(waiting)) as own:
+            with claim(self.detector.claim_name, list(waiting)) as own:
                 if lacking := self.lacking(own):
                     parts = list(self._parts(shards, set().union(*lacking.values())))
                     self._score(parts, replace(job, models=list(lacking)))

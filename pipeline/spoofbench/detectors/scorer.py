@@ -99,6 +99,11 @@ class Scorer(Detector):
         return self.load_once is not False
 
     @property
+    def claim_name(self) -> str:
+        """Jobs with the same name never score the same clip at the same time."""
+        return self.name
+
+    @property
     def sees_ids(self) -> bool:
         return False
 

@@ -5,6 +5,7 @@ import shutil
 import ssl
 import subprocess
 import time
+from concurrent.futures import ThreadPoolExecutor
 from email.utils import formatdate
 from pathlib import Path
 
@@ -14,9 +15,11 @@ import soundfile
 from pydantic import ValidationError
 
 from spoofbench.base.errors import SpoofbenchError
-from spoofbench.config.detectors import Detector
+from spoofbench.config.detectors import Detector, Model
 from spoofbench.config.messages import explain
+from spoofbench.config.tasks import SPOOF_TASK
 from spoofbench.detectors.service import answers, client
+from spoofbench.stages.detect import Detect
 from support.detector_runs import hum, labelled, score_split, store_split
 from support.service import Reply, mean_power, scoring_service
 
@@ -249,3 +252,15 @@ def test_an_answer_for_a_whole_clip_saves_no_call_for_its_windows(service):
     digests = set(pd.read_parquet("results/b/scores/vendor/test/clean")["pcm_sha256"])
     for windows, answered in ((None, digests), ({"pool": "min", "seconds": 0.1}, set())):
         assert Detector(**service.detector(), windows=windows).answered(digests, 16_000) == answered
+
+
+def test_two_detectors_that_ask_the_same_at_once_pay_once(service):
+    service.model = lambda *_: time.sleep(0.03) or 0.5
+    place = {"benchmark": "b", "split": "test", "condition": "clean", "shard": "00000-of-00001"}
+    jobs = [
+        Detect(**place, detector=service.detector(name), task=SPOOF_TASK, models=[Model()])
+        for name in ("one", "other")
+    ]
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(Detect.run, jobs))
+    assert len(service.calls) == len(CLIPS)

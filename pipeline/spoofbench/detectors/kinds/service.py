@@ -5,6 +5,7 @@ from typing import Any
 
 from pydantic import Field
 
+from spoofbench.base import seeds
 from spoofbench.base.errors import examples, notify
 from spoofbench.base.redaction import shown_setting
 from spoofbench.config.services import Endpoint
@@ -42,6 +43,11 @@ class Service(Scorer):
     def described(self) -> dict[str, str]:
         version = {"version": self.http.version} if self.http.version else {}
         return {"http": shown_setting("url", self.http.url), "score": self.http.score, **version}
+
+    @property
+    def claim_name(self) -> str:
+        """Detectors that send the same request share its answers."""
+        return seeds.digest(self.http.question())
 
     @property
     def limits(self) -> Limits:
