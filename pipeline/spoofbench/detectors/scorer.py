@@ -135,9 +135,14 @@ class Scorer(Detector):
         """The digests that it can score from stored answers, though they have no kept score."""
         return set()
 
+    @property
+    def watched_command(self) -> str | None:
+        """A command line that names the user's files."""
+        return self.command
+
     def user_files(self) -> dict[str, str]:
         """The SHA-256 of each of the user's files that decide the scores, by its path."""
-        return hashes_for(self, self.command)
+        return hashes_for(self, self.watched_command)
 
     def weight_files(self) -> dict[str, str]:
         """Like `user_files`, but `identity` uses only their content, so they may be moved."""

@@ -102,3 +102,11 @@ def test_a_failure_names_its_cause(code, keys, message):
 def test_keys_that_do_not_fit_are_refused(keys, message):
     with pytest.raises(ValueError, match=message):
         detector("", **keys)
+
+
+def test_what_it_writes_to_a_path_in_its_arguments_is_not_watched():
+    code = "load = lambda notes: lambda *_: open(notes, 'a').write('x')"
+    writing = detector(code, arguments={"notes": "notes.txt"})
+    with keeping_loaded():
+        score_split(writing)
+    assert Path("notes.txt").exists() and list(writing.user_files()) == ["model.py"]

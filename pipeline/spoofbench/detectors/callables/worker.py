@@ -21,7 +21,7 @@ from spoofbench.detectors.scorer import ScoringJob
 from spoofbench.shell.command import CommandRunner, log_path
 from spoofbench.shell.process import GRACE_SECONDS
 from spoofbench.shell.scratch import scratch_folder
-from spoofbench.shell.watched import check_files
+from spoofbench.shell.watched import check_files, stop_if_files_change
 
 COMMAND = "exec {python} {serving} {file} {function} {arguments}"
 SECONDS_BETWEEN_LOOKS = 0.5
@@ -32,7 +32,7 @@ def worker(detector: LoadedDetector, job: ScoringJob) -> Iterator[Ask]:
     log = log_path(job.benchmark, detector.name, job.split, job.condition, job.shard)
     with scratch_folder() as scratch, ExitStack() as running:
         runner = CommandRunner(detector, "loading", scratch, log, job.threads)
-        check_files(job.files)
+        running.enter_context(stop_if_files_change(detector, detector.watched_command, job.files))
         ours, theirs = Pipe()
         with theirs:
             started = runner.started(COMMAND, _values(detector, scratch), theirs.fileno())

@@ -11,7 +11,6 @@ from pydantic import Field, JsonValue
 from spoofbench.base.errors import SpoofbenchError
 from spoofbench.base.settings import PathText, path_of
 from spoofbench.detectors.callables.detector import LoadedDetector
-from spoofbench.shell.watched import hashes_for
 
 
 class PythonFile(LoadedDetector):
@@ -43,7 +42,11 @@ class PythonFile(LoadedDetector):
                 f"{self.title}: {self.file} does not exist. Correct 'python'; a relative path "
                 f"starts from {Path.cwd()}."
             )
-        return hashes_for(self, shlex.join(["python", str(self.file), *_texts(self.arguments)]))
+        return super().user_files()
+
+    @property
+    def watched_command(self) -> str:
+        return shlex.join(["python", str(self.file), *_texts(self.arguments)])
 
     def loader(self, scratch: Path) -> tuple[Path, str, dict[str, Any]]:
         return self.file, self.python.rpartition(":")[2], self.arguments
