@@ -110,3 +110,11 @@ def test_what_it_writes_to_a_path_in_its_arguments_is_not_watched():
     with keeping_loaded():
         score_split(writing)
     assert Path("notes.txt").exists() and list(writing.user_files()) == ["model.py"]
+
+
+def test_its_file_may_have_the_name_of_its_package():
+    Path("net").mkdir()
+    Path("net/__init__.py").write_text("GAIN = 3")
+    Path("net/net.py").write_text("from . import GAIN\nload = lambda: lambda *_: GAIN")
+    with keeping_loaded():
+        assert set(score_split(detector("", python="net/net.py:load"))["score"]) == {3}

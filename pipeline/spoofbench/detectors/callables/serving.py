@@ -92,6 +92,9 @@ def _import(file: Path) -> Any:
     # Python checks byte code only by source size and time in seconds, so it could hide an edit.
     sys.dont_write_bytecode = True
     if (file.parent / "__init__.py").exists() and not file.is_absolute() and ".." not in file.parts:
+        # A module such as net/net.py must not hide its package.
+        if (file.parent / f"{file.parts[0]}.py").exists():
+            sys.path.insert(0, str(Path.cwd()))
         return import_module(".".join(file.with_suffix("").parts))
     name = f"_{file.stem}" if file.stem in sys.modules else file.stem
     spec: Any = util.spec_from_file_location(name, file.absolute())
