@@ -39,7 +39,7 @@ def local_modules(scripts: list[Path], modules: list[str], folders: list[Path]) 
                 names = [f"{node.module or ''}.{alias.name}".lstrip(".") for alias in node.names]
                 if node.level:
                     package = file.parent.joinpath(*[".."] * (node.level - 1))
-                    found.update(_files_of(names, [package]))
+                    found.update(_files_of([*names, "__init__"], [package]))
                 else:
                     wanted.update(names)
             elif isinstance(node, ast.Call) and _called(node) in _IMPORTS_BY_NAME:
@@ -47,7 +47,8 @@ def local_modules(scripts: list[Path], modules: list[str], folders: list[Path]) 
             elif isinstance(node, ast.Call) and _called(node) in _EXTENDS_PATH:
                 # The path may start from the working folder, the script's, or the one above that.
                 starts = (*folders, file.parent, file.parent / "..")
-                roots.update(start / text for start, text in product(starts, [*_texts(node), ""]))
+                ends = (*_texts(node), "/".join(_texts(node)).lstrip("/"), "")
+                roots.update(start / end for start, end in product(starts, ends))
     return found - set(scripts)
 
 
@@ -81,5 +82,6 @@ def _called(call: ast.Call) -> str:
 
 
 def _texts(call: ast.Call) -> list[str]:
-    values = (node.value for node in ast.walk(call) if isinstance(node, ast.Constant))
-    return [value for value in values if isinstance(value, str)]
+    constants = (node for node in ast.walk(call) if isinstance(node, ast.Constant))
+    in_order = sorted(constants, key=lambda node: (node.lineno, node.col_offset))
+    return [node.value for node in in_order if isinstance(node.value, str)]
