@@ -4,14 +4,17 @@
 # ruff: noqa: PTH112, PTH113
 
 import os
+import re
 import shlex
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import filterfalse
 from pathlib import Path
 
 from spoofbench.base.settings import path_of
 
 _STARTS_COMMAND = (";", "&&", "||", "|", "&", "(")
+_AFTER_COMPUTED = re.compile(r"(?:.*\$[^/]*|\))/(.+)")
 # These name installed software or scratch space.
 _ENVIRONMENT_KEYS = ("PATH", "LD_LIBRARY_PATH", "CUDA_HOME", "HF_HOME", "TORCH_HOME", "TMPDIR")
 
@@ -39,7 +42,7 @@ class Mentions:
             elif key == "PYTHONPATH":
                 folders = (place for part in value.split(":") for place in self._places(part))
                 self.python_path += map(path_of, folders)
-            elif previous in ("-c", "-lc") and " " in word:
+            elif re.fullmatch("-[elux]*c", previous) and " " in word:
                 self._read(word)
             elif previous in ("cd", "pushd"):
                 folders = (place for place in self._places(word) if os.path.isdir(path_of(place)))
@@ -54,6 +57,10 @@ class Mentions:
                     # A program's name, such as `test` or `.`, does not mean the folder.
                     is_program = previous in _STARTS_COMMAND and not value
                     if not (is_program and os.path.isdir(place)):
+                        self._add(place)
+                # A computed folder, as in $HERE/a.py or $(dirname $0)/a.py, may be a working one.
+                if rest := _AFTER_COMPUTED.fullmatch(previous + word if previous == ")" else word):
+                    for place in filterfalse(os.path.isdir, self._places(rest[1])):
                         self._add(place)
             previous = word
 

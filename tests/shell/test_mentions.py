@@ -1,0 +1,23 @@
+from pathlib import Path
+
+import pytest
+
+from spoofbench.shell.mentions import Mentions
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        'python "$(dirname "$0")/src/infer.py"',
+        "python $(dirname $0)/src/infer.py",
+        'python "$HERE/src/infer.py" $SCRATCH/src',
+        "python run.py --net=${HERE}/src/infer.py",
+        "bash -ec 'python src/infer.py'",
+    ],
+)
+def test_a_shell_script_names_a_file_beside_it(workdir, line):
+    Path("tool/src").mkdir(parents=True)
+    Path("tool/src/infer.py").touch()
+    Path("tool/run.sh").write_text(line)
+    found = filter(Path.exists, map(Path, Mentions("bash tool/run.sh").paths))
+    assert set(map(str, found)) == {"tool/run.sh", "tool/src/infer.py"}
