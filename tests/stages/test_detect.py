@@ -16,6 +16,7 @@ import soundfile
 
 from spoofbench.base.errors import SpoofbenchError
 from spoofbench.config.tasks import HSAD_TASK
+from spoofbench.shell.environment import shell_arguments
 from spoofbench.store import layout, storage
 from support.detector_runs import command_detector, hum, labelled, score_split, store_split
 
@@ -187,6 +188,13 @@ def test_arguments_of_an_environment(workdir, monkeypatch, program, settings, ex
     monkeypatch.setenv("PATH", f"{workdir}:{os.environ['PATH']}")
     assert len(score_split(command_detector(COUNT, **settings))) == 4
     assert Path("seen").read_text().startswith(expected.format(workdir))
+
+
+def test_an_image_may_lie_in_the_home_folder(workdir, monkeypatch):
+    monkeypatch.setattr(shutil, "which", str)
+    monkeypatch.setenv("HOME", str(workdir))
+    for image, given in (("~/my.sif", f"{workdir}/my.sif"), ("docker://a/b", "docker://a/b")):
+        assert given in shell_arguments(command_detector(COUNT, container=image), Path("script"))
 
 
 def test_an_absent_environment_program_is_named(workdir, monkeypatch):

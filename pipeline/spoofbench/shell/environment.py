@@ -44,16 +44,9 @@ def shell_arguments(caller: Caller, script: Path) -> list[str]:
         folders = dict.fromkeys([Path.cwd(), Path("results").resolve(), script.parent])
         binds = [word for folder in folders for word in ("--bind", str(folder))]
         gpus = ["--nv"] if caller.resources.gpus else []
-        return [
-            program,
-            "exec",
-            *gpus,
-            *binds,
-            "--pwd",
-            str(Path.cwd()),
-            caller.container,
-            *shell,
-        ]
+        # Use a string: a Path would drop a slash of docker://.
+        image = os.path.expanduser(caller.container)  # noqa: PTH111
+        return [program, "exec", *gpus, *binds, "--pwd", str(Path.cwd()), image, *shell]
     return shell
 
 
