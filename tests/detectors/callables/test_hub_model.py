@@ -147,6 +147,11 @@ def test_a_checkpoint_with_no_sample_rate_is_refused(workdir):
         detector.rate_taken()
 
 
+def test_a_sample_rate_may_be_a_quoted_number(workdir):
+    files = files_of() | {"preprocessor_config.json": b'{"sampling_rate": "8000"}'}
+    assert in_folder(files).rate_taken() == 8000
+
+
 def test_its_polarity_is_its_own():
     with pytest.raises(ValueError, match="probability of bona fide"):
         Detector(name="d", hf="org/net", higher_is="spoof")

@@ -1,6 +1,7 @@
 """A checkpoint as transformers saves it: its files, and what they say without loading it."""
 
 import json
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -51,11 +52,11 @@ class Checkpoint:
     @property
     def sample_rate(self) -> int:
         rate = self._extractor().get("sampling_rate", DEFAULT_RATE)
-        if not isinstance(rate, int | float) or rate < 1:
+        if not re.fullmatch(r"[1-9]\d*(\.0)?", str(rate)):
             raise SpoofbenchError(
                 f"{self.title}: its 'sampling_rate' is {rate!r}. Give it in Hz, in {EXTRACTOR}."
             )
-        return int(rate)
+        return int(float(rate))
 
     @property
     def labels(self) -> list[str]:

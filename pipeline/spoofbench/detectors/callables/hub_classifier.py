@@ -36,6 +36,9 @@ def load(folder: str, groups: list[list[int]], output: str, gpu: bool, trusted: 
     extractor = transformers.AutoFeatureExtractor.from_pretrained(
         folder, trust_remote_code=trusted, **local
     )
+    # The extractor compares its rate with the clip's, so it must not be a quoted number.
+    if isinstance(getattr(extractor, "sampling_rate", None), str):
+        extractor.sampling_rate = float(extractor.sampling_rate)
     model, loading = transformers.AutoModelForAudioClassification.from_pretrained(
         folder, trust_remote_code=trusted, output_loading_info=True, dtype=torch.float32, **local
     )
