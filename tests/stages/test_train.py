@@ -158,3 +158,9 @@ def test_a_model_does_not_score_other_features_than_it_learnt_from(workdir):
         plan_with_features(["logmel"], [{"name": "logmel", "hop_ms": 20}], features="logmel")
     plan_with_features(["logmel", "ast"], ["ast", "logmel"], features="ast")
     plan_with_features(["logmel"], [{"name": "mel", "preset": "logmel", "dtype": "float16"}])
+
+
+def test_features_are_needed_only_in_the_benchmark_where_they_are_read(workdir):
+    plan_with_features([], ["logmel"], command="score {manifest} {model} {scores}")
+    with pytest.raises(SpoofbenchError, match="features 'logmel', which benchmark 'tested' lacks"):
+        plan_with_features([], ["logmel"])

@@ -76,6 +76,11 @@ class Config(Settings):
         for benchmark in self.benchmarks:
             for detector in self.detectors_of(benchmark):
                 _check_detector_fits(detector, benchmark)
+                if detector.uses("features"):
+                    _check_features(detector, benchmark)
+                if detector.trains_with("features", "dev_features"):
+                    for name in detector.train_on or [benchmark.name]:
+                        _check_features(detector, self.benchmark(name))
         return self
 
     def benchmark(self, name: str) -> Benchmark:
@@ -127,10 +132,12 @@ def _check_detector_fits(detector: Detector, benchmark: Benchmark) -> None:
             f"{examples(conditions)}, or leave the benchmark out of the detector's 'benchmarks'."
         )
     detector.check_conditions(taken, where)
-    features = [feature.name for feature in benchmark.features]
-    wants_features = detector.uses("features") or "{features}" in (detector.train or "")
-    if wants_features and (not features or (detector.features or features[0]) not in features):
+
+
+def _check_features(detector: Detector, benchmark: Benchmark) -> None:
+    names = [feature.name for feature in benchmark.features]
+    if (name := detector.features or next(iter(names), "logmel")) not in names:
         raise ValueError(
-            f"{where}: it reads {{features}}, so add "
-            f"'{detector.features or 'logmel'}' to the benchmark's 'features'."
+            f"detector '{detector.name}' reads the features '{name}', which benchmark "
+            f"'{benchmark.name}' lacks. Add them to its 'features', or correct the detector's."
         )

@@ -40,7 +40,7 @@ class Train(Stage):
         # The checks are not inputs, so that a further test benchmark retrains nothing.
         checks: dict[tuple[str, str], list[Path]] = {}
         for detector, source, tested in trainings(study):
-            _check_features(detector, source, tested)
+            _check_same_features(detector, source, tested)
             check = layout.separation(tested.name, detector.name, source.name)
             checks.setdefault((detector.name, source.name), []).append(check)
         detectors = {each.name: each for each in scorers(study)}
@@ -127,20 +127,20 @@ class Train(Stage):
             storage.write_json(folder / model_folder.DESCRIPTION, description)
 
 
-def _check_features(detector: Detector, source: Benchmark, tested: Benchmark) -> None:
-    name = feature_of(detector, source, detector.trains_with("features", "dev_features"))
-    if not name:
+def _check_same_features(detector: Detector, source: Benchmark, tested: Benchmark) -> None:
+    if not (detector.uses("features") and detector.trains_with("features", "dev_features")):
         return
-    if not (learnt := next((each for each in source.features if each.name == name), None)):
-        raise SpoofbenchError(
-            f"{detector.title} trains on the features '{name}', which benchmark '{source.name}' "
-            "lacks. Add them to its 'features', or correct those of the detector."
+    learnt, scored = (
+        next(
+            each
+            for each in benchmark.features
+            if each.name == feature_of(detector, benchmark, True)
         )
-    scored_name = feature_of(detector, tested, detector.uses("features"))
-    scored = next((each for each in tested.features if each.name == scored_name), learnt)
+        for benchmark in (source, tested)
+    )
     if (learnt.preset, learnt.parameters) != (scored.preset, scored.parameters):
         raise SpoofbenchError(
-            f"{detector.title} would learn from the features '{name}' of '{source.name}', and "
-            f"score '{scored.name}' of '{tested.name}', which have other settings. Give both "
+            f"{detector.title} would learn from the features '{learnt.name}' of '{source.name}', "
+            f"and score '{scored.name}' of '{tested.name}', which have other settings. Give both "
             "benchmarks the same set, and name it in the detector's 'features'."
         )
