@@ -128,12 +128,13 @@ def test_only_a_command_that_can_mix_may_lack_the_noisy_classes():
         files_after(KEEP, task=SNR_TASK)
 
 
-def plan_with_features(tested, source, **keys):
+def plan_with_features(tested, source, tested_rate=16_000, **keys):
     corpus = {"kind": "synthetic", "train_speakers": 2, "dev_speakers": 1, "test_speakers": 2}
     benchmarks = [
         {"name": name, "corpus": corpus, "vocoders": ["lpc"], "features": features}
         for name, features in (("tested", tested), ("source", source))
     ]
+    benchmarks[0]["sample_rate"] = tested_rate
     detector = {
         "name": "d",
         "train": "fit {features} {model}",
@@ -156,6 +157,8 @@ def test_a_model_does_not_score_other_features_than_it_learnt_from(workdir):
         plan_with_features(["logmel", "ast"], ["ast", "logmel"])
     with pytest.raises(SpoofbenchError, match="which have other settings"):
         plan_with_features(["logmel"], [{"name": "logmel", "hop_ms": 20}], features="logmel")
+    with pytest.raises(SpoofbenchError, match="same set and 'sample_rate'"):
+        plan_with_features(["logmel"], ["logmel"], tested_rate=22_050)
     plan_with_features(["logmel", "ast"], ["ast", "logmel"], features="ast")
     plan_with_features(["logmel"], [{"name": "mel", "preset": "logmel", "dtype": "float16"}])
 

@@ -138,9 +138,10 @@ def _check_same_features(detector: Detector, source: Benchmark, tested: Benchmar
         )
         for benchmark in (source, tested)
     )
-    if (learnt.preset, learnt.parameters) != (scored.preset, scored.parameters):
+    are_alike = (learnt.preset, learnt.parameters) == (scored.preset, scored.parameters)
+    if not are_alike or source.sample_rate != tested.sample_rate:
         raise SpoofbenchError(
             f"{detector.title} would learn from the features '{learnt.name}' of '{source.name}', "
             f"and score '{scored.name}' of '{tested.name}', which have other settings. Give both "
-            "benchmarks the same set, and name it in the detector's 'features'."
+            "benchmarks the same set and 'sample_rate', and name it in the detector's 'features'."
         )
