@@ -167,3 +167,23 @@ def test_features_are_needed_only_in_the_benchmark_where_they_are_read(workdir):
     plan_with_features([], ["logmel"], command="score {manifest} {model} {scores}")
     with pytest.raises(SpoofbenchError, match="features 'logmel', which benchmark 'tested' lacks"):
         plan_with_features([], ["logmel"])
+
+
+def test_a_change_in_a_condition_for_the_mixer_trains_again():
+    def recipe(tested=0, unbuilt=0, listed=0):
+        corpus = {"kind": "synthetic", "train_speakers": 2, "dev_speakers": 0, "test_speakers": 2}
+        conditions = [
+            {"name": name, "noise": {"source": "white", "snr_db": snr}, "splits": split}
+            for name, snr, split in (
+                ("a", tested, "test"),
+                ("b", unbuilt, "dev"),
+                ("c", listed, "test"),
+            )
+        ]
+        benchmark = {"name": "b", "corpus": corpus, "vocoders": ["lpc"], "conditions": conditions}
+        detector = command_detector(SCORE, train="fit {benchmark} {model}")
+        config = {"benchmarks": [benchmark | {"for_mixer": "c"}], "detectors": [detector]}
+        return next(iter(make_plan(parse_config(config)).of_stage("train"))).recipe
+
+    assert (before := recipe()) == recipe(tested=5)
+    assert before not in (recipe(unbuilt=5), recipe(listed=5))

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from spoofbench.base.errors import SpoofbenchError
 from spoofbench.config.benchmark import Benchmark
+from spoofbench.config.conditions import locked_chain
 from spoofbench.config.detectors import Detector, Model
 from spoofbench.config.tasks import HeldOut, Task
 from spoofbench.detectors import model_folder, training_set
@@ -63,9 +64,16 @@ class Train(Stage):
             inputs.append(layout.manifest(name, split, condition))
             for shard in study.splits[name][split].scan.shards:
                 inputs += shard_files((name, split, condition, shard), feature)
+        depends_on: list[object] = [detector.training_recipe(), detector.code_version]
         if detector.trains_with("benchmark"):
             # With the benchmark's name, a command can mix its training noise on the fly.
             inputs += layout.with_samples(*(layout.bank(name, bank) for bank in source.banks))
+            # It may mix conditions too. A further test condition must not retrain it.
+            depends_on += (
+                [each.name, locked_chain(each.chain)]
+                for each in source.conditions
+                if "test" not in each.splits or each.name in source.for_mixer
+            )
         groups = [None, *(source.held_out.groups if source.held_out else [])]
         for group, fold in product(groups, task.model_folds):
             model_name = f"only_{group}" if group else "all"
@@ -87,7 +95,7 @@ class Train(Stage):
                 feature=feature,
                 seed=study.config.seed,
                 files=files,
-                depends_on=[detector.training_recipe(), detector.code_version],
+                depends_on=depends_on,
             )
             place, resources = [name, detector.name, model_name], detector.resources.as_json()
             yield stage.job(place, [folder], inputs, after, resources, repeatable=False)
