@@ -71,9 +71,8 @@ def write_blind(
     if earlier is None:
         described = (name for name in clips if name not in PUBLIC_COLUMNS and name[0] != "_")
         columns = list(dict.fromkeys([*KEY_COLUMNS, *described]))
-        storage.make_private(key)
         # Write the key before the audio, so that no test set exists without its key.
-        spreadsheet.write_csv(key, clips[columns].assign(**{SECRET: secret}))
+        spreadsheet.write_csv(key, clips[columns].assign(**{SECRET: secret}), private=True)
     elif any(earlier[name].tolist() != clips[name].tolist() for name in ("id", "label")):
         raise SpoofbenchError(
             f"{key} is the key of other clips, samples or labels, and submissions may still need "

@@ -28,9 +28,9 @@ def _blind_folder(benchmark: str) -> Path:
 def record_blind(root: Path, benchmark: str, clips: pa.Table) -> None:
     """Save a blind export's names. `clips` has `name`, `split`, `condition`, `id`, `pcm_sha256`."""
     path = root / _blind_folder(benchmark) / f"{seeds.digest(clips['name'].to_pylist())}.parquet"
+    texts = clips.cast(pa.schema((name, pa.string()) for name in clips.column_names))
     # Together with the manifests, this file reveals the labels, as the key does.
-    storage.make_private(path)
-    storage.write_table(path, clips.cast(pa.schema((n, pa.string()) for n in clips.column_names)))
+    storage.write_table(path, texts, private=True)
 
 
 def blind_records(benchmark: str) -> list[Path]:

@@ -26,7 +26,7 @@ def _protect_cell(cell: object) -> object:
     return protect(cell) if isinstance(cell, str) else cell
 
 
-def write_csv(path: Path, frame: pd.DataFrame) -> None:
+def write_csv(path: Path, frame: pd.DataFrame, private: bool = False) -> None:
     """Write the columns, without the index."""
     safe = frame.copy()
     for position, dtype in enumerate(frame.dtypes):
@@ -38,4 +38,4 @@ def write_csv(path: Path, frame: pd.DataFrame) -> None:
     if "\r" in text:
         # The csv module puts a carriage return in quotes only if lines end in one.
         text = safe.to_csv(index=False, lineterminator="\r\n")
-    storage.write_text(path, text)
+    storage.write_text(path, text, private)

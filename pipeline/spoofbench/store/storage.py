@@ -20,32 +20,28 @@ CONTENT_KEY = b"spoofbench.content"
 ROW_BATCH = 4096
 
 
-def _partial_of(path: Path, suffix: str = "part") -> Path:
-    """By default the name is fixed, so that a rerun overwrites what a killed job left."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    return path.with_name(f".{path.name}.{suffix}")
-
-
-def make_private(path: Path) -> None:
-    """Call it before `path` is written. Only its owner can then read it, from the first byte."""
-    (partial := _partial_of(path)).unlink(missing_ok=True)
-    partial.touch(0o600)
-
-
 @contextmanager
-def atomic(path: Path, suffix: str = "part") -> Iterator[Path]:
-    """Yield a hidden name to write to; it becomes `path` only if the block raises no error."""
-    partial = _partial_of(path, suffix)
+def atomic(path: Path, suffix: str = "part", private: bool = False) -> Iterator[Path]:
+    """Yield a hidden name to write to; it becomes `path` only if the block raises no error.
+
+    By default the name is fixed, so that a rerun overwrites what a killed job left. Only its owner
+    can read a `private` file, from the first byte.
+    """
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.{suffix}")
     try:
         with naming_file(path):
+            if private:
+                partial.unlink(missing_ok=True)
+                partial.touch(0o600)
             yield partial
             partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
 
 
-def write_text(path: Path, text: str) -> None:
-    with atomic(path) as partial:
+def write_text(path: Path, text: str, private: bool = False) -> None:
+    with atomic(path, private=private) as partial:
         partial.write_text(text, encoding="utf-8")
 
 
@@ -91,21 +87,32 @@ def described(schema: pa.Schema, about: Mapping[str, Any] | None) -> pa.Schema:
 
 @contextmanager
 def parquet_writer(
-    path: Path, schema: pa.Schema, about: Mapping[str, Any] | None = None, **options: Any
+    path: Path,
+    schema: pa.Schema,
+    about: Mapping[str, Any] | None = None,
+    private: bool = False,
+    **options: Any,
 ) -> Iterator[pq.ParquetWriter]:
     """Stream row groups to `path`."""
     schema = described(schema, about)
     options = {"compression": "zstd", "write_page_checksum": True, **options}
-    with atomic(path) as partial, pq.ParquetWriter(partial, schema, **options) as writer:
+    with (
+        atomic(path, private=private) as partial,
+        pq.ParquetWriter(partial, schema, **options) as writer,
+    ):
         yield writer
 
 
 def write_table(
-    path: Path, table: pa.Table, about: Mapping[str, Any] | None = None, content: str = ""
+    path: Path,
+    table: pa.Table,
+    about: Mapping[str, Any] | None = None,
+    content: str = "",
+    private: bool = False,
 ) -> None:
     """`content` is the digest that stamps record. Default: that of the table and `about`."""
     table = table.replace_schema_metadata(None)
-    with parquet_writer(path, table.schema, about) as writer:
+    with parquet_writer(path, table.schema, about, private) as writer:
         writer.write_table(table)
         writer.add_key_value_metadata({CONTENT_KEY: content or table_digest(table, about)})
 
