@@ -40,6 +40,13 @@ def test_real_speech_and_noise_meet_every_snr_in_a_paired_sweep(workdir, real_da
     assert excess["bonafide"] > excess["spoof"] > 0
 
 
+def test_a_clip_is_noisy_whichever_step_added_the_noise(workdir):
+    make_corpus(workdir)
+    build({"name": "both", "chain": [{"mixed": {"share": 0.3}}, {"noise": {"snr_db": 0}}]})
+    rows = manifest("both")
+    assert rows.snr_db.isna().any() and rows.snr_class.str.endswith("_noisy").all()
+
+
 def test_the_manifest_rebuilds_every_mixed_clip_from_the_noise_files(workdir):
     make_corpus(workdir, 60)
     build({"mixed": {"share": 0.7, "two_noises": 0.5}})

@@ -48,6 +48,7 @@ Columns = dict[str, Any]
 
 
 class Manifest(OfCondition):
+    version = 2
     targets = SPLITS_TARGETS
 
     shards: list[str]
@@ -150,7 +151,7 @@ class Manifest(OfCondition):
                     f"of benchmark '{benchmark}' would be wrong. Remove it."
                 )
             columns |= _follow_segments(columns, records, locked)
-        columns |= _class_columns(columns)
+        columns |= _class_columns(columns, records)
         return pa.table({name: columns[name] for name in (*MANIFEST_COLUMNS, *columns)}), excluded
 
 
@@ -206,9 +207,13 @@ def _follow_segments(columns: Columns, records: pa.Table, locked: dict[str, Any]
     return changed
 
 
-def _class_columns(columns: Columns) -> Columns:
+def _class_columns(columns: Columns, records: pa.Table) -> Columns:
     label = columns["label"]
-    noisy = pc.is_valid(columns["snr_db"]) if "snr_db" in columns else np.zeros(len(label), bool)
+    noisy = np.zeros(len(label), bool)
+    for name in records.column_names:
+        # A second noise step records `snr_db_2`.
+        if name.startswith("snr_db"):
+            noisy |= pc.is_valid(records[name]).to_numpy()
     is_spoof = pc.equal(label, SPOOF).cast(pa.int8())
     position = pc.add(pc.multiply(is_spoof, 2), pc.cast(noisy, pa.int8()))
     classes = {"snr_class": pc.take(pa.array(SNR_CLASSES), position)}

@@ -19,12 +19,12 @@ from spoofbench.upgrade.user_files import old_fingerprint
 # The stages whose work is taken over, with the version that each had. The others are cheap.
 VERSIONS = {
     **dict.fromkeys(("download", "unpack", "fetch_voice", "fetch_model", "generate", "check"), 1),
-    **dict.fromkeys(("bank", "donors", "render", "render_command", "features", "manifest"), 1),
+    **dict.fromkeys(("bank", "donors", "render", "render_command", "features"), 1),
     **dict.fromkeys(("train", "detect"), 1),
     **dict.fromkeys(("index", "ingest", "splice", "measure"), 2),
 }
 # These stages depend on the labels and speakers, so they are taken over only if the index is.
-NEED_SAME_INDEX = ("donors", "splice", "manifest")
+NEED_SAME_INDEX = ("donors", "splice")
 # The settings that come from the user's files and the installed libraries, not from the config.
 FOUND_KEYS = ("files", "weights", "libraries", "fingerprints")
 
