@@ -110,7 +110,8 @@ class Endpoint(Settings):
 
     @property
     def _sent(self) -> list[tuple[str, str]]:
-        return [*self.headers.items(), *self.fields.items(), *parse_qsl(urlsplit(self.url).query)]
+        query = parse_qsl(urlsplit(self.url).query, keep_blank_values=True)
+        return [*self.headers.items(), *self.fields.items(), *query]
 
     @property
     def variables(self) -> list[str]:

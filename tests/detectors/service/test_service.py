@@ -77,6 +77,8 @@ def test_only_another_question_sends_a_clip_again(service):
     score(service, version="june")
     score(service, headers={"X-Model": "large"})
     assert len(service.calls) == 18
+    score(service, url=f"{service.url}?deep")
+    assert len(service.calls) == 24
 
 
 def test_a_full_disk_stops_the_run_before_a_call_that_could_not_be_stored(service):
