@@ -13,7 +13,7 @@ from spoofbench.config.load import parse_config
 from spoofbench.detectors import once
 from spoofbench.store import kept_scores
 from support.clips import make_corpus, small_config, voice, write_wav
-from support.runs import make_plan, run_in_process, run_workflow, write_config
+from support.runs import make_plan, run_in_process, run_workflow, spoofbench, write_config
 
 # The score is a checksum of the clip. It stops, in the middle of a line, when $QUOTA is used up.
 SCRIPT = """tail -n +2 "$1" | tr -d '\\r' | while IFS=, read -r id path; do
@@ -134,6 +134,20 @@ def test_jobs_that_run_at_once_share_the_work_and_forcerun_scores_again(workdir)
     assert handed() == 12
     run_workflow(workdir, config, "scores", "--forcerun", "detect")
     assert handed() == 12
+
+
+@pytest.mark.long
+def test_a_forced_run_that_stops_early_is_finished_by_the_next_run(workdir, monkeypatch):
+    config = config_of({"load_once": False}, conditions=[{"noise": {"snr_db": [1, 2, 3]}}])
+    run_in_process(config, ["scores"])
+    assert handed() == 48
+    monkeypatch.setenv("QUOTA", "12")
+    write_config(workdir, config)
+    forced = "run", "scores", "--cores", 1, "--forcerun", "detect"
+    assert spoofbench(workdir, *forced, check=False).returncode
+    monkeypatch.delenv("QUOTA")
+    run_in_process(config, ["scores"])
+    assert handed() == 48
 
 
 def test_a_command_that_dies_keeps_no_clip_whose_intervals_may_be_unwritten():

@@ -12,7 +12,7 @@ from spoofbench.base.progress import with_progress
 from spoofbench.base.threads import process_pool
 from spoofbench.detectors.model_folder import is_whole
 from spoofbench.engine.due import PlanStatus
-from spoofbench.engine.stamps import STAMPS
+from spoofbench.engine.stamps import remove_stamp
 from spoofbench.export.folder import changed_entries
 from spoofbench.runs.bundles import archive
 from spoofbench.runs.bundles.description import Description, is_merged
@@ -144,14 +144,14 @@ def _forget_mixtures(benchmark: str, planned: LastRun, damaged: list[Path]) -> N
     banks = {str(table) for table in tables if table in damaged and _was_read_unchecked(table)}
     for job in planned.status.plan.jobs.values() if planned.status else ():
         if not banks.isdisjoint(job.reads):
-            (STAMPS / f"{job.name}.json").unlink(missing_ok=True)
+            remove_stamp(job.name)
 
 
 def _clear(path: Path, plans: dict[str, LastRun]) -> None:
     if (path / layout.EXPORT_DESCRIPTION).exists():
         # The export stays until its job replaces it, so that files which the user added are kept.
         if status := plans[path.parts[1]].status:
-            (STAMPS / f"{status.plan.producers[str(path)].name}.json").unlink(missing_ok=True)
+            remove_stamp(status.plan.producers[str(path)].name)
     else:
         # Without its description, a model counts as missing.
         (path / layout.MODEL_DESCRIPTION if path.is_dir() else path).unlink(missing_ok=True)

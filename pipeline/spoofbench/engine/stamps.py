@@ -35,6 +35,11 @@ def write_stamp(job: str, stamp: Stamp) -> None:
     storage.write_state(STAMPS / f"{job}.json", json.dumps(vars(stamp)))
 
 
+def remove_stamp(job: str) -> None:
+    """The job is then due, whatever its files hold."""
+    (STAMPS / f"{job}.json").unlink(missing_ok=True)
+
+
 def content_of(file: str) -> str | None:
     path = Path(file)
     return storage.content_of(path) if path.suffix == ".parquet" else seal_of(path)

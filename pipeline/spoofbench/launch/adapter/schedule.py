@@ -10,6 +10,7 @@ from spoofbench.engine.due import PlanStatus
 from spoofbench.engine.folder_locks import FolderLocks
 from spoofbench.engine.packing import Jobs, divide, join_many_loads, join_small, with_idle_cores
 from spoofbench.engine.saved_plans import publish
+from spoofbench.engine.stamps import remove_stamp
 from spoofbench.engine.turns import turns_of
 
 RUNS = Path(".snakemake", "spoofbench")
@@ -75,6 +76,11 @@ class Schedule:
         batches = [self._batch_of(jobs) for jobs in self._packed(due)]
         if self.plan_name:
             self._locks.take(due)
+            for job in (
+                job for job in due if job.name in self.status.forced and not job.repeatable
+            ):
+                # If this run stops early, the next must not mix old scores with the new ones.
+                remove_stamp(job.name)
             self._take_turns(batches)
         for batch in batches:
             for job in batch.jobs:
