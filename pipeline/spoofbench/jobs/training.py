@@ -63,11 +63,6 @@ def training_data(study: Study, detector: Detector, source: Benchmark) -> list[t
 
 
 def feature_of(detector: Detector, benchmark: Benchmark, needed: bool) -> str | None:
-    if needed and not benchmark.features:
-        raise SpoofbenchError(
-            f"{detector.title} reads {{features}}, and benchmark '{benchmark.name}' has none. "
-            "Add 'features: [logmel]'."
-        )
     return (detector.features or benchmark.features[0].name) if needed else None
 
 
