@@ -10,8 +10,16 @@ from sklearn.linear_model import LogisticRegression
 
 from spoofbench.scoring.metrics import bootstrap
 from spoofbench.scoring.metrics.calibration import Calibration, min_cllr, reliability
+from spoofbench.scoring.metrics.detection import eer_point
 from spoofbench.scoring.metrics.extremes import largest_gap, worst_of
-from spoofbench.scoring.metrics.operating import Threshold, at_rate, bpcers, error_rate, rates_at
+from spoofbench.scoring.metrics.operating import (
+    Threshold,
+    at_eer,
+    at_rate,
+    bpcers,
+    error_rate,
+    rates_at,
+)
 from spoofbench.scoring.metrics.ranks import rises
 from spoofbench.scoring.metrics.trials import Trials
 
@@ -54,6 +62,16 @@ def test_a_threshold_is_the_best_that_keeps_its_rate_in_every_resample(name, dig
     for at, draws in every:
         assert rate(at, draws) <= 0.1 + 1e-9 < rate(np.nextafter(at, towards_errors), draws)
     assert found.resamples == pytest.approx(list(map(rate, threshold.resamples, weights)))
+
+
+@pytest.mark.parametrize(("gap", "digits"), [(2, 0), (2, 9), (20, 9)])
+def test_the_eer_threshold_of_a_resample_is_that_of_the_clips_that_it_draws(gap, digits):
+    real = np.arange(100) < 40
+    scores = np.round(gap * real + np.random.default_rng(0).normal(size=100), digits)
+    trials, weights = trials_of(scores, real, resamples=20)
+    for at, draws in zip(at_eer(trials, weights).resamples[::-1], weights.astype(int), strict=True):
+        classes = map(trials.of_class, (True, False))
+        assert at == eer_point(*(np.repeat(c.scores, draws[c.units]) for c in classes))[1]
 
 
 @pytest.mark.parametrize("digits", [0, 1, 9])

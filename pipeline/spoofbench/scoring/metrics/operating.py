@@ -42,16 +42,19 @@ def at_eer(trials: Trials, weights: Floats) -> Threshold | None:
     ranking = trials.ranking()
     if (value := ranking.eer_threshold) is None:
         return None
-    return Threshold.drawn(
-        value, ranking.resampled_eer(weights)[1] if len(weights) else np.zeros(0)
-    )
+    if not len(weights):
+        return Threshold(value)
+    eers, rejected = ranking.resampled_eer(weights)
+    # A resample's threshold is the lowest score that it accepts, among the clips that it draws.
+    lowest = _quantiles(trials.scores, trials.units, rejected, weights)
+    return Threshold.drawn(value, np.where(np.isnan(eers), np.nan, lowest))
 
 
 def _nth_lowest(scores: Floats, share: float) -> float:
     return float(scores[min(max(floor(share * len(scores) + 1e-9), 0), len(scores) - 1)])
 
 
-def _quantiles(scores: Floats, units: np.ndarray, share: float, weights: Floats) -> Floats:
+def _quantiles(scores: Floats, units: np.ndarray, share: float | Floats, weights: Floats) -> Floats:
     if not len(weights):
         return np.zeros(0)
     every = np.ones(len(scores), bool)

@@ -136,9 +136,9 @@ class Ranking:
         return rejected
 
     def resampled_eer(self, weights: Floats) -> tuple[Floats, Floats]:
-        """The exact EER and its threshold under each row of weights; NaN if a class is not drawn.
+        """Under each row of weights, the exact EER and the share of the trials that it rejects.
 
-        All rows bisect the thresholds together.
+        The EER is NaN if a class is not drawn. All rows bisect the thresholds together.
         """
         rejected = self._counter(weights)
         bonafide, spoof = rejected(np.full(len(weights), len(self.cuts) - 1))
@@ -147,13 +147,11 @@ class Ranking:
             missed, caught = rejected(point)
             return missed * spoof - (spoof - caught) * bonafide
 
-        points = nearest_to_zero(gap, len(weights), len(self.cuts))
-        missed, caught = rejected(points)
+        missed, caught = rejected(nearest_to_zero(gap, len(weights), len(self.cuts)))
         eers = (ratio(missed, bonafide) + ratio(spoof - caught, spoof)) / 2
-        thresholds = np.append(self.scores, np.inf)[self.cuts[points]]
-        return eers, np.where(np.isnan(eers), np.nan, thresholds)
+        return eers, ratio(missed + caught, bonafide + spoof)
 
-    def quantiles(self, share: float, weights: Floats) -> Floats:
+    def quantiles(self, share: float | Floats, weights: Floats) -> Floats:
         """Under each row of weights, the (floor(share n) + 1)-th lowest of n bona fide scores.
 
         NaN where none is drawn.
