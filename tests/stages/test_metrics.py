@@ -198,6 +198,12 @@ def test_the_accuracy_of_an_attack_is_its_own_recall():
     assert (row("accuracy", slice_value="en").value, row("accuracy").value) == (0.5, 0.5)
 
 
+def test_the_errors_beside_an_accuracy_are_the_wrong_clips():
+    store({"score": 1.0 * (REAL | (NUMBER < 9))})
+    found = run([detector(threshold=0.5)])("accuracy")
+    assert found.errors == 6 and found.ci_low < found.value == 234 / 240 < found.ci_high
+
+
 def test_frames_and_intervals_are_scored_against_the_segments():
     fake = [{"start": 320, "end": 960, "class_id": -1}]
     segments = [None if real else fake for real in REAL]

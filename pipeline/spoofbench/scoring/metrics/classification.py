@@ -131,7 +131,8 @@ class Decisions:
         if accuracy.resamples is None or not accuracy.n:
             return {}
         right = self.truth == self.predicted
-        accuracy = accuracy.bounded(Evidence(accuracy.value, (Tally.of(right, self.origins),)))
+        accuracy = accuracy.bounded(Evidence(1 - accuracy.value, (Tally.of(~right, self.origins),)))
+        accuracy = replace(accuracy, ends=(1 - accuracy.ends[1], 1 - accuracy.ends[0]))
         if len(present) > 1:
             tallies = (self._tally(right, self.truth == true) for true in present)
             recalls = [Evidence(each.errors / each.n, (each,)) for each in tallies]
