@@ -181,11 +181,28 @@ def from_shards(clips, scores, detectors, scoring, **settings):
     return Results()
 
 
-def test_declined_clips_are_counted_beside_every_figure(workdir):
-    def declining(refused):
-        reasons = pd.Series(np.where(refused, "too_short", None), dtype="str")
-        return {"score": np.where(refused, np.nan, CLEAN_SCORES), "declined": reasons}
+def declining(refused):
+    reasons = pd.Series(np.where(refused, "too_short", None), dtype="str")
+    return {"score": np.where(refused, np.nan, CLEAN_SCORES), "declined": reasons}
 
+
+def test_a_service_gains_nothing_by_declining_a_whole_condition(workdir):
+    scores = {
+        (name, "test", condition): {"score": CLEAN_SCORES}
+        for name in ("tuned", "service")
+        for condition in ("clean", MILD)
+    }
+    scores["tuned", "test", HARSH] = {"score": -CLEAN_SCORES}
+    scores["service", "test", HARSH] = declining(NUMBER >= 0)
+    noise = [{"noise": {"source": "white", "snr_db": [40, 0]}}]
+    detectors = [{"name": "tuned"}, {"name": "service"}]
+    found = from_shards(CLIPS, scores, detectors, {"bootstrap": 0}, conditions=noise)
+    for metric in ("mean_eer", "worst_eer"):
+        assert found.row(metric, "tuned", "all").value == found.row(metric, "service", "all").value
+    assert HARSH in found.warned("shared_conditions")
+
+
+def test_declined_clips_are_counted_beside_every_figure(workdir):
     scores = {
         ("tuned", "test", "clean"): declining(NUMBER < 5),
         ("tuned", "test", HARSH): declining(NUMBER >= 0),

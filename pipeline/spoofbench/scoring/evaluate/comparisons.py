@@ -7,7 +7,15 @@ from dataclasses import replace
 import numpy as np
 
 from spoofbench.base.schema import CLEAN
-from spoofbench.scoring.evaluate.evaluation import ALL, MEAN, OWN_CONDITIONS, STD, Figures, Place
+from spoofbench.scoring.evaluate.evaluation import (
+    ALL,
+    DECLINED_COUNTS,
+    MEAN,
+    OWN_CONDITIONS,
+    STD,
+    Figures,
+    Place,
+)
 from spoofbench.scoring.metrics.bootstrap import Figure, average_of, difference
 from spoofbench.scoring.metrics.table import BUILT_IN, metric_named
 
@@ -16,7 +24,8 @@ def by_condition(figures: Mapping[Place, Figures]) -> dict[Place, dict[str, Figu
     """Each model's unsliced figures by condition, keyed by its place with the condition `all`."""
     models: dict[Place, dict[str, Figures]] = defaultdict(dict)
     for place, named in figures.items():
-        if place.slice == ALL and place.is_compared:
+        # A service that declined every clip of a condition has not scored that condition.
+        if place.slice == ALL and place.is_compared and named.keys() - DECLINED_COUNTS:
             models[place._replace(condition=ALL)][place.condition] = named
     return models
 
