@@ -202,6 +202,14 @@ def test_a_service_gains_nothing_by_declining_a_whole_condition(workdir):
     assert HARSH in found.warned("shared_conditions")
 
 
+def test_declined_clips_are_not_counted_again_for_each_fold(workdir):
+    tasks = [{"name": "folded", "column": "label", "classes": ["bonafide", "spoof"], "folds": 3}]
+    scores = {("tuned", "test", "clean"): declining(NUMBER < 5)}
+    detectors = [{"name": "tuned", "task": "folded"}]
+    table = from_shards(CLIPS, scores, detectors, {"bootstrap": 0}, tasks=tasks).table
+    assert set(table["declined_bonafide"][table["fold"] == "mean"]) == {3}
+
+
 def test_declined_clips_are_counted_beside_every_figure(workdir):
     scores = {
         ("tuned", "test", "clean"): declining(NUMBER < 5),

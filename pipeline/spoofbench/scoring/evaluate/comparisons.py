@@ -44,7 +44,8 @@ def over_folds(figures: Mapping[Place, Figures]) -> dict[Place, Figures]:
             each = [fold[metric] for fold in folds]
             values, n = [figure.value for figure in each], sum(figure.n for figure in each)
             if metric_named(metric).unit == "count":
-                means[metric] = Figure(sum(values), n)
+                # Every fold has the declined clips of the whole condition.
+                means[metric] = each[0] if metric in DECLINED_COUNTS else Figure(sum(values), n)
                 continue
             mean = average_of(each)
             # Test folds hold different speakers; the folds of another split share theirs.
