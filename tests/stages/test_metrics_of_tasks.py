@@ -4,9 +4,20 @@ import numpy as np
 import pytest
 from sklearn.metrics import f1_score
 
-from spoofbench.base.schema import SNR_CLASSES, SPEECH_CLASSES
+from spoofbench.base.schema import LABELS, SNR_CLASSES, SPEECH_CLASSES
 from spoofbench.scoring.metrics.detection import eer
-from support.metrics_stage import CLIPS, COUNT, NUMBER, REAL, detector, eer_of, notes, run, store
+from support.metrics_stage import (
+    CLIPS,
+    COUNT,
+    NUMBER,
+    REAL,
+    detector,
+    eer_of,
+    noisy_scores,
+    notes,
+    run,
+    store,
+)
 
 pytestmark = pytest.mark.usefixtures("workdir")
 
@@ -74,3 +85,20 @@ def test_folds_give_a_mean_and_a_standard_deviation():
         assert found == pytest.approx([*each, np.mean(each), np.std(each, ddof=1)])
     mean = row("accuracy", fold="mean")
     assert mean.ci_low < mean.value < mean.ci_high
+
+
+def run_two_folds(**conditions):
+    """Each fold's model is perfect on the clips that it was trained on."""
+    speakers = [[f"s{n}" for n in range(fold, 10, 2)] for fold in range(2)]
+    folds = [{"train": speakers[1 - fold], "test": speakers[fold]} for fold in range(2)]
+    tasks = [{"name": "folded", "column": "label", "classes": LABELS, "folds": folds}]
+    scores = [np.where(NUMBER % 2 == n, noisy_scores(2), 40.0 * REAL - 20) for n in range(2)]
+    for name, shift in {"clean": 0, **conditions}.items():
+        store([{"score": scores[fold] + shift, "fold": str(fold)} for fold in range(2)], name)
+    noise = [{"noise": {"source": "white", "snr_db": 0}}] if conditions else []
+    scoring = {"operating_point": {"real_flagged": 0.1}}
+    return run([detector(task="folded")], scoring=scoring, tasks=tasks, conditions=noise)
+
+
+def test_the_training_clips_of_a_fold_do_not_set_its_threshold():
+    assert run_two_folds()("real_flagged", fold="mean").value == pytest.approx(0.1)

@@ -51,7 +51,7 @@ class Clips:
 
 @dataclass(frozen=True)
 class Answers(ScoredClips):
-    """One model's stored answers, for the clips that have a class of its task."""
+    """One model's stored answers, for the clips of its fold that have a class of its task."""
 
     clips: Clips
     detector: Detector
@@ -110,15 +110,16 @@ class Answers(ScoredClips):
     def folds(self) -> Iterator[tuple[Place, Rows]]:
         """The place and the clips of each fold that has any. Without folds, all clips are one."""
         clips, task = self.clips, self.clips.benchmark.all_tasks[self.detector.task]
-        folds = {self.fold: np.ones(len(clips.table), bool)}
-        if task.folds and clips.split == "test":
-            folds = {
-                str(number): membership.in_fold(clips.table, task, number, "test").to_numpy()
-                for number in ([int(self.fold)] if self.fold else range(task.fold_count))
-            }
-        for fold, tested in folds.items():
-            if len(rows := np.flatnonzero(tested[self.rows])):
+        is_divided = task.folds and clips.split == "test" and not self.fold
+        for fold in map(str, range(task.fold_count)) if is_divided else [self.fold]:
+            if len(rows := np.flatnonzero(_tested_in(clips, task, fold)[self.rows])):
                 yield self.place(fold), rows
+
+
+def _tested_in(clips: Clips, task: Task, fold: str) -> NDArray[np.bool_]:
+    if fold and task.folds and clips.split == "test":
+        return membership.in_fold(clips.table, task, int(fold), "test").to_numpy()
+    return np.ones(len(clips.table), bool)
 
 
 def read_answers(
@@ -139,8 +140,10 @@ def read_answers(
         rows = positions_in(frame["id"], clips.table["id"])
         reasons = frame.get(DECLINED, pd.Series(None, frame.index, "str")).set_axis(rows)
         is_declined = reasons.notna().to_numpy()
-        missing = _check_join(clips, detector, frame, rows, truth >= 0, is_declined, bool(partial))
-        kept = np.flatnonzero((truth[rows] >= 0) & ~is_declined)
+        # The model of a fold also scores the clips that it was trained on.
+        tested = (truth >= 0) & _tested_in(clips, task, fold)
+        missing = _check_join(clips, detector, frame, rows, tested, is_declined, bool(partial))
+        kept = np.flatnonzero(tested[rows] & ~is_declined)
         declined = reasons[is_declined & (truth[rows] >= 0)]
         oriented = bonafide_scores(frame, detector, task)
         if oriented is not None:
