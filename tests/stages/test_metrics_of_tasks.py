@@ -102,3 +102,9 @@ def run_two_folds(**conditions):
 
 def test_the_training_clips_of_a_fold_do_not_set_its_threshold():
     assert run_two_folds()("real_flagged", fold="mean").value == pytest.approx(0.1)
+
+
+def test_the_notes_say_where_the_thresholds_of_folds_come_from():
+    run_two_folds(white_snr_0db=-3)
+    assert "set on the clean test clips themselves" in notes("warning")
+    assert "real flagged on clean test clips, 'white_snr_0db' raises" in notes("warning")

@@ -16,7 +16,6 @@ from spoofbench.scoring.evaluate.evaluation import (
     Note,
     Place,
 )
-from spoofbench.scoring.evaluate.evaluator import Tuning
 from spoofbench.scoring.evaluate.laundering import laundering, open_to_attacker
 from spoofbench.scoring.evaluate.split_scorer import SplitScorer
 from spoofbench.scoring.metrics.bootstrap import average_of
@@ -87,7 +86,8 @@ def _summaries(
 def _alarms(
     scorer: SplitScorer, place: Place, conditions: ByCondition, overall: Figures
 ) -> Iterator[Note]:
-    point = scorer.tunings.get((place.detector, place.trained_on, ""), Tuning()).point
+    model = place.detector, place.trained_on
+    point = next((each.point for at, each in scorer.tunings.items() if at[:2] == model), None)
     clean, rise = conditions.get(CLEAN, {}), scorer.scoring.breaking_rise
     is_own = place.trained_on in ("", scorer.benchmark.name)
     where = "" if is_own else f"the model trained on {place.trained_on}"

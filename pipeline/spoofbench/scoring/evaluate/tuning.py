@@ -64,7 +64,8 @@ def _on_dev(answers: Answers, target: Target | None, tolerance: Tolerance) -> Tu
 
 def notes_on_tuning(tunings: Mapping[ModelName, Tuning]) -> Iterator[Note]:
     for (detector, trained_on, fold), tuning in tunings.items():
-        if fold or not (point := tuning.point):
+        # All folds set their thresholds in the same way.
+        if fold not in ("", "0") or not (point := tuning.point):
             continue
         where = f"the model trained on {trained_on}" if ":" in trained_on else ""
         yield Note(detector, "info", f"Real flagged and fakes passed are at {point.described()}.")
