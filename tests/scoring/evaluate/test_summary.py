@@ -1,5 +1,7 @@
 """Slices and groups, as `spoofbench score` shows them."""
 
+import json
+
 import pytest
 
 from spoofbench.cli import main
@@ -29,3 +31,9 @@ def test_a_row_without_spoofs_has_no_cells_by_attack(score):
 def test_a_column_of_groups_that_is_named_twice_keeps_its_groups(score):
     once = score(CLIPS, "--groups language --json")
     assert score(CLIPS, "--groups language language --json") == once
+
+
+def test_the_threshold_that_is_shown_gives_the_rates_that_are_shown(score):
+    shown = score(CLIPS, "--fakes-passed 0.05").partition("threshold  ")[2].partition(",")[0]
+    exact = json.loads(score(CLIPS, "--fakes-passed 0.05 --json"))["operating_point"]
+    assert float(shown) == exact["threshold"]

@@ -95,7 +95,8 @@ def _decision(result: Values) -> list[str]:
     """Tables of the threshold with its worst slices, of each group, and of the crossed EERs."""
     parts = []
     if point := result.get("operating_point"):
-        threshold = UNDEFINED if point["threshold"] is None else f"{point['threshold']:.7g}"
+        # It is not rounded: a threshold for fakes passed lies just beyond the score of a fake.
+        threshold = UNDEFINED if point["threshold"] is None else point["threshold"]
         aim = "".join(f" for {100 * v:g} % {k}" for k, v in (point["target"] or {}).items())
         rows = [["threshold", f"{threshold}, {ORIGINS[point['threshold_from']]}{aim}"]]
         if point["worst_attack"]:
