@@ -2,8 +2,10 @@
 
 import json
 
+import numpy as np
 import pytest
 
+from spoofbench import score_arrays
 from spoofbench.cli import main
 from support.metrics_stage import CLIPS, NUMBER, REAL, noisy_scores
 
@@ -37,3 +39,10 @@ def test_the_threshold_that_is_shown_gives_the_rates_that_are_shown(score):
     shown = score(CLIPS, "--fakes-passed 0.05").partition("threshold  ")[2].partition(",")[0]
     exact = json.loads(score(CLIPS, "--fakes-passed 0.05 --json"))["operating_point"]
     assert float(shown) == exact["threshold"]
+
+
+def test_a_missed_target_is_not_blamed_on_the_test_clips_alone():
+    scores = np.arange(1000.0)
+    dev = {"dev_labels": ["bonafide"] * 19, "dev_scores": scores[50::50]}
+    found = score_arrays("bonafide", scores, "bonafide", real_flagged=0.01, bootstrap=20, **dev)
+    assert "or were too few" in found["warnings"][-1]

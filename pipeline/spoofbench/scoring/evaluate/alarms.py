@@ -65,7 +65,7 @@ def of_threshold(clean: Figures, point: OperatingPoint | None, rise: float) -> I
         if name in clean and clean[name].interval()[0] > aim:
             yield (
                 f"{_at(point)}, {in_words(name)} is {with_interval(clean[name])} on the test "
-                "clips. They differ from those that set it."
+                "clips. The clips that set it differ from them, or were too few."
             )
         return
     for rate in (rate for rate in RATES if rate in clean and "eer" in clean):
