@@ -97,6 +97,17 @@ def test_bpcer_and_the_costs_equal_brute_force_and_scikit_learn(digits):
     )
 
 
+def test_a_bpcer_allows_for_small_attacks_and_for_the_choice_of_the_hardest():
+    def interval(fakes, attacks):
+        scores = np.r_[np.arange(1000) / 500, np.tile(np.arange(fakes) / fakes, attacks)]
+        codes = pd.Series((np.arange(len(scores)) - 1000) // fakes)
+        trials, weights = trials_of(scores, np.arange(len(scores)) < 1000, attacks=codes)
+        return bpcers(trials, weights)["bpcer_at_apcer_10"].interval()
+
+    assert interval(36, 1)[1] < 0.6 and interval(35, 1)[1] == 1
+    assert interval(100, 100)[0] < interval(100, 2)[0] - 0.01
+
+
 @pytest.mark.parametrize("scores", [[0, 1, 2, 3], [5, 5, 5, 5], [-1e300, 1, 0, 1e300]])
 def test_calibration_is_finite_for_separated_constant_and_huge_scores(scores):
     trials, _ = trials_of(scores, np.arange(4) > 1)

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass, replace
 from math import floor, hypot, isfinite, sqrt
+from statistics import NormalDist
 
 import numpy as np
 
 from spoofbench.scoring.metrics.bootstrap import Figure, effective_units, ratio, widest
-from spoofbench.scoring.metrics.bounds import Evidence, Tally
+from spoofbench.scoring.metrics.bounds import TAIL, Evidence, Tally
 from spoofbench.scoring.metrics.detection import Floats
 from spoofbench.scoring.metrics.new_attacks import Figures, bounded_by_attack, with_new_attacks
 from spoofbench.scoring.metrics.ranking import Ranking
@@ -61,8 +62,13 @@ def _quantiles(scores: Floats, units: np.ndarray, share: float | Floats, weights
     return Ranking(scores, every, ~every, units).quantiles(share, weights)
 
 
-def at_rate(trials: Trials, name: str, rate: float, weights: Floats) -> Threshold | None:
-    """The threshold that minimises the other error rate while the rate `name` is at most `rate`."""
+def at_rate(
+    trials: Trials, name: str, rate: float, weights: Floats, among: int = 1
+) -> Threshold | None:
+    """The threshold that minimises the other error rate while the rate `name` is at most `rate`.
+
+    If the strictest of `among` thresholds is taken, their lenient ends must hold at once.
+    """
     is_real = name == REAL_FLAGGED
     clips = trials.of_class(is_real)
     if not len(clips.scores):
@@ -73,8 +79,9 @@ def at_rate(trials: Trials, name: str, rate: float, weights: Floats) -> Threshol
     )
     value = _nth_lowest(scores, rate)
     tally = Tally.of((clips.scores if is_real else -clips.scores) < value, clips.origins)
-    spread = 1.96 * sqrt(rate * (1 - rate) / tally.clips(rate))
-    reach = [_nth_lowest(scores, rate + side * spread) for side in (-1, 1)]
+    spread = sqrt(rate * (1 - rate) / tally.clips(rate))
+    sides = -1.96, round(NormalDist().inv_cdf(1 - TAIL / among), 2)
+    reach = [_nth_lowest(scores, rate + side * spread) for side in sides]
     found = np.concatenate([[value, *reach], _quantiles(scores, units, rate, weights)])
     if not is_real:
         found = np.nextafter(-found, np.inf)
@@ -147,10 +154,14 @@ def bpcers(trials: Trials, weights: Floats) -> Figures:
     for name, limit in APCER_LIMITS.items():
         hardest = sorted(rows, key=lambda each: _nth_lowest(-spoofs.scores[each[::-1]], limit))
         found = (
-            at_rate(spoofs.take(each), FAKES_PASSED, limit, weights)
+            at_rate(spoofs.take(each), FAKES_PASSED, limit, weights, len(rows))
             for each in hardest[:MOST_CONTENDERS]
         )
-        figures[name] = error_rate(real, _highest(list(filter(None, found))), weights)
+        figure = error_rate(real, _highest(list(filter(None, found))), weights)
+        # With few clips, an attack may exceed the limit at any threshold and still show no error.
+        if len(weights) and (1 - limit) ** min(map(len, rows)) > TAIL:
+            figure = replace(figure, ends=(figure.ends[0], 1.0))
+        figures[name] = figure
     return figures
 
 
