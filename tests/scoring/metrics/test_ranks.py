@@ -71,6 +71,16 @@ def test_sets_are_resampled_together_only_if_they_share_speakers_or_clips():
     assert abs(np.corrcoef(draws(pool, 0).ravel(), draws(pool, 1).ravel())[0, 1]) < 0.1
 
 
+def test_an_attack_that_two_sets_name_is_drawn_once_for_both():
+    names = {"a": "uvw", "b": "wvu", "c": "xyz", "d": "uvv"}
+    sets = [clips(name, name).assign(attack=list(each) * 20) for name, each in names.items()]
+    same, shuffled, other, fewer = (
+        Pool(sets, 200, 1).resampling(at).attack_weights[:, 1:] for at in range(4)
+    )
+    assert np.array_equal(same, shuffled) and not np.array_equal(same, other)
+    assert fewer.any(axis=1).all()
+
+
 def test_each_resample_equals_a_direct_computation():
     rng, sets = np.random.default_rng(0), [clips("a", "s"), clips("b", "")]
     pool, real = Pool(sets, 20, 1), sets[0]["is_bonafide"].to_numpy()

@@ -1,6 +1,6 @@
 """Resamples and EERs over several test sets."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -44,13 +44,7 @@ class Pool:
                 self._columns[at] = slice(start, start + drawn.weights.shape[1])
             weights.append(drawn.weights)
         self._weights = np.hstack(weights)
-        # The sets' attacks are independent but drawn from one seed, so offset each set's draws.
-        self._attack_weights = [
-            np.ones((resamples, 2))
-            if drawn.attack_weights is None
-            else np.roll(drawn.attack_weights, position, axis=0)
-            for position, drawn in enumerate(own)
-        ]
+        self._attack_weights = list(_attack_weights(sets, own))
 
     def resampling(self, position: int) -> Resampling:
         weights = np.ascontiguousarray(self._weights[:, self._columns[position]])
@@ -98,6 +92,23 @@ def draw_for(clips: pd.DataFrame, resamples: int, *seed: object) -> Resampling:
         attacks=clips.get("attack"),
         originals=originals,
     )
+
+
+def _attack_weights(sets: Sequence[pd.DataFrame], own: list[Resampling]) -> Iterator[Floats]:
+    """The weights of each set's attacks. An attack that several sets name is drawn once for all."""
+    by_name: dict[str, Floats] = {}
+    for position, (clips, drawn) in enumerate(zip(sets, own, strict=True)):
+        if drawn.attack_weights is None:
+            yield np.ones((len(drawn.weights), 2))
+            continue
+        # All sets draw from one seed, so offset each set's draws.
+        apart = np.roll(drawn.attack_weights, position, axis=0)
+        shared = apart.copy()
+        for code, row in zip(*np.unique(drawn.origins["attack"], return_index=True), strict=True):
+            if code:
+                shared[:, code] = by_name.setdefault(clips["attack"].iloc[row], apart[:, code])
+        # A resample that would leave this set no attack keeps the set's own draw.
+        yield np.where(shared[:, 1:].any(axis=1, keepdims=True), shared, apart)
 
 
 def _is_bonafide(clips: pd.DataFrame) -> NDArray[np.bool_]:
