@@ -46,3 +46,9 @@ def test_a_missed_target_is_not_blamed_on_the_test_clips_alone():
     dev = {"dev_labels": ["bonafide"] * 19, "dev_scores": scores[50::50]}
     found = score_arrays("bonafide", scores, "bonafide", real_flagged=0.01, bootstrap=20, **dev)
     assert "or were too few" in found["warnings"][-1]
+
+
+def test_no_better_threshold_is_promised_for_scores_that_tie():
+    scores = 1.0 * (REAL | (NUMBER < 150))
+    found = score_arrays(CLIPS["label"], scores, "bonafide", threshold=0.5, bootstrap=20)
+    assert "Unless scores tie, another threshold" in found["warnings"][-1]

@@ -72,8 +72,8 @@ def of_threshold(clean: Figures, point: OperatingPoint | None, rise: float) -> I
         if _is_above(clean[rate], clean["eer"], rise):
             yield (
                 f"{_at(point)}, {in_words(rate)} is {with_interval(clean[rate])} on clean clips, "
-                f"though the EER is {percent(clean['eer'].value)}. Another threshold would "
-                "balance the two errors."
+                f"though the EER is {percent(clean['eer'].value)}. Unless scores tie, another "
+                "threshold would balance the two errors."
             )
 
 
