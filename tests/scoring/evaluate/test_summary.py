@@ -52,3 +52,8 @@ def test_no_better_threshold_is_promised_for_scores_that_tie():
     scores = 1.0 * (REAL | (NUMBER < 150))
     found = score_arrays(CLIPS["label"], scores, "bonafide", threshold=0.5, bootstrap=20)
     assert "Unless scores tie, another threshold" in found["warnings"][-1]
+
+
+def test_a_wide_interval_does_not_prove_that_a_detector_is_at_chance():
+    found = score_arrays(CLIPS["label"], noisy_scores(1.6), "bonafide", speakers="one", bootstrap=0)
+    assert found["eer"] < 0.3 and "may be at chance" in found["warnings"][0]
