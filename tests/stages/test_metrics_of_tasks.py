@@ -92,7 +92,7 @@ def run_two_folds(**conditions):
     speakers = [[f"s{n}" for n in range(fold, 10, 2)] for fold in range(2)]
     folds = [{"train": speakers[1 - fold], "test": speakers[fold]} for fold in range(2)]
     tasks = [{"name": "folded", "column": "label", "classes": LABELS, "folds": folds}]
-    scores = [np.where(NUMBER % 2 == n, noisy_scores(2), 40.0 * REAL - 20) for n in range(2)]
+    scores = [np.where(n == NUMBER % 2, noisy_scores(2), 40.0 * REAL - 20) for n in range(2)]
     for name, shift in {"clean": 0, **conditions}.items():
         store([{"score": scores[fold] + shift, "fold": str(fold)} for fold in range(2)], name)
     noise = [{"noise": {"source": "white", "snr_db": 0}}] if conditions else []
