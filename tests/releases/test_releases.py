@@ -97,7 +97,8 @@ def restore(number, workdir, monkeypatch):
     for path in workdir.rglob("*"):
         os.utime(path, (1_700_000_000,) * 2)
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
-    return Release(number, HERE / str(number), read_yaml(Path("config/config.yaml")))
+    as_written = json.loads(json.dumps(read_yaml(Path("config/config.yaml"))))
+    return Release(number, HERE / str(number), as_written)
 
 
 @pytest.fixture(params=[1, 2])
@@ -149,7 +150,9 @@ def test_a_run_upgrades_it_in_place_and_redoes_nothing_that_is_the_same(release,
     times = [path.stat().st_mtime_ns for path in kept]
     printed = run_workflow(workdir, release.with_lines()).stdout
     assert "Report: " in printed
-    assert not re.findall(rf"Finished (?:index|ingest|bank|manifest|{COSTLY})/.*", printed)
+    # Release 2's manifests are rebuilt, since their `snr_class` may be wrong.
+    cheap = "index|ingest|bank|manifest" if release.number == 1 else "index|ingest|bank"
+    assert not re.findall(rf"Finished (?:{cheap}|{COSTLY})/.*", printed)
     assert [path.stat().st_mtime_ns for path in kept] == times
     scores = pd.read_parquet("results/hybrid/scores/loudness/test/clean").sort_values("id")
     assert list(scores.pcm_sha256) == list(manifest("clean", name="hybrid").pcm_sha256)

@@ -76,11 +76,10 @@ class Schedule:
         batches = [self._batch_of(jobs) for jobs in self._packed(due)]
         if self.plan_name:
             self._locks.take(due)
-            for job in (
-                job for job in due if job.name in self.status.forced and not job.repeatable
-            ):
-                # If this run stops early, the next must not mix old scores with the new ones.
-                remove_stamp(job.name)
+            for job in due:
+                if job.name in self.status.forced and not job.repeatable:
+                    # If this run stops early, the next must not mix old scores with new ones.
+                    remove_stamp(job.name)
             self._take_turns(batches)
         for batch in batches:
             for job in batch.jobs:
