@@ -112,11 +112,11 @@ class Findings:
     def _at_threshold(self) -> Iterator[Claim]:
         rates = {rate: self.system.number(AT_CLEAN, rate) for rate in RATES}
         errors = [
-            ERRORS[rate].format(percent(number.value))
+            ERRORS[rate].format(percent(each.value))
             # A rate of 0 is shown with its upper bound.
-            + (f" (perhaps {percent(number.high)})" if not number.value and number.high else "")
-            for rate, number in rates.items()
-            if known(number.value)
+            + (f" (perhaps {percent(each.high)})" if not each.value and known(each.high) else "")
+            for rate, each in rates.items()
+            if known(each.value)
         ]
         if errors:
             start = "At its threshold it" if self.system.threshold_origin else "It"

@@ -1,0 +1,42 @@
+"""Single sentences of the first page, against figures that are written out here."""
+
+from math import nan
+
+import pytest
+
+from spoofbench.config.benchmark import Benchmark
+from spoofbench.config.scoring import Scoring
+from spoofbench.report.first_page.claims import Findings
+from spoofbench.report.results import BenchmarkResults, Lookup, Row, System
+from support.metrics_stage import detector
+
+CLEAN, QUIET = Lookup("clean"), Lookup("quiet")
+BENCHMARK = Benchmark(
+    name="b",
+    corpus={"kind": "table", "path": "t.csv"},
+    conditions=["clean", {"name": "quiet", "chain": [{"gain": {"gain_db": -6}}]}],
+)
+pytestmark = pytest.mark.usefixtures("workdir")
+
+
+def row(value, low=nan, high=nan, which=""):
+    return Row(value, low, high, 100, which, nan, nan)
+
+
+def system(rows, name="d"):
+    conditions = [place.condition for place in (CLEAN, QUIET) if place in rows]
+    return System(detector().model_copy(update={"name": name}), "", "test", name, rows, conditions)
+
+
+def results_of(*systems, audit=None, **notes):
+    notes = [{"detector": "d", "topic": topic, "text": text} for topic, text in notes.items()]
+    return BenchmarkResults(BENCHMARK, list(systems), [], notes, {"stoi": {}}, audit, [])
+
+
+def said(rows, wording="text", **notes):
+    claims = Findings(results_of(one := system(rows), **notes), one, Scoring()).claims()
+    return " ".join(getattr(claim, wording) for claim in claims)
+
+
+def test_a_rate_of_zero_without_an_interval_gets_no_bound():
+    assert "passes 0.0 % of fakes." in said({CLEAN: {"eer": row(0.1), "fakes_passed": row(0)}})
