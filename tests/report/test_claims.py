@@ -40,3 +40,10 @@ def said(rows, wording="text", **notes):
 
 def test_a_rate_of_zero_without_an_interval_gets_no_bound():
     assert "passes 0.0 % of fakes." in said({CLEAN: {"eer": row(0.1), "fakes_passed": row(0)}})
+
+
+def test_without_intervals_only_the_notes_on_its_own_split_count():
+    rows, note = {CLEAN: {"eer": row(0.17)}}, "At chance. In: dev/clean (an EER of 33 %)"
+    assert "chance" not in said(rows, chance=f"{note}; test/clean, trained on c (an EER of 45 %).")
+    assert "chance" in said(rows, chance=f"{note}; test/clean (an EER of 17 %).")
+    assert "worse than chance" in said({CLEAN: {"eer": row(1)}})

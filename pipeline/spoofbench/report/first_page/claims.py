@@ -65,16 +65,25 @@ class Findings:
         # In a table's column, noise is named by its level alone.
         return f"'{words} SNR'" if re.fullmatch(r"\S+ dB", words) else f"'{words}'"
 
-    def _is_noted(self, topic: str) -> bool:
-        name = self.system.detector.name
-        return any((n["detector"], n["topic"]) == (name, topic) for n in self.results.notes)
+    def _is_noted(self, topic: str, pattern: str = "") -> bool:
+        about = self.system.detector.name, topic
+        notes = (note for note in self.results.notes if (note["detector"], note["topic"]) == about)
+        return any(re.search(pattern, note["text"]) for note in notes)
+
+    @property
+    def _clean_place(self) -> str:
+        """A pattern for this model's clean clips, as a note lists them. It may list dev too."""
+        place, source = f"{self.system.split}/{CLEAN}", self.system.trained_on
+        if source not in ("", self.results.benchmark.name):
+            place += f", trained on {source}"
+        return rf"{re.escape(place)}(, fold \d+)? \("
 
     @property
     def _is_at_chance(self) -> bool:
         eer = self.system.number(AT_CLEAN, "eer")
         if known(eer.low) and known(eer.high):
             return (eer.low or 0) <= 0.5 <= (eer.high or 0)
-        return self._is_noted("chance")
+        return self._is_noted("chance", self._clean_place)
 
     def _on_clean_speech(self) -> Iterator[Claim]:
         system, metric = self.system, self.system.headline
@@ -96,15 +105,16 @@ class Findings:
 
     def _of_clean_eer(self, eer: Number, part: str) -> Claim:
         """The claim on the clean EER. Without intervals, it relies on the scoring's notes."""
-        low, high, has_ends = eer.low or 0, eer.high or 0, known(eer.low) and known(eer.high)
-        if eer.value == 0 and (high >= NOTABLE_EER if has_ends else self._is_noted("no_errors")):
+        high, has_ends = eer.high or 0, known(eer.low) and known(eer.high)
+        is_noted = self._is_noted("no_errors", self._clean_place)
+        if eer.value == 0 and (high >= NOTABLE_EER if has_ends else is_noted):
             bound = f"may be up to {percent(high)}" if has_ends else "may be well above 0"
             text = f"Its EER is 0 % on clean speech, but with so few clips it {bound}."
             return self._claim(text, part, f"Clean EER 0 %, but {bound}.", True)
         if self._is_at_chance:
             text = f"It is at chance on these clips: its clean EER is {percent(eer.value)}."
             return self._claim(text, part, "At chance on these clips.", True)
-        if low > 0.5:
+        if (eer.value or 0) > 0.5:
             text = f"It is worse than chance on clean speech, with an EER of {percent(eer.value)}."
             return self._claim(text, part, "Worse than chance.", True)
         return self._claim(f"On clean speech its EER is {percent(eer.value)}.", part)
