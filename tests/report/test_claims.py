@@ -47,3 +47,12 @@ def test_without_intervals_only_the_notes_on_its_own_split_count():
     assert "chance" not in said(rows, chance=f"{note}; test/clean, trained on c (an EER of 45 %).")
     assert "chance" in said(rows, chance=f"{note}; test/clean (an EER of 17 %).")
     assert "worse than chance" in said({CLEAN: {"eer": row(1)}})
+
+
+def test_only_a_detector_that_works_on_clean_speech_is_said_not_to_break():
+    def at(clean):
+        return said({QUIET: {"eer": row(0.48, 0.4, 0.56)}} | clean)
+
+    assert "No condition is shown to break it" in at({CLEAN: {"eer": row(0.4, 0.35, 0.45)}})
+    assert "break" not in at({CLEAN: {"eer": row(1, 0.96, 1)}})
+    assert "break" not in at({}) and "Its worst EER is 48.0 %, in 'Quiet'." in at({})

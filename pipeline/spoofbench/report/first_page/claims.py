@@ -28,6 +28,10 @@ def percent(rate: float | None) -> str:
     return f"{rounded_percent(rate or 0)} %"
 
 
+def _words(metric: str) -> str:
+    return metric_named(metric).label.lower().replace("eer", "EER")
+
+
 def is_above(number: Number, other: Number) -> bool:
     """Whether the interval of `number` lies above that of `other`. Without one, use the value."""
     low = number.low if known(number.low) else number.value
@@ -98,7 +102,7 @@ class Findings:
         elif metric == "eer":
             yield self._of_clean_eer(number, part)
         else:
-            what = metric_named(metric).label.lower().replace("eer", "EER")
+            what = _words(metric)
             part = titles.LOCALISATION if metric == "range_eer" else part
             text = f"On clean speech its {what} is {percent(number.value)}."
             yield self._claim(text, part, f"Clean {what} {percent(number.value)}.")
@@ -147,11 +151,11 @@ class Findings:
         risen = {m: [name for name in degraded if self._rises(name, m)] for m in ("eer", *RATES)}
         broken = [name for name in degraded if any(name in names for names in risen.values())]
         # To say that it breaks, or does not, implies that it works on clean speech.
-        if not self._is_at_chance:
+        if not (self._is_at_chance or (system.number(AT_CLEAN, "eer").value or 0) > 0.5):
             if broken:
                 yield self._first_break(broken, degraded, risen["eer"])
             else:
-                yield from self._unbroken(degraded)
+                yield from self._unbroken()
         for metric in [rate for rate in RATES if risen[rate]] or ["eer"]:
             if risen[metric]:
                 yield self._worst_rise(metric, risen[metric])
@@ -183,15 +187,17 @@ class Findings:
             brief = ""
         return self._claim(f"In {where} it {errors}{though}.", titles.THRESHOLD, brief, True)
 
-    def _unbroken(self, degraded: list[str]) -> Iterator[Claim]:
+    def _unbroken(self) -> Iterator[Claim]:
         metric = self.system.headline
-        numbers = {name: self.system.number(Lookup(name), metric) for name in degraded}
+        numbers = {at: self.system.number(Lookup(at), metric) for at in self.system.conditions}
         values = {name: each.value for name, each in numbers.items() if each.value is not None}
-        if not values:
+        if not values.keys() - {CLEAN}:
             return
-        if metric_named(metric).better == "higher":
-            worst = min(values, key=values.__getitem__)
-            text = f"It does worst in {self._named(worst)}: {percent(values[worst])}."
+        is_higher_better = metric_named(metric).better == "higher"
+        if is_higher_better or CLEAN not in self.system.conditions:
+            worst = (min if is_higher_better else max)(values, key=values.__getitem__)
+            rate, where = percent(values[worst]), self._named(worst)
+            text = f"Its worst {_words(metric)} is {rate}, in {where}."
             part = titles.CLASSIFICATION if self.system.classifies else titles.DETECTION
             yield self._claim(text, part, text)
         elif metric == "eer":
