@@ -131,7 +131,7 @@ def test_laundering_is_a_warning(page):
 
 
 def test_chance_is_said_and_is_not_taken_for_polarity(page):
-    in_both("Warning: (It is a|A)t chance on these clips")
+    in_both("Warning: (It is n|N)ot shown to beat chance")
     assert "polarity" not in page.text
 
 
@@ -139,7 +139,7 @@ def test_chance_is_said_and_is_not_taken_for_polarity(page):
 def test_a_detector_at_chance_neither_breaks_nor_holds(workdir, condition):
     shifts = {name: SHIFTS[name] for name in ("clean", condition["name"])}
     run(CLIPS, {"coin": {}}, {"conditions": [condition]}, shifts, report={"figures": False})
-    assert "at chance" in ending() and "break" not in ending()
+    assert "not shown to beat chance" in ending() and "break" not in ending()
     assert ("In 'Quiet' it flags" in ending()) == (condition["name"] == "quiet")
 
 

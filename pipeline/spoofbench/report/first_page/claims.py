@@ -116,8 +116,8 @@ class Findings:
             text = f"Its EER is 0 % on clean speech, but with so few clips it {bound}."
             return self._claim(text, part, f"Clean EER 0 %, but {bound}.", True)
         if self._is_at_chance:
-            text = f"It is at chance on these clips: its clean EER is {percent(eer.value)}."
-            return self._claim(text, part, "At chance on these clips.", True)
+            text = f"It is not shown to beat chance: its clean EER is {percent(eer.value)}."
+            return self._claim(text, part, "Not shown to beat chance.", True)
         if (eer.value or 0) > 0.5:
             text = f"It is worse than chance on clean speech, with an EER of {percent(eer.value)}."
             return self._claim(text, part, "Worse than chance.", True)
