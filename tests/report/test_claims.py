@@ -61,3 +61,14 @@ def test_only_a_detector_that_works_on_clean_speech_is_said_not_to_break():
 def test_a_wide_interval_does_not_make_an_eer_of_18_percent_chance():
     text = said({CLEAN: {"eer": row(0.18, 0.006, 0.74)}})
     assert "It is not shown to beat chance: its clean EER is 18.0 %." in text
+
+
+def test_a_gap_between_two_groups_does_not_blame_a_third_of_one_clip():
+    groups = {"tiny": row(1, 0.025, 1), "north": row(0.7, 0.55, 0.82), "south": row(0, 0, 0.07)}
+    rows = {Lookup("clean", "accent", name): {"real_flagged": at} for name, at in groups.items()}
+    rows |= {
+        CLEAN: {"eer": row(0.01, 0, 0.05), "real_flagged": row(0.6, 0.5, 0.7)},
+        Lookup("clean", "worst", "accent"): {"worst_real_flagged": row(1, 0.52, 1, "tiny")},
+        Lookup("clean", "gap", "accent"): {"real_flagged_gap": row(0.7, 0.5, 0.8)},
+    }
+    assert "It wrongs accent 'north' most, flagging 70.0 %" in said(rows)

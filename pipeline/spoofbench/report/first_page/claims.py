@@ -236,7 +236,10 @@ class Findings:
         for column, value, worst in worst_slices(self.system, REAL_FLAGGED):
             gap = self.system.number(Lookup(CLEAN, GAP, column), "real_flagged_gap")
             is_shown = (gap.low or 0) > 0 or (worst.low or 0) > (whole.value or 0)
-            found.append((is_shown, worst.value or 0, f"{label(column)} '{label(value)}'"))
+            # The highest rate may be that of a few clips, while the evidence is of another slice.
+            surest = self._surest_slice(column) if is_shown else None
+            name, there = surest or (value, worst)
+            found.append((is_shown, there.value or 0, f"{label(column)} '{label(name)}'"))
         if not found:
             return
         is_shown, rate, who = max(found)
@@ -248,6 +251,13 @@ class Findings:
             yield self._claim(text, titles.WHO)
         else:
             yield self._claim("These clips cannot tell whom it wrongs most.", titles.WHO)
+
+    def _surest_slice(self, column: str) -> tuple[str, Number] | None:
+        """The slice whose interval of real flagged starts highest."""
+        places = (Lookup(CLEAN, column, value) for value in self.system.slice_values(column))
+        rates = ((at.slice_value, self.system.number(at, REAL_FLAGGED)) for at in places)
+        bounded = (each for each in rates if known(each[1].low))
+        return max(bounded, key=lambda each: each[1].low or 0, default=None)
 
     def _hardest(self) -> Iterator[Claim]:
         for column, value, worst in worst_slices(self.system, FAKES_PASSED):
