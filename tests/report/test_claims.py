@@ -72,3 +72,14 @@ def test_a_gap_between_two_groups_does_not_blame_a_third_of_one_clip():
         Lookup("clean", "gap", "accent"): {"real_flagged_gap": row(0.7, 0.5, 0.8)},
     }
     assert "It wrongs accent 'north' most, flagging 70.0 %" in said(rows)
+
+
+@pytest.mark.parametrize(("laundered", "is_said"), [(0.23, True), (1, False)])
+def test_laundering_does_not_hide_a_condition_that_passes_more_fakes(laundered, is_said):
+    rows = {
+        CLEAN: {"eer": row(0.01, 0, 0.05), "fakes_passed": row(0.01)},
+        QUIET: {"fakes_passed": row(1)},
+        QUIET._replace(versus="clean"): {"fakes_passed": row(0.99, 0.9, 1)},
+        Lookup("all"): {"laundered_fakes_passed": row(laundered)},
+    }
+    assert ("Passes 100.0 % of fakes in 'Quiet'" in said(rows, "brief", laundering="")) == is_said

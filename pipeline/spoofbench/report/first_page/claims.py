@@ -182,9 +182,10 @@ class Findings:
         is_hidden = eer is not None and values[worst] >= eer + self.scoring.breaking_rise
         though = f", though the EER there is {percent(eer)}" if is_hidden else ""
         brief = f"{errors.capitalize()} in {where}."
-        # A crowded page reports passed fakes only once, in the sentence on laundering.
-        if metric == FAKES_PASSED and self._is_noted("laundering"):
-            brief = ""
+        # A crowded page leaves this out if its sentence on laundering has as high a rate.
+        if metric == FAKES_PASSED and any(claim.brief for claim in self._laundering()):
+            laundered = self.system.number(self.system.overall, "laundered_fakes_passed").value
+            brief = "" if (laundered or 0) >= values[worst] else brief
         return self._claim(f"In {where} it {errors}{though}.", titles.THRESHOLD, brief, True)
 
     def _unbroken(self) -> Iterator[Claim]:
