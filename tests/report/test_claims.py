@@ -6,6 +6,7 @@ import pytest
 
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.config.scoring import Scoring
+from spoofbench.report.first_page import comparison
 from spoofbench.report.first_page.claims import Findings
 from spoofbench.report.results import BenchmarkResults, Lookup, Row, System
 from support.metrics_stage import detector
@@ -83,3 +84,24 @@ def test_laundering_does_not_hide_a_condition_that_passes_more_fakes(laundered, 
         Lookup("all"): {"laundered_fakes_passed": row(laundered)},
     }
     assert ("Passes 100.0 % of fakes in 'Quiet'" in said(rows, "brief", laundering="")) == is_said
+
+
+def compared(gap):
+    """The sentences on a perfect detector, two poor ones, and one that gives only labels."""
+    poor = {CLEAN: {"eer": row(0.2, 0.1, 0.3)}, CLEAN._replace(versus="detector:a"): {"eer": gap}}
+    baseline = {"target": "spoof", "eer": 0.5, "interval": (0.4, 0.6), "without_traits": {}}
+    results = results_of(
+        system({CLEAN: {"eer": row(0, 0, 0.04)}}, "a"),
+        *(system(poor, name) for name in "bc"),
+        system({CLEAN: {"balanced_accuracy": row(0.5)}}, "labels"),
+        audit={"splits": {"test": {"baselines": [baseline]}}},
+    )
+    claims = (*comparison.which_is_better(results), *comparison.against_shortcuts(results))
+    return [claim.text for claim in claims]
+
+
+def test_a_detector_without_an_eer_is_neither_beaten_nor_said_to_beat_the_baseline():
+    assert compared(row(0.2, 0.1, 0.3)) == [
+        "By clean EER, a beats b and c.",
+        "All but labels are shown to beat the shortcut baseline (50.0 % EER).",
+    ]

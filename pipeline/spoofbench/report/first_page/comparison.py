@@ -32,8 +32,7 @@ def _verdict(measure: str, leader: str, gaps: Gaps, evidence: tuple[str, ...]) -
     beaten = [name for name, (gap, _) in gaps.items() if (gap.low or 0) > 0]
     close = [name for name in gaps if name not in beaten]
     if beaten:
-        whom = "all others" if len(beaten) > 1 and not close else _named(beaten)
-        text = f"By {measure}, {leader} beats {whom}."
+        text = f"By {measure}, {leader} beats {_named(beaten)}."
         yield Claim(text, evidence, text)
     if close:
         start = "These clips cannot tell it" if beaten else f"By {measure}, these clips cannot tell"
@@ -109,17 +108,15 @@ def against_shortcuts(results: BenchmarkResults) -> Iterator[Claim]:
         return
     baseline, evidence = baseline_eer(entry), (results.benchmark.name, titles.AUDIT)
     eers = {s.label: s.number(AT_CLEAN, "eer") for s in results.systems if s.split == "test"}
-    eers = {name: eer for name, eer in eers.items() if known(eer.value)}
-    short = [
-        name for name, eer in eers.items() if not (known(eer.high) and is_above(baseline, eer))
-    ]
+    beating = {name for name, eer in eers.items() if known(eer.high) and is_above(baseline, eer)}
+    short = [system.label for system in results.systems if system.label not in beating]
     what = f"the shortcut baseline ({percent(baseline.value)} EER)"
     is_one = len(results.systems) == 1
-    if not eers:
+    if not any(known(eer.value) for eer in eers.values()):
         text = f"The shortcut baseline has an EER of {percent(baseline.value)}."
     elif not short:
         text = f"{'It' if is_one else 'Each'} beats {what}."
-    elif len(short) == len(eers):
+    elif not beating:
         text = f"{'It is not' if is_one else 'None is'} shown to beat {what}."
     else:
         text = f"All but {_named(short)} are shown to beat {what}."
