@@ -105,3 +105,7 @@ def test_a_detector_without_an_eer_is_neither_beaten_nor_said_to_beat_the_baseli
         "By clean EER, a beats b and c.",
         "All but labels are shown to beat the shortcut baseline (50.0 % EER).",
     ]
+
+
+def test_without_intervals_the_clips_are_not_said_to_be_too_few():
+    assert not any("cannot tell" in text for text in compared(row(0.2)))

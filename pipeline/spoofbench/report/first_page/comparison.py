@@ -30,7 +30,7 @@ def _turned(gap: Number) -> Number:
 
 def _verdict(measure: str, leader: str, gaps: Gaps, evidence: tuple[str, ...]) -> Iterator[Claim]:
     beaten = [name for name, (gap, _) in gaps.items() if (gap.low or 0) > 0]
-    close = [name for name in gaps if name not in beaten]
+    close = [name for name, (gap, _) in gaps.items() if known(gap.low) and name not in beaten]
     if beaten:
         text = f"By {measure}, {leader} beats {_named(beaten)}."
         yield Claim(text, evidence, text)
