@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from scipy.stats import beta
 
 from spoofbench.config.load import parse_config
-from spoofbench.report.blocks import Section
+from spoofbench.report.blocks import Section, visible_text
 from spoofbench.report.first_page.answers import FirstPage
 from spoofbench.report.first_page.overview import errors_plot
 from spoofbench.report.page import write_page
@@ -249,6 +249,21 @@ def test_no_number_of_detectors_or_warnings_fills_the_page(study, page, workdir,
     assert len(words) < 400 and "polarity" in words and "small_dev" not in words
     assert [doubt.topic for doubt in first.doubts] == topics[::-1]
     assert max(map(len, as_plain_text(first).splitlines())) <= 80
+
+
+@pytest.mark.parametrize(("count", "results"), [(7, ""), (12, r"\d+ more results and ")])
+def test_a_crowded_page_and_the_terminal_say_what_they_leave_out(study, page, count, results):
+    found = results_of(study)
+    good = found.systems[0]
+    systems = [
+        replace(good, label=f"d{number}", detector=good.detector.model_copy())
+        for number in range(count)
+    ]
+    first = FirstPage([replace(found, systems=systems)], Leaderboard.read(), study[1].scoring)
+    for text in (" ".join(map(visible_text, first.blocks)), as_plain_text(first)):
+        assert re.search(rf"Not shown.*{results}the worst and laundered errors", text)
+    *_, table = first.left_out
+    assert [row[1] for row in table.rows] == ["clean", "worst", "laundered"] * count
 
 
 def subject(name, benchmark, errors):

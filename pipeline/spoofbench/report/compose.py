@@ -46,7 +46,7 @@ def write_report(
         *_filled(
             {
                 titles.WARNINGS: page.further_warnings,
-                titles.SUMMARY: [*page.further_sentences, *summary(every, board)],
+                titles.SUMMARY: [*page.left_out, *summary(every, board)],
                 titles.LEADERBOARD: leaderboard(board),
             }
         ),

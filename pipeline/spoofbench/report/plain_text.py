@@ -20,7 +20,10 @@ KEY = "Brackets hold 95 % intervals. An EER of 50 % is chance."
 
 def as_plain_text(page: FirstPage) -> str:
     parts = [list(_paragraph(each)) for each in page.sentences(page.room)]
-    parts += (list(_table(table)) for table in _tables(page))
+    room = page.room._replace(with_worst=3 * len(page.subjects) <= MOST_ROWS)
+    parts += (list(_table(table)) for table in _tables(page, room.with_worst))
+    if omissions := page.omissions(room):
+        parts.append(_lines(f"Not shown here: {omissions}. The report's Summary has all."))
     if page.subjects:
         parts.append([KEY])
     parts.append(list(_warnings(page)))
@@ -52,8 +55,7 @@ def _warnings(page: FirstPage) -> Iterator[str]:
         yield f"The report has {counted(len(rest), 'more warning')}."
 
 
-def _tables(page: FirstPage) -> Iterator[Table]:
-    with_worst = 3 * len(page.subjects) <= MOST_ROWS
+def _tables(page: FirstPage, with_worst: bool) -> Iterator[Table]:
     yield errors_table(page.subjects, with_worst) or splits_table(page.every, MOST_ROWS)
     if page.board.is_across_benchmarks:
         yield standings(page.board)

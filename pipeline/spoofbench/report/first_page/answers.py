@@ -6,7 +6,16 @@ from functools import cached_property
 from typing import NamedTuple
 
 from spoofbench.config.scoring import Scoring
-from spoofbench.report.blocks import Block, Claim, Paragraph, Text, counted, listed, visible_text
+from spoofbench.report.blocks import (
+    Block,
+    Claim,
+    Paragraph,
+    Table,
+    Text,
+    counted,
+    listed,
+    visible_text,
+)
 from spoofbench.report.doubts import TOPICS, Doubt, doubts_of
 from spoofbench.report.first_page import comparison
 from spoofbench.report.first_page.claims import Findings
@@ -43,6 +52,7 @@ ROOMS = (
     Room(warnings=2, plot_rows=5, with_worst=False),
     Room(warnings=1, plot_rows=4, with_worst=False),
     Room(is_brief=True, warnings=3, plot_rows=5),
+    Room(is_brief=True, warnings=3, plot_rows=3),
     Room(is_brief=True, warnings=3, plot_rows=5, with_worst=False),
     Room(is_brief=True, warnings=2, plot_rows=4, with_worst=False),
     *(Room(True, 1, 3, False, subjects) for subjects in range(MOST_SUBJECTS, -1, -1)),
@@ -147,13 +157,25 @@ class FirstPage:
             found = [_briefly(paragraph) for paragraph in found]
         return [paragraph for paragraph in found if paragraph.claims]
 
+    def omissions(self, room: Room) -> str:
+        """The results and the rows of the table that do not fit, in words."""
+        rest = len(self._claims) - len(self._shown_subjects(room))
+        parts = [counted(rest, "more result")] if rest else []
+        if not room.with_worst and (table := self._whole_table) and "Speech" in table.columns:
+            parts.append("the worst and laundered errors")
+        return listed(parts)
+
+    @cached_property
+    def _whole_table(self) -> Table | None:
+        return errors_table(self.subjects, with_worst=True)
+
     def _pointers(self, room: Room) -> Iterator[Claim]:
         if rest := self.doubts[room.warnings :]:
             topics = [*dict.fromkeys(TOPICS[each.topic] for each in rest if each.topic in TOPICS)]
             about = f", {'such as ' if rest[1:] else ''}on {listed(topics[:2])}" if topics else ""
             yield Claim(f"{counted(len(rest), 'more warning')}{about}.", (titles.WARNINGS,))
-        if left_out := len(self._claims) - len(self._shown_subjects(room)):
-            yield Claim(f"{counted(left_out, 'more result')}.", (titles.SUMMARY,))
+        if omissions := self.omissions(room):
+            yield Claim(f"Not shown: {omissions}.", (titles.SUMMARY,))
         elif self.sentences(room) != self.whole:
             yield Claim("All findings.", (titles.SUMMARY,))
 
@@ -191,8 +213,12 @@ class FirstPage:
         return [replace(text, text=f"{text.text} {text.more}".strip(), more="") for text in texts]
 
     @property
-    def further_sentences(self) -> list[Paragraph]:
-        return self.whole if self.sentences(self.room) != self.whole else []
+    def left_out(self) -> Iterator[Block]:
+        """The sentences and the table in full, if the first page shortens them."""
+        if self.sentences(self.room) != self.whole:
+            yield from self.whole
+        if not self.room.with_worst and self._whole_table:
+            yield self._whole_table
 
 
 def _briefly(paragraph: Paragraph) -> Paragraph:
