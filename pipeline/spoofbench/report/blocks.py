@@ -18,25 +18,27 @@ else:
 Unit = Literal["percent", "rounded", "points", "cost", "decimal", "index", "count"]
 Item = TypeVar("Item")
 UNDEFINED = "n/a"
-_FORMATS = {
-    "percent": ".2f",
-    "points": "+.2f",
-    "cost": ".4f",
-    "decimal": ".2f",
-    "index": ".3f",
-    "count": ",.0f",
-}
+_FORMATS = {"decimal": ".2f", "index": ".3f", "count": ",.0f"}
+# A figure this near to 0 or 1 differs from it only by rounding error.
+NEGLIGIBLE = 1e-8
 
 
 def known(value: float | None) -> bool:
     return value is not None and math.isfinite(value)
 
 
+def _decimals(value: float, usual: int) -> int:
+    """The usual decimals, or more if those would show as 0 or 1 a value that is neither."""
+    distance = min(abs(value), abs(1 - value))
+    is_lost = NEGLIGIBLE < distance <= 10**-usual / 2
+    return 1 - math.floor(math.log10(distance)) if is_lost else usual
+
+
 def rounded_percent(rate: float, like: float | None = None) -> str:
     """A percentage with one decimal, or enough for two digits of a small `rate` (or of `like`)."""
-    size = 100 * abs(rate if like is None else like)
-    decimals = 1 - math.floor(math.log10(size)) if 0 < size < 1 else 1
-    return f"{100 * rate:.{decimals}f}"
+    size = abs(rate if like is None else like)
+    decimals = 1 - math.floor(math.log10(size)) if 0 < size < 0.01 else _decimals(size, 3)
+    return f"{100 * rate:.{decimals - 2}f}"
 
 
 @dataclass(frozen=True)
@@ -65,10 +67,15 @@ class Number:
     def _show(self, value: float | None) -> str:
         if value is None or not known(value):
             return UNDEFINED
+        # The interval decides the decimals of a figure that is exactly 0 or 1.
+        like = next((each for each in (self.value, self.high, self.low) if each and each != 1), 0)
         if self.unit == "rounded":
-            return rounded_percent(value, like=self.value or self.high or 0)
-        scale = 100 if self.unit in ("percent", "points") else 1
-        text = format(value * scale, _FORMATS[self.unit])
+            return rounded_percent(value, like)
+        if self.unit in ("percent", "points"):
+            sign = "+" if self.unit == "points" else ""
+            text = f"{100 * value:{sign}.{_decimals(like, 4) - 2}f}"
+        else:
+            text = format(value, _FORMATS.get(self.unit, f".{_decimals(like, 4)}f"))
         return text.lstrip("+-") if not text.strip("+-0.") else text
 
     @property
