@@ -1,4 +1,5 @@
 from types import SimpleNamespace
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from spoofbench.report.score_figures import (
     det_points,
     score_figures,
 )
+from spoofbench.store import storage
 from support.metrics_stage import CLIPS, NUMBER, REAL, detector, noisy_scores, store
 
 
@@ -48,3 +50,13 @@ def test_a_clip_is_drawn_with_the_label_that_it_has_in_its_condition(workdir):
     (drawn,) = score_figures(results, [system])[0].draw.args[0].values()
     assert sorted(drawn["clean"].bonafide) == sorted(scores[REAL])
     assert sorted(drawn["cut"].bonafide) == sorted(scores[is_real])
+
+
+def test_a_conditions_labels_are_read_once_for_all_detectors(workdir):
+    store({"score": noisy_scores(2)})
+    systems = [System(detector(), "", "test", name, {}, ["clean"]) for name in "abc"]
+    benchmark = Benchmark(name="b", corpus={"kind": "table", "path": "t.csv"})
+    results = SimpleNamespace(benchmark=benchmark, conditions_of=lambda _: ["clean"])
+    with mock.patch.object(storage, "read_table", wraps=storage.read_table) as read:
+        assert list(score_figures(results, systems)[0].draw.args[0]) == list("abc")
+    assert sum(["id", "label"] in call.args for call in read.call_args_list) == 1

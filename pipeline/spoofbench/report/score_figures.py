@@ -2,6 +2,7 @@
 
 import math
 from functools import partial
+from itertools import product
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ import numpy as np
 
 from spoofbench.audio.pcm import Floats
 from spoofbench.base.schema import BONAFIDE, SPOOF
+from spoofbench.config.benchmark import Benchmark
 from spoofbench.report.blocks import Axes, Canvas, Plot, spread_evenly
 from spoofbench.report.colours import BONAFIDE_COLOUR, SPOOF_COLOUR
 from spoofbench.report.curves import line_style
@@ -43,9 +45,7 @@ def score_figures(results: BenchmarkResults, systems: list[System]) -> list[Plot
     chosen = sorted(systems, key=lambda system: ":" in system.trained_on)[:MOST_SYSTEMS]
     every = results.conditions_of(chosen)
     conditions = spread_evenly(every, MOST_CONDITIONS)
-    panels = {system.label: _read(results, system, conditions) for system in chosen}
-    panels = {name: scores for name, scores in panels.items() if scores}
-    if not panels:
+    if not (panels := _read(results.benchmark, chosen, conditions)):
         return []
     part = ""
     if len(every) > len(conditions) or len(systems) > len(chosen):
@@ -75,27 +75,27 @@ def score_figures(results: BenchmarkResults, systems: list[System]) -> list[Plot
     ]
 
 
-def _read(results: BenchmarkResults, system: System, conditions: list[str]) -> dict[str, Scores]:
-    benchmark = results.benchmark
-    task = benchmark.all_tasks[system.detector.task]
-    found = {}
-    for condition in (name for name in conditions if name in system.conditions):
-        frame = read_scores(benchmark.name, system.detector.name, system.split, condition)
-        frame = frame[frame["trained_on"] == system.trained_on]
-        scores = bonafide_scores(frame, system.detector, task)
-        if scores is not None:
-            # A cut can change a clip's label, so each condition has labels of its own.
-            manifest = layout.manifest(benchmark.name, system.split, condition)
-            clips = storage.read_table(manifest, ["id", "label"]).to_pandas()
-            rows = positions_in(frame["id"], clips["id"])
-            usable = (rows >= 0) & np.isfinite(scores)
-            bonafide, spoof = (
-                scores[usable & (clips["label"] == name).to_numpy(bool)[rows]]
-                for name in (BONAFIDE, SPOOF)
-            )
-            if len(bonafide) and len(spoof):
-                found[condition] = Scores(bonafide, spoof)
-    return found
+def _read(benchmark: Benchmark, systems: list[System], conditions: list[str]) -> Panels:
+    """Each system's scores by condition. A cut can change a label, so each has its own labels."""
+    panels: Panels = {system.label: {} for system in systems}
+    for condition, split in product(conditions, {system.split for system in systems}):
+        if not (own := [s for s in systems if s.split == split and condition in s.conditions]):
+            continue
+        manifest = layout.manifest(benchmark.name, split, condition)
+        clips = storage.read_table(manifest, ["id", "label"]).to_pandas()
+        classes = [(clips["label"] == name).to_numpy(bool) for name in (BONAFIDE, SPOOF)]
+        for system in own:
+            detector = system.detector
+            frame = read_scores(benchmark.name, detector.name, split, condition)
+            frame = frame[frame["trained_on"] == system.trained_on]
+            scores = bonafide_scores(frame, detector, benchmark.all_tasks[detector.task])
+            if scores is not None:
+                rows = positions_in(frame["id"], clips["id"])
+                usable = (rows >= 0) & np.isfinite(scores)
+                bonafide, spoof = (scores[usable & is_in[rows]] for is_in in classes)
+                if len(bonafide) and len(spoof):
+                    panels[system.label][condition] = Scores(bonafide, spoof)
+    return {name: scores for name, scores in panels.items() if scores}
 
 
 def grid_for(panels: int) -> tuple[int, int]:
