@@ -147,13 +147,16 @@ def _classes(benchmark: Benchmark) -> Iterator[str]:
     if hybrids := benchmark.hybrids:
         shortest, longest = hybrids.seconds
         patterns = listed([pattern.pattern for pattern in hybrids.patterns])
+        how = "spliced in the same way within its class"
+        if not hybrids.splice_controls:
+            how = "cut to the same lengths, with no join"
         yield (
             f"Hybrids of {shortest:g} to {longest:g} s were spliced as {patterns}, with "
             f"{hybrids.fade_ms:g} ms cross-fades and each segment's active level at "
             f"{hybrids.level_dbfs:g} dBFS. As a control, {listed(hybrids.controls)} speech was "
-            "spliced in the same way within its class."
+            f"{how}."
         )
-        if hybrids.control_speakers == "matched":
+        if hybrids.splice_controls and hybrids.control_speakers == "matched":
             yield "Controls changed speaker wherever a hybrid in their place would have."
         if hybrids.ends == "speech":
             yield "Every spliced clip starts and ends in speech."
