@@ -20,6 +20,8 @@ def known_speakers(clips: pd.DataFrame) -> pd.Index:
 
 def describe_split(clips: pd.DataFrame, further_columns: Sequence[str]) -> dict[str, Any]:
     seconds = clips["duration_s"]
+    # A table may give real clips an attack such as "none", which must not count as one.
+    clips = clips.assign(attack=clips["attack"].mask(clips["label"] == BONAFIDE, UNKNOWN))
     columns = [
         name for name in dict.fromkeys([*BALANCE_COLUMNS, *further_columns]) if name in clips
     ]
