@@ -116,17 +116,23 @@ def _joint(split: str, found: Entry, benchmark: Benchmark) -> Iterator[Finding]:
 
 def _few_speakers(split: str, found: Entry, benchmark: Benchmark) -> Iterator[Finding]:
     """Report cues that separate these clips, but might not with other speakers."""
-    cues = [each for each in leaks_in(found["shortcuts"], "few_speakers") if not each["is_trait"]]
-    if cues:
-        # Too few speakers can never prove a leak, so warn: a gross one might otherwise be missed.
-        is_blind = not found["weakest_leak_eer"] and found["bonafide_speakers"] < FEWEST_VOICES
-        yield finding(
-            "warning" if is_blind else "info",
-            "few_speakers",
-            f"In {split}, a detector could tell these clips apart by {_listed(cues)}.",
-            "The classes have different speakers, and too few to tell a leak from a chance "
-            f"difference between them. Add speakers. {cures.cure_for(cues[0], benchmark)}",
-        )
+    # Too few speakers can never prove a leak, so warn: a gross one might otherwise be missed.
+    is_blind = not found["weakest_leak_eer"] and found["bonafide_speakers"] < FEWEST_VOICES
+    told: set[str] = set()
+    for checked in (found, *found["conditions"]):
+        doubtful = leaks_in(checked["shortcuts"], "few_speakers")
+        if cues := [e for e in doubtful if not e["is_trait"] and _family(e) not in told]:
+            where, cure = "", cures.cure_for(cues[0], benchmark)
+            if condition := checked.get("condition"):
+                where, cure = f" after {condition}", cures.cure_after_condition(cues[0]["cue"])
+            yield finding(
+                "warning" if is_blind else "info",
+                "few_speakers",
+                f"In {split}, a detector could tell these clips apart by {_listed(cues)}{where}.",
+                "The classes have different speakers, and too few to tell a leak from a chance "
+                f"difference between them. Add speakers. {cure}",
+            )
+        told |= {*map(_family, [*doubtful, *leaks_in(checked["shortcuts"])])}
 
 
 def _reach(split: str, found: Entry) -> Iterator[Finding]:
