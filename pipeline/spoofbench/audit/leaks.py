@@ -35,9 +35,10 @@ def joint_leaks(checked: Entry) -> list[Entry]:
 
 
 def weakest_leak(shortcuts: Iterable[Entry]) -> float | None:
-    """The EER below which any cue for the label is reported. None if even 0 may be missed."""
+    """The EER below which any cue for the label is reported. None if that is under 1 %."""
     floors = (entry["chance_floor"] for entry in shortcuts if entry["target"] == SPOOF)
-    return min(min(floors, default=0), LEAK_EER) or None
+    weakest: float = min(min(floors, default=0), LEAK_EER)
+    return weakest if weakest >= 0.01 else None
 
 
 def _what(target: str) -> str:
