@@ -8,6 +8,7 @@ from spoofbench.config.benchmark import Benchmark
 from spoofbench.config.scoring import Scoring
 from spoofbench.report.first_page import comparison
 from spoofbench.report.first_page.claims import Findings
+from spoofbench.report.first_page.limits import limits
 from spoofbench.report.results import BenchmarkResults, Lookup, Row, System
 from support.metrics_stage import detector
 
@@ -109,3 +110,10 @@ def test_a_detector_without_an_eer_is_neither_beaten_nor_said_to_beat_the_baseli
 
 def test_without_intervals_the_clips_are_not_said_to_be_too_few():
     assert not any("cannot tell" in text for text in compared(row(0.2)))
+
+
+def test_the_audit_is_not_said_to_find_every_strong_leak():
+    balance = {"label": {"bonafide": 50, "spoof": 50}}
+    audit = {"splits": {"test": {"balance": balance, "speakers": 0, "weakest_leak_eer": 0.3}}}
+    *_, claim = limits(results_of(audit=audit))
+    assert claim.text == "The audit may miss leaks weaker than 30 % EER, or of other kinds."

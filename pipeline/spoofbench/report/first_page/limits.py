@@ -42,7 +42,9 @@ def limits(results: BenchmarkResults) -> Iterator[Claim]:
         yield Claim(f"They cover {listed(covered)}, and others may differ.", data)
     yield from _untested(results)
     if (weakest := found.get("weakest_leak_eer")) or all(counts.values()):
-        missed = f"leaks weaker than {int(100 * weakest)} % EER" if weakest else "even a gross leak"
+        missed = "even a gross leak"
+        if weakest:
+            missed = f"leaks weaker than {int(100 * weakest)} % EER, or of other kinds"
         yield Claim(f"The audit may miss {missed}.", (name, titles.AUDIT))
 
 
