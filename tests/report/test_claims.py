@@ -117,3 +117,11 @@ def test_the_audit_is_not_said_to_find_every_strong_leak():
     audit = {"splits": {"test": {"balance": balance, "speakers": 0, "weakest_leak_eer": 0.3}}}
     *_, claim = limits(results_of(audit=audit))
     assert claim.text == "The audit may miss leaks weaker than 30 % EER, or of other kinds."
+
+
+def test_a_detector_that_skips_clips_is_said_to():
+    rows = {CLEAN: {"eer": row(0, 0, 0.05)}, QUIET: {"eer": row(0, 0, 0.05)}}
+    audit = {"splits": {"test": {"clips": 200}}}
+    brief = said(rows, "brief", audit=audit, missing="")
+    assert "Scored only 100 of 200 clips in 'Clean'." in brief
+    assert "only" not in said(rows, audit=audit)

@@ -208,11 +208,18 @@ class Findings:
             yield self._claim(text, titles.DETECTION, "No break shown.")
 
     def _unscored(self) -> Iterator[Claim]:
-        """Report skipped conditions, or a detector that skips the hard ones would look best."""
-        offered = self.results.benchmark.conditions_of(self.system.split)
-        total, scored = sum(not each.probe for each in offered), len(self.system.conditions)
-        if scored < total:
-            part = f"only {scored} of {total} conditions."
+        """Report skipped conditions and clips, or a detector that skips hard ones looks best."""
+        system = self.system
+        offered = self.results.benchmark.conditions_of(system.split)
+        total, scored = sum(not each.probe for each in offered), len(system.conditions)
+        parts = [f"{scored} of {total} conditions"] if scored < total else []
+        if scored and (self._is_noted("missing") or self._is_noted("declined")):
+            clips, metric = self.results.audit["splits"][system.split]["clips"], system.headline
+            counts = {name: system.trials(Lookup(name), metric) or 0 for name in system.conditions}
+            if counts[name := min(counts, key=counts.__getitem__)] < clips:
+                parts.append(f"{counts[name]:,.0f} of {clips:,} clips in {self._named(name)}")
+        if parts:
+            part = f"only {listed(parts)}."
             yield self._claim(f"It scored {part}", titles.DATA, f"Scored {part}")
 
     def _laundering(self) -> Iterator[Claim]:
