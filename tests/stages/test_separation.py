@@ -94,6 +94,19 @@ def test_a_copied_file_is_found_in_another_benchmark(other):
     stops(config(a, b, **ACROSS), r"1 of the 4 .* test8 \(as train2\)\. .*'train_on'")
 
 
+def test_overlapping_stretches_are_found_under_another_path_to_their_file():
+    def cut(name, split, folder, start):
+        clips = {"c06.wav": "bonafide", "c07.wav": "spoof"}
+        place = {"split": split, "start": start, "end": start + 1}
+        rows = [{"path": folder / file, "label": label, **place} for file, label in clips.items()]
+        found = benchmark(name, rows)
+        found["corpus"]["cut"] = ["start", "end"]
+        return found
+
+    a, b = cut("a", "train", Path(), 0), cut("b", "test", Path("data").absolute(), 0.2)
+    stops(config(a, b, **ACROSS), "2 of the 2 recordings")
+
+
 def test_a_train_corpus_is_compared():
     given = benchmark("a", train=range(4))["corpus"]
     stops(config(benchmark("b", test=range(3, 8), train_corpus=given)), r"test3 \(as train3\)")

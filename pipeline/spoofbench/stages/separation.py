@@ -32,6 +32,7 @@ MOST_PUBLISHED_SHARE = 0.01
 
 
 class Separation(Stage):
+    version = 2
     incidental = frozenset({"detector", "source", "tested"})
     resources = {"runtime": 60}
     targets = ("scores",)
@@ -135,10 +136,7 @@ class _Comparison:
         # Figures on `train`, or on the `dev` split that tuned the model, are not test results.
         if split == part.split != "test" and (self.is_within or not is_last):
             return []
-        hash_files = not self.is_within and (
-            recordings.decoding_of(source, source.corpus_of(part.split))
-            != recordings.decoding_of(tested, tested.corpus_of(split))
-        )
+        hash_files = self._must_hash(part.split, split)
         heard = self._recordings(source.name, part.split, hash_files)
         # Babble is drawn from the whole split, also by the training mixer.
         may_mix = part.split == "train" and self.detector.trains_with("benchmark")
@@ -167,6 +165,16 @@ class _Comparison:
             f"{entry['learns_from']}, which it learns from: {entry['examples']}. "
             f"{self._remedy(fold)}"
         )
+
+    def _must_hash(self, heard_split: str, split: str) -> bool:
+        """Whether one file could have other samples on each side, and also another path."""
+        sides = (self.source, heard_split), (self.tested, split)
+        decodings = {recordings.decoding_of(each, each.corpus_of(at)) for each, at in sides}
+        if not self.is_within and len(decodings) > 1:
+            return True
+        first, second = (each.corpus_of(at) for each, at in sides)
+        cuts = (self._recordings(each.name, at, False)["cut"].ne("").any() for each, at in sides)
+        return first != second and first.user_owned and second.user_owned and any(cuts)
 
     def _tested_ids(self, split: str, fold: int | None) -> pd.Series:
         task = self.tested.all_tasks[self.detector.task]
