@@ -1,5 +1,6 @@
 """Single sentences of the first page, against figures that are written out here."""
 
+from dataclasses import replace
 from math import nan
 
 import pytest
@@ -125,3 +126,12 @@ def test_a_detector_that_skips_clips_is_said_to():
     brief = said(rows, "brief", audit=audit, missing="")
     assert "Scored only 100 of 200 clips in 'Clean'." in brief
     assert "only" not in said(rows, audit=audit)
+
+
+def test_the_limits_are_of_the_test_split_if_any_detector_scored_it():
+    sizes = {"dev": 500, "test": 10}
+    balances = {split: {"label": {"bonafide": n, "spoof": n}} for split, n in sizes.items()}
+    audit = {"splits": {split: {"balance": at, "speakers": 0} for split, at in balances.items()}}
+    on_test = system({CLEAN: {"eer": row(0)}})
+    claim, *_ = limits(results_of(replace(on_test, split="dev"), on_test, audit=audit))
+    assert claim.text.startswith("The test split's 10 real clips")

@@ -19,7 +19,7 @@ NOUNS = {BONAFIDE: "real clip", SPOOF: "fake"}
 
 def limits(results: BenchmarkResults) -> Iterator[Claim]:
     name, splits = results.benchmark.name, results.audit["splits"]
-    split = results.systems[0].split if results.systems else [*splits][-1]
+    split = max([system.split for system in results.systems] or splits, key=[*splits].index)
     found, data = splits[split], (name, titles.DATA)
     counts = {label: found["balance"].get("label", {}).get(label, 0) for label in LABELS}
     if not any(counts.values()):
