@@ -94,12 +94,12 @@ def test_chance_is_not_polarity(real_data, score):
     result = score(*given, "--higher-is", "bonafide")
     assert round(result["eer"], 3) == 0.503
     (warning,) = result["warnings"]
-    assert "at chance on these clips" in warning and "polarity" not in warning
+    assert "not shown to beat chance" in warning and "polarity" not in warning
 
 
 @pytest.mark.parametrize("bootstrap", [0, 200])
 def test_random_reversed_and_perfect_scores_each_get_their_warning(bootstrap):
-    for count, gap, words in ((100, 0, "at chance"), (100, -2, "polarity"), (15, 20, "21.8 %")):
+    for count, gap, words in ((100, 0, "beat chance"), (100, -2, "polarity"), (15, 20, "21.8 %")):
         result = score_arrays(labels(count), made_up(count, gap), "bonafide", bootstrap=bootstrap)
         (warning,) = result["warnings"]
         assert words in warning

@@ -16,7 +16,7 @@ def test_the_notebook_shows_progress_a_table_and_a_plot(workdir):
     result, plot, scores = (output.data for output in outputs if "data" in output)
     for text in (result["text/html"], result["text/plain"]):
         assert re.search(r"Detector .* EER +Real flagged +Fakes passed\nmodel +clean +\d", text)
-    assert "at chance" not in result["text/plain"]
+    assert "beat chance" not in result["text/plain"]
     assert "say nothing about real speech" in result["text/html"]
     assert "image/png" in plot and "below_40" in scores["text/plain"]
     assert any("clips scored" in output.get("text", "") for output in outputs)

@@ -56,4 +56,4 @@ def test_no_better_threshold_is_promised_for_scores_that_tie():
 
 def test_a_wide_interval_does_not_prove_that_a_detector_is_at_chance():
     found = score_arrays(CLIPS["label"], noisy_scores(1.6), "bonafide", speakers="one", bootstrap=0)
-    assert found["eer"] < 0.3 and "may be at chance" in found["warnings"][0]
+    assert found["eer"] < 0.3 and "not shown to beat chance" in found["warnings"][0]

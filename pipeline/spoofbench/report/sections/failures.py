@@ -50,7 +50,7 @@ def _described(row: Row) -> Record:
 
 
 def _threshold(rows: Sequence[Row]) -> str:
-    return f"The threshold is {rows[0]['threshold']:.6g}." if rows else ""
+    return f"The threshold is about {rows[0]['threshold']:.6g}." if rows else ""
 
 
 def _most_wrong(system: System, rows: Sequence[Row]) -> Table:

@@ -60,7 +60,10 @@ def _thresholds(systems: list[System], scoring: Scoring) -> Table:
                 **system.numbers(Lookup(CLEAN), RATES, shaded=True),
             }
         )
-    caption = "Clean speech. The threshold is a raw score; with folds, the mean of their own."
+    caption = (
+        "Clean speech. The threshold is a raw score; with folds, the mean of their own. It is "
+        "rounded here, so deploy the value in metrics.csv."
+    )
     return Table.of(["thresholds"], "Thresholds", rows, caption, for_paper=True)
 
 

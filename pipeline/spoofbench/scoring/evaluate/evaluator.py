@@ -27,7 +27,7 @@ from spoofbench.scoring.read.asv import AsvScores, Asvspoof5Rates
 NO_ERRORS = (
     "No clip is wrong at the EER's threshold, but these clips cannot show that the EER is 0."
 )
-AT_CHANCE = "The detector may be at chance on these clips: the EER's 95 % interval holds 50 %."
+AT_CHANCE = "The detector is not shown to beat chance: the EER's 95 % interval holds 50 %."
 # An EER of 0 gets a warning if its upper bound is this high or higher.
 NOTABLE_EER = 0.01
 AT_DEV = ("miss_at_dev", "false_accept_at_dev")
