@@ -6,6 +6,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from spoofbench import __version__
 from spoofbench.base import seeds
 from spoofbench.base.settings import FOR_RECIPE, Settings
 from spoofbench.jobs.job import Job
@@ -19,13 +20,15 @@ Hashes = dict[str, str]
 # The targets that build the splits. `features` includes all of `splits`.
 SPLITS_TARGETS = ("splits", "features")
 LEAST_RESOURCES = {"threads": 1, "mem_mb": 1000, "runtime": 15}
+# Raise the last number when a figure or a sentence changes between releases.
+FIGURES_VERSION = f"{__version__}-2"
 
 
 class Stage(Settings):
     """An instance holds the settings of one job. The module's name is the stage's."""
 
     version: ClassVar[int | str] = 1
-    """Raise it when the outputs change. A stage that computes figures uses the package version."""
+    """Raise it when the outputs change. A stage that computes figures uses `FIGURES_VERSION`."""
     incidental: ClassVar[frozenset[str]] = frozenset()
     """Settings that stay out of the recipe."""
     resources: ClassVar[dict[str, Any]] = {}

@@ -8,7 +8,6 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from spoofbench import __version__
 from spoofbench.audit import overlap
 from spoofbench.audit.baseline import shortcut_baselines
 from spoofbench.audit.contents import (
@@ -36,7 +35,7 @@ from spoofbench.degrade.first import First
 from spoofbench.degrade.noise import AdditiveNoise
 from spoofbench.jobs import costs
 from spoofbench.jobs.job import Job
-from spoofbench.jobs.stage import Stage
+from spoofbench.jobs.stage import FIGURES_VERSION, Stage
 from spoofbench.jobs.study import Study
 from spoofbench.scoring.read.members import read_columns
 from spoofbench.store import layout, storage
@@ -48,7 +47,7 @@ CLIP_COLUMNS = (
 
 
 class Audit(Stage):
-    version = __version__
+    version = FIGURES_VERSION
     resources = {"runtime": 30}
     targets = ("report",)
 

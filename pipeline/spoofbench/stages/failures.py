@@ -6,7 +6,6 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from spoofbench import __version__
 from spoofbench.base.schema import CLEAN
 from spoofbench.clips.rendering import Renderer
 from spoofbench.config.benchmark import Benchmark
@@ -14,7 +13,7 @@ from spoofbench.config.detectors import Detector
 from spoofbench.config.scoring import Scoring
 from spoofbench.jobs import costs
 from spoofbench.jobs.job import Job
-from spoofbench.jobs.stage import Stage
+from spoofbench.jobs.stage import FIGURES_VERSION, Stage
 from spoofbench.jobs.study import Study
 from spoofbench.quality.excerpts import SOUNDS, excerpts, listed_clips, sound, sources_of
 from spoofbench.scoring.evaluate.failures import FLIPS, explain
@@ -26,7 +25,7 @@ from spoofbench.store import layout, storage
 
 
 class Failures(Stage):
-    version = __version__
+    version = FIGURES_VERSION
     resources = {"runtime": 60}
     targets = ("report",)
 

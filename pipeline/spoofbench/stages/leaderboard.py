@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 
-from spoofbench import __version__
 from spoofbench.config.report import Report
 from spoofbench.config.root import Config
 from spoofbench.jobs import costs
 from spoofbench.jobs.job import Job
-from spoofbench.jobs.stage import Stage
+from spoofbench.jobs.stage import FIGURES_VERSION, Stage
 from spoofbench.jobs.study import Study
 from spoofbench.scoring.evaluate.leaderboard import Standings
 from spoofbench.scoring.evaluate.split_scorer import scorers_by_split
@@ -18,7 +17,7 @@ from spoofbench.store import layout, storage
 
 
 class Leaderboard(Stage):
-    version = __version__
+    version = FIGURES_VERSION
     resources = {"runtime": 120}
     targets = ("report",)
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from spoofbench import __version__
 from spoofbench.base.settings import path_of
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.config.detectors import Detector
@@ -10,7 +9,7 @@ from spoofbench.config.scoring import Scoring
 from spoofbench.jobs import costs
 from spoofbench.jobs.job import Job
 from spoofbench.jobs.split import Split
-from spoofbench.jobs.stage import Hashes, Stage
+from spoofbench.jobs.stage import FIGURES_VERSION, Hashes, Stage
 from spoofbench.jobs.study import Study
 from spoofbench.scoring.evaluate.benchmark import (
     MEMORY_FOR_PROCESSES,
@@ -32,7 +31,7 @@ ASSUMED_VALUES = 200
 
 
 class Metrics(Stage):
-    version = __version__
+    version = FIGURES_VERSION
     resources = {"runtime": 120}
     targets = ("report",)
 

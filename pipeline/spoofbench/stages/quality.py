@@ -6,11 +6,10 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from spoofbench import __version__
 from spoofbench.base.registry import MEASURES
 from spoofbench.base.schema import QUALITY_COLUMNS
 from spoofbench.jobs.job import Job
-from spoofbench.jobs.stage import Stage
+from spoofbench.jobs.stage import FIGURES_VERSION, Stage
 from spoofbench.jobs.study import Study
 from spoofbench.scoring.metrics import bootstrap
 from spoofbench.scoring.metrics.bootstrap import Figure
@@ -18,7 +17,7 @@ from spoofbench.store import layout, spreadsheet, storage
 
 
 class Quality(Stage):
-    version = __version__
+    version = FIGURES_VERSION
     targets = ("report",)
 
     benchmark: str

@@ -3,17 +3,16 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from spoofbench import __version__
 from spoofbench.config.root import Config
 from spoofbench.detectors.cost import COST, write_cost
 from spoofbench.jobs.job import Job
-from spoofbench.jobs.stage import Hashes, Stage
+from spoofbench.jobs.stage import FIGURES_VERSION, Hashes, Stage
 from spoofbench.jobs.study import STAGE_NAMES, Study
 from spoofbench.store import layout
 
 
 class Report(Stage):
-    version = __version__
+    version = FIGURES_VERSION
     resources = {"mem_mb": 4000, "runtime": 30}
     targets = ("report",)
 
