@@ -242,6 +242,21 @@ def test_a_submission_is_scored_by_condition(built, capsys):
     assert "95 % over source clips" in capsys.readouterr().out
 
 
+def test_a_blind_key_with_two_speakers_gives_a_plain_keys_interval(workdir, capsys):
+    numbers = np.arange(400)
+    plain = pd.DataFrame({"id": [f"c{n}" for n in numbers], "speaker": numbers // 200})
+    plain["label"] = np.where(numbers % 2, "spoof", "bonafide")
+    scores = np.random.default_rng(0).normal(-4.0 * (numbers % 2))
+    plain[["id"]].assign(score=scores).to_csv("team.csv", index=False)
+    ends = []
+    for key in (plain, plain.assign(source_id=plain["id"], condition="clean", benchmark="b")):
+        key.to_csv("key.csv", index=False)
+        words = "score --key key.csv --scores team.csv --higher-is bonafide --json"
+        assert main(words.split()) == 0
+        ends.append(json.loads(capsys.readouterr().out)["intervals"]["eer"])
+    assert ends[0] == ends[1] and ends[0][1] > 0.2
+
+
 @pytest.mark.parametrize(
     ("words", "message"),
     [

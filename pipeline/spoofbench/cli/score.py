@@ -7,7 +7,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from spoofbench.base.errors import SpoofbenchError, notify, suggest
@@ -170,7 +169,7 @@ class _Part:
         clips = self.clips.reset_index(drop=True)
         speakers, originals = speakers_of(clips), originals_of(clips)
         if blind_key.is_blind(clips):
-            speakers, originals = blind_key.resampled_together(clips)[0], np.arange(len(clips))
+            speakers, originals, _ = blind_key.resampled_together(clips)
         kept = clips.filter(list(dict.fromkeys([*columns, "condition"])))
         for scores, _ in self.joined:
             yield Labelled(clips["label"], scores, speakers, clips.get("attack"), originals, kept)
@@ -207,14 +206,15 @@ def _of_clips(
                 "they are the same clips, the figures that rest on dev are optimistic."
             )
     every = list(test.labelled([*by, *groups, *cross]))
-    if copies := copies_in(pd.DataFrame({"id": clips["id"], "original": every[0].originals})):
+    copies = copies_in(pd.DataFrame({"id": clips["id"], "original": every[0].originals}))
+    if copies and not is_blind:
         warnings.append(copies_warning(copies))
     for system, labelled, of_dev, (_, about) in zip(systems, every, devs, test.joined, strict=True):
         summary = summarise(labelled, replace(system.options, asv=asv), by, groups, cross, of_dev)
         if is_blind:
             summary.about["versus_clean"] = versus_clean(summary)
             if summary.about["resampled"] == "speakers":
-                summary.about["resampled"] = blind_key.resampled_together(clips)[1]
+                summary.about["resampled"] = blind_key.resampled_together(clips)[2]
         summary.about["warnings"] += warnings
         summary.about.update(about)
         yield summary

@@ -1,6 +1,8 @@
 """The private key of a blind export, which has one row per clip that was handed out."""
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from spoofbench.base.schema import UNKNOWN
 from spoofbench.scoring.metrics import bootstrap
@@ -14,11 +16,14 @@ def is_blind(clips: pd.DataFrame) -> bool:
     return {SOURCE, "condition", "benchmark"} <= set(clips.columns)
 
 
-def resampled_together(clips: pd.DataFrame) -> tuple[pd.Series, str]:
-    """Each clip's resampling unit, and the units' name. Copies of a source clip share a unit."""
-    sources, speakers = "clip " + clips[SOURCE], speakers_of(clips)
-    if speakers is not None and not (unknown := speakers.isin([UNKNOWN, ""])).all():
-        speakers = speakers.mask(unknown, sources)
-        if speakers.groupby(clips["label"]).nunique().min() >= bootstrap.FEWEST_SPEAKERS:
-            return speakers, "speakers"
-    return sources, "source clips"
+def resampled_together(clips: pd.DataFrame) -> tuple[pd.Series, NDArray[np.intp], str]:
+    """Each clip's speaker or else source clip, the row that it counts as, and the units' name."""
+    sources, speakers, rows = "clip " + clips[SOURCE], speakers_of(clips), np.arange(len(clips))
+    if speakers is None or (unknown := speakers.isin([UNKNOWN, ""])).all():
+        return sources, rows, "source clips"
+    units = speakers.mask(unknown, sources)
+    if units.groupby(clips["label"]).nunique().min() >= bootstrap.FEWEST_SPEAKERS:
+        return units, rows, "speakers"
+    # So few speakers are not drawn, but they widen the bounds. Copies must still stay together.
+    _, first, source = np.unique(sources, return_index=True, return_inverse=True)
+    return speakers, first[source], "source clips"
