@@ -138,7 +138,7 @@ def _figure(change: Change, verdict: str, unseen: float | None) -> Result:
     low, high = (end if isfinite(end) else None for end in change.gap.interval())
     values = {"a": change.before.value, "b": change.after.value, "difference": change.gap.value}
     more = {"ci_low": low, "ci_high": high, "n": change.gap.n, "verdict": verdict}
-    more |= {"could_miss": unseen, "collapsed": change.has_collapsed}
+    more |= {"could_miss": unseen, "collapsed": change.has_collapsed, "unscored": change.unscored}
     return {**change.place, "metric": change.metric, **values, **more}
 
 
@@ -181,6 +181,8 @@ def _lines(result: Result) -> Iterator[str]:
         yield "\nFigures, on the clips that are equal:"
         yield aligned([headings, *map(_row, result["figures"])], left=4)
         yield "A verdict allows for the number of figures, so it asks more than one interval does."
+        if unscored := _most_unscored(result["figures"], 0):
+            yield unscored
         if left := [f for f in result["figures"] if f["could_miss"] and f["verdict"] != WORSE]:
             yield _unseen(left)
     if result["uncompared"]:
@@ -191,6 +193,14 @@ def _lines(result: Result) -> Iterator[str]:
 def _named(figure: Result) -> str:
     place = f"{figure['benchmark']}/{figure['condition']}"
     return f"the {title(figure['metric'])} of {_model(figure)} in {place}"
+
+
+def _most_unscored(figures: list[Result], above: float) -> str:
+    """A sentence on the clips that only the first run has scored, if their share is above this."""
+    most = max(figures, key=lambda figure: figure["unscored"])
+    share = f"{100 * most['unscored']:.3g} % of a class's clips"
+    text = f"B has no score for {share} that A has scored, for {_named(most)}."
+    return text if most["unscored"] > above else ""
 
 
 def _unseen(figures: list[Result]) -> str:
@@ -216,7 +226,7 @@ def _exit_code(result: Result, rule_out: float | None, tolerance: float) -> int:
         if left := [figure for figure in figures if 100 * figure["could_miss"] > rule_out]:
             notify(
                 f"Cannot tell: a regression of {rule_out:g} points is not ruled out for "
-                f"{len(left)} of {len(figures)} figures. Test on more speakers."
+                f"{len(left)} of {len(figures)} figures. Test on more speakers, and score every clip."
             )
             return CANNOT_TELL
         notify(f"A regression of more than {rule_out:g} points is ruled out for every figure.")
@@ -227,6 +237,9 @@ def _exit_code(result: Result, rule_out: float | None, tolerance: float) -> int:
             printable(f"Cannot tell: {_named(fallen[0])} rose by over {100 * LARGE:g} points, ")
             + "to what random scores could give. Test on more speakers."
         )
+        return CANNOT_TELL
+    elif unscored := _most_unscored(figures, max(LARGE, tolerance / 100)):
+        notify(printable(f"Cannot tell: {unscored} Score them."))
         return CANNOT_TELL
     elif result["could_miss"]:
         notify(

@@ -126,6 +126,25 @@ def test_no_verdict_is_given_on_a_detector_as_it_was_before(workdir, command):
         command(*words)
 
 
+def test_a_run_that_scores_fewer_clips_does_not_pass_as_the_same(workdir, command):
+    write_inputs(workdir)
+    config = config_of(workdir, "given")
+    config["benchmarks"][0] |= {"conditions": [], "on_error": "skip"}
+    run_in_process(config)
+    command("bundle", "before.zip")
+    scores = workdir / "test-clean.txt"
+    # The first 12 lines hold 6 of the 24 clips of each class.
+    scores.write_text("".join(scores.read_text().splitlines(keepends=True)[12:]))
+    run_in_process(config)
+    runs = "compare", "before.zip", "."
+    (figure,) = json.loads(command(*runs, "--json"))["figures"]
+    assert (figure["verdict"], figure["unscored"], figure["could_miss"]) == ("same", 0.25, 0.25)
+    assert "B has no score for 25 %" in command(*runs, "--fail-on-regression", code=4)
+    command(*runs, "--fail-on-regression", "--tolerance", 30)
+    command(*runs, "--rule-out", 20, code=4)
+    assert "is ruled out" in command("compare", ".", "before.zip", "--rule-out", 20)
+
+
 def scored(joint, path, gap, seed):
     """A bundle whose clean scores set real clips this far above the fakes."""
     scores = np.random.default_rng(seed).normal(gap * (np.arange(48) % 2 == 0)).tolist()

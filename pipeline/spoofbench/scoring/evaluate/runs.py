@@ -41,6 +41,8 @@ class Change:
     after: Figure
     is_same: bool
     """Every clip has the same score, or the same decision."""
+    unscored: float = 0.0
+    """The largest share of a class's equal clips that only the first run has scored."""
 
     @property
     def gap(self) -> Figure:
@@ -73,6 +75,10 @@ def changes(
     if not len(shared):
         return
 
+    def unscored(classes: NDArray[Any]) -> float:
+        is_equal, is_shared = np.isin(before.rows, equal), np.isin(before.rows, shared)
+        return float(pd.Series(~is_shared[is_equal]).groupby(classes[is_equal]).mean().max())
+
     def are_equal(first: NDArray[Any], second: NDArray[Any]) -> bool:
         orders = np.argsort(before.rows[ours]), np.argsort(in_before[theirs])
         return np.array_equal(first[orders[0]], second[orders[1]])
@@ -81,12 +87,14 @@ def changes(
         trials = before.trials.take(ours), after.trials.take(theirs)
         first, second = (each.eer(weights) for each in trials)
         if isfinite(first.value + second.value):
-            yield Change(place, "eer", first, second, are_equal(*(t.scores for t in trials)))
+            is_same = are_equal(*(each.scores for each in trials))
+            yield Change(place, "eer", first, second, is_same, unscored(before.trials.is_bonafide))
     if before.decisions and after.decisions and before.decisions.classes == after.decisions.classes:
         decided = before.decisions.take(ours), after.decisions.take(theirs)
         metric = "balanced_accuracy" if len(np.unique(decided[0].truth)) > 1 else "accuracy"
         first, second = (each.figures(weights)[metric] for each in decided)
-        yield Change(place, metric, first, second, are_equal(*(d.predicted for d in decided)))
+        is_same = are_equal(*(each.predicted for each in decided))
+        yield Change(place, metric, first, second, is_same, unscored(before.decisions.truth))
 
 
 def verdicts(found: Sequence[Change], tolerance: float) -> list[str]:
@@ -111,8 +119,11 @@ def could_miss(changes: Sequence[Change]) -> list[float | None]:
     no wider one, since it is false only if the figure that did fall lies outside its interval.
     """
     same_scores = [each.place for each in changes if each.is_same and each.metric == "eer"]
+    ends = (0.0 if c.place in same_scores and c.is_same else _worse_end(c) for c in changes)
+    # The second run may be wrong on every clip that it has not scored.
     return [
-        0.0 if each.place in same_scores and each.is_same else _worse_end(each) for each in changes
+        None if end is None else each.unscored + (1 - each.unscored) * end
+        for each, end in zip(changes, ends, strict=True)
     ]
 
 
