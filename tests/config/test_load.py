@@ -13,6 +13,11 @@ def load(folder, text):
     return load_config(folder / "c.yaml")
 
 
+def test_a_block_whose_lines_are_all_commented_out_has_its_defaults(tmp_path):
+    commented = f"{MINIMAL}scoring:\n  # bootstrap: 0\nreport:\n"
+    assert load(tmp_path, commented) == load(tmp_path, MINIMAL)
+
+
 @pytest.mark.parametrize("preset", preset_names())
 def test_presets_load_and_round_trip(preset):
     config = load_config(preset_path(preset))

@@ -17,6 +17,7 @@ from spoofbench.config.scoring import Scoring
 
 # A key with all its entries commented out reads as null.
 _Optional = BeforeValidator(lambda entries: [] if entries is None else entries)
+_Defaults = BeforeValidator(lambda block: {} if block is None else block)
 SHARED_KEYS = ("conditions", "clip", "limit")
 
 
@@ -31,8 +32,12 @@ class Config(Settings):
     benchmarks: list[Benchmark] = Field(min_length=1, description="The test sets to build.")
     detectors: Annotated[list[Detector], _Optional] = Field([], description="The models to score.")
     exports: Annotated[list[Export], _Optional] = Field([], description="Copies in other layouts.")
-    scoring: Scoring = Field(default_factory=Scoring, description="How scores become figures.")
-    report: Report = Field(default_factory=Report, description="What the report shows.")
+    scoring: Annotated[Scoring, _Defaults] = Field(
+        default_factory=Scoring, description="How scores become figures."
+    )
+    report: Annotated[Report, _Defaults] = Field(
+        default_factory=Report, description="What the report shows."
+    )
     keep_audio: bool = Field(
         True, description="`false` deletes each degraded shard once it is scored."
     )
