@@ -226,7 +226,7 @@ def _exit_code(result: Result, rule_out: float | None, tolerance: float) -> int:
         if left := [figure for figure in figures if 100 * figure["could_miss"] > rule_out]:
             notify(
                 f"Cannot tell: a regression of {rule_out:g} points is not ruled out for "
-                f"{len(left)} of {len(figures)} figures. Test on more speakers, and score every clip."
+                f"{len(left)} of {len(figures)} figures. Score more clips, of more speakers."
             )
             return CANNOT_TELL
         notify(f"A regression of more than {rule_out:g} points is ruled out for every figure.")

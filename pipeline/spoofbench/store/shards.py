@@ -74,8 +74,9 @@ def audio_writer(path: Path, sample_rate: int) -> Iterator[AddClip]:
         audio = pa.StructArray.from_arrays([files, names], fields=list(AUDIO_TYPE))
         writer.write_table(pa.table([ids, audio], schema=schema))
 
-    options = {"compression": "none", "use_dictionary": False, "write_statistics": ["id"]}
-    with storage.parquet_writer(path, schema, about, **options) as writer:
+    with storage.parquet_writer(
+        path, schema, about, compression="none", use_dictionary=False, write_statistics=["id"]
+    ) as writer:
         with _in_row_groups(encode, write_group, digest) as add:
             yield add
         writer.add_key_value_metadata({storage.CONTENT_KEY: str(digest)})
