@@ -179,3 +179,10 @@ def test_a_clip_may_have_any_number_of_intervals(locate):
 def test_bad_localisation_files_are_refused(locate, text, frame_ms, message):
     with pytest.raises(SpoofbenchError, match=message):
         locate(text, frame_ms=frame_ms)
+
+
+def test_a_score_before_a_path_is_no_part_of_the_path(read):
+    lines = "1.5 wav/007.wav{0}\n-2.0 wav/1e5.wav{0}\n3e-05 wav/NA.wav{0}\n"
+    assert read(lines.format(""))["score"].tolist() == [1.5, -2, 3e-05]
+    with pytest.raises(SpoofbenchError, match="2 numeric columns"):
+        read(lines.format(" 1"))

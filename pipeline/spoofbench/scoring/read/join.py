@@ -19,6 +19,8 @@ from spoofbench.store.table_names import AUDIO_SUFFIX, ids_of_cells, unicode_for
 UNKNOWN_ID = -1
 CHECK_THE_KEY = "Check that the key is the right one, or pass --allow-extra."
 USE_MANIFEST_IDS = "Start each line with the clip's id as the manifest gives it."
+# A path may hold spaces, but a fraction that stands before its first slash is a cell of its own.
+_AFTER_FRACTION = re.compile(r"([^/\\]*\s)?[-+]?(\d*\.\d+|[\d.]+[eE][-+]\d+)\s")
 
 
 def _spellings(cell: str) -> Iterator[str]:
@@ -118,7 +120,7 @@ class KnownIds:
     def _names_clip(self, text: str) -> bool:
         forms = unicode_forms(text)
         return any(self._has(form) or form in self._without_suffix for form in forms) or (
-            bool(AUDIO_SUFFIX.search(text)) and text in self
+            bool(AUDIO_SUFFIX.search(text)) and not _AFTER_FRACTION.match(text) and text in self
         )
 
 
