@@ -243,6 +243,18 @@ def test_a_blind_export_comes_back_the_same_way(sent, copies):
         imported(config(THEIRS))
 
 
+def test_the_answers_to_a_blind_export_of_each_split_go_in_one_folder(sent):
+    Path("answers").mkdir()
+    for split in ("dev", "test"):
+        words = f"export csv --split {split} --condition clean --out {split} --blind {split}.csv"
+        assert main([*words.split(), "--allow-unaudited"]) == 0
+        paths = list(pd.read_csv(f"{split}/clips.csv")["path"])
+        Path("answers", split).write_text(answer(split, paths=paths))
+    imported(config(THEIRS | {"scores": "answers"}))
+    for split in ("dev", "test"):
+        assert_right_scores("clean", split=split)
+
+
 @pytest.mark.parametrize(
     ("words", "message"),
     [

@@ -61,19 +61,20 @@ def match(
     return {part: Matches(*each) for part, *each in zip(parts, *pieces, strict=True)}
 
 
-def _blind_clips(benchmark: str, names: pa.Array) -> pa.Table | None:
-    """The record of the blind export that shares most of these names, or None if none has any."""
+def _blind_clips(benchmark: str, names: pa.Array) -> list[pa.Table]:
+    """The records of the blind exports that have any of these names, the one with most first."""
     records = map(storage.read_table, handed_out.blind_records(benchmark))
     shared = [(pc.sum(pc.is_in(each["name"], names)).as_py() or 0, each) for each in records]
-    count, record = max(shared, key=lambda fit: fit[0], default=(0, None))
-    return record if count else None
+    return [record for count, record in sorted(shared, key=lambda fit: -fit[0]) if count]
 
 
-def _names_of(part: Part, blind: pa.Table | None) -> pa.Array:
+def _names_of(part: Part, records: list[pa.Table]) -> pa.Array:
     clips = storage.read_table(layout.manifest(*part), ["id", "pcm_sha256"])
-    if blind is None:
+    if not records:
         return handed_out.scoring_names(clips)
-    blind = blind.filter((pc.field("split") == part[1]) & (pc.field("condition") == part[2]))
+    is_here = (pc.field("split") == part[1]) & (pc.field("condition") == part[2])
+    held = [record.filter(is_here) for record in records]
+    blind = next(filter(len, held), held[0])
     ours, theirs = (
         pc.binary_join_element_wise(*(each[n].cast(pa.string()) for n in clips.column_names), " ")
         for each in (clips, blind)
