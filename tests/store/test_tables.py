@@ -92,3 +92,9 @@ def test_a_header_is_known_by_its_column_of_labels_and_a_row_is_no_header(tmp_pa
         ["my clip 1", "my clip 2"],
         ["real", "fake"],
     ]
+
+
+@pytest.mark.parametrize(("first", "rows"), [("clip0,", 3), ("Key of 2025,", 2), ("Key,", 2)])
+def test_a_first_row_with_no_label_is_no_title(tmp_path, first, rows):
+    (path := tmp_path / "key.csv").write_text(f"{first}\nclip1,real\nclip2,fake\n")
+    assert len(read_clip_table(path, label_of).numbers) == rows

@@ -84,12 +84,14 @@ def _without_comments(lines: grid.Lines, separator: str, unless_width: int | Non
 
 def _without_header(lines: grid.Lines, is_label: IsLabel) -> Sheet:
     separator = grid.choose_separator(lines, is_label)
-    top = [[cell for cell in grid.split_line(line, separator) if cell] for line in lines.top()]
-    # A title is narrower or wider than the rows, and holds no label and no audio file.
+    top = [grid.split_line(line, separator) for line in lines.top()]
+    # A title fills fewer or more cells than the rows, and holds no label, audio file or id.
     starts = (
         at
         for at, row in enumerate(top)
-        if len(row) == len(top[-1]) or any(is_label(c) or AUDIO_SUFFIX.search(c) for c in row)
+        if sum(map(bool, row)) == sum(map(bool, top[-1]))
+        or any(is_label(cell) or AUDIO_SUFFIX.search(cell) for cell in filter(None, row))
+        or (len(row) == len(top[-1]) and re.fullmatch(r"\S*\d\S*", row[0]))
     )
     lines = _without_comments(lines.after(next(starts, 0)), separator, None)
     cells = grid.to_columns(lines, grid.split_lines(lines, separator))
