@@ -126,6 +126,7 @@ def test_verify_names_a_changed_export_and_clearing_has_it_written_again(workdir
     (added := folder / "feats.scp").touch()
     assert main(["verify", "--cores", "1"]) == 0
     added.unlink()
+    assert main(["export", "kaldi"]) == main(["verify", "--cores", "1"]) == 0
     whole = (clip := next(folder.glob("wav/*.wav"))).read_bytes()
     damage(clip)
     assert main(["verify", "--cores", "1", "--clear"]) == 1

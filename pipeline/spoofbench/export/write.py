@@ -11,7 +11,7 @@ from spoofbench.config.exports import Export
 from spoofbench.export import folder
 from spoofbench.export.columns import withheld_columns
 from spoofbench.export.format import ExportJob, Format
-from spoofbench.store import storage
+from spoofbench.store import layout, storage
 from spoofbench.store.export_names import export_id
 from spoofbench.store.lock import described_by
 
@@ -26,17 +26,8 @@ def check_export(export: Export, destination: Path, root: Path | None) -> None:
         export_format.check_root(root)
 
 
-def write_export(
-    split: SplitReader,
-    export: Export,
-    destination: Path,
-    root: Path | None,
-    with_digests: bool = False,
-) -> None:
-    """Write one export. `root` is set if `destination` is `<root>/<split>/<condition>`.
-
-    `with_digests` stores digests for `verify`, which checks only the workflow's exports.
-    """
+def write_export(split: SplitReader, export: Export, destination: Path, root: Path | None) -> None:
+    """Write one export. `root` is set if `destination` is `<root>/<split>/<condition>`."""
     check_export(export, destination, root)
     export_format: Format = FORMATS.load(export.format)
     destination = destination.resolve()
@@ -57,7 +48,9 @@ def write_export(
         job = ExportJob(split, export.audio_type, partial, destination, destination, withheld)
         about.update(export_format.write(job) or {})
         _write_manifest(job)
-        if with_digests:
+        # `verify` checks an export that lies where the workflow puts its own, whoever wrote it.
+        place = split.benchmark, export.folder_name, split.split, split.condition
+        if destination == (split.root / layout.export(*place)).resolve():
             about["sha256"] = folder.digests_of(partial)
     if root and export_format.index_root:
         export_format.index_root(root)

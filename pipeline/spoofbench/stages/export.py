@@ -78,4 +78,4 @@ class Export(OfCondition):
         export, (benchmark, split, condition) = self.export, self.part
         destination = layout.export(benchmark, export.folder_name, split, condition)
         root = destination.parents[1]
-        write_export(open_split(*self.part), export, destination, root, with_digests=True)
+        write_export(open_split(*self.part), export, destination, root)
