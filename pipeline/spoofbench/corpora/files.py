@@ -7,6 +7,8 @@ from spoofbench.base.errors import SpoofbenchError, examples
 from spoofbench.store.contents import walk
 from spoofbench.store.table_names import AUDIO_SUFFIXES, VIDEO_SUFFIXES, ids_of_paths
 
+Times = tuple[float, float]
+
 
 def find_audio(root: Path) -> tuple[list[str], list[str]]:
     """Sorted relative paths of the audio under `root`, and a note on what else was there."""
@@ -37,9 +39,19 @@ def find_audio(root: Path) -> tuple[list[str], list[str]]:
     return audio, [f"Ignored {len(others):,} files that are not audio: {shown}."] if others else []
 
 
-def default_ids(files: list[str], stretches: Sequence[tuple[float, float] | None]) -> list[str]:
-    """Each clip's file name, followed by its start and end if it is a stretch of the file."""
+def default_ids(
+    files: list[str], stretches: Sequence[Times | None], typed: list[str], source: object
+) -> list[str]:
+    """Each clip's file name, and any start and end. `typed` are the paths as `source` has them."""
     names = ids_of_paths(list(map(without_suffix, files)))
+    if any(path.startswith(("/", "~/")) for path in typed):
+        for name, path in zip(names, typed, strict=True):
+            if name.count("/") > path.count("/") + path.count("\\"):
+                raise SpoofbenchError(
+                    f"{source} mixes absolute and relative paths, and file names repeat. So {path} "
+                    f"would get the id '{name}', and samples that depend on this machine's "
+                    "folders. Give every clip an 'id', or make all paths relative."
+                )
     return [
         "{}_{:.10g}-{:.10g}".format(name, *stretch) if stretch else name
         for name, stretch in zip(names, stretches, strict=True)

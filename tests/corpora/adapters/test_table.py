@@ -243,3 +243,11 @@ def test_stretches_channels_and_protocols_through_snakemake(workdir):
     heard = stored_audio("reverb")
     assert np.abs(np.r_[heard["x"], heard["y"]] - speech).max() <= 1
     assert not manifest("reverb")[["source_channel", "reverb_channel"]].any(axis=None)
+
+
+def test_ids_do_not_take_in_the_folder_that_the_table_lies_in(tmp_path):
+    rows = "path,label\nreal/one.wav,real\n{}.wav,fake\n"
+    with pytest.raises(SpoofbenchError, match=r"t\.csv mixes absolute and relative paths"):
+        listed(tmp_path, rows.format("/data/fake/one"))
+    assert list(listed(tmp_path, rows.format("/data/fake/two")).id) == ["one", "two"]
+    assert list(listed(tmp_path, rows.format(tmp_path / "fake/one")).id) == ["real/one", "fake/one"]

@@ -10,7 +10,7 @@ from spoofbench.base.errors import SpoofbenchError, examples, suggest
 from spoofbench.base.settings import PathText, path_of
 from spoofbench.corpora.columns import NamedColumns
 from spoofbench.corpora.corpus import About, Listing
-from spoofbench.corpora.files import default_ids
+from spoofbench.corpora.files import Times, default_ids
 from spoofbench.corpora.locations import CUT, cut_text, whole_files
 from spoofbench.corpora.role_hints import MOST_WORDS, Words, label_columns, split_columns
 from spoofbench.corpora.table_paths import locate_all
@@ -106,7 +106,7 @@ class Table(NamedColumns):
                 "it. If they are stretches of it, set 'cut: [start, end]' on the corpus."
             )
         empty = [""] * len(files)
-        ids = _fill_ids(columns.get("id", empty), files, stretches)
+        ids = _fill_ids(columns.get("id", empty), files, stretches, typed_paths, source)
         if "id" not in columns and (nested := next((name for name in ids if "/" in name), None)):
             notes.append(f"File names repeat in {source.name}, so ids include folders: {nested}.")
         cut = "" if stretch else " For stretches of one file, set 'cut: [start, end]'."
@@ -253,11 +253,12 @@ def _renamed(sheet: "Sheet", roles: dict[str, str]) -> dict[str, list[str]]:
 
 
 def _fill_ids(
-    typed: list[str], files: list[str], stretches: list[tuple[float, float]]
+    typed: list[str], files: list[str], stretches: list[Times], paths: list[str], source: Path
 ) -> list[str]:
     ids, rows = list(typed), [row for row, name in enumerate(typed) if not name]
     times = [stretches[row] if stretches else None for row in rows]
-    for row, name in zip(rows, default_ids([files[row] for row in rows], times), strict=True):
+    names = default_ids([files[row] for row in rows], times, [paths[row] for row in rows], source)
+    for row, name in zip(rows, names, strict=True):
         ids[row] = name
     return ids
 

@@ -91,7 +91,8 @@ class Manifest(Records):
         fields = fields_of([entry.fields for entry in entries], source, notes)
         splits = self.splits_of(fields, splits, source, place)
         if not self.field_of("id", fields, source):
-            fields["id"] = default_ids(files, [entry.stretch for entry in entries])
+            written = [entry.audio.file for entry in entries]
+            fields["id"] = default_ids(files, [entry.stretch for entry in entries], written, source)
         columns = self.listing_columns(fields, source, place, notes)
         check_ids(columns["id"], splits, place, "Remove one, or give each its own id.")
         if any(cuts := [entry.cut for entry in entries]):
