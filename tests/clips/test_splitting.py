@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 
 from spoofbench.base.errors import SpoofbenchError
-from spoofbench.clips.splitting import _digest, split_by, stranded_attacks
+from spoofbench.clips.splitting import _digest, split_by, stranded_attacks, with_deal
+from spoofbench.store import layout, storage
 from support.clips import manifest, voice
 from support.generated import config_of
 from support.report_pages import write_corpus
@@ -65,3 +66,11 @@ def test_a_split_that_lacks_an_attack_or_real_speech_is_warned_of():
     )
     (warning,) = stranded_attacks(clips, "speaker")
     assert "none of the bona fide clips, tts, for" in warning
+
+
+def test_the_lock_records_the_own_voices_beside_a_generator(workdir):
+    row = {"id": "a", "_original": "a", "split": "test", "voice": "ann", "corpus_voice": "alto"}
+    storage.write_table(layout.index("b"), storage.table_from_rows([row]))
+    settings = {"seed": 1, "split_by": {"column": "voice"}, "generators": {"own": {}}}
+    about = {"benchmark": "b", "split": "test", "condition": "clean", "settings": settings}
+    assert with_deal(about)["dealt"] == [_digest("alto", 1)]

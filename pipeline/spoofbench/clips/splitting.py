@@ -101,6 +101,8 @@ def with_deal(about: Entry) -> Entry:
     if about["condition"] != CLEAN or not settings.keys() & {"split_by", "split_by_speaker"}:
         return about
     column = settings.get("split_by", {}).get("column", "speaker")
+    if column == "voice" and "generators" in settings:
+        column = "corpus_voice"
     clips = read_index(benchmark, split, columns=["id", "_original", column]).to_pandas()
     values = _values(clips[clips["id"] == clips["_original"]], column).unique()
     before = {digest for digest, at in locked_deal(benchmark, settings).items() if at == split}
