@@ -98,3 +98,8 @@ def test_a_header_is_known_by_its_column_of_labels_and_a_row_is_no_header(tmp_pa
 def test_a_first_row_with_no_label_is_no_title(tmp_path, first, rows):
     (path := tmp_path / "key.csv").write_text(f"{first}\nclip1,real\nclip2,fake\n")
     assert len(read_clip_table(path, label_of).numbers) == rows
+
+
+def test_half_of_a_character_in_json_stays_as_it_was_typed(tmp_path):
+    (path := tmp_path / "t.jsonl").write_text(r'{"path": "a.wav", "text": "\u00e9 \ud83d"}')
+    assert read_clip_table(path, label_of).columns["text"] == [r"é \ud83d"]

@@ -30,6 +30,7 @@ from spoofbench.store.table_names import (
     named,
     time_columns,
 )
+from spoofbench.store.text_files import json_text
 
 Columns = dict[str, list[str]]
 # The fields of some files, each with its values, or enough of them to show that they are many.
@@ -233,7 +234,9 @@ def merged(surveys: Iterable[Survey]) -> Survey:
 
 
 def as_text(value: Any) -> str:
-    return "" if value is None else value.strip() if isinstance(value, str) else json.dumps(value)
+    if isinstance(value, str):
+        return json_text(value).strip()
+    return "" if value is None else json.dumps(value)
 
 
 def fields_of(records: list[Mapping[str, Any]], source: object, notes: list[str]) -> Columns:

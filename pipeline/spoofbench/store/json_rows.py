@@ -12,6 +12,7 @@ from spoofbench.base.errors import SpoofbenchError
 from spoofbench.store import grid
 from spoofbench.store.sheet import Sheet, make_sheet
 from spoofbench.store.table_names import CLIP_NAMES, column_name, named
+from spoofbench.store.text_files import json_text
 
 _START = re.compile(r'\s*(\[\s*)?(\{\s*"[^"\n]*"\s*:|\[\s*"[^"\n]*"\s*,)')
 _SPACE = re.compile(r"\s*")
@@ -51,4 +52,4 @@ def _values(text: str, path: Path) -> list[Any]:
 
 
 def _as_text(cell: str | bool | None) -> str:
-    return str(cell).lower() if isinstance(cell, bool) else (cell or "").strip()
+    return str(cell).lower() if isinstance(cell, bool) else json_text(cell or "").strip()

@@ -22,6 +22,11 @@ def decode_text(data: bytes, name: object) -> str:
         ) from None
 
 
+def json_text(text: str) -> str:
+    """A string from JSON. Half of a surrogate pair is no character, so it stays an escape."""
+    return text.encode(errors="backslashreplace").decode()
+
+
 def read_text(path: Path) -> str:
     try:
         return decode_text(path.read_bytes(), path)

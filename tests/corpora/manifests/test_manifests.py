@@ -275,3 +275,8 @@ def test_our_exports_read_back_as_the_same_clips(workdir):
         ("test", "clean"): 5,
         ("train", "clean"): 1,
     }
+
+
+def test_half_of_a_character_in_a_field_stays_as_it_was_typed():
+    files = {"m.json": [{"audio_filepath": "wav/a b.wav", "text": "cut \ud83d"}]}
+    assert read("nemo", files, "m.json")["a b"]["text"] == r"cut \ud83d"

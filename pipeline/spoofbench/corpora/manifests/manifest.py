@@ -20,7 +20,7 @@ from spoofbench.corpora.locations import CUT, FIRST, WHOLE_FILE, cut_text, whole
 from spoofbench.corpora.manifests.pipes import Audio
 from spoofbench.corpora.records import Records, Survey, check_ids, fields_of, survey_json
 from spoofbench.corpora.table_paths import locate_from_above
-from spoofbench.store.text_files import decode_text, read_text
+from spoofbench.store.text_files import decode_text, json_text, read_text
 
 MAX_MANIFEST_BYTES = 1_000_000_000
 
@@ -79,7 +79,7 @@ class Manifest(Records):
             if not (found := list(self.entries(path))):
                 raise SpoofbenchError(f"{path} lists no clips. Check 'path'.")
             entries += found
-            loose = [entry.audio.file for entry in found if not entry.audio.member]
+            loose = [json_text(entry.audio.file) for entry in found if not entry.audio.member]
             located = iter(locate_from_above(loose, path, self.root))
             files += [entry.audio.file if entry.audio.member else next(located) for entry in found]
             splits += [split] * len(found)
