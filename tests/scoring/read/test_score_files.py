@@ -186,3 +186,8 @@ def test_a_score_before_a_path_is_no_part_of_the_path(read):
     assert read(lines.format(""))["score"].tolist() == [1.5, -2, 3e-05]
     with pytest.raises(SpoofbenchError, match="2 numeric columns"):
         read(lines.format(" 1"))
+
+
+def test_the_line_of_a_clip_that_failed_has_a_remedy(read):
+    with pytest.raises(SpoofbenchError, match="remove the lines of clips that got no score"):
+        read("id,status,score\n007,ok,1.5\n1e5,error,\nNA,ok,3\n")

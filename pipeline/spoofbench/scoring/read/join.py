@@ -177,7 +177,8 @@ class Join:
             "scores that are NaN, infinite or no number",
             cells,
             ~np.isfinite(values),
-            "Write finite numbers such as -1.25, with no mark between thousands.",
+            "Write finite numbers such as -1.25, with no mark between thousands, or remove the "
+            "lines of clips that got no score.",
         )
         return values
 
