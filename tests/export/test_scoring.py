@@ -271,6 +271,20 @@ def test_wrong_options_are_explained(sent, capsys, words, message):
     assert message in capsys.readouterr().err
 
 
+@pytest.mark.parametrize(
+    ("column", "message"), [("condition", "says 'white_snr_20db'"), ("pcm_sha256", "other samples")]
+)
+def test_a_column_of_the_export_shows_that_a_file_is_of_other_audio(sent, column, message):
+    def bring_back(condition):
+        clips = pd.read_parquet(layout.manifest("b", "test", condition))
+        clips[["id", column]].assign(score=range(len(clips))).to_csv("back.txt", index=False)
+        imported(config(THEIRS | {"splits": ["test"], "conditions": ["clean"]}))
+
+    with pytest.raises(SpoofbenchError, match=message):
+        bring_back("white_snr_20db")
+    bring_back("clean")
+
+
 def test_a_condition_without_its_file_is_empty_unless_all_are(sent):
     settings = config(THEIRS | {"scores": "{condition}.txt", "splits": ["test"]})
     with pytest.raises(SpoofbenchError, match=r"\.txt does not exist"):

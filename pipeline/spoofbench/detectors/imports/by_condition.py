@@ -57,6 +57,7 @@ class ConditionFile:
         detector, ids = self.detector, clips["id"].to_pylist()
         table = read_score_table(self.path, ids, score_column=detector.score_column)
         self._check_folders(table)
+        self._check_exported_columns(table, clips)
         others = table.join.unknown.unique().to_pylist()
         self._check_excluded(others)
         table.join.check_ids(None if allow_missing else SCORE_ALL, unknown=None)
@@ -94,6 +95,22 @@ class ConditionFile:
                         f"names the folder of '{named}'. Give each condition its own file. If "
                         f"that folder does hold the audio of '{own}', write ids without folders."
                     )
+
+    def _check_exported_columns(self, table: ScoreTable, clips: pa.Table) -> None:
+        """An export's table that comes back with scores says which audio they are of."""
+        join, own = table.join, self.part[2]
+        named = table.columns["condition"].unique() if "condition" in table.columns else []
+        if len(named) == 1 and named[0].as_py() in set(self.conditions) - {own}:
+            raise SpoofbenchError(
+                f"{self.path} is given for condition '{own}', and its column 'condition' says "
+                f"'{named[0]}'. Give each condition its own file, or remove that column if it "
+                "means something else."
+            )
+        if "pcm_sha256" in table.columns:
+            digests = table.columns["pcm_sha256"].take(join.lines)
+            scored = pa.table({"id": join.ids.take(join.clips), "pcm_sha256": digests})
+            remedy = f"Export condition '{own}' again, and score that."
+            check_samples(scored, clips, self.path, remedy)
 
     def _check_excluded(self, others: list[str]) -> None:
         """Stop on unknown ids. Excluded clips are allowed: the file's author cannot know them."""
