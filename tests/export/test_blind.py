@@ -213,6 +213,12 @@ def test_ids_come_from_the_key_alone(built):
     assert Path("key.csv").read_bytes() == before
 
 
+def test_a_key_with_a_text_of_several_lines_can_be_read(workdir):
+    store_split(workdir, IDS, text="one\ntwo, three")
+    for folder in ("out", "again"):
+        export(f"csv --out {folder} --blind key.csv --allow-unaudited --columns text")
+
+
 def test_a_submission_is_scored_by_condition(built, capsys):
     export()
     key = pd.read_csv("key.csv")

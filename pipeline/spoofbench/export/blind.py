@@ -143,6 +143,9 @@ def _rows(part: SplitReader, export: Export, secret: str) -> pd.DataFrame:
         if column.type in (pa.string(), pa.large_string()) and not column.name.endswith("_sha256")
     ]
     rows = table.select([*text, *PUBLIC_COLUMNS[1:]]).to_pandas(use_threads=False)
+    # The key's reader takes a line break before a comma for a quote that was left open.
+    for name in set(text) & set(export.columns):
+        rows[name] = rows[name].str.replace(r"[\r\n]+", " ", regex=True)
     # A spliced clip has no single source.
     digests = table.select([name for name in AUDIO_DIGESTS if name in table.column_names])
     rows["_audio"] = pc.coalesce(*digests.columns).to_pylist()
