@@ -9,7 +9,10 @@ import soundfile
 from spoofbench.audio.decode import decode
 from spoofbench.audio.pcm import quantise
 from spoofbench.base.errors import SpoofbenchError
+from spoofbench.config.load import parse_config
 from spoofbench.corpora import locations
+from spoofbench.degrade.audiomentations import Audiomentations
+from spoofbench.jobs.study import Study
 from spoofbench.stages import ingest
 from spoofbench.store import layout, storage
 from spoofbench.store.pcm_store import read_samples
@@ -65,3 +68,14 @@ def test_an_id_with_a_line_break_stops_the_run_before_any_work(workdir):
     with pytest.raises(SpoofbenchError, match=r"line break.*'c\\n03'"):
         run_in_process(small_config(), ["splits"])
     assert not layout.work("b").exists()
+
+
+def test_an_edit_of_a_transform_in_prepare_decodes_again(workdir, monkeypatch):
+    make_corpus(".", 2)
+    monkeypatch.setattr(Audiomentations, "source_digests", lambda _: digests)
+    config = parse_config(small_config(prepare=[{"audiomentations": {"name": "own:Echo"}}]))
+    recipes = set()
+    for edit in "ab":
+        digests = {"own:Echo": edit}
+        recipes.add(Study(config).jobs("ingest")[0].recipe)
+    assert len(recipes) == 2

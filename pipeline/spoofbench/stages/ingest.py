@@ -69,6 +69,7 @@ class Ingest(OfShard):
                 split.seed if steps or benchmark.vocoders else None,
                 VOCODERS.providers(benchmark.vocoders)
                 | STEPS.providers(step.key for step in steps),
+                *filter(None, (step.libraries() for step in steps)),
             ]
             # Everything waits for this stage, so a split with few shards decodes each in a pool.
             work = scan.clips * (VOCODER_COST if benchmark.vocoders else 1)
