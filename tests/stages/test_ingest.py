@@ -17,6 +17,7 @@ from spoofbench.stages import ingest
 from spoofbench.store import layout, storage
 from spoofbench.store.pcm_store import read_samples
 from support.clips import RATE, make_corpus, small_config, voice, write_wav
+from support.miniatures import in_the_wild
 from support.runs import run_in_process
 
 STORE = layout.sources("b", "test", "00000-of-00001")
@@ -79,3 +80,13 @@ def test_an_edit_of_a_transform_in_prepare_decodes_again(workdir, monkeypatch):
         digests = {"own:Echo": edit}
         recipes.add(Study(config).jobs("ingest")[0].recipe)
     assert len(recipes) == 2
+
+
+def test_another_copy_of_a_published_corpus_is_decoded_again(workdir):
+    mini = in_the_wild()
+    damaged, whole = (mini.on_disk(workdir / name) for name in ("damaged", "whole"))
+    min(workdir.glob("damaged/**/*.wav")).write_bytes(b"")
+    for corpus, failures in ((damaged, 1), (whole, 0)):
+        benchmark = {"name": "b", "corpus": corpus, "shards": 1, "on_error": "skip"}
+        run_in_process({"benchmarks": [benchmark]}, [str(STORE)])
+        assert len(storage.read_about(STORE)["failures"]) == failures
