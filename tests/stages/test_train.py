@@ -187,3 +187,15 @@ def test_a_change_in_a_condition_for_the_mixer_trains_again():
 
     assert (before := recipe()) == recipe(tested=5)
     assert before not in (recipe(unbuilt=5), recipe(listed=5))
+
+
+def test_an_edit_of_a_script_that_the_mixer_runs_trains_again():
+    corpus = {"kind": "synthetic", "train_speakers": 2, "dev_speakers": 0, "test_speakers": 2}
+    condition = {"name": "c", "command": {"run": "sh effect.sh {manifest} {out}"}}
+    benchmark = {"name": "b", "corpus": corpus, "conditions": [condition], "for_mixer": "c"}
+    detector = command_detector(SCORE, train="fit {benchmark} {model}")
+    config, recipes = parse_config({"benchmarks": [benchmark], "detectors": [detector]}), set()
+    for edit in "ab":
+        Path("effect.sh").write_text(edit)
+        recipes.add(make_plan(config).of_stage("train")[0].recipe)
+    assert len(recipes) == 2

@@ -17,6 +17,7 @@ from spoofbench.jobs.locked import lock_before_models
 from spoofbench.jobs.stage import Hashes, Stage
 from spoofbench.jobs.study import Study
 from spoofbench.jobs.training import feature_of, scorers, shard_files, training_data, trainings
+from spoofbench.shell.watched import hashes_for
 from spoofbench.store import layout, storage
 from spoofbench.store.contents import sha256_of
 
@@ -69,11 +70,11 @@ class Train(Stage):
             # With the benchmark's name, a command can mix its training noise on the fly.
             inputs += layout.with_samples(*(layout.bank(name, bank) for bank in source.banks))
             # It may mix conditions too. A further test condition must not retrain it.
-            depends_on += (
-                [each.name, locked_chain(each.chain)]
-                for each in source.conditions
-                if "test" not in each.splits or each.name in source.for_mixer
-            )
+            for each in source.conditions:
+                if "test" not in each.splits or each.name in source.for_mixer:
+                    code = [step.source_digests() for step in each.chain]
+                    code += (hashes_for(step, step.run) for step in each.commands)
+                    depends_on.append([each.name, locked_chain(each.chain), *filter(None, code)])
         groups = [None, *(source.held_out.groups if source.held_out else [])]
         for group, fold in product(groups, task.model_folds):
             model_name = f"only_{group}" if group else "all"
