@@ -55,6 +55,8 @@ class SplitScan:
     """The mean size of a row of its table in memory."""
     slice_values: dict[str, int] = field(default_factory=dict)
     """How many values each column of `slices` has, where that is known."""
+    notes: list[str] = field(default_factory=list)
+    """The notes of the corpus's listing, such as on files that it ignores."""
 
 
 def _shard_names(benchmark: Benchmark, clips: int) -> list[str]:
@@ -102,8 +104,8 @@ def _scan_own_corpus(benchmark: Benchmark, corpus: Corpus, seed: int) -> dict[Sp
     from spoofbench.clips.source_rates import probe_rates
     from spoofbench.scoring.evaluate.slices import count_values
 
-    scans = {}
-    for split, clips in select_clips(benchmark, corpus, seed).clips.groupby("split"):
+    scans, listing = {}, select_clips(benchmark, corpus, seed)
+    for split, clips in listing.clips.groupby("split"):
         shards = _shard_names(benchmark, len(clips))
         by_shard: list[list[Place]] = [[] for _ in shards]
         for clip in files_of(clips):
@@ -125,6 +127,7 @@ def _scan_own_corpus(benchmark: Benchmark, corpus: Corpus, seed: int) -> dict[Sp
             rates=None if benchmark.prepare else probe_rates(corpus, clips),
             row_bytes=float(clips.memory_usage(deep=True).sum()) / len(clips),
             slice_values=count_values(clips, benchmark.slices),
+            notes=listing.notes,
         )
     return scans
 

@@ -60,6 +60,7 @@ class Index(Stage):
                     {name: split.source_settings for name, split in splits.items()},
                     resolved(benchmark.classes),
                     SPEECH.providers(corpus.kind for corpus in benchmark.corpora),
+                    *(note for scan in scans.values() for note in scan.notes),
                 ],
             )
             members = [path for corpus in benchmark.corpora for path in corpus.member_tables()]
