@@ -11,7 +11,7 @@ import soundfile
 import spoofbench
 from spoofbench.base.registry import FORMATS
 from spoofbench.cli import main
-from spoofbench.store import layout
+from spoofbench.store import layout, storage
 from support.clips import make_corpus, small_config
 from support.runs import run_in_process, run_workflow
 from support.stored_splits import label_of, samples_of
@@ -133,3 +133,12 @@ def test_verify_names_a_changed_export_and_clearing_has_it_written_again(workdir
     assert f"{folder} is not as its job wrote it: see wav." in capsys.readouterr().out
     assert run_workflow(workdir, config, "export").jobs == ["export/b/kaldi_wav/test/clean"]
     assert clip.read_bytes() == whole and main(["verify", "--cores", "1"]) == 0
+
+
+def test_an_export_names_the_settings_of_today_though_the_clips_are_the_same(workdir):
+    make_corpus(workdir, 2)
+    for seed in (1, 2):
+        config = small_config(conditions=[], clip=None) | {"exports": ["csv"], "seed": seed}
+        run_in_process(config, ["export"])
+    manifest = layout.export("b", "csv_wav", "test", "clean") / "manifest.parquet"
+    assert storage.read_about(manifest)["settings"]["seed"] == 2

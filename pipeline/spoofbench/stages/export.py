@@ -67,6 +67,8 @@ class Export(OfCondition):
                     depends_on=[
                         export.columns,
                         export.has_absolute_paths and str(folder.resolve()),
+                        # The export copies these from the manifest, whose digest has only the rows.
+                        split.locked_settings(condition),
                     ],
                 )
                 inputs = [layout.manifest(*stage.part), layout.manifest(*split.place, CLEAN)]
