@@ -13,11 +13,15 @@ from spoofbench.shell.mentions import Mentions
         'python "$HERE/src/infer.py" $SCRATCH/src',
         "python run.py --net=${HERE}/src/infer.py",
         "bash -ec 'python src/infer.py'",
+        "[ $# -eq 2 ] && python src/infer.py  # not src/old.py",
+        "python ${HERE#./}/src/infer.py",
+        "python ${0%/*}/src/infer.py",
     ],
 )
 def test_a_shell_script_names_a_file_beside_it(workdir, line):
     Path("tool/src").mkdir(parents=True)
     Path("tool/src/infer.py").touch()
+    Path("tool/src/old.py").touch()
     Path("tool/run.sh").write_text(line)
     found = filter(Path.exists, map(Path, Mentions("bash tool/run.sh").paths))
     assert set(map(str, found)) == {"tool/run.sh", "tool/src/infer.py"}

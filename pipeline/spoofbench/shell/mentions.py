@@ -14,7 +14,7 @@ from pathlib import Path
 from spoofbench.base.settings import path_of
 
 _STARTS_COMMAND = (";", "&&", "||", "|", "&", "(")
-_AFTER_COMPUTED = re.compile(r"(?:.*\$[^/]*|\))/(.+)")
+_AFTER_COMPUTED = re.compile(r"(?:.*\$(?:\{.*\})?[^/]*|\))/(.+)")
 # These name installed software or scratch space.
 _ENVIRONMENT_KEYS = ("PATH", "LD_LIBRARY_PATH", "CUDA_HOME", "HF_HOME", "TORCH_HOME", "TMPDIR")
 
@@ -88,8 +88,9 @@ def holds_the_run(name: str) -> bool:
 def _words(command: str) -> Iterator[str]:
     # shlex treats a line break as a space, so `;` is added to separate the commands.
     lines = command.replace("\\\n", " ").replace("\n", "\n ; ")
-    words = shlex.shlex(lines, posix=True, punctuation_chars=True)
+    # shlex also starts a comment at a `#` inside a word, as in `$#`, so that one is masked.
+    words = shlex.shlex(re.sub(r"(?<=[^\s;])#", "\0", lines), posix=True, punctuation_chars=True)
     words.whitespace_split = True
     # A here-document may leave a quote open.
     with suppress(ValueError):
-        yield from map(os.path.expandvars, words)
+        yield from (os.path.expandvars(word.replace("\0", "#")) for word in words)
