@@ -25,3 +25,18 @@ def test_a_shell_script_names_a_file_beside_it(workdir, line):
     Path("tool/run.sh").write_text(line)
     found = filter(Path.exists, map(Path, Mentions("bash tool/run.sh").paths))
     assert set(map(str, found)) == {"tool/run.sh", "tool/src/infer.py"}
+
+
+def test_pwd_is_the_runs_folder_wherever_the_run_was_started(workdir, monkeypatch):
+    monkeypatch.setenv("PWD", "/elsewhere")
+    assert f"{Path.cwd()}/a.pt" in Mentions("score $PWD/a.pt").paths
+    assert f"{Path.cwd()}/a.pt" in Mentions('score "${PWD}/a.pt"').paths
+
+
+def test_a_module_may_follow_joined_options():
+    assert Mentions("python -um tool.score").modules == ["tool.score"]
+
+
+def test_a_file_may_follow_the_first_or_the_last_equals_sign():
+    assert "epoch=3.pt" in Mentions("score --weights=epoch=3.pt").paths
+    assert "a.pt" in Mentions("score --set=model.weights=a.pt").paths

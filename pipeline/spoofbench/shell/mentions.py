@@ -15,6 +15,7 @@ from spoofbench.base.settings import path_of
 
 _STARTS_COMMAND = (";", "&&", "||", "|", "&", "(")
 _AFTER_COMPUTED = re.compile(r"(?:.*\$(?:\{.*\})?[^/]*|\))/(.+)")
+_PWD = re.compile(r"\$PWD\b|\$\{PWD\}")
 # These name installed software or scratch space.
 _ENVIRONMENT_KEYS = ("PATH", "LD_LIBRARY_PATH", "CUDA_HOME", "HF_HOME", "TORCH_HOME", "TMPDIR")
 
@@ -51,9 +52,10 @@ class Mentions:
                     if not holds_the_run(folder):
                         self.paths.append(folder)
             elif key not in _ENVIRONMENT_KEYS:
-                if previous == "-m":
+                if re.fullmatch("-[uBOPs]*m", previous):
                     self.modules.append(word)
-                for place in (*self._places(word), *self._places(value)):
+                parts = word, value, value.rpartition("=")[2]
+                for place in (place for part in parts for place in self._places(part)):
                     # A program's name, such as `test` or `.`, does not mean the folder.
                     is_program = previous in _STARTS_COMMAND and not value
                     if not (is_program and os.path.isdir(place)):
@@ -93,4 +95,7 @@ def _words(command: str) -> Iterator[str]:
     words.whitespace_split = True
     # A here-document may leave a quote open.
     with suppress(ValueError):
-        yield from (os.path.expandvars(word.replace("\0", "#")) for word in words)
+        for word in words:
+            # The shell sets PWD anew. Ours is where the run was started, as with `--directory`.
+            known = _PWD.sub(lambda _: str(Path.cwd()), word.replace("\0", "#"))
+            yield os.path.expandvars(known)
