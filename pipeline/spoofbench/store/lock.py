@@ -175,7 +175,10 @@ def describe_difference(locked: Entry, built: Entry) -> str:
     cause = "the lock does not say which recordings it was made from"
     if MADE_FROM in locked:
         cause = " and ".join(other_recordings(locked, built))
-    cause = cause or "the recordings are the lock's, so a library or the CPU differs"
+    cause = cause or (
+        "the recordings are the lock's, so a library or the CPU differs, or else the corpus's "
+        "speakers or texts, or the pools of 'divide: auto'"
+    )
     return f"the ids and labels are the lock's, but the audio samples differ: {cause}"
 
 
