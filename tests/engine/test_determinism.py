@@ -129,3 +129,12 @@ def test_compiled_kernels_and_a_pool_of_decoders_change_no_sample(workdir, monke
             )
             assert np.abs(fast - plain).max() < 1e-3
     assert main(["verify", "--cores", "1"]) == 0
+
+
+def test_a_lock_without_an_entry_does_not_match(workdir, capsys):
+    make_corpus(workdir, 4)
+    build(conditions=[])
+    (workdir / "manifests/b.lock.json").unlink()
+    assert main(["lock"]) == 1
+    assert "lacks a manifest's entry" in capsys.readouterr().err
+    assert main(["lock", "--update"]) == main(["lock"]) == 0

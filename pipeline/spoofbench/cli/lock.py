@@ -101,9 +101,10 @@ def _check(benchmark: str) -> bool:
             f"{outdated.outputs[0]} is out of date. Run the 'splits' target first."
         )
     result = _compare(status, benchmark, accept=False)
-    if result.notices:
+    if result.has_new_entries:
         raise SpoofbenchError(
-            f"{layout.lock(benchmark)} has other settings than the manifests. Run the workflow."
+            f"{layout.lock(benchmark)} lacks a manifest's entry, or has other settings. Restore "
+            "it, or run the workflow."
         )
     if not result.warnings:
         print(f"{layout.lock(benchmark)} matches the manifests.")
