@@ -15,6 +15,7 @@ from spoofbench.store.bank import Bank
 from spoofbench.store.contents import REMEMBERED_BYTES, report_files, seal_of, sha256_of
 from spoofbench.store.pcm_store import BLOCK_SAMPLES, RUNNING_CRCS, running_crcs, write_store
 from spoofbench.store.planned import LATEST, PLANS
+from spoofbench.store.verification import check_store
 from support.clips import make_corpus, manifest, small_config, voice
 from support.runs import run_in_process, run_workflow
 
@@ -140,3 +141,8 @@ def test_a_large_file_is_hashed_also_where_its_digest_cannot_be_remembered(workd
     # This stands for a read-only folder, in which root could still write.
     layout.RESULTS.touch()
     assert sha256_of(Path("model")) == hashlib.sha256(content).hexdigest()
+
+
+def test_a_store_without_clips_is_not_damaged(workdir):
+    write_store(table := Path("empty.parquet"), [])
+    assert not check_store(table).problems

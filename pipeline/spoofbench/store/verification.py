@@ -21,7 +21,7 @@ from spoofbench.store.lock import (
     read_lock,
 )
 from spoofbench.store.made_from import with_recordings
-from spoofbench.store.pcm_store import STORE_COLUMNS, read_samples
+from spoofbench.store.pcm_store import read_samples
 
 
 @dataclass
@@ -127,7 +127,8 @@ def check_pages(path: Path) -> Findings:
 
 def check_store(table: Path) -> Findings:
     try:
-        for row in storage.iter_rows(storage.read_table(table, ["id", *STORE_COLUMNS[:3]])):
+        # All columns, since a store without clips has only `id`.
+        for row in storage.iter_rows(storage.read_table(table)):
             read_samples(table, row)
     except SpoofbenchError as error:
         return _damage(layout.samples_file(table), error, table)
