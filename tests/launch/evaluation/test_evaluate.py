@@ -258,3 +258,10 @@ def test_wrong_arguments_are_refused_before_anything_is_written(workdir, model, 
     with pytest.raises(SpoofbenchError, match=message):
         evaluate(model, clips, **SETTINGS)
     assert not list(workdir.iterdir())
+
+
+def test_an_index_that_repeats_a_column_or_has_no_name_is_left_out():
+    frame = pd.DataFrame({"path": ["a.wav", "b.wav"], "label": ["real", "fake"]})
+    by_label = pd.concat(dict(list(frame.groupby("label", sort=False))), names=["label", None])
+    for each in (frame, frame.set_index("path"), frame.set_index("path", drop=False), by_label):
+        assert arguments.table_text(each) == "path,label\na.wav,real\nb.wav,fake\n"

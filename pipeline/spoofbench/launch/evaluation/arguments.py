@@ -83,7 +83,9 @@ def benchmark(clips: Any, conditions: Any) -> dict[str, Any]:
 
 
 def table_text(clips: pd.DataFrame) -> str:
-    return clips.to_csv(index=any(clips.index.names), lineterminator="\n")
+    """The frame as CSV. A named level of its index is a column, unless one has that name."""
+    levels = [name for name in clips.index.names if name and name not in clips.columns]
+    return clips.reset_index(levels).to_csv(index=False, lineterminator="\n")
 
 
 def as_plain(config: Mapping[str, Any]) -> dict[str, Any]:
