@@ -19,6 +19,7 @@ from spoofbench.config.benchmark import Benchmark
 from spoofbench.config.load import parse_config
 from spoofbench.config.report import Report
 from spoofbench.jobs.stage import settings_of
+from spoofbench.runs.changed_settings import changed_settings
 from spoofbench.store import layout, storage
 from support.report_pages import Page, burst, write_corpus
 from support.runs import make_plan, run_in_process, run_workflow
@@ -66,6 +67,17 @@ def test_paths_and_addresses_are_cut_at_any_depth(value, start):
     shown = shown_setting("corpus", {"mirror": [value]})["mirror"][0]
     assert shown.startswith(start)
     assert "SECRET" not in shown
+
+
+@pytest.mark.parametrize("block", ["arguments", "headers", "fields"])
+def test_a_changed_argument_or_header_is_named_but_not_shown(block):
+    def detectors(text):
+        return {"d": {block: {"code": text, "more": [{"of": [text]}], "layers": 3}}}
+
+    for before in ({}, detectors("SECRET1")):
+        found = list(changed_settings(before, detectors("SECRET2")))
+        assert found and all(each["a"] != each["b"] for each in found)
+        assert "SECRET" not in str(found)
 
 
 def test_a_note_keeps_its_words_and_loses_its_folders(tmp_path):

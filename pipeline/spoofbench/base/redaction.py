@@ -13,6 +13,8 @@ from pathlib import PurePath
 from typing import Any
 
 COMMAND_KEYS = ("command", "train", "run")
+# Any text in these blocks may be a secret, whatever its key.
+PRIVATE_BLOCKS = ("arguments", "headers", "fields")
 DIGEST_DIGITS = 12
 _ASSIGNMENT = re.compile(r"\w+=[^(`]*")
 _PROGRAM = re.compile(r"(?:[^=:(`]*/)?([\w.+-]+)")
@@ -48,12 +50,15 @@ def stand_in(command: str) -> str:
 
 def shown_setting(key: str, value: Any) -> Any:
     """Redact the value of a config key, which may be a whole block."""
+    block = key if key in PRIVATE_BLOCKS else ""
     if isinstance(value, dict):
-        return {shown_setting("", name): shown_setting(name, each) for name, each in value.items()}
+        return {shown_setting("", k): shown_setting(block or k, v) for k, v in value.items()}
     if isinstance(value, list):
-        return [shown_setting("", each) for each in value]
+        return [shown_setting(block, each) for each in value]
     if not isinstance(value, str):
         return value
+    if block:
+        return _digest(value)
     if key in COMMAND_KEYS:
         return shown_command(value)
     if address := _ADDRESS.match(value):

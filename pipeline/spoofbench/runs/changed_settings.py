@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from spoofbench.base.redaction import shown_setting
+from spoofbench.base.redaction import PRIVATE_BLOCKS, shown_setting
 
 LONGEST_VALUE = 60
 
@@ -17,7 +17,9 @@ def changed_settings(before: Any, after: Any, path: str = "") -> Iterator[dict[s
         for key in {**before, **after}:
             yield from changed_settings(before.get(key), after.get(key), f"{path}.{key}")
     elif before != after:
-        a, b = (shown_setting(path.rpartition(".")[2], value) for value in (before, after))
+        keys = path.split(".")
+        key = next((each for each in keys if each in PRIVATE_BLOCKS), keys[-1])
+        a, b = (shown_setting(key, value) for value in (before, after))
         yield {"setting": path.lstrip("."), "a": a, "b": b}
 
 
