@@ -17,6 +17,7 @@ from spoofbench.config.messages import explain
 from spoofbench.config.scoring import Rates
 from spoofbench.runs.bundles.archive import printable
 from spoofbench.runs.gate import SPLIT, Check, checks_of
+from spoofbench.runs.last_run import last_plan_in
 from spoofbench.runs.scored_benchmark import ScoredBenchmark, chosen
 from spoofbench.scoring.evaluate.operating_point import SET_ON_TEST, in_words, percent
 from spoofbench.scoring.evaluate.screen import aligned
@@ -85,7 +86,12 @@ def _checks(arguments: argparse.Namespace) -> list[Check]:
         raise SpoofbenchError(
             f"{folder} is no folder. If it is a bundle, give it to 'spoofbench merge' first."
         )
-    every = ScoredBenchmark.all_in(folder)
+    every, last = ScoredBenchmark.all_in(folder), last_plan_in(folder)
+    if last and not arguments.benchmark and (unbuilt := sorted(last.splits.keys() - every.keys())):
+        raise SpoofbenchError(
+            f"In {folder}: the last run has not built {examples(unbuilt)}. Finish the run, or "
+            "choose the others with --benchmark."
+        )
     runs = [
         every[name] for name in chosen(arguments.benchmark, every, f"{folder} has no benchmark")
     ]

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from contextlib import chdir
 
 import numpy as np
 import pandas as pd
@@ -172,3 +173,12 @@ def test_compare_says_what_it_could_have_missed(joint, tmp_path, command):
     assert "is not ruled out for 1 of 3" in command(*runs, "--rule-out", points - 0.1, code=4)
     assert "is ruled out" in command(*runs, "--rule-out", points + 0.1)
     assert "percentage points" in command(*runs, "--rule-out", 0, code=1)
+
+
+def test_a_gate_does_not_pass_over_a_benchmark_that_is_not_built(joint, tmp_path, command):
+    config = config_of(joint, "loud", "given")
+    config["benchmarks"].append(config["benchmarks"][0] | {"name": "new"})
+    with chdir(shutil.copytree(joint, tmp_path / "run")):
+        run_in_process(config, [str(layout.index("new"))])
+        assert "has not built new" in command("gate", "--fakes-passed", 0.999, code=1)
+        command("gate", "--fakes-passed", 0.5, "--benchmark", "b", "--condition", "clean", code=4)
