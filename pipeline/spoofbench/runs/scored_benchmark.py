@@ -4,6 +4,7 @@ import os
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import chdir, contextmanager
 from dataclasses import dataclass, replace
+from operator import ne
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -14,12 +15,14 @@ from spoofbench.api import locate
 from spoofbench.base.errors import SpoofbenchError, examples
 from spoofbench.base.settings import as_list, path_of
 from spoofbench.config.benchmark import Benchmark
+from spoofbench.config.detectors import Detector
 from spoofbench.engine.saved_plans import stopped_before_results
 from spoofbench.jobs.job import Plan
 from spoofbench.jobs.stage import Hashes
 from spoofbench.runs.bundles import archive, public
 from spoofbench.runs.bundles.description import Description, is_merged
-from spoofbench.runs.last_run import LastRun
+from spoofbench.runs.bundles.joint_config import NOT_OF_IDENTITY
+from spoofbench.runs.last_run import LastRun, last_plan_in
 from spoofbench.scoring.read.stored import bonafide_scores, import_note, read_scores
 from spoofbench.shell.watched import hash_of
 from spoofbench.stages.metrics import Metrics
@@ -118,11 +121,22 @@ class ScoredBenchmark:
         """
         if self.listed is not None:
             return
-        if stopped_before_results(self.settings.benchmark.name, self.root):
+        benchmark = self.settings.benchmark.name
+        if stopped_before_results(benchmark, self.root):
             raise SpoofbenchError(
                 f"In {self.root}: the last run stopped before it wrote any result, so the results "
                 "are those of an earlier run. Run the workflow."
             )
+        if (last := last_plan_in(self.root)) and benchmark not in last.splits:
+            now = {block["name"]: Detector(**block) for block in last.config["detectors"]}
+            for then in (each for each in self.settings.detectors if each.name in detectors):
+                both = then, now.get(then.name, then)
+                if ne(*(each.model_dump(exclude=NOT_OF_IDENTITY) for each in both)):
+                    raise SpoofbenchError(
+                        f"In {self.root}: '{benchmark}' is left from an earlier config, in which "
+                        f"'{then.name}' was another detector. Run that benchmark again, or choose "
+                        "the others with --benchmark."
+                    )
         files = [pair for name in detectors for pair in self.detector_files.get(name, {}).items()]
         with chdir(self.root):
             changed = [file for file, then in files if hash_of(file) not in (then, "missing")]

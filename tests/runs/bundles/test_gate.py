@@ -10,6 +10,8 @@ import pytest
 from scipy.stats import binomtest
 
 from spoofbench import SpoofbenchError
+from spoofbench.config.load import parse_config
+from spoofbench.launch.start import plan_run, start_run
 from spoofbench.runs.gate import Check
 from spoofbench.scoring.metrics.requirement import CANNOT_TELL, FAILS, HOLDS, Rate
 from spoofbench.store import layout
@@ -182,3 +184,15 @@ def test_a_gate_does_not_pass_over_a_benchmark_that_is_not_built(joint, tmp_path
         run_in_process(config, [str(layout.index("new"))])
         assert "has not built new" in command("gate", "--fakes-passed", 0.999, code=1)
         command("gate", "--fakes-passed", 0.5, "--benchmark", "b", "--condition", "clean", code=4)
+
+
+def test_a_dropped_benchmark_does_not_speak_for_a_changed_detector(joint, tmp_path, command):
+    config = config_of(joint, "loud", "given")
+    config["benchmarks"][0]["name"] = "renamed"
+    config["detectors"][0] |= {"conditions": ["clean"]}
+    config["detectors"][1] |= {"higher_is": "bonafide"}
+    with chdir(shutil.copytree(joint, tmp_path / "run")):
+        start_run(plan_run(parse_config(config)))
+        for words in (("gate", "--benchmark", "b"), ("compare", joint, ".", "--rule-out", 2)):
+            assert "in which 'given' was another detector" in command(*words, code=1)
+        command("compare", joint, ".", "--rule-out", 2, "--detector", "loud")
