@@ -182,6 +182,7 @@ def test_a_generator_that_varies_is_tolerated_while_the_speech_is_the_locked_one
             build(generators=[generator], prepare="none", conditions=[])
     assert "varies between CPUs" in capsys.readouterr().err
     assert main(["verify", "--cores", "1"]) == 0
+    assert "manifests, but not every lock" in capsys.readouterr().out
 
 
 def test_no_command_or_path_reaches_the_lock_or_a_manifest(workdir):

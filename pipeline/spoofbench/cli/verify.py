@@ -19,6 +19,7 @@ from spoofbench.runs.bundles.description import Description, is_merged
 from spoofbench.runs.last_run import LastRun
 from spoofbench.scoring.read.score_shards import check_samples
 from spoofbench.store import layout, storage, verification
+from spoofbench.store.lock import VARIES
 from spoofbench.store.made_from import BANKS
 from spoofbench.store.pcm_store import RUNNING_CRCS
 from spoofbench.store.verification import Findings
@@ -181,7 +182,9 @@ def run(arguments: argparse.Namespace) -> int:
     if not findings.problems and not every:
         raise SpoofbenchError("No file is damaged, but no manifest is built. Run the workflow.")
     if not findings.problems:
-        print(f"{findings.clips:,} clips match {len(every)} manifests and their locks.")
+        varies = any(VARIES in note for note in findings.notes)
+        locks = ", but not every lock: see above" if varies else " and their locks"
+        print(f"{findings.clips:,} clips match {len(every)} manifests{locks}.")
         return 0
     damaged = [path for path in findings.damaged if path.exists()]
     if arguments.clear:
