@@ -93,7 +93,7 @@ def checks_of(
                 for metric, limit in limits.items():
                     blank = Check(name, detector.name, condition, metric, limit)
                     clips = int(labels.get(LABEL_OF[metric], 0))
-                    if clips and detector.takes(condition):
+                    if clips and (conditions or detector.takes(condition)):
                         checks += list(_of_models(blank, rows, detector, clips)) or [blank]
                     else:
                         classless.setdefault((detector.name, metric), blank)

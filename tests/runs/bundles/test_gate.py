@@ -3,6 +3,7 @@
 import json
 import shutil
 from contextlib import chdir
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,8 @@ from scipy.stats import binomtest
 from spoofbench import SpoofbenchError
 from spoofbench.config.load import parse_config
 from spoofbench.launch.start import plan_run, start_run
-from spoofbench.runs.gate import Check
+from spoofbench.runs.gate import Check, checks_of
+from spoofbench.runs.scored_benchmark import ScoredBenchmark
 from spoofbench.scoring.metrics.requirement import CANNOT_TELL, FAILS, HOLDS, Rate
 from spoofbench.store import layout
 from support.bundles import forged, with_column
@@ -196,3 +198,12 @@ def test_a_dropped_benchmark_does_not_speak_for_a_changed_detector(joint, tmp_pa
         for words in (("gate", "--benchmark", "b"), ("compare", joint, ".", "--rule-out", 2)):
             assert "in which 'given' was another detector" in command(*words, code=1)
         command("compare", joint, ".", "--rule-out", 2, "--detector", "loud")
+
+
+def test_a_named_condition_is_checked_for_every_detector(coauthor):
+    run = ScoredBenchmark.all_in(coauthor)["b"]
+    detectors = [run.settings.detectors[0].model_copy(update={"conditions": ["clean"]})]
+    run = replace(run, settings=run.settings.model_copy(update={"detectors": detectors}))
+    for named, gated in (([], ["clean"]), (["clean", "quiet"], ["clean", "quiet"])):
+        checks = checks_of([(run, {"fakes_passed": 0.5})], ["given"], named)
+        assert [each.condition for each in checks] == gated
