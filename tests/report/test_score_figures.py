@@ -60,3 +60,16 @@ def test_a_conditions_labels_are_read_once_for_all_detectors(workdir):
     with mock.patch.object(storage, "read_table", wraps=storage.read_table) as read:
         assert list(score_figures(results, systems)[0].draw.args[0]) == list("abc")
     assert sum(["id", "label"] in call.args for call in read.call_args_list) == 1
+
+
+def test_the_model_of_a_fold_is_drawn_without_the_clips_that_it_learnt_from(workdir):
+    halves = [f"s{number}" for number in range(5)], [f"s{number}" for number in range(5, 10)]
+    folds = [{"test": test, "train": train} for test, train in (halves, halves[::-1])]
+    task = {"name": "cv", "column": "label", "classes": ["bonafide", "spoof"], "folds": folds}
+    scores = noisy_scores(2)
+    store([{"fold": f"{n}", "score": np.where(n == NUMBER % 10 // 5, scores, 99)} for n in (0, 1)])
+    system = System(detector(task="cv"), "", "test", "d", {}, ["clean"])
+    benchmark = Benchmark(name="b", corpus={"kind": "table", "path": "t.csv"}, tasks=[task])
+    results = SimpleNamespace(benchmark=benchmark, conditions_of=lambda _: ["clean"])
+    (drawn,) = score_figures(results, [system])[0].draw.args[0].values()
+    assert sorted(drawn["clean"].bonafide) == sorted(scores[REAL])

@@ -10,6 +10,7 @@ import numpy as np
 
 from spoofbench.audio.pcm import Floats
 from spoofbench.base.schema import BONAFIDE, SPOOF
+from spoofbench.clips.membership import in_fold
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.report.blocks import Axes, Canvas, Plot, spread_evenly
 from spoofbench.report.colours import BONAFIDE_COLOUR, SPOOF_COLOUR
@@ -53,6 +54,8 @@ def score_figures(results: BenchmarkResults, systems: list[System]) -> list[Plot
             f" Drawn: {len(conditions)} of {len(every)} conditions, "
             f"{len(panels)} of {len(systems)} detectors."
         )
+    if any(results.benchmark.all_tasks[system.detector.task].folds for system in chosen):
+        part += " Folds are pooled here, whereas the tables give their mean."
     rows, columns = grid_for(len(panels))
     width = (4.2, 6.4, 9.0)[columns - 1]
     return [
@@ -82,16 +85,22 @@ def _read(benchmark: Benchmark, systems: list[System], conditions: list[str]) ->
         if not (own := [s for s in systems if s.split == split and condition in s.conditions]):
             continue
         manifest = layout.manifest(benchmark.name, split, condition)
-        clips = storage.read_table(manifest, ["id", "label"]).to_pandas()
+        tasks = [benchmark.all_tasks[system.detector.task] for system in own]
+        columns = ["id", "label", *(task.fold_column for task in tasks if task.folds)]
+        clips = storage.read_table(manifest, [*dict.fromkeys(columns)]).to_pandas()
         classes = [(clips["label"] == name).to_numpy(bool) for name in (BONAFIDE, SPOOF)]
-        for system in own:
+        for system, task in zip(own, tasks, strict=True):
             detector = system.detector
             frame = read_scores(benchmark.name, detector.name, split, condition)
             frame = frame[frame["trained_on"] == system.trained_on]
-            scores = bonafide_scores(frame, detector, benchmark.all_tasks[detector.task])
+            scores = bonafide_scores(frame, detector, task)
             if scores is not None:
                 rows = positions_in(frame["id"], clips["id"])
                 usable = (rows >= 0) & np.isfinite(scores)
+                # The model of a fold also scores the clips that it was trained on.
+                for fold in range(task.fold_count if split == "test" else 0):
+                    is_tested = in_fold(clips, task, fold, "test").to_numpy()[rows]
+                    usable &= is_tested | (frame["fold"] != str(fold)).to_numpy()
                 bonafide, spoof = (scores[usable & is_in[rows]] for is_in in classes)
                 if len(bonafide) and len(spoof):
                     panels[system.label][condition] = Scores(bonafide, spoof)
