@@ -195,6 +195,11 @@ class BenchmarkResults:
     def with_metric(self, metric: str) -> list[System]:
         return [system for system in self.systems if metric in system.metrics()]
 
+    def shared_conditions(self, split: str) -> set[str]:
+        """The conditions of a split that all of its detectors scored."""
+        systems = (s for s in (*self.systems, *self.on_other_splits) if s.split == split)
+        return set.intersection(*(set(system.conditions) for system in systems))
+
     def conditions_of(self, systems: list[System]) -> list[str]:
         scored = {condition for system in systems for condition in system.conditions}
         return [each.name for each in self.benchmark.conditions if each.name in scored]

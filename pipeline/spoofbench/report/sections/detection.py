@@ -73,7 +73,8 @@ def _robustness(systems: list[System], scoring: Scoring) -> Table:
         if system.at(Lookup(ALL))
     ]
     caption = (
-        "Over all conditions, clean included. The worst's interval allows for its being chosen."
+        "The mean and the worst are over the conditions that all detectors scored, clean included. "
+        "The worst's interval allows for its being chosen."
     )
     if crossings:
         caption += (

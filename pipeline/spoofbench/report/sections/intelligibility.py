@@ -57,10 +57,9 @@ def _shares(system: System) -> dict[str, float]:
 
 
 def _laundering(results: BenchmarkResults, systems: list[System], least: float) -> Table:
-    shared = set.intersection(*(set(system.conditions) for system in results.systems))
     rows: list[Record] = []
     for system in systems:
-        means = results.stoi[system.split]
+        means, shared = results.stoi[system.split], results.shared_conditions(system.split)
         stoi = {name: means[name].value for name in shared if name in means}
         most = sorted(_shares(system).items(), key=lambda pick: -pick[1])[:MOST_PICKS_NAMED]
         picks = (f"{results.labels[name]} ({100 * share:.0f} %)" for name, share in most)
@@ -81,8 +80,8 @@ def _laundering(results: BenchmarkResults, systems: list[System], least: float) 
         "Laundering: only the fakes are degraded",
         rows,
         "The EER of clean bona fide speech against each spoof's most bona fide score, over clean "
-        f"and every condition with a mean STOI of {least:g} or more. The attacker sees the scores, "
-        "so more choices can only raise it: compare it over the same conditions.",
+        f"and every condition that all detectors scored and that has a mean STOI of {least:g} or "
+        "more. The attacker sees the scores, so more choices can only raise it.",
     )
 
 

@@ -28,15 +28,15 @@ def headline_table(every: Sequence[BenchmarkResults]) -> Table:
     overall = _overall_figures(every)
     rows: list[Record] = []
     for results in (results for results in every if results.systems):
-        own = [_headline(system, overall) for system in results.systems]
+        own = [_headline(s, results.shared_conditions(s.split), overall) for s in results.systems]
         if entry := results.shortcut_baseline:
             own.append(dict.fromkeys(own[0], Number(None)) | _shortcut_baseline(entry))
         rows += ({"Benchmark": results.benchmark.name, **row} for row in own)
     if not rows:
         return splits_table(every)
     caption = (
-        "The worst is over the conditions that all detectors scored; for an EER, its interval "
-        "allows for its being chosen. "
+        "Worst and laundered figures are over the conditions that all detectors scored. The "
+        "interval of a worst EER allows for its being chosen. "
     )
     if LAUNDERED in overall:
         caption += "Laundered: only the fakes are degraded, each as suits it best. "
@@ -72,12 +72,13 @@ def _overall_figures(every: Sequence[BenchmarkResults]) -> dict[str, tuple[Looku
     }
 
 
-def _headline(system: System, overall: dict[str, tuple[Lookup, str]]) -> Record:
+def _headline(system: System, shared: set[str], overall: dict[str, tuple[Lookup, str]]) -> Record:
     metric = system.headline
     numbers = {
         condition: number
         for condition in system.conditions
-        if len(system.conditions) > 1
+        if len(shared) > 1
+        and condition in shared
         and known((number := system.number(Lookup(condition), metric, shaded=True)).value)
     }
     sign = -1 if metric_named(metric).better == "higher" else 1
@@ -86,9 +87,8 @@ def _headline(system: System, overall: dict[str, tuple[Lookup, str]]) -> Record:
     )
     at_worst, is_eer = numbers.get(worst, Number(None)), metric == "eer"
     if is_eer:
-        # The worst EER covers the conditions that all detectors share. This system may have more.
-        has_worst = "worst_eer" in system.at(Lookup(ALL))
-        worst = (system.which(Lookup(ALL), "worst_eer") or worst) if has_worst else ""
+        # The stored worst EER has the interval that allows for its being chosen.
+        worst = system.which(Lookup(ALL), "worst_eer")
         at_worst = system.number(Lookup(ALL), "worst_eer", shaded=True)
     return {
         "Detector": system.label,

@@ -1,0 +1,33 @@
+"""Tables of several detectors, against figures that are written out here."""
+
+from math import nan
+
+from spoofbench.config.benchmark import Benchmark
+from spoofbench.report.results import BenchmarkResults, Lookup, Row, System
+from spoofbench.report.sections.summary import headline_table
+from support.metrics_stage import detector
+
+BENCHMARK = Benchmark(
+    name="b",
+    corpus={"kind": "table", "path": "t.csv"},
+    conditions=["clean", *({"name": name, "chain": ["level"]} for name in ("mild", "harsh"))],
+)
+
+
+def system(name, metric, split="test", task="spoof", **values):
+    rows = {Lookup(at): {metric: Row(v, nan, nan, 9, "", nan, nan)} for at, v in values.items()}
+    return System(detector(name, task=task), "", split, name, rows, list(values))
+
+
+def results_of(*systems):
+    return BenchmarkResults(BENCHMARK, list(systems), [], [], {"stoi": {}}, {"splits": {}}, [])
+
+
+def test_the_worst_accuracy_is_of_the_conditions_that_all_detectors_scored():
+    results = results_of(
+        system("all", "balanced_accuracy", clean=0.9, mild=0.8, harsh=0.5),
+        system("some", "balanced_accuracy", clean=0.9, mild=0.7),
+        system("dev", "balanced_accuracy", "dev", clean=0.9),
+    )
+    table = headline_table([results])
+    assert [row[table.columns.index("Worst (%)")].value for row in table.rows] == [0.8, 0.7, None]
