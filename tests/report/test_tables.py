@@ -4,7 +4,8 @@ from math import nan
 
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.report.results import BenchmarkResults, Lookup, Row, System
-from spoofbench.report.sections.summary import headline_table
+from spoofbench.report.sections.leaderboard import Leaderboard
+from spoofbench.report.sections.summary import headline_table, summary
 from support.metrics_stage import detector
 
 BENCHMARK = Benchmark(
@@ -31,3 +32,14 @@ def test_the_worst_accuracy_is_of_the_conditions_that_all_detectors_scored():
     )
     table = headline_table([results])
     assert [row[table.columns.index("Worst (%)")].value for row in table.rows] == [0.8, 0.7, None]
+
+
+def test_figures_of_another_split_or_task_are_no_rivals_for_the_best():
+    def bold(*systems):
+        (table,) = summary([results_of(*systems)], Leaderboard({}, [], []))
+        return [row[1] for row in table.rows if row[3].is_best]
+
+    eers = [system("a", "eer", clean=0.2), system("b", "eer", clean=0.3)]
+    assert bold(*eers, system("dev", "eer", "dev", clean=0.1)) == ["a"]
+    tasks = {"hsad": 0.6, "snr_four_class": 0.9}
+    assert not bold(*(system(t, "accuracy", task=t, clean=value) for t, value in tasks.items()))

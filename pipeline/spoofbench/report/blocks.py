@@ -58,6 +58,8 @@ class Number:
     is_best: bool = False
     mark: str = ""
     """A sign after the value, which the caption explains."""
+    measured_on: tuple[str, ...] = ()
+    """Its split, and for an accuracy its task. Only figures that agree in this have a best."""
 
     @classmethod
     def of(cls, row: Mapping[str, Any], unit: Unit = "percent", **style: Any) -> "Number":

@@ -73,14 +73,12 @@ def _captioned(table: Table, rows: Sequence[Sequence[Cell]], line: str) -> Table
 
 def _marked(cells: Sequence[Cell]) -> list[Cell]:
     """Mark the best of the cells. Figures that print the same as the best are marked too."""
-    rivals = [c for c in cells if isinstance(c, Number) and c.better and known(c.value)]
-    if len(rivals) < 2:
-        return list(cells)
-    choose = min if rivals[0].better == "lower" else max
-    best = replace(choose(rivals, key=lambda number: number.value or 0), mark="").text
-    return [
-        replace(cell, is_best=True)
-        if isinstance(cell, Number) and cell.better and replace(cell, mark="").text == best
-        else cell
-        for cell in cells
-    ]
+    ranked = [c for c in cells if isinstance(c, Number) and c.better and known(c.value)]
+
+    def marked(cell: Number) -> Number:
+        rivals = [each for each in ranked if each.measured_on == cell.measured_on]
+        best = (min if cell.better == "lower" else max)(rivals, key=lambda each: each.value or 0)
+        is_best = len(rivals) > 1 and replace(cell, mark="").text == replace(best, mark="").text
+        return replace(cell, is_best=is_best)
+
+    return [marked(c) if isinstance(c, Number) and c in ranked else c for c in cells]

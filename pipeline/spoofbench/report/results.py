@@ -83,7 +83,8 @@ class System:
         better = None if place.versus else metric_named(metric).better
         spread = std.value if std else None
         low, high = self._ends(place, metric, row)
-        return Number(row.value, unit, low, high, spread, shade, better=better)
+        on = self.split, self.detector.task if metric_named(metric).source == "decisions" else ""
+        return Number(row.value, unit, low, high, spread, shade, better=better, measured_on=on)
 
     def numbers(self, place: Lookup, metrics: Iterable[str], shaded: bool = False) -> Record:
         return {metric_named(name).heading: self.number(place, name, shaded) for name in metrics}
