@@ -37,3 +37,6 @@ def test_examples_keep_to_their_budget_and_to_the_stored_samples(workdir, condit
     heard = flac.decode(shown[-1].flac)
     assert len(heard) >= 1.5 * rate
     assert np.array_equal(heard, samples[: len(heard)])
+    # A benchmark's share is this small where another has a hundred times as many conditions.
+    _, sounds = listening(benchmark, "test", BUDGET_BYTES / 100)
+    assert list(sounds.by_condition) == ["clean"]

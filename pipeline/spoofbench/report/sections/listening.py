@@ -65,8 +65,8 @@ def _fit(conditions: int, clips: int, sample_rate: int, budget: float) -> tuple[
     per_second = BYTES_PER_SAMPLE * sample_rate
     affordable = int(budget / (SHORTEST_SECONDS * per_second + SPECTROGRAM_BYTES))
     clips = max(min(clips, affordable // conditions), 1)
-    conditions = min(conditions, affordable)
-    seconds = (budget / max(clips * conditions, 1) - SPECTROGRAM_BYTES) / per_second
+    conditions = min(conditions, max(affordable, 1))
+    seconds = (budget / (clips * conditions) - SPECTROGRAM_BYTES) / per_second
     return conditions, clips, min(max(seconds, SHORTEST_SECONDS), LONGEST_SECONDS)
 
 
