@@ -135,3 +135,17 @@ def test_the_limits_are_of_the_test_split_if_any_detector_scored_it():
     on_test = system({CLEAN: {"eer": row(0)}})
     claim, *_ = limits(results_of(replace(on_test, split="dev"), on_test, audit=audit))
     assert claim.text.startswith("The test split's 10 real clips")
+
+
+def test_an_edit_that_moves_one_model_is_not_held_against_the_detectors_others():
+    def briefs(flipped):
+        change = {"clips_changed": row(1), "flipped_spoof": row(flipped, flipped / 2, 0.6)}
+        one = system({CLEAN: {"eer": row(0.1)}, Lookup("probe_sign", versus="clean"): change})
+        probed = Benchmark(
+            name="b", corpus={"kind": "synthetic"}, conditions=[{"suite": "probes_1"}]
+        )
+        results = replace(results_of(one, probes="In: the model trained on c."), benchmark=probed)
+        return [claim.brief for claim in Findings(results, one, Scoring()).claims()]
+
+    assert "An edit that a listener ignores moves it." in briefs(0.5)
+    assert "An edit that a listener ignores moves it." not in briefs(0)

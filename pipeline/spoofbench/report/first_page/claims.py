@@ -12,7 +12,7 @@ from spoofbench.report.drawing import label
 from spoofbench.report.results import BenchmarkResults, Lookup, System
 from spoofbench.report.sections import titles
 from spoofbench.report.sections.cost import seconds_per_clip
-from spoofbench.report.sections.probes import probe_verdict
+from spoofbench.report.sections.probes import findings_of, probe_verdict
 from spoofbench.report.sections.who import worst_slices
 from spoofbench.scoring.evaluate.breakdowns import CROSS, GAP, WORST
 from spoofbench.scoring.evaluate.evaluator import NOTABLE_EER
@@ -234,7 +234,8 @@ class Findings:
 
     def _probed(self) -> Iterator[Claim]:
         if text := probe_verdict(self.results, self.system):
-            is_moved = self._is_noted("probes")
+            found = findings_of(self.results, self.system).values()
+            is_moved = any(any(each.strength) for each in found if not each.probe.band)
             brief = "An edit that a listener ignores moves it." if is_moved else ""
             yield self._claim(text, titles.PROBES, brief, is_moved)
 
