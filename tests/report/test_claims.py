@@ -149,3 +149,16 @@ def test_an_edit_that_moves_one_model_is_not_held_against_the_detectors_others()
 
     assert "An edit that a listener ignores moves it." in briefs(0.5)
     assert "An edit that a listener ignores moves it." not in briefs(0)
+
+
+def test_one_of_several_tied_attacks_is_not_called_the_hardest():
+    def at(*rates):
+        rows = {
+            Lookup("clean", "attack", f"A{n}"): {"fakes_passed": row(r)}
+            for n, r in enumerate(rates)
+        }
+        rows[Lookup("clean", "worst", "attack")] = {"worst_fakes_passed": row(0.5, which="A0")}
+        return said({CLEAN: {"eer": row(0.1)}} | rows)
+
+    assert "Attack 'A0' passes most often (50.0 %)." in at(0.5, 0.1, 0.1)
+    assert "2 attacks, such as 'A0', pass most often (50.0 %)." in at(0.5, 0.1, 0.5)

@@ -271,8 +271,13 @@ class Findings:
     def _hardest(self) -> Iterator[Claim]:
         for column, value, worst in worst_slices(self.system, FAKES_PASSED):
             if column == "attack" and worst.value:
-                text = f"Attack '{label(value)}' passes most often ({percent(worst.value)})."
-                yield self._claim(text, titles.WHO)
+                places = (Lookup(CLEAN, column, each) for each in self.system.slice_values(column))
+                tied = sum(self.system.number(at, FAKES_PASSED).text == worst.text for at in places)
+                name = f"'{label(value)}'"
+                who = (
+                    f"{tied} attacks, such as {name}, pass" if tied > 1 else f"Attack {name} passes"
+                )
+                yield self._claim(f"{who} most often ({percent(worst.value)}).", titles.WHO)
         if cell := self.system.which(place := Lookup(CLEAN, CROSS), f"{WORST}_eer"):
             eer = self.system.number(place, f"{WORST}_eer").value
             yield self._claim(f"Its EER reaches {percent(eer)} for {label(cell)}.", titles.WHO)
