@@ -7,6 +7,7 @@ import pytest
 
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.config.scoring import Scoring
+from spoofbench.report.doubts import Doubt
 from spoofbench.report.first_page import comparison
 from spoofbench.report.first_page.claims import Findings
 from spoofbench.report.first_page.limits import limits
@@ -162,3 +163,10 @@ def test_one_of_several_tied_attacks_is_not_called_the_hardest():
 
     assert "Attack 'A0' passes most often (50.0 %)." in at(0.5, 0.1, 0.1)
     assert "2 attacks, such as 'A0', pass most often (50.0 %)." in at(0.5, 0.1, 0.5)
+
+
+def test_a_warning_shows_where_it_applies_without_being_opened():
+    text = "The model collapses. In: test/quiet (99 % of answers)"
+    assert Doubt("caution", f"{text}.", "b", ["d"]).shown().about == "b, d, test/quiet"
+    several = Doubt("caution", f"{text}; test/loud (96 % of answers).", "b", ["d"])
+    assert several.shown().about == "b, d, test/quiet and 1 more"

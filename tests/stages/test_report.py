@@ -194,7 +194,8 @@ def test_localisation_is_shown(results):
 
 
 def test_a_collapsed_model_is_on_the_first_page_and_nowhere_else(results, page):
-    warning, words = "stuck. The model collapses onto", first_page_words(results / "report.html")
+    warning = "stuck, test/clean. The model collapses onto"
+    words = first_page_words(results / "report.html")
     assert warning in " ".join(words) and page.text.count(warning) == 1
     assert len(words) < 400
     assert "synthetic" not in page.text

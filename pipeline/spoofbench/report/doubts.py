@@ -52,8 +52,12 @@ class Doubt(NamedTuple):
     split: str = "test"
 
     def shown(self, with_benchmark: bool = True) -> Text:
-        """The warning as a block, with its first sentence visible and the rest folded."""
-        about = ", ".join(filter(None, [self.benchmark if with_benchmark else "", *self.detectors]))
+        """The warning as a block, with its first sentence and place visible and the rest folded."""
+        # The scoring's notes end in their places, each with its details in parentheses.
+        first, *others = self.text.partition(" In: ")[2].removesuffix(".").split("; ")
+        where = first.partition(" (")[0] + (f" and {len(others)} more" if first and others else "")
+        names = [self.benchmark if with_benchmark else "", *self.detectors, where]
+        about = ", ".join(filter(None, names))
         words = self.text.split(" ")
         ends = (at for at, word in enumerate(words, start=1) if re.search(r"\S\.$", word))
         end = min(next(ends, len(words)), MOST_WORDS_IN_SIGHT)

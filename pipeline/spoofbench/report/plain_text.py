@@ -49,7 +49,7 @@ def _paragraph(paragraph: Paragraph) -> Iterator[str]:
 
 def _warnings(page: FirstPage) -> Iterator[str]:
     for doubt in page.doubts[:MOST_WARNINGS]:
-        about = doubt.shown().about
+        about = ", ".join(filter(None, [doubt.benchmark, *doubt.detectors]))
         yield from _lines(f"Warning ({about}): {doubt.text}" if about else doubt.shown().text)
     if rest := page.doubts[MOST_WARNINGS:]:
         yield f"The report has {counted(len(rest), 'more warning')}."
