@@ -24,3 +24,7 @@ def test_controls_are_called_spliced_only_if_they_are(is_spliced):
     )
     assert ("spliced in the same way" in text) == is_spliced
     assert ("Controls changed speaker" in text) == is_spliced
+
+
+def test_a_step_of_prepare_is_named_each_time_that_it_runs():
+    assert paragraph(prepare=["level", "remove_rumble", "level"]).count("normalisation") == 2

@@ -86,7 +86,7 @@ def _credited(corpus: Corpus) -> str:
 def _preparation(benchmark: Benchmark, audit: Audit) -> Iterator[str]:
     if not (prepare := benchmark.prepare) or not benchmark.preparation:
         return
-    steps = listed(list(dict.fromkeys(step.describe() for step in benchmark.preparation)), "; ")
+    steps = listed([step.describe() for step in benchmark.preparation], "; ")
     recipe = (
         f" (the recipe '{prepare.recipe}', version {prepare.version})" if prepare.recipe else ""
     )
