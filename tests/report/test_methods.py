@@ -6,6 +6,7 @@ import pytest
 
 from spoofbench.config.load import parse_config
 from spoofbench.report.sections.methods import methods
+from spoofbench.report.sections.scoring_methods import scoring_methods
 
 
 def paragraph(**settings):
@@ -28,3 +29,25 @@ def test_controls_are_called_spliced_only_if_they_are(is_spliced):
 
 def test_a_step_of_prepare_is_named_each_time_that_it_runs():
     assert paragraph(prepare=["level", "remove_rumble", "level"]).count("normalisation") == 2
+
+
+def on_scoring(detector, origins=(), **settings_of_a):
+    benchmarks = [{"name": name, "corpus": {"kind": "synthetic"}} for name in "ab"]
+    benchmarks[0] |= settings_of_a
+    config = parse_config({"benchmarks": benchmarks, "detectors": [{"name": "d", **detector}]})
+    every = [
+        SimpleNamespace(
+            benchmark=benchmark,
+            systems=[SimpleNamespace(detector=config.detectors[0], threshold_origin=origin)],
+            with_metric=lambda _: [],
+        )
+        for benchmark, origin in zip(config.benchmarks, origins, strict=False)
+    ]
+    return " ".join(scoring_methods(config, every))
+
+
+@pytest.mark.parametrize(("source", "tested"), ["ab", "ba"])
+def test_models_of_held_out_groups_are_those_of_the_training_benchmark(source, tested):
+    detector = {"builtin": "mel_linear", "train_on": source, "benchmarks": tested}
+    text = on_scoring(detector, held_out={"column": "attack", "groups": ["x", "y"]})
+    assert ("held-out group" in text) == (source == "a")

@@ -12,8 +12,9 @@ from spoofbench.report.results import BenchmarkResults
 from spoofbench.report.sections.operating_point import threshold_words
 
 
-def _detector(detector: Detector, benchmarks: Sequence[Benchmark]) -> Iterator[str]:
+def _detector(detector: Detector, config: Config) -> Iterator[str]:
     name = detector.name
+    benchmarks = [each for each in config.benchmarks if detector in config.detectors_of(each)]
     if detector.builtin:
         method = BUILTINS.load(detector.builtin).method
         yield f"{name} is the built-in baseline {detector.builtin}: {method}."
@@ -29,14 +30,14 @@ def _detector(detector: Detector, benchmarks: Sequence[Benchmark]) -> Iterator[s
         sets = listed(detector.train_on) if detector.train_on else "the benchmark"
         conditions = listed(detector.train_conditions)
         how = "tuned on the dev" if detector.tunes_only else "trained on the training"
-        folds = any(each.all_tasks[detector.task].fold_count for each in benchmarks)
-        if folds:
+        sources = [config.benchmark(each) for each in detector.train_on or []] or benchmarks
+        if any(each.all_tasks[detector.task].fold_count for each in sources):
             yield f"It was trained on {sets} ({conditions}), once for each fold."
         else:
             yield f"It was {how} split of {sets} ({conditions})."
         if len(detector.train_on or []) > 1:
             yield "Each of those gave one model."
-        if any(each.held_out for each in benchmarks):
+        if any(each.held_out for each in sources):
             yield "A further model was trained on each held-out group."
     elif detector.all_training_corpora:
         yield f"It had been trained on {listed(detector.all_training_corpora)}."
@@ -51,8 +52,7 @@ def _features_read(detector: Detector, benchmarks: Sequence[Benchmark]) -> list[
 
 def scoring_methods(config: Config, every: Sequence[BenchmarkResults]) -> Iterator[str]:
     for detector in config.detectors:
-        scored = [each for each in config.benchmarks if detector in config.detectors_of(each)]
-        yield from _detector(detector, scored)
+        yield from _detector(detector, config)
     if any(results.with_metric("eer") for results in every):
         yield (
             "The equal error rate (EER) is the mean of real flagged and fakes passed at the first "
