@@ -7,6 +7,7 @@ import pytest
 from spoofbench.config.load import parse_config
 from spoofbench.report.sections.methods import methods
 from spoofbench.report.sections.scoring_methods import scoring_methods
+from spoofbench.scoring.evaluate.operating_point import DEV_EER, TEST_EER
 
 
 def paragraph(**settings):
@@ -51,3 +52,22 @@ def test_models_of_held_out_groups_are_those_of_the_training_benchmark(source, t
     detector = {"builtin": "mel_linear", "train_on": source, "benchmarks": tested}
     text = on_scoring(detector, held_out={"column": "attack", "groups": ["x", "y"]})
     assert ("held-out group" in text) == (source == "a")
+
+
+def test_a_command_that_can_mix_noise_is_not_said_to_learn_from_clean_speech_alone():
+    detector = {"command": "x {manifest} {scores} {model}", "higher_is": "bonafide"}
+    assert "(clean)" in on_scoring(detector | {"train": "x {manifest} {model}"})
+    assert "(clean)" not in on_scoring(detector | {"train": "x {benchmark} {model}"})
+
+
+def test_a_detector_that_hears_part_of_a_clip_is_said_to():
+    assert "Its input was the first 64,600 samples" in on_scoring({"model": "aasist"})
+    detector = {"model": "aasist", "windows": {"pool": "min"}}
+    assert "score is the least bona fide one." in on_scoring(detector)
+
+
+def test_thresholds_that_differ_between_benchmarks_are_told_apart():
+    text = on_scoring({"model": "aasist"}, [DEV_EER, TEST_EER])
+    assert "threshold of d on a was set for the EER on clean dev" in text
+    assert "threshold of d on b was set for the EER on clean test" in text
+    assert "threshold of d was" in on_scoring({"model": "aasist"}, [DEV_EER, DEV_EER])

@@ -85,17 +85,21 @@ def _published(detectors: Sequence[Detector]) -> Table:
     return Table(["published_models"], "Published models", columns, rows, caption)
 
 
+def described_settings(detector: Detector) -> dict[str, str]:
+    keys = (*KINDS, "train", "frames", "conda", "container")
+    given = {key: text for key in keys if (text := getattr(detector, key))}
+    shown = {key: shown_setting(key, text) for key, text in given.items()} | detector.described()
+    if detector.model or detector.onnx:
+        shown["input"] = detector.network.described()
+    if windows := detector.sized_windows:
+        shown["windows"] = windows.described()
+    return shown
+
+
 def _detectors(detectors: Sequence[Detector], files: Mapping[str, Mapping[str, str]]) -> Table:
     rows: list[Sequence[Cell]] = []
     for detector in detectors:
-        keys = (*KINDS, "train", "frames", "conda", "container")
-        given = {key: text for key in keys if (text := getattr(detector, key))}
-        shown = {key: shown_setting(key, text) for key, text in given.items()}
-        rows += [[detector.name, *row] for row in (shown | detector.described()).items()]
-        if detector.model or detector.onnx:
-            rows.append([detector.name, "input", detector.network.described()])
-        if windows := detector.sized_windows:
-            rows.append([detector.name, "windows", windows.described()])
+        rows += [[detector.name, *row] for row in described_settings(detector).items()]
         if detector.training_corpora:
             rows.append([detector.name, "training_corpora", ", ".join(detector.training_corpora)])
         if source := detector.download:

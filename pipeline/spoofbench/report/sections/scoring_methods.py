@@ -10,6 +10,7 @@ from spoofbench.config.root import Config
 from spoofbench.report.blocks import listed
 from spoofbench.report.results import BenchmarkResults
 from spoofbench.report.sections.operating_point import threshold_words
+from spoofbench.report.sections.provenance import described_settings
 
 
 def _detector(detector: Detector, config: Config) -> Iterator[str]:
@@ -24,11 +25,19 @@ def _detector(detector: Detector, config: Config) -> Iterator[str]:
         yield f"The scores of {name} were made elsewhere and imported."
     else:
         yield f"{name} was run on the rendered clips."
+    settings = described_settings(detector)
+    if "windows" in settings:
+        yield settings["windows"]
+    elif "input" in settings:
+        yield f"Its input was {settings['input']}."
     if features := _features_read(detector, benchmarks):
         yield f"It read the feature set {listed(features)}."
     if detector.trainable:
         sets = listed(detector.train_on) if detector.train_on else "the benchmark"
-        conditions = listed(detector.train_conditions)
+        mixed = (
+            ["whatever its command mixed on the fly"] if detector.trains_with("benchmark") else []
+        )
+        conditions = listed([*detector.train_conditions, *mixed])
         how = "tuned on the dev" if detector.tunes_only else "trained on the training"
         sources = [config.benchmark(each) for each in detector.train_on or []] or benchmarks
         if any(each.all_tasks[detector.task].fold_count for each in sources):
@@ -59,8 +68,10 @@ def scoring_methods(config: Config, every: Sequence[BenchmarkResults]) -> Iterat
             "threshold where they are closest, with tied scores kept together."
         )
     origins: dict[str, dict[str, None]] = {}
-    for system in (system for results in every for system in results.systems):
-        origins.setdefault(system.threshold_origin, {})[system.detector.name] = None
+    scored = [(r.benchmark, s.detector.name, s.threshold_origin) for r in every for s in r.systems]
+    for benchmark, name, origin in scored:
+        varies = any(each == name and other != origin for _, each, other in scored)
+        origins.setdefault(origin, {})[f"{name} on {benchmark.name}" if varies else name] = None
     for origin, names in origins.items():
         if origin:
             words = threshold_words(origin, config.scoring)
