@@ -7,6 +7,7 @@ import pytest
 import soundfile
 import yaml
 
+from spoofbench.audit.cures import cure_for_format
 from spoofbench.store import layout, storage
 from support.clips import manifest, voice
 from support.generated import config_of
@@ -128,3 +129,9 @@ def test_the_baseline_stands_beside_the_detectors(workdir):
     run_in_process(config_of() | {"detectors": [detector], "scoring": {"bootstrap": 20}})
     ending = " ".join(layout.SUMMARY.read_text().split())
     assert "not shown to beat the shortcut baseline (0.0 % EER)" in ending
+
+
+@pytest.mark.parametrize(("codec", "is_heard"), [("flac", False), ("pcm_u8", True)])
+def test_eight_bit_files_are_not_said_to_leave_no_trace(codec, is_heard):
+    counts = {"bonafide": {"pcm_s16le": 20}, "spoof": {codec: 20}}
+    assert cure_for_format({"column": "source_codec", "counts": counts}, None)[0] == is_heard

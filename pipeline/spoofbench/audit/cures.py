@@ -124,7 +124,7 @@ def cure_for_format(entry: Entry, benchmark: Benchmark) -> tuple[bool, str]:
         if getattr(benchmark.corpus, "channel", None) is not None:
             return False, "One channel of each was taken, so none was averaged."
         return True, "Averaging channels can filter a clip; 'channel: 0' on the corpus avoids it."
-    if all(value.startswith(LOSSLESS) for value in values):
+    if all(value.startswith(LOSSLESS) and not value.endswith("8") for value in values):
         return False, "These are lossless, and leave no trace in the samples."
     return True, (
         "No setting undoes a lossy codec. Use files that were coded alike, or mask it with a "
