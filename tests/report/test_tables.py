@@ -2,8 +2,12 @@
 
 from math import nan
 
+import pandas as pd
+
+from spoofbench.audit.formats import compare_formats
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.report.results import BenchmarkResults, Lookup, Row, System
+from spoofbench.report.sections.audit import audit_section
 from spoofbench.report.sections.leaderboard import Leaderboard
 from spoofbench.report.sections.summary import headline_table, summary
 from support.metrics_stage import detector
@@ -43,3 +47,13 @@ def test_figures_of_another_split_or_task_are_no_rivals_for_the_best():
     assert bold(*eers, system("dev", "eer", "dev", clean=0.1)) == ["a"]
     tasks = {"hsad": 0.6, "snr_four_class": 0.9}
     assert not bold(*(system(t, "accuracy", task=t, clean=value) for t, value in tasks.items()))
+
+
+def test_formats_that_are_too_rare_to_test_are_not_said_to_be_alike():
+    codecs = ["flac"] * 45 + ["mp3"] * 8
+    clips = pd.DataFrame({"label": ["bonafide"] * 27 + ["spoof"] * 26, "source_codec": codecs})
+    found = {"shortcuts": [], "baselines": [], "conditions": [], "snr": []}
+    splits = {"test": found | {"formats": compare_formats(clips)}}
+    audit = {"findings": [], "splits": splits, "overlaps": [], "excluded": {"clips": []}}
+    (table,) = (b for b in audit_section(audit) if "Formats" in getattr(b, "title", ""))
+    assert table.rows[0][-1] == "not shown"

@@ -122,7 +122,7 @@ def _formats(split: str, entries: list[Audit]) -> Table:
             "What": FORMAT_NAMES[entry["column"]],
             "Bona fide": values_text(entry["counts"][BONAFIDE]),
             "Spoof": values_text(entry["counts"][SPOOF]),
-            "Differs by class": "yes" if entry["differs"] else "no",
+            "Differs by class": "yes" if entry["differs"] else "not shown",
         }
         for entry in entries
     ]
