@@ -78,7 +78,7 @@ def against_stoi(results: BenchmarkResults, systems: list[System], scoring: Scor
         "EER against STOI",
         partial(_draw_against_stoi, results, shown, scoring),
         ((6.6, 8.4, 10.2)[columns - 1], 0.7 + (3.2, 2.8, 2.5)[columns - 1] * rows),
-        "One point per condition, with 95 % intervals. Those above the dashed line break the "
+        "One point per condition, with 95 % intervals. Those above the dashed line may break the "
         "detector, and those left of the dotted line count as intelligible. Points at the upper "
         "left are the worry: the speech is fine and the detector is not."
         + drawn_part(MOST_SYSTEMS, len(systems), "detectors"),
