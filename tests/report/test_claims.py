@@ -170,3 +170,12 @@ def test_a_warning_shows_where_it_applies_without_being_opened():
     assert Doubt("caution", f"{text}.", "b", ["d"]).shown().about == "b, d, test/quiet"
     several = Doubt("caution", f"{text}; test/loud (96 % of answers).", "b", ["d"])
     assert several.shown().about == "b, d, test/quiet and 1 more"
+
+
+def test_models_whose_names_hold_commas_can_be_told_apart():
+    baseline = {"target": "spoof", "eer": 0.5, "interval": (0.4, 0.6), "without_traits": {}}
+    eers = {"a": row(0, 0, 0.1), "b": row(0.5), "b, trained on c": row(0.5)}
+    systems = (system({CLEAN: {"eer": eer}}, name) for name, eer in eers.items())
+    results = results_of(*systems, audit={"splits": {"test": {"baselines": [baseline]}}})
+    (claim,) = comparison.against_shortcuts(results)
+    assert claim.text.startswith("All but b and b (trained on c) are")

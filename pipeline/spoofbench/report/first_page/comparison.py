@@ -19,6 +19,8 @@ Gaps = Mapping[str, tuple[Number, Number]]
 
 
 def _named(names: Sequence[str]) -> str:
+    # In a list, the comma of "d, trained on b" would read as the end of a name.
+    names = [f"{name.replace(', ', ' (', 1)})" if ", " in name else name for name in names]
     rest = len(names) - MOST_NAMED + 1
     return listed(names if rest < 2 else [*names[: MOST_NAMED - 1], f"{rest} others"])
 
