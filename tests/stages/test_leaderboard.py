@@ -275,6 +275,9 @@ def test_compare_pairs_only_equal_clips(run, later, compare):
     assert (worse["a"], worse["b"]) == pytest.approx(expected)
     assert (worse["detector"], worse["n"], worse["verdict"]) == ("strong", 47, "worse")
     assert len(result["uncompared"]) == len(GAPS)
+    # The clip with other samples is one of 24 in its class, and B may be wrong on it.
+    same = next(each for each in result["figures"] if each["verdict"] == "same")
+    assert same["could_miss"] == same["unscored"] == pytest.approx(1 / 24)
 
 
 @pytest.mark.parametrize(

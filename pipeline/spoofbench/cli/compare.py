@@ -239,7 +239,7 @@ def _exit_code(result: Result, rule_out: float | None, tolerance: float) -> int:
         )
         return CANNOT_TELL
     elif unscored := _most_unscored(figures, max(LARGE, tolerance / 100)):
-        notify(printable(f"Cannot tell: {unscored} Score them."))
+        notify(printable(f"Cannot tell: {unscored} Score the same samples in both runs."))
         return CANNOT_TELL
     elif result["could_miss"]:
         notify(

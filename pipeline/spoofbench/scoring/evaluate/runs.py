@@ -42,7 +42,7 @@ class Change:
     is_same: bool
     """Every clip has the same score, or the same decision."""
     unscored: float = 0.0
-    """The largest share of a class's equal clips that only the first run has scored."""
+    """The largest share of a class's clips whose samples only the first run has scored."""
 
     @property
     def gap(self) -> Figure:
@@ -76,8 +76,7 @@ def changes(
         return
 
     def unscored(classes: NDArray[Any]) -> float:
-        is_equal, is_shared = np.isin(before.rows, equal), np.isin(before.rows, shared)
-        return float(pd.Series(~is_shared[is_equal]).groupby(classes[is_equal]).mean().max())
+        return float(pd.Series(~np.isin(before.rows, shared)).groupby(classes).mean().max())
 
     def are_equal(first: NDArray[Any], second: NDArray[Any]) -> bool:
         orders = np.argsort(before.rows[ours]), np.argsort(in_before[theirs])
