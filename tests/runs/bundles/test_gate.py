@@ -207,3 +207,9 @@ def test_a_named_condition_is_checked_for_every_detector(coauthor):
     for named, gated in (([], ["clean"]), (["clean", "quiet"], ["clean", "quiet"])):
         checks = checks_of([(run, {"fakes_passed": 0.5})], ["given"], named)
         assert [each.condition for each in checks] == gated
+
+
+def test_equal_scores_of_two_values_rule_out_no_more_than_equal_decisions(joint, tmp_path, command):
+    tables = {"loud/test/clean": with_column("score", lambda _: [1.0, 0.0] * 24)}
+    bundle = forged(joint / "loud.zip", tmp_path / "a.zip", tables=tables)
+    command("compare", bundle, bundle, "--condition", "clean", "--rule-out", 1, code=4)

@@ -43,6 +43,8 @@ class Change:
     """Every clip has the same score, or the same decision."""
     unscored: float = 0.0
     """The largest share of a class's clips whose samples only the first run has scored."""
+    is_graded: bool = False
+    """It rests on scores with more than two values. Two models can give equal decisions."""
 
     @property
     def gap(self) -> Figure:
@@ -87,7 +89,8 @@ def changes(
         first, second = (each.eer(weights) for each in trials)
         if isfinite(first.value + second.value):
             is_same = are_equal(*(each.scores for each in trials))
-            yield Change(place, "eer", first, second, is_same, unscored(before.trials.is_bonafide))
+            share, values = unscored(before.trials.is_bonafide), np.unique(trials[0].scores)
+            yield Change(place, "eer", first, second, is_same, share, len(values) > 2)
     if before.decisions and after.decisions and before.decisions.classes == after.decisions.classes:
         decided = before.decisions.take(ours), after.decisions.take(theirs)
         metric = "balanced_accuracy" if len(np.unique(decided[0].truth)) > 1 else "accuracy"
@@ -117,7 +120,7 @@ def could_miss(changes: Sequence[Change]) -> list[float | None]:
     This is the worse end of its own interval. A claim that no figure has fallen by so much needs
     no wider one, since it is false only if the figure that did fall lies outside its interval.
     """
-    same_scores = [each.place for each in changes if each.is_same and each.metric == "eer"]
+    same_scores = [each.place for each in changes if each.is_same and each.is_graded]
     ends = (0.0 if c.place in same_scores and c.is_same else _worse_end(c) for c in changes)
     # The second run may be wrong on every clip that it has not scored.
     return [
