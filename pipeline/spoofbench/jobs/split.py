@@ -17,7 +17,6 @@ from spoofbench.config.conditions import Condition, locked_chain
 from spoofbench.corpora.corpus import BankCorpus, Corpus, OwnFiles
 from spoofbench.corpora.locations import WHOLE_FILE
 from spoofbench.corpora.parquet.corpus import Parquet
-from spoofbench.corpora.published import Published
 from spoofbench.degrade.excerpt import Excerpt
 from spoofbench.jobs.scan import SplitScan
 from spoofbench.jobs.stage import Hashes
@@ -201,9 +200,6 @@ class Split:
         if isinstance(self.corpus, Parquet):
             # The fingerprint names the file. These settings choose a clip's column and row in it.
             decoding |= {k: v for k, v in self.corpus.columns.items() if k in ("audio", "id")}
-        if isinstance(self.corpus, Published) and self.corpus.path:
-            # A copy on disk is not scanned, so another copy may hold other audio.
-            decoding["copy"] = self.corpus.model_dump(include=set(self.corpus.locations))
         if decoding.keys() & SELECTING_KEYS:
             decoding["seed"] = self.seed
         return decoding | SPEECH.providers([self.corpus.kind])

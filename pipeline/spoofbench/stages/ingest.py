@@ -24,6 +24,7 @@ from spoofbench.config.clips import Clip
 from spoofbench.config.conditions import AnyStep
 from spoofbench.config.corpora import SpeechCorpus
 from spoofbench.corpora.locations import cut_from, forget_decoded, in_decoding_order
+from spoofbench.corpora.published import Published
 from spoofbench.degrade.remove_offset import RemoveOffset
 from spoofbench.jobs import costs
 from spoofbench.jobs.job import Job
@@ -71,6 +72,9 @@ class Ingest(OfShard):
                 | STEPS.providers(step.key for step in steps),
                 *filter(None, (step.libraries() for step in steps)),
             ]
+            if isinstance(split.corpus, Published) and split.corpus.path:
+                # A copy on disk is not scanned, so another copy may hold other audio.
+                depends_on.append(split.corpus.model_dump(include=set(split.corpus.locations)))
             # Everything waits for this stage, so a split with few shards decodes each in a pool.
             work = scan.clips * (VOCODER_COST if benchmark.vocoders else 1)
             threads = max(1, min(work // CLIPS_PER_PROCESS, MOST_PROCESSES) // len(scan.shards))
