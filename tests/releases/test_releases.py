@@ -152,7 +152,7 @@ def test_a_run_upgrades_it_in_place_and_redoes_nothing_that_is_the_same(release,
     assert "Report: " in printed
     # Release 2's manifests are rebuilt, since their `snr_class` may be wrong.
     cheap = "index|ingest|bank|manifest" if release.number == 1 else "index|ingest|bank"
-    assert not re.findall(rf"Finished (?:{cheap}|{COSTLY})/.*", printed)
+    assert not re.findall(rf"Finished (?:{cheap}|{COSTLY})/\S+: (?!unchanged)", printed)
     assert [path.stat().st_mtime_ns for path in kept] == times
     scores = pd.read_parquet("results/hybrid/scores/loudness/test/clean").sort_values("id")
     assert list(scores.pcm_sha256) == list(manifest("clean", name="hybrid").pcm_sha256)

@@ -49,8 +49,9 @@ class ScoreFiles(Detector):
                 raise ValueError(
                     f"{where}: '{key}' gives {path} to {len(conditions)} conditions "
                     f"({examples(conditions)}), and a file counts only for the audio that it was "
-                    "made on. Score the list of 'spoofbench export scoring', or put {condition} "
-                    "in the path, or name that one condition in the detector's 'conditions'."
+                    "made on. Score the list of 'spoofbench export scoring' under its own names, "
+                    "or put {condition} in the path, or name that one condition in the detector's "
+                    "'conditions'."
                 )
 
     def paths(self, part: tuple[str, str, str]) -> list[str]:
