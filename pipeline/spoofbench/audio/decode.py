@@ -126,8 +126,8 @@ def _decode_stream(data: bytes, container: Any, max_seconds: float, downmix: Dow
     slack = 0.5 / rate if stream.codec_context.codec.lossless else LOSSY_SLACK_SECONDS
     if count / rate < declared - slack and not is_guess:
         raise UnreadableAudio(
-            f"it is cut off or damaged: {count:,} of its {round(declared * rate):,} samples decode. "
-            "If it was cut with 'ffmpeg -c copy', cut it again without that option"
+            f"it is cut off or damaged: {count:,} of its {round(declared * rate):,} samples "
+            "decode. If it was cut with 'ffmpeg -c copy', cut it again without that option"
         )
     _check_container(data, container, timeline.last_packet)
     if "mp4" in container.format.name and declared:
