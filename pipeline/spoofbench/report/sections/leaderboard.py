@@ -192,9 +192,10 @@ def _ranks_for_new_attacks(board: Leaderboard) -> Table:
         total = board.totals[entry, CLEAN, TOTALS[0]]
         if total.get(NEW_RANKS[0]):
             rank = Number(total["rank"], "count", total[NEW_RANKS[0]], total[NEW_RANKS[1]])
-            rows.append([entry.label, _for_new_attacks(total, "percent"), rank])
+            rate = replace(_for_new_attacks(total, "percent"), mark=_rate(total).mark)
+            rows.append([entry.label, rate, rank])
     columns = ["Detector", f"{board.name_of(TOTALS[0])} (%)", "Rank"]
-    caption = "Clean speech, with the attacks resampled too."
+    caption = f"Clean speech, with the attacks resampled too.{board.mark_note()}"
     return Table(["new_attacks"], "The standings for new attacks", columns, rows, caption)
 
 
