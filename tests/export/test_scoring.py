@@ -315,3 +315,7 @@ def test_the_report_names_a_condition_without_scores_and_takes_a_blind_export(se
     )
     page = layout.REPORT.read_text(encoding="utf-8")
     assert "back.txt has no line for this condition" in page and "blind export held 8 of" in page
+    run_in_process(config(team, conditions=[WHITE, MIXED]))
+    summary = " ".join(layout.SUMMARY.read_text(encoding="utf-8").split())
+    # The exact upper bound for no error in 4 clips is 1 - 0.025 ** (1 / 4).
+    assert "4 fakes that were scored cannot show that an error rate is under 60.2 %" in summary

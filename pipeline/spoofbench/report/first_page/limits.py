@@ -6,13 +6,13 @@ from spoofbench.base.schema import BONAFIDE, CLEAN, LABELS, SPOOF, UNKNOWN
 from spoofbench.config.scoring import Scoring
 from spoofbench.report.blocks import Claim, counted, listed
 from spoofbench.report.first_page.claims import percent
-from spoofbench.report.results import BenchmarkResults
+from spoofbench.report.results import BenchmarkResults, Lookup
 from spoofbench.report.sections import titles
 from spoofbench.report.sections.operating_point import threshold_words
 from spoofbench.report.sections.who import worst_slices
 from spoofbench.scoring.evaluate.operating_point import TEST_EER, TEST_RATE
 from spoofbench.scoring.metrics.bounds import clopper_pearson
-from spoofbench.scoring.metrics.operating import REAL_FLAGGED
+from spoofbench.scoring.metrics.operating import FAKES_PASSED, REAL_FLAGGED
 
 NOUNS = {BONAFIDE: "real clip", SPOOF: "fake"}
 
@@ -26,9 +26,12 @@ def limits(results: BenchmarkResults) -> Iterator[Claim]:
         text = f"The {counted(found['clips'], 'clip')} have no labels, so they show no error rate."
         yield Claim(text, data, text)
         return
-    clips = listed([counted(n, NOUNS[label]) for label, n in counts.items() if n])
+    # A blind export gives each condition only a part of the clips.
+    scored = {label: _most_scored(results, split, label) or n for label, n in counts.items()}
+    which = "" if scored == counts else " that were scored"
+    clips = listed([counted(n, NOUNS[label]) for label, n in scored.items() if n]) + which
     # The bound assumes independent clips. Shared speakers would make it higher.
-    least = percent(clopper_pearson(0, min(filter(None, counts.values())), 0.025)[1])
+    least = percent(clopper_pearson(0, min(filter(None, scored.values())), 0.025)[1])
     text = f"{clips} cannot show that an error rate is under {least}."
     yield Claim(f"The {split} split's {text}", data, text)
     if absent := [NOUNS[label] for label, n in counts.items() if not n]:
@@ -46,6 +49,13 @@ def limits(results: BenchmarkResults) -> Iterator[Claim]:
         if weakest:
             missed = f"leaks weaker than {int(100 * weakest)} % EER, or of other kinds"
         yield Claim(f"The audit may miss {missed}.", (name, titles.AUDIT))
+
+
+def _most_scored(results: BenchmarkResults, split: str, label: str) -> int:
+    """The most clean clips of this label that any detector's error rate rests on."""
+    rate = REAL_FLAGGED if label == BONAFIDE else FAKES_PASSED
+    systems = (system for system in results.systems if system.split == split)
+    return int(max((system.trials(Lookup(CLEAN), rate) or 0 for system in systems), default=0))
 
 
 def _untested(results: BenchmarkResults) -> Iterator[Claim]:
