@@ -163,3 +163,12 @@ def test_intervals_cover_a_corner_of_the_grid(corner):
     covered, widths = runpy.run_path(COVERAGE)["cell"](*corner, speaker_share=0.2, runs=80)
     assert covered.min() >= 0.92
     assert corner[0] * corner[1] < 5 or widths.max() < (2.5 if corner[2] == 2 else 1.5)
+
+
+@pytest.mark.parametrize("sentinel", [-3.4e38, -9999])
+@pytest.mark.parametrize("gap", [3, 12])
+def test_a_sentinel_score_does_not_flatten_the_calibration(sentinel, gap):
+    real = np.arange(200) % 2 == 1
+    scores = np.r_[sentinel, np.random.default_rng(0).normal(gap * real[1:])]
+    fitted, without = (Calibration.fit(trials_of(scores[at:], real[at:])[0]) for at in (0, 1))
+    assert fitted.slope == pytest.approx(without.slope, rel=0.05)

@@ -10,6 +10,8 @@ from spoofbench.scoring.metrics.ranking import Ranking
 from spoofbench.scoring.metrics.trials import Trials
 
 RELIABILITY_BINS = 10
+# A score this many times the usual size stands for a failure, and would flatten the fitted line.
+SENTINEL_FACTOR = 1000
 
 
 def min_cllr(ranking: Ranking) -> float:
@@ -49,6 +51,9 @@ class Calibration:
     @classmethod
     def fit(cls, trials: Trials) -> "Calibration | None":
         """Logistic regression with the classes weighted equally. None without both classes."""
+        sizes = np.abs(trials.scores) / SENTINEL_FACTOR
+        usual = max(np.median(sizes) * SENTINEL_FACTOR, 1) if len(sizes) else 1
+        trials = trials.take(np.flatnonzero(sizes <= usual))
         real, fake = (trials.scores[side] for side in (trials.is_bonafide, ~trials.is_bonafide))
         if not len(real) or not len(fake):
             return None
