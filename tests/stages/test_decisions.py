@@ -321,3 +321,15 @@ def _through_snakemake(folder, clips, scoring, settings):
     config = {"benchmarks": [benchmark], "detectors": detectors, "scoring": scoring}
     run_workflow(folder, config, str(layout.metrics("b")))
     return Results(folder)
+
+
+def test_the_worst_does_not_skip_a_condition_in_which_a_class_has_no_scores(workdir):
+    scores = {
+        ("tuned", "test", "clean"): {"score": CLEAN_SCORES},
+        ("tuned", "test", HARSH): declining(~REAL),
+    }
+    noise = [{"noise": {"source": "white", "snr_db": 0}}]
+    found = from_shards(CLIPS, scores, [{"name": "tuned"}], {"bootstrap": 20}, conditions=noise)
+    for metric in ("mean_eer", "worst_eer", "worst_fakes_passed"):
+        assert np.isnan(found.row(metric, condition="all").value)
+    assert found.row("worst_real_flagged", condition="all").which == "clean"

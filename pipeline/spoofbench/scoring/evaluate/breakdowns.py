@@ -23,7 +23,7 @@ FEWEST_CLIPS_IN_GROUP = 20
 
 
 def worst_rates(parts: Mapping[str, Figures]) -> Figures:
-    """The highest of each error rate among conditions, or among the slices of one column."""
+    """The highest of each error rate among the slices of one column."""
     found = {rate: {at: each[rate] for at, each in parts.items() if rate in each} for rate in RATES}
     return {f"worst_{rate}": worst_of(each) for rate, each in found.items() if each}
 

@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
+from math import isfinite
 
 from spoofbench.base.errors import examples
 from spoofbench.base.schema import CLEAN
 from spoofbench.scoring.evaluate import alarms
-from spoofbench.scoring.evaluate.breakdowns import worst_rates
 from spoofbench.scoring.evaluate.comparisons import by_condition
 from spoofbench.scoring.evaluate.evaluation import (
     ALL,
@@ -18,8 +18,9 @@ from spoofbench.scoring.evaluate.evaluation import (
 )
 from spoofbench.scoring.evaluate.laundering import laundering, open_to_attacker
 from spoofbench.scoring.evaluate.split_scorer import SplitScorer
-from spoofbench.scoring.metrics.bootstrap import average_of
+from spoofbench.scoring.metrics.bootstrap import Figure, average_of
 from spoofbench.scoring.metrics.extremes import worst_of
+from spoofbench.scoring.metrics.operating import RATES
 
 ByCondition = dict[str, Figures]
 
@@ -71,16 +72,23 @@ def _summaries(
         names_in_order = sorted(every, key=lambda name: name != CLEAN)
         conditions = {name: every[name] for name in names_in_order if name in chosen}
         if place.detector in names and len(conditions) > 1:
-            if eers := {name: each["eer"] for name, each in conditions.items() if "eer" in each}:
-                found[place]["mean_eer"] = average_of(list(eers.values()))
-                found[place]["worst_eer"] = worst_of(eers)
-            found[place] |= worst_rates(conditions)
+            found[place].update(_mean_and_worst(conditions))
     stoi = {name: value for name, value in stoi.items() if name in chosen}
     if stoi.keys() - {CLEAN}:
         choices = open_to_attacker(stoi, scorer.scoring.intelligible_stoi)
         for place, figures in laundering(scorer, choices).items():
             found[place] |= figures
     return dict(found)
+
+
+def _mean_and_worst(conditions: ByCondition) -> Iterator[tuple[str, Figure]]:
+    for metric in ("eer", *RATES):
+        if figures := {name: each[metric] for name, each in conditions.items() if metric in each}:
+            if metric == "eer":
+                yield "mean_eer", average_of(list(figures.values()))
+            # A condition in which a class has no scores may be the worst one.
+            is_known = sum(isfinite(each.value) for each in figures.values()) == len(conditions)
+            yield f"worst_{metric}", worst_of(figures if is_known else {})
 
 
 def _alarms(
