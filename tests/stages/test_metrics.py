@@ -234,3 +234,11 @@ def test_the_reference_values(real_data):
     expected = {"eer": 0.010601, "eer_organisers": 0.010601, "cllr": 0.066252}
     expected |= {"min_tdcf_2019": 0.033539, "min_tdcf_2021": 0.094168, "act_dcf": 0.044395}
     assert {name: round(row(name).value, 6) for name in expected} == expected
+
+
+def test_the_t_dcf_takes_the_asv_trials_of_the_attacks_that_the_benchmark_keeps(workdir):
+    genuine = ["bonafide target 3", "bonafide target -4", "bonafide nontarget -3"]
+    (workdir / "asv").write_text("\n".join([*genuine, "A07 spoof 4", *["A08 spoof -9"] * 9]))
+    store({"score": noisy_scores(2)}, clips=CLIPS.assign(attack=np.where(REAL, "-", "A07")))
+    row = run([detector()], asv_scores=str(workdir / "asv"))
+    assert row("min_tdcf_2019").value == row("min_tdcf_2019", slice_value="A07").value

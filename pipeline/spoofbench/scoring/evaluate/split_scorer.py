@@ -20,7 +20,7 @@ from spoofbench.scoring.evaluate.sweeps import duration_sweep
 from spoofbench.scoring.evaluate.timeline import Tolerance
 from spoofbench.scoring.metrics import bootstrap
 from spoofbench.scoring.metrics.pooling import draw_for
-from spoofbench.scoring.read.asv import AsvScores, read_asv_scores
+from spoofbench.scoring.read.asv import FILTERED, AsvScores, read_asv_scores
 from spoofbench.scoring.read.key_layouts import subsets_in
 from spoofbench.scoring.read.members import copies_in, read_columns, read_members
 from spoofbench.store import layout, storage
@@ -72,12 +72,12 @@ class SplitScorer:
     def with_asv(self) -> "SplitScorer":
         if not self.benchmark.asv_scores or self.split != "test":
             return self
-        columns = {"subset", "label", "attack", "transmission"}
+        columns = {"subset", "label", *FILTERED}
         clean = read_columns(layout.manifest(self.benchmark.name, self.split, CLEAN), columns)
         path = path_of(self.benchmark.asv_scores)
         asv = read_asv_scores(path, None, subsets_in(clean) if "subset" in clean else ["eval"])
         asv.check_fits(clean, path)
-        return replace(self, asv=asv)
+        return replace(self, asv=asv.of_clips(clean))
 
     def only(self, names: Collection[str]) -> "SplitScorer":
         return replace(self, detectors=[each for each in self.detectors if each.name in names])

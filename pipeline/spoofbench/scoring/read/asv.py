@@ -17,6 +17,7 @@ from spoofbench.store import grid, storage
 from spoofbench.store.sheet import is_our_parquet
 
 KEY_NAME = "trial_metadata.txt"
+FILTERED = ("attack", "codec", "transmission")
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,18 @@ class AsvScores:
     def costs(self, where: Mapping[str, str] | None = None) -> dict[str, Cost]:
         point = self.point(where)
         return point.costs() if point else {}
+
+    def of_clips(self, clips: pd.DataFrame) -> "AsvScores":
+        """The trials of the attacks and channels that the clips have, which a filter may limit."""
+        trials = self.trials
+        for column in (name for name in FILTERED if name in clips and name in trials):
+            kept = trials[column].isin(clips[column].unique())
+            if column == "attack":
+                kept |= trials["label"] != SPOOF
+            # Clips that do not name their attacks match no spoof trial.
+            if trials["label"][kept].nunique() == len(KINDS):
+                trials = trials[kept]
+        return AsvScores(trials)
 
     def check_fits(self, clips: pd.DataFrame, path: Path) -> None:
         """Raise if the clips' attacks or columns show that these trials are of another set."""
