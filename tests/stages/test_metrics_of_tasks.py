@@ -108,3 +108,14 @@ def test_the_notes_say_where_the_thresholds_of_folds_come_from():
     run_two_folds(white_snr_0db=-3)
     assert "set on the clean test clips themselves" in notes("warning")
     assert "real flagged on clean test clips, 'white_snr_0db' raises" in notes("warning")
+
+
+def test_clean_clips_do_not_dilute_the_error_rates_of_four_class_labels():
+    names = np.array(SNR_CLASSES)
+    store({"prediction": names[2 * ~REAL]}, clips=CLIPS.assign(snr_class=names[2 * ~REAL]))
+    noisy = CLIPS.assign(snr_class=names[2 * ~REAL + 1])
+    store({"prediction": "bonafide_noisy"}, "white_snr_0db", clips=noisy)
+    four = detector(task="snr_four_class", output="label")
+    row = run([four], conditions=[{"noise": {"source": "white", "snr_db": 0}}])
+    assert row("fakes_passed", condition="white_snr_0db").value == 1
+    assert row("accuracy", condition="white_snr_0db").n == 2 * COUNT

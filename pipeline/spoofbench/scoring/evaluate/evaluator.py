@@ -199,7 +199,7 @@ class Evaluator:
         if clips.is_bonafide is not None:
             figures |= class_counts(clips.is_bonafide[ranked])
         if clips.decisions and len(decided):
-            decisions = clips.decisions.take(decided)
+            decisions = alone = clips.decisions.take(decided)
             if clean and clean.decisions and clean.decisions.classes == SNR_TASK.classes:
                 decisions = decisions.joined(clean.decisions.take(self._in_clean(decided)))
             figures |= decisions.figures(self.weights)
@@ -207,7 +207,8 @@ class Evaluator:
                 figures |= decisions.confusion()
             if not clips.trials:
                 # A detector that gives only labels works at an operating point of its own.
-                own = zip(RATES, map(figures.get, ("fpr", "fnr")), strict=True)
+                found = figures if decisions is alone else alone.figures(self.weights)
+                own = zip(RATES, map(found.get, ("fpr", "fnr")), strict=True)
                 figures |= {name: rate for name, rate in own if rate and rate.n}
         if clips.trials and clean and clean.trials and not where:
             both = clips.trials.take(ranked), clean.trials.take(self._in_clean(ranked))
