@@ -16,8 +16,10 @@ import spoofbench
 from spoofbench.audio import flac
 from spoofbench.cli import main
 from spoofbench.config.load import parse_config
-from spoofbench.scoring.evaluate.leaderboard import is_own_data
+from spoofbench.scoring.evaluate.leaderboard import Standings, is_own_data
+from spoofbench.scoring.evaluate.split_scorer import scorers_by_split
 from spoofbench.store import layout
+from support.metrics_stage import REAL, noisy_scores, store
 from support.report_pages import RATE, Page, burst
 from support.runs import run_in_process, run_workflow
 
@@ -178,6 +180,19 @@ def test_a_model_that_the_run_trained_knows_the_corpus_it_was_trained_on():
     )
     marks = [is_own_data(*config.detectors, config.benchmarks[2], b) for b in config.benchmarks]
     assert marks == [True, True, False]
+
+
+def test_a_detector_is_not_ranked_in_a_condition_where_it_skipped_a_class(workdir):
+    store({"score": noisy_scores(2)})
+    store({"score": np.where(REAL, noisy_scores(2), np.nan)}, "white_snr_0db")
+    noise = [{"noise": {"source": "white", "snr_db": 0}}]
+    benchmark = CONFIG["benchmarks"][0] | {"name": "b", "conditions": noise, "on_error": "skip"}
+    detectors = [{"name": "d", "scores": "{split}-{condition}", "higher_is": "bonafide"}]
+    config = parse_config({"benchmarks": [benchmark], "detectors": detectors})
+    scorer = scorers_by_split(*config.benchmarks, config.detectors, ["test"], config.scoring, 1)
+    board = Standings({"b": scorer["test"]}, {}, {"b": config.benchmarks[0]}, False)
+    board.rank(0, 1)
+    assert {row["condition"] for row in board.totals} == {"clean"}
 
 
 def by_condition():

@@ -174,7 +174,7 @@ class Standings:
                     self._add_benchmark(answers)
         totals = {}
         for entry, parts in trials.items():
-            if len(parts) == len(names):
+            if sum(each.ranking().has_both_classes for each in parts.values()) == len(names):
                 totals[entry] = pool.eers(parts)
                 if self.eer_variants:
                     totals[entry] |= _as_organisers(list(parts.values()))
