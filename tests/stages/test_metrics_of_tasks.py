@@ -119,3 +119,16 @@ def test_clean_clips_do_not_dilute_the_error_rates_of_four_class_labels():
     row = run([four], conditions=[{"noise": {"source": "white", "snr_db": 0}}])
     assert row("fakes_passed", condition="white_snr_0db").value == 1
     assert row("accuracy", condition="white_snr_0db").n == 2 * COUNT
+
+
+def test_a_probe_flips_decisions_at_the_operating_point_in_a_task_of_the_user():
+    clips, scores = CLIPS.assign(pcm_sha256=CLIPS["id"]), 0.6 + 0.2 * REAL + NUMBER / 1e4
+    store({"score": scores}, clips=clips)
+    store({"score": scores - 0.1}, "probe", clips=clips)
+    grade = {"suite": "probes_1", "kind": "sign", "severity": 1}
+    probe = {"name": "probe", "chain": [{"gain": {"gain_db": -1}}], "grade": grade}
+    tasks = [{"name": "own", "column": "label", "classes": LABELS}]
+    scoring = {"operating_point": {"real_flagged": 0.1}}
+    detectors = [detector(task="own", output="probability")]
+    row = run(detectors, scoring=scoring, tasks=tasks, conditions=[probe])
+    assert row("flipped_bonafide", condition="probe", versus="clean").value == 0.9

@@ -41,7 +41,8 @@ def _digests(scorer: SplitScorer, condition: str) -> np.ndarray:
 
 
 def _decided(answers: Answers, point: OperatingPoint | None) -> np.ndarray | None:
-    if answers.decisions and not (point and answers.detector.task == SPOOF_TASK.name):
+    column = answers.clips.benchmark.all_tasks[answers.detector.task].column
+    if answers.decisions and not (point and column == SPOOF_TASK.column):
         return answers.decisions.predicted
     return answers.trials.scores >= point.threshold.value if answers.trials and point else None
 
