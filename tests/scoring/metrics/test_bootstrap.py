@@ -120,3 +120,10 @@ def test_one_speaker_has_no_bootstrap_interval():
 def test_the_first_crossing_is_interpolated():
     eers = np.array([[0, 0.05, 0.25], [0, 0.2, 0.05], [0, 0, 0], [0.2, 0, 0], [0.1, 0.2, 0.3]])
     assert crossing([20, 10, 0], 0.1, eers.T) == pytest.approx([7.5, 15, -np.inf, np.inf, 20])
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_difference_of_rates_stays_within_100_points(sign):
+    resamples = sign * np.linspace(0.8, 0.95, 200)
+    gap = bootstrap.Figure(sign * 0.9, 27, resamples, units=27, margin=0.2)
+    assert sorted(sign * np.array(gap.interval())) == pytest.approx([0.7, 1])

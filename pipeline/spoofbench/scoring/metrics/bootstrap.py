@@ -154,8 +154,10 @@ class Figure:
         if len(defined) < 0.9 * len(self.resamples):
             return nan, nan
         outside = left_out(self.units, len(defined))
-        low = min(defined[outside], self.value - self.margin)
-        high = max(defined[-1 - outside], self.value + self.margin)
+        # Only a difference of rates has a margin, and it lies between -1 and 1.
+        limit = 1 if self.margin else inf
+        low = min(defined[outside], max(self.value - self.margin, -limit))
+        high = max(defined[-1 - outside], min(self.value + self.margin, limit))
         # Resamples that all have no errors, or only errors, do not show that the figure is certain.
         if low == high and low in (0, 1):
             return nan, nan
