@@ -4,7 +4,6 @@ import os
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import chdir, contextmanager
 from dataclasses import dataclass, replace
-from operator import ne
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -130,8 +129,8 @@ class ScoredBenchmark:
         if (last := last_plan_in(self.root)) and benchmark not in last.splits:
             now = {block["name"]: Detector(**block) for block in last.config["detectors"]}
             for then in (each for each in self.settings.detectors if each.name in detectors):
-                both = then, now.get(then.name, then)
-                if ne(*(each.model_dump(exclude=NOT_OF_IDENTITY) for each in both)):
+                before = then.model_dump(exclude=NOT_OF_IDENTITY)
+                if now.get(then.name, then).model_dump(exclude=NOT_OF_IDENTITY) != before:
                     raise SpoofbenchError(
                         f"In {self.root}: '{benchmark}' is left from an earlier config, in which "
                         f"'{then.name}' was another detector. Run that benchmark again, or choose "
