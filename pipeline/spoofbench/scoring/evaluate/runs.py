@@ -73,12 +73,13 @@ def changes(
     """The change in EER, and in accuracy if both runs decide. Both must share their resamples."""
     in_before, weights = equal[after.rows], before.drawn.weights
     shared = np.intersect1d(in_before, before.rows)
-    ours, theirs = (np.flatnonzero(np.isin(rows, shared)) for rows in (before.rows, in_before))
+    is_shared = np.isin(before.rows, shared)
+    ours, theirs = np.flatnonzero(is_shared), np.flatnonzero(np.isin(in_before, shared))
     if not len(shared):
         return
 
     def unscored(classes: NDArray[Any]) -> float:
-        return float(pd.Series(~np.isin(before.rows, shared)).groupby(classes).mean().max())
+        return float(pd.Series(~is_shared).groupby(classes).mean().max())
 
     def are_equal(first: NDArray[Any], second: NDArray[Any]) -> bool:
         orders = np.argsort(before.rows[ours]), np.argsort(in_before[theirs])
