@@ -8,6 +8,7 @@ import pytest
 from spoofbench.base.errors import SpoofbenchError
 from spoofbench.config.load import parse_config
 from spoofbench.store import layout, storage
+from spoofbench.store.lock_sources import accept_in_next_run
 from support.clips import lock_text, manifest
 from support.generated import OWN, config_of, tiny_voice, write_spoken_corpus
 from support.report_pages import Page
@@ -83,7 +84,10 @@ def test_only_what_a_generator_is_handed_runs_it_again(workdir):
     old = hashes()
     table.loc[1, "text"] = "Other words"
     table.to_csv("clips.csv", index=False)
-    assert generated(run_in_process(config, ["splits"])) == {"own"}
+    with pytest.raises(SpoofbenchError, match=r"other texts or speakers\. .* among: c1_own\."):
+        run_in_process(config, ["splits"])
+    accept_in_next_run("b")
+    assert not generated(run_in_process(config, ["splits"]))
     assert [name for name in old if old[name] != hashes()[name]] == ["c1_own"]
     Path("tts.py").write_text(before.replace("220 *", "230 *"))
     assert generated(run_in_process(config, ["splits"])) == {"own"}

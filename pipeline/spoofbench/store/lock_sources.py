@@ -10,7 +10,7 @@ from spoofbench.base.schema import CLEAN
 from spoofbench.store import layout, made_from, storage
 from spoofbench.store.lock import Entry, changed_settings, read_lock
 from spoofbench.store.lock_parts import suspects
-from spoofbench.store.made_from import LISTED, LISTED_COLUMNS, MADE_FROM, ORIGINALS, PARTS
+from spoofbench.store.made_from import LISTED, LISTED_COLUMNS, MADE_FROM, ORIGINALS, PARTS, PROMPTS
 
 EntrySettings = dict[str, dict[str, Any]]
 """By `<split>/<condition>`, the settings of the entries that a run builds."""
@@ -83,6 +83,10 @@ class LockedSources:
             storage.read_table(layout.index(self.benchmark), LISTED_COLUMNS)
         )
         yield from self.other_speech()
+        for split, entry in self._clean_entries(PROMPTS):
+            prompts = made_from.prompts(self.benchmark, split)
+            for line in self._other(PROMPTS, prompts, entry[MADE_FROM][PROMPTS]):
+                yield f"{split}: {line}"
         for name in made_from.BANKS:
             if any(entry["settings"].get(name) for entry in self.entries.values()):
                 yield from self.other_bank(

@@ -27,8 +27,11 @@ SPEECH = "speech"
 ORIGINALS = "original speech"
 # The checksum of each file of a Piper voice.
 VOICES = "voices"
+# The speaker, text and voice reference that each generated spoof was made from.
+PROMPTS = "prompts"
 BANKS = ("noise", "impulse_responses")
 LISTED_COLUMNS = ["id", "label", "split"]
+PROMPT_COLUMNS = ["id", "speaker", "text", "_reference"]
 BANK_COLUMNS = ["id", "pcm_sha256", "category"]
 RECORDINGS = pa.schema([("id", pa.string()), ("sha256", pa.string())])
 
@@ -51,6 +54,10 @@ def with_recordings(manifests: Iterable[Mapping[str, Any]]) -> Iterator[dict[str
         return with_parts(originals(benchmark, split))
 
     @cache
+    def of_prompts(benchmark: str, split: str) -> dict[str, Any]:
+        return with_parts(prompts(benchmark, split))
+
+    @cache
     def of_bank(path: Path) -> dict[str, Any]:
         return with_parts(storage.read_table(path, BANK_COLUMNS).select(BANK_COLUMNS))
 
@@ -65,6 +72,8 @@ def with_recordings(manifests: Iterable[Mapping[str, Any]]) -> Iterator[dict[str
             found[ORIGINALS] = of_originals(benchmark, split)
         for name in filter(settings.get, BANKS):
             found[name] = of_bank(layout.bank(benchmark, name))
+        if settings.get("generators"):
+            found[PROMPTS] = of_prompts(benchmark, split)
         if voices := _voices(benchmark, split, settings.get("generators", {})):
             found[VOICES] = voices
         yield {**about, MADE_FROM: found, PARTS: parts}
@@ -96,6 +105,14 @@ def originals(benchmark: str, split: str) -> pa.Table:
     return pa.concat_tables(tables)
 
 
+def prompts(benchmark: str, split: str) -> pa.Table:
+    with storage.open_parquet(layout.index(benchmark)) as file:
+        names = [name for name in PROMPT_COLUMNS if name in file.schema_arrow.names]
+    spoofs = read_index(benchmark, split, columns=[*names, "_generator"])
+    spoofs = spoofs.filter(pc.field("_generator") != "")
+    return pa.table({name: spoofs[name].cast(pa.string()).fill_null("") for name in names})
+
+
 def _voices(benchmark: str, split: str, generators: Mapping[str, Any]) -> dict[str, str]:
     voices: dict[str, str] = {}
     for name in (name for name, settings in generators.items() if settings.get("piper")):
@@ -114,17 +131,19 @@ def changed_voices(locked: Mapping[str, Any], built: Mapping[str, Any]) -> list[
 
 
 def are_others(name: str, then: Mapping[str, Any], now: Mapping[str, Any]) -> str:
+    if name == PROMPTS:
+        return "the generators were given other texts or speakers"
     return (
         f"the {name} recordings are others ({now['count']:,} here, {then['count']:,} in the lock)"
     )
 
 
 def other_recordings(locked: Mapping[str, Any], built: Mapping[str, Any]) -> list[str]:
-    """One phrase for each kind of recording that differs from the lock."""
+    """One phrase for each kind of source that differs from the lock."""
     then, now = locked[MADE_FROM], built[MADE_FROM]
     speech = ORIGINALS if ORIGINALS in then and ORIGINALS in now else SPEECH
     return [
         are_others(name.replace(ORIGINALS, SPEECH), then[name], now[name])
-        for name in (speech, *BANKS)
+        for name in (speech, PROMPTS, *BANKS)
         if name in then and name in now and now[name] != then[name]
     ]
