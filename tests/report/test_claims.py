@@ -7,11 +7,12 @@ import pytest
 
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.config.scoring import Scoring
-from spoofbench.report.doubts import Doubt
+from spoofbench.report.doubts import doubts_of
 from spoofbench.report.first_page import comparison
 from spoofbench.report.first_page.claims import Findings
 from spoofbench.report.first_page.limits import limits
 from spoofbench.report.results import BenchmarkResults, Lookup, Row, System
+from spoofbench.scoring.evaluate.evaluation import Evaluation, Note
 from support.metrics_stage import detector
 
 CLEAN, QUIET = Lookup("clean"), Lookup("quiet")
@@ -33,7 +34,9 @@ def system(rows, name="d"):
 
 
 def results_of(*systems, audit=None, **notes):
-    notes = [{"detector": "d", "topic": topic, "text": text} for topic, text in notes.items()]
+    """`notes` has the places of each topic's note."""
+    found = [Note("d", "warning", "", at, topic) for topic in notes for at in notes[topic]]
+    notes = Evaluation(notes=found).merged_notes()
     return BenchmarkResults(BENCHMARK, list(systems), [], notes, {"stoi": {}}, audit, [])
 
 
@@ -47,9 +50,10 @@ def test_a_rate_of_zero_without_an_interval_gets_no_bound():
 
 
 def test_without_intervals_only_the_notes_on_its_own_split_count():
-    rows, note = {CLEAN: {"eer": row(0.17)}}, "At chance. In: dev/clean (an EER of 33 %)"
-    assert "chance" not in said(rows, chance=f"{note}; test/clean, trained on c (an EER of 45 %).")
-    assert "chance" in said(rows, chance=f"{note}; test/clean (an EER of 17 %).")
+    rows = {CLEAN: {"eer": row(0.17)}}
+    assert "chance" not in said(rows, chance=["dev/clean", "test/clean, trained on c"])
+    assert "chance" in said(rows, chance=["dev/clean", "test/clean"])
+    assert "chance" in said(rows, chance=["test/clean, fold 1"])
     assert "worse than chance" in said({CLEAN: {"eer": row(1)}})
 
 
@@ -86,7 +90,7 @@ def test_laundering_does_not_hide_a_condition_that_passes_more_fakes(laundered, 
         QUIET._replace(versus="clean"): {"fakes_passed": row(0.99, 0.9, 1)},
         Lookup("all"): {"laundered_fakes_passed": row(laundered)},
     }
-    assert ("Passes 100.0 % of fakes in 'Quiet'" in said(rows, "brief", laundering="")) == is_said
+    assert ("Passes 100.0 % of fakes in 'Quiet'" in said(rows, "brief", laundering=[""])) == is_said
 
 
 def compared(gap):
@@ -124,7 +128,7 @@ def test_the_audit_is_not_said_to_find_every_strong_leak():
 def test_a_detector_that_skips_clips_is_said_to():
     rows = {CLEAN: {"eer": row(0, 0, 0.05)}, QUIET: {"eer": row(0, 0, 0.05)}}
     audit = {"splits": {"test": {"clips": 200}}}
-    brief = said(rows, "brief", audit=audit, missing="")
+    brief = said(rows, "brief", audit=audit, missing=[""])
     assert "Scored only 100 of 200 clips in 'Clean'." in brief
     assert "only" not in said(rows, audit=audit)
 
@@ -145,7 +149,7 @@ def test_an_edit_that_moves_one_model_is_not_held_against_the_detectors_others()
         probed = Benchmark(
             name="b", corpus={"kind": "synthetic"}, conditions=[{"suite": "probes_1"}]
         )
-        results = replace(results_of(one, probes="In: the model trained on c."), benchmark=probed)
+        results = replace(results_of(one, probes=["the model trained on c"]), benchmark=probed)
         return [claim.brief for claim in Findings(results, one, Scoring()).claims()]
 
     assert "An edit that a listener ignores moves it." in briefs(0.5)
@@ -166,10 +170,14 @@ def test_one_of_several_tied_attacks_is_not_called_the_hardest():
 
 
 def test_a_warning_shows_where_it_applies_without_being_opened():
-    text = "The model collapses. In: test/quiet (99 % of answers)"
-    assert Doubt("caution", f"{text}.", "b", ["d"]).shown().about == "b, d, test/quiet"
-    several = Doubt("caution", f"{text}; test/loud (96 % of answers).", "b", ["d"])
-    assert several.shown().about == "b, d, test/quiet and 1 more"
+    def about(*places):
+        found = [Note("d", "warning", "Declined.", at, "declined", "busy; short") for at in places]
+        results = results_of(system({}), audit={"findings": []})
+        (doubt,) = doubts_of([replace(results, notes=Evaluation(notes=found).merged_notes())])
+        return doubt.shown().about
+
+    assert about("test/quiet") == "b, d, test/quiet"
+    assert about("test/quiet", "test/loud") == "b, d, test/quiet and 1 more"
 
 
 def test_models_whose_names_hold_commas_can_be_told_apart():

@@ -1,8 +1,8 @@
 """Every warning of a run, each once, ordered by how much it changes the conclusion."""
 
 import re
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from spoofbench.report.blocks import Text, listed
 from spoofbench.report.results import BenchmarkResults
@@ -50,12 +50,12 @@ class Doubt(NamedTuple):
     benchmark: str = ""
     detectors: Sequence[str] = ()
     split: str = "test"
+    places: Sequence[str] = ()
 
     def shown(self, with_benchmark: bool = True) -> Text:
         """The warning as a block, with its first sentence and place visible and the rest folded."""
-        # The scoring's notes end in their places, each with its details in parentheses.
-        first, *others = self.text.partition(" In: ")[2].removesuffix(".").split("; ")
-        where = first.partition(" (")[0] + (f" and {len(others)} more" if first and others else "")
+        first, *others = self.places or [""]
+        where = f"{first} and {len(others)} more" if others else first
         names = [self.benchmark if with_benchmark else "", *self.detectors, where]
         about = ", ".join(filter(None, names))
         words = self.text.split(" ")
@@ -80,7 +80,7 @@ def _synthetic(every: Sequence[BenchmarkResults]) -> Iterator[Doubt]:
         )
 
 
-def _is_warning(note: dict[str, str], results: BenchmarkResults) -> bool:
+def _is_warning(note: Mapping[str, Any], results: BenchmarkResults) -> bool:
     is_moot = results.is_synthetic and TOPICS.get(note["topic"]) in MOOT_IF_SYNTHETIC
     return note["kind"] == "warning" and note["topic"] not in EXPLAINED and not is_moot
 
@@ -101,9 +101,10 @@ def _of_benchmark(results: BenchmarkResults) -> Iterator[Doubt]:
     if (statement := stand_ins(results.benchmark)) and not results.is_synthetic:
         yield Doubt("stand_ins", statement, name)
     everyone = {system.detector.name for system in results.systems}
+    places = {note["text"]: note["places"] for note in results.notes}
     for (topic, text), detectors in notes.items():
         is_general = topic == "copies" or (len(everyone) > 1 and everyone == set(detectors))
-        yield Doubt(topic, text, name, () if is_general else detectors)
+        yield Doubt(topic, text, name, () if is_general else detectors, places=places[text])
     scored = {system.split for system in results.systems}
     warnings = [each for each in results.audit["findings"] if _is_warning(each, results)]
     # If the test split has the same flaw, warn only once. The audit's section lists the rest.

@@ -18,7 +18,7 @@ from spoofbench.report.blocks import Number, Record, Unit, known
 from spoofbench.report.colours import error_shade
 from spoofbench.report.paper import condition_label
 from spoofbench.scoring.evaluate.condition import OPERATING_POINT
-from spoofbench.scoring.evaluate.evaluation import ALL, MEAN, OWN_CONDITIONS, STD
+from spoofbench.scoring.evaluate.evaluation import ALL, MEAN, OWN_CONDITIONS, STD, MergedNote
 from spoofbench.scoring.metrics.bootstrap import Figure
 from spoofbench.scoring.metrics.table import metric_named
 from spoofbench.scoring.read.figure_tables import read_rows
@@ -156,7 +156,7 @@ class BenchmarkResults:
     systems: list[System]
     """The systems on the test split, or else on the last split that the detector scored."""
     on_other_splits: list[System]
-    notes: list[dict[str, str]]
+    notes: list[MergedNote]
     quality: dict[str, Means]
     """The means of each quality measure, by its name."""
     audit: Audit

@@ -15,6 +15,7 @@ from spoofbench.report.sections.cost import seconds_per_clip
 from spoofbench.report.sections.probes import findings_of, probe_verdict
 from spoofbench.report.sections.who import worst_slices
 from spoofbench.scoring.evaluate.breakdowns import CROSS, GAP, WORST
+from spoofbench.scoring.evaluate.evaluation import MergedNote
 from spoofbench.scoring.evaluate.evaluator import NOTABLE_EER
 from spoofbench.scoring.metrics.operating import FAKES_PASSED, RATES, REAL_FLAGGED
 from spoofbench.scoring.metrics.ranks import DIGITS
@@ -69,25 +70,24 @@ class Findings:
         # In a table's column, noise is named by its level alone.
         return f"'{words} SNR'" if re.fullmatch(r"\S+ dB", words) else f"'{words}'"
 
-    def _is_noted(self, topic: str, pattern: str = "") -> bool:
+    def _notes(self, topic: str) -> list[MergedNote]:
         about = self.system.detector.name, topic
-        notes = (note for note in self.results.notes if (note["detector"], note["topic"]) == about)
-        return any(re.search(pattern, note["text"]) for note in notes)
+        return [note for note in self.results.notes if (note["detector"], note["topic"]) == about]
 
-    @property
-    def _clean_place(self) -> str:
-        """A pattern for this model's clean clips, as a note lists them. It may list dev too."""
-        place, source = f"{self.system.split}/{CLEAN}", self.system.trained_on
+    def _is_noted_on_clean(self, topic: str) -> bool:
+        """Whether the note is about this model's clean clips, and not those of another split."""
+        own, source = f"{self.system.split}/{CLEAN}", self.system.trained_on
         if source not in ("", self.results.benchmark.name):
-            place += f", trained on {source}"
-        return rf"{re.escape(place)}(, fold \d+)? \("
+            own += f", trained on {source}"
+        places = (place for note in self._notes(topic) for place in note["places"])
+        return any(place == own or place.startswith(f"{own}, fold ") for place in places)
 
     @property
     def _is_at_chance(self) -> bool:
         eer = self.system.number(AT_CLEAN, "eer")
         if known(eer.low) and known(eer.high):
             return (eer.low or 0) <= 0.5 <= (eer.high or 0)
-        return self._is_noted("chance", self._clean_place)
+        return self._is_noted_on_clean("chance")
 
     def _on_clean_speech(self) -> Iterator[Claim]:
         system, metric = self.system, self.system.headline
@@ -110,7 +110,7 @@ class Findings:
     def _of_clean_eer(self, eer: Number, part: str) -> Claim:
         """The claim on the clean EER. Without intervals, it relies on the scoring's notes."""
         high, has_ends = eer.high or 0, known(eer.low) and known(eer.high)
-        is_noted = self._is_noted("no_errors", self._clean_place)
+        is_noted = self._is_noted_on_clean("no_errors")
         if eer.value == 0 and (high >= NOTABLE_EER if has_ends else is_noted):
             bound = f"may be up to {percent(high)}" if has_ends else "may be well above 0"
             text = f"Its EER is 0 % on clean speech, but with so few clips it {bound}."
@@ -213,7 +213,7 @@ class Findings:
         offered = self.results.benchmark.conditions_of(system.split)
         total, scored = sum(not each.probe for each in offered), len(system.conditions)
         parts = [f"{scored} of {total} conditions"] if scored < total else []
-        if scored and (self._is_noted("missing") or self._is_noted("declined")):
+        if scored and (self._notes("missing") or self._notes("declined")):
             clips, metric = self.results.audit["splits"][system.split]["clips"], system.headline
             counts = {name: system.trials(Lookup(name), metric) or 0 for name in system.conditions}
             if counts[name := min(counts, key=counts.__getitem__)] < clips:
@@ -228,7 +228,7 @@ class Findings:
         if before is not None and after is not None and after > before:
             text = f"Laundering raises fakes passed from {percent(before)} to {percent(after)}."
             least_rise = self.scoring.breaking_rise - 10**-DIGITS
-            is_shown = self._is_noted("laundering") and after >= before + least_rise
+            is_shown = bool(self._notes("laundering")) and after >= before + least_rise
             brief = f"Laundered, {percent(after)} of fakes pass." if is_shown else ""
             yield self._claim(text, titles.THRESHOLD, brief, is_shown)
 
@@ -254,7 +254,7 @@ class Findings:
         is_shown, rate, who = max(found)
         if is_shown:
             text = f"It wrongs {who} most, flagging {percent(rate)} of those real clips."
-            yield self._claim(text, titles.WHO, f"Wrongs {who} most.", self._is_noted("slices"))
+            yield self._claim(text, titles.WHO, f"Wrongs {who} most.", bool(self._notes("slices")))
         elif rate:
             text = f"It flags {who} most ({percent(rate)}), which may be chance."
             yield self._claim(text, titles.WHO)

@@ -137,6 +137,4 @@ def _notes_on_absence(scorer: SplitScorer, detector: Detector) -> Iterator[Note]
     for name in filter(detector.takes, names):
         if why := import_note(benchmark.name, detector.name, split, name, "absent"):
             text = "It has no scores for a whole condition, so its figures there are empty."
-            yield Note(
-                detector.name, "warning", text, f"{split}/{name} ({why.rstrip('.')})", "absent"
-            )
+            yield Note(detector.name, "warning", text, f"{split}/{name}", "absent", why.rstrip("."))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from math import nan
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
 import pandas as pd
 
@@ -48,9 +48,20 @@ class Note(NamedTuple):
     kind: str
     text: str
     where: str = ""
-    """The split and condition. Notes that differ only here are merged into one."""
+    """The split and condition. Notes that differ only here and in `detail` are merged into one."""
     topic: str = ""
     """The subject of a warning. The report orders warnings by it."""
+    detail: str = ""
+    """What was found in this place, such as a count of clips."""
+
+
+class MergedNote(TypedDict):
+    detector: str
+    kind: str
+    topic: str
+    text: str
+    """Ends in the places, each with its detail."""
+    places: list[str]
 
 
 @dataclass
@@ -98,16 +109,18 @@ class Evaluation:
             dict.fromkeys(("errors", "declined_bonafide", "declined_spoof"), "Int64")
         )
 
-    def merged_notes(self) -> list[dict[str, str]]:
-        places: dict[Note, dict[str, None]] = {}
+    def merged_notes(self) -> list[MergedNote]:
+        places: dict[Note, dict[str, str]] = {}
         for note in self.notes:
-            places.setdefault(note._replace(where=""), {})[note.where] = None
+            detailed = f"{note.where} ({note.detail})" if note.detail else note.where
+            places.setdefault(note._replace(where="", detail=""), {})[detailed] = note.where
         return [
             {
                 "detector": note.detector,
                 "kind": note.kind,
                 "topic": note.topic,
                 "text": note.text + (f" In: {'; '.join(where)}." if any(where) else ""),
+                "places": list(dict.fromkeys(filter(None, where.values()))),
             }
             for note, where in places.items()
         ]

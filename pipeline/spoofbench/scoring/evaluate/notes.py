@@ -31,8 +31,7 @@ def notes_on(
         where += f", fold {answers.fold}"
 
     def warn(topic: str, text: str, detail: str = "") -> Note:
-        place = f"{where} ({detail})" if detail else where
-        return Note(detector.name, "warning", text, place, topic)
+        return Note(detector.name, "warning", text, where, topic, detail)
 
     for overlap in training_warnings(detector, clips.benchmark, clips.split):
         yield Note(detector.name, "warning", overlap, topic="overlap")
@@ -48,7 +47,7 @@ def notes_on(
             "Its conditions hold different recordings, so it has no figures that follow a clip "
             "through them, such as laundering."
         )
-        yield Note(detector.name, "info", text, f"{where} ({answers.partial.rstrip('.')})")
+        yield Note(detector.name, "info", text, where, detail=answers.partial.rstrip("."))
     elif answers.missing:
         yield warn(
             "missing",
