@@ -3,7 +3,9 @@
 from collections.abc import Collection
 from typing import Literal
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from spoofbench.base import seeds
 from spoofbench.base.errors import SpoofbenchError, examples, suggest
@@ -47,6 +49,13 @@ def in_fold(
 ) -> pd.Series:
     values = getattr(folds_of(clips, task)[fold], part)
     return text_column(clips, task.fold_column).isin(values)
+
+
+def tested_in(clips: pd.DataFrame, task: Task, fold: str, split: str) -> NDArray[np.bool_]:
+    """The clips that count for a model. That of a fold also scores those that it was trained on."""
+    if fold and task.folds and split == "test":
+        return in_fold(clips, task, int(fold), "test").to_numpy()
+    return np.ones(len(clips), bool)
 
 
 def describes_spoofs_only(clips: pd.DataFrame, column: str) -> bool:

@@ -10,7 +10,7 @@ import numpy as np
 
 from spoofbench.audio.pcm import Floats
 from spoofbench.base.schema import BONAFIDE, SPOOF
-from spoofbench.clips.membership import in_fold
+from spoofbench.clips.membership import tested_in
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.report.blocks import Axes, Canvas, Plot, spread_evenly
 from spoofbench.report.colours import BONAFIDE_COLOUR, SPOOF_COLOUR
@@ -97,10 +97,8 @@ def _read(benchmark: Benchmark, systems: list[System], conditions: list[str]) ->
             if scores is not None:
                 rows = positions_in(frame["id"], clips["id"])
                 usable = (rows >= 0) & np.isfinite(scores)
-                # The model of a fold also scores the clips that it was trained on.
-                for fold in range(task.fold_count if split == "test" else 0):
-                    is_tested = in_fold(clips, task, fold, "test").to_numpy()[rows]
-                    usable &= is_tested | (frame["fold"] != str(fold)).to_numpy()
+                for fold, of_model in frame.groupby("fold").indices.items():
+                    usable[of_model] &= tested_in(clips, task, str(fold), split)[rows[of_model]]
                 bonafide, spoof = (scores[usable & is_in[rows]] for is_in in classes)
                 if len(bonafide) and len(spoof):
                     panels[system.label][condition] = Scores(bonafide, spoof)

@@ -9,6 +9,7 @@ from spoofbench.base.errors import SpoofbenchError
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.config.conditions import locked_chain
 from spoofbench.config.detectors import Detector, Model
+from spoofbench.config.features import FeatureSet
 from spoofbench.config.tasks import HeldOut, Task
 from spoofbench.detectors import model_folder, training_set
 from spoofbench.detectors.scorer import Scorer, TrainingJob
@@ -139,14 +140,12 @@ class Train(Stage):
 def _check_same_features(detector: Detector, source: Benchmark, tested: Benchmark) -> None:
     if not (detector.uses("features") and detector.trains_with("features", "dev_features")):
         return
-    learnt, scored = (
-        next(
-            each
-            for each in benchmark.features
-            if each.name == feature_of(detector, benchmark, True)
-        )
-        for benchmark in (source, tested)
-    )
+
+    def features_in(benchmark: Benchmark) -> FeatureSet:
+        name = feature_of(detector, benchmark, needed=True)
+        return next(each for each in benchmark.features if each.name == name)
+
+    learnt, scored = features_in(source), features_in(tested)
     are_alike = (learnt.preset, learnt.parameters) == (scored.preset, scored.parameters)
     if not are_alike or source.sample_rate != tested.sample_rate:
         raise SpoofbenchError(

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from spoofbench.base.errors import SpoofbenchError, examples
 from spoofbench.base.schema import BONAFIDE, DECLINED
 from spoofbench.clips import membership
-from spoofbench.clips.membership import text_column
+from spoofbench.clips.membership import tested_in, text_column
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.config.detectors import Detector
 from spoofbench.config.tasks import BONAFIDE_CLASSES, Task
@@ -112,14 +112,9 @@ class Answers(ScoredClips):
         clips, task = self.clips, self.clips.benchmark.all_tasks[self.detector.task]
         is_divided = task.folds and clips.split == "test" and not self.fold
         for fold in map(str, range(task.fold_count)) if is_divided else [self.fold]:
-            if len(rows := np.flatnonzero(_tested_in(clips, task, fold)[self.rows])):
+            is_tested = tested_in(clips.table, task, fold, clips.split)
+            if len(rows := np.flatnonzero(is_tested[self.rows])):
                 yield self.place(fold), rows
-
-
-def _tested_in(clips: Clips, task: Task, fold: str) -> NDArray[np.bool_]:
-    if fold and task.folds and clips.split == "test":
-        return membership.in_fold(clips.table, task, int(fold), "test").to_numpy()
-    return np.ones(len(clips.table), bool)
 
 
 def read_answers(
@@ -141,7 +136,7 @@ def read_answers(
         reasons = frame.get(DECLINED, pd.Series(None, frame.index, "str")).set_axis(rows)
         is_declined = reasons.notna().to_numpy()
         # The model of a fold also scores the clips that it was trained on.
-        tested = (truth >= 0) & _tested_in(clips, task, fold)
+        tested = (truth >= 0) & tested_in(clips.table, task, fold, clips.split)
         missing = _check_join(clips, detector, frame, rows, tested, is_declined, bool(partial))
         kept = np.flatnonzero(tested[rows] & ~is_declined)
         declined = reasons[is_declined & (truth[rows] >= 0)]
