@@ -8,7 +8,10 @@ import pytest
 
 from spoofbench.base.errors import SpoofbenchError
 from spoofbench.config.load import parse_config
+from spoofbench.engine.batches import Batch
+from spoofbench.engine.due import PlanStatus
 from spoofbench.engine.packing import divide, with_idle_cores
+from spoofbench.engine.runner import run_batch
 from spoofbench.store import layout
 from support import graphs
 from support.clips import make_corpus, small_config
@@ -21,6 +24,14 @@ audio, features = (pq.read_table(path).to_pydict() for path in sys.argv[1:3])
 assert audio["id"] == features["id"]
 for name, clip, frames in zip(audio["id"], audio["audio"], features["features"]):
     print(name, sum(clip["bytes"]) + frames[9][9])
+"""
+NOTES_ITS_LIFE = """
+import atexit
+def load(name):
+    note = lambda sign: print(sign + name, file=open("life.log", "a"))
+    note("+")
+    atexit.register(note, "-")
+    return lambda samples, rate: float(samples.max())
 """
 COMMANDS = {
     "manifest": "tail -n +2 {manifest} | while IFS=, read -r id path; "
@@ -79,6 +90,18 @@ def test_one_load_takes_the_idle_cores_and_scores_the_same(workdir):
     assert a["score"].nunique() == 12 and a.equals(b)
     jobs = make_plan(parse_config(config)).of_stage("detect")
     assert with_idle_cores([jobs], 16)[0][0].resources["threads"] == 16
+
+
+def test_a_model_is_unloaded_before_its_process_loads_the_next(workdir):
+    make_corpus(workdir, 2)
+    Path("model.py").write_text(NOTES_ITS_LIFE)
+    detector = {"python": "model.py:load", "higher_is": "spoof"}
+    detectors = [{"name": name, "arguments": {"name": name}, **detector} for name in "ab"]
+    config = {**small_config(conditions=[], shards=2), "detectors": detectors}
+    run_in_process(config, ["splits"])
+    plan = make_plan(parse_config(config))
+    run_batch(Batch.of(plan.of_stage("detect"), PlanStatus(plan)))
+    assert Path("life.log").read_text().split() == ["+a", "-a", "+b", "-b"]
 
 
 @pytest.fixture(scope="module")

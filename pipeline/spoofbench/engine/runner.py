@@ -25,7 +25,7 @@ Contents = dict[str, str | None]
 def run_batch(batch: Batch, threads: int = 1) -> None:
     with own_gpus(batch.gpu_slots, batch.resource("gpus") or 0):
         calls = joined_calls(batch.jobs)
-        for _, alike in groupby(calls, lambda jobs: jobs[0].settings.get("detector")):
+        for _, alike in groupby(calls, lambda jobs: jobs[0].model):
             with keeping_loaded():
                 for jobs in alike:
                     _run_call(jobs, batch, threads)

@@ -29,6 +29,8 @@ class Job:
     """Calls of one process are joined if their first jobs have the same value. They share work."""
     loads_model: bool = False
     """Each process loads the model again, and `runtime` is for all jobs of one process."""
+    model: str = ""
+    """A model stays loaded for as long as a process runs jobs with the same value."""
     takes_idle_cores: bool = False
     """Whether more threads make the job faster, with the same outputs."""
     repeatable: bool = True

@@ -106,6 +106,7 @@ class Detect(OfCondition):
             resources,
             repeatable=False,
             loads_model=True,
+            model=detector.name,
             together=load if detector.loads_once else "",
             one_call=load if detector.loads_once else "",
             seconds=seconds,
