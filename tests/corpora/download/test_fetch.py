@@ -250,5 +250,13 @@ def test_a_download_of_unknown_size_counts_what_another_one_takes_meanwhile(serv
         return SimpleNamespace(free=3_000_000 - 2 * transfer.size_of(PARTIAL))
 
     monkeypatch.setattr("shutil.disk_usage", usage)
+    monkeypatch.setattr(transfer, "BLOCKS_PER_MEASUREMENT", 2)
     with pytest.raises(SpoofbenchError, match="nearly fill the disk"):
         get(server)
+
+
+def test_the_free_space_is_not_measured_for_every_block(server, monkeypatch):
+    asked = []
+    monkeypatch.setattr("shutil.disk_usage", lambda _: asked.append(1) or SimpleNamespace(free=0))
+    get(server)
+    assert len(asked) == 2

@@ -33,6 +33,8 @@ BLOCK_BYTES = 1 << 18
 SLACK_BYTES = 1_000_000
 # With no size on record, a file may take this share of the free disk space.
 FREE_SHARE = 0.9
+# The free space is measured once per this many blocks, since a network disk is slow to answer.
+BLOCKS_PER_MEASUREMENT = 256
 BUSY_STATUSES = (408, 425, 429, 500, 502, 503, 504)
 GATED_STATUSES = (401, 402, 403, 407, 451)
 PROBE_SECONDS = 20.0
@@ -242,9 +244,10 @@ def _write(
     ):
         file.truncate(start)
         size = start
-        for block in blocks:
-            # The limit falls while other downloads fill the same disk.
-            most, too_large = _size_limit(known_size, partial)
+        for number, block in enumerate(blocks):
+            if number % BLOCKS_PER_MEASUREMENT == 0:
+                # The limit falls while other downloads fill the same disk.
+                most, too_large = _size_limit(known_size, partial)
             if (size := size + len(block)) > most:
                 partial.unlink()
                 raise too_large
