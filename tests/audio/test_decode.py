@@ -10,6 +10,7 @@ import soundfile
 
 from spoofbench.audio.decode import decode
 from spoofbench.audio.recording import UnreadableAudio
+from spoofbench.audio.wholeness import without_mp3_tail
 from spoofbench.clips.ingestion import load_source
 from spoofbench.corpora.adapters.table import Table
 from spoofbench.corpora.locations import CUT, cut_text, load_recording, whole_files
@@ -252,3 +253,17 @@ def test_a_piece_of_a_longer_opus_stream_is_read_whole():
         frame.sample_rate, frame.pts = 48_000, 900 * 48_000
         container.mux(stream.encode(frame) + stream.encode(None))
     assert len(decode(buffer.getvalue(), 600).samples) == 96_000
+
+
+@pytest.mark.parametrize(
+    ("header", "footer"),
+    [(b"", b""), (b"APETAGEX", b"APETAGEX" + bytes(24)), (b"ID3", b"3DI" + bytes(7))],
+    ids=["zeros", "APE", "ID3v2"],
+)
+def test_an_mp3_is_read_whatever_the_size_of_the_tag_at_its_end(header, footer):
+    data = encoded(NOISE, 16_000, "MP3")
+    tail = header + np.random.default_rng(0).bytes(30_000) + footer if header else bytes(30_000)
+    assert np.array_equal(decode(data + tail, 600).samples, decode(data, 600).samples)
+    with pytest.raises(UnreadableAudio, match="cut off"):
+        decode(data[: len(data) // 2] + tail, 600)
+    assert without_mp3_tail(followed := data + tail + data[-500:]) == followed

@@ -41,10 +41,10 @@ def decode(data: bytes, max_seconds: float, channel: int | None = None) -> Recor
     if lfs.is_pointer(data):
         raise UnreadableAudio(f"it {lfs.IS_POINTER}")
     if not (starts := wholeness.later_headers(data)):
-        return _decode_file(data, max_seconds, channel)
+        return _decode_piece(data, max_seconds, channel)
     pieces, seconds = [], 0.0
     for start, end in pairwise([0, *starts, len(data)]):
-        pieces.append(_decode_file(data[start:end], max_seconds, channel))
+        pieces.append(_decode_piece(data[start:end], max_seconds, channel))
         seconds += len(pieces[-1].samples) / pieces[-1].sample_rate
         if pieces[-1].sample_rate != pieces[0].sample_rate:
             raise UnreadableAudio(FORMAT_CHANGES)
@@ -82,6 +82,17 @@ def _open(file: BinaryIO) -> Any:
 
 def _too_long(max_seconds: float) -> UnreadableAudio:
     return UnreadableAudio(f"it is over the limit of {max_seconds:g} s; cut it into pieces")
+
+
+def _decode_piece(data: bytes, max_seconds: float, channel: int | None) -> Recording:
+    try:
+        return _decode_file(data, max_seconds, channel)
+    except UnreadableAudio:
+        # FFmpeg counts a large tag at an MP3's end as audio. Only refused files lose their tail,
+        # because removing it can change the last samples of the others.
+        if len(audio := wholeness.without_mp3_tail(data)) == len(data):
+            raise
+        return _decode_file(audio, max_seconds, channel)
 
 
 def _decode_file(data: bytes, max_seconds: float, channel: int | None) -> Recording:

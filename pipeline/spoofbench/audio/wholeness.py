@@ -17,6 +17,10 @@ SLACK_BYTES = 1024
 _ID3_TAG = re.compile(rb"ID3[\x02-\x04]\x00.([\x00-\x7f]{4})", re.DOTALL)
 _MP3_FRAME = re.compile(rb"\xff[\xe2\xe3\xf2\xf3\xfa\xfb]")
 _LENGTH_FRAME = re.compile(_MP3_FRAME.pattern + rb".{2,4}\x00{9,32}(?:Xing|Info)", re.DOTALL)
+# The two lowest flags say that the numbers of frames and of bytes follow.
+_MP3_SIZE = re.compile(_LENGTH_FRAME.pattern + rb"\0{3}[\x03\x07\x0b\x0f].{4}(.{4})", re.DOTALL)
+# Padding, an APE or ID3v2 tag up to its footer, and an ID3v1 tag. No audio can follow these.
+_MP3_TAIL = re.compile(rb"(?s)\0*+(?:APETAGEX.*APETAGEX.{24}|ID3.*3DI.{7})?(?:TAG.{125})?\Z")
 
 
 def later_headers(data: bytes) -> list[int]:
@@ -43,6 +47,15 @@ def _later_mp3_headers(data: bytes) -> list[int]:
     first_frame = min(tags.values()) if data[:3] == b"ID3" else 0
     frames = {found.start() for found in _LENGTH_FRAME.finditer(data)} - set(tags.values())
     return sorted(at for at in (*tags, *frames) if at > first_frame)
+
+
+def without_mp3_tail(data: bytes) -> bytes:
+    """The data up to the size that an MP3's length header declares, if padding or a tag follows."""
+    if (data[:3] == b"ID3" or _MP3_FRAME.match(data)) and (header := _MP3_SIZE.search(data)):
+        end = header.start() + int.from_bytes(header[1], "big")
+        if _MP3_TAIL.match(data, end):
+            return data[:end]
+    return data
 
 
 def _has_header(data: bytes) -> bool:
