@@ -123,6 +123,15 @@ def test_path_may_be_the_top_folder_a_link_or_the_archive_itself(workdir):
         assert set(listing_of(mini.block(path=path)).clips["id"]) == set(mini.audio)
 
 
+def test_a_link_gives_a_renamed_folder_its_published_name(workdir):
+    mini = asvspoof2019_la()
+    block = mini.on_disk(workdir / "data")
+    (workdir / "data/LA/ASVspoof2019_LA_dev").rename("data/Dev")
+    (workdir / "data/LA/ASVspoof2019_LA_dev").symlink_to("../Dev")
+    (workdir / "data/again").symlink_to("LA")
+    assert set(listing_of(block).clips["id"]) == set(mini.audio)
+
+
 def test_two_copies_under_one_path_are_refused(workdir):
     mini = asvspoof2019_la()
     mini.on_disk(workdir / "data/plain")

@@ -41,19 +41,22 @@ def unpacked_files(folder: Path, pattern: str) -> Iterator[tuple[str, str]]:
     """
     wanted = re.compile(pattern)
     top = Path(os.path.abspath(folder)).name  # noqa: PTH100 - a link keeps its own name
-    visited = set()
+    # Links can give a file several names. It is listed under the first one that matches.
+    listed: dict[str, set[str]] = {}
+    above: dict[Path, tuple[str, ...]] = {}
     for parent, folders, files in os.walk(
         folder, onerror=_raise_unless_forbidden, followlinks=True
     ):
-        real = os.path.realpath(parent)
-        if real in visited:
+        real, chain = os.path.realpath(parent), above.get(Path(parent).parent, ())
+        if real in chain:
             folders.clear()
             continue
-        visited.add(real)
+        above[Path(parent)] = (*chain, real)
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         prefix = (top / Path(parent).relative_to(folder)).as_posix()
-        for file in sorted(files):
+        for file in sorted(set(files) - listed.setdefault(real, set())):
             if not file.startswith(".") and wanted.search(name := f"{prefix}/{file}"):
+                listed[real].add(file)
                 yield name, f"{parent}/{file}"
 
 
