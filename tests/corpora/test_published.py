@@ -140,6 +140,13 @@ def test_two_copies_under_one_path_are_refused(workdir):
         listing_of(mini.block(path="data"))
 
 
+def test_two_archives_that_no_checksum_tells_apart_are_refused(workdir):
+    for release in ("release1", "release2"):
+        write_files(workdir / "data" / release, {"label.zip": zip_of({})})
+    with pytest.raises(SpoofbenchError, match=r"more than one label.zip.*release1.*release2"):
+        listing_of({"kind": "codecfake", "path": "data"})
+
+
 def test_a_wrong_path_or_archive_is_named(workdir):
     mini = asvspoof2019_la()
     with pytest.raises(SpoofbenchError, match="the path data does not exist"):

@@ -138,7 +138,7 @@ def _find(corpus: Published, source: Archive, completing: list[Published]) -> di
         raise SpoofbenchError(f"{corpus.kind}: {path} is a file. Unpack it, and name the folder.")
     folder = path if path.is_dir() else path.parent
     is_the_only_file = path.is_file() and len(corpus.archives) == 1
-    if file := path if is_the_only_file else find_archive(folder, source.name):
+    if file := path if is_the_only_file else find_archive(folder, source):
         stop_if_pointer(file)
         found = checksum_of(file, source.checksum)
         if source.checksum not in (found, None) and not source.unstable:

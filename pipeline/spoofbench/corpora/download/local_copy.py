@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from spoofbench.base.errors import SpoofbenchError, examples
 from spoofbench.base.settings import path_of
 from spoofbench.corpora.sources import Archive
 
@@ -18,19 +19,25 @@ def has_copy(path: str, source: Archive) -> bool:
     copy = path_of(path)
     folder = copy if copy.is_dir() else copy.parent
     return copy.exists() and bool(
-        find_archive(folder, source.name)
+        find_archive(folder, source)
         or (source.protocols and next(unpacked_files(folder, source.holds), None))
     )
 
 
-def find_archive(folder: Path, name: str) -> Path | None:
-    """The file of this name, at most two folders down."""
+def find_archive(folder: Path, source: Archive) -> Path | None:
+    """The nearest file of the source's name, at most two folders down."""
     for depth in ("", "*/", "*/*/"):
         # wget keeps the `?download=1` of an address in the file's name.
         for query in ("", "[?]*"):
-            for found in sorted(folder.glob(f"{depth}{glob.escape(name)}{query}")):
-                if found.is_file():
-                    return found
+            named = folder.glob(f"{depth}{glob.escape(source.name)}{query}")
+            found = sorted(filter(Path.is_file, named))
+            if not source.checksum and len({file.resolve() for file in found}) > 1:
+                raise SpoofbenchError(
+                    f"There is more than one {source.name}, and no checksum tells which is meant: "
+                    f"{examples(found)}. Set 'path' to a folder that holds one copy of the corpus."
+                )
+            if found:
+                return found[0]
     return None
 
 
