@@ -90,3 +90,10 @@ def test_another_copy_of_a_published_corpus_is_decoded_again(workdir):
         benchmark = {"name": "b", "corpus": corpus, "shards": 1, "on_error": "skip"}
         run_in_process({"benchmarks": [benchmark]}, [str(STORE)])
         assert len(storage.read_about(STORE)["failures"]) == failures
+
+
+@pytest.mark.parametrize(("kind", "decodings"), [("dfadd", 2), ("in_the_wild", 1)])
+def test_another_mirror_is_decoded_again_unless_checksums_cover_it(workdir, kind, decodings):
+    corpora = ({"kind": kind, "mirror": f"http://127.0.0.1/{name}"} for name in "ab")
+    configs = (parse_config({"benchmarks": [{"name": "b", "corpus": each}]}) for each in corpora)
+    assert len({Study(config).jobs("ingest")[0].recipe for config in configs}) == decodings

@@ -78,11 +78,16 @@ class Published(Corpus):
                 raise ValueError(f"downloads: there is no file '{name}'. {suggest(name, known)}")
         return self
 
+    @property
+    def has_unchecked_address(self) -> bool:
+        """Whether the config gives addresses, and some file has no checksum."""
+        is_elsewhere = self.mirror or any(each.url for each in self.downloads.values())
+        return bool(is_elsewhere) and None in self.checksums().values()
+
     def caveats(self) -> list[str]:
         if self.path and not self.download_missing:
             return []
-        is_elsewhere = self.mirror or any(each.url for each in self.downloads.values())
-        if is_elsewhere and None in self.checksums().values():
+        if self.has_unchecked_address:
             return [
                 "Files came from addresses that the config gives, and no checksum shows that they "
                 "are the publisher's."

@@ -72,9 +72,10 @@ class Ingest(OfShard):
                 | STEPS.providers(step.key for step in steps),
                 *filter(None, (step.libraries() for step in steps)),
             ]
-            if isinstance(split.corpus, Published) and split.corpus.path:
-                # A copy on disk is not scanned, so another copy may hold other audio.
-                depends_on.append(split.corpus.model_dump(include=set(split.corpus.locations)))
+            corpus = split.corpus
+            if isinstance(corpus, Published) and (corpus.path or corpus.has_unchecked_address):
+                # Neither a scan nor a checksum covers this copy, so another may hold other audio.
+                depends_on.append(corpus.model_dump(include=set(corpus.locations)))
             # Everything waits for this stage, so a split with few shards decodes each in a pool.
             work = scan.clips * (VOCODER_COST if benchmark.vocoders else 1)
             threads = max(1, min(work // CLIPS_PER_PROCESS, MOST_PROCESSES) // len(scan.shards))
