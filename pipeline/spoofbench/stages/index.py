@@ -24,6 +24,9 @@ from spoofbench.scoring.evaluate.slices import MOST_VALUES, check_value_counts, 
 from spoofbench.store import layout, storage
 from spoofbench.store.lock_sources import EntrySettings, LockedSources
 
+# Raise it when `where` keeps other rows. A user's own corpus has fingerprints that show this.
+WHERE_RULES = 2
+
 
 class Index(Stage):
     version = 2
@@ -61,6 +64,7 @@ class Index(Stage):
                     resolved(benchmark.classes),
                     SPEECH.providers(corpus.kind for corpus in benchmark.corpora),
                     *(note for scan in scans.values() for note in scan.notes),
+                    *(WHERE_RULES for c in benchmark.corpora if c.where and not c.user_owned),
                 ],
             )
             members = [path for corpus in benchmark.corpora for path in corpus.member_tables()]
