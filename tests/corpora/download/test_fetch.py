@@ -260,3 +260,8 @@ def test_the_free_space_is_not_measured_for_every_block(server, monkeypatch):
     monkeypatch.setattr("shutil.disk_usage", lambda _: asked.append(1) or SimpleNamespace(free=0))
     get(server)
     assert len(asked) == 2
+
+
+def test_the_error_does_not_show_the_secret_of_a_signed_address(server):
+    with pytest.raises(SpoofbenchError, match=r"download=1&X-Amz-Signature=\.\.\.: HTTP 404"):
+        get(server, "absent?download=1&X-Amz-Signature=secret")

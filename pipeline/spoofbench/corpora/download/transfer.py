@@ -53,8 +53,9 @@ class _Interrupted(Exception):
 
 
 def shown(url: str) -> str:
-    """The URL without any password, for logs."""
-    return re.sub(r"//[^/]*@", "//", hub.at_endpoint(url))
+    """The URL without any password, token or signature, for logs."""
+    public = re.sub(r"//[^/]*@", "//", hub.at_endpoint(url))
+    return re.sub(r"(?i)([?&][^=&]*(?:token|sig|key|credential)[^=&]*=)[^&]+", r"\1...", public)
 
 
 def size_of(path: Path) -> int:
