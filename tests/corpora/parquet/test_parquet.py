@@ -275,3 +275,12 @@ def test_another_audio_or_id_column_is_ingested_again(workdir, columns, heard):
         run_in_process({"benchmarks": [{"name": "b", "corpus": corpus}]}, ["splits"])
     written = soundfile.read(io.BytesIO(audio(heard)["bytes"]), dtype="int16")[0]
     assert stored_audio("clean")["1"].tolist() == written.tolist()
+
+
+def test_a_copy_that_lacks_a_numbered_file_is_refused_unless_that_is_meant(workdir):
+    names = ("test-00000-of-00001", "train-00000-of-00003-ab12", "train-00002-of-00003-34cd")
+    files = {f"data/{name}.parquet": clips(name) for name in names}
+    with pytest.raises(SpoofbenchError, match=r"set/data lacks train-00001-of-00003, and has 2"):
+        listed(workdir, files)
+    assert len(listed(workdir, files, splits="test").clips) == 1
+    assert len(listed(workdir, files, files="data/*").clips) == 3

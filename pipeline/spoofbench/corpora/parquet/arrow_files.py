@@ -1,16 +1,13 @@
 """The Arrow files that `datasets` writes with `save_to_disk`."""
 
-import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import pyarrow as pa
 
-from spoofbench.base.errors import SpoofbenchError, examples
+from spoofbench.base.errors import SpoofbenchError
 from spoofbench.base.lfs import stop_if_pointer
-
-STATE = "state.json"
 
 
 def is_arrow(path: Path) -> bool:
@@ -30,17 +27,3 @@ def open_arrow(path: Path) -> Iterator[pa.Table]:
                 "'save_to_disk' or 'to_parquet'."
             ) from None
         yield table
-
-
-def check_saved_whole(folder: Path) -> None:
-    """Stop if the folder lacks a file that `save_to_disk` has listed."""
-    try:
-        listed = [
-            each["filename"] for each in json.loads((folder / STATE).read_bytes())["_data_files"]
-        ]
-    except (OSError, ValueError, KeyError, TypeError):
-        return
-    if lacking := [name for name in listed if not (folder / name).is_file()]:
-        raise SpoofbenchError(
-            f"{folder} lacks {examples(lacking)}, which its {STATE} lists. Complete the copy."
-        )

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from fnmatch import fnmatchcase
 from typing import Any
@@ -53,6 +54,23 @@ def choose_files(
             if splits.setdefault(name, split) != split:
                 raise SpoofbenchError(f"{source}: {name} is in two splits. {SET_FILES}")
     return splits
+
+
+def check_no_shard_lacks(source: object, names: Iterable[str]) -> None:
+    """Names such as `test-00001-of-00003.parquet` say how many files there are."""
+    numbers = defaultdict(set)
+    for name in names:
+        if parts := re.match(r"(.*?)(\d{5})-of-(\d{5})[^/]*$", name):
+            numbers[parts[1], int(parts[3])].add(int(parts[2]))
+    for (start, total), found in numbers.items():
+        if len(found) < total:
+            # `datasets` counts from 0, and some other tools from 1.
+            lacking = min(set(range(1 if total in found else 0, total)) - found)
+            folder, _, stem = f"{source}/{start}".rpartition("/")
+            raise SpoofbenchError(
+                f"{folder} lacks {stem}{lacking:05d}-of-{total:05d}, and has {len(found)} of those "
+                "files. Complete the copy or, to use a part of it, name the files as 'files'."
+            )
 
 
 def _fits_ours(name: str, glob: str) -> bool:

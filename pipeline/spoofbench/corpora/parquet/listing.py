@@ -8,14 +8,13 @@ import pandas as pd
 
 from spoofbench.base.errors import SpoofbenchError, examples
 from spoofbench.base.schema import BONAFIDE, LABELS, SPOOF, label_of
-from spoofbench.base.settings import path_of
+from spoofbench.base.settings import SPLITS, path_of
 from spoofbench.corpora.corpus import Listing
 from spoofbench.corpora.files import without_suffix
 from spoofbench.corpora.locations import whole_files
 from spoofbench.corpora.members import Members
 from spoofbench.corpora.parquet import leaderboard
-from spoofbench.corpora.parquet.arrow_files import check_saved_whole, is_arrow
-from spoofbench.corpora.parquet.layout import OWN_FILE, choose_files
+from spoofbench.corpora.parquet.layout import OWN_FILE, check_no_shard_lacks, choose_files
 from spoofbench.corpora.parquet.reading import Described, describe
 from spoofbench.corpora.records import Columns, check_ids
 from spoofbench.corpora.sources import CARD
@@ -47,8 +46,8 @@ def local_shards(corpus: "Parquet") -> list[Shard]:
     card = (folder / CARD).read_text(encoding="utf-8", errors="replace") if CARD in names else ""
     splits = choose_files(root, names, card, corpus.files, corpus.subset)
     if root.is_dir() and not corpus.files:
-        for saved in {(folder / name).parent for name in splits if is_arrow(Path(name))}:
-            check_saved_whole(saved)
+        used = (None, *(corpus.splits or SPLITS))
+        check_no_shard_lacks(root, (name for name in splits if splits[name] in used))
     return [Shard(f"{folder}/{name}", f"{folder}/{name}", splits[name]) for name in splits]
 
 
