@@ -22,6 +22,7 @@ from spoofbench.jobs.stage import settings_of
 from spoofbench.shell.placeholders import SCORE_PATH, fill_path
 from spoofbench.stages.detect import Detect
 from spoofbench.stages.features import Features
+from spoofbench.stages.index import WHERE_RULES
 from spoofbench.store import layout, shards, storage
 from spoofbench.store.contents import files_under, seal_of
 from spoofbench.store.digests import SamplesDigest, table_digest
@@ -140,7 +141,10 @@ def _without(settings: dict[str, Any], *keys: str) -> dict[str, Any]:
 
 def _is_as_built_today(job: Job, settings: Any) -> bool:
     """Release 1 could keep stale labels, so an index or a manifest is rebuilt and compared."""
-    if not (job.stage == "manifest" or (job.stage == "index" and settings.fingerprints)):
+    may_differ = job.stage == "index" and (
+        settings.fingerprints or WHERE_RULES in settings.depends_on
+    )
+    if not (job.stage == "manifest" or may_differ):
         return True
     built, stored = settings.build()[0], storage.read_table(Path(job.outputs[0]))
     if not set(stored.column_names) <= set(built.column_names):

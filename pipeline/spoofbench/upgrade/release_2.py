@@ -8,6 +8,7 @@ from spoofbench.base.errors import SpoofbenchError
 from spoofbench.engine.stamps import read_stamp, write_stamp
 from spoofbench.jobs.job import Job, Plan
 from spoofbench.jobs.stage import settings_of
+from spoofbench.stages.index import WHERE_RULES
 from spoofbench.store import storage
 from spoofbench.store.contents import seal_of
 from spoofbench.store.digests import table_digest
@@ -50,6 +51,8 @@ def _is_same_work(job: Job, then: dict[str, Any]) -> bool:
     if VERSIONS.get(job.stage) != settings_of(job).version:
         return False
     now = job.settings
+    if job.stage == "index" and WHERE_RULES in now["depends_on"]:
+        return False
     # The version of a feature or a baseline, or what decides a network's scores.
     versions = now["depends_on"][1] if job.stage in ("train", "detect") else now["depends_on"]
     if job.stage in ("features", "train", "detect") and versions != then["depends_on"]:
