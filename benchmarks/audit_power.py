@@ -46,8 +46,10 @@ PLANTED: dict[str, tuple[Callable[[Floats, float], Floats], tuple[float, ...]]] 
         lambda x, share: x.clip(-share * abs(x).max(), share * abs(x).max()),
         (0.5, 0.7, 0.9),
     ),
+    "dropouts, ms": (dropouts, (20, 5, 0.5)),
+    "zeros at the end, ms": (lambda x, ms: np.pad(x[: -16 * ms], (0, 16 * ms)), (10, 2)),
+    "fade-in, ms": (lambda x, ms: x * (np.arange(len(x)) / (16 * ms)).clip(0, 1), (50, 10)),
     # No cue was written for these.
-    "dropouts, ms": (dropouts, (40, 20, 5)),
     "bits": (lambda x, bits: np.rint(x * 2 ** (bits - 1)) / 2 ** (bits - 1), (8, 10, 12)),
     "5 kHz tone, dB": (lambda x, db: tone(x, 5000, db), (-20, -30, -40)),
     "echo after 0.1 s, gain": (lambda x, gain: x + gain * np.roll(x, RATE // 10), (0.5, 0.2, 0.05)),

@@ -85,3 +85,16 @@ def test_a_noise_made_at_8_khz_has_an_edge_and_a_rumble_has_none(level):
     hum = level * np.sin(np.arange(RATE)) + rng.normal(0, level / 50, RATE)
     edges = [upper_edge(np.rint(each).astype(np.int16), RATE) for each in (narrow, rumble, hum)]
     assert edges == [pytest.approx(4000, abs=200), None, None]
+
+
+@pytest.mark.parametrize("end", ["start", "end"])
+def test_zeros_a_fade_or_a_click_shorter_than_a_frame(end):
+    noise = np.random.default_rng(0).normal(0, 500, RATE + 77)
+    plain, zeros, fade, click = (
+        measured((noise * np.r_[gains, np.ones(len(noise) - 160)])[:: 1 if end == "start" else -1])
+        for gains in (np.ones(160), np.zeros(160), np.linspace(0, 1, 160), [50] * 4 + [1] * 156)
+    )
+    cue = f"{end}_edge_db"
+    assert plain["digital_silence_share"] == plain[cue] == 0
+    assert zeros["digital_silence_share"] == pytest.approx(0.01, abs=0.0015)
+    assert zeros[cue] < fade[cue] < 0 < click[cue]

@@ -40,6 +40,8 @@ CUES = {
     "bandwidth_hz": Cue("bandwidth", "Hz", weight=KNOWN),
     "offset_db": Cue("constant offset", "dB", weight=KNOWN),
     "digital_silence_share": Cue("digital silence"),
+    "start_edge_db": Cue("fade or click at the start", "dB"),
+    "end_edge_db": Cue("fade or click at the end", "dB"),
     "clipped_share": Cue("clipping"),
     "faint_floor_db": Cue("faint noise floor", "dB"),
     "skew": Cue("waveform skew", is_signed=True),

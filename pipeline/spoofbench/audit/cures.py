@@ -16,6 +16,8 @@ STEP_FOR = {
     "duration_s": _EXCERPT,
     "leading_silence_s": _EXCERPT,
     "trailing_silence_s": _EXCERPT,
+    "start_edge_db": _EXCERPT,
+    "end_edge_db": _EXCERPT,
     "padded_share": ("excerpt", "takes a stretch of one length, so that no clip is padded alone"),
     "level_dbfs": ("level", "brings every clip to one level"),
     "bandwidth_hz": ("band_limit", "cuts every class off at the same frequencies"),

@@ -17,6 +17,8 @@ SPECTRUM_FRAMES = 16
 SILENT_DB = -170.0
 # This is relative to the RMS. A smaller offset comes from rounding, or from where the clip was cut.
 LEAST_OFFSET_DB = -50.0
+# A voice's level varies this much within a pitch period, so a smaller step is no fade or click.
+LEAST_EDGE_DB = 10
 # Only a long window keeps the voice from leaking into the bands below it.
 BLOCK_SECONDS, MOST_BLOCKS = 2, 4
 TILT_FROM_HZ = 200
@@ -64,6 +66,7 @@ def measure(samples: Pcm, sample_rate: int) -> Values:
         "level_dbfs": _decibels(power / pcm.FULL_SCALE**2),
         "bandwidth_hz": _bandwidth(frames[spread], sample_rate),
         "offset_db": max(_decibels(mean**2 / power), LEAST_OFFSET_DB),
+        **_gaps(samples, sample_rate // 1000, length),
         **_envelope(energies[: max(len(samples) // length, 1)]),
         **_waveform(samples, mean),
         **_bands(samples, mean, sample_rate),
@@ -84,13 +87,24 @@ def power_spectrum(frames: NDArray[np.number], size: int) -> Floats:
     return np.asarray((spectra.real**2 + spectra.imag**2).sum(axis=0), np.float64)
 
 
+def _gaps(samples: Pcm, millisecond: int, frame: int) -> Values:
+    """Zeros, fades and clicks, which may be much shorter than a frame."""
+    starts = np.arange(max(len(samples) // millisecond, 1)) * millisecond
+    is_heard = np.logical_or.reduceat(samples != 0, starts)
+    found = {"digital_silence_share": float(1 - is_heard.mean())}
+    for cue, inwards in (("start_edge_db", samples), ("end_edge_db", samples[::-1])):
+        squares = np.square(inwards[:frame], dtype=np.float64)
+        edge = _decibels(squares[:millisecond].mean() / (squares.mean() or 1))
+        found[cue] = edge if abs(edge) > LEAST_EDGE_DB else 0.0
+    return found
+
+
 def _envelope(energies: NDArray[np.int64]) -> Values:
-    found = {"digital_silence_share": float((energies == 0).mean())}
     if not energies.any():
-        return found
+        return {}
     # Digital silence is a cue of its own, and has no noise floor.
     heard = np.sort(energies[energies > 0])
-    found["noise_floor_db"] = _decibels(heard[int(PAUSE_SHARE * len(heard))] / heard.mean())
+    found = {"noise_floor_db": _decibels(heard[int(PAUSE_SHARE * len(heard))] / heard.mean())}
     found["faint_floor_db"] = min(found["noise_floor_db"], FAINT_DB)
     envelope = np.sqrt(energies)
     # Pad to at least one second, so that both modulation bands have FFT bins.
