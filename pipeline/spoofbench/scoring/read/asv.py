@@ -20,6 +20,11 @@ KEY_NAME = "trial_metadata.txt"
 FILTERED = ("attack", "codec", "transmission")
 
 
+def _is_among(cells: pd.Series, values: list[str]) -> pd.Series:
+    # For no transmission, a manifest has "none" where the organisers' key has "-".
+    return cells.isin([*values, "-"] if "none" in set(values) else values)
+
+
 @dataclass(frozen=True)
 class AsvScores:
     trials: pd.DataFrame
@@ -32,7 +37,7 @@ class AsvScores:
         for column, value in (where or {}).items():
             if column not in self.trials:
                 return None
-            matches = (self.trials[column] == value).to_numpy()
+            matches = _is_among(self.trials[column], [value]).to_numpy()
             chosen &= matches | ~is_kind[2] if column == "attack" else matches
         sides = [self.trials["score"].to_numpy()[chosen & rows] for rows in is_kind]
         return AsvPoint.at_eer(*sides) if all(map(len, sides)) else None
@@ -45,7 +50,7 @@ class AsvScores:
         """The trials of the attacks and channels that the clips have, which a filter may limit."""
         trials = self.trials
         for column in (name for name in FILTERED if name in clips and name in trials):
-            kept = trials[column].isin(clips[column].unique())
+            kept = _is_among(trials[column], list(clips[column].unique()))
             if column == "attack":
                 kept |= trials["label"] != SPOOF
             # Clips that do not name their attacks match no spoof trial.
