@@ -308,3 +308,11 @@ def test_a_shard_with_a_declined_clip_names_it(score, workdir):
     assert score(key, path)["eer"] == pytest.approx(7 / 24)
     storage.write_table(path, pa.table({**shard, "score": [None, *scores[1:]]}), {"detector": "d"})
     assert "no number: 1 (DF_1: '')" in score(key, path, fails=True)
+
+
+def test_the_t_dcf_takes_the_asv_trials_of_the_keys_attacks(score, workdir):
+    genuine = ["bonafide target 3", "bonafide target -4", "bonafide nontarget -3"]
+    spoofs = ["A07 spoof 4", "A08 spoof -9", *["A09 spoof -9"] * 8]
+    (workdir / "asv").write_text("\n".join([*genuine, *spoofs]))
+    result = score(key_of(DF_ROW), SCORES, "--asv-scores", workdir / "asv")
+    assert result["asv"]["spoof_false_accept"] == 1 / 2

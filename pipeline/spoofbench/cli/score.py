@@ -195,6 +195,7 @@ def _of_clips(
     if arguments.asv_scores:
         asv = read_asv_scores(arguments.asv_scores, arguments.asv_key, _subsets(clips, test.subset))
         asv.check_fits(clips, arguments.asv_scores)
+        asv = asv.of_clips(clips)
     if arguments.dev_key:
         files = [each.dev_file for each in systems if each.dev_file]
         dev_keys = read_keys(arguments.dev_key, arguments.labels, arguments.key_id_column)
