@@ -172,3 +172,10 @@ def test_a_sentinel_score_does_not_flatten_the_calibration(sentinel, gap):
     scores = np.r_[sentinel, np.random.default_rng(0).normal(gap * real[1:])]
     fitted, without = (Calibration.fit(trials_of(scores[at:], real[at:])[0]) for at in (0, 1))
     assert fitted.slope == pytest.approx(without.slope, rel=0.05)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_calibrated_sentinel_score_stays_finite():
+    trials = trials_of(np.array([-1.7e308, 0, 1]), np.array([True, False, True]))[0]
+    cllr = Calibration(4.0, 0.0).applied(trials).calibration(np.ones((0, 3)))["cllr"]
+    assert 1e300 < cllr.value < np.inf

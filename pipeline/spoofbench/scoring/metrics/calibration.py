@@ -70,7 +70,9 @@ class Calibration:
         return cls(slope / scale, offset - slope / scale * centre)
 
     def applied(self, trials: Trials) -> Trials:
-        return replace(trials, scores=self.slope * trials.scores + self.offset)
+        # A sentinel score may overflow, and then becomes the largest finite number of its sign.
+        with np.errstate(over="ignore"):
+            return replace(trials, scores=np.nan_to_num(self.slope * trials.scores + self.offset))
 
 
 def _newton(inputs: Floats, targets: Floats, weights: Floats) -> tuple[float, float]:
