@@ -8,6 +8,8 @@ import pandas as pd
 import pytest
 import soundfile
 
+from spoofbench.config.benchmark import Benchmark
+from spoofbench.stages.audit import audited_conditions
 from spoofbench.store import layout, storage
 from support.report_pages import Page, burst, write_corpus, write_noise
 from support.runs import run_in_process
@@ -205,3 +207,9 @@ def test_a_corpus_without_labels(workdir):
     audit = audit_of(rows, tasks=[{"column": "digit", "classes": [0, 1]}])
     assert audit["splits"]["test"]["balance"] == {"digit": {"0": 3, "1": 3}}
     assert "has no labels" in Page(layout.REPORT).text
+
+
+def test_probes_are_not_audited():
+    conditions = [{"suite": "probes_1"}, {"lowpass": {"cutoff_hz": 4000}, "name": "low"}]
+    benchmark = Benchmark(name="b", corpus={"kind": "table", "path": "t"}, conditions=conditions)
+    assert [each.name for each in audited_conditions(benchmark, "test")] == ["low"]
