@@ -142,3 +142,9 @@ def test_an_interval_in_milliseconds_is_refused():
     row = {**clip("a", 16_000, 16_000, []), "intervals": [{"start": 0, "end": 500, "score": 1}]}
     with pytest.raises(SpoofbenchError, match="up to 500 s in 'a', which lasts 1 s"):
         measured([row])
+
+
+def test_a_detector_that_marks_no_interval_is_at_chance():
+    clips = [{**row, "intervals": []} for row in random_clips(np.random.default_rng(0))]
+    figures = values(measured(clips, weights=np.ones((4, 3))))
+    assert (figures["range_eer"], figures["segment_eer_160ms"]) == (0.5, 0.5)

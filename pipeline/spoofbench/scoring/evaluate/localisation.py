@@ -39,7 +39,7 @@ class Localisation:
     @property
     def has_scores(self) -> bool:
         """False for intervals without scores: they are decisions, and have no EER."""
-        return any(np.isfinite(timeline.scores).any() for timeline in self._timelines)
+        return not any(UNSCORED in timeline.scores for timeline in self._timelines)
 
     def _stretches(self, milliseconds: int | None) -> Iterator[tuple[np.ndarray, ...]]:
         """Scores, amounts of each class, and units. Amounts count frames, or samples if None."""
