@@ -148,3 +148,11 @@ def test_a_detector_that_marks_no_interval_is_at_chance():
     clips = [{**row, "intervals": []} for row in random_clips(np.random.default_rng(0))]
     figures = values(measured(clips, weights=np.ones((4, 3))))
     assert (figures["range_eer"], figures["segment_eer_160ms"]) == (0.5, 0.5)
+
+
+@pytest.mark.parametrize("fakes", [[], [(0, 1000)]])
+def test_time_of_one_class_has_no_precision_or_f1(fakes):
+    row = {**clip("a", 1000, 1000, fakes), "frame_scores": np.array([0.9, 0.1])}
+    figures = values(measured([row], 0.5, 500))
+    assert np.isnan([figures[m] for m in ("segment_precision", "segment_f1", "add_score")]).all()
+    assert figures["segment_recall"] == 0.5 or not fakes

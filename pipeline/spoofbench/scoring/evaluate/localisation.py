@@ -113,6 +113,9 @@ class Localisation:
         right = called_bonafide == (self.clips["label"] == BONAFIDE).to_numpy()
         by_unit = [np.bincount(self.units, n, weights.shape[1]) for n in (*by_clip, right, None)]
         fake, called, both, right_clips, clips = (weights @ sums for sums in by_unit)
+        if by_clip[0].sum() in (0, self.clips["num_samples"].sum()):
+            # With time of one class only, any detector would have a precision of 0 or of 1.
+            called = np.full_like(called, np.nan)
         f1 = ratio(2 * both, fake + called)
         values = {
             "segment_precision": ratio(both, called),
