@@ -46,10 +46,10 @@ def breaking_point(eers: Mapping[str, Figure], stoi: Mapping[str, float], rise: 
         return {}
     highest = partial(_highest_broken, np.array([stoi[name] for name in names]), rise)
     found = combine([eers[name] for name in (CLEAN, *names)], highest)
-    if not (broken := [name for name in names if rises(eers[name], eers[CLEAN], rise)]):
-        return {"stoi_at_break": Figure(np.nan, found.n)}
-    mildest = max(broken, key=lambda name: stoi[name])
-    return {"stoi_at_break": replace(found, value=stoi[mildest], which=mildest)}
+    broken = [name for name in eers if name != CLEAN and rises(eers[name], eers[CLEAN], rise)]
+    # A condition that cuts or moves the speech has no STOI, but it can still be the only break.
+    mildest = max(broken, key=lambda name: stoi.get(name, -np.inf), default="")
+    return {"stoi_at_break": replace(found, value=stoi.get(mildest, np.nan), which=mildest)}
 
 
 def _highest_broken(stoi: Floats, rise: float, eers: Floats) -> Floats:
