@@ -69,5 +69,7 @@ def laundering(scorer: SplitScorer, conditions: Sequence[str]) -> dict[Place, Fi
         for answers in scorer.answers(condition):
             if (attack := attacks.get(answers.model)) and answers.trials:
                 attack.try_condition(number, condition, answers.trials, answers.in_clean)
-    figures = dict(found for attack in attacks.values() for found in attack.figures())
+    # With no condition to try, a model would seem to withstand an attack that never took place.
+    tried = (attack for attack in attacks.values() if len(attack.tried) > 1)
+    figures = dict(found for attack in tried for found in attack.figures())
     return figures | over_folds(figures)
