@@ -28,3 +28,9 @@ def test_laundering_needs_an_intelligible_condition(workdir, monkeypatch, stoi):
     means = {"test": {"clean": 1.0, "white_snr_10db": stoi}}
     monkeypatch.setattr(benchmark, "mean_stoi", lambda _: means)
     assert (run_a_sweep()("laundered_eer", condition="all") is None) == (stoi == 0.5)
+
+
+@pytest.mark.parametrize("level", [0.01, 0.3])
+def test_an_eer_stays_below_a_level_only_if_its_interval_does(workdir, level):
+    run_a_sweep(eer_level=level)
+    assert ("cannot show that the true EER does" in notes("info")) == (level == 0.01)

@@ -93,9 +93,10 @@ def robustness(
         sweeps = snr_sweeps([c for c in conditions if c.name in eers and not c.grade])
         for title, sweep in sweeps.items():
             snrs, names = zip(*reversed(sweep), strict=True)
-            found = combine([eers[name] for name in names], partial(crossing, snrs, level))
+            curve = [eers[name] for name in names]
+            found = combine(curve, partial(crossing, snrs, level))
             if np.isinf(found.value):
-                results.notes.append(_no_crossing(place, title, snrs, level, found.value > 0))
+                results.notes.append(_no_crossing(place, title, snrs, level, curve))
                 found = Figure(np.nan, found.n)
             at = place if len(sweeps) == 1 else place._replace(slice=SWEEP, slice_value=title)
             results.add({at: {"snr_at_eer_level": found}})
@@ -103,10 +104,12 @@ def robustness(
 
 
 def _no_crossing(
-    place: Place, title: str, snrs: Sequence[float], level: float, above: bool
+    place: Place, title: str, snrs: Sequence[float], level: float, curve: Sequence[Figure]
 ) -> Note:
     how = f"is above {level * 100:g} % already at {snrs[0]:g} dB"
-    if not above:
+    if curve[0].value < level:
         how = f"stays below {level * 100:g} % down to {snrs[-1]:g} dB"
+        if any(eer.interval()[1] >= level for eer in curve):
+            how += " (these clips cannot show that the true EER does)"
     where = with_training(f"{place.split}/{title}", place.trained_on)
     return Note(place.detector, "info", f"The EER {how}, so no SNR marks that level.", where)
