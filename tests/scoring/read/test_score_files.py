@@ -173,6 +173,10 @@ def test_a_clip_may_have_any_number_of_intervals(locate):
         ("a,1,,2\nb c,1\n", 20, "line 1: ''"),
         ("a 2 1\n", None, "from 2 to 1"),
         ("a 1 2 3 4\n", None, "frame_ms"),
+        ("id,start,duration\na,1,2\n", None, "column 'duration'"),
+        ("id,start,end,Duration\na,1,3,2\n", None, "column 'duration'"),
+        ("id,start,end,label\na,0,1,0\na,1,2,1\n", None, "column 'label'"),
+        ("id,score,start,end\na,0.1,1,2\n", None, "column 'score'"),
         ("a 1 2\nz 1 2\n", None, "unknown ids: 1"),
     ],
 )

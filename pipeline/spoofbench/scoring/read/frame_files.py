@@ -14,6 +14,7 @@ from spoofbench.config.detectors import Detector
 from spoofbench.scoring.read.join import USE_MANIFEST_IDS, Join, KnownIds
 from spoofbench.scoring.read.score_table import data_rows
 from spoofbench.store import grid
+from spoofbench.store.table_names import LABEL_NAMES, SCORE_NAMES, named, time_columns
 
 
 def read_localisation(path: Path, detector: Detector, ids: Sequence[str]) -> pd.DataFrame:
@@ -22,7 +23,7 @@ def read_localisation(path: Path, detector: Detector, ids: Sequence[str]) -> pd.
     A clip with no line has no intervals. An interval given without a score has the score None.
     """
     known = KnownIds(ids)
-    lines, rows, _ = data_rows(grid.read_lines(path), known)
+    lines, rows, header = data_rows(grid.read_lines(path), known)
     join = Join(path, known, pc.utf8_trim_whitespace(pc.list_element(rows, 0)))
     missing = "Write frame scores for every clip." if detector.frame_ms else None
     join.check_ids(missing, USE_MANIFEST_IDS, repeats=not detector.frame_ms)
@@ -30,6 +31,12 @@ def read_localisation(path: Path, detector: Detector, ids: Sequence[str]) -> pd.
     values = _numbers_by_line(lines, pc.list_slice(rows, 1))
     frame = pd.DataFrame({"id": known.ids.to_pandas()})
     if not detector.frame_ms:
+        durations, early_scores = time_columns(header)[2], named(header[1:3], SCORE_NAMES)
+        if odd := [*durations, *early_scores, *named(header, LABEL_NAMES)]:
+            raise SpoofbenchError(
+                f"{path}: the column '{odd[0]}' would be misread. Write only the fake intervals, "
+                "as 'id start end' or 'id start end score', in that order."
+            )
         intervals = _intervals(lines, values, join.clip_of_line, len(frame))
         return frame.assign(intervals=pd.Series(intervals, dtype=object))
     for number, scores in zip(lines.numbers, values, strict=True):
