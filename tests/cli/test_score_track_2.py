@@ -144,3 +144,11 @@ def changed(column, value):
 )
 def test_faults_are_named(score, key, scores, message):
     assert message in score(key[KEY], scores, fails=True)
+
+
+def test_no_t_eer_where_the_verifier_alone_stops_the_spoofs(score):
+    spoof = 50 * (TRIALS["asv-label"] == "spoof")
+    weak = TRIALS.assign(**{name: TRIALS[name] - spoof for name in ("cm-score", "asv-score")})
+    weak.loc[2, "asv-score"] = 2
+    result = score(weak[KEY], weak, options=["--bootstrap", "0"])
+    assert result["t_eer"] is None and result["min_a_dcf"] > 0

@@ -12,7 +12,8 @@ from spoofbench.scoring.evaluate.slices import Rows, Slicing
 from spoofbench.scoring.evaluate.summary import Summary, summarise
 from spoofbench.scoring.metrics import bootstrap
 from spoofbench.scoring.metrics.bootstrap import Figure
-from spoofbench.scoring.metrics.sasv import KINDS, NONTARGET, TARGET, min_a_dcf, t_eer
+from spoofbench.scoring.metrics.detection import Floats, eer
+from spoofbench.scoring.metrics.sasv import KINDS, NONTARGET, TARGET, Kinds, min_a_dcf, t_eer
 from spoofbench.scoring.metrics.trials import class_counts
 from spoofbench.scoring.read.asv import Asvspoof5Rates
 from spoofbench.scoring.read.sasv import TrialKey, TrialScores
@@ -41,7 +42,7 @@ def summarise_trials(
     def figures(rows: Rows) -> Figures:
         tandem = np.nan
         if scores.cm is not None and scores.asv is not None:
-            tandem = t_eer(scores.cm[rows], scores.asv[rows], kinds[rows])
+            tandem = _t_eer(scores.cm[rows], scores.asv[rows], kinds[rows])
         return {
             "min_a_dcf": min_a_dcf(
                 scores.sasv[rows], kinds[rows], drawn.units[rows], drawn.weights
@@ -66,3 +67,11 @@ def summarise_trials(
             "min a-DCF is 1, no better than a fixed answer. Check that a higher sasv-score accepts."
         )
     return summary
+
+
+def _t_eer(cm: Floats, asv: Floats, kinds: Kinds) -> float:
+    """NaN if the search ends below half the ASV's own EER, where the three rates cannot meet."""
+    found = t_eer(cm, asv, kinds)
+    if np.isnan(found) or 2 * found < eer(asv[kinds == TARGET], asv[kinds == NONTARGET]):
+        return np.nan
+    return found
