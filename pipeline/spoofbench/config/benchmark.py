@@ -131,6 +131,11 @@ class Benchmark(Settings):
             )
         if self.hybrids and not self.classes:
             raise ValueError("'hybrids' needs 'classes', to say which spoofs are of which kind.")
+        if self.hybrids and self.held_out and self.held_out.column not in ("attack", "pattern"):
+            raise ValueError(
+                f"a spliced clip has the '{self.held_out.column}' of its first segment only, so a "
+                "model would learn from the groups that are held out. Hold out by 'attack'."
+            )
         for feature in self.features:
             seconds = self.clip.seconds if self.clip else None
             feature.feature(self.sample_rate).check(self.sample_rate, seconds)

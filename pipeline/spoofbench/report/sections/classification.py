@@ -73,7 +73,10 @@ def _by_pattern(system: System, classes: list[str]) -> Table:
             rates = system.numbers(place, PATTERN_RATES)
             rows.append({"Condition": condition, "Pattern": pattern, **rates, **counts})
     title = f"Answers by hybrid pattern: {system.label}"
-    caption = "A pattern of one class, such as human+human, is a control."
+    caption = (
+        "A pattern of one class, such as human+human, is a control. Patterns are as spliced: after "
+        "a crop, the right answer is the class of what is left."
+    )
     return Table.of(["by_pattern", system.label], title, rows, caption, folded=True)
 
 

@@ -144,7 +144,8 @@ def _classes(benchmark: Benchmark) -> Iterator[str]:
         parts = [f"{listed(values)} as {role}" for role, values in roles.items() if values]
         yield f"Bona fide clips count as human and, by {classes.column}, {'; '.join(parts)}."
         yield stand_ins(benchmark)
-    if hybrids := benchmark.hybrids:
+    if classes and (hybrids := benchmark.hybrids):
+        controls = listed([name for name in hybrids.controls if name in classes.declared])
         shortest, longest = hybrids.seconds
         patterns = listed([pattern.pattern for pattern in hybrids.patterns])
         how = "spliced in the same way within its class"
@@ -153,13 +154,12 @@ def _classes(benchmark: Benchmark) -> Iterator[str]:
         yield (
             f"Hybrids of {shortest:g} to {longest:g} s were spliced as {patterns}, with "
             f"{hybrids.fade_ms:g} ms cross-fades and each segment's active level at "
-            f"{hybrids.level_dbfs:g} dBFS. As a control, {listed(hybrids.controls)} speech was "
-            f"{how}."
+            f"{hybrids.level_dbfs:g} dBFS. As a control, {controls} speech was {how}."
         )
         if hybrids.splice_controls and hybrids.control_speakers == "matched":
             yield "Controls changed speaker wherever a hybrid in their place would have."
         if hybrids.ends == "speech":
-            yield "Every spliced clip starts and ends in speech."
+            yield "A spliced clip starts and ends in speech where its sources allow it."
         if hybrids.whole_level:
             yield f"Each was then centred and scaled to an RMS of {hybrids.level_dbfs:g} dBFS."
 
