@@ -127,12 +127,17 @@ class _Part:
     """The test clips or the dev clips, with each system's scores in the key's order."""
 
     def __init__(
-        self, keys: list[Key], files: list[ScoreFile], subset: str | None, allow_extra: list[bool]
+        self,
+        keys: list[Key],
+        files: list[ScoreFile],
+        subset: str | None,
+        allow_extra: list[bool],
+        option: str = "--subset",
     ) -> None:
         # The key is read once for all files, so that their scores are paired clip by clip.
         key, first = pair_up(keys, files[0])
-        self.key = key
-        self.subset, self._wanted = key.subset(subset)
+        self.key, self._option = key, option
+        self.subset, self._wanted = key.subset(subset, option)
         self.clips = key.clips if self._wanted.all() else key.clips[self._wanted]
         notify(
             f"{key.path}: ids from column {key.id_column}, labels from column {key.label_column}."
@@ -148,7 +153,7 @@ class _Part:
         if not len(join.cells):
             raise SpoofbenchError(f"{path} holds no scores. Write one 'id score' line per clip.")
         join.restrict_to(self._wanted)
-        other = ", or choose another --subset" if self.subset else ""
+        other = f", or choose another {self._option}" if self.subset else ""
         unknown = None if allow_extra else CHECK_THE_KEY
         join.check_ids(f"Score every clip of {key.path}{other}.", unknown)
         score_column = table.score_column(file.score_column, "--score-column")
@@ -199,7 +204,7 @@ def _of_clips(
     if arguments.dev_key:
         files = [each.dev_file for each in systems if each.dev_file]
         dev_keys = read_keys(arguments.dev_key, arguments.labels, arguments.key_id_column)
-        dev = _Part(dev_keys, files, arguments.dev_subset, extra)
+        dev = _Part(dev_keys, files, arguments.dev_subset, extra, "--dev-subset")
         devs = list(dev.labelled([]))
         if shared := int((positions_in(clips["id"], dev.clips["id"]) >= 0).sum()):
             warnings.append(

@@ -43,7 +43,7 @@ class Key:
     """The columns' names in the file; with no header, their positions, counted from 1."""
     split_names: tuple[str, ...] = ("subset", *SPLIT_NAMES)
 
-    def subset(self, name: str | None) -> tuple[str | None, NDArray[np.bool_]]:
+    def subset(self, name: str | None, option: str) -> tuple[str | None, NDArray[np.bool_]]:
         """The subset's name and its rows. An official key's default is `eval`, as in papers."""
         everything = np.ones(len(self.clips), dtype=bool)
         names = {
@@ -52,7 +52,7 @@ class Key:
         }
         if not names:
             if name not in (None, ALL_SUBSETS):
-                raise SpoofbenchError(f"{self.path} names no subsets. Leave out --subset.")
+                raise SpoofbenchError(f"{self.path} names no subsets. Leave out {option}.")
             return None, everything
         known = {subset for subsets in names.values() for subset in subsets.values()}
         if name is None:
@@ -61,7 +61,7 @@ class Key:
             if mixed and name == ALL_SUBSETS:
                 raise SpoofbenchError(
                     f"{self.path}: '{mixed[0]}' has {examples(sorted(names[mixed[0]]))}. "
-                    "Say which to score with --subset, or pool them with '--subset all'."
+                    f"Say which to score with {option}, or pool them with '{option} all'."
                 )
         if (name := subset_name(name)) == ALL_SUBSETS:
             return name, everything
