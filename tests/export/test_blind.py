@@ -31,10 +31,13 @@ def built(workdir):
     write_audit()
 
 
-def write_audit(*findings, chance_floor=0.2):
+def write_audit(*findings, chance_floor=0.2, probes=()):
     listed = [{"kind": "warning", "topic": topic, "text": text} for topic, text in findings]
     floors = {"train": 0, "test": chance_floor}
-    splits = {s: {"shortcuts": [{"target": "spoof", "chance_floor": floors[s]}]} for s in floors}
+    splits = {
+        s: {"shortcuts": [{"target": "spoof", "chance_floor": floors[s]}], "probes": probes}
+        for s in floors
+    }
     storage.write_json(layout.audit("hidden_corpus"), {"findings": listed, "splits": splits})
 
 
@@ -171,6 +174,9 @@ def test_a_set_that_leaks_or_is_unaudited_goes_out_only_by_name(built, capsys):
     layout.audit("hidden_corpus").unlink()
     export("csv --out out --blind key.csv --allow-leaks", code=1)
     export("csv --out unaudited --blind key.csv --allow-unaudited")
+    write_audit(probes=["snr_5db"])
+    export(code=1)
+    assert "probes such as 'snr_5db'" in capsys.readouterr().err
     write_audit(chance_floor=0)
     export(code=1)
     export("csv --out small --blind key.csv --allow-unaudited")

@@ -9,7 +9,6 @@ import pytest
 import soundfile
 
 from spoofbench.config.benchmark import Benchmark
-from spoofbench.stages.audit import audited_conditions
 from spoofbench.store import layout, storage
 from support.report_pages import Page, burst, write_corpus, write_noise
 from support.runs import run_in_process
@@ -212,4 +211,4 @@ def test_a_corpus_without_labels(workdir):
 def test_probes_are_not_audited():
     conditions = [{"suite": "probes_1"}, {"lowpass": {"cutoff_hz": 4000}, "name": "low"}]
     benchmark = Benchmark(name="b", corpus={"kind": "table", "path": "t"}, conditions=conditions)
-    assert [each.name for each in audited_conditions(benchmark, "test")] == ["low"]
+    assert [each.name for each in benchmark.conditions if each.is_audited] == ["low"]

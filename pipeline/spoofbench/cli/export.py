@@ -126,8 +126,9 @@ def _write_each(parts: list[Part], export: Export, directory: Path, out: Path | 
         print(f"{destination}: {len(clips):,} clips")
 
 
-def _check_audit(benchmark: str, splits: set[str], arguments: argparse.Namespace) -> list[str]:
+def _check_audit(parts: list[Part], arguments: argparse.Namespace) -> list[str]:
     """Stop unless the set is fit to hand out. Returns the faults that the user has allowed."""
+    benchmark, splits = parts[0][0], {split for _, split, _ in parts}
     path, planned = layout.audit(benchmark), LastRun.of(benchmark)
     if not (path.is_file() and planned.has(path)) or planned.why_outdated(path):
         if arguments.allow_unaudited:
@@ -152,6 +153,13 @@ def _check_audit(benchmark: str, splits: set[str], arguments: argparse.Namespace
         )
     if leaks:
         return ["with the leaks that the audit found"]
+    if probes := [name for _, split, name in parts if name in audit["splits"][split]["probes"]]:
+        if arguments.allow_unaudited:
+            return ["with probes that are not audited"]
+        raise SpoofbenchError(
+            f"The audit does not search probes such as '{probes[0]}' for leaks. Choose other "
+            "conditions with --condition, or add --allow-unaudited."
+        )
     small = [split for split in splits if not weakest_leak(audit["splits"][split]["shortcuts"])]
     if not small:
         return []
@@ -166,7 +174,7 @@ def _check_audit(benchmark: str, splits: set[str], arguments: argparse.Namespace
 def _write_blind(parts: list[Part], export: Export, arguments: argparse.Namespace) -> None:
     benchmark, key, directory = parts[0][0], arguments.blind, arguments.directory
     with chdir(directory):
-        remarks = _check_audit(benchmark, {split for _, split, _ in parts}, arguments)
+        remarks = _check_audit(parts, arguments)
     exports = directory / layout.RESULTS / benchmark / "exports"
     out = arguments.out or exports / f"blind_{export.folder_name}"
     splits = [open_split(*part, directory) for part in parts]

@@ -96,6 +96,11 @@ class Condition(Settings):
         return [step for step in self.chain if isinstance(step, Command)]
 
     @property
+    def is_audited(self) -> bool:
+        """Whether its sample is searched for leaks. A probe examines the detector, not the data."""
+        return bool(self.chain) and not self.probe
+
+    @property
     def is_always_kept(self) -> bool:
         """Whether `keep_audio: false` keeps its audio. A command may not be reproducible."""
         return not self.chain or bool(self.commands)

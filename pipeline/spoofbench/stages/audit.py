@@ -96,6 +96,7 @@ class Audit(Stage):
                 "baselines": shortcut_baselines(distinct),
                 "formats": compare_formats(clips),
                 "conditions": _degraded_checks(benchmark, split, distinct),
+                "probes": [each.name for each in benchmark.conditions_of(split) if each.probe],
                 "shorter_than_cut": _shorter_than_cut(benchmark, split),
                 "narrow_noise": narrow_noises(
                     bank_paths["noise"], drawn["noise"], benchmark.sample_rate
@@ -156,14 +157,9 @@ def _measured_clips(benchmark: str, split: str, further_columns: list[str]) -> p
     return clips.assign(**measured.drop(columns="id").iloc[rows].reset_index(drop=True))
 
 
-def audited_conditions(benchmark: Benchmark, split: str) -> list[Condition]:
-    """The degraded conditions. A probe is none of them: it examines the detector, not the data."""
-    return [each for each in benchmark.conditions_of(split) if each.chain and not each.probe]
-
-
 def _degraded_checks(benchmark: Benchmark, split: str, clips: pd.DataFrame) -> list[dict[str, Any]]:
     """Check whether the cues predict the label, on each degraded condition's sample."""
-    names = [condition.name for condition in audited_conditions(benchmark, split)]
+    names = [each.name for each in benchmark.conditions_of(split) if each.is_audited]
     labelled = clips.filter(["id", "label", "speaker", RESAMPLING_UNIT])
     checks = []
     for name in names:
@@ -198,9 +194,9 @@ def _by_active_speech(condition: Condition) -> bool:
 
 def _snr_checks(benchmark: Benchmark, split: str) -> list[dict[str, Any]]:
     checks = []
-    for condition in audited_conditions(benchmark, split):
+    for condition in benchmark.conditions_of(split):
         manifest = layout.manifest(benchmark.name, split, condition.name)
-        if set(SNR_COLUMNS) <= set(storage.column_names(manifest)):
+        if condition.is_audited and set(SNR_COLUMNS) <= set(storage.column_names(manifest)):
             clips = read_columns(manifest, {"id", "label", *SNR_COLUMNS})
             if check := check_snr(clips, _by_active_speech(condition)):
                 checks.append({"condition": condition.name, **check})

@@ -40,7 +40,7 @@ class _Found:
 
 
 class Sample(Stage):
-    version = 2
+    version = 3
     incidental = frozenset({"reads_shard"})
 
     renderer: Renderer
@@ -67,7 +67,7 @@ class Sample(Stage):
                     shards=shards,
                     quality_clips=config.scoring.quality_clips if is_measured else 0,
                     # The stage `measure` takes the cues of every clean clip.
-                    audited_per_class=AUDITED_CLIPS_PER_CLASS if condition.chain else 0,
+                    audited_per_class=AUDITED_CLIPS_PER_CLASS if condition.is_audited else 0,
                     examples=config.report.audio_examples if plays else 0,
                     reads_shard=config.keep_audio and len(shards) == 1 and chain_ms > SLOW_CHAIN_MS,
                     depends_on=[measures, STEPS.providers(step.key for step in condition.chain)],
