@@ -10,7 +10,10 @@ import pytest
 
 from spoofbench import SpoofbenchError, TrainingMixer, compute_features, open_split
 from spoofbench.audio import kernels
-from support.runs import run_in_process
+from spoofbench.config.load import parse_config
+from spoofbench.engine.saved_plans import publish, save_plan
+from support.runs import make_plan, run_in_process
+from support.stored_splits import store_split
 
 ROOT = Path(__file__).parents[2]
 SMALL = {"name": "small", "preset": "logmel", "bins": 40, "hop_ms": 20, "dtype": "float16"}
@@ -102,6 +105,18 @@ def test_each_clip_gets_one_of_several_conditions(root):
         TrainingMixer("b", root, conditions="snr_20")
     with pytest.raises(SpoofbenchError, match="either 'steps'"):
         TrainingMixer("b", root, conditions="clean", steps="rawboost")
+
+
+def test_a_condition_is_that_of_a_run_that_has_no_result_yet(workdir):
+    def start(cutoff_hz):
+        condition = {"name": "dull", "lowpass": {"cutoff_hz": cutoff_hz}, "splits": ["dev"]}
+        config = {"benchmarks": [BENCHMARK | {"conditions": [condition]}]}
+        return save_plan(make_plan(parse_config(config)))
+
+    store_split(workdir, ["x"], "train")
+    publish(start(2000), ["b"])
+    start(1000)
+    assert TrainingMixer("b", conditions="dull").conditions["dull"][0].cutoff_hz == 1000
 
 
 def test_several_conditions_open_as_one_split(root):

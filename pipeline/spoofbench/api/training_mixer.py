@@ -29,7 +29,7 @@ from spoofbench.degrade.first import First
 from spoofbench.degrade.step import Context, Record, Step, Talkers
 from spoofbench.store import layout, storage
 from spoofbench.store.bank import SHARED_POOL, Bank
-from spoofbench.store.planned import LATEST, read_planned
+from spoofbench.store.planned import STARTED, read_planned
 
 TRAIN = "train"
 CLASSES = {"binary": LABELS, "four_class": SNR_CLASSES}
@@ -178,7 +178,8 @@ class TrainingMixer:
 
 def _chain_of(root: Path, benchmark: str, condition: str) -> list[WrittenStep]:
     """The steps of a condition of the last run's config, built or not."""
-    if plan := read_planned(root / LATEST / benchmark):
+    # Not the `LATEST` plan: a run may train before it has written a result.
+    if plan := read_planned(root / STARTED / benchmark):
         block = next(each for each in plan["config"]["benchmarks"] if each["name"] == benchmark)
         chains = {each["name"]: each["chain"] for each in block["conditions"]}
         locate.require(condition, chains, f"Benchmark '{benchmark}' has no condition")
