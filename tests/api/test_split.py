@@ -2,6 +2,7 @@ import multiprocessing
 import pickle
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pyarrow.parquet as pq
@@ -156,6 +157,14 @@ def test_workers_read_the_same_clips_from_another_folder(root, start, monkeypatc
     assert [clip["id"] for clip in clips] == IDS
     for clip in clips:
         assert_right(clip)
+
+
+def test_threads_share_a_split_and_its_cache(root, monkeypatch):
+    monkeypatch.setattr(feature_reader, "CACHE_BYTES", 3000)
+    split = open_split("b", root=root, features="logmel")
+    with ThreadPoolExecutor(8) as pool:
+        for clip in pool.map(split.__getitem__, split.positions("shuffled") * 3):
+            assert_right(clip)
 
 
 def test_a_pickle_holds_no_cached_features_or_frame(root):

@@ -1,6 +1,5 @@
 """Reads the features of single clips. Row groups are compressed whole, so they are cached."""
 
-from collections import OrderedDict
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -21,7 +20,7 @@ class FeatureReader:
     def __init__(self, shards: Mapping[int, Path]) -> None:
         self._shards = shards
         self._groups: dict[int, RowGroups] = {}
-        self._cache: OrderedDict[tuple[int, int], pa.Table] = OrderedDict()
+        self._cache: dict[tuple[int, int], pa.Table] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self._shards,)
@@ -49,15 +48,16 @@ class FeatureReader:
 
     def _row_group(self, shard: int, group: int) -> pa.Table:
         key = (shard, group)
-        if key not in self._cache:
+        # Threads share the cache. It has no lock, since a fork could copy one that is held.
+        if (table := self._cache.pop(key, None)) is None:
             with storage.open_parquet(self._shards[shard]) as file:
                 table = file.read_row_group(group, ["id", "features"], use_threads=False)
-            held = table.nbytes + sum(cached.nbytes for cached in self._cache.values())
-            while self._cache and held > CACHE_BYTES:
-                held -= self._cache.popitem(last=False)[1].nbytes
-            self._cache[key] = table
-        self._cache.move_to_end(key)
-        return self._cache[key]
+            held = table.nbytes
+            for older, cached in reversed(self._cache.copy().items()):
+                if (held := held + cached.nbytes) > CACHE_BYTES:
+                    self._cache.pop(older, None)
+        self._cache[key] = table
+        return table
 
 
 def _is_made_from(shard: Path, clips: pa.Table) -> bool:
