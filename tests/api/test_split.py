@@ -217,17 +217,39 @@ def test_shards_that_the_manifest_does_not_describe_are_refused(root):
             list(open_split("b", root=root, **options))
 
 
-def test_features_of_earlier_samples_are_refused(root):
-    for audio in layout.shards_in(root / AUDIO):
+def compute_features(root, which=slice(None), top_hz=4000.0):
+    for audio in layout.shards_in(root / AUDIO)[which]:
         path = root / layout.features("b", "logmel", "test", "clean", audio.stem)
-        about = {"preset": "logmel", "range_hz": (20.0, 4000.0)}
+        about = {"preset": "logmel", "range_hz": (20.0, top_hz)}
         with shards.feature_writer(path, lambda _: features_of("x"), "float32", BINS, about) as add:
             for clip_id, samples in shards.iter_audio(audio):
                 add(clip_id, samples, pcm_sha256(samples))
+
+
+def test_features_of_earlier_samples_are_refused(root):
+    compute_features(root)
     assert len(list(open_split("b", root=root, features="logmel"))) == len(IDS)
     store_split(root, IDS, length=900)
     with pytest.raises(SpoofbenchError, match="as the manifest describes it"):
         open_split("b", root=root, features="logmel")[0]
+
+
+def test_features_of_two_settings_are_not_mixed(root):
+    compute_features(root)
+    compute_features(root, slice(1), top_hz=8000.0)
+    with pytest.raises(SpoofbenchError, match="other feature settings than"):
+        list(open_split("b", root=root, features="logmel"))
+
+
+def test_features_that_a_run_replaced_after_the_opening_are_refused(root, monkeypatch):
+    monkeypatch.setattr(feature_reader, "CACHE_BYTES", 1)
+    compute_features(root)
+    split = open_split("b", root=root, features="logmel", audio=False)
+    list(split)
+    store_split(root, IDS, length=900)
+    compute_features(root)
+    with pytest.raises(SpoofbenchError, match="as the manifest describes it"):
+        list(split)
 
 
 def test_importing_the_package_loads_no_library():

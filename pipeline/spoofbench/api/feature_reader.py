@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from spoofbench.api.locate import out_of_step
 from spoofbench.api.row_groups import RowGroups
+from spoofbench.base.errors import SpoofbenchError
 from spoofbench.store import storage
 from spoofbench.store.digests import SamplesDigest
 
@@ -21,6 +22,9 @@ class FeatureReader:
         self._shards = shards
         self._groups: dict[int, RowGroups] = {}
         self._cache: dict[tuple[int, int], pa.Table] = {}
+        self._digests: dict[int, bytes] = {}
+        self._first: tuple[Path, dict[str, Any]] | None = None
+        """The first shard that was read, and its feature settings."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self._shards,)
@@ -33,12 +37,13 @@ class FeatureReader:
         `clips_in` gives the manifest's rows of a shard, in stored order.
         """
         if shard not in self._groups:
-            if not _is_made_from(self._shards[shard], clips_in(shard)):
-                raise out_of_step(self._shards[shard], clip_id)
-            self._groups[shard] = RowGroups.of(self._shards[shard])
+            groups = RowGroups.of(self._shards[shard])
+            self._check_settings(self._shards[shard], groups.about)
+            self._digests[shard] = _digest_of(groups.about, clips_in(shard))
+            self._groups[shard] = groups
         if found := self._groups[shard].find(row):
             group, place = found
-            table = self._row_group(shard, group)
+            table = self._row_group(shard, group, clip_id)
             if table["id"][place].as_py() == clip_id:
                 frames = table["features"][place].values
                 # A copy, so that a clip does not keep its whole group in memory.
@@ -46,11 +51,25 @@ class FeatureReader:
                 return values.reshape(len(frames), frames.type.list_size)
         raise out_of_step(self._shards[shard], clip_id)
 
-    def _row_group(self, shard: int, group: int) -> pa.Table:
+    def _check_settings(self, shard: Path, about: dict[str, Any]) -> None:
+        # Release 1 did not record the type.
+        settings = about | {"dtype": None}
+        self._first = self._first or (shard, settings)
+        if settings != self._first[1]:
+            raise SpoofbenchError(
+                f"{shard} has other feature settings than {self._first[0]}. Run 'spoofbench run "
+                "features', with each of the split's conditions in the config."
+            )
+
+    def _row_group(self, shard: int, group: int, clip_id: str) -> pa.Table:
         key = (shard, group)
         # Threads share the cache. It has no lock, since a fork could copy one that is held.
         if (table := self._cache.pop(key, None)) is None:
             with storage.open_parquet(self._shards[shard]) as file:
+                # Check at every read, as a run may replace the file. Release 1 wrote no digest.
+                digest = file.metadata.metadata.get(storage.CONTENT_KEY)
+                if digest not in (None, self._digests[shard]):
+                    raise out_of_step(self._shards[shard], clip_id)
                 table = file.read_row_group(group, ["id", "features"], use_threads=False)
             held = table.nbytes
             for older, cached in reversed(self._cache.copy().items()):
@@ -60,12 +79,9 @@ class FeatureReader:
         return table
 
 
-def _is_made_from(shard: Path, clips: pa.Table) -> bool:
-    """Whether the features are of these samples. Release 1 wrote no digest to check."""
-    about = storage.read_about(shard)
-    del about["format_version"]
-    digest = SamplesDigest(about)
+def _digest_of(about: dict[str, Any], clips: pa.Table) -> bytes:
+    """The digest that a shard has if its features are of these samples."""
+    digest = SamplesDigest({key: about[key] for key in about if key != "format_version"})
     for clip in zip(clips["id"].to_pylist(), clips["pcm_sha256"].to_pylist(), strict=True):
         digest.add(*clip)
-    with storage.open_parquet(shard) as file:
-        return file.metadata.metadata.get(storage.CONTENT_KEY) in (None, str(digest).encode())
+    return str(digest).encode()

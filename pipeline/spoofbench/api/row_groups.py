@@ -1,9 +1,11 @@
 """Where a shard's rows lie, from its footer."""
 
+import json
 from bisect import bisect_right
 from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
+from typing import Any
 
 from spoofbench.store import storage
 
@@ -14,15 +16,18 @@ class RowGroups:
     """The first row of each group, then the number of rows."""
     audio_offsets: list[int]
     """Where each group's FLAC column starts in the file. Empty for a shard of features."""
+    about: dict[str, Any]
 
     @classmethod
     def of(cls, shard: Path) -> "RowGroups":
         with storage.open_parquet(shard) as file:
             groups = [file.metadata.row_group(number) for number in range(file.num_row_groups)]
+            about = json.loads(file.metadata.metadata[storage.METADATA_KEY])
         columns = (group.column(place) for group in groups for place in range(group.num_columns))
         return cls(
             [0, *accumulate(group.num_rows for group in groups)],
             [each.data_page_offset for each in columns if each.path_in_schema == "audio.bytes"],
+            about,
         )
 
     def find(self, row: int) -> tuple[int, int] | None:
