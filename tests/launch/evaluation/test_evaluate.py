@@ -265,3 +265,8 @@ def test_an_index_that_repeats_a_column_or_has_no_name_is_left_out():
     by_label = pd.concat(dict(list(frame.groupby("label", sort=False))), names=["label", None])
     for each in (frame, frame.set_index("path"), frame.set_index("path", drop=False), by_label):
         assert arguments.table_text(each) == "path,label\na.wav,real\nb.wav,fake\n"
+
+
+def test_a_name_is_that_of_a_lone_callable_and_so_of_its_kept_scores():
+    (block,), callables = arguments.detectors(roughness, {"name": "second", "version": 1})
+    assert block["name"] == "second" and list(callables) == ["second"]

@@ -30,7 +30,7 @@ FREE_BLOCKS = frozenset({"columns", "where", "labels", "arguments", "http"})
 
 def detectors(model: Any, shared: dict[str, Any]) -> tuple[list[Any], dict[str, Any]]:
     """The detectors' blocks, and the callables by name."""
-    named = model if isinstance(model, Mapping) else {LONE_NAME: model}
+    named = model if isinstance(model, Mapping) else {shared.get("name") or LONE_NAME: model}
     if not named:
         raise SpoofbenchError("There is no model to evaluate. Give a callable, or a dict of them.")
     blocks, callables = [], {}
