@@ -248,6 +248,7 @@ def test_paths_count_from_the_callers_folder(workdir):
     [
         ("clips", roughness, "cannot be called"),
         ({}, ".", "no model"),
+        ({"a": {"model": "aasist"}}, ".", "higher_is apply only to callables"),
         (roughness, "absent", "do not exist"),
         (roughness, ["a.wav"], "are a list"),
         (roughness, {"name": "../up"}, "cannot name a folder"),

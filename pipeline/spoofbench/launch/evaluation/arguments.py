@@ -12,7 +12,7 @@ import yaml
 from pydantic import TypeAdapter, ValidationError
 
 from spoofbench.base import seeds
-from spoofbench.base.errors import SpoofbenchError
+from spoofbench.base.errors import SpoofbenchError, examples
 from spoofbench.base.settings import Name, path_of
 from spoofbench.config import own_clips
 from spoofbench.config.messages import explain
@@ -49,6 +49,11 @@ def detectors(model: Any, shared: dict[str, Any]) -> tuple[list[Any], dict[str, 
                 # No later call can use these scores.
                 block |= {"version": f"unknown-{secrets.token_hex(8)}", "keep_scores": False}
         blocks.append({**block, "name": str(name)})
+    if not callables and (unused := [key for key in shared if shared[key] is not None]):
+        raise SpoofbenchError(
+            f"The keywords {examples(unused)} apply only to callables, and there is none. Put "
+            "them in each detector's block."
+        )
     return blocks, callables
 
 
