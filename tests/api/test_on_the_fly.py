@@ -1,17 +1,20 @@
 """Features, batches and conditions on the fly, against what the workflow stores."""
 
+import os
 import runpy
 import sys
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 from spoofbench import SpoofbenchError, TrainingMixer, compute_features, open_split
 from spoofbench.audio import kernels
 from spoofbench.config.load import parse_config
 from spoofbench.engine.saved_plans import publish, save_plan
+from spoofbench.store import layout, storage
 from support.runs import make_plan, run_in_process
 from support.stored_splits import store_split
 
@@ -60,6 +63,17 @@ def test_features_equal_the_stored_ones_of_the_same_samples(root, name, written)
         np.testing.assert_array_equal(audio[clip["id"]], clip["audio"])
         for ours in (features[clip["id"]], compute_features(clip["audio"], 16_000, written)):
             np.testing.assert_array_equal(ours, clip["features"], strict=True)
+
+
+def test_a_feature_set_is_not_that_of_a_dropped_condition_that_was_copied_last(tmp_path):
+    store_split(tmp_path, ["x"], "train")
+    for seconds, (condition, bins) in enumerate([("clean", 40), ("dropped", 80)]):
+        shard = tmp_path / layout.features("b", "mine", "train", condition, "00000-of-00001")
+        storage.write_table(shard, pa.table({"id": ["x"]}), {"preset": "logmel", "bins": bins})
+        os.utime(shard, (seconds, seconds))
+    mixer = TrainingMixer("b", tmp_path, steps=[])
+    epoch = mixer.epoch(open_split("b", "train", root=tmp_path), 0, "mine")
+    assert epoch[0]["features"].shape[1] == 40
 
 
 def test_a_large_split_uses_the_kernel_which_differs_only_by_rounding(root, monkeypatch):

@@ -11,6 +11,7 @@ from pydantic import ValidationError
 
 from spoofbench.audio.pcm import Pcm, quantise
 from spoofbench.base.errors import SpoofbenchError
+from spoofbench.base.schema import CLEAN
 from spoofbench.config.features import FeatureSet
 from spoofbench.config.messages import explain
 from spoofbench.store import layout, storage
@@ -54,8 +55,9 @@ def feature_set_of(root: Path, benchmark: str, features: WrittenFeatures) -> Fea
     if isinstance(features, str):
         folder = root / layout.features_folder(benchmark, features, "*", "*").parents[1]
         if shards := list(folder.glob("*/*/[!.]*.parquet")):
-            # Use the newest shard: those of a removed condition may have older settings.
-            about = storage.read_about(max(shards, key=lambda shard: shard.stat().st_mtime_ns))
+            # A removed condition may have older settings, and a copy has other file times.
+            shard = max(shards, key=lambda each: (each.parent.name == CLEAN, each.stat().st_mtime))
+            about = storage.read_about(shard)
             return _parse({key: about[key] for key in about if key in FeatureSet.model_fields})
     return _parse(features)
 
