@@ -195,6 +195,9 @@ def test_a_deleted_shard_is_named_and_features_still_open(root):
     with pytest.raises(SpoofbenchError, match=r"lacks shard 0.*keep_audio"):
         open_split("b", root=root)
     assert len(list(open_split("b", root=root, features="logmel", audio=False))) == len(IDS)
+    layout.shards_in(root / layout.features_folder("b", "logmel", "test", "clean"))[0].unlink()
+    with pytest.raises(SpoofbenchError, match=r"lacks shard 0.*keep_audio"):
+        open_split("b", root=root, features="logmel", audio=False)
 
 
 def test_a_flipped_byte_is_reported(root):

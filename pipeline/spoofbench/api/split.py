@@ -102,7 +102,8 @@ class SplitReader:
             for condition in self.conditions
         ]
         remedy = (
-            f"List '{name}' under the benchmark's 'features' and run 'spoofbench run features'."
+            f"List '{name}' under the benchmark's 'features', set 'keep_audio: true' for a "
+            "degraded condition, and run 'spoofbench run features'."
         )
         if built := [path.name for path in (self.root / folders[0].parents[2]).glob("[!.]*")]:
             locate.require(name, built, f"Benchmark '{self.benchmark}' has no built features")
