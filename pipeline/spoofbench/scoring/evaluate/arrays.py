@@ -22,7 +22,14 @@ def _plain(values: Any) -> Any:
 
 
 def scores_of(scores: Any, name: str) -> Floats:
-    if len(shape := np.shape(values := _plain(scores))) > 1:
+    try:
+        values = np.asarray(_plain(scores), dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise SpoofbenchError(
+            f"The {name} scores are not one number per clip ({error}). Give them after the labels, "
+            "as one array: join batches with np.concatenate."
+        ) from None
+    if len(shape := values.shape) > 1:
         raise SpoofbenchError(
             f"The {name} scores have the shape {list(shape)}. Give one number per clip, such as "
             "one class's logit minus the other's."
