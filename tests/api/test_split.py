@@ -255,6 +255,12 @@ def test_features_that_a_run_replaced_after_the_opening_are_refused(root, monkey
         list(split)
 
 
+def test_conditions_at_two_rates_are_not_one_split(root):
+    store_split(root, IDS[:4], condition="dropped", sample_rate=8000)
+    with pytest.raises(SpoofbenchError, match="built at several sample rates"):
+        open_split("b", "test", ["clean", "dropped"], root)
+
+
 def test_importing_the_package_loads_no_library():
     code = "import sys, spoofbench; print({'numpy', 'pyarrow', 'pydantic'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

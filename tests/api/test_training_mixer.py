@@ -106,6 +106,11 @@ def test_an_epoch_is_the_same_in_any_number_of_workers(root, start, workers):
         assert alone["target"] == ["bonafide", "spoof"].index(label_of(alone["id"]))
 
 
+def test_the_rate_is_not_that_of_a_dropped_condition(root):
+    store_split(root, IDS[:4], "train", "a_dropped_one", sample_rate=8000)
+    assert TrainingMixer("b", root).sample_rate == 16_000
+
+
 def test_a_shared_bank_is_refused(root):
     store_noise(root, "shared")
     with pytest.raises(SpoofbenchError, match=r"serve for testing too.*'divide: official'"):

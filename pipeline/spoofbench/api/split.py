@@ -77,7 +77,12 @@ class SplitReader:
         self._shard += self._condition
         self._row = np.asarray(self._rows["row"], dtype=np.int64)
         self.has_labels: bool = self._rows["label"].null_count < len(self)
-        self.sample_rate: int = self._rows["sample_rate"][0].as_py() if len(self) else 0
+        if len(rates := self._rows["sample_rate"].unique().to_pylist()) > 1:
+            raise SpoofbenchError(
+                f"In {self.manifest_path.parent}, {self.condition} were built at several sample "
+                "rates. Run 'spoofbench run splits', with each of these conditions in the config."
+            )
+        self.sample_rate: int = max(rates, default=0)
         self.total_samples = int(np.asarray(self._rows["num_samples"], dtype=np.int64).sum())
         self._columns = ["id", *(["label"] if self.has_labels else []), *columns]
 

@@ -202,7 +202,9 @@ def _checked(written: Sequence[WrittenStep], sample_rate: int) -> list[Step]:
 
 
 def _sample_rate(root: Path, benchmark: str) -> int:
-    for split, condition in locate.built_parts(root, benchmark):
+    # Look at clean audio first, since a removed condition may have an older rate.
+    parts = sorted(locate.built_parts(root, benchmark), key=lambda part: part[1] != CLEAN)
+    for split, condition in parts:
         manifest = root / layout.manifest(benchmark, split, condition)
         if rates := storage.read_table(manifest, ["sample_rate"])["sample_rate"][:1].to_pylist():
             return rates[0]
