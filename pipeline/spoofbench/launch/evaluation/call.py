@@ -42,7 +42,8 @@ def evaluate(
     dict names several detectors, each a callable or a detector's block of a config.
 
     `clips` is a folder with bonafide/ and spoof/, a table or data frame of paths and labels, or a
-    benchmark's block. `conditions`, `seed`, `scoring` and `report` are as in a config.
+    benchmark's block, such as `{"corpus": {"path": "clips"}, "on_error": "skip"}`. `conditions`,
+    `seed`, `scoring` and `report` are as in a config.
 
     `higher_is` is "bonafide" or "spoof". A callable is scored anew at every call, unless it has a
     `version`, which you must then change with the model. These two, and any further `keys` of a
