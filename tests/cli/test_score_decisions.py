@@ -170,6 +170,12 @@ class Tensor:
         self.tolist, self.detach = values.tolist, None
 
 
+def test_a_seed_may_be_a_numpy_integer():
+    given = labels(20), made_up(20, 2), "bonafide"
+    plain, of_numpy = (score_arrays(*given, bootstrap=20, seed=s) for s in (3, np.int64(3)))
+    assert of_numpy == plain
+
+
 def test_tensors_and_columns_are_read_as_flat_arrays():
     scores = made_up(20, 2)
     expected = score_arrays(labels(20), scores, "bonafide", bootstrap=0)

@@ -239,6 +239,7 @@ def test_scores_come_joined_to_the_manifest(run):
     assert joined["score"].tolist() == pytest.approx(joined["negated"].tolist())
     assert joined["bonafide_score"].tolist() == pytest.approx(joined["strong"].tolist())
     assert (joined["label"] == "bonafide").tolist() == joined["real"].tolist()
+    assert spoofbench.load_scores("two", "test", frame["condition"].unique(), run).equals(frame)
     few = spoofbench.load_scores(
         "two", "test", "white_snr_0db", run, detector="weak", columns=["snr_db"]
     )

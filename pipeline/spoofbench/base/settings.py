@@ -66,6 +66,8 @@ def path_of(typed: str | os.PathLike[str]) -> Path:
 
 
 def as_list(value: Any) -> Any:
+    # Python callers may give an array, such as a column's `unique()`.
+    value = value.tolist() if hasattr(value, "tolist") else value
     return value if isinstance(value, list | tuple) or value is None else [value]
 
 

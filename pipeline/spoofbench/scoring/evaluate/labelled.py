@@ -90,7 +90,7 @@ class Labelled:
             pd.Series(UNKNOWN, range(len(is_bonafide))) if speakers is None else speakers,
             is_bonafide,
             options.bootstrap,
-            options.seed,
+            int(options.seed),
             attacks=attacks,
             originals=self.originals,
         )
