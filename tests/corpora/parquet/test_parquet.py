@@ -2,6 +2,7 @@
 
 import io
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 import soundfile
@@ -32,6 +33,25 @@ def card(*configs):
 
 def clips(*names):
     return parquet_of([{"audio": audio(name), "label": "real"} for name in names])
+
+
+def test_partition_folders_give_back_the_columns_that_pyarrow_took_out(workdir):
+    rows = [
+        {"id": "a", "label": "bonafide", "attack": None, "split": "test"},
+        {"id": "b", "label": "spoof", "attack": "tts/v 2", "split": "test"},
+        {"id": "c", "label": "spoof", "attack": "vc", "split": "train"},
+    ]
+    table = pa.Table.from_pylist([{**row, "audio": audio(row["id"])} for row in rows])
+    pq.write_to_dataset(table, "set", partition_cols=["split", "label", "attack"])
+    found = parse_corpus({"kind": "parquet", "path": "set"}).list_clips([]).clips
+    rows[0]["attack"] = "-"
+    assert found.sort_values("id")[list(rows[0])].to_dict("records") == rows
+
+
+def test_a_space_after_the_cards_first_dashes_changes_nothing(workdir):
+    spaced = card({"config_name": "default", "data_files": "a.parquet"}).replace(b"-\n", b"- \n", 1)
+    files = {"README.md": spaced, "a.parquet": clips("a"), "b.parquet": clips("b")}
+    assert listed(workdir, files).clips["id"].tolist() == ["a"]
 
 
 def test_the_leaderboard_schema_takes_ids_and_columns_from_notes(workdir):

@@ -17,7 +17,7 @@ from spoofbench.base.registry import SPEECH
 from spoofbench.base.settings import SPLITS, PathText, Split, Splits, Words
 from spoofbench.corpora.corpus import CREDIT_KEYS, About, Listing, Source
 from spoofbench.corpora.parquet import leaderboard
-from spoofbench.corpora.parquet.layout import OWN_FILE, choose_files
+from spoofbench.corpora.parquet.layout import OWN_FILE, choose_files, partition_of
 from spoofbench.corpora.records import Records, Survey, merged
 from spoofbench.corpora.sources import HUB, HubDataset
 
@@ -149,7 +149,8 @@ class Parquet(Records):
         """List the first downloaded file, so that wrong settings stop the download early."""
         from spoofbench.corpora.parquet.listing import Shard, list_shards
 
-        list_shards(self.resolved(), [Shard(f"{self.repo}/{name}", str(path), "test")])
+        shard = Shard(f"{self.repo}/{name}", str(path), "test", partition_of(name))
+        list_shards(self.resolved(), [shard])
 
     def inference_matters(self) -> bool:
         # Planning contacts no server, so the columns of a data set on the hub are not known.
@@ -161,7 +162,9 @@ class Parquet(Records):
 
         shards = [s for s in local_shards(self) if s.split in (None, *(self.splits or SPLITS))]
         for split in dict.fromkeys(shard.split for shard in shards):
-            yield split, merged(survey(Path(s.file)) for s in shards if s.split == split)
+            own = [each for each in shards if each.split == split]
+            of_folders = ({key: {value}} for s in own for key, value in s.partition.items())
+            yield split, merged([*of_folders, *(survey(Path(each.file)) for each in own)])
 
     def list_clips(self, members: Sequence[Path]) -> Listing:
         from spoofbench.corpora.parquet import listing

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from fnmatch import fnmatchcase
 from typing import Any
+from urllib.parse import unquote
 
 import yaml
 
@@ -18,6 +19,7 @@ LABELS_FILE = "labels.parquet"
 # `Dataset.map` leaves its results beside the saved files, as `cache-*.arrow`.
 SAVED_ARROW = re.compile(r"(^|/)(?!cache-|indices\.)[^/]+\.arrow$")
 SET_FILES = "Say which files are which split, as in 'files: {test: data/eval-*.parquet}'."
+NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 # The `_row` of a clip whose audio is in a separate file. Its Parquet row gives only the path.
 OWN_FILE = -1
 # A file's split is None if nothing names one.
@@ -115,6 +117,17 @@ def split_named(name: str) -> str | None:
     return None
 
 
+def partition_of(name: str) -> dict[str, str]:
+    """The fields that folders such as `attack=A01/` hold. Their files lack these columns."""
+    pairs = re.findall("([^/=]+)=([^/]*)/", name)
+    return {
+        key: "" if value == NULL_PARTITION else unquote(value)
+        for key, value in pairs
+        # A folder that names a split has already given its files that split.
+        if not any(value.lower() in words for words in SPLIT_WORDS.values())
+    }
+
+
 def _by_names(source: object, names: list[str]) -> Splits:
     splits = {name: split_named(name) for name in names}
     if any(splits.values()) and (unnamed := [name for name in names if not splits[name]]):
@@ -125,7 +138,7 @@ def _by_names(source: object, names: list[str]) -> Splits:
 
 
 def _from_card(source: object, card: str, subset: str | None) -> dict[str, list[str]] | list[str]:
-    header = re.match(r"\ufeff?\s*---\r?\n(.*?)\n---", card, re.DOTALL)
+    header = re.match(r"\ufeff?\s*---[ \t]*\r?\n(.*?)\n---", card, re.DOTALL)
     try:
         described = (yaml.safe_load(header[1]) if header else None) or {}
         configs = {str(each["config_name"]): each for each in described.get("configs") or []}

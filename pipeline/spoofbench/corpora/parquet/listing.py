@@ -14,7 +14,12 @@ from spoofbench.corpora.files import without_suffix
 from spoofbench.corpora.locations import whole_files
 from spoofbench.corpora.members import Members
 from spoofbench.corpora.parquet import leaderboard
-from spoofbench.corpora.parquet.layout import OWN_FILE, check_no_shard_lacks, choose_files
+from spoofbench.corpora.parquet.layout import (
+    OWN_FILE,
+    check_no_shard_lacks,
+    choose_files,
+    partition_of,
+)
 from spoofbench.corpora.parquet.reading import Described, describe
 from spoofbench.corpora.records import Columns, check_ids
 from spoofbench.corpora.sources import CARD
@@ -33,6 +38,7 @@ class Shard(NamedTuple):
     """The file's name, as messages show it."""
     file: str
     split: str | None
+    partition: Mapping[str, str] = {}
 
 
 def local_shards(corpus: "Parquet") -> list[Shard]:
@@ -48,13 +54,16 @@ def local_shards(corpus: "Parquet") -> list[Shard]:
     if root.is_dir() and not corpus.files:
         used = (None, *(corpus.splits or SPLITS))
         check_no_shard_lacks(root, (name for name in splits if splits[name] in used))
-    return [Shard(f"{folder}/{name}", f"{folder}/{name}", splits[name]) for name in splits]
+    return [
+        Shard(f"{folder}/{name}", f"{folder}/{name}", splits[name], partition_of(name))
+        for name in splits
+    ]
 
 
 def downloaded_shards(repo: str, members: Mapping[str, Path]) -> list[Shard]:
     """`members` has each split's member table."""
     return [
-        Shard(f"{repo}/{name}", file, split)
+        Shard(f"{repo}/{name}", file, split, partition_of(name))
         for split, table in members.items()
         for name, file in Members(repo, [table]).find("(?P<key>.+)")["_file"].items()
     ]
@@ -114,7 +123,8 @@ def _with_class_names(
     corpus: "Parquet", shard: Shard, described: Described, notes: list[str]
 ) -> Columns:
     """Replace class numbers by names. Labels must be declared in `labels`, and match the file."""
-    fields = dict(described.fields)
+    count = len(described.audio_names)
+    fields = {key: [value] * count for key, value in shard.partition.items()} | described.fields
     label = None if corpus.label else corpus.field_of("label", fields, shard.name)
     names = {
         column: {str(number): name for number, name in enumerate(listed)}
