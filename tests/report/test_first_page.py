@@ -24,6 +24,7 @@ from spoofbench.report.sections.calibration import calibration
 from spoofbench.report.sections.duration import duration
 from spoofbench.report.sections.leaderboard import Leaderboard
 from spoofbench.report.sections.operating_point import operating_point
+from spoofbench.scoring.evaluate.evaluation import Evaluation, Note
 from spoofbench.store import layout
 from support.report_pages import Page, burst, first_page_words, read_csv, write_corpus
 from support.runs import run_in_process
@@ -236,10 +237,8 @@ def test_no_number_of_detectors_or_warnings_fills_the_page(study, page, workdir,
         for name in names
     ]
     topics = ["small_dev", "declined", "polarity"]
-    notes = [
-        {"detector": names[0], "kind": "warning", "topic": topic, "text": f"{topic} " * 90}
-        for topic in topics
-    ]
+    found = [Note(names[0], "warning", f"{topic} " * 90, topic=topic) for topic in topics]
+    notes = Evaluation(notes=found).merged_notes()
     first = FirstPage([replace(results, systems=systems, notes=notes)], board, config.scoring)
     linked = [Section(title) for title in ("Summary", "More warnings", "Provenance")]
     parts = {claim.evidence[-1] for paragraph in first.whole for claim in paragraph.claims}

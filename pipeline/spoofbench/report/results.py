@@ -224,7 +224,6 @@ def load_results(
             found = _systems(benchmark, detector, rows[rows["split"] == split])
             (systems if split == scored[-1] else others).extend(found)
     notes = shown_notes(storage.read_json(layout.metric_notes(benchmark.name))["notes"])
-    notes = [{"topic": "", **note} for note in notes]
     return BenchmarkResults(benchmark, systems, others, notes, quality, audit, lock_warnings)
 
 

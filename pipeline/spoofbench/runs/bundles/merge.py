@@ -15,6 +15,7 @@ from spoofbench.runs.bundles import archive, times
 from spoofbench.runs.bundles.description import DESCRIPTION, Description, is_merged
 from spoofbench.runs.bundles.joint_config import Opened, joint_description
 from spoofbench.runs.bundles.joint_files import gather
+from spoofbench.scoring.evaluate.evaluation import Evaluation, Note
 from spoofbench.stages.failures import Failures
 from spoofbench.stages.leaderboard import Leaderboard
 from spoofbench.stages.quality import Quality
@@ -121,8 +122,6 @@ def _note_lacking_conditions(bundles: Sequence[Opened], benchmark: Benchmark) ->
                 "it gives no figures there."
             )
             notify(f"Warning ({benchmark.name}): {text}")
-            stored["notes"] += (
-                {"detector": each.name, "kind": "warning", "text": text}
-                for each in config.detectors_of(own)
-            )
+            notes = [Note(each.name, "warning", text) for each in config.detectors_of(own)]
+            stored["notes"] += Evaluation(notes=notes).merged_notes()
     storage.write_json(path, stored)
