@@ -2,6 +2,7 @@
 
 import io
 import json
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,11 @@ RATE = 16_000
 
 def voice(seed, seconds=1.0, level=3000.0):
     """Bursts of a harmonic tone, with pauses between them."""
+    return _voice(seed, seconds, level).copy()
+
+
+@lru_cache(maxsize=1000)
+def _voice(seed, seconds, level):
     rng = np.random.default_rng(seed)
     time = np.arange(round(seconds * RATE)) / RATE
     pitch = rng.uniform(100, 250)
@@ -27,7 +33,10 @@ def voice(seed, seconds=1.0, level=3000.0):
 
 def write_wav(path, samples, rate=RATE, **options):
     Path(path).parent.mkdir(parents=True, exist_ok=True)
-    soundfile.write(path, samples, rate, **options)
+    # Given a path, soundfile waits for the disk after every file.
+    file, kind = io.BytesIO(), Path(path).suffix[1:]
+    soundfile.write(file, samples, rate, **{"format": kind, **options})
+    Path(path).write_bytes(file.getvalue())
 
 
 def make_corpus(folder, count=12):
