@@ -1,8 +1,11 @@
 """Finding the spoofbench config of a Snakemake run."""
 
 from collections.abc import Mapping
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
+
+from snakemake.utils import update_config
 
 from spoofbench.config.load import choose_config, load_config, parse_config, read_yaml
 from spoofbench.config.root import Config
@@ -17,7 +20,7 @@ def config_of(
     If it has no `benchmarks`, it is for the user's own rules, and ours is loaded from its file.
     """
     path = choose_config(typed)
-    if "benchmarks" not in given:
+    if "benchmarks" not in given or given == overrides:
         return load_config(path, overrides)
     content, name = dict(given), "The config"
     # Snakemake reads the speaker 007 as 7, so what came from a file is read again by our rules.
@@ -25,4 +28,6 @@ def config_of(
         for key, value in as_snakemake_reads(path).items():
             if key in given and given[key] == value:
                 content[key], name = read_yaml(path).get(key, value), str(path)
-    return parse_config(content, name)
+    # Snakemake merges a block of `--config` into the file's. It skips a module's own `config:`.
+    update_config(merged := deepcopy(dict(given)), overrides)
+    return parse_config({**content, **overrides} if merged == given else content, name)
