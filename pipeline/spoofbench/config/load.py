@@ -68,6 +68,15 @@ _Loader.add_constructor("tag:yaml.org,2002:int", lambda _, node: _Int(node.value
 _Loader.add_constructor("tag:yaml.org,2002:float", lambda _, node: _Float(node.value))
 
 
+class _Unquoted(yaml.SafeDumper):
+    yaml_implicit_resolvers = {}  # noqa: RUF012
+
+
+def as_in_a_file(overrides: Mapping[str, Any]) -> dict[str, Any]:
+    """Snakemake's `--config` gives `null`, and every value inside a block, as text."""
+    return yaml.load(yaml.dump(dict(overrides), Dumper=_Unquoted, sort_keys=False), _Loader)
+
+
 def choose_config(given: Sequence[Path] = ()) -> Path:
     """The file given, else `config/config.yaml` if there is one, else the demo."""
     if len(set(given)) > 1:

@@ -35,3 +35,10 @@ def test_an_override_replaces_its_key_and_no_other(overridden):
 def test_an_override_of_the_users_workflow_leaves_a_modules_config_alone(workdir):
     given = {"seed": 7, "benchmarks": [{"name": "b", "corpus": "asvspoof2019_la"}]}
     assert config_of(given, [], [], {"seed": 1, "colour": "red"}).seed == 7
+
+
+def test_an_override_is_read_as_in_a_file(overridden):
+    assert overridden("limit=null").benchmarks[0].limit is None
+    corpus = "{kind: table, path: u.csv, cut: false}"
+    (benchmark,) = overridden(f"benchmarks=[{{name: 1.10, corpus: {corpus}}}]").benchmarks
+    assert (benchmark.name, benchmark.corpus.cut) == ("1.10", False)
