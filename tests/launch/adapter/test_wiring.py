@@ -66,6 +66,16 @@ def test_forcerun_forces_only_what_it_names(run):
     assert run_workflow(run, config_at(10), NOISY, "--forcerun", "bank").jobs == ["bank/b/noise"]
 
 
+def test_touch_keeps_the_scores_that_it_is_told_to_force(run):
+    command = "tail -n +2 {manifest} | sed 's/,.*/ 1/' > {scores}"
+    config = config_at(10) | {
+        "detectors": [{"name": "d", "command": command, "higher_is": "spoof"}]
+    }
+    run_in_process(config, ["scores"])
+    run_workflow(run, config, "scores", "--touch", "--forceall")
+    assert run_in_process(config, ["scores"]) == []
+
+
 def test_summary_and_delete_all_output_know_the_real_files(run):
     shard = "results/b/audio/test/noisy/00000-of-00001.parquet"
     summary = run_workflow(run, config_at(0), "splits", "--summary").stdout

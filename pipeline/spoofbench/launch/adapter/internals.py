@@ -42,7 +42,7 @@ class Internals:
     def mode(self) -> Mode:
         """Only a real run may change the folder. `files` is a listing, such as `--summary`."""
         if self._workflow.execution_settings is not None:
-            return "dry run" if self._workflow.dryrun else "run"
+            return "dry run" if self._workflow.dryrun or self._workflow.touch else "run"
         # No setting distinguishes a graph, which shows batches, from a listing of real files.
         return "graph" if any(word.startswith(GRAPH_OPTIONS) for word in sys.argv) else "files"
 
