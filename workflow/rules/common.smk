@@ -48,6 +48,7 @@ rule batch:
         slurm_partition=engine.declared_or_default("partition", "slurm_partition"),
     params:
         jobs=str(engine.folder.batch_file("{batch}")),
+        relayed=lambda wildcards: engine.folder.output_of(wildcards.batch),
     shell:
         f"({STAGE} --batch {{params.jobs:q}} --threads {{threads}} || ({EXPLAIN})) 2>&1"
-        f" | tee {{log:q}} > $(mktemp {engine.folder.output}/XXXXXXXX) && touch {{output:q}}"
+        " | tee {log:q} >> {params.relayed:q} && touch {output:q}"

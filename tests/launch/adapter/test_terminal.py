@@ -3,10 +3,12 @@ import pty
 import signal
 import subprocess
 import sys
+import threading
 import time
 from contextlib import suppress
 
-from spoofbench.launch.adapter.terminal import STOPPED, Progress
+from spoofbench.launch.adapter.schedule import RunFolder
+from spoofbench.launch.adapter.terminal import STOPPED, Progress, Terminal
 from support.clips import make_corpus, small_config
 from support.runs import write_config
 
@@ -17,6 +19,18 @@ def test_the_time_left_follows_the_rate_of_each_stage():
     for stage, now in (("index", 1), ("render", 100), ("render", 110), ("render", 120)):
         progress.finish(stage, now)
     assert progress.line(120) == "4/16 jobs | render 3/11, 80 s left"
+
+
+def test_only_the_errors_that_no_retry_mended_are_repeated_at_the_end(workdir, monkeypatch, capsys):
+    monkeypatch.setattr("atexit.register", (at_exit := []).append)
+    (folder := RunFolder("run")).create()
+    terminal = Terminal(folder, False, True, threading.Event())
+    failure = "Error: {0} failed.\nFinished work is kept.\n(from logs/{0}.log)\n".format
+    (folder.output / "a").write_text(failure("a") + "Finished detect/b/a: 1 s\n")
+    (folder.output / "b").write_text(failure("b") * 2)
+    at_exit[0]()
+    assert capsys.readouterr().err == f"\n{failure('b')}"
+    assert terminal.progress.done == {"detect": 1}
 
 
 def test_a_terminal_shows_progress_in_place_of_a_line_a_job(workdir):

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from spoofbench.base.seeds import digest
 from spoofbench.engine.batches import Batch
 from spoofbench.engine.due import PlanStatus
 from spoofbench.engine.folder_locks import FolderLocks
@@ -30,6 +31,10 @@ class RunFolder:
 
     def batch_file(self, batch: str) -> Path:
         return self.path / f"{batch}.json"
+
+    def output_of(self, batch: str) -> str:
+        """What the batch prints, for the terminal. A retry appends to the same file."""
+        return f"{self.output}/{digest(batch)}"
 
     def create(self) -> None:
         """Backdate the output of the rule `plan`, so that it and all rules after it run."""

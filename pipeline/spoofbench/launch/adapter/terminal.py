@@ -2,6 +2,7 @@
 
 import atexit
 import os
+import re
 import shutil
 import signal
 import sys
@@ -22,6 +23,8 @@ from spoofbench.store import layout
 SECONDS_BETWEEN_LOOKS = 0.5
 MOST_ERRORS = 3
 STOPPED = "Stopping. Finished jobs are kept: run the same command to go on."
+# It captures the job's stage. A line of an error message may start with the same word.
+_FINISHED_JOB = re.compile(rf"^{FINISHED}(\w+)\S*: ", re.MULTILINE)
 
 
 def watch_for_ctrl_c() -> threading.Event:
@@ -120,13 +123,10 @@ class Terminal:
                 continue
             whole_lines = b"".join(path.read_bytes().rpartition(b"\n")[:2])
             self.output[path] = whole_lines
-            # A job that is tried again starts its file anew.
             for line in whole_lines.removeprefix(seen).decode(errors="replace").splitlines():
-                if is_finished := line.startswith(FINISHED):
-                    self.progress.finish(
-                        line.removeprefix(FINISHED).split(":")[0].split("/")[0], now
-                    )
-                if not (is_finished and self.is_live):
+                if finished := _FINISHED_JOB.match(line):
+                    self.progress.finish(finished[1], now)
+                if not (finished and self.is_live):
                     self._write(f"{line}\n")
 
     def _end(self) -> None:
@@ -142,7 +142,9 @@ class Terminal:
         lines = (line for text in texts for line in text.splitlines())
         for warning in dict.fromkeys(line for line in lines if line.startswith("Warning: ")):
             self._write(f"{warning}\n")
-        errors = filter(None, (text.partition("\nError: ")[2].rstrip() for text in texts))
+        # An error before a finished job is that of an attempt which `--retries` has repeated.
+        ends = (_FINISHED_JOB.split(text)[-1] for text in texts)
+        errors = (error.rstrip() for end in ends for error in end.split("\nError: ")[1:])
         distinct = {error.rpartition("\n(from ")[0]: error for error in errors}
         for error in list(distinct.values())[:MOST_ERRORS]:
             self._write(f"\nError: {error}\n")
