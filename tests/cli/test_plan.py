@@ -9,7 +9,7 @@ from spoofbench.cli import main
 from spoofbench.launch.estimates import inferences
 from spoofbench.launch.estimates.precision import expected_interval
 from support import graphs
-from support.clips import make_corpus, small_config
+from support.clips import make_corpus, small_config, voice, write_wav
 from support.runs import run_in_process, write_config
 from support.server import serving
 
@@ -38,6 +38,16 @@ def plan_output(capsys, config, *arguments):
     write_config(".", config)
     assert main(["plan", *arguments]) == 0
     return capsys.readouterr().out
+
+
+def test_the_disk_estimate_counts_the_noise(workdir, capsys):
+    make_corpus(workdir, 2)
+    write_wav("data/noise/hum/long.flac", voice(0).repeat(56), 8000)
+    write_wav("data/noise/hiss/long.flac", voice(1).repeat(56), 8000)
+    hum = {"kind": "folder", "path": "data/noise", "categories": "hum"}
+    assert "noise 7 MB" in plan_output(capsys, small_config())
+    assert "noise 4 MB" in plan_output(capsys, small_config(noise=hum))
+    assert "noise 700 MB" in plan_output(capsys, small_config(noise="ms_snsd"))
 
 
 @pytest.mark.parametrize("kind", ["folder", "table", "parquet", "kaldi"])

@@ -2,11 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 
+from spoofbench.audio.recording import UnreadableAudio
+from spoofbench.base.limits import MAX_NOISE_SECONDS
+from spoofbench.clips.selection import list_corpus
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.config.root import Config
-from spoofbench.corpora.corpus import Corpus, Source
+from spoofbench.corpora.corpus import BankCorpus, Corpus, Source
 from spoofbench.corpora.download.local_copy import has_copy
 from spoofbench.corpora.sources import Archive
 from spoofbench.detectors.callables.hub_download import HubRepository
@@ -18,6 +23,7 @@ from spoofbench.store import layout
 
 FLAC_BYTES_PER_SAMPLE = 1.35
 BYTES_PER_VALUE = {"float32": 4.02, "float16": 1.45}
+BANK_FILES_DECODED = 10
 
 
 @dataclass
@@ -101,6 +107,25 @@ def _bytes_per_second(benchmark: Benchmark) -> dict[str, float]:
     return sizes
 
 
+def _bank_seconds(bank: BankCorpus) -> float:
+    """A user's folder is measured by its bytes, and the seconds per byte of a few files."""
+    if not bank.user_owned:
+        # A published bank counts as all of its download, taken as 16-bit samples at 16 kHz.
+        archived = sum(source.size_bytes for source in bank.sources()) / 32_000
+        return archived or sum(bank.expected_clips().values()) * bank.typical_seconds
+    wanted = {category.lower() for category in bank.categories}
+    rows = list_corpus(bank).clips.to_dict("records")
+    rows = [row for row in rows if not wanted or row["category"].lower() in wanted]
+    sizes = [Path(row["_file"]).stat().st_size for row in rows]
+    seconds, read = 0.0, 0
+    for at in range(0, len(rows), len(rows) // BANK_FILES_DECODED + 1):
+        with suppress(UnreadableAudio):
+            recording = bank.load(rows[at], MAX_NOISE_SECONDS)
+            seconds += len(recording.samples) / recording.sample_rate
+            read += sizes[at]
+    return sum(sizes) * seconds / max(read, 1)
+
+
 def estimate(benchmark: Benchmark, splits: Iterable[Split], keep_audio: bool) -> Estimate:
     total = Estimate()
     rate = benchmark.sample_rate
@@ -129,4 +154,6 @@ def estimate(benchmark: Benchmark, splits: Iterable[Split], keep_audio: bool) ->
                 total.disk[name] += round(audio_seconds * size)
             milliseconds += audio_seconds * costs.FEATURE_MS * len(benchmark.features)
         total.cpu_seconds += milliseconds / 1000 * rate / 16_000
+    for name, bank in benchmark.banks.items():
+        total.disk[name.replace("_", " ")] = round(_bank_seconds(bank) * rate * 2)
     return total
