@@ -20,6 +20,7 @@ from spoofbench.jobs.training import scorers
 from spoofbench.launch.estimates.estimate import (
     download_bytes,
     estimate,
+    export_bytes,
     hub_checkpoints,
     waiting_bytes,
 )
@@ -74,6 +75,7 @@ def run(arguments: argparse.Namespace) -> int:
     for benchmark in config.benchmarks:
         splits = study.splits[benchmark.name]
         cost = estimate(benchmark, splits.values(), config.keep_audio)
+        cost.disk += Counter(exports=export_bytes(study, benchmark))
         if not config.keep_audio:
             waiting = waiting_bytes(study, benchmark, arguments.cores)
             cost.disk[f"temporary audio on {arguments.cores} cores"] = waiting

@@ -18,6 +18,7 @@ from spoofbench.detectors.callables.hub_download import HubRepository
 from spoofbench.detectors.kinds.hub_model import HubModel
 from spoofbench.jobs import costs
 from spoofbench.jobs.split import Split
+from spoofbench.jobs.stage import settings_of
 from spoofbench.jobs.study import Study
 from spoofbench.store import layout
 
@@ -95,6 +96,15 @@ def waiting_bytes(study: Study, benchmark: Benchmark, cores: int) -> int:
     by_shard = study.config.scores_whole_shards(benchmark)
     peak = whole + (of_whole_shards if by_shard else sum(sorted(of_conditions)[-cores:]))
     return round(peak * sum(_bytes_per_second(benchmark).values()))
+
+
+def export_bytes(study: Study, benchmark: Benchmark) -> int:
+    total = 0.0
+    for stage in map(settings_of, study.jobs("export", benchmark.name)):
+        split = study.splits[benchmark.name][stage.split]
+        per_sample = 2 if stage.export.audio_type == "wav" else FLAC_BYTES_PER_SAMPLE
+        total += split.stored_clips * split.clip_seconds * benchmark.sample_rate * per_sample
+    return round(total)
 
 
 def _bytes_per_second(benchmark: Benchmark) -> dict[str, float]:
