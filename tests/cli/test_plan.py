@@ -105,6 +105,12 @@ def test_inferences_loads_and_precision_at_full_size(workdir, capsys, monkeypatc
     assert "500 bona fide and 500 spoof" in printed and "5 [3.6, 6.6]" in printed
 
 
+def test_no_interval_is_predicted_from_clips_that_a_filter_leaves_out(workdir, capsys):
+    corpus = {"kind": "asvspoof2019_la", "where": {"speaker": "LA_0001"}}
+    printed = plan_output(capsys, {"benchmarks": [{"name": "b", "corpus": corpus}]})
+    assert "upper bounds" in printed and "interval" not in printed
+
+
 def test_timing_runs_each_detector_and_stores_no_score(workdir, capsys, monkeypatch):
     monkeypatch.setattr(inferences, "TRIAL_COUNTS", [2])
     make_corpus(workdir, 4)

@@ -139,6 +139,9 @@ def _show_calls(detector: Service, calls: int, with_earlier_benchmarks: int) -> 
 
 
 def _show_precision(benchmark: Benchmark, splits: dict[str, Split]) -> None:
+    if any(corpus.where and not corpus.user_owned for corpus in benchmark.corpora):
+        print("  These are upper bounds: they count the clips that 'where' leaves out.")
+        return
     scans = {name: split.scan for name, split in splits.items()}
     for name, each in scans.items():
         if each.clips and each.bonafide in (0, each.clips) and not benchmark.hybrids:
