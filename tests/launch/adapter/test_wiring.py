@@ -76,6 +76,14 @@ def test_touch_keeps_the_scores_that_it_is_told_to_force(run):
     assert run_in_process(config, ["scores"]) == []
 
 
+def test_until_is_refused_where_it_would_stop_between_turns(workdir):
+    make_corpus(workdir, 2)
+    config = small_config(conditions=[{"noise": {"snr_db": [0, 1, 2]}}]) | {"keep_audio": False}
+    config["detectors"] = [{"name": "d", "command": "true {scores}", "higher_is": "spoof"}]
+    result = run_workflow(workdir, config, "--until", "render", check=False)
+    assert "Name a target instead" in result.stdout and not result.jobs
+
+
 def test_summary_and_delete_all_output_know_the_real_files(run):
     shard = "results/b/audio/test/noisy/00000-of-00001.parquet"
     summary = run_workflow(run, config_at(0), "splits", "--summary").stdout

@@ -132,6 +132,11 @@ class Internals:
             elif (file := os.path.relpath(word)) in plan.producers:
                 yield plan.producers[file].name
 
+    def stops_at_any(self, tokens: list[str]) -> bool:
+        """Whether `--until` names the rule of one. Snakemake starts no job that follows those."""
+        names = filter(self._workflow.is_rule, map(str, self._workflow.dag_settings.until))
+        return any(self._workflow.get_rule(n).is_producer(each) for n in names for each in tokens)
+
     def forget(self, file: str) -> None:
         """Delete Snakemake's record of the file. Its input differs per run, forcing a rerun."""
         self._workflow.persistence.cleanup_metadata(IOFile(file))

@@ -121,6 +121,12 @@ class Schedule:
                     self._waits_for[batches[at].name] = self._turns[-self.machine.cores]
             self._turns.append([self.folder.token(batches[at].name) for at in sorted(turn.readers)])
 
+    @property
+    def taking_turns(self) -> list[str]:
+        """The tokens of the batches that wait for a turn, and of those that they wait for."""
+        waits = self._waits_for.items()
+        return [each for name, before in waits for each in (self.folder.token(name), *before)]
+
     def new_turns(self) -> list[str]:
         """The tokens of the turns since the last call, first to last.
 

@@ -106,6 +106,11 @@ class Wiring:
 
     def _request(self, schedule: Schedule, files: Iterable[str]) -> None:
         terminal, batches = self._terminal, _or_exit(lambda: schedule.request(files))
+        if batches and self.snakemake.stops_at_any(schedule.taking_turns):
+            _refuse(
+                "with 'keep_audio: false', rendering and scoring take turns, so --until cannot "
+                "stop at either. Name a target instead, such as 'splits' or 'scores'."
+            )
         terminal.expect(jobs := [job for batch in batches for job in batch.jobs])
         why_outdated = schedule.status.why_outdated
         if changed := Counter(job.stage for job in jobs if why_outdated(job) == SETTINGS_CHANGED):
