@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from spoofbench.base.bundle import preset_path
 from spoofbench.base.errors import SpoofbenchError
 from spoofbench.config.messages import explain
-from spoofbench.config.root import Config
+from spoofbench.config.root import SHARED_KEYS, Config
 from spoofbench.store.text_files import read_text
 
 DEFAULT_CONFIG = Path("config/config.yaml")
@@ -72,7 +72,7 @@ class _Unquoted(yaml.SafeDumper):
     yaml_implicit_resolvers = {}  # noqa: RUF012
 
 
-def as_in_a_file(overrides: Mapping[str, Any]) -> dict[str, Any]:
+def _as_in_a_file(overrides: Mapping[str, Any]) -> dict[str, Any]:
     """Snakemake's `--config` gives `null`, and every value inside a block, as text."""
     return yaml.load(yaml.dump(dict(overrides), Dumper=_Unquoted, sort_keys=False), _Loader)
 
@@ -89,15 +89,27 @@ def choose_config(given: Sequence[Path] = ()) -> Path:
     return DEFAULT_CONFIG if DEFAULT_CONFIG.exists() else preset_path("demo")
 
 
-def parse_config(content: Any, name: object = "The config") -> Config:
+def parse_config(
+    content: Any, name: object = "The config", overrides: Mapping[str, Any] | None = None
+) -> Config:
+    """`overrides` are the top-level keys that `--config seed=1` replaces."""
     if not isinstance(content, dict):
         raise SpoofbenchError(
             f"{name} holds no settings. 'spoofbench init' writes a config to start from."
         )
+    overrides = _as_in_a_file(overrides) if overrides else {}
+    content = content | overrides
     try:
-        return Config.model_validate(content)
+        config = Config.model_validate(content)
     except ValidationError as error:
         raise SpoofbenchError("\n  ".join([f"{name} is not valid:", *explain(error)])) from None
+    for key in SHARED_KEYS:
+        if key in overrides and all(key in each for each in content["benchmarks"]):
+            raise SpoofbenchError(
+                f"--config {key}=... would change nothing, as every benchmark has its own '{key}'. "
+                "Change that in the config, or move it to the top level."
+            )
+    return config
 
 
 def read_yaml(path: Path) -> Any:
@@ -115,8 +127,4 @@ def read_yaml(path: Path) -> Any:
 
 
 def load_config(path: Path, overrides: Mapping[str, Any] | None = None) -> Config:
-    """`overrides` replace top-level keys, as Snakemake's `--config seed=1` does."""
-    content = read_yaml(path)
-    if overrides and isinstance(content, dict):
-        content = {**content, **overrides}
-    return parse_config(content, path)
+    return parse_config(read_yaml(path), path, overrides)

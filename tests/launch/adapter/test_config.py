@@ -4,6 +4,7 @@ import pytest
 from snakemake.cli import parse_config as parse_overrides
 from snakemake.settings.types import ConfigSettings
 
+from spoofbench.base.errors import SpoofbenchError
 from spoofbench.launch.adapter.config import config_of
 
 FILE = Path("config/config.yaml")
@@ -42,3 +43,9 @@ def test_an_override_is_read_as_in_a_file(overridden):
     corpus = "{kind: table, path: u.csv, cut: false}"
     (benchmark,) = overridden(f"benchmarks=[{{name: 1.10, corpus: {corpus}}}]").benchmarks
     assert (benchmark.name, benchmark.corpus.cut) == ("1.10", False)
+
+
+def test_an_override_that_no_benchmark_would_take_is_refused(overridden):
+    FILE.write_text(TEXT.replace("name: b", "name: b, limit: 300"))
+    with pytest.raises(SpoofbenchError, match="every benchmark has its own 'limit'"):
+        overridden("limit=null")

@@ -7,7 +7,7 @@ from typing import Any
 
 from snakemake.utils import update_config
 
-from spoofbench.config.load import as_in_a_file, choose_config, load_config, parse_config, read_yaml
+from spoofbench.config.load import choose_config, load_config, parse_config, read_yaml
 from spoofbench.config.root import Config
 from spoofbench.launch.adapter.internals import as_snakemake_reads
 
@@ -19,9 +19,9 @@ def config_of(
 
     If it has no `benchmarks`, it is for the user's own rules, and ours is loaded from its file.
     """
-    path, replaced = choose_config(typed), as_in_a_file(overrides)
+    path = choose_config(typed)
     if "benchmarks" not in given or given == overrides:
-        return load_config(path, replaced)
+        return load_config(path, overrides)
     content, name = dict(given), "The config"
     # Snakemake reads the speaker 007 as 7, so what came from a file is read again by our rules.
     for path in map(Path, [*declared, *typed]):
@@ -30,4 +30,4 @@ def config_of(
                 content[key], name = read_yaml(path).get(key, value), str(path)
     # Snakemake merges a block of `--config` into the file's. It skips a module's own `config:`.
     update_config(merged := deepcopy(dict(given)), overrides)
-    return parse_config(content | replaced if merged == given else content, name)
+    return parse_config(content, name, overrides if merged == given else None)
