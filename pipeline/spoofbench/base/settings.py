@@ -2,8 +2,9 @@
 
 import os
 import re
+from functools import cache
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, model_validator
 
@@ -37,9 +38,36 @@ class Settings(BaseModel):
                     raise ValueError(f"unknown key '{key}'. {suggest(str(key), cls.model_fields)}")
         return block
 
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_booleans_for_numbers(cls, block: Any) -> Any:
+        """Pydantic would read `limit: true` as 1."""
+        for key in _numeric_keys(cls) if isinstance(block, dict) else ():
+            if _has_boolean(block.get(key)):
+                raise ValueError(f"'{key}' takes a number, not true or false.")
+        return block
+
     def as_json(self) -> dict[str, Any]:
         """Every setting, defaults included, in a form that validates to an equal block."""
         return self.model_dump(mode="json")
+
+
+def _types_in(annotation: Any) -> set[type]:
+    """The plain types inside unions, lists and mappings. A literal value counts by its type."""
+    own = annotation if isinstance(annotation, type) else type(annotation)
+    return {own}.union(*map(_types_in, get_args(annotation)))
+
+
+@cache
+def _numeric_keys(block: type[Settings]) -> list[str]:
+    types = {key: _types_in(field.annotation) for key, field in block.model_fields.items()}
+    return [key for key in types if types[key] & {int, float} and bool not in types[key]]
+
+
+def _has_boolean(value: Any) -> bool:
+    if isinstance(value, dict | list | tuple):
+        return any(map(_has_boolean, value.values() if isinstance(value, dict) else value))
+    return isinstance(value, bool)
 
 
 def _check_name(name: str) -> str:
