@@ -50,6 +50,13 @@ def test_the_disk_estimate_counts_the_noise(workdir, capsys):
     assert "noise 700 MB" in plan_output(capsys, small_config(noise="ms_snsd"))
 
 
+def test_clips_that_are_cut_from_a_file_count_with_their_own_length(workdir, capsys):
+    write_wav("long.wav", voice(0).repeat(60))
+    (workdir / "t.csv").write_text("id,path,start,end,label\na,long.wav,0,60,spoof\n")
+    corpus = {"kind": "table", "path": "t.csv", "cut": ["start", "end"]}
+    assert "sources 2 MB" in plan_output(capsys, {"benchmarks": [{"name": "b", "corpus": corpus}]})
+
+
 @pytest.mark.parametrize("kind", ["folder", "table", "parquet", "kaldi"])
 def test_a_tilde_without_its_slash_is_a_path_that_is_not_there(workdir, capsys, kind):
     write_config(".", {"benchmarks": [{"name": "b", "corpus": {"kind": kind, "path": "~data/x"}}]})

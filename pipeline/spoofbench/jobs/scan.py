@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from spoofbench.base import seeds
 from spoofbench.base.schema import BONAFIDE, UNKNOWN
@@ -19,7 +19,7 @@ from spoofbench.clips.fingerprints import (
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.config.prepare import SourceRates
 from spoofbench.corpora.corpus import Corpus
-from spoofbench.corpora.locations import CUT
+from spoofbench.corpora.locations import CUT, LOCATION_COLUMNS
 from spoofbench.store import layout
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ class SplitScan:
     """A fingerprint of the labels and all other columns."""
     speakers: str = ""
     places: str = ""
-    sample_files: list[str] = field(default_factory=list)
+    sample_locations: list[dict[str, Any]] = field(default_factory=list)
     bonafide: int | None = None
     """How many of `clips` are bona fide, if that is known."""
     speaker_count: int = 0
@@ -111,7 +111,7 @@ def _scan_own_corpus(benchmark: Benchmark, corpus: Corpus, seed: int) -> dict[Sp
         for clip in files_of(clips):
             by_shard[seeds.shard_of(clip[0], len(shards))].append(clip)
         audio = dict(zip(shards, map(audio_fingerprint, by_shard), strict=True))
-        files = clips["_file"].tolist()
+        sample = clips.iloc[:: max(len(clips) // 20, 1)].filter([*LOCATION_COLUMNS, CUT])
         scans[split] = SplitScan(
             len(clips),
             shards,
@@ -119,8 +119,7 @@ def _scan_own_corpus(benchmark: Benchmark, corpus: Corpus, seed: int) -> dict[Sp
             table=labels_fingerprint(clips),
             speakers=columns_fingerprint(clips, ["id", "speaker"]),
             places=places_fingerprint(clips),
-            # A file that is cut into clips says nothing of their length.
-            sample_files=[] if CUT in clips else files[:: max(len(files) // 20, 1)],
+            sample_locations=sample.fillna({CUT: ""}).to_dict("records"),
             bonafide=int((clips["label"] == BONAFIDE).sum()) if clips["label"].count() else None,
             speaker_count=len(set(clips["speaker"].unique()) - {UNKNOWN}),
             generated=_generator_fingerprints(benchmark, clips, shards),

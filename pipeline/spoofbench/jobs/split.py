@@ -15,7 +15,7 @@ from spoofbench.clips.rendering import Renderer
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.config.conditions import Condition, locked_chain
 from spoofbench.corpora.corpus import BankCorpus, Corpus, OwnFiles
-from spoofbench.corpora.locations import WHOLE_FILE
+from spoofbench.corpora.locations import forget_decoded
 from spoofbench.corpora.parquet.corpus import Parquet
 from spoofbench.degrade.excerpt import Excerpt
 from spoofbench.jobs.scan import SplitScan
@@ -93,13 +93,13 @@ class Split:
 
     @cached_property
     def recording_seconds(self) -> float:
-        """The mean length of a sample of a user's own files. A published corpus states its own."""
+        """The mean length of a sample of a user's own clips. A published corpus states its own."""
         lengths = []
-        for file in self.scan.sample_files:
-            location = {"_file": Path(file), "_offset": 0, "_size": WHOLE_FILE, "_deflated": False}
+        for location in self.scan.sample_locations:
             with suppress(UnreadableAudio):
                 recording = self.corpus.load(location, MAX_CLIP_SECONDS)
                 lengths.append(len(recording.samples) / recording.sample_rate)
+        forget_decoded()
         return sum(lengths) / len(lengths) if lengths else self.corpus.typical_seconds
 
     @property
