@@ -11,6 +11,7 @@ from spoofbench.base.lock_mode import LOCKED_VARIABLE
 from spoofbench.base.settings import path_of
 
 LOCKED_OPTION = "--locked"
+LIST_OPTIONS = ("--config", "--configfile")
 PROFILE_OPTIONS = ("--profile", "--workflow-profile")
 
 
@@ -40,7 +41,15 @@ def run(arguments: argparse.Namespace) -> None:
     if LOCKED_OPTION in given:
         given = [word for word in given if word != LOCKED_OPTION]
         os.environ[LOCKED_VARIABLE] = "1"
+    last_option = ""
     for position, word in enumerate(given):
+        if word.startswith("-"):
+            last_option = word
+        elif last_option in LIST_OPTIONS and "=" not in word and not Path(word).exists():
+            raise SpoofbenchError(
+                f"'{word}' follows {last_option}, but is no file or KEY=VALUE. Correct it or, if "
+                f"it is a target, put it before {last_option}."
+            )
         option, equals, name = word.rpartition("=")
         if not equals and position:
             option = given[position - 1]
