@@ -2,12 +2,22 @@
 
 import json
 from dataclasses import dataclass, field
+from math import ceil
 from pathlib import Path
 from typing import Any
 
 from spoofbench.engine.due import PlanStatus
 from spoofbench.jobs.job import Job
 from spoofbench.store.storage import write_state
+
+# A job that shares a process gets at most this many times its estimated running time.
+TIME_MARGIN = 100
+
+
+def _minutes_for(job: Job) -> float:
+    """A stage's `runtime` suits a full shard. Summed over many small ones, it would be days."""
+    declared: int = job.resources["runtime"]
+    return min(declared, TIME_MARGIN * job.seconds / 60) if job.seconds else declared
 
 
 @dataclass
@@ -53,8 +63,9 @@ class Batch:
     def resource(self, name: str) -> Any:
         """The largest request of any job, or None. Runtimes add up, unless a model is loaded."""
         asked = [value for job in self.jobs if (value := job.resources.get(name))]
-        adds_up = name == "runtime" and not self.jobs[0].loads_model
-        return sum(asked) if adds_up else max(asked, default=None)
+        if name == "runtime" and not self.jobs[0].loads_model:
+            asked.append(ceil(sum(map(_minutes_for, self.jobs))))
+        return max(asked, default=None)
 
     def save(self, path: Path) -> None:
         write_state(path, json.dumps({**vars(self), "jobs": list(map(vars, self.jobs))}))
