@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
-GRACE_SECONDS = 5
+GRACE_SECONDS, KILL_SECONDS = 5, 60
 # This process leads the command's process group, and kills the group when its own input closes.
 # That happens even if this job is killed outright, so no orphan keeps a GPU.
 _WATCHDOG = ["sh", "-c", "trap '' TERM HUP INT; read -r _; kill -s KILL 0"]
@@ -31,4 +31,6 @@ def own_group(arguments: Sequence[str], **options: Any) -> Iterator[subprocess.P
                 # A fork of this process may hold the watchdog's input open.
                 os.killpg(watchdog.pid, signal.SIGKILL)
                 program.kill()
-                program.wait()
+                # A plain `wait` can block for ever after Ctrl-C has interrupted an earlier one.
+                with suppress(subprocess.TimeoutExpired):
+                    program.wait(KILL_SECONDS)
