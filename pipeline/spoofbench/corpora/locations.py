@@ -45,6 +45,14 @@ def cut_from(location: Mapping[str, Any]) -> tuple[str, ...]:
     return (location["_file"], str(channel)) if times and FIRST not in times else ()
 
 
+def stated_seconds(location: Mapping[str, Any]) -> float | None:
+    """The length of a stretch, if its times give it."""
+    times = _cut_of(location)[0]
+    if not times or FIRST in times or float(times[1]) == math.inf:
+        return None
+    return float(times[1]) - float(times[0])
+
+
 def in_decoding_order(clips: Iterable[Mapping[str, Any]]) -> Iterator[Mapping[str, Any]]:
     """The stretches come last, file by file, so that `load_recording` decodes each file once."""
     stretches = []

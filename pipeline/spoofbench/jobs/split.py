@@ -15,7 +15,7 @@ from spoofbench.clips.rendering import Renderer
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.config.conditions import Condition, locked_chain
 from spoofbench.corpora.corpus import BankCorpus, Corpus, OwnFiles
-from spoofbench.corpora.locations import forget_decoded
+from spoofbench.corpora.locations import forget_decoded, stated_seconds
 from spoofbench.corpora.parquet.corpus import Parquet
 from spoofbench.degrade.excerpt import Excerpt
 from spoofbench.jobs.scan import SplitScan
@@ -96,6 +96,10 @@ class Split:
         """The mean length of a sample of a user's own clips. A published corpus states its own."""
         lengths = []
         for location in self.scan.sample_locations:
+            # Reading a stretch may mean decoding hours of audio.
+            if seconds := stated_seconds(location):
+                lengths.append(seconds)
+                continue
             with suppress(UnreadableAudio):
                 recording = self.corpus.load(location, MAX_CLIP_SECONDS)
                 lengths.append(len(recording.samples) / recording.sample_rate)
