@@ -31,11 +31,12 @@ def built(workdir):
     write_audit()
 
 
-def write_audit(*findings, chance_floor=0.2, probes=()):
+def write_audit(*findings, chance_floor=0.2, conditions=CONDITIONS[1:]):
     listed = [{"kind": "warning", "topic": topic, "text": text} for topic, text in findings]
+    searched = [{"condition": name} for name in conditions]
     floors = {"train": 0, "test": chance_floor}
     splits = {
-        s: {"shortcuts": [{"target": "spoof", "chance_floor": floors[s]}], "probes": probes}
+        s: {"shortcuts": [{"target": "spoof", "chance_floor": floors[s]}], "conditions": searched}
         for s in floors
     }
     storage.write_json(layout.audit("hidden_corpus"), {"findings": listed, "splits": splits})
@@ -174,9 +175,9 @@ def test_a_set_that_leaks_or_is_unaudited_goes_out_only_by_name(built, capsys):
     layout.audit("hidden_corpus").unlink()
     export("csv --out out --blind key.csv --allow-leaks", code=1)
     export("csv --out unaudited --blind key.csv --allow-unaudited")
-    write_audit(probes=["snr_5db"])
+    write_audit(conditions=[])
     export(code=1)
-    assert "probes such as 'snr_5db'" in capsys.readouterr().err
+    assert "has not searched 'snr_5db'" in capsys.readouterr().err
     write_audit(chance_floor=0)
     export(code=1)
     export("csv --out small --blind key.csv --allow-unaudited")

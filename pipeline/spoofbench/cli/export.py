@@ -11,6 +11,7 @@ from spoofbench.api.split import open_split
 from spoofbench.audit.leaks import weakest_leak
 from spoofbench.base.errors import SpoofbenchError, examples
 from spoofbench.base.registry import FORMATS
+from spoofbench.base.schema import CLEAN
 from spoofbench.base.settings import SPLITS, path_of
 from spoofbench.cli.export_parts import choose_parts
 from spoofbench.cli.export_scoring import SCORING, export_scoring
@@ -153,22 +154,26 @@ def _check_audit(parts: list[Part], arguments: argparse.Namespace) -> list[str]:
         )
     if leaks:
         return ["with the leaks that the audit found"]
-    if probes := [name for _, split, name in parts if name in audit["splits"][split]["probes"]]:
+    for _, split, condition in parts:
+        found = audit["splits"][split]
+        if not weakest_leak(found["shortcuts"]):
+            remark = "too few to audit"
+            fault = (
+                f"The {split} split of '{benchmark}' has too few clips or speakers of a class for "
+                f"the audit to show a leak ({path}). Add some"
+            )
+        elif condition not in (CLEAN, *(each["condition"] for each in found["conditions"])):
+            remark = "not audited in every condition"
+            fault = (
+                f"The audit has not searched '{condition}' for leaks, since it leaves out probes. "
+                "Choose other conditions with --condition"
+            )
+        else:
+            continue
         if arguments.allow_unaudited:
-            return ["with probes that are not audited"]
-        raise SpoofbenchError(
-            f"The audit does not search probes such as '{probes[0]}' for leaks. Choose other "
-            "conditions with --condition, or add --allow-unaudited."
-        )
-    small = [split for split in splits if not weakest_leak(audit["splits"][split]["shortcuts"])]
-    if not small:
-        return []
-    if arguments.allow_unaudited:
-        return ["too few to audit"]
-    raise SpoofbenchError(
-        f"The {min(small)} split of '{benchmark}' has too few clips or speakers of a class for the "
-        f"audit to show a leak ({path}). Add some, or add --allow-unaudited."
-    )
+            return [remark]
+        raise SpoofbenchError(f"{fault}, or add --allow-unaudited.")
+    return []
 
 
 def _write_blind(parts: list[Part], export: Export, arguments: argparse.Namespace) -> None:

@@ -96,7 +96,6 @@ class Audit(Stage):
                 "baselines": shortcut_baselines(distinct),
                 "formats": compare_formats(clips),
                 "conditions": _degraded_checks(benchmark, split, distinct),
-                "probes": [each.name for each in benchmark.conditions_of(split) if each.probe],
                 "shorter_than_cut": _shorter_than_cut(benchmark, split),
                 "narrow_noise": narrow_noises(
                     bank_paths["noise"], drawn["noise"], benchmark.sample_rate
