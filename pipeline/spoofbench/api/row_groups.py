@@ -1,6 +1,5 @@
 """Where a shard's rows lie, from its footer."""
 
-import json
 from bisect import bisect_right
 from dataclasses import dataclass
 from itertools import accumulate
@@ -22,7 +21,7 @@ class RowGroups:
     def of(cls, shard: Path) -> "RowGroups":
         with storage.open_parquet(shard) as file:
             groups = [file.metadata.row_group(number) for number in range(file.num_row_groups)]
-            about = json.loads(file.metadata.metadata[storage.METADATA_KEY])
+            about = storage.about_in(shard, file)
         columns = (group.column(place) for group in groups for place in range(group.num_columns))
         return cls(
             [0, *accumulate(group.num_rows for group in groups)],

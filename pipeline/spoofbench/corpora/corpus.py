@@ -208,3 +208,6 @@ class BankCorpus(Corpus):
         "content hash. `auto`: the same, but with no halving in a benchmark that has no training "
         "split. `hash`: always in halves. `shared`: not at all, so no model may train on it.",
     )
+
+    def keeps(self, category: str) -> bool:
+        return not self.categories or category.lower() in map(str.lower, self.categories)

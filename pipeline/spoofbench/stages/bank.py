@@ -122,12 +122,12 @@ class Bank(Stage):
 
 def _of_categories(rows: list[Row], corpus: BankCorpus) -> list[Row]:
     known = {row["category"].lower() for row in rows}
-    wanted = {category.lower() for category in corpus.categories} or known
+    wanted = {category.lower() for category in corpus.categories}
     if category := min(wanted - known, default=None):
         raise SpoofbenchError(
             f"The {corpus.kind} bank has no category '{category}'. {suggest(category, known)}"
         )
-    return [row for row in rows if row["category"].lower() in wanted]
+    return [row for row in rows if corpus.keeps(row["category"])]
 
 
 def divide(

@@ -106,8 +106,8 @@ def originals(benchmark: str, split: str) -> pa.Table:
 
 
 def prompts(benchmark: str, split: str) -> pa.Table:
-    with storage.open_parquet(layout.index(benchmark)) as file:
-        names = [name for name in PROMPT_COLUMNS if name in file.schema_arrow.names]
+    present = storage.column_names(layout.index(benchmark))
+    names = [name for name in PROMPT_COLUMNS if name in present]
     spoofs = read_index(benchmark, split, columns=[*names, "_generator"])
     spoofs = spoofs.filter(pc.field("_generator") != "")
     return pa.table({name: spoofs[name].cast(pa.string()).fill_null("") for name in names})

@@ -165,7 +165,7 @@ def open_parquet(path: Path, check_pages: bool = True) -> Iterator[pq.ParquetFil
         raise SpoofbenchError(f"{path} does not exist. Run the workflow to build it.")
     try:
         with pq.ParquetFile(path, page_checksum_verification=check_pages, pre_buffer=False) as file:
-            _about(path, file)
+            about_in(path, file)
             yield file
     except (pa.ArrowException, OSError, ValueError, KeyError) as error:
         # A footer has no checksum, so damage there can rename a column or change its length.
@@ -191,7 +191,7 @@ def check_whole(path: Path) -> None:
             raise ValueError(f"{rows:,} of its {file.metadata.num_rows:,} rows can be read")
 
 
-def _about(path: Path, file: pq.ParquetFile) -> dict[str, Any]:
+def about_in(path: Path, file: pq.ParquetFile) -> dict[str, Any]:
     try:
         return _check_version(path, json.loads((file.metadata.metadata or {})[METADATA_KEY]))
     except (KeyError, ValueError):
@@ -200,7 +200,7 @@ def _about(path: Path, file: pq.ParquetFile) -> dict[str, Any]:
 
 def read_about(path: Path) -> dict[str, Any]:
     with open_parquet(path) as file:
-        return _about(path, file)
+        return about_in(path, file)
 
 
 def content_of(path: Path) -> str:
@@ -208,7 +208,9 @@ def content_of(path: Path) -> str:
     with open_parquet(path) as file:
         if digest := file.metadata.metadata.get(CONTENT_KEY):
             return digest.decode()
-        about = {key: value for key, value in _about(path, file).items() if key != "format_version"}
+        about = {
+            key: value for key, value in about_in(path, file).items() if key != "format_version"
+        }
         return table_digest(file.read(use_threads=False), about)
 
 

@@ -12,7 +12,7 @@ import yaml
 
 from spoofbench.base.errors import SpoofbenchError, examples, suggest
 from spoofbench.base.settings import as_list
-from spoofbench.corpora.user_words import SPLIT_WORDS
+from spoofbench.corpora.user_words import SPLIT_OF_WORD, SPLIT_WORDS
 
 # The leaderboard's repositories repeat their labels in this file, which has no audio.
 LABELS_FILE = "labels.parquet"
@@ -124,7 +124,7 @@ def partition_of(name: str) -> dict[str, str]:
         key: "" if value == NULL_PARTITION else unquote(value)
         for key, value in pairs
         # A folder that names a split has already given its files that split.
-        if not any(value.lower() in words for words in SPLIT_WORDS.values())
+        if value.lower() not in SPLIT_OF_WORD
     }
 
 

@@ -123,9 +123,8 @@ def _bank_seconds(bank: BankCorpus) -> float:
         # A published bank counts as all of its download, taken as 16-bit samples at 16 kHz.
         archived = sum(source.size_bytes for source in bank.sources()) / 32_000
         return archived or sum(bank.expected_clips().values()) * bank.typical_seconds
-    wanted = {category.lower() for category in bank.categories}
     rows = list_corpus(bank).clips.to_dict("records")
-    rows = [row for row in rows if not wanted or row["category"].lower() in wanted]
+    rows = [row for row in rows if bank.keeps(row["category"])]
     sizes = [Path(row["_file"]).stat().st_size for row in rows]
     seconds, read = 0.0, 0
     for at in range(0, len(rows), len(rows) // BANK_FILES_DECODED + 1):

@@ -15,7 +15,7 @@ from spoofbench.report.sections.cost import seconds_per_clip
 from spoofbench.report.sections.probes import findings_of, probe_verdict
 from spoofbench.report.sections.who import worst_slices
 from spoofbench.scoring.evaluate.breakdowns import CROSS, GAP, WORST
-from spoofbench.scoring.evaluate.evaluation import MergedNote
+from spoofbench.scoring.evaluate.evaluation import MergedNote, with_training
 from spoofbench.scoring.evaluate.evaluator import NOTABLE_EER
 from spoofbench.scoring.metrics.operating import FAKES_PASSED, RATES, REAL_FLAGGED
 from spoofbench.scoring.metrics.ranks import DIGITS
@@ -78,7 +78,7 @@ class Findings:
         """Whether the note is about this model's clean clips, and not those of another split."""
         own, source = f"{self.system.split}/{CLEAN}", self.system.trained_on
         if source not in ("", self.results.benchmark.name):
-            own += f", trained on {source}"
+            own = with_training(own, source)
         places = (place for note in self._notes(topic) for place in note["places"])
         return any(place == own or place.startswith(f"{own}, fold ") for place in places)
 

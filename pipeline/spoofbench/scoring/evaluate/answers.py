@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 
 from spoofbench.base.errors import SpoofbenchError, examples
 from spoofbench.base.schema import BONAFIDE, DECLINED
-from spoofbench.clips import membership
-from spoofbench.clips.membership import tested_in, text_column
+from spoofbench.clips.membership import in_group, tested_in, text_column
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.config.detectors import Detector
 from spoofbench.config.tasks import BONAFIDE_CLASSES, Task
@@ -86,7 +85,7 @@ class Answers(ScoredClips):
     def in_group(self, group: str) -> NDArray[np.bool_]:
         held_out = self.clips.benchmark.held_out
         assert held_out
-        chosen = membership.in_group(self.clips.table, held_out.column, held_out.groups[group])
+        chosen = in_group(self.clips.table, held_out.column, held_out.groups[group])
         return chosen.to_numpy()[self.rows]
 
     def positions_among(self, clean: "Answers") -> Rows:

@@ -10,7 +10,7 @@ from spoofbench.config.tasks import SPOOF_TASK
 from spoofbench.scoring.evaluate import alarms
 from spoofbench.scoring.evaluate.answers import Answers
 from spoofbench.scoring.evaluate.breakdowns import GAP, WORST
-from spoofbench.scoring.evaluate.evaluation import ALL, Figures, Note, Place
+from spoofbench.scoring.evaluate.evaluation import ALL, Figures, Note, Place, with_training
 from spoofbench.scoring.evaluate.evaluator import at_chance, without_errors
 from spoofbench.scoring.metrics.bootstrap import Figure
 
@@ -26,7 +26,7 @@ def notes_on(
     clips, detector = answers.clips, answers.detector
     where = f"{clips.split}/{clips.condition}"
     if answers.trained_on not in ("", clips.benchmark.name):
-        where += f", trained on {answers.trained_on}"
+        where = with_training(where, answers.trained_on)
     if answers.fold:
         where += f", fold {answers.fold}"
 
