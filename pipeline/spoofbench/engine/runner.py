@@ -1,5 +1,6 @@
 """Running a batch in this process. Each job checks what it reads, and stamps what it wrote."""
 
+import re
 import time
 from itertools import groupby
 from pathlib import Path
@@ -18,6 +19,8 @@ from spoofbench.store.contents import seal_of
 
 # A job's last line starts with this. The terminal's progress line counts these lines.
 FINISHED = "Finished "
+# It captures the job's stage. A line of an error message may start with the same word.
+FINISHED_JOB = re.compile(rf"^{FINISHED}(\w+)\S*: ", re.MULTILINE)
 SECONDS_BETWEEN_LOOKS = 0.5
 Contents = dict[str, str | None]
 

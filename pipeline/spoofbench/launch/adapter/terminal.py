@@ -2,7 +2,6 @@
 
 import atexit
 import os
-import re
 import shutil
 import signal
 import sys
@@ -15,7 +14,7 @@ from types import FrameType
 
 from snakemake_logger_plugin_spoofbench import CLEAR_LINE
 from spoofbench.base.progress import duration
-from spoofbench.engine.runner import FINISHED
+from spoofbench.engine.runner import FINISHED_JOB
 from spoofbench.jobs.job import Job
 from spoofbench.launch.adapter.schedule import RunFolder
 from spoofbench.store import layout
@@ -23,8 +22,6 @@ from spoofbench.store import layout
 SECONDS_BETWEEN_LOOKS = 0.5
 MOST_ERRORS = 3
 STOPPED = "Stopping. Finished jobs are kept: run the same command to go on."
-# It captures the job's stage. A line of an error message may start with the same word.
-_FINISHED_JOB = re.compile(rf"^{FINISHED}(\w+)\S*: ", re.MULTILINE)
 
 
 def watch_for_ctrl_c() -> threading.Event:
@@ -124,7 +121,7 @@ class Terminal:
             whole_lines = b"".join(path.read_bytes().rpartition(b"\n")[:2])
             self.output[path] = whole_lines
             for line in whole_lines.removeprefix(seen).decode(errors="replace").splitlines():
-                if finished := _FINISHED_JOB.match(line):
+                if finished := FINISHED_JOB.match(line):
                     self.progress.finish(finished[1], now)
                 if not (finished and self.is_live):
                     self._write(f"{line}\n")
@@ -143,7 +140,7 @@ class Terminal:
         for warning in dict.fromkeys(line for line in lines if line.startswith("Warning: ")):
             self._write(f"{warning}\n")
         # An error before a finished job is that of an attempt which `--retries` has repeated.
-        ends = (_FINISHED_JOB.split(text)[-1] for text in texts)
+        ends = (FINISHED_JOB.split(text)[-1] for text in texts)
         errors = (error.rstrip() for end in ends for error in end.split("\nError: ")[1:])
         distinct = {error.rpartition("\n(from ")[0]: error for error in errors}
         for error in list(distinct.values())[:MOST_ERRORS]:

@@ -23,7 +23,7 @@ from spoofbench.engine.batches import Batch
 from spoofbench.engine.due import PlanStatus
 from spoofbench.engine.folder_locks import FolderLocks
 from spoofbench.engine.packing import calls, needs, with_idle_cores
-from spoofbench.engine.runner import FINISHED, run_batch
+from spoofbench.engine.runner import FINISHED_JOB, run_batch
 from spoofbench.engine.saved_plans import publish
 from spoofbench.jobs.job import Job
 from spoofbench.launch.evaluation.reporter import Reporter
@@ -83,7 +83,7 @@ def _build_audio_on_many_cores(status: PlanStatus, cores: int | None) -> bool:
     held_back = []
     with subprocess.Popen(command, env=variables, **options) as snakemake:
         for line in (each.decode(errors="replace").rstrip() for each in snakemake.stdout or []):
-            if line.startswith((FINISHED, "Warning")):
+            if FINISHED_JOB.match(line) or line.startswith("Warning"):
                 notify(line)
             else:
                 held_back.append(line)

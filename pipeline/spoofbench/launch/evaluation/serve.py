@@ -17,7 +17,7 @@ from tqdm import tqdm
 from spoofbench.base.errors import SpoofbenchError
 from spoofbench.base.garbage import ALLOCATOR
 from spoofbench.detectors.callables import serving
-from spoofbench.engine.runner import FINISHED
+from spoofbench.engine.runner import FINISHED_JOB
 from spoofbench.shell import environment
 from spoofbench.shell.process import own_group
 from spoofbench.stages.detect import SO_FAR_KEPT
@@ -51,7 +51,7 @@ class Progress:
         *lines, self._unfinished = (self._unfinished + output).split(b"\n")
         for line in (each.decode(errors="replace") for each in lines):
             self._has_failed |= line.startswith(ERROR)
-            if line.startswith(FINISHED):
+            if FINISHED_JOB.match(line):
                 self.bar.update()
                 continue
             if line and line not in self.lines and not self._has_failed:
