@@ -48,9 +48,9 @@ def latest_plan(benchmark: str, root: Path = Path()) -> Plan | None:
     return _read(root / LATEST / benchmark)
 
 
-def last_started_plan(benchmark: str) -> Plan | None:
+def last_started_plan(benchmark: str = OF_ANY_BENCHMARK, root: Path = Path()) -> Plan | None:
     """The plan of the last run that started. That run may have stopped before any result."""
-    return _read(STARTED / benchmark)
+    return _read(root / STARTED / benchmark)
 
 
 def stopped_before_results(benchmark: str, root: Path) -> bool:
@@ -60,6 +60,6 @@ def stopped_before_results(benchmark: str, root: Path) -> bool:
 
 
 def started_plan() -> Plan:
-    if plan := _read(STARTED / OF_ANY_BENCHMARK):
+    if plan := last_started_plan():
         return plan
     raise SpoofbenchError(f"{Path.cwd()} has no planned run. Run the workflow here first.")

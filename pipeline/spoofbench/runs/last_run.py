@@ -1,12 +1,11 @@
 """The plan of the last run, for the commands that work on a run's folder without a config."""
 
-from contextlib import chdir
 from dataclasses import dataclass
 from pathlib import Path
 
 from spoofbench.base.schema import CLEAN
 from spoofbench.engine.due import PlanStatus
-from spoofbench.engine.saved_plans import OF_ANY_BENCHMARK, last_started_plan, latest_plan
+from spoofbench.engine.saved_plans import last_started_plan, latest_plan
 from spoofbench.jobs.job import Plan
 from spoofbench.store import layout
 from spoofbench.upgrade import old_plans
@@ -55,5 +54,4 @@ class LastRun:
 
 def last_plan_in(root: Path) -> Plan | None:
     """The plan of the run that started last in the folder, whichever benchmarks it has."""
-    with chdir(root):
-        return last_started_plan(OF_ANY_BENCHMARK)
+    return last_started_plan(root=root)
