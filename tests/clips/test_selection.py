@@ -98,6 +98,11 @@ def test_a_filter_on_spoofs_keeps_bona_fide_clips_whatever_their_cells_say(workd
     assert select(table, where={"tool": "A1"}).label.value_counts().tolist() == [300, 100]
 
 
+def test_a_column_cannot_pass_for_a_record_of_prepare(workdir):
+    clip = select(TABLE.assign(prepare_notes="private")).iloc[0]
+    assert (clip["corpus_prepare_notes"], "prepare_notes" in clip) == ("private", False)
+
+
 def test_a_reserved_column_does_not_take_the_name_of_another(workdir):
     clip = select(TABLE.assign(condition="clean", corpus_condition="studio")).iloc[0]
     assert (clip["corpus_condition"], clip["corpus_corpus_condition"]) == ("studio", "clean")

@@ -64,6 +64,8 @@ RESERVED_COLUMNS = frozenset(MANIFEST_COLUMNS + NOISE_COLUMNS) - frozenset(CLIP_
     "trim_start",
     "crop_offset",
 }
+# The columns that record a benchmark's `prepare` steps start with this, and are reserved too.
+PREPARE_PREFIX = "prepare_"
 # In a score shard: why a service gave this clip no score, or null. The scores are then null.
 DECLINED = "declined"
 # In a score shard: the wall time that the detector took for this clip, or null if it is unknown.
@@ -86,6 +88,10 @@ METRICS_COLUMNS = (
     "format_version",
 )
 QUALITY_COLUMNS = ("split", "condition", *METRICS_COLUMNS[-6:])
+
+
+def is_reserved(column: str) -> bool:
+    return column in RESERVED_COLUMNS or column.startswith(PREPARE_PREFIX)
 
 
 def label_of(word: str) -> str | None:

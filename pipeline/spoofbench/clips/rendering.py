@@ -11,9 +11,9 @@ from pydantic import Field
 
 from spoofbench.audio.pcm import Pcm, pcm_sha256
 from spoofbench.base.errors import SpoofbenchError
+from spoofbench.base.schema import PREPARE_PREFIX
 from spoofbench.base.settings import Settings
 from spoofbench.clips.crop import clip_length, crop
-from spoofbench.clips.preparation import PREFIX
 from spoofbench.config.clips import Clip
 from spoofbench.config.conditions import Condition
 from spoofbench.degrade.chain import apply_chain_to_each, apply_sweep
@@ -31,7 +31,7 @@ Versions = Iterable[tuple[Pcm, Record]]
 
 def _source_columns(row: Mapping[str, Any]) -> dict[str, Any]:
     """The columns that `ingest` recorded about the source file and its preparation."""
-    return {name: row[name] for name in row if name.startswith(("source_", PREFIX))}
+    return {name: row[name] for name in row if name.startswith(("source_", PREPARE_PREFIX))}
 
 
 @lru_cache(maxsize=1)

@@ -10,8 +10,8 @@ from spoofbench.base.schema import (
     GENERATED,
     HUMAN,
     HYBRID,
-    RESERVED_COLUMNS,
     UNKNOWN,
+    is_reserved,
 )
 from spoofbench.base.settings import SPLITS
 from spoofbench.clips.copies import add_copies
@@ -80,7 +80,7 @@ def select_clips(benchmark: Benchmark, corpus: Corpus, seed: int) -> Listing:
 
 
 def _standard_columns(clips: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
-    renamed = {name: carried_name(name, list(clips)) for name in clips if name in RESERVED_COLUMNS}
+    renamed = {name: carried_name(name, list(clips)) for name in clips if is_reserved(name)}
     notes.extend(f"The column '{old}' is carried as '{new}'." for old, new in renamed.items())
     clips = clips.rename(columns=renamed)
     if "label" not in clips:

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Literal, Self
 from pydantic import Field, model_validator
 
 from spoofbench.base.errors import SpoofbenchError, examples
-from spoofbench.base.schema import BONAFIDE, RESERVED_COLUMNS, UNKNOWN
+from spoofbench.base.schema import BONAFIDE, UNKNOWN, is_reserved
 from spoofbench.corpora.columns import NamedColumns
 from spoofbench.corpora.role_hints import MOST_WORDS, label_columns, split_columns
 from spoofbench.corpora.user_words import (
@@ -196,7 +196,7 @@ class Records(NamedColumns):
 
 def carried_name(name: str, others: list[str]) -> str:
     """The field's column name, prefixed if reserved. Our exports have prefixed names already."""
-    if name[:1] != "_" and name not in (*RESERVED_COLUMNS, *FIRST_OF, "spans", "split"):
+    if name[:1] != "_" and not is_reserved(name) and name not in (*FIRST_OF, "spans", "split"):
         return name
     while name in others:
         name = f"corpus_{name}"

@@ -4,14 +4,13 @@ from pathlib import Path
 
 from spoofbench.base.errors import SpoofbenchError, suggest
 from spoofbench.base.registry import SPEECH
-from spoofbench.base.schema import CLEAN, CLIP_COLUMNS, RESERVED_COLUMNS
-from spoofbench.clips.preparation import PREFIX
+from spoofbench.base.schema import CLEAN, CLIP_COLUMNS, is_reserved
 from spoofbench.config.exports import Export
 from spoofbench.corpora.corpus import OwnFiles
 from spoofbench.corpora.parquet.leaderboard import repacked
 from spoofbench.store import storage
 
-OUR_COLUMNS = {*CLIP_COLUMNS, *RESERVED_COLUMNS, "source_channel"}
+OUR_COLUMNS = {*CLIP_COLUMNS, "source_channel"}
 
 
 def withheld_columns(manifest: Path, export: Export) -> list[str]:
@@ -28,7 +27,7 @@ def withheld_columns(manifest: Path, export: Export) -> list[str]:
     if _is_published(settings.get("corpus", {})):
         return []
     ours = OUR_COLUMNS | ({"voice"} if settings.get("generators") else set())
-    further = (name for name in carried if name not in ours and not name.startswith(PREFIX))
+    further = (name for name in carried if name not in ours and not is_reserved(name))
     # Where a step records a column of the same name, the corpus's own has been renamed.
     renamed = {name: f"corpus_{name}" for name in carried if f"corpus_{name}" not in carried}
     return [
