@@ -165,6 +165,15 @@ def test_a_keys_splits_are_pooled_only_when_asked(score, column):
     assert score(key, scores, "--subset", "all")["n_spoof"] == 5
 
 
+def test_a_dev_key_of_several_splits_asks_for_its_own_option(score, workdir):
+    header = "id,label,split\n"
+    (workdir / "dev.csv").write_text(key_of("{0},{1},dev", header) + "T,spoof,train\n")
+    (workdir / "dev.txt").write_text(SCORES + "T 9\n")
+    given = key_of("{0},{1},test", header), SCORES, "--dev-key=dev.csv", "--dev-scores=dev.txt"
+    assert "--dev-subset" in score(*given, fails=True)
+    assert score(*given, "--dev-subset", "dev")["n_spoof"] == 4
+
+
 def test_2021_asv_scores_are_aligned_with_the_key_beside_them(score, workdir):
     kinds = ["target"] * 4 + ["nontarget"] * 4 + ["spoof"] * 3
     values = [1, 4, 5, 6, -1, 0, 0.5, 2, 0, 3, 9]

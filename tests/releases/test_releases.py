@@ -19,11 +19,16 @@ import yaml
 from spoofbench import SpoofbenchError, load_scores, open_split
 from spoofbench.base.registry import FORMATS
 from spoofbench.cli import main
-from spoofbench.config.load import read_yaml
+from spoofbench.config.load import parse_config, read_yaml
 from spoofbench.detectors.scorer import Scorer
-from spoofbench.store import layout
+from spoofbench.jobs.stage import settings_of
+from spoofbench.jobs.study import Study
+from spoofbench.store import layout, storage
+from spoofbench.upgrade import release_1, release_2
 from spoofbench.upgrade.old_scores import ids_tell_labels
 from support.clips import lock_text, locked_digests, manifest, stored_audio
+from support.miniatures import asvspoof2019_la
+from support.miniatures_packing import write_files
 from support.runs import run_in_process, run_workflow
 
 HERE = Path(__file__).parent
@@ -251,3 +256,16 @@ def test_one_wrong_digest_fails(release):
     config |= {"benchmarks": [config["benchmarks"][position]], "detectors": []}
     with pytest.raises(SpoofbenchError, match=r"test/snr_10db: .* samples differ"):
         run_in_process(config, ["splits"])
+
+
+@pytest.mark.parametrize("where", [{"attack": "A07"}, {}])
+def test_a_filtered_published_corpus_does_not_keep_an_index_with_other_rows(workdir, where):
+    copy = write_files(workdir / "copy", asvspoof2019_la().unpacked)
+    corpus = {"kind": "asvspoof2019_la", "path": copy, "splits": ["test"], "where": where}
+    config, index = {"benchmarks": [{"name": "b", "corpus": corpus}]}, layout.index("b")
+    run_in_process(config, [str(index)])
+    (job,) = Study(parse_config(config)).jobs("index")
+    assert release_1._is_as_built_today(job, settings_of(job))
+    storage.write_table(index, storage.read_table(index).slice(1))
+    assert release_1._is_as_built_today(job, settings_of(job)) == (not where)
+    assert release_2._is_same_work(job, job.settings) == (not where)
