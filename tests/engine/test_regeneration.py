@@ -124,3 +124,12 @@ def test_no_model_is_trained_or_run_before_the_lock_is_matched(committed):
         assert {"results/b/work/lock_checked.json" in j.after for j in plan.of_stage(stage)} == {
             True
         }
+
+
+def test_against_names_the_manifests_that_only_one_run_has(authors, workdir, capsys):
+    shutil.copytree(authors / "manifests", "manifests")
+    assert main(["lock", "--against", str(authors)]) == 0
+    Path("manifests/b/test/snr_10db.parquet").rename("manifests/b/test/other.parquet")
+    assert main(["lock", "--against", str(authors)]) == 1
+    said = capsys.readouterr().out
+    assert "other.parquet:\n  is only here" in said and "10db.parquet:\n  is only there" in said

@@ -33,16 +33,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _name_differences(other: Path) -> int:
     root = other / layout.MANIFESTS if (other / layout.MANIFESTS).is_dir() else other
-    ours = [path for paths in stored_manifests().values() for path in paths]
-    pairs = [(path, root / path.relative_to(layout.MANIFESTS)) for path in ours]
-    found = {here: differences(here, there) for here, there in pairs if there.exists()}
-    if not found:
+    ours, theirs = (
+        {path.relative_to(folder) for path in folder.glob("*/*/[!.]*.parquet")}
+        for folder in (layout.MANIFESTS, root)
+    )
+    if not ours & theirs:
         raise SpoofbenchError(
             f"{root} has no manifest that {Path.cwd()} has too. Name a folder that holds "
             "<benchmark>/<split>/<condition>.parquet."
         )
-    for path, lines in found.items():
-        print(f"{path}:", *lines or ["the same clips"], sep="\n  ")
+    found = {name: [f"is only {'here' if name in ours else 'there'}"] for name in ours ^ theirs}
+    found |= {name: differences(layout.MANIFESTS / name, root / name) for name in ours & theirs}
+    for name, lines in sorted(found.items()):
+        print(f"{layout.MANIFESTS / name}:", *lines or ["the same clips"], sep="\n  ")
     return int(any(found.values()))
 
 
