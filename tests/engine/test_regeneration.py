@@ -133,3 +133,22 @@ def test_against_names_the_manifests_that_only_one_run_has(authors, workdir, cap
     assert main(["lock", "--against", str(authors)]) == 1
     said = capsys.readouterr().out
     assert "other.parquet:\n  is only here" in said and "10db.parquet:\n  is only there" in said
+
+
+def test_a_split_that_the_corpus_has_lost_stops_the_run_until_it_is_accepted(workdir):
+    table = make_corpus(workdir, 4).assign(split=["dev", "dev", "test", "test"])
+    table.to_csv("data/clips.csv", index=False)
+    config = small_config(conditions=[], noise=None, limit={"dev": 2})
+    build(config)
+    whole = lock_text()
+    table[2:].to_csv("data/clips.csv", index=False)
+    with pytest.raises(SpoofbenchError, match="dev: no clips, where the lock has 2"):
+        build(config)
+    assert main(["lock", "--update"]) == 0
+    build(config)
+    assert list(json.loads(lock_text())["splits"]) == ["test"]
+    # A lock that arrives after the clips were listed.
+    Path("manifests/b.lock.json").write_text(whole)
+    with pytest.raises(SpoofbenchError, match="dev: no clips") as error:
+        build(config)
+    assert str(error.value).count("dev:") == 1

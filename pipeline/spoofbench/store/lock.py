@@ -7,6 +7,7 @@ from typing import Any
 
 from spoofbench import __version__
 from spoofbench.base.errors import SpoofbenchError, examples
+from spoofbench.base.schema import CLEAN
 from spoofbench.store import layout, storage
 from spoofbench.store.lock_format import (
     CHECKED_BY,
@@ -94,8 +95,10 @@ def compare(
     result = Comparison(read_lock(benchmark))
     locked_versions = {**result.content["libraries"], **result.content.get("plugins", {})}
     replaced: dict[str, list[str]] = {}
+    planned: dict[str, Any] = {}
     for about in manifests:
         name = f"{about['split']}/{about['condition']}"
+        planned[name] = about["settings"]
         entries = result.content["splits"].setdefault(about["split"], {})
         built = {key: about[key] for key in (*ENTRY_KEYS, MADE_FROM, DEALT) if key in about}
         result.content.setdefault(PARTS, {}).update(about[PARTS])
@@ -122,6 +125,12 @@ def compare(
         result.has_new_entries = True
         result.content["sources"] |= about["sources"]
         result.content["libraries"] |= about["libraries"]
+    for split, line in lost_splits(result.content, planned).items():
+        if accept:
+            del result.content["splits"][split]
+            result.notices.append(f"Accepted {line}")
+        else:
+            result.conflicts.append(line)
     if plugins and not result.warnings:
         result.content["plugins"] = {**result.content.get("plugins", {}), **plugins}
     result.notices += [
@@ -130,6 +139,23 @@ def compare(
         for keys, names in replaced.items()
     ]
     return result
+
+
+def lost_splits(lock: Mapping[str, Any], planned: Mapping[str, Any]) -> dict[str, str]:
+    """A line for each locked split that the same settings no longer give at all.
+
+    `planned` has the settings of each `<split>/<condition>` that the run builds.
+    """
+    return {
+        split: f"{split}: no clips, where the lock has {entry['count']:,}."
+        for split, entries in lock["splits"].items()
+        if (entry := entries.get(CLEAN)) and f"{split}/{CLEAN}" not in planned
+        # Each split may have a limit of its own.
+        if any(
+            not changed_settings(entry["settings"] | {"limit": None}, settings | {"limit": None})
+            for settings in planned.values()
+        )
+    }
 
 
 def changed_settings(locked: Any, built: Any, path: str = "") -> list[str]:

@@ -8,7 +8,7 @@ import pyarrow as pa
 from spoofbench.base.errors import SpoofbenchError, examples
 from spoofbench.base.schema import CLEAN
 from spoofbench.store import layout, made_from, storage
-from spoofbench.store.lock import Entry, changed_settings, read_lock
+from spoofbench.store.lock import Entry, changed_settings, lost_splits, read_lock
 from spoofbench.store.lock_parts import suspects
 from spoofbench.store.made_from import LISTED, LISTED_COLUMNS, MADE_FROM, ORIGINALS, PARTS, PROMPTS
 
@@ -30,7 +30,7 @@ def accepts_changes(benchmark: str) -> bool:
 def stop_on_conflicts(benchmark: str, lines: list[str]) -> NoReturn:
     heading = f"The same settings no longer give what {layout.lock(benchmark)} records:"
     raise SpoofbenchError(
-        "\n  ".join([heading, *lines])
+        "\n  ".join([heading, *dict.fromkeys(lines)])
         + "\nIf you changed the corpus or the noise on purpose, run 'spoofbench lock --update'."
     )
 
@@ -39,7 +39,7 @@ class LockedSources:
     """Checks sources against the entries with the planned settings. Others are to be replaced."""
 
     def __init__(self, benchmark: str, planned: EntrySettings) -> None:
-        self.benchmark, self.lock = benchmark, read_lock(benchmark)
+        self.benchmark, self.planned, self.lock = benchmark, planned, read_lock(benchmark)
         self.entries: dict[tuple[str, str], Entry] = {
             (split, condition): entry
             for split, entries in self.lock["splits"].items()
@@ -58,6 +58,7 @@ class LockedSources:
                 yield split, entry
 
     def other_clips(self, index: pa.Table) -> Iterator[str]:
+        yield from lost_splits(self.lock, self.planned).values()
         for split, entry in self._clean_entries(LISTED):
             clips = made_from.listed_clips(index, split, entry["excluded"])
             then = entry[MADE_FROM][LISTED]
