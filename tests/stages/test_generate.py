@@ -12,7 +12,7 @@ from spoofbench.store.lock_sources import accept_in_next_run
 from support.clips import lock_text, manifest
 from support.generated import OWN, config_of, tiny_voice, write_spoken_corpus
 from support.report_pages import Page
-from support.runs import run_in_process, run_workflow
+from support.runs import make_plan, run_in_process, run_workflow
 from support.server import serving
 
 WORLD = {"name": "vc", "builtin": "world"}
@@ -175,3 +175,15 @@ def test_a_piper_voice_is_fetched_seeded_and_pinned(workdir, monkeypatch):
     Path(f"voices/{VOICE}.onnx").write_bytes(tiny_voice(0.01)[".onnx"])
     with pytest.raises(SpoofbenchError, match=f"voice file {VOICE}.onnx has sha256"):
         run_in_process(config, ["splits"])
+
+
+def test_two_voices_need_two_names(workdir):
+    pytest.importorskip("piper", reason="the extra 'piper' is not installed")
+    write_spoken_corpus(2)
+    for file in ("a/model.onnx", "a/model.onnx.json", "b/model.onnx", "b/model.onnx.json"):
+        Path(file).parent.mkdir(exist_ok=True)
+        Path(file).write_text(file)
+    first = {"name": "a", "piper": "a/model.onnx"}
+    make_plan(parse_config(config_of(first, first | {"name": "b", "speaker_id": 1})))
+    with pytest.raises(SpoofbenchError, match=r"a/model\.onnx and b/model\.onnx have one name"):
+        make_plan(parse_config(config_of(first, {"name": "b", "piper": "b/model.onnx"})))

@@ -73,9 +73,15 @@ class Generate(OfShard):
     def plan(cls, study: Study) -> Iterator[Job]:
         for split in study.every_split:
             benchmark = split.benchmark
+            voices: dict[str, str | None] = {}
             for generator in benchmark.generators:
                 generator.check_installed()
                 model, files, receipts = _what_it_reads(generator)
+                if (other := voices.setdefault(generator.voice_name, model)) != model:
+                    raise SpoofbenchError(
+                        f"{generator.title}: the voices {other} and {model} have one name, and the "
+                        "lock and the column 'voice' know a voice by its name. Rename one's files."
+                    )
                 for shard in split.scan.shards:
                     stage = cls(
                         benchmark=benchmark.name,
