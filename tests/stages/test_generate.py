@@ -187,3 +187,19 @@ def test_two_voices_need_two_names(workdir):
     make_plan(parse_config(config_of(first, first | {"name": "b", "speaker_id": 1})))
     with pytest.raises(SpoofbenchError, match=r"a/model\.onnx and b/model\.onnx have one name"):
         make_plan(parse_config(config_of(first, {"name": "b", "piper": "b/model.onnx"})))
+
+
+def test_a_downloaded_voice_that_is_damaged_or_gone_has_a_remedy(workdir, monkeypatch):
+    pytest.importorskip("piper", reason="the extra 'piper' is not installed")
+    write_spoken_corpus(2)
+    config = config_of({"name": "tts", "piper": VOICE})
+    place = f"rhasspy/piper-voices/resolve/main/en/en_US/tiny/low/{VOICE}"
+    with serving({place + suffix: data for suffix, data in tiny_voice().items()}) as server:
+        monkeypatch.setenv("HF_ENDPOINT", server.url)
+        run_in_process(config, ["download"])
+    model = Path(f"resources/piper/{VOICE}.main/{VOICE}.onnx")
+    remedy = rf"{model} is missing or damaged\. Delete {model.parent} and .*verified\.json"
+    for damage in (lambda: model.write_bytes(tiny_voice(0.01)[".onnx"]), model.unlink):
+        damage()
+        with pytest.raises(SpoofbenchError, match=remedy):
+            run_in_process(config, ["splits"])

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 
+from spoofbench.base.errors import SpoofbenchError
 from spoofbench.corpora.download.fetch import fetch
 from spoofbench.corpora.piper_voices import hub_sources, resource_of
 from spoofbench.jobs.job import Job
 from spoofbench.jobs.stage import Stage
 from spoofbench.jobs.study import Study
+from spoofbench.shell.watched import hash_of
 from spoofbench.store import layout, storage
 
 REMEDY = (
@@ -38,3 +40,15 @@ class FetchVoice(Stage):
             for source in hub_sources(self.voice, self.revision)
         }
         storage.write_json(layout.receipt(self.resource), {"checksums": checksums})
+
+
+def check_downloaded(voice: str, revision: str) -> None:
+    """Stop unless the voice's files are still the ones that were downloaded."""
+    resource = resource_of(voice, revision)
+    folder, receipt = layout.RESOURCES / resource, layout.receipt(resource)
+    for name, checksum in storage.read_json(receipt)["checksums"].items():
+        if f"sha256:{hash_of(str(folder / name))}" != checksum:
+            raise SpoofbenchError(
+                f"{folder / name} is missing or damaged. Delete {folder} and {receipt}, and run "
+                "again to fetch it."
+            )

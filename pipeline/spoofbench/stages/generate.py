@@ -24,6 +24,7 @@ from spoofbench.jobs.stage import Hashes, OfShard
 from spoofbench.jobs.study import Study
 from spoofbench.shell import clip_command
 from spoofbench.shell.watched import hash_of, hashes_for, stop_if_files_change
+from spoofbench.stages.fetch_voice import check_downloaded
 from spoofbench.store import layout, storage
 from spoofbench.store.index import read_generated
 from spoofbench.store.pcm_store import write_store
@@ -227,6 +228,8 @@ class Generation:
                 yield from self._stored(row.clip_id, made)
 
     def _check_voice(self, rows: Sequence[Row], model: str) -> None:
+        if self.generator.downloads:
+            check_downloaded(self.generator.voice_name, self.generator.revision)
         lfs.stop_if_pointer(Path(model))
         if self.generator.any_language:
             return
