@@ -41,6 +41,19 @@ def test_own_noise_declares_what_30_minutes_at_192_khz_were_seen_to_take(workdir
     assert plan.jobs["bank/b/noise"].resources["mem_mb"] > 5891
 
 
+def test_the_fourier_resampler_declares_memory_by_the_longest_recording(workdir):
+    make_corpus(workdir, 2)
+    write_wav("data/noise/hum/long.wav", np.zeros(4_000_037, np.int16), 8000)
+    (workdir / "data/noise/hum/broken.wav").write_text("not audio")
+
+    def declared(rate):
+        config = parse_config(small_config(resampler="fourier", sample_rate=rate))
+        return make_plan(config).jobs["bank/b/noise"].resources["mem_mb"]
+
+    # Raising the rate takes about 184 bytes per new sample.
+    assert declared(96_000) > 48 * 184 and declared(8000) == declared(16_000) == 6500
+
+
 def test_official_pools_lose_training_copies_of_test_noise():
     rows = [
         {"id": name, "category": "x", "pool": pool, "pcm_sha256": content}
