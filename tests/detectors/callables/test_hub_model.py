@@ -95,6 +95,16 @@ def test_the_first_use_pins_the_revision(hub):
     assert scores_with()[0] == {0.75} and detector.described()["revision"] == SECOND
 
 
+def test_a_pin_names_one_commit_outside_its_comments(workdir):
+    repository = Detector(name="d", hf="org/net").repository
+    repository.pin.parent.mkdir(exist_ok=True)
+    repository.pin.write_text(f"# revision: {FIRST}\nrevision: {SECOND}\n")
+    assert repository.pinned_commit() == SECOND
+    repository.pin.write_text(f"<<<<<<< HEAD\nrevision: {FIRST}\n=======\nrevision: {SECOND}\n")
+    with pytest.raises(SpoofbenchError, match="must name one commit"):
+        repository.pinned_commit()
+
+
 def test_plan_names_the_download_and_asks_for_its_size_only_when_told(hub, capsys):
     publish(hub, FIRST, files_of("0.25"))
     write_config(Path(), config_with())

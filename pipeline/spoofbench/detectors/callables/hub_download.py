@@ -1,5 +1,6 @@
 """A checkpoint from the hub: one commit's files, each verified by the hub's own hash."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -51,9 +52,10 @@ class HubRepository:
             return self.revision
         if not self.pin.exists():
             return None
-        if found := COMMIT.search(read_text(self.pin).lower()):
-            return found[0]
-        raise SpoofbenchError(f"{self.pin} names no commit. Restore it, or delete it to pin anew.")
+        found = set(COMMIT.findall(re.sub(r"#[^\r\n]*", "", read_text(self.pin).lower())))
+        if len(found) == 1:
+            return found.pop()
+        raise SpoofbenchError(f"{self.pin} must name one commit. Edit or delete it to pin anew.")
 
     def used_commit(self) -> str | None:
         """The commit in the receipt or, since downloads may be deleted after use, in the pin."""
