@@ -203,3 +203,13 @@ def test_a_downloaded_voice_that_is_damaged_or_gone_has_a_remedy(workdir, monkey
         damage()
         with pytest.raises(SpoofbenchError, match=remedy):
             run_in_process(config, ["splits"])
+
+
+def test_skip_leaves_out_the_spoofs_of_a_split_that_has_no_texts(workdir):
+    pytest.importorskip("piper", reason="the extra 'piper' is not installed")
+    write_spoken_corpus(2).assign(text=["", "-"]).to_csv("clips.csv", index=False)
+    for suffix, data in tiny_voice().items():
+        Path(f"v{suffix}").write_bytes(data)
+    run_in_process(config_of({"name": "a", "piper": "v.onnx"}, on_error="skip"), ["splits"])
+    excluded = storage.read_json(layout.exclusions("b"))["excluded"]
+    assert [clip["reason"] for clip in excluded] == ["generator 'a': its 'text' holds no word"] * 2

@@ -208,6 +208,11 @@ class Generation:
         settings, generator = self.settings, self.generator
         if settings.model:
             self._check_voice(rows, settings.model)
+            if not any(each.isalnum() for row in rows for each in row["text"] or ""):
+                # Piper would write nothing, which counts as a failure of the whole command.
+                for spoof in rows:
+                    self._blame(spoof["id"], "its 'text' holds no word")
+                return
         handed = (
             clip_command.Row(row["id"], samples, settings.sample_rate, self._columns(row))
             for row, samples, _ in self._sources(rows)
