@@ -152,3 +152,28 @@ def test_a_split_that_the_corpus_has_lost_stops_the_run_until_it_is_accepted(wor
     with pytest.raises(SpoofbenchError, match="dev: no clips") as error:
         build(config)
     assert str(error.value).count("dev:") == 1
+
+
+AFTER_OPUS = [{"codec": {"name": "opus", "kbps": 16}}]
+
+
+def test_babble_of_other_speakers_is_not_taken_for_another_cpu(workdir):
+    table = make_corpus(workdir, 4)
+    chain = [{"noise": {"source": "babble", "talkers": 1, "snr_db": 5}}, *AFTER_OPUS]
+    config = small_config(noise=None, conditions=[{"name": "x", "chain": chain}])
+    build(config)
+    table.assign(speaker=["s0", "s1", "s1", "s1"]).to_csv("data/clips.csv", index=False)
+    with pytest.raises(SpoofbenchError, match=r"test/x: .* other speakers"):
+        build(config)
+
+
+def test_other_pools_are_not_taken_for_another_cpu(workdir):
+    table = make_corpus(workdir, 4)
+    table[:2].to_csv("data/clips.csv", index=False)
+    noise = {"kind": "folder", "path": "data/noise", "divide": "auto"}
+    chain = [{"noise": {"snr_db": 5}}, *AFTER_OPUS]
+    config = small_config(noise=noise, conditions=[{"name": "x", "chain": chain}])
+    build(config)
+    table.assign(split=["test", "test", "train", "train"]).to_csv("data/clips.csv", index=False)
+    with pytest.raises(SpoofbenchError, match=r"test/x: .* other pools"):
+        build(config)

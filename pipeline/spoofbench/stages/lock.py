@@ -18,7 +18,7 @@ from spoofbench.store.made_from import with_recordings
 
 
 class Lock(Stage):
-    version = f"{__version__}-2"
+    version = f"{__version__}-3"
     incidental = frozenset({"is_locked"})
 
     benchmark: str

@@ -29,9 +29,19 @@ ORIGINALS = "original speech"
 VOICES = "voices"
 # The speaker, text and voice reference that each generated spoof was made from.
 PROMPTS = "prompts"
+# The speakers and classes by which babble and hybrids choose their clips.
+DONORS = "donors"
+# The pool of each recording, which `divide: auto` decides by whether there is a training split.
+POOLS = "pools"
+OTHERS = {
+    PROMPTS: "the generators were given other texts or speakers",
+    DONORS: "babble or hybrids were drawn from clips of other speakers or classes",
+    POOLS: "the recordings are in other pools, as when 'divide: auto' gains a training split",
+}
 BANKS = ("noise", "impulse_responses")
 LISTED_COLUMNS = ["id", "label", "split"]
 PROMPT_COLUMNS = ["id", "speaker", "text", "_reference"]
+DONOR_COLUMNS = ["id", "speaker", "class_id"]
 BANK_COLUMNS = ["id", "pcm_sha256", "category"]
 RECORDINGS = pa.schema([("id", pa.string()), ("sha256", pa.string())])
 
@@ -58,6 +68,15 @@ def with_recordings(manifests: Iterable[Mapping[str, Any]]) -> Iterator[dict[str
         return with_parts(prompts(benchmark, split))
 
     @cache
+    def of_donors(benchmark: str, split: str) -> dict[str, Any]:
+        return counted(_as_text(benchmark, split, DONOR_COLUMNS))
+
+    @cache
+    def of_pools(*banks: Path) -> dict[str, Any]:
+        tables = (storage.read_table(path, ["id", "pool"]) for path in banks)
+        return counted(pa.concat_tables(tables))
+
+    @cache
     def of_bank(path: Path) -> dict[str, Any]:
         return with_parts(storage.read_table(path, BANK_COLUMNS).select(BANK_COLUMNS))
 
@@ -72,6 +91,13 @@ def with_recordings(manifests: Iterable[Mapping[str, Any]]) -> Iterator[dict[str
             found[ORIGINALS] = of_originals(benchmark, split)
         for name in filter(settings.get, BANKS):
             found[name] = of_bank(layout.bank(benchmark, name))
+        # A portable entry needs neither digest: any other samples stop the run.
+        if not about["portable"]:
+            steps = (step for each in settings["chain"] for step in each.values())
+            if settings.get("hybrids") or any(step.get("source") == "babble" for step in steps):
+                found[DONORS] = of_donors(benchmark, split)
+            if auto := [name for name in BANKS if settings.get(name, {}).get("divide") == "auto"]:
+                found[POOLS] = of_pools(*(layout.bank(benchmark, name) for name in auto))
         if settings.get("generators"):
             found[PROMPTS] = of_prompts(benchmark, split)
         if voices := _voices(benchmark, split, settings.get("generators", {})):
@@ -105,12 +131,17 @@ def originals(benchmark: str, split: str) -> pa.Table:
     return pa.concat_tables(tables)
 
 
-def prompts(benchmark: str, split: str) -> pa.Table:
+def _as_text(benchmark: str, split: str, columns: list[str]) -> pa.Table:
+    """Those of the columns that the split's index has."""
     present = storage.column_names(layout.index(benchmark))
-    names = [name for name in PROMPT_COLUMNS if name in present]
-    spoofs = read_index(benchmark, split, columns=[*names, "_generator"])
-    spoofs = spoofs.filter(pc.field("_generator") != "")
-    return pa.table({name: spoofs[name].cast(pa.string()).fill_null("") for name in names})
+    names = [name for name in columns if name in present]
+    clips = read_index(benchmark, split, columns=names)
+    return pa.table({name: clips[name].cast(pa.string()).fill_null("") for name in names})
+
+
+def prompts(benchmark: str, split: str) -> pa.Table:
+    clips = _as_text(benchmark, split, [*PROMPT_COLUMNS, "_generator"])
+    return clips.filter(pc.field("_generator") != "").drop_columns("_generator")
 
 
 def _voices(benchmark: str, split: str, generators: Mapping[str, Any]) -> dict[str, str]:
@@ -131,9 +162,7 @@ def changed_voices(locked: Mapping[str, Any], built: Mapping[str, Any]) -> list[
 
 
 def are_others(name: str, then: Mapping[str, Any], now: Mapping[str, Any]) -> str:
-    if name == PROMPTS:
-        return "the generators were given other texts or speakers"
-    return (
+    return OTHERS.get(name) or (
         f"the {name} recordings are others ({now['count']:,} here, {then['count']:,} in the lock)"
     )
 
@@ -144,6 +173,6 @@ def other_recordings(locked: Mapping[str, Any], built: Mapping[str, Any]) -> lis
     speech = ORIGINALS if ORIGINALS in then and ORIGINALS in now else SPEECH
     return [
         are_others(name.replace(ORIGINALS, SPEECH), then[name], now[name])
-        for name in (speech, PROMPTS, *BANKS)
+        for name in (speech, *OTHERS, *BANKS)
         if name in then and name in now and now[name] != then[name]
     ]
