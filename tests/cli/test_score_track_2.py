@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis.strategies import integers
 
 from spoofbench.cli import main
+from spoofbench.scoring.metrics.bounds import ORIGIN
 from spoofbench.scoring.metrics.sasv import KINDS, min_a_dcf, t_eer
 
 SCORES = ["spk", "filename", "cm-score", "asv-score", "sasv-score"]
@@ -83,7 +84,7 @@ def test_min_a_dcf_and_its_resamples_equal_a_plain_search(seed):
     _, scores, kinds = made_up(seed, 60)
     scores, units = np.round(scores, 1), (np.arange(60) // 6).astype(np.int16)
     weights = np.random.default_rng(seed).integers(1, 4, (3, 10))
-    found = min_a_dcf(scores, kinds, units, weights.astype(float))
+    found = min_a_dcf(scores, kinds, units, weights.astype(float), np.ones(60, ORIGIN))
     assert found.value == pytest.approx(plain_a_dcf(scores, kinds))
     plain = np.array([plain_a_dcf(*(v.repeat(w[units]) for v in (scores, kinds))) for w in weights])
     raised = plain + 2 * max(found.value - plain.mean(), 0)
@@ -152,3 +153,16 @@ def test_no_t_eer_where_the_verifier_alone_stops_the_spoofs(score):
     weak.loc[2, "asv-score"] = 2
     result = score(weak[KEY], weak, options=["--bootstrap", "0"])
     assert result["t_eer"] is None and result["min_a_dcf"] > 0
+
+
+def test_few_errors_do_not_show_a_low_cost(score):
+    kinds = np.arange(60) % 3
+    perfect = trials_of(5.0 * (kinds < 2), 5.0 * (kinds == 0), np.array(KINDS)[kinds])
+    result = score(perfect[KEY], perfect, options=["--bootstrap", "100"])
+    assert "cannot show that min_a_dcf or t_eer is 0" in result["warnings"][-1]
+    # With no miss among 20 targets, the miss rate could be 16.8 %.
+    low, high = result["intervals"]["min_a_dcf"]
+    assert result["min_a_dcf"] == low == 0 and high > 0.168 * 0.9405 / 0.595
+    perfect.loc[1, "sasv-score"] = 20
+    result = score(perfect[KEY], perfect, options=["--bootstrap", "100"])
+    assert 0 < result["min_a_dcf"] < 0.01 and result["intervals"]["min_a_dcf"][1] > high

@@ -7,11 +7,14 @@ import numpy as np
 
 from spoofbench.base.schema import BONAFIDE
 from spoofbench.scoring.evaluate.evaluation import Figures
+from spoofbench.scoring.evaluate.evaluator import NOTABLE_EER
 from spoofbench.scoring.evaluate.labelled import Labelled, Options
+from spoofbench.scoring.evaluate.operating_point import percent
 from spoofbench.scoring.evaluate.slices import Rows, Slicing
 from spoofbench.scoring.evaluate.summary import Summary, summarise
 from spoofbench.scoring.metrics import bootstrap
 from spoofbench.scoring.metrics.bootstrap import Figure
+from spoofbench.scoring.metrics.bounds import bound_without_errors
 from spoofbench.scoring.metrics.detection import Floats, eer
 from spoofbench.scoring.metrics.sasv import KINDS, NONTARGET, TARGET, Kinds, min_a_dcf, t_eer
 from spoofbench.scoring.metrics.trials import class_counts
@@ -45,7 +48,11 @@ def summarise_trials(
             tandem = _t_eer(scores.cm[rows], scores.asv[rows], kinds[rows])
         return {
             "min_a_dcf": min_a_dcf(
-                scores.sasv[rows], kinds[rows], drawn.units[rows], drawn.weights
+                scores.sasv[rows],
+                kinds[rows],
+                drawn.units[rows],
+                drawn.weights,
+                drawn.origins[rows],
             ),
             "t_eer": Figure(tandem, len(rows)),
             **class_counts(is_bonafide[rows]),
@@ -66,6 +73,13 @@ def summarise_trials(
         summary.about["warnings"].append(
             "min a-DCF is 1, no better than a fixed answer. Check that a higher sasv-score accepts."
         )
+    if zeros := [name for name in TANDEM_METRICS if summary.figures[()][name].value == 0]:
+        high = max(bound_without_errors(drawn.origins[kinds == k]) for k in range(len(KINDS)))
+        if high >= NOTABLE_EER:
+            summary.about["warnings"].append(
+                f"These trials cannot show that {' or '.join(zeros)} is 0: with no error, a rate "
+                f"could still be {percent(high)}."
+            )
     return summary
 
 

@@ -184,3 +184,8 @@ class Evidence:
     def resolution(self) -> float:
         """The largest change in the rate that could leave every one of these clips unchanged."""
         return float(1 - TAIL ** (1 / self._together([each.distinct for each in self.tallies])))
+
+
+def bound_without_errors(origins: Origins) -> float:
+    """The upper end of an error rate if none of these clips is wrong."""
+    return Evidence(0.0, (Tally.of(np.zeros(len(origins), bool), origins),)).ends()[1]

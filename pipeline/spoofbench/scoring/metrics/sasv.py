@@ -9,17 +9,19 @@ from math import nan
 import numpy as np
 from numpy.typing import NDArray
 
-from spoofbench.scoring.metrics.bootstrap import Figure, Units, effective_units, ratio
+from spoofbench.scoring.metrics.bootstrap import Figure, Units, ratio, share_of
+from spoofbench.scoring.metrics.bounds import Origins
 from spoofbench.scoring.metrics.detection import Floats
 from spoofbench.scoring.metrics.ranking import nearest_to_zero
 from spoofbench.scoring.metrics.tandem import FALSE_ACCEPT_COST, P_NONTARGET, P_SPOOF, P_TARGET
-from spoofbench.scoring.metrics.trials import optimism
+from spoofbench.scoring.metrics.trials import cost_of, optimism
 
 Kinds = NDArray[np.intp]
 """Positions in `KINDS`."""
 KINDS = ("target", "nontarget", "spoof")
 TARGET, NONTARGET, SPOOFED = range(3)
 _COSTS = np.array([P_TARGET, FALSE_ACCEPT_COST * P_NONTARGET, FALSE_ACCEPT_COST * P_SPOOF])
+_CONSTANT_ANSWER = min(_COSTS[0], _COSTS[1:].sum())
 GRID_POINTS = 1000
 
 
@@ -27,10 +29,12 @@ def _a_dcf(rejected: list[Floats]) -> Floats:
     """The a-DCF, from each kind's rejected trials at rising thresholds. The last rejects all."""
     target, nontarget, spoof = (ratio(count, count[..., -1:]) for count in rejected)
     cost = _COSTS[0] * target + _COSTS[1] * (1 - nontarget) + _COSTS[2] * (1 - spoof)
-    return cost / min(_COSTS[0], _COSTS[1:].sum())
+    return cost / _CONSTANT_ANSWER
 
 
-def min_a_dcf(scores: Floats, kinds: Kinds, units: Units, weights: Floats) -> Figure:
+def min_a_dcf(
+    scores: Floats, kinds: Kinds, units: Units, weights: Floats, origins: Origins
+) -> Figure:
     """The min a-DCF, relative to the best constant answer. NaN if a kind has no trial."""
     if len(np.unique(kinds)) < len(KINDS):
         return Figure(nan, len(scores))
@@ -49,7 +53,11 @@ def min_a_dcf(scores: Floats, kinds: Kinds, units: Units, weights: Floats) -> Fi
     tables = [np.bincount(cells, side, count * unit_count).reshape(count, -1) for side in sides]
     lowest = _a_dcf([weights @ table.cumsum(axis=0).T for table in tables]).min(axis=1)
     lowest = np.clip(lowest + 2 * optimism(value, lowest), 0, 1)
-    return Figure(value, len(scores), lowest, effective_units(*(t.sum(axis=0) for t in tables)))
+    # Resamples understate the cost where errors are few. The rates' own bounds do not.
+    wrong = (places >= costs.argmin()) != sides[TARGET]
+    rates = [share_of(wrong[side], units[side], origins[side], weights) for side in sides]
+    low, high = np.clip(cost_of(rates, _COSTS / _CONSTANT_ANSWER).ends, 0, 1).tolist()
+    return Figure(value, len(scores), lowest, min(rate.units for rate in rates), (low, high))
 
 
 def _rejected(scores: Floats, kinds: Kinds) -> list[Floats]:

@@ -1,10 +1,10 @@
 """The detection figures of a set of scored clips."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from spoofbench.scoring.metrics.bootstrap import (
     Figure,
@@ -77,11 +77,7 @@ class Trials:
             for each in map(self.of_class, (True, False))
         ]
         nats = np.logaddexp(0, np.where(self.is_bonafide, -self.scores, self.scores))
-        cost = combine(rates, lambda rows: MISS_COST * rows[0] + rows[1])
-        # The two rates are nearly independent, so their distances to each end add in squares.
-        far = [np.subtract(rate.ends, rate.value) for rate in rates]
-        below, above = np.hypot(MISS_COST * far[0], far[1]).tolist()
-        cost = replace(cost, ends=(cost.value - below, cost.value + above))
+        cost = cost_of(rates, [MISS_COST, 1])
         sides = self.is_bonafide, ~self.is_bonafide
         means = [mean_of(nats[side], self.units[side], weights) for side in sides]
         bits = combine(means, lambda rows: rows.sum(0) / (2 * np.log(2)))
@@ -159,6 +155,16 @@ def _implied_by(eer: Figure, costs: Mapping[str, Cost]) -> dict[str, tuple[float
         low, high = cost.normalised(np.array([0, most * (cost.miss + cost.false_accept)]))
         ends[name] = float(low), float(min(high, 1))
     return ends
+
+
+def cost_of(rates: Sequence[Figure], costs: ArrayLike) -> Figure:
+    """The weighted sum of error rates of different clips."""
+    column = np.reshape(costs, (-1, 1))
+    cost = combine(rates, lambda rows: (column * rows).sum(axis=0))
+    # The rates are nearly independent, so their distances to each end add in squares.
+    far = column * [np.subtract(rate.ends, rate.value) for rate in rates]
+    below, above = np.hypot.reduce(far).tolist()
+    return replace(cost, ends=(cost.value - below, cost.value + above))
 
 
 def optimism(minimum: float, resampled: Floats) -> float:
