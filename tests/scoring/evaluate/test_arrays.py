@@ -12,3 +12,11 @@ LABELS = ["bonafide", "spoof", "spoof"]
 def test_a_list_of_batches_and_swapped_arguments_are_explained(labels, scores):
     with pytest.raises(SpoofbenchError, match="not one number per clip"):
         score_arrays(labels, scores, "bonafide")
+
+
+@pytest.mark.parametrize("shape", [(3,), (3, 1)])
+def test_masked_scores_are_not_scored(shape):
+    scores = np.reshape([1.0, -999, 0], shape)
+    with pytest.raises(SpoofbenchError, match="1 detector scores are masked"):
+        score_arrays(LABELS, np.ma.masked_equal(scores, -999), "bonafide")
+    assert score_arrays(LABELS, np.ma.masked_equal(scores, 5), "bonafide", bootstrap=0)["eer"] == 0

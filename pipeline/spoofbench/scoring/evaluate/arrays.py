@@ -18,10 +18,15 @@ def _plain(values: Any) -> Any:
         values = [each.tolist() if hasattr(each, "detach") else each for each in values]
     if isinstance(values, pd.Series) or np.shape(values)[1:] != (1,):
         return values
-    return np.asarray(values)[:, 0]
+    return np.asanyarray(values)[:, 0]
 
 
 def scores_of(scores: Any, name: str) -> Floats:
+    if np.ma.is_masked(scores):
+        raise SpoofbenchError(
+            f"{np.ma.count_masked(scores):,} {name} scores are masked. Score those clips, or leave "
+            "them out of every array."
+        )
     try:
         values = np.asarray(_plain(scores), dtype=np.float64)
     except (TypeError, ValueError) as error:
