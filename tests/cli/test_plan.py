@@ -168,3 +168,14 @@ def test_the_predicted_interval_is_that_of_real_subsamples(real_data, file, high
             widths.append(high - low)
         low, high = expected_interval(eer, count, count, trials["speaker"].nunique())
         assert high - low == pytest.approx(sum(widths) / len(widths), rel=0.25)
+
+
+def test_a_stub_in_place_of_an_archive_is_no_working_address(workdir, capsys):
+    name = "release_in_the_wild.zip"
+    with serving({name: b'{"error": "quota exceeded"}'}) as server:
+        corpus = {"kind": "in_the_wild", "mirror": server.url}
+        config = {"benchmarks": [{"name": "b", "corpus": corpus}]}
+        write_config(workdir, config)
+        assert main(["plan", "--check"]) == 1 and "another file" in capsys.readouterr().out
+        corpus["downloads"] = {name: {"checksum": f"md5:{'a' * 32}"}}
+        assert "ok: 27 bytes" in plan_output(capsys, config, "--check")

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 from spoofbench.base.errors import SpoofbenchError, examples
+from spoofbench.base.limits import MAX_DOWNLOAD_EXCESS
 from spoofbench.config.root import Config
 from spoofbench.corpora.corpus import Corpus, Source
 from spoofbench.corpora.download import git_tree
 from spoofbench.corpora.download.local_copy import has_copy
-from spoofbench.corpora.download.transfer import Unavailable, probe, shown
+from spoofbench.corpora.download.transfer import SLACK_BYTES, Unavailable, probe, shown
 from spoofbench.corpora.parquet.corpus import Parquet
 from spoofbench.corpora.published import Published
 from spoofbench.corpora.sources import GitTree
@@ -18,7 +20,7 @@ from spoofbench.store import layout
 
 REQUESTS_AT_ONCE = 4
 # Sizes on record are often rounded.
-SIZE_TOLERANCE = 0.25
+SIZE_TOLERANCE, LEAST_SHARE = 0.25, 0.1
 
 
 def check_addresses(config: Config) -> None:
@@ -62,13 +64,22 @@ def _to_fetch(corpus: Corpus) -> Iterator[Source]:
     for archive in (corpus.source(source.name) for source in corpus.sources()):
         is_here = layout.receipt(corpus.resource(archive)).exists()
         if not (is_here or (corpus.path and has_copy(corpus.path, archive))):
-            yield archive
+            # A file that has the user's own checksum need not have the published size.
+            given = corpus.downloads.get(archive.name)
+            yield replace(archive, size_bytes=0) if given and given.checksum else archive
 
 
 def _parts(source: Source) -> list[Source]:
     if isinstance(source, GitTree):
         return [git_tree.listing_of(source), git_tree.file_of(source, source.known_file)]
     return [source]
+
+
+def _may_be(source: Source, size: int) -> bool:
+    """False for a size that a download refuses, or that is far too small to have the checksum."""
+    least = source.size_bytes * LEAST_SHARE - SLACK_BYTES if source.checksum else 0
+    most = source.size_bytes * MAX_DOWNLOAD_EXCESS + SLACK_BYTES
+    return not (size and source.size_bytes) or least <= size <= most
 
 
 def _ask(source: Source) -> list[tuple[bool, str]]:
@@ -83,5 +94,6 @@ def _ask(source: Source) -> list[tuple[bool, str]]:
         told = f"{size:,} bytes" if size else "size not given"
         if size and source.size_bytes and abs(size / source.size_bytes - 1) > SIZE_TOLERANCE:
             told += f", where about {source.size_bytes:,} are on record"
-        answers.append((True, f"{shown(url)}  ok: {told}"))
+        works = _may_be(source, size)
+        answers.append((works, f"{shown(url)}  {'ok' if works else 'another file'}: {told}"))
     return answers
