@@ -160,6 +160,11 @@ def _sentence(verdict: str, checks: Sequence[Check]) -> str:
 
 def _cautions(checks: Sequence[Check]) -> Iterator[str]:
     held = [each for each in checks if each.verdict == HOLDS]
+    for name, count in {each.benchmark: each.excluded for each in held if each.excluded}.items():
+        yield (
+            f"{name}: {count:,} test clips were left out as unusable or too short, and no verdict "
+            "covers them. The report lists them."
+        )
     if names := dict.fromkeys(each.detector for each in held if each.threshold_from_test):
         yield f"{examples(names)}: {SET_ON_TEST} Score a dev split, or declare a 'threshold'."
     if new := [each for each in held if each.new_attacks_high > each.limit]:

@@ -40,6 +40,8 @@ class Check:
     n: int = 0
     unscored: int = 0
     """Clips of the rate's class that were declined, or have no score."""
+    excluded: int = 0
+    """Test clips of any class that the benchmark left out, so that no detector was given them."""
     threshold_from_test: bool = False
     verdict: str = CANNOT_TELL
     more_clips: int | None = None
@@ -89,9 +91,10 @@ def checks_of(
         for condition in _gated(run, conditions):
             manifest = run.root / layout.manifest(name, SPLIT, condition)
             labels = storage.read_table(manifest, ["label"])["label"].to_pandas().value_counts()
+            excluded = len(storage.read_about(manifest).get("excluded", []))
             for detector in (each for each in chosen if SPLIT in each.splits):
                 for metric, limit in limits.items():
-                    blank = Check(name, detector.name, condition, metric, limit)
+                    blank = Check(name, detector.name, condition, metric, limit, excluded=excluded)
                     clips = int(labels.get(LABEL_OF[metric], 0))
                     if clips and (conditions or detector.takes(condition)):
                         checks += list(_of_models(blank, rows, detector, clips)) or [blank]

@@ -16,7 +16,7 @@ from spoofbench.launch.start import plan_run, start_run
 from spoofbench.runs.gate import Check, checks_of
 from spoofbench.runs.scored_benchmark import ScoredBenchmark
 from spoofbench.scoring.metrics.requirement import CANNOT_TELL, FAILS, HOLDS, Rate
-from spoofbench.store import layout
+from spoofbench.store import layout, storage
 from support.bundles import forged, with_column
 from support.runs import run_in_process, spoofbench, write_config
 from support.two_detectors import config_of, write_inputs
@@ -213,3 +213,11 @@ def test_equal_scores_of_two_values_rule_out_no_more_than_equal_decisions(joint,
     tables = {"loud/test/clean": with_column("score", lambda _: [1.0, 0.0] * 24)}
     bundle = forged(joint / "loud.zip", tmp_path / "a.zip", tables=tables)
     command("compare", bundle, bundle, "--condition", "clean", "--rule-out", 1, code=4)
+
+
+def test_a_gate_says_how_many_clips_were_left_out(coauthor, command, monkeypatch):
+    words = "gate", coauthor, "--fakes-passed", 0.99, "--condition", "clean"
+    assert "left out" not in command(*words)
+    read = storage.read_about
+    monkeypatch.setattr(storage, "read_about", lambda path: read(path) | {"excluded": ["x", "y"]})
+    assert "Warning: b: 2 test clips were left out" in command(*words)
