@@ -156,3 +156,10 @@ def test_time_of_one_class_has_no_precision_or_f1(fakes):
     figures = values(measured([row], 0.5, 500))
     assert np.isnan([figures[m] for m in ("segment_precision", "segment_f1", "add_score")]).all()
     assert figures["segment_recall"] == 0.5 or not fakes
+
+
+@pytest.mark.parametrize("count", [8, 16])
+def test_seconds_without_scores_are_refused_at_a_long_hop(count):
+    row = {**clip("a", 1000, 7680, [(0, 10)]), "frame_scores": np.zeros(count)}
+    with pytest.raises(SpoofbenchError, match=f"a: {count} for 12 frames.*tolerance is 2"):
+        measured([row], frame_ms=640)

@@ -1,6 +1,7 @@
 """Clips laid end to end, with their fake parts and a detector's score for each stretch."""
 
 from dataclasses import dataclass
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,8 @@ Samples = NDArray[np.int64]
 # Time outside every interval is more bona fide than any interval. An interval with no score is
 # more fake than any threshold.
 OUTSIDE, UNSCORED = np.inf, -np.inf
+# At a longer hop, the tolerance is the time of that many such frames, and one more frame.
+TOLERATED_HOP_SECONDS = 0.02
 
 
 class Tolerance(NamedTuple):
@@ -108,13 +111,15 @@ def _from_frames(
             f"Detector '{detector.name}': set 'frame_ms' to the hop of its frame scores, in ms."
         )
     edges, counts = _frame_edges(clip_edges, hop)
+    tolerance = min(tolerance, 1 + ceil(tolerance * TOLERATED_HOP_SECONDS * rate / hop))
     given = np.array([0 if scores is None else len(scores) for scores in clips["frame_scores"]])
     if len(wrong := np.flatnonzero((np.abs(given - counts) > tolerance) | (given == 0))):
         cases = (f"{clips['id'].iloc[at]}: {given[at]} for {counts[at]} frames" for at in wrong)
         raise SpoofbenchError(
             f"Detector '{detector.name}' gave too few or too many frame scores at "
             f"{detector.frame_ms:g} ms ({examples(cases)}). The tolerance is {tolerance}. "
-            "Check 'frame_ms', and that the whole clip is scored."
+            "Check 'frame_ms', and that the whole clip is scored, or raise "
+            "'scoring.frame_tolerance'."
         )
     scores = np.concatenate(clips["frame_scores"].tolist()).astype(np.float64)
     numbers = np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)
