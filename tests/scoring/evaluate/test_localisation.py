@@ -10,6 +10,7 @@ from spoofbench.config.detectors import Detector
 from spoofbench.config.scoring import Scoring
 from spoofbench.scoring.evaluate import localisation
 from spoofbench.scoring.evaluate.timeline import Tolerance
+from spoofbench.scoring.metrics.bounds import ORIGIN
 from spoofbench.scoring.metrics.detection import eer
 
 RESOLUTIONS = [10, 30, 160, 640]
@@ -58,7 +59,8 @@ def measured(clips, threshold=None, frame_ms=None, weights=None):
     detector = Detector(name="d", scores="s", higher_is="spoof", frame_ms=frame_ms)
     weights = np.ones((0, 1)) if weights is None else weights
     units = np.arange(len(clips)) % weights.shape[1]
-    located = localisation.Localisation(pd.DataFrame(clips), units, detector, TOLERANCE)
+    origins = np.full(len(clips), np.array((0, 0, 1), ORIGIN))
+    located = localisation.Localisation(pd.DataFrame(clips), units, detector, TOLERANCE, origins)
     return located.figures(weights, RESOLUTIONS, None if threshold is None else -threshold, None)
 
 
@@ -163,3 +165,14 @@ def test_seconds_without_scores_are_refused_at_a_long_hop(count):
     row = {**clip("a", 1000, 7680, [(0, 10)]), "frame_scores": np.zeros(count)}
     with pytest.raises(SpoofbenchError, match=f"a: {count} for 12 frames.*tolerance is 2"):
         measured([row], frame_ms=640)
+
+
+@pytest.mark.parametrize("slip", [0, 1])
+def test_fifteen_fakes_that_are_found_do_not_show_that_all_would_be(slip):
+    clips = [clip(f"c{n}", 1000, 1000, [(0, 500 + slip)] * (n % 2)) for n in range(30)]
+    for row in clips:
+        row["frame_scores"] = np.array([row["label"] == "spoof", 0.0])
+    weights = np.random.default_rng(0).multinomial(30, [1 / 30] * 30, 50).astype(float)
+    figures = measured(clips, 0.5, 500, weights)
+    assert figures["range_eer"].interval() == pytest.approx((0, 0.218), abs=2e-3)
+    assert figures["segment_recall"].interval() == pytest.approx((0.782, 1), abs=3e-3)

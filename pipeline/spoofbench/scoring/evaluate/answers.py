@@ -100,7 +100,8 @@ class Answers(ScoredClips):
             return None
         table = self.clips.table.iloc[self.rows[rows]].copy()
         table[self.in_time.name] = self.in_time.to_numpy()[rows]
-        return localisation.Localisation(table, self.drawn.units[rows], self.detector, tolerance)
+        units, origins = self.drawn.units[rows], self.drawn.origins[rows]
+        return localisation.Localisation(table, units, self.detector, tolerance, origins)
 
     def place(self, fold: str) -> Place:
         model = self.detector.name, self.detector.task, self.trained_on

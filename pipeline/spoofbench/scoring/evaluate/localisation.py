@@ -1,7 +1,7 @@
 """How well a detector finds the fake parts of clips."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -12,8 +12,10 @@ from spoofbench.base.schema import BONAFIDE
 from spoofbench.config.detectors import Detector
 from spoofbench.scoring.evaluate.timeline import OUTSIDE, UNSCORED, Timeline, Tolerance, timeline_of
 from spoofbench.scoring.metrics.bootstrap import Figure, Units, effective_units, ratio, with_sample
+from spoofbench.scoring.metrics.bounds import Origins, bound_without_errors
 from spoofbench.scoring.metrics.detection import Floats
 from spoofbench.scoring.metrics.ranking import Ranking
+from spoofbench.scoring.metrics.table import metric_named
 
 COLUMNS = ("frame_scores", "intervals")
 # Bounds the memory of temporaries that have one entry per frame.
@@ -28,6 +30,7 @@ class Localisation:
     units: Units
     detector: Detector
     tolerance: Tolerance
+    origins: Origins
 
     @cached_property
     def _timelines(self) -> list[Timeline]:
@@ -90,6 +93,19 @@ class Localisation:
             threshold = OUTSIDE
         if threshold is not None:
             figures |= self._decision_figures(with_sample(weights), threshold, called_bonafide)
+        return self._bounded(figures) if len(weights) else figures
+
+    def _bounded(self, figures: dict[str, Figure]) -> dict[str, Figure]:
+        """No interval ends nearer to perfect than the share of wrong clips that could be unseen."""
+        fake = np.concatenate([each.fake_between(each.clip_edges) for each in self._timelines])
+        sides = fake > 0, fake < self.clips["num_samples"].to_numpy()
+        unseen = max(bound_without_errors(self.origins[side]) for side in sides if side.any())
+        for name, figure in figures.items():
+            best = int(metric_named(name).better == "higher")
+            error = abs(best - figure.value)
+            if error == 0 or (error < unseen and np.isfinite(figure.interval()).all()):
+                low, high = sorted([figure.value, abs(best - unseen)])
+                figures[name] = replace(figure, ends=(low, high))
         return figures
 
     def _samples_by_clip(self, threshold: float) -> Floats:
