@@ -89,7 +89,7 @@ def _draw_against_stoi(
     results: BenchmarkResults, systems: list[System], scoring: Scoring, canvas: Canvas
 ) -> None:
     groups: dict[str, list[str]] = {}
-    for condition in results.benchmark.conditions:
+    for condition in (each for each in results.benchmark.conditions if not each.probe):
         steps = " + ".join(dict.fromkeys(step.key for step in condition.chain)) or CLEAN
         group = condition.grade.kind if condition.grade else steps
         is_full = group not in groups and len(groups) > MOST_KINDS

@@ -5,12 +5,15 @@ import shutil
 from math import nan
 from pathlib import Path
 
+import matplotlib.figure
 import numpy as np
 import pandas as pd
 import pytest
 
 from spoofbench.config.load import parse_config
+from spoofbench.config.scoring import Scoring
 from spoofbench.degrade.suites.probes_1 import EDITS, PROBES_1
+from spoofbench.report.profile_plots import against_stoi
 from spoofbench.report.results import load_results
 from spoofbench.report.sections.probes import findings_of, probe_verdict, probes
 from spoofbench.scoring.evaluate.probe_findings import Finding, strongest_first, verdict
@@ -113,6 +116,12 @@ def test_the_report_says_it_in_words(results):
     assert "One could still change up to 36.9 %" in probe_verdict(results, results.systems[2])
     warned = [note["detector"] for note in results.notes if note["topic"] == "probes"]
     assert warned == ["silence", "level"]
+
+
+def test_the_plot_against_stoi_draws_no_probe(results):
+    canvas = matplotlib.figure.Figure()
+    against_stoi(results, results.systems[:1], Scoring()).draw(canvas)
+    assert [text.get_text() for text in canvas.legends[0].get_texts()] == ["clean", "gain"]
 
 
 def test_probes_change_no_other_figure(finished, workdir):
