@@ -91,14 +91,17 @@ def score_arrays(
     one of the fakes. `attacks` defaults to the column `attack` of any of these. `metrics` names
     further metrics, such as a plugin's. `act_dcf` and `cllr` need `output="llr"`.
     """
-    if cross is not None and len(cross) != 2:
+    if not all(isinstance(each, Mapping | pd.DataFrame | None) for each in (by, groups, cross)):
+        raise SpoofbenchError("Name the columns of by, groups and cross: by={'codec': codecs}.")
+    by, groups, cross = ({} if each is None else dict(each) for each in (by, groups, cross))
+    if cross and len(cross) != 2:
         raise SpoofbenchError("cross needs two columns: one of the real speech, one of the fakes.")
     if (dev_labels is None) != (dev_scores is None):
         raise SpoofbenchError("Give both dev_labels and dev_scores, or neither.")
     target = target_of(real_flagged, fakes_passed)
     options = Options(higher_is, threshold, output, asv, bootstrap, seed, metrics, target)
     values, dev = scores_of(scores, "detector"), None
-    named = {**(by or {}), **(groups or {}), **(cross or {})}
+    named = {**by, **groups, **cross}
     columns = {name: column_of(each, name, len(values)) for name, each in named.items()}
     clips = Labelled(
         column_of(labels, "labels", len(values)),
@@ -111,9 +114,7 @@ def score_arrays(
         count = len(of_dev := scores_of(dev_scores, "dev"))
         voices = None if dev_speakers is None else column_of(dev_speakers, "dev_speakers", count)
         dev = Labelled(column_of(dev_labels, "dev_labels", count), of_dev, voices)
-    return summarise(
-        clips, options, [*(by or ())], [*(groups or ())], [*(cross or ())], dev
-    ).result()
+    return summarise(clips, options, [*by], [*groups], [*cross], dev).result()
 
 
 class Summary(NamedTuple):
