@@ -70,11 +70,12 @@ class Check(Stage):
         root = OTHER_ROOT if lost else ""
         failures.sort(key=lambda failure: (failure["split"], failure["id"]))
         faults = [failure for failure in failures if not failure["reason"].startswith(TOO_SHORT)]
-        if faults and not self.skip:
+        none_left = len(failures) == len(storage.read_table(layout.index(benchmark), ["id"]))
+        if faults and (none_left or not self.skip):
+            remedy = " or remove them, or set 'on_error: skip' to leave them out on the record"
             raise SpoofbenchError(
                 f"Benchmark '{benchmark}' cannot use {len(faults):,} clips:{list_failures(faults)}"
-                f"{root}\nRepair or remove them, or set 'on_error: skip' to leave them out on the "
-                "record."
+                f"{root}\nRepair{' them, as no clip is left' if none_left else remedy}."
             )
         if faults:
             notify(f"{benchmark}: leaving out {len(faults):,} clips:{list_failures(faults)}{root}")
@@ -95,7 +96,7 @@ class Check(Stage):
             warnings.append(f"Warning: it has {cause}. Remove or relabel one before scoring.")
         if short := len(failures) - len(faults):
             remedy = "Shorten the excerpt with a lower N in 'prepare: {recipe: fair, seconds: N}'"
-            if len(failures) == len(storage.read_table(layout.index(benchmark), ["id"])):
+            if none_left:
                 raise SpoofbenchError(f"Every clip of '{benchmark}' is {TOO_SHORT}. {remedy}.")
             warnings.append(
                 f"Warning: {short:,} clip(s) are {TOO_SHORT}, and are left out; the audit lists "
