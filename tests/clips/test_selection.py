@@ -4,10 +4,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spoofbench.base.errors import SpoofbenchError
+from spoofbench.base.registry import SPEECH
 from spoofbench.clips.sampling import sample
 from spoofbench.clips.selection import select_clips
 from spoofbench.config.clips import PerClass
 from spoofbench.config.load import parse_config
+from spoofbench.corpora.corpus import Listing
 from support.clips import small_config
 
 TABLE = pd.DataFrame(
@@ -96,6 +98,21 @@ def test_a_mistyped_limit_is_explained(workdir, limit, message):
 def test_a_filter_on_spoofs_keeps_bona_fide_clips_whatever_their_cells_say(workdir, word):
     table = TABLE.assign(tool=TABLE.attack.replace("-", word))
     assert select(table, where={"tool": "A1"}).label.value_counts().tolist() == [300, 100]
+
+
+@pytest.mark.parametrize(
+    ("wrong", "message"),
+    [({"split": "eval"}, "split eval"), ({"label": "fake"}, "label fake"), ({"id": 1}, "numbers")],
+)
+def test_a_plugins_corpus_cannot_list_clips_that_no_figure_would_count(monkeypatch, wrong, message):
+    (benchmark,) = parse_config({"benchmarks": [{"name": "b", "corpus": "synthetic"}]}).benchmarks
+    clips = pd.DataFrame({"id": ["a", "b"], "split": "test", "label": "spoof"})
+    monkeypatch.setitem(SPEECH.from_plugins, "synthetic", None)
+    monkeypatch.setattr(type(benchmark.corpus), "list_clips", lambda *_: Listing(clips))
+    assert len(select_clips(benchmark, benchmark.corpus, 1).clips) == 2
+    clips = clips.assign(**wrong)
+    with pytest.raises(SpoofbenchError, match=message):
+        select_clips(benchmark, benchmark.corpus, 1)
 
 
 def test_a_column_cannot_pass_for_a_record_of_prepare(workdir):

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from spoofbench.base.errors import SpoofbenchError, examples, suggest
+from spoofbench.base.registry import SPEECH
 from spoofbench.base.schema import (
     BONAFIDE,
     CLIP_COLUMNS,
@@ -10,6 +11,7 @@ from spoofbench.base.schema import (
     GENERATED,
     HUMAN,
     HYBRID,
+    LABELS,
     UNKNOWN,
     is_reserved,
 )
@@ -57,6 +59,8 @@ def select_clips(benchmark: Benchmark, corpus: Corpus, seed: int) -> Listing:
             if replaced := int((clips["split"] == "train").sum()):
                 listing.notes.append(f"'train_corpus' replaces {replaced:,} training clips.")
             clips = clips[clips["split"] != "train"]
+    if corpus.kind in SPEECH.from_plugins:
+        _check_plugins_listing(clips, corpus.kind)
     if len(broken := clips["id"][clips["id"].str.contains("[\r\n]")]):
         raise SpoofbenchError(
             f"The {corpus.kind} corpus of '{benchmark.name}' has ids with a line break, which "
@@ -77,6 +81,18 @@ def select_clips(benchmark: Benchmark, corpus: Corpus, seed: int) -> Listing:
     if benchmark.hybrids:
         check_sources(clips, benchmark, benchmark.hybrids)
     return Listing(clips.sort_values(["split", "id"], ignore_index=True), listing.notes)
+
+
+def _check_plugins_listing(clips: pd.DataFrame, kind: str) -> None:
+    """A clip with an unknown split or label would be in no figure."""
+    if pd.api.types.is_numeric_dtype(clips["id"]):
+        raise SpoofbenchError(f"The {kind} corpus has numbers as ids. Make 'list_clips' give text.")
+    for column, known in (("split", SPLITS), ("label", (*LABELS, UNKNOWN))):
+        if unknown := sorted(set(text_column(clips, column)) - set(known)):
+            raise SpoofbenchError(
+                f"The {kind} corpus lists the {column} {examples(unknown)}. Make 'list_clips' give "
+                f"one of {examples(known)}."
+            )
 
 
 def _standard_columns(clips: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
