@@ -9,6 +9,7 @@ import numpy as np
 from spoofbench.audio.pcm import Pcm
 from spoofbench.base import seeds
 from spoofbench.base.errors import SpoofbenchError
+from spoofbench.base.schema import CLIP_COLUMNS
 from spoofbench.degrade.noise import Noise
 from spoofbench.degrade.step import Context, Input, Record, Step
 
@@ -77,6 +78,10 @@ def _through(
 
     try:
         for samples, drawn in step.apply_to_each(inputs()):
+            if samples.dtype != np.int16:
+                raise ValueError(f"it gives {samples.dtype} samples. Return int16 ones.")
+            if taken := drawn.keys() & CLIP_COLUMNS:
+                raise ValueError(f"it records '{min(taken)}', a column of the corpus. Rename it.")
             context, records = waiting.popleft()
             yield _PartlyDegraded(samples, context, [*records, drawn])
     except ValueError as error:

@@ -102,7 +102,7 @@ class Step(Settings):
 
     def describe(self) -> str:
         """A phrase for a paper's methods section, such as 'a 4 kHz low-pass filter'."""
-        raise NotImplementedError
+        return self.label()
 
     def apply(self, samples: Pcm, rng: np.random.Generator, context: Context) -> tuple[Pcm, Record]:
         """Return new samples and their record. On failure, raise; never return the input."""
