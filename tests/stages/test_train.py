@@ -6,6 +6,7 @@ import pytest
 import soundfile
 
 from spoofbench.base.errors import SpoofbenchError
+from spoofbench.base.registry import Registry
 from spoofbench.config.load import parse_config
 from spoofbench.config.tasks import SNR_TASK, HeldOut, Task
 from spoofbench.store import layout, storage
@@ -169,7 +170,7 @@ def test_features_are_needed_only_in_the_benchmark_where_they_are_read(workdir):
         plan_with_features([], ["logmel"])
 
 
-def test_a_change_in_a_condition_for_the_mixer_trains_again():
+def test_a_change_in_a_condition_for_the_mixer_trains_again(monkeypatch):
     def recipe(tested=0, unbuilt=0, listed=0):
         corpus = {"kind": "synthetic", "train_speakers": 2, "dev_speakers": 0, "test_speakers": 2}
         conditions = [
@@ -187,6 +188,8 @@ def test_a_change_in_a_condition_for_the_mixer_trains_again():
 
     assert (before := recipe()) == recipe(tested=5)
     assert before not in (recipe(unbuilt=5), recipe(listed=5))
+    monkeypatch.setattr(Registry, "providers", lambda _, keys: dict.fromkeys(keys, "2.0"))
+    assert recipe() != before
 
 
 def test_an_edit_of_a_script_that_the_mixer_runs_trains_again():

@@ -6,6 +6,7 @@ from itertools import product
 from pathlib import Path
 
 from spoofbench.base.errors import SpoofbenchError
+from spoofbench.base.registry import STEPS
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.config.conditions import locked_chain
 from spoofbench.config.detectors import Detector, Model
@@ -75,6 +76,7 @@ class Train(Stage):
                 if "test" not in each.splits or each.name in source.for_mixer:
                     code = [step.source_digests() for step in each.chain]
                     code += (hashes_for(step, step.run) for step in each.commands)
+                    code.append(STEPS.providers(step.key for step in each.chain))
                     depends_on.append([each.name, locked_chain(each.chain), *filter(None, code)])
         groups = [None, *(source.held_out.groups if source.held_out else [])]
         for group, fold in product(groups, task.model_folds):
