@@ -100,7 +100,10 @@ class Scoring(Settings):
         Field([20, 160, 640], description="Resolutions of the segment EER, from 10 to 640 ms.")
     )
     frame_tolerance: int = Field(
-        5, ge=0, description="How many frame scores a clip may have too few or too many."
+        5,
+        ge=0,
+        description="How many frame scores a clip may have too few or too many, at a hop of up to "
+        "20 ms. A longer hop gets the same time, and one more frame.",
     )
     interval_tolerance_seconds: float = Field(
         0.1, ge=0, description="How far past the end of its clip an interval may reach."
