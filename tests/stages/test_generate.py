@@ -166,11 +166,11 @@ def test_a_piper_voice_is_fetched_seeded_and_pinned(workdir, monkeypatch):
     pinned = json.loads(lock_text())["splits"]["test"]["clean"]["made_from"]["voices"]
     assert set(pinned) == {f"{VOICE}.onnx", f"{VOICE}.onnx.json"}
 
-    # The same voice from a folder, with the clips in other company.
+    # The same voice from a folder, with the clips in other company and on two threads.
     shutil.copytree(f"resources/piper/{VOICE}.main", "voices")
     table[::-1].to_csv("clips.csv", index=False)
     config = config_of({"name": "tts", "piper": VOICE, "voices": "voices"}, shards=2)
-    run_in_process(config, ["splits"])
+    run_in_process(config, ["splits"], threads=2)
     assert hashes() == first
     Path(f"voices/{VOICE}.onnx").write_bytes(tiny_voice(0.01)[".onnx"])
     with pytest.raises(SpoofbenchError, match=f"voice file {VOICE}.onnx has sha256"):

@@ -6,6 +6,7 @@ usage: python -m spoofbench.vocoders.piper_speech VOICE.onnx MANIFEST OUT THREAD
 import csv
 import json
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -53,11 +54,12 @@ def feed_noise(graph: onnx.GraphProto) -> list[str]:
 class SeededSession:
     """An inference session whose noise comes from `rng`."""
 
-    def __init__(self, path: Path, threads: int) -> None:
+    def __init__(self, path: Path) -> None:
         model = onnx.load(path, load_external_data=False)
         self.noise_names = feed_noise(model.graph)
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads
+        # More threads would add in another order, and so change the samples.
+        options.intra_op_num_threads = 1
         self.session = onnxruntime.InferenceSession(
             model.SerializeToString(), options, ["CPUExecutionProvider"]
         )
@@ -73,19 +75,17 @@ def as_prose(text: str) -> str:
     return " ".join((text.lower() if text.isupper() else text).replace("[", " ").split())
 
 
-def main(model: str, manifest: str, out: str, threads: str, speaker: str = "0") -> None:
+def speak(model: str, rows: list[dict[str, str]], out: str, speaker: int) -> None:
     try:
         config = PiperConfig.from_dict(json.loads(Path(f"{model}.json").read_bytes()))
-        session = SeededSession(Path(model), int(threads))
+        session = SeededSession(Path(model))
     except Exception as error:
         sys.exit(f"{model} with its .json is no Piper voice ({error!r}). Fetch both again.")
-    if int(speaker) >= config.num_speakers:
+    if speaker >= config.num_speakers:
         sys.exit(f"The voice has {config.num_speakers} speaker(s), from 0. Lower 'speaker_id'.")
     voice = PiperVoice(session=session, config=config)
-    choice = SynthesisConfig(speaker_id=int(speaker))
+    choice = SynthesisConfig(speaker_id=speaker)
     pause = np.zeros(round(PAUSE_SECONDS * config.sample_rate), np.int16)
-    with Path(manifest).open(encoding="utf-8", newline="") as file:
-        rows = list(csv.DictReader(file))
     for number, row in enumerate(rows, start=1):
         session.rng = np.random.default_rng(int(row["seed"]))
         sentences = voice.synthesize(as_prose(row["text"]), choice)
@@ -93,7 +93,15 @@ def main(model: str, manifest: str, out: str, threads: str, speaker: str = "0") 
             soundfile.write(
                 Path(out, f"{row['id']}.wav"), np.concatenate(parts), config.sample_rate
             )
-        print(f"{number} of {len(rows)} clips")
+        print(f"{number} of this thread's {len(rows)} clips")
+
+
+def main(model: str, manifest: str, out: str, threads: str, speaker: str = "0") -> None:
+    with Path(manifest).open(encoding="utf-8", newline="") as file:
+        rows = list(csv.DictReader(file))
+    shares = [rows[first :: int(threads)] for first in range(min(int(threads), len(rows)))]
+    with ThreadPoolExecutor(int(threads)) as pool:
+        list(pool.map(lambda share: speak(model, share, out, int(speaker)), shares))
 
 
 if __name__ == "__main__":
