@@ -187,3 +187,14 @@ def test_models_whose_names_hold_commas_can_be_told_apart():
     results = results_of(*systems, audit={"splits": {"test": {"baselines": [baseline]}}})
     (claim,) = comparison.against_shortcuts(results)
     assert claim.text.startswith("All but b and b (trained on c) are")
+
+
+def test_a_band_limit_on_the_clean_clips_is_a_limit():
+    balance = {"label": {"bonafide": 50, "spoof": 50}}
+    results = results_of(audit={"splits": {"test": {"balance": balance, "speakers": 0}}})
+    assert not any("low-passed" in claim.text for claim in limits(results))
+    narrow = Benchmark(
+        name="b", corpus=BENCHMARK.corpus, prepare=[{"band_limit": {"cutoff_hz": 3500}}]
+    )
+    briefs = [claim.brief for claim in limits(replace(results, benchmark=narrow))]
+    assert "Even the clean clips were low-passed at 3.5 kHz, by 'prepare'." in briefs

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 
 from spoofbench.base.schema import BONAFIDE, CLEAN, LABELS, SPOOF, UNKNOWN
 from spoofbench.config.scoring import Scoring
+from spoofbench.degrade.band_limit import BandLimit
+from spoofbench.degrade.step import hertz_label
 from spoofbench.report.blocks import Claim, counted, listed
 from spoofbench.report.first_page.claims import percent
 from spoofbench.report.results import BenchmarkResults, Lookup
@@ -59,11 +61,16 @@ def _most_scored(results: BenchmarkResults, split: str, label: str) -> int:
 
 
 def _untested(results: BenchmarkResults) -> Iterator[Claim]:
-    data = (results.benchmark.name, titles.DATA)
+    benchmark, data = results.benchmark, (results.benchmark.name, titles.DATA)
+    # One telephone recording among a user's clips is enough to bring this step by default.
+    if steps := [step for step in benchmark.preparation if isinstance(step, BandLimit)]:
+        cutoff = hertz_label(min(step.cutoff_at(benchmark.sample_rate) for step in steps))
+        text = f"Even the clean clips were low-passed at {cutoff}, by 'prepare'."
+        yield Claim(text, data, text)
     if results.conditions_of(results.systems) == [CLEAN]:
         text = "No degraded speech was tested."
         yield Claim(text, data, text)
-    flagging = [] if results.benchmark.groups else results.with_metric(REAL_FLAGGED)
+    flagging = [] if benchmark.groups else results.with_metric(REAL_FLAGGED)
     if flagging and not any(worst_slices(system, REAL_FLAGGED) for system in flagging):
         yield Claim("Who is wronged most is unknown, as no 'groups' were compared.", data)
 
