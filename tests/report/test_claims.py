@@ -198,3 +198,10 @@ def test_a_band_limit_on_the_clean_clips_is_a_limit():
     )
     briefs = [claim.brief for claim in limits(replace(results, benchmark=narrow))]
     assert "Even the clean clips were low-passed at 3.5 kHz, by 'prepare'." in briefs
+
+
+@pytest.mark.parametrize(("passed", "is_said"), [(row(0.7, 0.6, 0.8), True), (row(0.1), False)])
+def test_a_crowded_page_keeps_a_threshold_that_passes_most_clean_fakes(passed, is_said):
+    rows = {CLEAN: {"eer": row(0.07, 0.03, 0.12), "real_flagged": row(0), "fakes_passed": passed}}
+    assert ("of fakes in 'Clean'." in said(rows, "brief")) == is_said
+    assert "fakes" not in said({CLEAN: {"fakes_passed": passed}}, "brief")

@@ -125,16 +125,23 @@ class Findings:
 
     def _at_threshold(self) -> Iterator[Claim]:
         rates = {rate: self.system.number(AT_CLEAN, rate) for rate in RATES}
-        errors = [
-            ERRORS[rate].format(percent(each.value))
+        errors = {
+            rate: ERRORS[rate].format(percent(each.value))
             # A rate of 0 is shown with its upper bound.
             + (f" (perhaps {percent(each.high)})" if not each.value and known(each.high) else "")
             for rate, each in rates.items()
             if known(each.value)
-        ]
+        }
+        # A good EER hides a threshold that is far from where the two errors are equal.
+        eer, brief = self.system.number(AT_CLEAN, "eer"), ""
+        for rate, each in rates.items():
+            excess = (each.value or 0) - (eer.value or 0)
+            if is_above(each, eer) and excess >= self.scoring.breaking_rise:
+                brief = f"{errors[rate].capitalize()} in {self._named(CLEAN)}."
         if errors:
             start = "At its threshold it" if self.system.threshold_origin else "It"
-            yield self._claim(f"{start} {listed(errors)}.", titles.THRESHOLD)
+            text = f"{start} {listed([*errors.values()])}."
+            yield self._claim(text, titles.THRESHOLD, brief, bool(brief))
 
     def _rises(self, condition: str, metric: str) -> bool:
         """Whether the error rises above that of clean speech, by the rule of `ranks.rises`."""
