@@ -205,3 +205,11 @@ def test_a_crowded_page_keeps_a_threshold_that_passes_most_clean_fakes(passed, i
     rows = {CLEAN: {"eer": row(0.07, 0.03, 0.12), "real_flagged": row(0), "fakes_passed": passed}}
     assert ("of fakes in 'Clean'." in said(rows, "brief")) == is_said
     assert "fakes" not in said({CLEAN: {"fakes_passed": passed}}, "brief")
+
+
+def test_a_verdict_says_when_the_winner_scored_fewer_clips():
+    picky = system({CLEAN: {"eer": row(0.05)._replace(n=60)}}, "a")
+    gap = {CLEAN._replace(versus="detector:a"): {"eer": row(0.25, 0.1, 0.4)}}
+    results = results_of(picky, system({CLEAN: {"eer": row(0.3)}} | gap, "b"))
+    (claim,) = comparison.which_is_better(results)
+    assert claim.brief == "By clean EER on different clips, a beats b."

@@ -57,17 +57,22 @@ def _gap(this: System, that: System, at: Lookup, metric: str) -> tuple[Number, N
     return None
 
 
-def _compared(systems: list[System], at: Lookup, metric: str) -> tuple[str, Gaps]:
+def _compared(
+    measure: str, systems: list[System], at: Lookup, metric: str
+) -> tuple[str, str, Gaps]:
+    """The first three arguments of `_verdict`."""
     values = {id(system): system.number(at, metric).value for system in systems}
     if not (ranked := [system for system in systems if values[id(system)] is not None]):
-        return "", {}
+        return measure, "", {}
     higher = metric_named(metric).better == "higher"
     leader = (max if higher else min)(ranked, key=lambda system: values[id(system)] or 0)
-    gaps = {}
+    gaps, counts = {}, {leader.trials(at, metric)}
     for rival in (system for system in ranked if system.split == leader.split):
         if pair := _gap(*((leader, rival) if higher else (rival, leader)), at, metric):
             gaps[rival.label] = pair
-    return leader.label, gaps
+            counts.add(rival.trials(at, metric))
+    # A detector that declines the hard clips would seem to be the better one.
+    return f"{measure} on different clips" if len(counts) > 1 else measure, leader.label, gaps
 
 
 def which_is_better(results: BenchmarkResults) -> Iterator[Claim]:
@@ -79,17 +84,17 @@ def which_is_better(results: BenchmarkResults) -> Iterator[Claim]:
         rivals = [system for system in systems if system.detector.task == task]
         if rivals[0].classifies:
             yield from _verdict(
-                "clean accuracy", *_compared(rivals, AT_CLEAN, "accuracy"), evidence
+                *_compared("clean accuracy", rivals, AT_CLEAN, "accuracy"), evidence
             )
             continue
-        on_clean = _compared(rivals, AT_CLEAN, "eer")
-        yield from _verdict("clean EER", *on_clean, evidence)
-        overall = _compared(rivals, Lookup(ALL), "mean_eer")
-        # A crowded page keeps the second verdict only if it names another winner.
-        is_news = overall[0] != on_clean[0] and any(
-            (g.low or 0) > 0 for g, _ in overall[1].values()
+        on_clean = _compared("clean EER", rivals, AT_CLEAN, "eer")
+        yield from _verdict(*on_clean, evidence)
+        measure, leader, gaps = _compared(
+            "mean EER over the conditions", rivals, Lookup(ALL), "mean_eer"
         )
-        for claim in _verdict("mean EER over the conditions", *overall, evidence):
+        # A crowded page keeps the second verdict only if it names another winner.
+        is_news = leader != on_clean[1] and any((gap.low or 0) > 0 for gap, _ in gaps.values())
+        for claim in _verdict(measure, leader, gaps, evidence):
             yield claim if is_news else replace(claim, brief="")
 
 
