@@ -143,8 +143,9 @@ def test_a_busy_service_gets_the_pause_that_it_asks_for(service):
 )
 def test_other_answers_stop_the_run_with_their_cause(service, replies, message):
     service.replies = list(replies)
-    with pytest.raises(SpoofbenchError, match=message):
+    with pytest.raises(SpoofbenchError, match=message) as failure:
         score(service, {"timeout_seconds": 1 if "within" in message else None})
+    assert any(f"for '{clip['id']}' in " in str(failure.value) for clip in CLIPS)
     assert len(service.calls) == len(replies)
 
 

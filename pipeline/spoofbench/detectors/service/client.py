@@ -34,9 +34,10 @@ class Client:
     def __init__(self, detector: Service) -> None:
         self.detector, self.endpoint, self.limits = detector, detector.http, detector.limits
         self.timeout = detector.timeout_seconds or TIMEOUT_SECONDS
+        self._for_clip = ""
         self._secrets = {name: os.environ.get(name, "").strip() for name in self.endpoint.variables}
         if unset := [name for name, value in self._secrets.items() if not value]:
-            raise self._failure(f"{examples(unset)} is not set. Export it, and run again.")
+            raise self.failure(f"{examples(unset)} is not set. Export it, and run again.")
         self._url = VARIABLE.sub(lambda name: quote(self._secrets[name[1]], ""), self.endpoint.url)
         self._fields = self._filled(self.endpoint.fields)
         self._headers = {"User-Agent": f"spoofbench/{__version__}", "Accept": "application/json"}
@@ -45,7 +46,7 @@ class Client:
         self._headers |= self._filled(self.endpoint.headers)
         for name, value in self._headers.items():
             if not (value.isascii() and value.isprintable()):
-                raise self._failure(f"the header '{name}' must be one line of ASCII. Correct it.")
+                raise self.failure(f"the header '{name}' must be one line of ASCII. Correct it.")
 
     def _filled(self, texts: dict[str, str]) -> dict[str, str]:
         return {
@@ -62,11 +63,14 @@ class Client:
                 text = text.replace(form, f"${{{name}}}")
         return text
 
-    def _failure(self, cause: str) -> SpoofbenchError:
-        return SpoofbenchError(f"{self.detector.title}, at {self.endpoint.origin}: {cause}")
+    def failure(self, cause: str) -> SpoofbenchError:
+        """An error that names the service, and the clip that was posted last."""
+        where = f"{self.detector.title}, at {self.endpoint.origin}"
+        return SpoofbenchError(f"{where}: {self._for_clip}{cause}")
 
-    def post(self, wav: bytes) -> Answer:
+    def post(self, clip: str, wav: bytes) -> Answer:
         """The first answer that is neither a redirect nor a request to try again."""
+        self._for_clip = f"for {clip} "
         for tries in range(1, MOST_TRIES + 1):
             self.limits.take_turn()
             response, answer = self._request(wav)
@@ -76,15 +80,16 @@ class Client:
                 return answer
             elif tries < MOST_TRIES:
                 self._pause(response, answer, FIRST_WAIT_SECONDS * 2 ** (tries - 1))
-        raise self._failure(
-            f"after {MOST_TRIES} tries it still answers {quoted(answer)}\nRun again later."
+        raise self.failure(
+            f"after {MOST_TRIES} tries it still answers {quoted(answer)}\nRun again later. If it "
+            "always fails on this clip, remove the clip or, for a long one, set 'windows'."
         )
 
     def _pause(self, response: requests.Response, answer: Answer, otherwise: float) -> None:
         asked = _seconds_asked(response.headers.get("Retry-After", ""))
         seconds = otherwise if asked is None else asked
         if seconds > LONGEST_WAIT_SECONDS:
-            raise self._failure(
+            raise self.failure(
                 f"it answers {quoted(answer)}\nIt asks for a pause of {duration(seconds)}. "
                 "Run again after that."
             )
@@ -97,7 +102,7 @@ class Client:
         is_same_host = f"{parts.scheme}://{parts.netloc.lower()}" == self.endpoint.origin
         if not (is_same_host and response.status_code in REDIRECTS_WITH_BODY):
             shown = self._masked(target.partition("?")[0])
-            raise self._failure(
+            raise self.failure(
                 f"it redirects to {shown!r} (HTTP {response.status_code}), which is not followed. "
                 "If the audio and the secrets may go there, put that address in 'url'."
             )
@@ -119,12 +124,12 @@ class Client:
             ) as response:
                 body = self._read(response, started + self.timeout)
         except (requests.Timeout, urllib3.exceptions.TimeoutError, TimeoutError):
-            raise self._failure(
+            raise self.failure(
                 f"no whole answer came within {self.timeout:g} s. The call may have been billed, "
                 "so it is not repeated. Run again, or raise 'timeout_seconds'."
             ) from None
         except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
-            raise self._failure(
+            raise self.failure(
                 f"the call failed ({self._masked(str(error))}). Check 'url', the network and any "
                 "proxy, and run again."
             ) from None
@@ -140,7 +145,7 @@ class Client:
             if time.monotonic() > deadline:
                 raise TimeoutError
             if len(body) > MOST_ANSWER_BYTES:
-                raise self._failure(f"its answer is over {MOST_ANSWER_BYTES:,} bytes. Check 'url'.")
+                raise self.failure(f"its answer is over {MOST_ANSWER_BYTES:,} bytes. Check 'url'.")
         return body
 
 

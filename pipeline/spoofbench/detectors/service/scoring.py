@@ -3,7 +3,6 @@
 from functools import cache, partial
 
 from spoofbench.audio.pcm import as_wav
-from spoofbench.base.errors import SpoofbenchError
 from spoofbench.base.progress import with_progress
 from spoofbench.detectors.kinds.service import Service
 from spoofbench.detectors.scorer import Scores, Shards
@@ -24,12 +23,10 @@ def score_with_service(detector: Service, shards: Shards) -> Scores:
             for name, samples in with_progress(shard.shuffled_samples(), len(shard.ids), what):
                 if (digest := shard.digests[name]) in verdicts:
                     continue
-                answer = add(digest, partial(client().post, as_wav(samples, rate)))
+                clip = f"'{name}' in {shard.audio}"
+                answer = add(digest, partial(client().post, clip, as_wav(samples, rate)))
                 try:
                     verdicts[digest] = verdict_of(answer, endpoint)
                 except Unusable as remedy:
-                    raise SpoofbenchError(
-                        f"{detector.title}, at {endpoint.origin}: for '{name}' in {shard.audio} "
-                        f"it answers {quoted(answer)}\n{remedy}"
-                    ) from None
+                    raise client().failure(f"it answers {quoted(answer)}\n{remedy}") from None
             yield [shard.score_table({n: verdicts[d]._asdict() for n, d in shard.digests.items()})]
