@@ -77,3 +77,13 @@ def test_a_mistake_is_named_and_spares_the_old_config(workdir, capsys, arguments
     assert main(["init", "--force", *arguments]) == 1
     assert cause in capsys.readouterr().err
     assert DEFAULT_CONFIG.read_bytes() == preset_path("demo").read_bytes()
+
+
+def test_clips_that_need_a_setting_get_a_config_to_put_it_in(workdir, capsys):
+    make_folder("clips", "may/real", "may/fake")
+    assert main(["init", "--clips", "clips"]) == 1
+    cause, config = capsys.readouterr().err.split("config.yaml with:\n")
+    assert "'columns: [month, label]'" in cause
+    Path("own.yaml").write_text(config.replace("}", ", columns: [month, label]}"))
+    clips = load_config(Path("own.yaml")).benchmarks[0].corpus.list_clips([]).clips
+    assert list(clips["label"]) == ["spoof", "bonafide"]

@@ -92,10 +92,17 @@ def _own_clips(typed: str) -> str:
     path = path_of(typed)
     if not (typed and path.exists()):
         raise SpoofbenchError(f"--clips: '{typed}' does not exist. Name a folder or a table.")
-    block, counts = own_clips.corpus_of(typed)
+    name = json.dumps(own_clips.benchmark_name(path))
+    try:
+        block, counts = own_clips.corpus_of(typed)
+    except SpoofbenchError as error:
+        block = {"kind": "folder" if path.is_dir() else "table", "path": typed}
+        raise SpoofbenchError(
+            f"{error}\nNothing was written. To give the corpus a setting, start {CONFIG} with:\n"
+            f"benchmarks:\n  - name: {name}\n    corpus: {_flow(block)}"
+        ) from None
     print(f"{typed}: " + " and ".join(f"{counts[n]:,} {n}" for n in LABELS) + " clips.")
     conditions = textwrap.indent(own_clips.CONDITIONS, " " * 6)
-    name = json.dumps(own_clips.benchmark_name(path))
     return OWN_CLIPS.format(name=name, corpus=_flow(block), conditions=conditions)
 
 

@@ -13,6 +13,7 @@ from spoofbench.corpora.corpus import About, BankCorpus, Listing, OwnFiles
 from spoofbench.corpora.files import find_audio, without_suffix
 from spoofbench.corpora.locations import whole_files
 from spoofbench.corpora.user_words import (
+    LABEL_REMEDY,
     SPLIT_OF_WORD,
     LabelWords,
     check_unique_ids,
@@ -22,6 +23,7 @@ from spoofbench.corpora.user_words import (
 )
 
 UNCATEGORISED = "other"
+REMEDY = f"{LABEL_REMEDY} If the labels lie deeper, name each level: 'columns: [month, label]'."
 
 
 def _list_folder(path: str) -> tuple[list[str], dict[str, object], list[str]]:
@@ -78,7 +80,7 @@ class Folder(OwnFiles):
         if self.label:
             columns["label"] = [self.label] * len(names)
         if "label" in columns:
-            columns["label"] = read_labels(columns["label"], self.labels, place)
+            columns["label"] = read_labels(columns["label"], self.labels, place, REMEDY)
         columns["split"] = read_splits(columns.get("split", [""] * len(names)), place)
         return Listing(pd.DataFrame({**located, **columns}), notes)
 
