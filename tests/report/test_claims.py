@@ -213,3 +213,10 @@ def test_a_verdict_says_when_the_winner_scored_fewer_clips():
     results = results_of(picky, system({CLEAN: {"eer": row(0.3)}} | gap, "b"))
     (claim,) = comparison.which_is_better(results)
     assert claim.brief == "By clean EER on different clips, a beats b."
+
+
+def test_groups_with_one_value_are_not_taken_for_a_comparison():
+    audit = {"splits": {"test": {"balance": {"label": {"bonafide": 50}}, "speakers": 0}}}
+    results = results_of(system({CLEAN: {"real_flagged": row(0.1)}}), audit=audit)
+    grouped = replace(results, benchmark=BENCHMARK.model_copy(update={"groups": ["accent"]}))
+    assert any("no 'groups' were compared" in claim.text for claim in limits(grouped))

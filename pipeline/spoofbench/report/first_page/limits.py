@@ -70,7 +70,7 @@ def _untested(results: BenchmarkResults) -> Iterator[Claim]:
     if results.conditions_of(results.systems) == [CLEAN]:
         text = "No degraded speech was tested."
         yield Claim(text, data, text)
-    flagging = [] if benchmark.groups else results.with_metric(REAL_FLAGGED)
+    flagging = results.with_metric(REAL_FLAGGED)
     if flagging and not any(worst_slices(system, REAL_FLAGGED) for system in flagging):
         yield Claim("Who is wronged most is unknown, as no 'groups' were compared.", data)
 
