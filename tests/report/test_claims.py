@@ -192,7 +192,8 @@ def test_models_whose_names_hold_commas_can_be_told_apart():
 def test_a_band_limit_on_the_clean_clips_is_a_limit():
     balance = {"label": {"bonafide": 50, "spoof": 50}}
     results = results_of(audit={"splits": {"test": {"balance": balance, "speakers": 0}}})
-    assert not any("low-passed" in claim.text for claim in limits(results))
+    fair = Benchmark(name="b", corpus=BENCHMARK.corpus, prepare="fair")
+    assert not any("low-passed" in claim.text for claim in limits(replace(results, benchmark=fair)))
     narrow = Benchmark(
         name="b", corpus=BENCHMARK.corpus, prepare=[{"band_limit": {"cutoff_hz": 3500}}]
     )

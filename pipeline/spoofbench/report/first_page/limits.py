@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from spoofbench.base.schema import BONAFIDE, CLEAN, LABELS, SPOOF, UNKNOWN
 from spoofbench.config.scoring import Scoring
-from spoofbench.degrade.band_limit import BandLimit
+from spoofbench.degrade.band_limit import DEFAULT_SHARE, BandLimit
 from spoofbench.degrade.step import hertz_label
 from spoofbench.report.blocks import Claim, counted, listed
 from spoofbench.report.first_page.claims import percent
@@ -62,10 +62,11 @@ def _most_scored(results: BenchmarkResults, split: str, label: str) -> int:
 
 def _untested(results: BenchmarkResults) -> Iterator[Claim]:
     benchmark, data = results.benchmark, (results.benchmark.name, titles.DATA)
-    # One telephone recording among a user's clips is enough to bring this step by default.
-    if steps := [step for step in benchmark.preparation if isinstance(step, BandLimit)]:
-        cutoff = hertz_label(min(step.cutoff_at(benchmark.sample_rate) for step in steps))
-        text = f"Even the clean clips were low-passed at {cutoff}, by 'prepare'."
+    # One telephone recording among a user's clips is enough to bring a low cutoff by default.
+    rate, steps = benchmark.sample_rate, benchmark.preparation
+    cutoff = min((s.cutoff_at(rate) for s in steps if isinstance(s, BandLimit)), default=rate)
+    if cutoff < DEFAULT_SHARE * rate:
+        text = f"Even the clean clips were low-passed at {hertz_label(cutoff)}, by 'prepare'."
         yield Claim(text, data, text)
     if results.conditions_of(results.systems) == [CLEAN]:
         text = "No degraded speech was tested."
