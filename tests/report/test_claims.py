@@ -205,7 +205,7 @@ def test_a_band_limit_on_the_clean_clips_is_a_limit():
 def test_a_crowded_page_keeps_a_threshold_that_passes_most_clean_fakes(passed, is_said):
     rows = {CLEAN: {"eer": row(0.07, 0.03, 0.12), "real_flagged": row(0), "fakes_passed": passed}}
     assert ("of fakes in 'Clean'." in said(rows, "brief")) == is_said
-    assert "fakes" not in said({CLEAN: {"fakes_passed": passed}}, "brief")
+    assert ("of fakes in 'Clean'." in said({CLEAN: {"fakes_passed": passed}}, "brief")) == is_said
 
 
 def test_a_verdict_says_when_the_winner_scored_fewer_clips():

@@ -134,9 +134,10 @@ class Findings:
         }
         # A good EER hides a threshold that is far from where the two errors are equal.
         eer, brief = self.system.number(AT_CLEAN, "eer"), ""
+        level = eer if known(eer.value) else replace(eer, value=0.5)
         for rate, each in rates.items():
-            excess = (each.value or 0) - (eer.value or 0)
-            if is_above(each, eer) and excess >= self.scoring.breaking_rise:
+            excess = (each.value or 0) - (level.value or 0)
+            if is_above(each, level) and excess >= self.scoring.breaking_rise:
                 brief = f"{errors[rate].capitalize()} in {self._named(CLEAN)}."
         if errors:
             start = "At its threshold it" if self.system.threshold_origin else "It"
