@@ -46,9 +46,10 @@ def over_conditions(
         results.add({at._replace(slice=OWN_CONDITIONS): each for at, each in found.items()})
         own |= found
         text = (
-            "Mean, worst and laundered figures cover only the conditions that every detector "
-            f"scored, so they leave out {examples(sorted(every - shared))}. In metrics.csv, the "
-            f"slice '{OWN_CONDITIONS}' has them over all of a detector's conditions."
+            "Where detectors are compared, mean, worst and laundered figures cover only the "
+            "conditions that every detector scored, so they leave out "
+            f"{examples(sorted(every - shared))}. In metrics.csv, the slice '{OWN_CONDITIONS}' has "
+            "them over all of a detector's conditions."
         )
         results.notes += (
             Note(name, "warning", text, scorer.split, "shared_conditions") for name in wider
