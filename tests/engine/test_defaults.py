@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import soxr
+import yaml
 
 from spoofbench.base.errors import SpoofbenchError
 from spoofbench.cli import main
@@ -86,6 +88,24 @@ def test_a_rate_that_the_planner_did_not_see_stops_the_run(workdir, monkeypatch)
     with pytest.raises(SpoofbenchError, match=r"16000, 22050 Hz.*cutoff_hz: 7000"):
         build()
     assert not Path("results/b/audio").exists()
+
+
+def test_a_file_at_another_rate_does_not_replace_the_lock_unasked(workdir):
+    make_corpus(workdir)
+    build(conditions=[])
+    locked, samples = lock_text(), stored_audio("clean")["c00"]
+    write_wav("data/c11.wav", voice(11), 8000)
+    with pytest.raises(SpoofbenchError, match="now has it at 8000, 16000 Hz") as stop:
+        build(conditions=[])
+    assert lock_text() == locked
+    keeping, accepting = map(yaml.safe_load, re.findall(r"add '(.*?)'", str(stop.value)))
+    with pytest.raises(SpoofbenchError, match="c11"):
+        build(conditions=[], **keeping)
+    assert main(["lock", "--update"]) == 0
+    build(conditions=[], **keeping)
+    assert np.array_equal(stored_audio("clean")["c00"], samples)
+    build(conditions=[], **accepting)
+    assert locked_settings()["prepare"][0]["band_limit"]["cutoff_hz"] == 3500
 
 
 def test_an_offset_that_would_spoil_the_snr_stops_the_run(workdir):

@@ -8,6 +8,7 @@ from spoofbench.engine.saved_plans import save_plan
 from spoofbench.jobs.job import Plan
 from spoofbench.jobs.locked import stop_unless_as_locked
 from spoofbench.jobs.moved_defaults import stop_if_defaults_moved
+from spoofbench.jobs.moved_rates import stop_if_rates_moved
 from spoofbench.jobs.study import Study
 from spoofbench.store.gitignore import write_gitignores
 
@@ -17,6 +18,7 @@ def checked_study(config: Config) -> Study:
     study = Study(config)
     stop_if_unused(study.config, study.split_names)
     stop_if_defaults_moved(study)
+    stop_if_rates_moved(study)
     stop_unless_as_locked(study)
     return study
 

@@ -1,0 +1,45 @@
+"""Stopping before any work if files at another sample rate have changed the default `prepare`.
+
+The lock would take that for a changed setting, though the user has changed none.
+"""
+
+from spoofbench.base.errors import SpoofbenchError, examples
+from spoofbench.config.prepare import SourceRates
+from spoofbench.jobs.scan import source_rates
+from spoofbench.jobs.study import Study
+from spoofbench.store.lock import read_lock
+from spoofbench.store.planned import LATEST, read_planned
+
+
+def stop_if_rates_moved(study: Study) -> None:
+    for benchmark in study.config.benchmarks:
+        name = benchmark.name
+        now = source_rates(benchmark, (split.scan for split in study.splits[name].values()))
+        if not (now and _has_other_prepare(study, name) and (then := _rates_of_results(name))):
+            continue
+        kept = now.model_copy(update={"found": then.found})
+        if kept.default_prepare() != now.default_prepare():
+            raise SpoofbenchError(
+                f"Benchmark '{name}' had audio at {examples(then.found, 10)} Hz, and now has it at "
+                f"{examples(now.found, 10)} Hz. That changes the default 'prepare', so every clip "
+                f"would get other samples and be scored again.\nTo keep the samples, add "
+                f"'{kept.as_written()}' to the benchmark. To accept the change, add "
+                f"'{now.as_written()}'."
+            )
+
+
+def _has_other_prepare(study: Study, benchmark: str) -> bool:
+    locked = read_lock(benchmark)["splits"]
+    return any(
+        entry["settings"].get("prepare") != split.locked_settings(condition).get("prepare")
+        for split in study.splits[benchmark].values()
+        for condition in split.conditions
+        if (entry := locked.get(split.name, {}).get(condition.name))
+    )
+
+
+def _rates_of_results(benchmark: str) -> SourceRates | None:
+    """The rates that chose the `prepare` of the last results. None if the config had set it."""
+    jobs = (read_planned(LATEST / benchmark) or {}).get("jobs", [])
+    found = (job["settings"]["chosen_for"] for job in jobs if job["name"] == f"check/{benchmark}")
+    return SourceRates(**rates) if (rates := next(found, None)) else None
