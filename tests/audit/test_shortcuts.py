@@ -100,3 +100,20 @@ def test_joins_that_only_hybrids_have_give_that_class_away():
 
 def test_one_class_has_no_shortcut():
     assert find_shortcuts(clips_of([], [1.0, 2.0])) == []
+
+
+def test_the_searches_of_all_attacks_share_the_false_alarm_rate():
+    clips = clips_of(np.arange(400.0), np.arange(400.0)).assign(level_dbfs=np.arange(800) % 7)
+    entries = find_shortcuts(clips.assign(attack=np.resize(list("abcd"), 800)))
+    chances = {
+        e["target"]: 4 * norm.cdf(4 * (e["chance_floor"] - 0.5) / np.sqrt(1 / e["n"] + 1 / 400))
+        for e in entries
+    }
+    assert 2 * chances["spoof"] == pytest.approx(0.005)
+    assert 2 * 4 * chances["attack"] == pytest.approx(0.005)
+
+
+def test_a_splice_of_two_attacks_may_always_change_speaker():
+    clips = clips_of(np.ones(400), np.ones(400))
+    clips["attack"] = np.resize(["a", "a", "b", "b", "a+b"], 800)
+    assert not is_alarm(clips.assign(one_speaker=clips["attack"] != "a+b"))

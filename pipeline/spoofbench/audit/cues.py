@@ -58,10 +58,9 @@ CUES = {
     "slow_modulation_db": Cue("modulation at 2-8 Hz", "dB", is_trait=True),
     "fast_modulation_db": Cue("modulation at 8-25 Hz", "dB", is_trait=True),
 }
-# `CUES`, plus the cues that are read from the manifest.
-EVERY_CUE = {
-    **CUES,
-    "padded_share": Cue("padding", weight=KNOWN),
+SPLICE_CUES = {
     "joins": Cue("number of joins", weight=KNOWN),
     "one_speaker": Cue("change of speaker", weight=KNOWN),
 }
+# `CUES`, plus the cues that are read from the manifest.
+EVERY_CUE = {**CUES, "padded_share": Cue("padding", weight=KNOWN), **SPLICE_CUES}

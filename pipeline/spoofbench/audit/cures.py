@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from spoofbench.audit.cues import FAINT_DB, LOW_BANDS
+from spoofbench.audit.cues import FAINT_DB, LOW_BANDS, SPLICE_CUES
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.degrade.band_limit import DEFAULT_SHARE, BandLimit
 
@@ -53,7 +53,7 @@ def _lower_limit(benchmark: Benchmark, hertz: float) -> str:
 def cure_for(leak: Entry, benchmark: Benchmark) -> str:
     """A sentence that says how to remove a leak from the clean clips."""
     cue = leak["cue"]
-    if cue in ("joins", "one_speaker"):
+    if cue in SPLICE_CUES:
         return _cure_for_splices(cue, benchmark)
     if cue == "clipped_share":
         return UNCLIP

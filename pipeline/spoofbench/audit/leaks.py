@@ -6,8 +6,9 @@ from typing import Any
 from spoofbench.audit import cures
 from spoofbench.audit.chance import FEWEST_VOICES, LEAK_EER
 from spoofbench.audit.cues import EVERY_CUE, LOW_BANDS
+from spoofbench.audit.shortcuts import ATTACK
 from spoofbench.base.errors import examples
-from spoofbench.base.schema import BONAFIDE, SPOOF
+from spoofbench.base.schema import BONAFIDE, SPOOF, UNKNOWN
 from spoofbench.config.benchmark import Benchmark
 
 Entry = Mapping[str, Any]
@@ -34,19 +35,28 @@ def joint_leaks(checked: Entry) -> list[Entry]:
     return leaks_in({**each, **each["without_traits"]} for each in checked["baselines"])
 
 
-def weakest_leak(shortcuts: Iterable[Entry]) -> float | None:
-    """The EER below which any cue for the label is reported. None if that is under 1 %."""
-    floors = (entry["chance_floor"] for entry in shortcuts if entry["target"] == SPOOF)
+def weakest_leak(shortcuts: Iterable[Entry], target: str = SPOOF) -> float | None:
+    """The EER below which any cue for the target is reported. None if that is under 1 %."""
+    floors = (entry["chance_floor"] for entry in shortcuts if entry["target"] == target)
     weakest: float = min(min(floors, default=0), LEAK_EER)
     return weakest if weakest >= 0.01 else None
 
 
 def _what(target: str) -> str:
-    return "the label" if target == SPOOF else f"the class '{target}'"
+    return "the label" if target in (SPOOF, ATTACK) else f"the class '{target}'"
 
 
 def _rate(entry: Entry) -> str:
-    return f"{100 * entry['eer']:.1f} % EER"
+    alone = f" for attack '{entry['attack']}'" if entry["target"] == ATTACK else ""
+    return f"{100 * entry['eer']:.1f} % EER{alone}"
+
+
+def _told(entries: list[Entry]) -> str:
+    """What the entries give away, with their EERs. The pooled EER precedes the attacks'."""
+    rates: dict[str, list[str]] = {}
+    for entry in sorted(entries, key=lambda each: each["target"] == ATTACK):
+        rates.setdefault(_what(entry["target"]), []).append(_rate(entry))
+    return " and ".join(f"{what} ({examples(each, 3)})" for what, each in rates.items())
 
 
 def _name(entry: Entry) -> str:
@@ -95,15 +105,13 @@ def _single_cues(split: str, leaks: list[Entry], benchmark: Benchmark) -> Iterat
     for family in dict.fromkeys(map(_family, leaks)):
         best = next(entry for entry in leaks if _family(entry) == family)
         entries = [entry for entry in leaks if entry["cue"] == best["cue"]]
-        told = " and ".join(f"{_what(entry['target'])} ({_rate(entry)})" for entry in entries)
-        text = f"In {split}, a detector could tell {told} from {_name(best)} alone."
+        text = f"In {split}, a detector could tell {_told(entries)} from {_name(best)} alone."
         yield finding("warning", "shortcut", text, cures.cure_for(best, benchmark))
 
 
 def _joint(split: str, found: Entry, benchmark: Benchmark) -> Iterator[Finding]:
     if not (leaks := joint_leaks(found)):
         return
-    told = " and ".join(f"{_what(entry['target'])} ({_rate(entry)})" for entry in leaks)
     if cures.is_fair(benchmark) or leaks_in(found["shortcuts"]):
         targets = {entry["target"] for entry in leaks}
         weak = (e for e in found["shortcuts"] if e["target"] in targets and not e["is_trait"])
@@ -111,8 +119,8 @@ def _joint(split: str, found: Entry, benchmark: Benchmark) -> Iterator[Finding]:
         cure = f"The strongest is {_name(strongest)}. {cures.cure_for(strongest, benchmark)}"
     else:
         cure = f"No single cue is to blame; {cures.FAIR} evens most of them out."
-    text = f"In {split}, the shortcut baseline tells {told} from cues of the recording alone."
-    yield finding("warning", "baseline", text, cure)
+    text = f"the shortcut baseline tells {_told(leaks)} from cues of the recording alone."
+    yield finding("warning", "baseline", f"In {split}, {text}", cure)
 
 
 def _few_speakers(split: str, found: Entry, benchmark: Benchmark) -> Iterator[Finding]:
@@ -121,6 +129,7 @@ def _few_speakers(split: str, found: Entry, benchmark: Benchmark) -> Iterator[Fi
     is_blind = not found["weakest_leak_eer"] and found["bonafide_speakers"] < FEWEST_VOICES
     told: set[str] = set()
     for checked in (found, *found["conditions"]):
+        told |= {*map(_family, leaks_in(checked["shortcuts"]))}
         doubtful = leaks_in(checked["shortcuts"], "few_speakers")
         if cues := [e for e in doubtful if not e["is_trait"] and _family(e) not in told]:
             where, cure = "", cures.cure_for(cues[0], benchmark)
@@ -133,7 +142,7 @@ def _few_speakers(split: str, found: Entry, benchmark: Benchmark) -> Iterator[Fi
                 "The classes have different speakers, and too few to tell a leak from a chance "
                 f"difference between them. Add speakers. {cure}",
             )
-        told |= {*map(_family, [*doubtful, *leaks_in(checked["shortcuts"])])}
+        told |= {*map(_family, doubtful)}
 
 
 def _reach(split: str, found: Entry) -> Iterator[Finding]:
@@ -145,7 +154,8 @@ def _reach(split: str, found: Entry) -> Iterator[Finding]:
         shown = f"would report any that tells the label with under {int(100 * weakest)} % EER"
     else:
         shown = "may miss even a perfect leak, as the clips or their speakers are too few"
-    advice = "A weaker leak, or a cue of another kind, may remain."
+    advice = f"{_reach_by_attack(found)}A weaker leak, one in few of the clips, or a cue of "
+    advice += "another kind may remain."
     if suspects := [each for each in leaks_in(entries, "unclear") if not each["is_trait"]]:
         advice += f" More clips would tell whether {_listed(suspects[:1])} is one."
     yield finding(
@@ -154,6 +164,20 @@ def _reach(split: str, found: Entry) -> Iterator[Finding]:
         f"In {split}, the audit tried {len(entries)} cues, and {shown}.",
         advice,
     )
+
+
+def _reach_by_attack(found: Entry) -> str:
+    attacks = (entry for entry in found["shortcuts"] if entry["target"] == ATTACK)
+    limits = {
+        e["attack"]: int(100 * limit) for e in attacks if (limit := weakest_leak([e], ATTACK))
+    }
+    named, text = found["balance"].get("attack", {}).keys() - {UNKNOWN}, ""
+    if limits:
+        span = " to ".join(map(str, sorted({min(limits.values()), max(limits.values())})))
+        text = f"For {len(limits):,} attack(s) searched alone, that limit is {span} %. "
+    if len(named) > 1 and (blind := sorted(named - limits.keys())):
+        text += f"It may miss even a perfect leak that marks only one of {examples(blind)}. "
+    return text
 
 
 def _traits(split: str, found: Entry) -> Iterator[Finding]:
@@ -174,13 +198,15 @@ def _traits(split: str, found: Entry) -> Iterator[Finding]:
 
 def _degraded(split: str, found: Entry) -> Iterator[Finding]:
     """Report the leaks that a condition adds. Leaks of the clean clips are already reported."""
-    old = {_family(entry) for entry in leaks_in(found["shortcuts"]) if entry["target"] == SPOOF}
+    clean = (entry for entry in leaks_in(found["shortcuts"]) if entry["target"] in (SPOOF, ATTACK))
+    old = {(_family(entry), entry.get("attack")) for entry in clean}
     new: dict[str, dict[str, Entry]] = {}
     joint = []
     for checked in found["conditions"]:
         leaks = leaks_in(checked["shortcuts"])
-        for entry in (entry for entry in leaks if _family(entry) not in old):
-            new.setdefault(_family(entry), {}).setdefault(checked["condition"], entry)
+        for entry in leaks:
+            if old.isdisjoint((_family(entry), attack) for attack in (None, entry.get("attack"))):
+                new.setdefault(_family(entry), {}).setdefault(checked["condition"], entry)
         if not (old or leaks or joint_leaks(found)):
             joint += [f"{checked['condition']} ({_rate(e)})" for e in joint_leaks(checked)]
     for cue, entries in new.items():

@@ -1,5 +1,6 @@
 """The EER that one cue reaches alone, and whether chance could explain it."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -7,11 +8,17 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from spoofbench.audit.chance import Floors, floors_of, units_of, verdict_of
-from spoofbench.audit.cues import EVERY_CUE, KNOWN, Cue
-from spoofbench.base.schema import BONAFIDE, SPEECH_CLASSES, SPOOF
+from spoofbench.audit.cues import EVERY_CUE, KNOWN, SPLICE_CUES, Cue
+from spoofbench.base import seeds
+from spoofbench.base.schema import BONAFIDE, RESAMPLING_UNIT, SPEECH_CLASSES, SPOOF
+from spoofbench.clips.membership import text_column
 from spoofbench.scoring.metrics.detection import eer
 
 RULES = ("higher", "lower", "more extreme", "more typical")
+# The `target` of an entry that compares one attack with the bona fide clips.
+ATTACK = "attack"
+# A smaller attack could show no leak. A larger one is sampled, as more clips would change little.
+FEWEST_OF_ATTACK, MOST_OF_ATTACK = 6, 2500
 
 
 def cue_values(clips: pd.DataFrame) -> dict[str, NDArray[np.float64]]:
@@ -29,11 +36,14 @@ def cue_values(clips: pd.DataFrame) -> dict[str, NDArray[np.float64]]:
 def find_shortcuts(clips: pd.DataFrame, further_trials: int = 1) -> list[dict[str, Any]]:
     """One entry per cue and class. Each class is compared with the rest of the split.
 
+    Several attacks are also searched one by one, and together get one class's false alarm rate.
     `further_trials` is the number of such searches that share the false alarm rate.
     """
     cues, contrasts = cue_values(clips), contrasts_of(clips)
+    attacks = _attacks_of(clips) if contrasts else {}
+    searches = (len(contrasts) + bool(attacks)) * len(RULES) * further_trials
     varying = sum(EVERY_CUE[cue].weight for cue, values in cues.items() if np.ptp(values))
-    trials = max(varying, KNOWN) * len(contrasts) * len(RULES) * further_trials
+    trials = max(varying, KNOWN) * searches
     entries = []
     for target, (inside, outside) in contrasts.items():
         units = units_of(clips, inside, outside)
@@ -45,7 +55,45 @@ def find_shortcuts(clips: pd.DataFrame, further_trials: int = 1) -> list[dict[st
             )
             for cue, values in cues.items()
         ]
-    return entries
+    return [*entries, *_search_attacks(clips, cues, attacks, searches)]
+
+
+def _attacks_of(clips: pd.DataFrame) -> dict[str, NDArray[np.intp]]:
+    """The rows of each attack that is large enough to search. A single attack is the label."""
+    if "attack" not in clips:
+        return {}
+    names = text_column(clips, "attack").where(clips["label"] == SPOOF)
+    groups = names.groupby(names).indices if names.nunique() > 1 else {}
+    return {str(name): rows for name, rows in groups.items() if len(rows) >= FEWEST_OF_ATTACK}
+
+
+def _search_attacks(
+    clips: pd.DataFrame,
+    cues: dict[str, NDArray[np.float64]],
+    attacks: dict[str, NDArray[np.intp]],
+    searches: int,
+) -> Iterator[dict[str, Any]]:
+    """Each attack's best cue of the recording, and any other that is under the floor by clip."""
+    # A splice's segments decide its attack, such as "A01+A02", so joins differ between attacks.
+    tried = [cue for cue in cues if not (EVERY_CUE[cue].is_trait or cue in SPLICE_CUES)]
+    people = clips.filter(["label", "speaker", RESAMPLING_UNIT])
+    real = _sample(np.flatnonzero(clips["label"] == BONAFIDE))
+    for attack in sorted(attacks):
+        own = _sample(attacks[attack])
+        inside = np.repeat([True, False], [len(own), len(real)])
+        units = units_of(people.iloc[np.append(own, real)], inside, ~inside)
+        floors = floors_of(units, inside, ~inside, searches * len(attacks) * len(tried))
+        entries = (
+            {"target": ATTACK, "attack": attack, "cue": cue}
+            | _try_cue(EVERY_CUE[cue], cues[cue][own], cues[cue][real], floors)
+            for cue in tried
+        )
+        best, *others = sorted(entries, key=lambda entry: entry["eer"])
+        yield from (best, *(each for each in others if each["verdict"] in ("leak", "few_speakers")))
+
+
+def _sample(rows: NDArray[np.intp]) -> NDArray[np.intp]:
+    return seeds.generator("audit of attacks").permutation(rows)[:MOST_OF_ATTACK]
 
 
 def contrasts_of(clips: pd.DataFrame) -> dict[str, tuple[NDArray[np.bool_], NDArray[np.bool_]]]:
@@ -66,13 +114,14 @@ def _try_cue(
     cue: Cue, inside: NDArray[np.float64], outside: NDArray[np.float64], floors: Floors
 ) -> dict[str, Any]:
     pooled = np.concatenate([inside, outside])
-    rates = [eer(inside, outside), eer(outside, inside)]
+    forward = [eer(inside, outside)]
     if not cue.is_signed:
         # One threshold cannot separate a class that lies in the middle, as fixed-length clips do.
         # So distance from a centre is tried too. The centre ignores the labels: nothing is fitted.
         centre = np.median(pooled)
-        far_inside, far_outside = np.abs(inside - centre), np.abs(outside - centre)
-        rates += [eer(far_inside, far_outside), eer(far_outside, far_inside)]
+        forward.append(eer(np.abs(inside - centre), np.abs(outside - centre)))
+    # The opposite rule errs on exactly the other clips.
+    rates = [round(each, 12) for rate in forward for each in (rate, 1 - rate)]
     best = int(np.argmin(rates))
     return {
         "is_trait": cue.is_trait,

@@ -159,7 +159,7 @@ def _measured_clips(benchmark: str, split: str, further_columns: list[str]) -> p
 def _degraded_checks(benchmark: Benchmark, split: str, clips: pd.DataFrame) -> list[dict[str, Any]]:
     """Check whether the cues predict the label, on each degraded condition's sample."""
     names = [each.name for each in benchmark.conditions_of(split) if each.is_audited]
-    labelled = clips.filter(["id", "label", "speaker", RESAMPLING_UNIT])
+    labelled = clips.filter(["id", "label", "attack", "speaker", RESAMPLING_UNIT])
     checks = []
     for name in names:
         measured = storage.read_table(layout.sample(benchmark.name, split, name, "cues"))

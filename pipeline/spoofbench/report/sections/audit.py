@@ -45,7 +45,7 @@ def _shortcut(entry: Audit) -> Record:
     if entry["verdict"] in ("leak", "differs"):
         verdict += f": {entry['rule']} in this class"
     return {
-        "Class": entry["target"],
+        "Class": f"{entry['target']} {entry.get('attack', '')}".strip(),
         "Cue": cue.name + (f" ({cue.unit})" if cue.unit else ""),
         "Comes from": "perhaps synthesis" if cue.is_trait else "the recording",
         "EER (%)": Number(entry["eer"], shade=_shade(entry)),
@@ -65,6 +65,7 @@ def _shortcuts(split: str, entries: list[Audit]) -> Table:
         f"EER of one cue alone: {split}",
         list(map(_shortcut, ordered)),
         "Each class against the rest of the clean split; 50 means that the cue says nothing. "
+        "An attack is set against the bona fide clips, and only its strongest cues are listed. "
         f"A cue is reported if its EER is under {100 * LEAK_EER:g} % and under the chance floor, "
         f"which useless cues pass in at most {100 * FALSE_ALARM_RATE:g} % of such splits.",
         folded=split != "test" and not leaks_in(entries),
