@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis.extra.numpy import arrays
@@ -8,6 +9,7 @@ from scipy import signal, stats
 from spoofbench.audit import measuring
 from spoofbench.audit.cues import BANDS, CUES
 from spoofbench.audit.noise_band import upper_edge
+from spoofbench.audit.shortcuts import find_shortcuts
 from support.channels import voice
 
 RATE = 16_000
@@ -98,3 +100,20 @@ def test_zeros_a_fade_or_a_click_shorter_than_a_frame(end):
     assert plain["digital_silence_share"] == plain[cue] == 0
     assert zeros["digital_silence_share"] == pytest.approx(0.01, abs=0.0015)
     assert zeros[cue] < fade[cue] < 0 < click[cue]
+
+
+def test_one_peak_is_a_leak_until_the_clips_have_one_level():
+    rng = np.random.default_rng(0)
+    real = [rng.normal(0, 1000 * 2 ** rng.normal(), 800) for _ in range(40)]
+    # Spikes vary the level at one peak as much as that of the real clips.
+    fake = [np.r_[8000, rng.uniform(-1700, 1700, 799) * 2 ** rng.uniform(-2, 2)] for _ in real]
+
+    def verdicts(signals):
+        clips = pd.DataFrame(map(measured, signals))
+        entries = find_shortcuts(clips.assign(label=np.repeat(["bonafide", "spoof"], 40)))
+        return {entry["cue"]: entry["verdict"] for entry in entries}
+
+    assert measured(fake[0])["peak_dbfs"] == pytest.approx(20 * np.log10(8000 / 32768), abs=0.01)
+    found = verdicts(real + fake)
+    assert found["peak_dbfs"] == "leak" != found["level_dbfs"]
+    assert "peak_dbfs" not in verdicts([1000 * each / each.std() for each in real + fake])

@@ -39,6 +39,7 @@ CUES = {
     "level_dbfs": Cue("level", "dBFS", weight=KNOWN),
     "bandwidth_hz": Cue("bandwidth", "Hz", weight=KNOWN),
     "offset_db": Cue("constant offset", "dB", weight=KNOWN),
+    "peak_dbfs": Cue("peak level", "dBFS"),
     "digital_silence_share": Cue("digital silence"),
     "start_edge_db": Cue("fade or click at the start", "dB"),
     "end_edge_db": Cue("fade or click at the end", "dB"),

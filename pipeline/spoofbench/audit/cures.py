@@ -19,7 +19,7 @@ STEP_FOR = {
     "start_edge_db": _EXCERPT,
     "end_edge_db": _EXCERPT,
     "padded_share": ("excerpt", "takes a stretch of one length, so that no clip is padded alone"),
-    "level_dbfs": ("level", "brings every clip to one level"),
+    **dict.fromkeys(("level_dbfs", "peak_dbfs"), ("level", "brings every clip to one level")),
     "bandwidth_hz": ("band_limit", "cuts every class off at the same frequencies"),
     "offset_db": ("remove_offset", "subtracts each clip's mean"),
     "band_top_db": ("band_limit", "cuts every class off at the same frequencies"),

@@ -18,6 +18,8 @@ FORMAT_NAMES = {
     "source_channels": "number of channels",
     "source_codec": "codec",
 }
+# Cues that share a cause give one finding.
+FAMILIES = {"peak_dbfs": "level_dbfs", **dict.fromkeys(LOW_BANDS, LOW_BANDS[0])}
 
 
 def finding(kind: str, topic: str, sentence: str, advice: str = "") -> Finding:
@@ -96,8 +98,7 @@ def values_text(counts: Mapping[str, int]) -> str:
 
 
 def _family(entry: Entry) -> str:
-    """The key that groups cues into findings. The low bands share a cause, and so a key."""
-    return LOW_BANDS[0] if entry["cue"] in LOW_BANDS else str(entry["cue"])
+    return FAMILIES.get(entry["cue"], str(entry["cue"]))
 
 
 def _single_cues(split: str, leaks: list[Entry], benchmark: Benchmark) -> Iterator[Finding]:

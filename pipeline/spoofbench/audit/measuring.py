@@ -118,9 +118,11 @@ def _envelope(energies: NDArray[np.int64]) -> Values:
 
 
 def _waveform(samples: Pcm, mean: float) -> Values:
-    top = math.ceil(CLIPPED_LEVEL * max(int(samples.max()), -int(samples.min())))
+    peak = max(int(samples.max()), -int(samples.min()))
+    top = math.ceil(CLIPPED_LEVEL * peak)
     clipped = np.count_nonzero((samples >= top) | (samples <= -top))
     found = {"clipped_share": max(int(clipped) - SAMPLES_OF_A_PEAK, 0) / len(samples)}
+    found["peak_dbfs"] = _decibels((peak / pcm.FULL_SCALE) ** 2)
     centred = samples - mean
     squares = centred * centred
     if variance := float(squares.mean()):

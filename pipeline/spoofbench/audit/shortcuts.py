@@ -19,6 +19,8 @@ RULES = ("higher", "lower", "more extreme", "more typical")
 ATTACK = "attack"
 # A smaller attack could show no leak. A larger one is sampled, as more clips would change little.
 FEWEST_OF_ATTACK, MOST_OF_ATTACK = 6, 2500
+# If the quartiles of the level are closer than this, the clips were brought to one level.
+ONE_LEVEL_DB = 1
 
 
 def cue_values(clips: pd.DataFrame) -> dict[str, NDArray[np.float64]]:
@@ -26,6 +28,12 @@ def cue_values(clips: pd.DataFrame) -> dict[str, NDArray[np.float64]]:
     columns = {
         cue: clips[cue].to_numpy(float, na_value=np.nan) for cue in EVERY_CUE if cue in clips
     }
+    # At one level, the peak measures only the waveform's shape, which may be a trait of synthesis.
+    if (
+        "peak_dbfs" in clips
+        and clips["level_dbfs"].quantile([0.25, 0.75]).diff().max() < ONE_LEVEL_DB
+    ):
+        del columns["peak_dbfs"]
     return {
         cue: np.where(lacking, np.median(values[~lacking]), values)
         for cue, values in columns.items()

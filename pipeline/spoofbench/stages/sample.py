@@ -40,7 +40,7 @@ class _Found:
 
 
 class Sample(Stage):
-    version = 3
+    version = 4
     incidental = frozenset({"reads_shard"})
 
     renderer: Renderer
