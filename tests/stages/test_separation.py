@@ -254,3 +254,20 @@ def test_another_microphone_in_a_heard_room_is_found(workdir):
     demand = {"kind": "demand", **MINIATURES["demand"]().on_disk(workdir / "demand")}
     whole = {**demand, "channel": 1, "divide": "shared"}
     stops(noisy_pair(demand, whole, **ON_NOISE), r"(\w+)/ch02 \(as \1/ch01\)")
+
+
+def test_a_nemo_manifest_whose_durations_are_upper_limits():
+    def nemo(name, numbers, seconds):
+        rows = [
+            {"audio_filepath": f"c{n:02d}.wav", "duration": seconds, "split": name}
+            | {"label": ("bonafide", "spoof")[n % 2]}
+            for n in numbers
+        ]
+        pd.DataFrame(rows).to_json(f"data/{name}.jsonl", orient="records", lines=True)
+        return {"kind": "nemo", "path": f"data/{name}.jsonl"}
+
+    corpora = {
+        "train_corpus": nemo("train", [0, 1, 6, 7], 0.9),
+        "corpus": nemo("test", [7, 8], 0.8),
+    }
+    stops(config({"name": "b", **corpora}), "1 of the 2 recordings")

@@ -15,7 +15,7 @@ from spoofbench.config.benchmark import Benchmark
 from spoofbench.corpora.adapters.demand import Demand
 from spoofbench.corpora.adapters.rirs_noises import RirsNoises
 from spoofbench.corpora.corpus import Corpus
-from spoofbench.corpora.locations import CUT
+from spoofbench.corpora.locations import CUT, FIRST
 from spoofbench.scoring.read.members import read_columns
 from spoofbench.store import layout, storage
 from spoofbench.store.bank import Bank
@@ -151,7 +151,7 @@ def _stretches(recordings: pd.DataFrame) -> pd.DataFrame:
     """Parse each `cut`, which has a start and an end in seconds, a channel, or all three."""
     rows = []
     for name, file, cut in recordings[["file", "cut"]].itertuples():
-        numbers = cut.split()
+        numbers = cut.replace(FIRST, "0").split()
         channel = numbers.pop() if len(numbers) % 2 else ""
         rows.append((name, f"{file} {channel}", *map(float, numbers or (0, np.inf))))
     stretches = pd.DataFrame(rows, columns=["id", "file", "start", "end"])
