@@ -107,6 +107,22 @@ def test_overlapping_stretches_are_found_under_another_path_to_their_file():
     stops(config(a, b, **ACROSS), "2 of the 2 recordings")
 
 
+def overlapping_stretches(other_path):
+    """The stretches of c06.wav overlap. Those of c07.wav do not."""
+    rows = [
+        ("a", "c06.wav", "bonafide", "train", 0, 1),
+        ("b", "c07.wav", "spoof", "train", 0, 0.5),
+        ("c", other_path, "bonafide", "test", 0.2, 1.2),
+        ("d", "c07.wav", "spoof", "test", 0.5, 1),
+    ]
+    columns = ["id", "path", "label", "split", "start", "end"]
+    return benchmark("b", [dict(zip(columns, row, strict=True)) for row in rows])
+
+
+def test_one_table_may_name_a_file_in_two_ways():
+    stops(config(overlapping_stretches(Path("data/c06.wav").absolute())), r"1 of .* c \(as a\)")
+
+
 def test_a_train_corpus_is_compared():
     given = benchmark("a", train=range(4))["corpus"]
     stops(config(benchmark("b", test=range(3, 8), train_corpus=given)), r"test3 \(as train3\)")

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import cache
+from os.path import realpath
 from pathlib import Path
 
 import numpy as np
@@ -91,7 +93,8 @@ def speech_recordings(benchmark: Benchmark, split: str, hash_files: bool) -> pd.
     # A corpus with no files computes each clip from its id.
     files = files.fillna(f"{seeds.digest(corpus.as_json(), split)} " + clips["_original"])
     for column in ("_offset", "_row"):
-        files += " " + clips[column].fillna(0).astype("int64").astype("str")
+        numbers = clips[column].fillna(0).astype("int64")
+        files = files.mask(numbers != 0, files + f" {column} " + numbers.astype("str"))
     return pd.DataFrame(
         {
             "original": clips["_original"],
@@ -149,11 +152,12 @@ def _keys(recordings: pd.DataFrame) -> pd.DataFrame:
 
 def _stretches(recordings: pd.DataFrame) -> pd.DataFrame:
     """Parse each `cut`, which has a start and an end in seconds, a channel, or all three."""
-    rows = []
+    # One file may be named by several paths, such as a link and its target.
+    rows, resolved = [], cache(realpath)
     for name, file, cut in recordings[["file", "cut"]].itertuples():
         numbers = cut.replace(FIRST, "0").split()
         channel = numbers.pop() if len(numbers) % 2 else ""
-        rows.append((name, f"{file} {channel}", *map(float, numbers or (0, np.inf))))
+        rows.append((name, f"{resolved(file)} {channel}", *map(float, numbers or (0, np.inf))))
     stretches = pd.DataFrame(rows, columns=["id", "file", "start", "end"])
     return stretches.astype({"id": "str", "file": "str", "start": float, "end": float})
 

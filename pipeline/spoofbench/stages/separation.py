@@ -32,7 +32,7 @@ MOST_PUBLISHED_SHARE = 0.01
 
 
 class Separation(Stage):
-    version = 2
+    version = 3
     incidental = frozenset({"detector", "source", "tested"})
     resources = {"runtime": 60}
     targets = ("scores",)
