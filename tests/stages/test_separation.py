@@ -123,6 +123,12 @@ def test_one_table_may_name_a_file_in_two_ways():
     stops(config(overlapping_stretches(Path("data/c06.wav").absolute())), r"1 of .* c \(as a\)")
 
 
+def test_the_audit_finds_overlapping_stretches_without_a_detector():
+    run_in_process({"benchmarks": [overlapping_stretches("c06.wav")]}, [str(layout.audit("b"))])
+    (shared,) = storage.read_json(layout.audit("b"))["overlaps"]
+    assert (shared["kind"], shared["examples"], shared["of"]) == ("recordings", ["c"], 2)
+
+
 def test_a_train_corpus_is_compared():
     given = benchmark("a", train=range(4))["corpus"]
     stops(config(benchmark("b", test=range(3, 8), train_corpus=given)), r"test3 \(as train3\)")

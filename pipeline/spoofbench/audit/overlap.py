@@ -1,6 +1,6 @@
 """Speakers, recordings and noise that two splits have in common."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -8,33 +8,32 @@ from typing import Any, TypeAlias
 import pandas as pd
 
 from spoofbench.audit.contents import MOST_EXAMPLES
+from spoofbench.audit.recordings import same_recordings, speech_recordings
+from spoofbench.config.benchmark import Benchmark
 from spoofbench.store import storage
 from spoofbench.store.bank import SHARED_POOL, TEST_POOL, TRAIN_POOL
 
-# Display names of speakers or recordings, indexed by the key that they are compared on.
+# Display names of speakers or of a bank's recordings, indexed by the key that they are compared on.
 Identities: TypeAlias = pd.Series
 
 
-def identified_by(digest: str, recordings: pd.DataFrame) -> Identities:
-    """Ids indexed by `digest`, the column with a hash of the samples. The first copy wins."""
-    return recordings.dropna(subset=digest).drop_duplicates(digest).set_index(digest)["id"]
-
-
-def shared_between(kind: str, by_split: Mapping[str, Identities]) -> list[dict[str, Any]]:
+def shared_between(kind: str, by_split: Mapping[str, Identities]) -> Iterator[dict[str, Any]]:
     """An entry for each pair of splits that both have something of this kind."""
-    entries = []
     for first, second in combinations([split for split in by_split if len(by_split[split])], 2):
         shared = by_split[second].loc[by_split[second].index.intersection(by_split[first].index)]
-        entries.append(
-            {
-                "kind": kind,
-                "splits": [first, second],
-                "count": len(shared),
-                "of": len(by_split[second]),
-                "examples": shared.sort_values().head(MOST_EXAMPLES).tolist(),
-            }
-        )
-    return entries
+        yield _entry(kind, [first, second], shared.tolist(), len(by_split[second]))
+
+
+def shared_recordings(benchmark: Benchmark, splits: Sequence[str]) -> Iterator[dict[str, Any]]:
+    """Speech is compared as it is before training: whole, and not as cropped or spliced clips."""
+    for pair in combinations(splits, 2):
+        first, second = (speech_recordings(benchmark, split, hash_files=False) for split in pair)
+        yield _entry("recordings", [*pair], [*same_recordings(second, first).index], len(second))
+
+
+def _entry(kind: str, splits: list[str], shared: list[str], of: int) -> dict[str, Any]:
+    some = sorted(shared)[:MOST_EXAMPLES]
+    return {"kind": kind, "splits": splits, "count": len(shared), "of": of, "examples": some}
 
 
 def read_bank(path: Path) -> pd.DataFrame:

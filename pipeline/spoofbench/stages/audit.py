@@ -20,7 +20,7 @@ from spoofbench.audit.findings import list_findings
 from spoofbench.audit.formats import compare_formats
 from spoofbench.audit.leaks import weakest_leak
 from spoofbench.audit.noise_band import narrow_noises
-from spoofbench.audit.recordings import drawn_in, stored_samples
+from spoofbench.audit.recordings import drawn_in
 from spoofbench.audit.shortcuts import find_shortcuts
 from spoofbench.audit.snr import SNR_COLUMNS, check_snr
 from spoofbench.base.errors import SpoofbenchError, examples
@@ -62,10 +62,7 @@ class Audit(Stage):
             inputs = study.outputs("lock index check manifest measure separation", name)
             inputs += (file for file in study.outputs("sample", name) if file.stem == "cues")
             inputs += layout.with_samples(*(layout.bank(name, b) for b in benchmark.banks_in_use))
-            if benchmark.hybrids:
-                inputs += (
-                    store for split in study.splits[name].values() for store in split.sources
-                )
+            inputs += (store for split in study.splits[name].values() for store in split.sources)
             separations = study.outputs("separation", name)
             stage = cls(
                 benchmark=benchmark, splits=study.split_names[name], separations=separations
@@ -78,9 +75,8 @@ class Audit(Stage):
         bank_paths = {n: layout.bank(benchmark.name, n) for n in benchmark.banks_in_use}
         banks = {name: overlap.read_bank(path) for name, path in bank_paths.items()}
         found = {}
-        identities: dict[str, dict[str, overlap.Identities]] = {
-            kind: {} for kind in ("speakers", "recordings", *banks)
-        }
+        speakers = {}
+        noises: dict[str, dict[str, overlap.Identities]] = {name: {} for name in banks}
         for split in (split for split in SPLITS if split in self.splits):
             task_columns = [task.column for task in benchmark.tasks]
             clips = _measured_clips(benchmark.name, split, task_columns)
@@ -104,23 +100,17 @@ class Audit(Stage):
                 else None,
                 "snr": _snr_checks(benchmark, split),
             }
-            identities["speakers"][split] = known_speakers(clips).to_series()
-            # Recordings are identified by their samples before cropping, as crops and ids differ.
-            # Spliced clips never repeat, but their source recordings may.
-            whole = (
-                stored_samples(benchmark.name, split).reset_index() if benchmark.hybrids else clips
-            )
-            identities["recordings"][split] = overlap.identified_by("source_sha256", whole)
+            speakers[split] = known_speakers(clips).to_series()
             for name, bank in banks.items():
-                used = bank[bank["id"].isin(drawn[name])]
-                identities[name][split] = overlap.identified_by("pcm_sha256", used)
+                used = bank[bank["id"].isin(drawn[name])].drop_duplicates("pcm_sha256")
+                noises[name][split] = used.set_index("pcm_sha256")["id"]
         audit = {
             "benchmark": benchmark.name,
             "splits": found,
             "overlaps": [
-                entry
-                for kind, by_split in identities.items()
-                for entry in overlap.shared_between(kind, by_split)
+                *overlap.shared_between("speakers", speakers),
+                *overlap.shared_recordings(benchmark, [s for s in found if found[s]["clips"]]),
+                *(entry for name in banks for entry in overlap.shared_between(name, noises[name])),
             ],
             "banks": {
                 name: {

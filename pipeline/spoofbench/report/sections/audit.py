@@ -149,7 +149,7 @@ def _overlaps(audit: Audit) -> Block:
         }
         for overlap in audit["overlaps"]
     ]
-    caption = "Recordings are compared by their samples, so a re-encoded copy is not found."
+    caption = "A copy that was re-encoded, trimmed, resampled or changed in level is not found."
     if unnamed := [split for split, found in audit["splits"].items() if not found["speakers"]]:
         caption += f" Speakers are not known, and so not checked, in {' and '.join(unnamed)}."
     return Table.of(["shared"], "Shared between splits", rows, caption)
