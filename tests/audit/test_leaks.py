@@ -63,7 +63,7 @@ def test_a_leak_of_one_attack_in_six_is_reported_once():
 def test_the_reach_names_the_attacks_that_could_show_no_leak():
     clips = six_attacks([200, 30, 30, 30, 3, 1])
     reach = texts_of(clips)["reach"]
-    assert "For 4 attack(s) searched alone, that limit is 32 to 39 %." in reach
+    assert "In 4 attack(s) alone, it would report any leak under 32 to 39 % EER." in reach
     assert "even a perfect leak that marks only one of E, F." in reach
     # A stored audit may have searched only the pooled attacks.
     pooled = texts_of(clips, searched=clips.drop(columns="attack"))["reach"]

@@ -175,7 +175,7 @@ def _reach_by_attack(found: Entry) -> str:
     named, text = found["balance"].get("attack", {}).keys() - {UNKNOWN}, ""
     if limits:
         span = " to ".join(map(str, sorted({min(limits.values()), max(limits.values())})))
-        text = f"For {len(limits):,} attack(s) searched alone, that limit is {span} %. "
+        text = f"In {len(limits):,} attack(s) alone, it would report any leak under {span} % EER. "
     if len(named) > 1 and (blind := sorted(named - limits.keys())):
         text += f"It may miss even a perfect leak that marks only one of {examples(blind)}. "
     return text
