@@ -75,7 +75,7 @@ class Audit(Stage):
         bank_paths = {n: layout.bank(benchmark.name, n) for n in benchmark.banks_in_use}
         banks = {name: overlap.read_bank(path) for name, path in bank_paths.items()}
         found = {}
-        speakers = {}
+        speakers: dict[str, overlap.Identities] = {}
         noises: dict[str, dict[str, overlap.Identities]] = {name: {} for name in banks}
         for split in (split for split in SPLITS if split in self.splits):
             task_columns = [task.column for task in benchmark.tasks]
