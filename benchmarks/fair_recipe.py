@@ -56,7 +56,9 @@ def sets_of(many: Path, made: pd.DataFrame) -> dict[str, pd.DataFrame]:
 
 def describe(audit: dict[str, Any]) -> str:
     found = audit["splits"]["test"]
-    eers = {entry["cue"]: entry["eer"] for entry in found["shortcuts"] if not entry["is_trait"]}
+    cues = [entry for entry in found["shortcuts"] if not entry["is_trait"]]
+    eers = {entry["cue"]: entry["eer"] for entry in cues if "attack" not in entry}
+    of_a_voice = min(entry["eer"] for entry in cues if "attack" in entry)
     best = min(eers, key=eers.__getitem__)
     (baseline,) = found["baselines"]
     low, high = baseline["interval"]
@@ -66,6 +68,7 @@ def describe(audit: dict[str, Any]) -> str:
         f"The best band under 80 Hz: {min(eers[cue] for cue in LOW_BANDS):.1%}",
         f"Skew: {eers['skew']:.1%}",
         f"The best cue of the recording: {eers[best]:.1%} ({best})",
+        f"The same, for one voice: {of_a_voice:.1%}",
         f"All those together: {baseline['without_traits']['eer']:.1%}",
         f"All cues, with possible traits: {baseline['eer']:.1%} [{low:.1%}, {high:.1%}]",
         *(f"Warning: {each['sentence']}" for each in audit["findings"] if each["kind"] != "info"),
