@@ -122,7 +122,9 @@ def test_the_audit_is_not_said_to_find_every_strong_leak():
     balance = {"label": {"bonafide": 50, "spoof": 50}}
     audit = {"splits": {"test": {"balance": balance, "speakers": 0, "weakest_leak_eer": 0.3}}}
     *_, claim = limits(results_of(audit=audit))
-    assert claim.text == "The audit may miss leaks weaker than 30 % EER, or of other kinds."
+    assert claim.text == (
+        "The audit may miss leaks weaker than 30 % EER, in a small attack, or of other kinds."
+    )
 
 
 def test_a_detector_that_skips_clips_is_said_to():

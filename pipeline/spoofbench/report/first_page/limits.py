@@ -49,7 +49,8 @@ def limits(results: BenchmarkResults) -> Iterator[Claim]:
     if (weakest := found.get("weakest_leak_eer")) or all(counts.values()):
         missed = "even a gross leak"
         if weakest:
-            missed = f"leaks weaker than {int(100 * weakest)} % EER, or of other kinds"
+            missed = f"leaks weaker than {int(100 * weakest)} % EER, in a small attack, or of "
+            missed += "other kinds"
         yield Claim(f"The audit may miss {missed}.", (name, titles.AUDIT))
 
 
