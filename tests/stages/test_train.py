@@ -202,3 +202,22 @@ def test_an_edit_of_a_script_that_the_mixer_runs_trains_again():
         Path("effect.sh").write_text(edit)
         recipes.add(make_plan(config).of_stage("train")[0].recipe)
     assert len(recipes) == 2
+
+
+@pytest.mark.parametrize(
+    "divided",
+    [
+        {"held_out": {"column": "attack", "groups": ["lpc", "griffin_lim"]}},
+        {"tasks": [{"name": "t", "column": "label", "classes": ["bonafide", "spoof"], "folds": 2}]},
+    ],
+)
+def test_a_command_that_opens_the_split_itself_cannot_hold_clips_out(divided):
+    def plan(train):
+        corpus = {"kind": "synthetic", "train_speakers": 2, "dev_speakers": 0, "test_speakers": 2}
+        benchmark = {"name": "b", "corpus": corpus, "vocoders": ["lpc", "griffin_lim"]} | divided
+        detector = command_detector(SCORE, train=train, task="t" if "tasks" in divided else "spoof")
+        return make_plan(parse_config({"benchmarks": [benchmark], "detectors": [detector]}))
+
+    with pytest.raises(SpoofbenchError, match="not told which clips each may learn from"):
+        plan("fit {benchmark} {model}")
+    assert len(plan("fit {benchmark} {manifest} {model}").of_stage("train")) > 1

@@ -19,6 +19,7 @@ from spoofbench.jobs.locked import lock_before_models
 from spoofbench.jobs.stage import Hashes, Stage
 from spoofbench.jobs.study import Study
 from spoofbench.jobs.training import feature_of, scorers, shard_files, training_data, trainings
+from spoofbench.shell.placeholders import TRAINING_DATA
 from spoofbench.shell.watched import hashes_for
 from spoofbench.store import layout, storage
 from spoofbench.store.contents import sha256_of
@@ -59,6 +60,13 @@ class Train(Stage):
         cls, study: Study, detector: Scorer, source: Benchmark, after: list[Path]
     ) -> Iterator[Job]:
         name, task = source.name, source.all_tasks[detector.task]
+        is_given_clips = not detector.train or detector.trains_with(*TRAINING_DATA)
+        if (source.held_out or task.folds) and not (is_given_clips or detector.tunes_only):
+            raise SpoofbenchError(
+                f"{detector.title} trains one model per fold or held-out group of '{name}', and "
+                "'train' is not told which clips each may learn from. Add {manifest} to it, and "
+                "train on the clips listed there."
+            )
         files = detector.training_files()
         study.detector_files[detector.name] |= files
         feature = feature_of(detector, source, detector.trains_with("features", "dev_features"))
