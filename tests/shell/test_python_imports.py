@@ -12,6 +12,9 @@ from spoofbench.shell.python_imports import local_modules
         ("sys.path.append(os.path.join(HERE, 'third', 'party'))", "app/third/party/net.py"),
         ("sys.path.insert(0, str(HERE / 'third' / 'party'))", "app/third/party/net.py"),
         ("sys.path.append(f'{HERE}/third/party')", "app/third/party/net.py"),
+        ("sys.path += ['third/party']", "app/third/party/net.py"),
+        ("sys.path = ['third/party', *sys.path]", "app/third/party/net.py"),
+        ("sys.path[:0] = ['third/party']", "app/third/party/net.py"),
     ],
 )
 def test_a_module_is_found(workdir, code, expected):

@@ -10,7 +10,7 @@ from itertools import product
 from pathlib import Path
 
 _IMPORT = re.compile(rb"^[ \t]*((?:from \S+ )?import (?:\([^)]*\)|.*))", re.MULTILINE)
-_EXTENDS_PATH = ("sys.path.insert", "sys.path.append", "sys.path.extend")
+_EXTENDS_PATH = re.compile(r"sys\.path(\.insert|\.append|\.extend|\[.*\])?")
 _IMPORTS_BY_NAME = ("importlib.import_module", "import_module", "__import__")
 
 
@@ -42,9 +42,9 @@ def local_modules(scripts: list[Path], modules: list[str], folders: list[Path]) 
                     found.update(_files_of([*names, "__init__"], [package]))
                 else:
                     wanted.update(names)
-            elif isinstance(node, ast.Call) and _called(node) in _IMPORTS_BY_NAME:
+            elif isinstance(node, ast.Call) and ast.unparse(node.func) in _IMPORTS_BY_NAME:
                 wanted.update(_texts(node))
-            elif isinstance(node, ast.Call) and _called(node) in _EXTENDS_PATH:
+            elif _extends_path(node):
                 # The path may start from the working folder, the script's, or the one above that.
                 starts = (*folders, file.parent, file.parent / "..")
                 ends = (*_texts(node), "/".join(_texts(node)).lstrip("/"), "")
@@ -77,11 +77,14 @@ def _parsed(source: bytes) -> list[ast.AST]:
     return []
 
 
-def _called(call: ast.Call) -> str:
-    return ast.unparse(call.func)
+def _extends_path(node: ast.AST) -> bool:
+    match node:
+        case ast.Call(func=name) | ast.AugAssign(target=name) | ast.Assign(targets=[name]):
+            return bool(_EXTENDS_PATH.fullmatch(ast.unparse(name)))
+    return False
 
 
-def _texts(call: ast.Call) -> list[str]:
-    constants = (node for node in ast.walk(call) if isinstance(node, ast.Constant))
+def _texts(code: ast.AST) -> list[str]:
+    constants = (node for node in ast.walk(code) if isinstance(node, ast.Constant))
     in_order = sorted(constants, key=lambda node: (node.lineno, node.col_offset))
     return [node.value for node in in_order if isinstance(node.value, str)]
