@@ -22,3 +22,11 @@ def test_a_module_is_found(workdir, code, expected):
     Path(expected).touch()
     (script := Path("app/score.py")).write_text(f"{code}\nimport net")
     assert local_modules([script], [], [Path()]) == {Path(expected)}
+
+
+def test_a_scripts_own_package_is_found(workdir):
+    Path("src/net").mkdir(parents=True)
+    for file in (expected := {Path("src/net/__init__.py"), Path("src/net/layers.py")}):
+        file.touch()
+    (script := Path("src/net/score.py")).write_text("from net.layers import conv")
+    assert local_modules([script], [], [Path()]) == expected

@@ -27,7 +27,7 @@ def local_modules(scripts: list[Path], modules: list[str], folders: list[Path]) 
     Only `folders` and the scripts' own are searched, so installed packages are left out.
     """
     beside = (script.resolve() if script.is_symlink() else script for script in scripts)
-    roots = {*folders, *(script.parent for script in beside)}
+    roots = {*folders, *(root for script in beside for root in _roots_of(script.parent))}
     wanted, read = {f"{module}.__main__" for module in modules}, set[Path]()
     found = set(scripts)
     while unread := (found := found | set(_files_of(wanted, roots))) - read:
@@ -50,6 +50,12 @@ def local_modules(scripts: list[Path], modules: list[str], folders: list[Path]) 
                 ends = (*_texts(node), "/".join(_texts(node)).lstrip("/"), "")
                 roots.update(start / end for start, end in product(starts, ends))
     return found - set(scripts)
+
+
+def _roots_of(folder: Path) -> list[Path]:
+    """A script's folder, and the one that holds its package, as `src` does for `src/net/a.py`."""
+    outside = (each for each in (folder, *folder.parents) if not (each / "__init__.py").exists())
+    return [folder, next(outside, folder)]
 
 
 def _files_of(modules: Iterable[str], roots: Iterable[Path]) -> Iterator[Path]:
