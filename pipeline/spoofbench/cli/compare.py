@@ -222,6 +222,10 @@ def _exit_code(result: Result, rule_out: float | None, tolerance: float) -> int:
             "out. Choose what both runs share with --benchmark, --detector and --condition; an "
             "interval needs --bootstrap, and at least 3 clips of each class."
         )
+    most_unscored = max(LARGE, tolerance / 100) if rule_out is None else rule_out / 100
+    if unscored := _most_unscored(figures, most_unscored):
+        notify(printable(f"Cannot tell: {unscored} Score the same samples in both runs."))
+        return CANNOT_TELL
     if rule_out is not None:
         if left := [figure for figure in figures if 100 * figure["could_miss"] > rule_out]:
             notify(
@@ -237,9 +241,6 @@ def _exit_code(result: Result, rule_out: float | None, tolerance: float) -> int:
             printable(f"Cannot tell: {_named(fallen[0])} rose by over {100 * LARGE:g} points, ")
             + "to what random scores could give. Test on more speakers."
         )
-        return CANNOT_TELL
-    elif unscored := _most_unscored(figures, max(LARGE, tolerance / 100)):
-        notify(printable(f"Cannot tell: {unscored} Score the same samples in both runs."))
         return CANNOT_TELL
     elif result["could_miss"]:
         notify(

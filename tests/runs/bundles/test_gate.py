@@ -146,7 +146,7 @@ def test_a_run_that_scores_fewer_clips_does_not_pass_as_the_same(workdir, comman
     assert (figure["verdict"], figure["unscored"], figure["could_miss"]) == ("same", 0.25, 0.25)
     assert "B has no score for 25 %" in command(*runs, "--fail-on-regression", code=4)
     command(*runs, "--fail-on-regression", "--tolerance", 30)
-    command(*runs, "--rule-out", 20, code=4)
+    assert "Score the same samples" in command(*runs, "--rule-out", 20, code=4)
     assert "is ruled out" in command("compare", ".", "before.zip", "--rule-out", 20)
 
 
