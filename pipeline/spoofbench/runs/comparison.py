@@ -109,7 +109,9 @@ class Comparison:
                 at = named | {"trained_on": model[0], "fold": model[1]}
                 found = list(changes(at, answers, other, equal)) if other else []
                 self.changes += found
-                if not other:
+                if not second:
+                    why = "the second run has no scores for this condition"
+                elif not other:
                     why = f"the second run lacks the model {'/'.join(filter(None, model))}"
                 elif not found:
                     why = "no clip has equal samples and a figure in both runs"

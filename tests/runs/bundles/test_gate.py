@@ -13,6 +13,7 @@ from scipy.stats import binomtest
 from spoofbench import SpoofbenchError
 from spoofbench.config.load import parse_config
 from spoofbench.launch.start import plan_run, start_run
+from spoofbench.runs.comparison import Choice, Comparison
 from spoofbench.runs.gate import Check, checks_of
 from spoofbench.runs.scored_benchmark import ScoredBenchmark
 from spoofbench.scoring.metrics.requirement import CANNOT_TELL, FAILS, HOLDS, Rate
@@ -221,3 +222,11 @@ def test_a_gate_says_how_many_clips_were_left_out(coauthor, command, monkeypatch
     read = storage.read_about
     monkeypatch.setattr(storage, "read_about", lambda path: read(path) | {"excluded": ["x", "y"]})
     assert "Warning: b: 2 test clips were left out" in command(*words)
+
+
+def test_a_condition_that_the_second_run_has_not_scored_is_named(joint):
+    run, found = ScoredBenchmark.all_in(joint)["b"], Comparison()
+    detectors = [run.settings.detectors[0].model_copy(update={"conditions": ["clean"]})]
+    later = replace(run, settings=run.settings.model_copy(update={"detectors": detectors}))
+    found.add((run, later), Choice("test", ["quiet"], {"loud": "loud"}, 0, 0))
+    assert found.uncompared == ["b/quiet, loud: the second run has no scores for this condition."]
