@@ -181,6 +181,7 @@ def _lines(result: Result) -> Iterator[str]:
         yield "\nFigures, on the clips that are equal:"
         yield aligned([headings, *map(_row, result["figures"])], left=4)
         yield "A verdict allows for the number of figures, so it asks more than one interval does."
+        yield "Real flagged and fakes passed are not compared. Check them with 'spoofbench gate'."
         if unscored := _most_unscored(result["figures"], 0):
             yield unscored
         if left := [f for f in result["figures"] if f["could_miss"] and f["verdict"] != WORSE]:

@@ -230,3 +230,11 @@ def test_a_condition_that_the_second_run_has_not_scored_is_named(joint):
     later = replace(run, settings=run.settings.model_copy(update={"detectors": detectors}))
     found.add((run, later), Choice("test", ["quiet"], {"loud": "loud"}, 0, 0))
     assert found.uncompared == ["b/quiet, loud: the second run has no scores for this condition."]
+
+
+def test_compare_does_not_vouch_for_the_errors_at_a_threshold(joint, tmp_path, command):
+    # Every real clip is now flagged in this condition, and the EER is as before.
+    tables = {"loud/test/quiet": with_column("score", lambda old: [each - 1e6 for each in old])}
+    later = forged(joint / "loud.zip", tmp_path / "later.zip", tables=tables)
+    text = command("compare", joint / "loud.zip", later, "--rule-out", 20)
+    assert "Real flagged and fakes passed are not compared" in text
