@@ -25,6 +25,7 @@ from spoofbench.scoring.evaluate.runs import (
     verdicts,
 )
 from spoofbench.scoring.evaluate.screen import aligned, number, title
+from spoofbench.scoring.metrics.bootstrap import FEWEST_SPEAKERS
 from spoofbench.store import storage
 
 # Exit status 1 means an error, and argparse uses 2.
@@ -182,6 +183,11 @@ def _lines(result: Result) -> Iterator[str]:
         yield aligned([headings, *map(_row, result["figures"])], left=4)
         yield "A verdict allows for the number of figures, so it asks more than one interval does."
         yield "Real flagged and fakes passed are not compared. Check them with 'spoofbench gate'."
+        if few := {each["benchmark"] for each in result["samples"] if each["resampled"] == "clips"}:
+            yield (
+                f"{examples(sorted(few))}: a class has under {FEWEST_SPEAKERS} known speakers, so "
+                "the intervals and verdicts hold only for the speakers of these clips."
+            )
         if unscored := _most_unscored(result["figures"], 0):
             yield unscored
         if left := [f for f in result["figures"] if f["could_miss"] and f["verdict"] != WORSE]:

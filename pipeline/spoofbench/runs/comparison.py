@@ -95,7 +95,8 @@ class Comparison:
         )
         place = {"benchmark": sides.name, "split": sides.split, "condition": condition}
         counts = {"n_a": len(before), "n_b": len(after), "n_equal": paired}
-        self.samples.append({**place, **counts, "differences": causes})
+        resampled = sides.scorers[0].resampling.of_what
+        self.samples.append({**place, **counts, "differences": causes, "resampled": resampled})
         for pair in pairs:
             first, second = (sides.answers(at, each, condition) for at, each in enumerate(pair))
             named = place | {"detector": pair[0].name, "detector_b": pair[1].name}

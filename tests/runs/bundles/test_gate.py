@@ -238,3 +238,11 @@ def test_compare_does_not_vouch_for_the_errors_at_a_threshold(joint, tmp_path, c
     later = forged(joint / "loud.zip", tmp_path / "later.zip", tables=tables)
     text = command("compare", joint / "loud.zip", later, "--rule-out", 20)
     assert "Real flagged and fakes passed are not compared" in text
+
+
+def test_compare_says_when_it_cannot_speak_for_other_speakers(joint, tmp_path, command):
+    bundle, words = joint / "loud.zip", "only for the speakers of these clips"
+    tables = {"b/test/clean.parquet": with_column("speaker", lambda _: list("abc") * 16)}
+    few = forged(bundle, tmp_path / "few.zip", tables=tables)
+    assert words in command("compare", few, few, "--condition", "clean")
+    assert words not in command("compare", bundle, bundle, "--condition", "clean")
