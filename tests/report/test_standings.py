@@ -4,6 +4,7 @@ from spoofbench.report.sections.leaderboard import (
     TOTALS,
     Entry,
     Leaderboard,
+    _by_condition,
     _ranks_for_new_attacks,
 )
 
@@ -18,3 +19,12 @@ def test_a_model_trained_on_a_corpus_under_test_is_marked_for_new_attacks_too():
     table = _ranks_for_new_attacks(Leaderboard(totals, list(trained_on), ["one", "two"]))
     assert [cells[1].mark for cells in table.rows] == ["†", ""]
     assert "†" in table.caption
+
+
+def test_a_condition_that_the_leader_lacks_is_shown_for_the_others():
+    first, second = entries = [Entry("first", ""), Entry("second", "")]
+    row = {"value": 0.1, "own_training_data": ""}
+    scored = [(first, "clean"), (second, "clean"), (second, "noisy")]
+    board = Leaderboard({(*each, TOTALS[0]): row for each in scored}, entries, ["one", "two"])
+    rows = [list(map(str, cells)) for cells in _by_condition(board, TOTALS[0]).rows]
+    assert rows == [["clean", "10.00", "10.00"], ["noisy", "n/a", "10.00"]]

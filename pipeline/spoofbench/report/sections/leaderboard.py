@@ -80,7 +80,7 @@ class Leaderboard:
 
     @property
     def conditions(self) -> list[str]:
-        return list(dict.fromkeys(at[1] for at in self.totals if at[0] == self.entries[0]))
+        return list(dict.fromkeys(at[1] for at in self.totals if at[0] in self.entries))
 
     def mark_note(self) -> str:
         rows = (self.totals[entry, CLEAN, TOTALS[0]] for entry in self.entries)
