@@ -182,6 +182,25 @@ def test_a_model_that_the_run_trained_knows_the_corpus_it_was_trained_on():
     assert marks == [True, True, False]
 
 
+TABLE = {"kind": "table", "path": "clips.csv"}
+COPY = {"repo": "SpeechAntiSpoofingBenchmarks/ASVspoof2019_LA", "revision": "a" * 40}
+
+
+@pytest.mark.parametrize(
+    ("trained", "tested", "is_marked"),
+    [
+        (TABLE | {"where": {"attack": "tts"}}, TABLE | {"where": {"attack": "vc"}}, True),
+        (TABLE, TABLE | {"path": "others.csv"}, False),
+        ({"kind": "parquet", **COPY}, {"kind": "asvspoof2021_df"}, True),
+    ],
+)
+def test_a_part_or_a_copy_of_a_corpus_counts_as_that_corpus(trained, tested, is_marked):
+    benchmarks = [{"name": "a", "corpus": trained}, {"name": "b", "corpus": tested}]
+    detectors = [{"name": "d", "builtin": "lfcc_gmm", "train_on": "a"}]
+    config = parse_config({"benchmarks": benchmarks, "detectors": detectors})
+    assert is_own_data(*config.detectors, *config.benchmarks) == is_marked
+
+
 def test_a_detector_is_not_ranked_in_a_condition_where_it_skipped_a_class(workdir):
     store({"score": noisy_scores(2)})
     store({"score": np.where(REAL, noisy_scores(2), np.nan)}, "white_snr_0db")

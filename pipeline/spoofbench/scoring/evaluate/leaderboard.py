@@ -9,11 +9,14 @@ from typing import NamedTuple
 import numpy as np
 
 from spoofbench.base.progress import with_progress
+from spoofbench.base.registry import SPEECH
 from spoofbench.base.schema import CLEAN
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.config.conditions import locked_chain
 from spoofbench.config.detectors import Detector
 from spoofbench.config.overlap import overlap_warnings
+from spoofbench.corpora.corpus import CREDIT_KEYS
+from spoofbench.corpora.origins import original_kind
 from spoofbench.corpora.published import Published
 from spoofbench.scoring.evaluate.answers import Answers, ModelName
 from spoofbench.scoring.evaluate.evaluation import Figures, with_training
@@ -64,11 +67,14 @@ def shared_conditions(benchmarks: Sequence[Benchmark]) -> list[str]:
 
 def is_own_data(detector: Detector, source: Benchmark | None, tested: Benchmark) -> bool:
     """Whether the model saw any part of the tested corpus. This run trained it on `source`."""
-    corpus = source.corpus_of("train") if source else None
-    if isinstance(corpus, Published):
-        corpora = [*detector.training_corpora, f"{corpus.kind}:train"]
-        detector = detector.model_copy(update={"training_corpora": corpora})
-    return corpus == tested.corpus or bool(overlap_warnings(detector, tested, "test"))
+    if source:
+        corpus, parts = source.corpus_of("train"), {"where", "splits", *CREDIT_KEYS}
+        if corpus.model_dump(exclude=parts) == tested.corpus.model_dump(exclude=parts):
+            return True
+        if issubclass(SPEECH.load(kind := original_kind(corpus)), Published):
+            corpora = [*detector.training_corpora, f"{kind}:train"]
+            detector = detector.model_copy(update={"training_corpora": corpora})
+    return bool(overlap_warnings(detector, tested, "test"))
 
 
 def _as_organisers(parts: list[Trials]) -> Figures:
