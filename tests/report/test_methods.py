@@ -10,11 +10,12 @@ from spoofbench.report.sections.scoring_methods import scoring_methods
 from spoofbench.scoring.evaluate.operating_point import DEV_EER, TEST_EER
 
 
-def paragraph(**settings):
+def paragraph(banks=None, splits=("test",), **settings):
     benchmark = {"name": "b", "corpus": {"kind": "synthetic"}, **settings}
     config = parse_config({"benchmarks": [benchmark]})
     excluded = {"count": 0, "too_short": {}}
-    audit = {"splits": {"test": {"clips": 9}}, "banks": {}, "excluded": excluded}
+    sizes = {split: {"clips": 9} for split in splits}
+    audit = {"splits": sizes, "banks": banks or {}, "excluded": excluded}
     results = SimpleNamespace(benchmark=config.benchmarks[0], audit=audit, systems=[])
     return next(methods(config, [results])).text
 
@@ -30,6 +31,21 @@ def test_controls_are_called_spliced_only_if_they_are(is_spliced):
 
 def test_a_step_of_prepare_is_named_each_time_that_it_runs():
     assert paragraph(prepare=["level", "remove_rumble", "level"]).count("normalisation") == 2
+
+
+def test_the_settings_that_choose_and_label_a_corpus_s_clips_are_named():
+    text = paragraph(
+        corpus={"kind": "codecfake", "resynthesised": "bonafide", "path": "/data/private"},
+        train_corpus={"kind": "asvspoof2019_la", "where": {"attack": ["A01", "A02"]}},
+    )
+    assert "'Codecfake' (resynthesised: bonafide)" in text
+    assert "'ASVspoof 2019 LA' (attack: A01, A02)" in text
+
+
+def test_a_part_of_a_bank_is_not_called_all_of_it():
+    noise = {"kind": "folder", "path": "n", "title": "N", "citation": "Li", "categories": ["rain"]}
+    banks = {"noise": {"pools": {"shared": 3}, "in_both_pools": 0}}
+    assert "Noise came from 'N' (Li; categories: rain);" in paragraph(banks, noise=noise)
 
 
 def on_scoring(detector, origins=(), **settings_of_a):

@@ -8,6 +8,7 @@ from spoofbench.config.benchmark import Benchmark
 from spoofbench.config.conditions import Condition
 from spoofbench.config.root import Config
 from spoofbench.corpora.corpus import Corpus
+from spoofbench.corpora.published import Published
 from spoofbench.report.blocks import Block, Text, listed
 from spoofbench.report.results import Audit, BenchmarkResults
 from spoofbench.report.sections.scoring_methods import scoring_methods
@@ -75,11 +76,15 @@ def methods(config: Config, every: Sequence[BenchmarkResults]) -> Iterator[Block
 
 
 def _credited(corpus: Corpus) -> str:
-    """Its title, with the citation and licence that the config gives a user's own corpus."""
+    """Its title, with the credit that the config gives, and the settings that choose its clips."""
     ours, given = corpus.about, corpus.credit
     notes = [given.citation] if given.citation != ours.citation else []
     if given.licence != ours.licence:
         notes.append(f"licence: {given.licence}")
+    keys = set(corpus.identity()) if isinstance(corpus, Published) else {"categories", "subset"}
+    chosen = corpus.model_dump(mode="json", include=keys - {"kind", "where"}, exclude_defaults=True)
+    for key, value in (*chosen.items(), *corpus.where.items()):
+        notes.append(f"{key}: {', '.join(map(str, value)) if isinstance(value, list) else value}")
     return f"'{given.title}'" + (f" ({'; '.join(notes)})" if notes else "")
 
 
@@ -107,9 +112,6 @@ def _speech(benchmark: Benchmark, audit: Audit) -> Iterator[str]:
         yield "Clips were cut from longer recordings, at the times that the corpus's table gives."
     if (channel := getattr(benchmark.corpus, "channel", None)) is not None:
         yield f"Channel {channel} of each recording was used."
-    if where := benchmark.corpus.where:
-        kept = [f"{column} ({', '.join(values)})" for column, values in where.items()]
-        yield f"The corpus was filtered by {listed(kept)}."
     if shares := benchmark.split_shares:
         total = sum(shares.values())
         parts = [f"{100 * share / total:.0f} % {split}" for split, share in shares.items()]
@@ -183,12 +185,12 @@ def _conditions(benchmark: Benchmark, audit: Audit) -> Iterator[str]:
     for name, bank in audit["banks"].items():
         apart = not bank["pools"][SHARED_POOL] and not bank["in_both_pools"]
         pools = "disjoint" if apart else "shared"
-        title = benchmark.banks[name].credit.title
+        title = _credited(benchmark.banks[name])
         kind = name.replace("_", " ").capitalize()
         if apart or "train" in audit["splits"]:
-            yield f"{kind} came from '{title}', with {pools} test and training recordings."
+            yield f"{kind} came from {title}, with {pools} test and training recordings."
         else:
-            yield f"{kind} came from all of '{title}'; none was set aside for training."
+            yield f"{kind} came from {title}; none was set aside for training."
 
 
 def _features(benchmark: Benchmark) -> Iterator[str]:
