@@ -48,6 +48,12 @@ def test_a_part_of_a_bank_is_not_called_all_of_it():
     assert "Noise came from 'N' (Li; categories: rain);" in paragraph(banks, noise=noise)
 
 
+def test_a_sample_of_the_training_split_is_not_said_to_shape_the_test():
+    splits = ("train", "test")
+    assert "Accuracy" not in paragraph(splits=splits, limit={"train": {"per_class": 5}})
+    assert "was used for train." in paragraph(splits=splits, limit={"train": 5})
+
+
 def on_scoring(detector, origins=(), **settings_of_a):
     benchmarks = [{"name": name, "corpus": {"kind": "synthetic"}} for name in "ab"]
     benchmarks[0] |= settings_of_a

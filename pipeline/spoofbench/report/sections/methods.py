@@ -53,11 +53,13 @@ def balanced_sample(benchmark: Benchmark, audit: Audit) -> str:
     sizes = [f"{n:,} in {s}" for s in audit["splits"] if (n := benchmark.per_class_of(s))]
     if not sizes:
         return ""
-    return (
+    text = (
         "A seeded sample of each class was used, spread over attacks and speakers: at most "
-        f"{listed(sizes)}. Accuracy and F1 refer to this balanced sample, not to the corpus's own "
-        "proportions."
+        f"{listed(sizes)}."
     )
+    if benchmark.per_class_of([*audit["splits"]][-1]):
+        text += " Accuracy and F1 refer to this balanced sample, not to the corpus's proportions."
+    return text
 
 
 def methods(config: Config, every: Sequence[BenchmarkResults]) -> Iterator[Block]:
@@ -118,8 +120,8 @@ def _speech(benchmark: Benchmark, audit: Audit) -> Iterator[str]:
         column = benchmark.split_column
         what = "Speakers" if column == "speaker" else f"The values of '{column}'"
         yield f"{what} were divided into {listed(parts)}."
-    if any(isinstance(benchmark.sample_of(split), int) for split in audit["splits"]):
-        yield "A seeded sample of the corpus, stratified by attack, was used."
+    if sampled := [each for each in audit["splits"] if isinstance(benchmark.sample_of(each), int)]:
+        yield f"A seeded sample, stratified by attack, was used for {listed(sampled)}."
     yield balanced_sample(benchmark, audit)
     if benchmark.vocoders:
         vocoders = [VOCODERS.load(name).description for name in benchmark.vocoders]
