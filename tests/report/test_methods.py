@@ -5,6 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from spoofbench.config.load import parse_config
+from spoofbench.detectors.kinds.bundled import Bundled
 from spoofbench.report.sections.methods import methods
 from spoofbench.report.sections.scoring_methods import scoring_methods
 from spoofbench.scoring.evaluate.operating_point import DEV_EER, TEST_EER
@@ -93,3 +94,13 @@ def test_thresholds_that_differ_between_benchmarks_are_told_apart():
     assert "threshold of d on a was set for the EER on clean dev" in text
     assert "threshold of d on b was set for the EER on clean test" in text
     assert "threshold of d was" in on_scoring({"model": "aasist"}, [DEV_EER, DEV_EER])
+
+
+def test_a_bundled_command_is_not_said_to_learn_from_the_training_split():
+    detector = {"name": "d", "command": "x {manifest} {scores} {model}", "higher_is": "bonafide"}
+    detector["train"] = "x {dev_manifest} {model}"
+    benchmarks = [{"name": "a", "corpus": {"kind": "synthetic"}}]
+    config = parse_config({"benchmarks": benchmarks, "detectors": [detector]})
+    bundled = config.model_copy(update={"detectors": [Bundled.of(*config.detectors)]})
+    assert "tuned on the dev split" in " ".join(scoring_methods(config, []))
+    assert "training split" not in " ".join(scoring_methods(bundled, []))

@@ -7,6 +7,7 @@ from spoofbench.config.benchmark import Benchmark
 from spoofbench.config.detectors import Detector
 from spoofbench.config.models import MODELS
 from spoofbench.config.root import Config
+from spoofbench.detectors.kinds.bundled import Bundled
 from spoofbench.report.blocks import listed
 from spoofbench.report.results import BenchmarkResults
 from spoofbench.report.sections.operating_point import threshold_words
@@ -42,6 +43,11 @@ def _detector(detector: Detector, config: Config) -> Iterator[str]:
         sources = [config.benchmark(each) for each in detector.train_on or []] or benchmarks
         if any(each.all_tasks[detector.task].fold_count for each in sources):
             yield f"It was trained on {sets} ({conditions}), once for each fold."
+        elif isinstance(detector, Bundled):
+            yield (
+                f"It was trained or tuned on {sets} ({conditions}). Its bundle does not record on "
+                "which split, nor whether it read features or mixed noise on the fly."
+            )
         else:
             yield f"It was {how} split of {sets} ({conditions})."
         if len(detector.train_on or []) > 1:
