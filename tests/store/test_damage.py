@@ -127,6 +127,17 @@ def test_a_damaged_plan_is_named_and_a_run_writes_it_again(workdir, capsys):
     assert main(["verify", "--cores", "1"]) == 0
 
 
+def test_verify_judges_figures_by_the_last_config(workdir, capsys):
+    make_corpus(workdir, 2)
+    for name in ("old", "new"):
+        config = small_config(name=name, conditions=["clean"], noise=None)
+        run_in_process(config | {"report": {"audio_examples": 0, "figures": False}})
+    layout.failures("new").write_text("of a detector that the config no longer has")
+    assert main(["verify", "--cores", "1"]) == 0
+    notes = capsys.readouterr().out.splitlines()[:-1]
+    assert notes == ["results/new/failures.csv is left from an earlier config."]
+
+
 def test_a_lock_that_names_no_release_is_refused_in_a_sentence(workdir):
     make_corpus(workdir, 4)
     run_in_process(small_config(), ["splits"])

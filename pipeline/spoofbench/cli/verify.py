@@ -16,7 +16,7 @@ from spoofbench.engine.stamps import remove_stamp
 from spoofbench.export.folder import changed_entries
 from spoofbench.runs.bundles import archive
 from spoofbench.runs.bundles.description import Description, is_merged
-from spoofbench.runs.last_run import LastRun
+from spoofbench.runs.last_run import LastRun, last_plan_in
 from spoofbench.scoring.read.score_shards import check_samples
 from spoofbench.store import layout, storage, verification
 from spoofbench.store.lock import VARIES
@@ -79,14 +79,16 @@ def _shard_checks(benchmark: str, manifests: list[Path], planned: LastRun) -> li
     return checks
 
 
-def _against_plan(benchmark: str, manifests: list[Path], planned: LastRun) -> Findings:
-    figures = [path for path in (layout.metrics(benchmark), layout.REPORT) if path.exists()]
+def _against_plan(benchmark: str, manifests: list[Path], planned: LastRun, last: bool) -> Findings:
+    """`last`: the last config has this benchmark. The report belongs to that config alone."""
+    figures = [path(benchmark) for path in (layout.metrics, layout.failures, layout.score_shifts)]
+    figures = [path for path in (*figures, *([layout.REPORT] if last else [])) if path.exists()]
     return Findings(
         problems=list(filter(None, map(planned.why_outdated, manifests))),
         notes=[
             *(
                 f"{path} is left from an earlier config."
-                for path in manifests
+                for path in (*manifests, *figures)
                 if not planned.has(path)
             ),
             *filter(None, map(planned.why_outdated, figures)),
@@ -171,9 +173,11 @@ def run(arguments: argparse.Namespace) -> int:
     every = [path for name, paths in manifests.items() for path in paths if plans[name].has(path)]
     checks: list[Check] = [partial(verification.check_manifest, p) for p in every]
     findings, checks = _run_all(checks, arguments.cores), []
+    started = last_plan_in(Path())
     for benchmark, paths in manifests.items():
         readable = [path for path in paths if path not in findings.damaged]
-        findings.add(_against_plan(benchmark, readable, plans[benchmark]))
+        last = not started or benchmark in started.splits
+        findings.add(_against_plan(benchmark, readable, plans[benchmark], last))
         checks += _shard_checks(benchmark, [p for p in readable if p in every], plans[benchmark])
     findings.add(_run_all(checks, arguments.cores))
     findings.add(_against_stamps(plans, findings.damaged))
