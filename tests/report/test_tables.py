@@ -38,6 +38,13 @@ def test_the_worst_accuracy_is_of_the_conditions_that_all_detectors_scored():
     assert [row[table.columns.index("Worst (%)")].value for row in table.rows] == [0.8, 0.7, None]
 
 
+def test_the_summary_says_that_laundering_leaves_out_unintelligible_conditions():
+    laundered = system("d", "laundered_eer", all=0.2)
+    laundered.rows |= system("d", "eer", clean=0.1).rows
+    laundered.conditions = ["clean"]
+    assert "stay intelligible" in headline_table([results_of(laundered)]).caption
+
+
 def test_figures_of_another_split_or_task_are_no_rivals_for_the_best():
     def bold(*systems):
         (table,) = summary([results_of(*systems)], Leaderboard({}, [], []))

@@ -39,7 +39,10 @@ def headline_table(every: Sequence[BenchmarkResults]) -> Table:
         "interval of a worst EER allows for its being chosen. "
     )
     if LAUNDERED in overall:
-        caption += "Laundered: only the fakes are degraded, each as suits it best. "
+        caption += (
+            "Laundered: only the fakes are degraded, each as suits it best, and only by conditions "
+            "that stay intelligible. "
+        )
     if any(results.systems and results.shortcut_baseline for results in every):
         caption += SHORTCUT
     caption += "n/a: undefined, as with one class only."
