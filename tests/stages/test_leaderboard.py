@@ -171,6 +171,10 @@ def test_the_report_opens_with_it(run):
     assert [r"\textbf" in cell for cell in row.split(" & ")[1:]] == [True, True, False]
 
 
+def test_a_table_for_a_paper_names_its_benchmark(run):
+    assert "Benchmark: two." in (run / "results/tables/two-eer-by_condition.tex").read_text()
+
+
 def test_a_model_that_the_run_trained_knows_the_corpus_it_was_trained_on():
     kinds = {"la": "asvspoof2019_la", "df": "asvspoof2021_df", "wild": "in_the_wild"}
     benchmarks = [{"name": name, "corpus": {"kind": kind}} for name, kind in kinds.items()]

@@ -101,7 +101,18 @@ def _benchmark(config: Config, results: BenchmarkResults, warned: set[str]) -> S
             f"it, set 'report: {{private_audio: [{benchmark.name}]}}'."
         )
         parts["Listen"] = iter([Text(text, "info")])
+    if len(config.benchmarks) > 1:
+        parts = {title: _naming(benchmark.name, part) for title, part in parts.items()}
     return Section(benchmark.name, [introduction(benchmark, audit)], _filled(parts))
+
+
+def _naming(benchmark: str, blocks: Iterable[Block]) -> Iterator[Block]:
+    """In a paper, only its caption says which benchmark a table is of."""
+    for block in blocks:
+        if isinstance(block, Table) and block.for_paper:
+            yield replace(block, caption=f"Benchmark: {benchmark}. {block.caption}".strip())
+        else:
+            yield block
 
 
 def _as_notes(blocks: Iterable[Block], warned: Container[str]) -> Iterator[Block]:
