@@ -8,6 +8,7 @@ from spoofbench.audit.formats import compare_formats
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.report.results import BenchmarkResults, Lookup, Row, System
 from spoofbench.report.sections.audit import audit_section
+from spoofbench.report.sections.differences import differences
 from spoofbench.report.sections.leaderboard import Leaderboard
 from spoofbench.report.sections.summary import headline_table, summary
 from support.metrics_stage import detector
@@ -54,6 +55,17 @@ def test_figures_of_another_split_or_task_are_no_rivals_for_the_best():
     assert bold(*eers, system("dev", "eer", "dev", clean=0.1)) == ["a"]
     tasks = {"hsad": 0.6, "snr_four_class": 0.9}
     assert not bold(*(system(t, "accuracy", task=t, clean=value) for t, value in tasks.items()))
+
+
+def test_a_difference_names_the_model_that_was_subtracted():
+    def model(name, trained_on, rows):
+        return System(detector(name), trained_on, "test", f"{name}/{trained_on}", rows, ["clean"])
+
+    gap = {Lookup("clean", versus="detector:old"): {"eer": Row(0.2, 0.1, 0.3, 9, "", nan, nan)}}
+    results = results_of(model("old", "b", {}), model("old", "c", {}), model("new", "c", gap))
+    paired, by_condition = (table for table in differences(results) if table.rows)
+    assert paired.rows[0][0] == by_condition.columns[1] == "new/c minus old/c"
+    assert paired.rows[0][2] == "old/c"
 
 
 def test_formats_that_are_too_rare_to_test_are_not_said_to_be_alike():

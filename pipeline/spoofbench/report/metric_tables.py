@@ -82,6 +82,14 @@ def pair_cells(this: str, other: str, gap: Number, new: Number) -> Record:
     }
 
 
+def rival_label(system: System, versus: str, systems: Sequence[System]) -> str:
+    """`versus` names a detector. Of its models, the rival is the one trained on the same data."""
+    name = versus.removeprefix("detector:")
+    models = [s for s in systems if (s.detector.name, s.split) == (name, system.split)]
+    matched = [s for s in models if s.trained_on == system.trained_on] or models
+    return matched[0].label if matched else name
+
+
 def paired_tests(
     systems: list[System], at: Lookup, metric: str, title: str, name: Sequence[str]
 ) -> Table:
@@ -94,7 +102,7 @@ def paired_tests(
                 and place._replace(versus="", fold="") == at
                 and metric in system.at(place)
             ):
-                other = place.versus.removeprefix("detector:")
+                other = rival_label(system, place.versus, systems)
                 gap = system.number(place._replace(fold=""), metric)
                 new = system.for_new_attacks(place._replace(fold=""), metric)
                 pair = f"{system.label} minus {other}"

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from spoofbench.base.schema import CLEAN
 from spoofbench.report.blocks import Block, Cell, Table
-from spoofbench.report.metric_tables import paired_tests
+from spoofbench.report.metric_tables import paired_tests, rival_label
 from spoofbench.report.results import BenchmarkResults, Lookup, System
 from spoofbench.scoring.evaluate.evaluation import ALL
 from spoofbench.scoring.metrics.operating import RATES
@@ -27,7 +27,7 @@ def differences(results: BenchmarkResults) -> Iterator[Block]:
         to_clean = [(system.label, system, versus) for system, versus in pairs if versus == CLEAN]
         yield _table(results, to_clean, metric, "versus_clean", "each condition minus clean")
         to_others = [
-            (f"{system.label} minus {versus.removeprefix('detector:')}", system, versus)
+            (f"{system.label} minus {rival_label(system, versus, results.systems)}", system, versus)
             for system, versus in pairs
             if versus != CLEAN
         ]
