@@ -246,3 +246,17 @@ def test_compare_says_when_it_cannot_speak_for_other_speakers(joint, tmp_path, c
     few = forged(bundle, tmp_path / "few.zip", tables=tables)
     assert words in command("compare", few, few, "--condition", "clean")
     assert words not in command("compare", bundle, bundle, "--condition", "clean")
+
+
+def test_a_new_threshold_that_no_clip_tests_is_not_ruled_harmless(joint, tmp_path, command):
+    def at(threshold):
+        def declare(description):
+            description["config"]["detectors"][0]["threshold"] = threshold
+
+        scores = [number + 100.0 * (number % 2 == 0) for number in range(48)]
+        tables = {"loud/test/clean": with_column("score", lambda _: scores)}
+        return forged(joint / "loud.zip", tmp_path / f"{threshold}.zip", declare, tables)
+
+    words = "--condition", "clean", "--rule-out", 1
+    command("compare", at(75), at(75), *words)
+    command("compare", at(75), at(99), *words, code=4)

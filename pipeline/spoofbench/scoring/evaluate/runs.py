@@ -43,8 +43,11 @@ class Change:
     """Every clip has the same score, or the same decision."""
     unscored: float = 0.0
     """The largest share of a class's clips whose samples only the first run has scored."""
-    is_graded: bool = False
-    """It rests on scores with more than two values. Two models can give equal decisions."""
+    is_certain: bool = False
+    """Both runs have the same scores, of more than two values, and the same threshold if it counts.
+
+    Equal decisions alone are not enough, as two models or two thresholds can give them.
+    """
 
     @property
     def gap(self) -> Figure:
@@ -85,19 +88,23 @@ def changes(
         orders = np.argsort(before.rows[ours]), np.argsort(in_before[theirs])
         return np.array_equal(first[orders[0]], second[orders[1]])
 
+    is_certain = False
     if before.trials and after.trials:
         trials = before.trials.take(ours), after.trials.take(theirs)
         first, second = (each.eer(weights) for each in trials)
         if isfinite(first.value + second.value):
             is_same = are_equal(*(each.scores for each in trials))
-            share, values = unscored(before.trials.is_bonafide), np.unique(trials[0].scores)
-            yield Change(place, "eer", first, second, is_same, share, len(values) > 2)
+            share = unscored(before.trials.is_bonafide)
+            is_certain = is_same and len(np.unique(trials[0].scores)) > 2
+            yield Change(place, "eer", first, second, is_same, share, is_certain)
     if before.decisions and after.decisions and before.decisions.classes == after.decisions.classes:
         decided = before.decisions.take(ours), after.decisions.take(theirs)
         metric = "balanced_accuracy" if len(np.unique(decided[0].truth)) > 1 else "accuracy"
         first, second = (each.figures(weights)[metric] for each in decided)
         is_same = are_equal(*(each.predicted for each in decided))
-        yield Change(place, metric, first, second, is_same, unscored(before.decisions.truth))
+        is_certain &= is_same and before.scale.accepts_from == after.scale.accepts_from
+        share = unscored(before.decisions.truth)
+        yield Change(place, metric, first, second, is_same, share, is_certain)
 
 
 def verdicts(found: Sequence[Change], tolerance: float) -> list[str]:
@@ -121,8 +128,7 @@ def could_miss(changes: Sequence[Change]) -> list[float | None]:
     This is the worse end of its own interval. A claim that no figure has fallen by so much needs
     no wider one, since it is false only if the figure that did fall lies outside its interval.
     """
-    same_scores = [each.place for each in changes if each.is_same and each.is_graded]
-    ends = (0.0 if c.place in same_scores and c.is_same else _worse_end(c) for c in changes)
+    ends = (0.0 if each.is_certain else _worse_end(each) for each in changes)
     # The second run may be wrong on every clip that it has not scored.
     return [
         None if end is None else each.unscored + (1 - each.unscored) * end
