@@ -24,7 +24,7 @@ TABLE = {"kind": "table", "path": "clips.csv"}
         ({"model": "aasist"}, "librisevoc", None),
         ({**OWN, "training_corpora": "DFADD"}, "asvspoof2021_df", "real speech of VCTK"),
         ({**OWN, "training_corpora": "VCTK"}, "asvspoof2019_la", "real speech of VCTK"),
-        ({**OWN, "training_corpora": "asvspoof2021_la"}, "asvspoof2019_la", "of asvspoof2019_la"),
+        ({**OWN, "training_corpora": "partialspoof:train"}, "asvspoof2019_la", "train split of"),
         (OWN, TABLE, None),
     ],
 )
@@ -42,6 +42,9 @@ def test_training_on_another_split_gives_one_warning(detector, corpus, expected)
         ({"model": "antideepfake_small"}, "librispeech", "LibriTTS, which shares recordings"),
         ({**OWN, "training_corpora": "In-the-Wild"}, "in_the_wild", "these very clips"),
         ({**OWN, "training_corpora": "ASVspoof 2019 LA: test"}, "partialspoof", "these very clips"),
+        ({**OWN, "training_corpora": "asvspoof2021_la"}, "asvspoof2019_la", "these very clips"),
+        ({**OWN, "training_corpora": "asvspoof2021_la"}, "asvspoof2021_df", "these very clips"),
+        ({**OWN, "training_corpora": "partialspoof"}, "asvspoof2019_la", "these very clips"),
         ({**OWN, "training_corpora": "asvspoof2019"}, "asvspoof2019_la", "If that is meant"),
         ({**OWN, "training_corpora": "mlaad, in_the_wild"}, "in_the_wild", "If that is meant"),
         ({**OWN, "training_corpora": "asvspoof5/test"}, "asvspoof5", "If that is meant"),

@@ -94,6 +94,12 @@ def _overlaps(detector: Detector, benchmark: Benchmark, split: str) -> tuple[lis
         if _plain(kind) in tested and (shared := SPEECH.load(kind).shares_recordings):
             other, other_split = shared
             tested[_plain(other)] = (other_split or split, f"shares recordings with {kind}")
+    # A corpus that is made from these recordings holds them too.
+    for kind in SPEECH.built_in:
+        other, other_split = SPEECH.load(kind).shares_recordings or ("", None)
+        found = tested.get(_plain(other)) if other in SPEECH else None
+        if found and other_split in (None, found[0]):
+            tested.setdefault(_plain(kind), (split, f"shares recordings with {own_names[0]}"))
     heard, in_domain = [], []
     for declared in detector.all_training_corpora:
         name, _, part = (text.strip() for text in declared.partition(":"))
