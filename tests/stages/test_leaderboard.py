@@ -308,7 +308,8 @@ def test_compare_pairs_only_equal_clips(run, later, compare):
     assert [*step.values()] == ["two", "conditions.white_snr_0db.chain.0.noise.snr_db", 0, 1]
     assert [each["n_equal"] for each in result["samples"]] == [47, 0, 47]
     assert result["samples"][0]["differences"] == ["1 clips come from other speech: two000"]
-    (worse,) = (each for each in result["figures"] if each["verdict"] != "same")
+    worse, at_threshold = (each for each in result["figures"] if each["verdict"] != "same")
+    assert (at_threshold["metric"], at_threshold["verdict"]) == ("balanced_accuracy", "worse")
     clips = TEST.query("benchmark == 'two' and condition == 'white_snr_20db' and id != 'two000'")
     expected = direct_eer(clips), direct_eer(clips.assign(strong=-clips["weak"]))
     assert (worse["a"], worse["b"]) == pytest.approx(expected)
@@ -322,10 +323,10 @@ def test_compare_pairs_only_equal_clips(run, later, compare):
 @pytest.mark.parametrize(
     ("words", "code", "text"),
     [
-        ("", 3, "Regression: 1 of"),
+        ("", 3, "Regression: 2 of"),
         ("--condition clean", 0, "Samples: equal in 0 of 1"),
         ("--condition white_snr_20db --tolerance 80", 0, "undecided"),
-        ("--condition white_snr_20db --bootstrap 20", 3, "Drawing 40 resamples"),
+        ("--condition white_snr_20db --bootstrap 20", 3, "Drawing 80 resamples"),
         ("--condition white_snr_0db", 1, "no clip has equal samples"),
         ("--condition white_snr_20db --bootstrap 0", 1, "no interval"),
         ("--condition white_snr_20db --detector negated=strong", 3, "negated -> strong"),

@@ -15,7 +15,8 @@ from spoofbench.base.schema import CLEAN
 from spoofbench.config.detectors import Detector
 from spoofbench.runs.changed_settings import changed_settings
 from spoofbench.runs.scored_benchmark import ScoredBenchmark
-from spoofbench.scoring.evaluate.answers import Answers
+from spoofbench.scoring.evaluate.answers import Answers, ModelName
+from spoofbench.scoring.evaluate.evaluator import Tuning
 from spoofbench.scoring.evaluate.runs import (
     COMPARED_COLUMNS,
     Change,
@@ -23,7 +24,8 @@ from spoofbench.scoring.evaluate.runs import (
     equal_clips,
     figure_count,
 )
-from spoofbench.scoring.evaluate.split_scorer import SplitScorer
+from spoofbench.scoring.evaluate.split_scorer import SplitScorer, scorers_by_split
+from spoofbench.scoring.evaluate.tuning import tuned
 from spoofbench.scoring.metrics.pooling import draw_for
 from spoofbench.scoring.read.members import read_members
 from spoofbench.store import layout, storage
@@ -144,6 +146,7 @@ class _Sides:
         # Each benchmark gets its own resamples, since joint intervals combine the benchmarks.
         drawn = draw_for(shared, choice.bootstrap, choice.seed, self.name)
         self.scorers = []
+        self._tunings: dict[tuple[int, str], Mapping[ModelName, Tuning]] = {}
         for run, clips in zip(runs, (first, second), strict=True):
             # A clip that only one run has is never paired, so its unit does not matter.
             rows = pd.Index(shared["id"]).get_indexer(clips["id"])
@@ -165,7 +168,24 @@ class _Sides:
             return {}
         run.check_current(detector.name, self.split, condition)
         with chdir(run.root):
+            if (side, detector.name) not in self._tunings:
+                self._tunings[side, detector.name] = _tunings_of(run, detector)
+            scorer = replace(scorer, tunings=self._tunings[side, detector.name])
             return {(each.trained_on, each.fold): each for each in scorer.answers(condition)}
+
+
+def _tunings_of(run: ScoredBenchmark, detector: Detector) -> Mapping[ModelName, Tuning]:
+    """Each model's threshold, as the run itself set it on all its clean clips."""
+    settings = run.settings
+    splits = [
+        each for each in ("dev", "test") if each in settings.splits and each in detector.splits
+    ]
+    if not (splits and detector.takes(CLEAN)):
+        return {}
+    run.check_current(detector.name, splits[0], CLEAN)
+    scoring = settings.scoring.model_copy(update={"bootstrap": 0})
+    scorers = scorers_by_split(settings.benchmark, [detector], splits, scoring, settings.seed)
+    return tuned(scorers)[splits[0]].tunings
 
 
 def _described(run: ScoredBenchmark, renamed: Mapping[str, str], side: int) -> dict[str, Any]:

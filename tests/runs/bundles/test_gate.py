@@ -175,7 +175,7 @@ def test_compare_says_what_it_could_have_missed(joint, tmp_path, command):
     text = command(*runs, "--fail-on-regression")
     assert f"could have missed a regression of up to {points:.3g} points" in text
     assert "Warning: no regression is shown" in text
-    assert "is not ruled out for 1 of 3" in command(*runs, "--rule-out", points - 0.1, code=4)
+    assert "is not ruled out for 1 of 4" in command(*runs, "--rule-out", points - 0.1, code=4)
     assert "is ruled out" in command(*runs, "--rule-out", points + 0.1)
     assert "percentage points" in command(*runs, "--rule-out", 0, code=1)
 
@@ -232,12 +232,28 @@ def test_a_condition_that_the_second_run_has_not_scored_is_named(joint):
     assert found.uncompared == ["b/quiet, loud: the second run has no scores for this condition."]
 
 
-def test_compare_does_not_vouch_for_the_errors_at_a_threshold(joint, tmp_path, command):
+def test_compare_finds_scores_that_shift_past_the_threshold_of_dev(joint, tmp_path, command):
+    def shifted(name, places, by):
+        moved = with_column("score", lambda old: [each + by for each in old])
+        tables = {f"loud/{place}": moved for place in places}
+        return forged(joint / "loud.zip", tmp_path / name, tables=tables)
+
     # Every real clip is now flagged in this condition, and the EER is as before.
-    tables = {"loud/test/quiet": with_column("score", lambda old: [each - 1e6 for each in old])}
-    later = forged(joint / "loud.zip", tmp_path / "later.zip", tables=tables)
-    text = command("compare", joint / "loud.zip", later, "--rule-out", 20)
+    runs = "compare", joint / "loud.zip", shifted("one.zip", ["test/quiet"], -1e6)
+    text = command(*runs, "--rule-out", 20, code=4)
     assert "Real flagged and fakes passed are not compared" in text
+    eer, accuracy = json.loads(command(*runs, "--condition", "quiet", "--json"))["figures"]
+    figures = pd.read_csv(joint / layout.metrics("b")).query(
+        "detector == 'loud' and split == 'test' and condition == 'quiet' and slice == 'all'"
+    )
+    errors = figures[figures.versus.isna() & figures.metric.isin(["real_flagged", "fakes_passed"])]
+    assert (eer["difference"], accuracy["b"]) == (0, 0.5)
+    assert accuracy["a"] == pytest.approx(1 - errors.value.mean()) and accuracy["a"] > 0.6
+    # The threshold follows a shift of all scores.
+    runs = "compare", joint / "loud.zip", shifted("all.zip", ["test/quiet", "dev/clean"], -1e6)
+    assert (
+        json.loads(command(*runs, "--condition=quiet", "--json"))["figures"][1]["verdict"] == "same"
+    )
 
 
 def test_compare_says_when_it_cannot_speak_for_other_speakers(joint, tmp_path, command):

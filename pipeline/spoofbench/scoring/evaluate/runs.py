@@ -1,7 +1,7 @@
 """One detector's figures in two runs, on the clips whose samples and labels are equal."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import isfinite
 from typing import Any
 
@@ -9,7 +9,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from spoofbench.base.schema import BONAFIDE
 from spoofbench.scoring.evaluate.answers import Answers
+from spoofbench.scoring.evaluate.evaluator import Scale
 from spoofbench.scoring.evaluate.slices import Rows
 from spoofbench.scoring.metrics.bootstrap import Figure, difference
 from spoofbench.scoring.metrics.ranks import DIGITS, joint_intervals
@@ -64,8 +66,15 @@ class Change:
         return (-high, -low) if metric_named(self.metric).better == "higher" else (low, high)
 
 
+def _deciding_at_operating_point(answers: Answers) -> Answers:
+    if not (answers.trials and answers.tuning.point):
+        return answers
+    scale = Scale(BONAFIDE, answers.tuning.point.threshold.value)
+    return replace(answers, decisions=scale.decide(answers.trials))
+
+
 def figure_count(answers: Answers) -> int:
-    """How many figures `changes` gives, if the other run has all that this one has."""
+    """The fewest figures that `changes` gives, if the other run has all that this one has."""
     has_eer = answers.trials is not None and answers.trials.ranking().has_both_classes
     return has_eer + (answers.decisions is not None)
 
@@ -97,6 +106,9 @@ def changes(
             share = unscored(before.trials.is_bonafide)
             is_certain = is_same and len(np.unique(trials[0].scores)) > 2
             yield Change(place, "eer", first, second, is_same, share, is_certain)
+            if not (is_same or before.decisions or after.decisions):
+                # If all scores of one condition shift, its errors change, and its EER does not.
+                before, after = map(_deciding_at_operating_point, (before, after))
     if before.decisions and after.decisions and before.decisions.classes == after.decisions.classes:
         decided = before.decisions.take(ours), after.decisions.take(theirs)
         metric = "balanced_accuracy" if len(np.unique(decided[0].truth)) > 1 else "accuracy"
