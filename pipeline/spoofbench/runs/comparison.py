@@ -177,9 +177,7 @@ class _Sides:
 def _tunings_of(run: ScoredBenchmark, detector: Detector) -> Mapping[ModelName, Tuning]:
     """Each model's threshold, as the run itself set it on all its clean clips."""
     settings = run.settings
-    splits = [
-        each for each in ("dev", "test") if each in settings.splits and each in detector.splits
-    ]
+    splits = [str(each) for each in settings.splits if each != "train" and each in detector.splits]
     if not (splits and detector.takes(CLEAN)):
         return {}
     run.check_current(detector.name, splits[0], CLEAN)
