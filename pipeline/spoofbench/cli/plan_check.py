@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 
 from spoofbench.base.errors import SpoofbenchError, examples
 from spoofbench.base.limits import MAX_DOWNLOAD_EXCESS
@@ -34,9 +33,12 @@ def check_addresses(config: Config) -> None:
     wanted = [s for corpus in corpora for s in _to_fetch(corpus)] + models + voices + checkpoints
     sources = list(dict.fromkeys(part for source in wanted for part in _parts(source)))
     print("\nAddresses:" if sources else "\nThere is nothing to download, so no address to check.")
-    lacking = []
+    # A file that has the user's own checksum need not have the published size.
+    given = (each.downloads.items() for each in corpora if isinstance(each, Published))
+    of_any_size = {name for downloads in given for name, each in downloads if each.checksum}
+    lacking, checks_size = [], [source.name not in of_any_size for source in sources]
     with ThreadPoolExecutor(REQUESTS_AT_ONCE) as pool:
-        for source, answers in zip(sources, pool.map(_ask, sources), strict=True):
+        for source, answers in zip(sources, pool.map(_ask, sources, checks_size), strict=True):
             print(f"  {source.name}", *(f"    {line}" for _, line in answers), sep="\n", flush=True)
             if not any(works for works, _ in answers):
                 lacking.append(source)
@@ -64,9 +66,7 @@ def _to_fetch(corpus: Corpus) -> Iterator[Source]:
     for archive in (corpus.source(source.name) for source in corpus.sources()):
         is_here = layout.receipt(corpus.resource(archive)).exists()
         if not (is_here or (corpus.path and has_copy(corpus.path, archive))):
-            # A file that has the user's own checksum need not have the published size.
-            given = corpus.downloads.get(archive.name)
-            yield replace(archive, size_bytes=0) if given and given.checksum else archive
+            yield archive
 
 
 def _parts(source: Source) -> list[Source]:
@@ -82,7 +82,7 @@ def _may_be(source: Source, size: int) -> bool:
     return not (size and source.size_bytes) or least <= size <= most
 
 
-def _ask(source: Source) -> list[tuple[bool, str]]:
+def _ask(source: Source, checks_size: bool) -> list[tuple[bool, str]]:
     """For each address, whether it works, and a line about it."""
     answers = []
     for url in source.urls:
@@ -94,6 +94,6 @@ def _ask(source: Source) -> list[tuple[bool, str]]:
         told = f"{size:,} bytes" if size else "size not given"
         if size and source.size_bytes and abs(size / source.size_bytes - 1) > SIZE_TOLERANCE:
             told += f", where about {source.size_bytes:,} are on record"
-        works = _may_be(source, size)
+        works = not checks_size or _may_be(source, size)
         answers.append((works, f"{shown(url)}  {'ok' if works else 'another file'}: {told}"))
     return answers
