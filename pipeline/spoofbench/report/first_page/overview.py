@@ -43,7 +43,7 @@ def errors_table(subjects: Sequence[Subject], with_worst: bool) -> Table | None:
         "Errors (%)" if with_cases else "On clean speech (%)",
         ["Detector", *(["Speech"] if with_cases else []), *(metric_named(m).label for m in shown)],
         cells,
-        "Each worst figure is from its own worst scored condition." if with_cases else "",
+        "Each worst figure is from its worst scored condition." if with_cases else "",
         for_paper=True,
     )
 
