@@ -1,6 +1,7 @@
 """Speakers, recordings and noise that two splits have in common."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache, partial
 from itertools import combinations
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -26,8 +27,9 @@ def shared_between(kind: str, by_split: Mapping[str, Identities]) -> Iterator[di
 
 def shared_recordings(benchmark: Benchmark, splits: Sequence[str]) -> Iterator[dict[str, Any]]:
     """Speech is compared as it is before training: whole, and not as cropped or spliced clips."""
+    recordings_of = cache(partial(speech_recordings, benchmark, hash_files=False))
     for pair in combinations(splits, 2):
-        first, second = (speech_recordings(benchmark, split, hash_files=False) for split in pair)
+        first, second = map(recordings_of, pair)
         yield _entry("recordings", [*pair], [*same_recordings(second, first).index], len(second))
 
 

@@ -84,6 +84,9 @@ def overlap_warnings(detector: Detector, benchmark: Benchmark, split: str) -> li
 
 def _overlaps(detector: Detector, benchmark: Benchmark, split: str) -> tuple[list[str], list[str]]:
     """Warnings on training corpora that may hold these clips, then on their other splits."""
+    if not detector.all_training_corpora:
+        # The search below imports every corpus adapter.
+        return [], []
     corpus = benchmark.corpus_of(split)
     # Map each name of the test corpus to the split that has these clips, and to how it is related.
     own_names = (original_kind(corpus), corpus.credit.title, benchmark.name)

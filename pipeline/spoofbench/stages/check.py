@@ -70,7 +70,8 @@ class Check(Stage):
         root = OTHER_ROOT if lost else ""
         failures.sort(key=lambda failure: (failure["split"], failure["id"]))
         faults = [failure for failure in failures if not failure["reason"].startswith(TOO_SHORT)]
-        none_left = len(failures) == len(storage.read_table(layout.index(benchmark), ["id"]))
+        index = layout.index(benchmark)
+        none_left = failures and len(failures) == len(storage.read_table(index, ["id"]))
         if faults and (none_left or not self.skip):
             remedy = " or remove them, or set 'on_error: skip' to leave them out on the record"
             raise SpoofbenchError(
