@@ -1,115 +1,33 @@
-"""One run with three benchmarks and made-up scores, and what is read from it."""
-
-import json
-import shutil
-from contextlib import chdir
-from copy import deepcopy
-from pathlib import Path
+"""The leaderboard, failures and scores of a run with three benchmarks."""
 
 import numpy as np
 import pandas as pd
 import pytest
-import soundfile
 from sklearn.metrics import roc_curve
 
 import spoofbench
 from spoofbench.audio import flac
-from spoofbench.cli import main
 from spoofbench.config.load import parse_config
 from spoofbench.scoring.evaluate.leaderboard import Standings, is_own_data
 from spoofbench.scoring.evaluate.split_scorer import scorers_by_split
 from spoofbench.store import layout
 from support.metrics_stage import REAL, noisy_scores, store
-from support.report_pages import RATE, Page, burst
-from support.runs import run_in_process, run_workflow
-
-SIZES = {"one": 96, "two": 48, "three": 72}
-# Listed from the harshest, which is not the order in which clips flip.
-CONDITIONS = {"clean": 0, "white_snr_0db": 2, "white_snr_20db": 1}
-GAPS = {"strong": 4, "weak": 1, "negated": 4, "partial": 2}
-
-
-def make_scores():
-    """Noise lowers the scores of bona fide clips, and each benchmark has an offset."""
-    rng, parts = np.random.default_rng(0), []
-    for offset, (benchmark, size) in enumerate(SIZES.items()):
-        numbers = np.arange(size + 12 * (benchmark == "one"))
-        real = numbers % 2 == 0
-        clips = pd.DataFrame({"id": [f"{benchmark}{n:03d}" for n in numbers], "real": real})
-        clips["speaker"] = [f"{benchmark}{n // 6}" for n in numbers]
-        clips["split"] = np.where(numbers < size, "test", "dev")
-        clean = {name: rng.normal(offset + gap * real) for name, gap in GAPS.items()}
-        for condition, fall in CONDITIONS.items():
-            scores = {n: rng.normal(s - fall * real, 0.1) for n, s in clean.items()}
-            scores["negated"] = -scores["strong"]
-            parts.append(clips.assign(benchmark=benchmark, condition=condition, **scores))
-    return pd.concat(parts, ignore_index=True)
-
-
-SCORES = make_scores()
-TEST = SCORES[SCORES["split"] == "test"]
-CONFIG = {
-    "benchmarks": [
-        {
-            "name": name,
-            "corpus": {"kind": "table", "path": f"{name}.csv"},
-            "conditions": [{"noise": {"source": "white", "snr_db": [0, 20]}}],
-            "slices": [],
-        }
-        for name in SIZES
-    ],
-    "detectors": [
-        {
-            "name": name,
-            "scores": f"given/{name}-{{benchmark}}-{{split}}-{{condition}}",
-            "higher_is": "spoof" if name == "negated" else "bonafide",
-            "training_corpora": ["two:train"] * (name == "weak"),
-            "benchmarks": ["two"] if name == "partial" else None,
-        }
-        for name in GAPS
-    ],
-    "scoring": {"bootstrap": 200, "quality_clips": 0, "eer_variants": True},
-    "report": {"private_audio": ["one"], "tables": "all"},
-}
-
-
-def write_scores(folder, scores):
-    (folder / "given").mkdir(exist_ok=True)
-    for place, part in scores.groupby(["benchmark", "split", "condition"]):
-        for name in GAPS:
-            part[["id", name]].to_csv(folder / "given" / "-".join([name, *place]), index=False)
-
-
-def in_process(folder, config, target):
-    with chdir(folder):
-        run_in_process(config, [target])
-
-
-@pytest.fixture(
-    scope="module", params=[in_process, pytest.param(run_workflow, marks=pytest.mark.slow)]
+from support.report_pages import Page
+from support.three_benchmarks import (
+    CONDITIONS,
+    CONFIG,
+    RUNNERS,
+    SCORES,
+    TEST,
+    direct_eer,
+    finished_run,
+    read,
 )
+
+
+@pytest.fixture(scope="module", params=RUNNERS)
 def run(tmp_path_factory, request):
-    folder, rng = tmp_path_factory.mktemp("leaderboard"), np.random.default_rng(0)
-    for name, clips in SCORES[SCORES["condition"] == "clean"].groupby("benchmark"):
-        for clip_id in clips["id"]:
-            soundfile.write(folder / f"{clip_id}.wav", burst(rng, 0.2), RATE, "PCM_16")
-        clips = clips.assign(
-            label=np.where(clips["real"], "real", "fake"), path=clips["id"] + ".wav"
-        )
-        clips[["path", "label", "speaker", "split"]].to_csv(folder / f"{name}.csv", index=False)
-    write_scores(folder, SCORES)
-    request.param(folder, CONFIG, "report")
-    return folder
-
-
-def direct_eer(clips, name="strong"):
-    accepted, passed, _ = roc_curve(clips["real"], clips[name], drop_intermediate=False)
-    at = np.argmin(np.abs(1 - passed - accepted))
-    return (accepted[at] + 1 - passed[at]) / 2
-
-
-def read(run, path, query):
-    return pd.read_csv(run / path).query(query)
+    return finished_run(tmp_path_factory.mktemp("run"), request.param)
 
 
 @pytest.mark.parametrize("condition", CONDITIONS)
@@ -269,98 +187,3 @@ def test_scores_come_joined_to_the_manifest(run):
     assert (len(few), set(few["snr_db"]), "label" in few) == (48, {0}, False)
     with pytest.raises(spoofbench.SpoofbenchError, match="Did you mean 'weak'"):
         spoofbench.load_scores("two", root=run, detector="week")
-
-
-@pytest.fixture(scope="module")
-def later(run, tmp_path_factory):
-    """In benchmark `two`: a clip is recorded anew, `strong` breaks in one condition, and another
-    condition keeps its name with other noise."""
-    folder, config = tmp_path_factory.mktemp("later") / "run", deepcopy(CONFIG)
-    shutil.copytree(run, folder)
-    soundfile.write(folder / "two000.wav", burst(np.random.default_rng(1), 0.2), RATE, "PCM_16")
-    config["benchmarks"], config["report"] = config["benchmarks"][1:2], {}
-    config["benchmarks"][0]["conditions"] = [
-        {"noise": {"source": "white", "snr_db": 20}},
-        {"name": "white_snr_0db", "noise": {"source": "white", "snr_db": 1}},
-    ]
-    scores = SCORES.copy()
-    scores.loc[scores["condition"] == "white_snr_20db", "strong"] = -scores["weak"]
-    write_scores(folder, scores)
-    shutil.rmtree(folder / layout.work("two") / "imports")
-    (folder / layout.lock("two")).unlink()
-    in_process(folder, config, "scores")
-    return folder
-
-
-@pytest.fixture
-def compare(capsys):
-    def compare(first, second, words, code=0):
-        assert main(["compare", str(first), str(second), *words.split()]) == code
-        out, error = capsys.readouterr()
-        return json.loads(out) if "--json" in words else out + error
-
-    return compare
-
-
-def test_compare_pairs_only_equal_clips(run, later, compare):
-    result = compare(run, later, "--benchmark two --json")
-    (step,) = (each for each in result["settings"] if each["setting"].startswith("conditions"))
-    assert [*step.values()] == ["two", "conditions.white_snr_0db.chain.0.noise.snr_db", 0, 1]
-    assert [each["n_equal"] for each in result["samples"]] == [47, 0, 47]
-    assert result["samples"][0]["differences"] == ["1 clips come from other speech: two000"]
-    worse, at_threshold = (each for each in result["figures"] if each["verdict"] != "same")
-    assert (at_threshold["metric"], at_threshold["verdict"]) == ("balanced_accuracy", "worse")
-    clips = TEST.query("benchmark == 'two' and condition == 'white_snr_20db' and id != 'two000'")
-    expected = direct_eer(clips), direct_eer(clips.assign(strong=-clips["weak"]))
-    assert (worse["a"], worse["b"]) == pytest.approx(expected)
-    assert (worse["detector"], worse["n"], worse["verdict"]) == ("strong", 47, "worse")
-    assert len(result["uncompared"]) == len(GAPS)
-    # The clip with other samples is one of 24 in its class, and B may be wrong on it.
-    same = next(each for each in result["figures"] if each["verdict"] == "same")
-    assert same["could_miss"] == same["unscored"] == pytest.approx(1 / 24)
-
-
-@pytest.mark.parametrize(
-    ("words", "code", "text"),
-    [
-        ("", 3, "Regression: 2 of"),
-        ("--condition clean", 0, "Samples: equal in 0 of 1"),
-        ("--condition white_snr_20db --tolerance 80", 0, "undecided"),
-        ("--condition white_snr_20db --bootstrap 20", 3, "Drawing 80 resamples"),
-        ("--condition white_snr_0db", 1, "no clip has equal samples"),
-        ("--condition white_snr_20db --bootstrap 0", 1, "no interval"),
-        ("--condition white_snr_20db --detector negated=strong", 3, "negated -> strong"),
-        ("--detector strong=absent", 1, "lacks the detector 'absent'"),
-    ],
-)
-def test_compare_as_a_gate(run, later, compare, words, code, text):
-    assert text in compare(run, later, f"--benchmark two --fail-on-regression {words}", code)
-
-
-def test_an_improvement_passes(run, later, compare):
-    text = compare(later, run, "--condition white_snr_20db --fail-on-regression --benchmark two")
-    assert "  better\n" in text
-    assert "detectors.strong.files: other content in given/strong-two-test-white_snr_20db" in text
-
-
-def test_a_figure_that_only_the_first_run_has_does_not_pass(run, compare, tmp_path):
-    config, decides = deepcopy(CONFIG), shutil.copytree(run, tmp_path / "run")
-    config["detectors"][1]["threshold"] = 1.5
-    in_process(decides, config, "scores")
-    words = "--benchmark two --condition clean --detector weak --fail-on-regression"
-    assert "two/clean, weak: only 'eer' can be taken" in compare(decides, run, words, code=1)
-    assert "Not compared" not in compare(run, decides, words)
-
-
-def test_compare_refuses_scores_that_are_not_the_runs_own(run, later, compare, tmp_path):
-    shutil.copytree(later, tmp_path / "run")
-    shard = layout.scores("two", "strong", "test", "white_snr_20db", layout.IMPORTED)
-    shutil.copy(run / shard, tmp_path / "run" / shard)
-    assert "is out of date" in compare(run, tmp_path / "run", "--benchmark two", code=1)
-
-
-def test_compare_reads_a_run_of_release_1(compare):
-    stored = Path(__file__).parents[1] / "releases" / "1"
-    figures = compare(stored, stored, "--benchmark hybrid --json")["figures"]
-    then = read(stored, layout.metrics("hybrid"), "metric == 'eer' and slice == 'all'")
-    assert [each["a"] for each in figures] == pytest.approx(then["value"].tolist())
