@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 
+from spoofbench.audit.formats import compare_formats
 from spoofbench.audit.leaks import leak_findings, weakest_leak
 from spoofbench.audit.shortcuts import find_shortcuts
 from spoofbench.config.benchmark import Benchmark
@@ -35,8 +36,8 @@ def six_attacks(sizes=(30,) * 6):
 
 def texts_of(clips, degraded=None, searched=None):
     shortcuts = find_shortcuts(clips if searched is None else searched)
-    found = {"shortcuts": shortcuts, "weakest_leak_eer": weakest_leak(shortcuts), "formats": []}
-    found |= {"baselines": [], "bonafide_speakers": 25, "conditions": []}
+    found = {"shortcuts": shortcuts, "weakest_leak_eer": weakest_leak(shortcuts), "baselines": []}
+    found |= {"formats": compare_formats(clips), "bonafide_speakers": 25, "conditions": []}
     found["balance"] = {"attack": clips["attack"].value_counts().to_dict()}
     if degraded is not None:
         found["conditions"] = [
@@ -68,3 +69,13 @@ def test_the_reach_names_the_attacks_that_could_show_no_leak():
     # A stored audit may have searched only the pooled attacks.
     pooled = texts_of(clips, searched=clips.drop(columns="attack"))["reach"]
     assert "only one of A, B, C, D, E and 1 more." in pooled
+
+
+def test_a_small_attack_in_a_format_of_its_own_is_reported():
+    clips = six_attacks((8, 60, 60, 60, 60, 60))
+    marked = np.where(clips["attack"] == "A", "mp3", "flac")
+    text = texts_of(clips.assign(source_codec=marked))["format"]
+    assert "spoof flac (300 clips), mp3 (8 clips)" in text
+    assert "No bona fide clip has that of the attack(s) 'A'" in text
+    scattered = np.random.default_rng(0).permutation(marked)
+    assert "format" not in texts_of(clips.assign(source_codec=scattered))

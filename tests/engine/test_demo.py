@@ -26,4 +26,7 @@ def test_the_demo_regenerates_its_locks_and_its_curve_comes_from_the_data(workdi
     )
     eer = metrics[metrics.versus.isna()].set_index("condition").value
     assert eer["clean"] < 0.1 and eer["clean"] + 0.2 < eer["snr_m5db"]
-    assert "synthetic" in (workdir / "results/report.html").read_text()
+    page = (workdir / "results/report.html").read_text()
+    assert "synthetic" in page
+    # The first page is at its word limit, so a longer sentence can push the worst errors off it.
+    assert "Not shown:" not in page

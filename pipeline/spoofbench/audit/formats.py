@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from spoofbench.audit.shortcuts import attacks_of
 from spoofbench.base.schema import BONAFIDE, FORMAT_COLUMNS, LABELS, SPOOF
 from spoofbench.clips.membership import text_column
 
@@ -21,9 +22,18 @@ def compare_formats(clips: pd.DataFrame) -> list[dict[str, Any]]:
         counts = pd.crosstab(text_column(known, column), known["label"])
         if set(LABELS) <= set(counts.columns):
             by_label = {label: counts[label][counts[label] > 0].to_dict() for label in LABELS}
-            differs = _differs(counts[BONAFIDE], counts[SPOOF])
-            entries.append({"column": column, "counts": by_label, "differs": differs})
+            attacks = _attacks_apart(known, column)
+            differs = bool(attacks) or _differs(counts[BONAFIDE], counts[SPOOF])
+            entries.append(
+                {"column": column, "counts": by_label, "differs": differs, "attacks": attacks}
+            )
     return entries
+
+
+def _attacks_apart(clips: pd.DataFrame, column: str) -> list[str]:
+    """The attacks that share no value with the bona fide clips. Pooling would hide a small one."""
+    is_shared = clips[column].isin(clips[column][clips["label"] == BONAFIDE].unique()).to_numpy()
+    return sorted(name for name, rows in attacks_of(clips).items() if not is_shared[rows].any())
 
 
 def _differs(first: pd.Series, second: pd.Series) -> bool:

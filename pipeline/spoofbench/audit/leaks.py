@@ -83,6 +83,9 @@ def leak_findings(split: str, found: Entry, benchmark: Benchmark) -> Iterator[Fi
     for entry in (entry for entry in found["formats"] if entry["differs"]):
         audible, cure = cures.cure_for_format(entry, benchmark)
         real, fake = (values_text(entry["counts"][label]) for label in (BONAFIDE, SPOOF))
+        # The audit in an earlier bundle names no attacks.
+        if attacks := examples(map(repr, entry.get("attacks", ()))):
+            cure = f"No bona fide clip has that of the attack(s) {attacks}. {cure}"
         yield finding(
             "warning" if audible else "info",
             "format",
