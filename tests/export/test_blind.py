@@ -32,7 +32,10 @@ def built(workdir):
 
 
 def write_audit(*findings, chance_floor=0.2, conditions=CONDITIONS[1:]):
-    listed = [{"kind": "warning", "topic": topic, "text": text} for topic, text in findings]
+    listed = [
+        {"kind": "warning", **dict(zip(("topic", "text", "split"), each, strict=False))}
+        for each in findings
+    ]
     searched = [{"condition": name} for name in conditions]
     floors = {"train": 0, "test": chance_floor}
     splits = {
@@ -167,7 +170,7 @@ def test_a_condition_is_never_left_without_a_class(workdir, capsys):
 
 
 def test_a_set_that_leaks_or_is_unaudited_goes_out_only_by_name(built, capsys):
-    write_audit(("shortcut", "In test, level tells."))
+    write_audit(("shortcut", "In test, level tells.", "test"))
     export("csv --out out --blind key.csv --allow-unaudited", code=1)
     assert "In test, level tells." in capsys.readouterr().err
     assert not [*Path().glob("out"), *Path().glob("key.csv")]
@@ -182,7 +185,7 @@ def test_a_set_that_leaks_or_is_unaudited_goes_out_only_by_name(built, capsys):
     export(code=1)
     export("csv --out small --blind key.csv --allow-unaudited")
     assert "to hand out" not in capsys.readouterr().out
-    write_audit(("shortcut", "In train, level tells."), ("excluded", "1 clip(s) were excluded."))
+    write_audit(("shortcut", "Level tells.", "train"), ("excluded", "1 clip(s) were excluded."))
     export()
     assert "to hand out" in capsys.readouterr().out
 

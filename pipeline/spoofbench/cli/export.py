@@ -12,7 +12,7 @@ from spoofbench.audit.leaks import weakest_leak
 from spoofbench.base.errors import SpoofbenchError, examples
 from spoofbench.base.registry import FORMATS
 from spoofbench.base.schema import CLEAN
-from spoofbench.base.settings import SPLITS, path_of
+from spoofbench.base.settings import path_of
 from spoofbench.cli.export_parts import choose_parts
 from spoofbench.cli.export_scoring import SCORING, export_scoring
 from spoofbench.config.exports import Export
@@ -139,13 +139,12 @@ def _check_audit(parts: list[Part], arguments: argparse.Namespace) -> list[str]:
             "labels away. Build it with 'spoofbench run report', or add --allow-unaudited."
         )
     audit = storage.read_json(path)
-    elsewhere = tuple(f"In {split}," for split in SPLITS if split not in splits)
     leaks = [
         finding["text"]
         for finding in audit["findings"]
         if finding["kind"] == "warning"
         and finding["topic"] not in NOT_LEAKS
-        and not finding["text"].startswith(elsewhere)
+        and finding.get("split") in (None, *splits)
     ]
     if leaks and not arguments.allow_leaks:
         raise SpoofbenchError(
