@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import Field
 
 from spoofbench.base import seeds
-from spoofbench.base.errors import examples, notify
+from spoofbench.base.errors import SpoofbenchError, examples, notify
 from spoofbench.base.redaction import shown_setting
 from spoofbench.config.services import Endpoint
 from spoofbench.detectors.scorer import Scorer, Scores, ScoringJob, Shards
@@ -43,6 +43,9 @@ class Service(Scorer):
     def described(self) -> dict[str, str]:
         version = {"version": self.http.version} if self.http.version else {}
         return {"http": shown_setting("url", self.http.url), "score": self.http.score, **version}
+
+    def failure(self, cause: str) -> SpoofbenchError:
+        return SpoofbenchError(f"{self.title}, at {self.http.origin}: {cause}")
 
     @property
     def claim_name(self) -> str:

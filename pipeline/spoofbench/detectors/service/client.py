@@ -12,12 +12,12 @@ import requests
 import urllib3
 
 from spoofbench import __version__
-from spoofbench.base.errors import SpoofbenchError, examples, notify
+from spoofbench.base.errors import examples, notify
 from spoofbench.base.progress import duration
 from spoofbench.config.services import VARIABLE
 from spoofbench.detectors.kinds.service import Service
 from spoofbench.detectors.service.answers import Answer
-from spoofbench.detectors.service.reading import quoted
+from spoofbench.detectors.service.reading import Unusable, unusable
 
 FILE_NAME, MEDIA_TYPE = "clip.wav", "audio/wav"
 TIMEOUT_SECONDS = 60
@@ -34,10 +34,9 @@ class Client:
     def __init__(self, detector: Service) -> None:
         self.detector, self.endpoint, self.limits = detector, detector.http, detector.limits
         self.timeout = detector.timeout_seconds or TIMEOUT_SECONDS
-        self._for_clip = ""
         self._secrets = {name: os.environ.get(name, "").strip() for name in self.endpoint.variables}
         if unset := [name for name, value in self._secrets.items() if not value]:
-            raise self.failure(f"{examples(unset)} is not set. Export it, and run again.")
+            raise detector.failure(f"{examples(unset)} is not set. Export it, and run again.")
         self._url = VARIABLE.sub(lambda name: quote(self._secrets[name[1]], ""), self.endpoint.url)
         self._fields = self._filled(self.endpoint.fields)
         self._headers = {"User-Agent": f"spoofbench/{__version__}", "Accept": "application/json"}
@@ -46,7 +45,9 @@ class Client:
         self._headers |= self._filled(self.endpoint.headers)
         for name, value in self._headers.items():
             if not (value.isascii() and value.isprintable()):
-                raise self.failure(f"the header '{name}' must be one line of ASCII. Correct it.")
+                raise detector.failure(
+                    f"the header '{name}' must be one line of ASCII. Correct it."
+                )
 
     def _filled(self, texts: dict[str, str]) -> dict[str, str]:
         return {
@@ -63,14 +64,8 @@ class Client:
                 text = text.replace(form, f"${{{name}}}")
         return text
 
-    def failure(self, cause: str) -> SpoofbenchError:
-        """An error that names the service, and the clip that was posted last."""
-        where = f"{self.detector.title}, at {self.endpoint.origin}"
-        return SpoofbenchError(f"{where}: {self._for_clip}{cause}")
-
-    def post(self, clip: str, wav: bytes) -> Answer:
+    def post(self, wav: bytes) -> Answer:
         """The first answer that is neither a redirect nor a request to try again."""
-        self._for_clip = f"for {clip} "
         for tries in range(1, MOST_TRIES + 1):
             self.limits.take_turn()
             response, answer = self._request(wav)
@@ -80,19 +75,18 @@ class Client:
                 return answer
             elif tries < MOST_TRIES:
                 self._pause(response, answer, FIRST_WAIT_SECONDS * 2 ** (tries - 1))
-        raise self.failure(
-            f"after {MOST_TRIES} tries it still answers {quoted(answer)}\nRun again later. If it "
-            "always fails on this clip, remove the clip or, for a long one, set 'windows'."
+        remedy = (
+            "Run again later. If it always fails on this clip, remove the clip or, for a long one, "
+            "set 'windows'."
         )
+        raise unusable(answer, remedy, f"after {MOST_TRIES} tries it still answers")
 
     def _pause(self, response: requests.Response, answer: Answer, otherwise: float) -> None:
         asked = _seconds_asked(response.headers.get("Retry-After", ""))
         seconds = otherwise if asked is None else asked
         if seconds > LONGEST_WAIT_SECONDS:
-            raise self.failure(
-                f"it answers {quoted(answer)}\nIt asks for a pause of {duration(seconds)}. "
-                "Run again after that."
-            )
+            remedy = f"It asks for a pause of {duration(seconds)}. Run again after that."
+            raise unusable(answer, remedy)
         notify(f"{self.detector.title}: HTTP {answer.status}. Trying again in {duration(seconds)}.")
         self.limits.pause(seconds)
 
@@ -102,7 +96,7 @@ class Client:
         is_same_host = f"{parts.scheme}://{parts.netloc.lower()}" == self.endpoint.origin
         if not (is_same_host and response.status_code in REDIRECTS_WITH_BODY):
             shown = self._masked(target.partition("?")[0])
-            raise self.failure(
+            raise Unusable(
                 f"it redirects to {shown!r} (HTTP {response.status_code}), which is not followed. "
                 "If the audio and the secrets may go there, put that address in 'url'."
             )
@@ -124,12 +118,12 @@ class Client:
             ) as response:
                 body = self._read(response, started + self.timeout)
         except (requests.Timeout, urllib3.exceptions.TimeoutError, TimeoutError):
-            raise self.failure(
+            raise Unusable(
                 f"no whole answer came within {self.timeout:g} s. The call may have been billed, "
                 "so it is not repeated. Run again, or raise 'timeout_seconds'."
             ) from None
         except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
-            raise self.failure(
+            raise Unusable(
                 f"the call failed ({self._masked(str(error))}). Check 'url', the network and any "
                 "proxy, and run again."
             ) from None
@@ -145,7 +139,7 @@ class Client:
             if time.monotonic() > deadline:
                 raise TimeoutError
             if len(body) > MOST_ANSWER_BYTES:
-                raise self.failure(f"its answer is over {MOST_ANSWER_BYTES:,} bytes. Check 'url'.")
+                raise Unusable(f"its answer is over {MOST_ANSWER_BYTES:,} bytes. Check 'url'.")
         return body
 
 

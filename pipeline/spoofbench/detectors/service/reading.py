@@ -23,7 +23,7 @@ class Verdict(NamedTuple):
 
 
 class Unusable(Exception):
-    """The answer neither scores nor declines the clip. The text is the remedy."""
+    """A call gave no answer that scores or declines the clip. The text has cause and remedy."""
 
 
 def _one_line(text: str, most: int) -> str:
@@ -31,8 +31,9 @@ def _one_line(text: str, most: int) -> str:
     return line if len(line) <= most else f"{line[:most]}..."
 
 
-def quoted(answer: Answer) -> str:
-    return f"HTTP {answer.status}: {_one_line(answer.body, QUOTED_LETTERS) or '(no text)'}"
+def unusable(answer: Answer, remedy: str, verb: str = "it answers") -> Unusable:
+    body = _one_line(answer.body, QUOTED_LETTERS) or "(no text)"
+    return Unusable(f"{verb} HTTP {answer.status}: {body}\n{remedy}")
 
 
 def _at(answer: Answer, path: str) -> Any:
@@ -64,16 +65,17 @@ def verdict_of(answer: Answer, endpoint: Endpoint) -> Verdict:
     if endpoint.declined and (reason := _reason(answer, endpoint.declined)):
         return Verdict(None, reason, None)
     if answer.status in NOT_OF_THE_CLIP:
-        raise Unusable("Check 'url', the secrets and the account, and run again.")
+        raise unusable(answer, "Check 'url', the secrets and the account, and run again.")
     if_declined = "If the service declines a clip in this way, say so in 'declined'."
     if answer.status // 100 != 2:
-        raise Unusable(f"Check 'file_field', 'fields' and 'headers'. {if_declined}")
+        raise unusable(answer, f"Check 'file_field', 'fields' and 'headers'. {if_declined}")
     if (value := _at(answer, endpoint.score)) is None:
         return Verdict(None, "no score", None)
     with suppress(ValueError, OverflowError):
         if type(value) in (int, float, str) and math.isfinite(score := float(value)):
             return Verdict(score, None, answer.seconds)
-    raise Unusable(f"It has no number at '{endpoint.score}'. Correct 'score'. {if_declined}")
+    remedy = f"It has no number at '{endpoint.score}'. Correct 'score'. {if_declined}"
+    raise unusable(answer, remedy)
 
 
 def stored_verdicts(

@@ -7,7 +7,7 @@ from spoofbench.base.progress import with_progress
 from spoofbench.detectors.kinds.service import Service
 from spoofbench.detectors.scorer import Scores, Shards
 from spoofbench.detectors.service.client import Client
-from spoofbench.detectors.service.reading import Unusable, quoted, stored_verdicts, verdict_of
+from spoofbench.detectors.service.reading import Unusable, stored_verdicts, verdict_of
 
 
 def score_with_service(detector: Service, shards: Shards) -> Scores:
@@ -23,10 +23,9 @@ def score_with_service(detector: Service, shards: Shards) -> Scores:
             for name, samples in with_progress(shard.shuffled_samples(), len(shard.ids), what):
                 if (digest := shard.digests[name]) in verdicts:
                     continue
-                clip = f"'{name}' in {shard.audio}"
-                answer = add(digest, partial(client().post, clip, as_wav(samples, rate)))
                 try:
+                    answer = add(digest, partial(client().post, as_wav(samples, rate)))
                     verdicts[digest] = verdict_of(answer, endpoint)
-                except Unusable as remedy:
-                    raise client().failure(f"it answers {quoted(answer)}\n{remedy}") from None
+                except Unusable as cause:
+                    raise detector.failure(f"for '{name}' in {shard.audio} {cause}") from None
             yield [shard.score_table({n: verdicts[d]._asdict() for n, d in shard.digests.items()})]
