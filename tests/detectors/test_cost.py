@@ -91,4 +91,4 @@ def test_scores_are_kept_of_a_command_that_dies_before_it_writes_its_times(workd
     with pytest.raises(SpoofbenchError, match="so far are kept"):
         run_in_process(config := small_config() | {"detectors": [detector]}, ["scores"])
     run_in_process(config)
-    assert len(load_scores("b")) == 12 and list(pd.read_csv("results/cost.csv")["n"]) == [6]
+    assert len(load_scores("b")) == 12 and list(pd.read_csv("results/cost.csv")["n"]) == [7]

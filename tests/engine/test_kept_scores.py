@@ -101,6 +101,16 @@ def test_a_command_that_dies_keeps_its_whole_lines_and_whole_conditions(monkeypa
     assert handed() == 18 and scores()["score"].min() > 1
 
 
+def test_a_command_that_fails_after_its_last_score_is_run_again():
+    failing = {"command": f"{DETECTOR['command']}; cat ./mend*"}
+    for count in (12, 1):
+        with pytest.raises(SpoofbenchError, match="exited with code 1"):
+            newly_scored(failing, conditions=[])
+        assert handed() == count
+    Path("mended").touch()
+    assert newly_scored(failing, conditions=[]) == 1
+
+
 def test_scores_are_saved_while_the_command_runs(monkeypatch):
     monkeypatch.setattr(once, "SECONDS_BETWEEN_SAVES", 0.01)
     is_saved = "ls results/kept_scores/d/*/*/*.parquet"

@@ -166,7 +166,9 @@ def _run(
         # A command may write its times last, and scores are worth keeping without them.
         so_far = {name: path for name, path in outputs.items() if name != "times" or path.exists()}
         lines = {name: _whole_lines(path) for name, path in so_far.items()}
-        keep(model, _read_outputs(lines, detector, ids, replace(job, allow_missing=True)))
+        scores = _read_outputs(lines, detector, ids, replace(job, allow_missing=True))
+        # One clip stays unscored, so that no later run passes without the command having succeeded.
+        keep(model, scores[: len(ids) - 1])
 
     tables: list[pa.Table] = []
     for model in job.models:
