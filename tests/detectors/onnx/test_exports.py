@@ -52,7 +52,7 @@ def exported(inputs, body, values=1, **settings):
     ],
 )
 def test_each_way_to_take_a_waveform_gives_the_same_scores(inputs, body):
-    scores = score_split(exported(inputs, body))
+    scores = score_split(exported(inputs, body, higher_is="bonafide", normalise=False))
     assert scores["score"].to_numpy() == pytest.approx(POWERS, rel=1e-4)
 
 
@@ -66,12 +66,24 @@ def test_each_way_to_take_a_waveform_gives_the_same_scores(inputs, body):
         ("float[b, 1024] x", POWER, "set 'window: 1024'"),
         ("int16[b, n] v", f"x = Cast <to = 1> (v) {POWER}", "as floats"),
         ("float[b, n] x, float[b] wav_lens", POWER, "beside the samples"),
+        ("float[b, n] input_values", f"x = Neg (input_values) {POWER}", "'do_normalize'"),
         ("float[b, n] v", f"d = RandomNormalLike (v) x = Add (v, d) {POWER}", "two answers"),
     ],
 )
 def test_a_graph_that_takes_no_waveform_or_draws_at_random_is_refused(inputs, body, cause):
     with pytest.raises(SpoofbenchError, match=cause):
         exported(inputs, body)
+
+
+@pytest.mark.parametrize(("name", "epsilon"), [("source", 1e-5), ("input_values", 1e-7)])
+def test_samples_are_normalised_as_by_the_library_that_named_the_input(name, epsilon):
+    body = f"x = Neg ({name}) {POWER}"
+    detector = exported(f"float[b, n] {name}", body, higher_is="bonafide", normalise=True)
+    variances = np.array([np.var(hum(row["id"], row["hertz"]) / 32768) for row in ROWS])
+    expected = variances / (variances + epsilon)
+    assert score_split(detector)["score"].to_numpy() == pytest.approx(expected, rel=1e-5)
+    # Scores that were kept with the other value must not be reused.
+    assert detector.identity({}).get("epsilon", 1e-5) == epsilon
 
 
 def test_a_clip_that_is_too_short_for_the_graph_stops_the_job_or_is_left_out():

@@ -24,7 +24,11 @@ class OnnxFile(OnnxDetector):
     output_index: int | None = Field(
         None, ge=0, description="Which of a clip's values is the score, from 0."
     )
-    normalise: bool = Field(False, description="Scale each window to zero mean and unit variance.")
+    normalise: bool = Field(
+        False,
+        description="Scale each window to zero mean and unit variance. Required, as true or "
+        "false, where the input is named `input_values`.",
+    )
     sample_rate: int | None = Field(
         None, ge=4000, le=96_000, description="The rate it takes. Default: 16,000."
     )

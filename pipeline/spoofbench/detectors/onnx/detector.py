@@ -61,6 +61,8 @@ class OnnxDetector(SampleScorer):
             # Release 2 gave such a graph one sample per clip, and those scores must not be reused.
             if self.own_file and graph.inputs.samples.shape[-1] == 1:
                 chosen["channel_last"] = True
+            if graph.is_of_transformers and self.network.normalise:
+                chosen["epsilon"] = graph.epsilon
         return {**chosen, "weights": contents or [self.expected_checksum]}
 
     def check_download(self) -> None:

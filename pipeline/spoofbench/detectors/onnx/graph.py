@@ -19,8 +19,8 @@ CPU, CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
 CUDA_OPTIONS = {"use_tf32": "0", "cudnn_conv_algo_search": "HEURISTIC"}
 # On a CPU, larger batches only overflow the caches.
 CPU_BATCH, GPU_BATCH = 1, 16
-# Added to the variance, as by torch's layer_norm.
-EPSILON = 1e-5
+# Added to the variance, as by torch's layer_norm and by the feature extractors of transformers.
+EPSILON, TRANSFORMERS_EPSILON = 1e-5, 1e-7
 PROBE_SECONDS = 4
 _ONLY_FATAL = 4
 Window = NDArray[np.float32]
@@ -61,6 +61,9 @@ class Graph:
         except ValueError as cause:
             raise self.misfit(str(cause)) from None
         self.output = self._choose_output()
+        # transformers gives this name to what a feature extractor has made of the samples.
+        self.is_of_transformers = bool(detector.onnx) and self.inputs.samples.name == "input_values"
+        self.epsilon = TRANSFORMERS_EPSILON if self.is_of_transformers else EPSILON
         self.fixed_batch = self.inputs.batch
         usual = GPU_BATCH if detector.wants_gpu and self.window else CPU_BATCH
         self.batch_size = detector.batch_size or self.fixed_batch or usual
@@ -118,7 +121,7 @@ class Graph:
         if self.window:
             signal = np.resize(signal, self.window)
         if self.network.normalise:
-            signal = (signal - signal.mean()) / np.sqrt(signal.var() + EPSILON)
+            signal = (signal - signal.mean()) / np.sqrt(signal.var() + self.epsilon)
         return signal.astype(np.float32)
 
     def scores(self, windows: Sequence[Window], what: str, size: int | None = None) -> Floats:
@@ -163,6 +166,12 @@ class Graph:
 
     def probe(self) -> None:
         """Test the graph on noise: it may have unstated shapes, be random, or mix clips."""
+        if self.is_of_transformers and "normalise" not in self.detector.model_fields_set:
+            raise self.misfit(
+                "'input_values' are what a feature extractor of transformers gives, and most of "
+                "those normalise the samples. Set 'normalise' to the 'do_normalize' of the model's "
+                "preprocessor_config.json, and 'sample_rate' to its 'sampling_rate'."
+            )
         noise = np.random.default_rng(0).standard_normal((3, self._trial_length))
         first, second, other = map(self.prepare, noise * [[0.1], [0.01], [0.3]])
         size = self.fixed_batch or min(self.batch_size, 2)
