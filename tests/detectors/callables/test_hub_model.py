@@ -151,6 +151,21 @@ def test_a_checkpoint_that_cannot_be_read_one_way_is_refused(workdir, config, ke
         in_folder(files_of(**config), **keys).weight_files()
 
 
+@pytest.mark.parametrize(
+    ("extractor", "seconds"),
+    [
+        ({"feature_extractor_type": "ASTFeatureExtractor", "max_length": 512}, 5.12),
+        ({"feature_extractor_type": "WhisperFeatureExtractor", "chunk_length": 30}, 30),
+    ],
+)
+def test_windows_that_the_feature_extractor_would_cut_are_refused(workdir, extractor, seconds):
+    files = files_of() | {"preprocessor_config.json": json.dumps(extractor).encode()}
+    assert in_folder(files, windows={"seconds": seconds, "pool": "min"}).weight_files()
+    longer = Detector(name="d", hf="saved", windows={"seconds": seconds + 1, "pool": "min"})
+    with pytest.raises(SpoofbenchError, match=f"it hears {seconds} s"):
+        longer.weight_files()
+
+
 def test_a_checkpoint_with_no_sample_rate_is_refused(workdir):
     detector = in_folder(files_of() | {"preprocessor_config.json": b'{"sampling_rate": null}'})
     with pytest.raises(SpoofbenchError, match="'sampling_rate' is None"):

@@ -13,6 +13,7 @@ from spoofbench.base.schema import label_of
 CONFIG, EXTRACTOR, PROCESSOR = "config.json", "preprocessor_config.json", "processor_config.json"
 # The defaults of transformers, for keys that a file leaves out.
 DEFAULT_LABEL_COUNT, DEFAULT_RATE = 2, 16_000
+AST_HOP_SAMPLES = 160
 OWN_CODE = "load it with your own code under 'python'"
 
 
@@ -57,6 +58,16 @@ class Checkpoint:
                 f"{self.title}: its 'sampling_rate' is {rate!r}. Give it in Hz, in {EXTRACTOR}."
             )
         return int(float(rate))
+
+    @property
+    def most_samples(self) -> int | None:
+        """The length to which the feature extractor cuts a clip, if it is known to do so."""
+        match self._extractor():
+            case {"feature_extractor_type": "WhisperFeatureExtractor", "chunk_length": int(length)}:
+                return length * self.sample_rate
+            case {"feature_extractor_type": "ASTFeatureExtractor", "max_length": int(frames)}:
+                return frames * AST_HOP_SAMPLES
+        return None
 
     @property
     def labels(self) -> list[str]:

@@ -103,6 +103,11 @@ class HubModel(LoadedDetector):
         checkpoint = self._checkpoint(folder)
         checkpoint.check(weights, self.trust_remote_code)
         checkpoint.groups(self.labels, self.classes or LABELS)
+        try:
+            if self.windows:
+                self.windows.fitted(checkpoint.most_samples, checkpoint.sample_rate)
+        except ValueError as cause:
+            raise SpoofbenchError(f"{checkpoint.title}: {cause}") from None
 
     def weight_files(self) -> dict[str, str]:
         if self.repository:
