@@ -58,7 +58,7 @@ def _possible_folders(parts: list[ast.AST], file: Path, working: list[Path]) -> 
     found = {*working, *(file.parent / ("../" * steps) for steps in range(height))}
     # Any string may be no part of the path, as the first is in `getenv("REPO", "repo")`.
     for text in _texts(parts):
-        ends = path_of(text), text.lstrip("/")
+        ends = path_of(text), Path(text.lstrip("/"))
         paths = (os.path.normpath(start / end) for start, end in product(found, ends))
         found |= set(map(Path, filter(os.path.isdir, paths)))
     return found
