@@ -9,6 +9,7 @@ import pytest
 from spoofbench.config.detectors import KINDS, Detector
 from spoofbench.config.load import parse_config
 from spoofbench.detectors.scorer import Scorer
+from spoofbench.runs.bundles.joint_config import _identity
 from spoofbench.runs.bundles.public import public_benchmark, public_detector, read_detector
 from spoofbench.store import layout
 from support.runs import run_in_process
@@ -37,6 +38,19 @@ def test_each_kind_keeps_how_its_scores_are_read_and_no_secret(kind, workdir):
     for key in ("higher_is", "threshold", "output", "trainable", "all_training_corpora"):
         assert getattr(read, key) == getattr(detector, key)
     assert isinstance(read, Scorer) == (kind in ("model", "builtin"))
+
+
+def test_arguments_are_shown_and_a_bundle_without_their_row_still_merges():
+    def bundled(**arguments):
+        block = BLOCKS["python"] | {"arguments": arguments}
+        return read_detector(public_detector(Detector(name="d", **block)))
+
+    new = bundled(layer=6, weights="/mine/a.pt")
+    assert '"layer": 6' in new.described()["arguments"]
+    old = new.model_copy(update={"provenance": {"python": new.provenance["python"]}})
+    for same in (old, bundled(layer=6, weights="/yours/a.pt")):
+        assert _identity(same, {}) == _identity(new, {})
+    assert _identity(bundled(layer=7, weights="/mine/a.pt"), {}) != _identity(new, {})
 
 
 def test_a_benchmark_loses_its_commands_and_addresses_and_keeps_its_classes():

@@ -94,7 +94,9 @@ class HubModel(LoadedDetector):
             "labels": labels,
             "trust_remote_code": "true" if self.trust_remote_code else None,
         }
-        return {key: text for key, text in rows.items() if text} | super().described()
+        clip = super().described()["input"] if self.window else "the clip"
+        rows["input"] = f"{clip}, through its feature extractor, which may cut a long one"
+        return {key: text for key, text in rows.items() if text}
 
     def _checkpoint(self, folder: Path) -> Checkpoint:
         return Checkpoint(folder, f"{self.title}: {self.hf}")

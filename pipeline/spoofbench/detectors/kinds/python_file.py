@@ -1,5 +1,6 @@
 """`python:` a function in a file of the user's, which returns a callable."""
 
+import json
 import re
 import shlex
 from collections.abc import Iterator
@@ -9,6 +10,7 @@ from typing import Any
 from pydantic import Field, JsonValue
 
 from spoofbench.base.errors import SpoofbenchError
+from spoofbench.base.redaction import shown_setting
 from spoofbench.base.settings import PathText, path_of
 from spoofbench.detectors.callables.detector import LoadedDetector
 
@@ -35,6 +37,10 @@ class PythonFile(LoadedDetector):
     @property
     def file(self) -> Path:
         return path_of(self.python.rpartition(":")[0])
+
+    def described(self) -> dict[str, str]:
+        shown = shown_setting("arguments", self.arguments)
+        return ({"arguments": json.dumps(shown)} if shown else {}) | super().described()
 
     def user_files(self) -> dict[str, str]:
         if not self.file.is_file():

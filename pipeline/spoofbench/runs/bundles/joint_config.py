@@ -22,6 +22,8 @@ from spoofbench.runs.changed_settings import changed_settings, shown_value
 # These keys say what a detector scored, where its files were and how it ran, but not what it is.
 NOT_OF_IDENTITY = {"benchmarks", "splits", "conditions", "timeout_seconds", "resources"}
 NOT_OF_IDENTITY |= {"file", "url", "inputs", "keep_scores", "load_once"}
+# The digests cover the input and the arguments. Their rows are for reading, and differ by release.
+ROWS_NOT_OF_IDENTITY = {*ENVIRONMENT_KEYS, "input", "arguments"}
 RENAME = (
     "Rename one in its config and run again, which rescores nothing, or leave it out with "
     "'spoofbench bundle --detector'."
@@ -127,7 +129,9 @@ def _joint_benchmark(name: str, bundles: Sequence[Opened]) -> Benchmark:
 def _identity(detector: Detector, files: dict[str, str]) -> dict[str, Any]:
     settings = detector.model_dump(mode="json", exclude=NOT_OF_IDENTITY)
     digests = {key: f"sha256:{digest}" for key, digest in settings.pop("digests", {}).items()}
-    rows = {k: v for k, v in settings.pop("provenance", {}).items() if k not in ENVIRONMENT_KEYS}
+    rows = {
+        k: v for k, v in settings.pop("provenance", {}).items() if k not in ROWS_NOT_OF_IDENTITY
+    }
     return digests | rows | settings | {"files": files}
 
 
