@@ -1,4 +1,5 @@
 import multiprocessing
+import os
 import subprocess
 import sys
 
@@ -109,6 +110,13 @@ def test_an_epoch_is_the_same_in_any_number_of_workers(root, start, workers):
 def test_the_rate_is_not_that_of_a_dropped_condition(root):
     store_split(root, IDS[:4], "train", "a_dropped_one", sample_rate=8000)
     assert TrainingMixer("b", root).sample_rate == 16_000
+
+
+def test_a_split_from_before_a_change_of_rate_gets_no_noise_of_the_new_rate(root):
+    os.utime(root / layout.manifest("b", "train", "clean"), (0, 0))
+    store_split(root, IDS[:4], "test", sample_rate=8000)
+    with pytest.raises(SpoofbenchError, match="at 16000 Hz and the mixer at 8000 Hz"):
+        TrainingMixer("b", root).epoch(open_split("b", "train", root=root), 0)
 
 
 def test_a_shared_bank_is_refused(root):

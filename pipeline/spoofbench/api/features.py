@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from pydantic import ValidationError
 
+from spoofbench.api.locate import newest_first
 from spoofbench.audio.pcm import Pcm, quantise
 from spoofbench.base.errors import SpoofbenchError
 from spoofbench.base.schema import CLEAN
@@ -53,11 +54,9 @@ def _parse(features: WrittenFeatures) -> FeatureSet:
 def feature_set_of(root: Path, benchmark: str, features: WrittenFeatures) -> FeatureSet:
     """Resolve `features`. The name of a stored feature set wins over a preset of that name."""
     if isinstance(features, str):
-        folder = root / layout.features_folder(benchmark, features, "*", "*").parents[1]
-        if shards := list(folder.glob("*/*/[!.]*.parquet")):
-            # A removed condition may have older settings, and a copy has other file times.
-            shard = max(shards, key=lambda each: (each.parent.name == CLEAN, each.stat().st_mtime))
-            about = storage.read_about(shard)
+        pattern = layout.features(benchmark, features, "*", CLEAN, "[!.]*")
+        if shards := newest_first(root, pattern):
+            about = storage.read_about(shards[0])
             return _parse({key: about[key] for key in about if key in FeatureSet.model_fields})
     return _parse(features)
 

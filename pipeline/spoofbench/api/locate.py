@@ -30,6 +30,11 @@ def built_parts(root: Path, benchmark: str) -> list[tuple[str, str]]:
     ]
 
 
+def newest_first(root: Path, pattern: Path) -> list[Path]:
+    """Matching files. For current settings, match `clean`: another condition may be dropped."""
+    return sorted(root.glob(str(pattern)), key=lambda path: path.stat().st_mtime, reverse=True)
+
+
 def require(name: str, known: Iterable[str], lack: str) -> None:
     known = set(known)
     if name not in known:

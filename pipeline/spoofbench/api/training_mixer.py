@@ -156,7 +156,7 @@ class TrainingMixer:
         if len(split) and split.sample_rate != self.sample_rate:
             raise SpoofbenchError(
                 f"The split is at {split.sample_rate} Hz and the mixer at {self.sample_rate} Hz. "
-                "Make the mixer from the split's benchmark."
+                "Make the mixer from the split's benchmark, or build the split again."
             )
         cuts = [step.key for step in self._every_step if isinstance(step, Excerpt | First)]
         if cuts and "segments" in storage.column_names(split.manifest_path):
@@ -202,13 +202,11 @@ def _checked(written: Sequence[WrittenStep], sample_rate: int) -> list[Step]:
 
 
 def _sample_rate(root: Path, benchmark: str) -> int:
-    # Look at clean audio first, since a removed condition may have an older rate.
-    parts = sorted(locate.built_parts(root, benchmark), key=lambda part: part[1] != CLEAN)
-    for split, condition in parts:
-        manifest = root / layout.manifest(benchmark, split, condition)
+    locate.require(benchmark, locate.benchmarks_in(root), f"{root} has no benchmark")
+    for manifest in locate.newest_first(root, layout.manifest(benchmark, "*", CLEAN)):
         if rates := storage.read_table(manifest, ["sample_rate"])["sample_rate"][:1].to_pylist():
             return rates[0]
-    raise SpoofbenchError(f"Benchmark '{benchmark}' has no clips. Check its corpus and run again.")
+    raise SpoofbenchError(f"Benchmark '{benchmark}' has no clean clips. Run 'spoofbench run'.")
 
 
 def _training_bank(root: Path, benchmark: str, name: str) -> Bank:
