@@ -283,6 +283,13 @@ def test_samples_are_read_as_floats_integers_and_channels_in_either_order(workdi
     assert (recording.samples.tolist(), recording.sample_rate) == (expected, 8000)
 
 
+def test_wider_integers_are_refused_and_not_scaled_to_their_peak(workdir):
+    table = parquet_of([{"audio": {"array": [2**28, -(2**27), 5], "sampling_rate": 8000}}])
+    (row,) = listed(workdir, {"a.parquet": table}).clips.to_dict("records")
+    with pytest.raises(SpoofbenchError, match=r"a\.parquet: .*up to 268,435,456.* as floats"):
+        parse_corpus({"kind": "parquet", "path": "set"}).load(row, 10)
+
+
 @pytest.mark.parametrize(("columns", "heard"), [({"audio": "copy"}, "c1"), ({"id": "other"}, "a2")])
 def test_another_audio_or_id_column_is_ingested_again(workdir, columns, heard):
     rows = [
