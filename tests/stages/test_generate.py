@@ -177,6 +177,18 @@ def test_a_piper_voice_is_fetched_seeded_and_pinned(workdir, monkeypatch):
         run_in_process(config, ["splits"])
 
 
+def test_a_sentence_that_needs_more_memory_than_is_declared_is_refused(workdir):
+    pytest.importorskip("piper", reason="the extra 'piper' is not installed")
+    write_spoken_corpus(2).assign(text=["short", "and on " * 400]).to_csv("clips.csv", index=False)
+    for suffix, data in tiny_voice().items():
+        Path(f"v{suffix}").write_bytes(data)
+    generator = {"name": "a", "piper": "v.onnx"}
+    with pytest.raises(SpoofbenchError, match=r"'and on and.* 2,799 phonemes.*mem_mb: 4700"):
+        run_in_process(config_of(generator, on_error="skip"), ["splits"])
+    run_in_process(config_of(generator | {"resources": {"mem_mb": 4700}}), ["splits"])
+    assert len(hashes()) == 4
+
+
 def test_two_voices_need_two_names(workdir):
     pytest.importorskip("piper", reason="the extra 'piper' is not installed")
     write_spoken_corpus(2)

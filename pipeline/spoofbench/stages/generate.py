@@ -33,7 +33,8 @@ from spoofbench.vocoders import world
 Row = Mapping[str, Any]
 Made = tuple[dict[str, Any], Pcm]
 PIPER = (
-    "{python} -P -m spoofbench.vocoders.piper_speech {model} {manifest} {out} {threads} {speaker}"
+    "{python} -P -m spoofbench.vocoders.piper_speech "
+    "{model} {manifest} {out} {threads} {speaker} {mem_mb}"
 )
 # A peak under -66 dBFS is dither at most.
 SILENT_PEAK = 16
@@ -219,6 +220,7 @@ class Generation:
         )
         job = "/".join(settings.spoofs_place)
         piper = {"python": sys.executable, "model": settings.model, "speaker": generator.speaker_id}
+        piper["mem_mb"] = generator.resources.mem_mb
         with stop_if_files_change(generator, generator.command, settings.files):
             for row, made in clip_command.run_over_clips(
                 generator,

@@ -1,10 +1,11 @@
 """Speak a generator's manifest with a Piper voice. Run as a program, since Piper is under the GPL.
 
-usage: python -m spoofbench.vocoders.piper_speech VOICE.onnx MANIFEST OUT THREADS [SPEAKER]
+usage: python -m spoofbench.vocoders.piper_speech VOICE.onnx MANIFEST OUT THREADS SPEAKER MEM_MB
 """
 
 import csv
 import json
+import math
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -21,6 +22,8 @@ from piper import PiperConfig, PiperVoice, SynthesisConfig
 NOISE_VALUES = 1_000_003
 # Piper joins sentences without a pause. People pause, so we add one.
 PAUSE_SECONDS = 0.2
+# Piper speaks a sentence in one piece. These figures were measured with a `medium` voice.
+BASE_MB, MB_PER_PHONEME = 500, 1.5
 
 
 def feed_noise(graph: onnx.GraphProto) -> list[str]:
@@ -75,7 +78,7 @@ def as_prose(text: str) -> str:
     return " ".join((text.lower() if text.isupper() else text).replace("[", " ").split())
 
 
-def speak(model: str, rows: list[dict[str, str]], out: str, speaker: int) -> None:
+def load_voice(model: str, speaker: int) -> PiperVoice:
     try:
         config = PiperConfig.from_dict(json.loads(Path(f"{model}.json").read_bytes()))
         session = SeededSession(Path(model))
@@ -83,25 +86,39 @@ def speak(model: str, rows: list[dict[str, str]], out: str, speaker: int) -> Non
         sys.exit(f"{model} with its .json is no Piper voice ({error!r}). Fetch both again.")
     if speaker >= config.num_speakers:
         sys.exit(f"The voice has {config.num_speakers} speaker(s), from 0. Lower 'speaker_id'.")
-    voice = PiperVoice(session=session, config=config)
-    choice = SynthesisConfig(speaker_id=speaker)
-    pause = np.zeros(round(PAUSE_SECONDS * config.sample_rate), np.int16)
+    return PiperVoice(session=session, config=config)
+
+
+def check_memory(voice: PiperVoice, rows: list[dict[str, str]], mem_mb: int) -> None:
+    for row in rows:
+        longest = max(map(len, voice.phonemize(as_prose(row["text"]))), default=0)
+        if (needed := BASE_MB + MB_PER_PHONEME * longest) > mem_mb:
+            sys.exit(
+                f"The text '{row['text'][:60]}...' has a sentence of {longest:,} phonemes, too "
+                f"long for {mem_mb:,} MB. Divide it with full stops and capitals, or give the "
+                f"generator 'resources: {{mem_mb: {100 * math.ceil(needed / 100)}}}'."
+            )
+
+
+def speak(voice: PiperVoice, rows: list[dict[str, str]], out: str, speaker: int) -> None:
+    choice, rate = SynthesisConfig(speaker_id=speaker), voice.config.sample_rate
+    pause = np.zeros(round(PAUSE_SECONDS * rate), np.int16)
     for number, row in enumerate(rows, start=1):
-        session.rng = np.random.default_rng(int(row["seed"]))
+        voice.session.rng = np.random.default_rng(int(row["seed"]))
         sentences = voice.synthesize(as_prose(row["text"]), choice)
         if parts := [part for each in sentences for part in (pause, each.audio_int16_array)][1:]:
-            soundfile.write(
-                Path(out, f"{row['id']}.wav"), np.concatenate(parts), config.sample_rate
-            )
+            soundfile.write(Path(out, f"{row['id']}.wav"), np.concatenate(parts), rate)
         print(f"{number} of this thread's {len(rows)} clips")
 
 
-def main(model: str, manifest: str, out: str, threads: str, speaker: str = "0") -> None:
+def main(model: str, manifest: str, out: str, threads: str, speaker: str, mem_mb: str) -> None:
     with Path(manifest).open(encoding="utf-8", newline="") as file:
         rows = list(csv.DictReader(file))
     shares = [rows[first :: int(threads)] for first in range(min(int(threads), len(rows)))]
     with ThreadPoolExecutor(int(threads)) as pool:
-        list(pool.map(lambda share: speak(model, share, out, int(speaker)), shares))
+        voices = list(pool.map(lambda _: load_voice(model, int(speaker)), shares))
+        check_memory(voices[0], rows, int(mem_mb))
+        list(pool.map(lambda voice, share: speak(voice, share, out, int(speaker)), voices, shares))
 
 
 if __name__ == "__main__":
