@@ -54,8 +54,9 @@ def _parse(features: WrittenFeatures) -> FeatureSet:
 def feature_set_of(root: Path, benchmark: str, features: WrittenFeatures) -> FeatureSet:
     """Resolve `features`. The name of a stored feature set wins over a preset of that name."""
     if isinstance(features, str):
-        pattern = layout.features(benchmark, features, "*", CLEAN, "[!.]*")
-        if shards := newest_first(root, pattern):
+        # A model may be trained before any clean features are stored.
+        clean, every = (layout.features(benchmark, features, "*", c, "[!.]*") for c in (CLEAN, "*"))
+        if shards := newest_first(root, clean) or newest_first(root, every):
             about = storage.read_about(shards[0])
             return _parse({key: about[key] for key in about if key in FeatureSet.model_fields})
     return _parse(features)
