@@ -151,6 +151,38 @@ for row in csv.DictReader(open(sys.argv[1])):
     write({"ckpt/w": "3"})
     run_in_process(config, ["scores"])
     assert scores() == {3}
-    write({"net.py": "FACTOR = 5"})
+    write({"net.py": "FACTOR = int(open('best.pt').read())", "best.pt": "5"})
     run_in_process(config, ["scores"])
     assert scores() == {15}
+    write({"best.pt": "7"})
+    run_in_process(config, ["scores"])
+    assert scores() == {21}
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "torch.load('app/ckpt/best.pt')",
+        "parser.add_argument('--model', default='ckpt/best.pt')",
+        "def load(weights='app/ckpt/best.pt'): pass",
+        "load(Path(__file__).parent / 'ckpt' / 'best.pt')",
+        "FOLDER = join(dirname(__file__), 'ckpt'); load(f'{FOLDER}/best.pt')",
+    ],
+)
+def test_weights_that_an_imported_module_names_are_watched(code):
+    write({"app/score.py": "import net", "app/net.py": code})
+    write({"app/ckpt/best.pt": "1", "app/ckpt/last.pt": "2"})
+    assert set(hashes("python app/score.py")) == {"app/score.py", "app/net.py", "app/ckpt/best.pt"}
+
+
+def test_a_cache_that_a_script_writes_is_not_taken_for_weights():
+    write({"score.py": "open('cache.npy', 'a').write('1')"})
+    for _ in range(3):
+        run("python3 score.py")
+        assert set(hashes("python3 score.py")) == {"score.py"}
+
+
+def test_text_that_only_ends_like_weights_is_no_error():
+    write({"score.py": f"a = '{'x' * 5000}.pt', '\\0.pt', '~nobody-here/a.pt', '.pt', '*.pt'"})
+    run("python3 score.py")
+    assert set(hashes("python3 score.py")) == {"score.py"}

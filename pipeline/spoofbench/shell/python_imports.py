@@ -3,15 +3,12 @@
 import ast
 import os
 import re
-import warnings
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from itertools import product
 from pathlib import Path
 
-from spoofbench.base.settings import path_of
+from spoofbench.shell.python_source import nodes_of, parts_of, possible_folders, texts_in
 
-_IMPORT = re.compile(rb"^[ \t]*((?:from \S+ )?import (?:\([^)]*\)|.*))", re.MULTILINE)
 _EXTENDS_PATH = re.compile(r"sys\.path(\.insert|\.append|\.extend|\[.*\])?|site\.addsitedir")
 _IMPORTS_BY_NAME = ("importlib.import_module", "import_module", "__import__")
 
@@ -34,7 +31,7 @@ def local_modules(scripts: list[Path], modules: list[str], folders: list[Path]) 
     found = set(scripts)
     while unread := (found := found | set(_files_of(wanted, roots))) - read:
         read |= unread
-        nodes = {file: _nodes(file) for file in unread}
+        nodes = {file: nodes_of(file) for file in unread}
         for file, node in ((each, part) for each in unread for part in nodes[each]):
             if isinstance(node, ast.Import):
                 wanted.update(alias.name for alias in node.names)
@@ -46,31 +43,10 @@ def local_modules(scripts: list[Path], modules: list[str], folders: list[Path]) 
                 else:
                     wanted.update(names)
             elif isinstance(node, ast.Call) and ast.unparse(node.func) in _IMPORTS_BY_NAME:
-                wanted.update(_texts(_parts(node, nodes[file])))
+                wanted.update(texts_in(parts_of(node, nodes[file])))
             elif _extends_path(node):
-                roots.update(_possible_folders(_parts(node, nodes[file]), file, folders))
+                roots.update(possible_folders(parts_of(node, nodes[file]), file, folders))
     return found - set(scripts)
-
-
-def _possible_folders(parts: list[ast.AST], file: Path, working: list[Path]) -> set[Path]:
-    """The folders that an expression in `file` may mean, judging by its strings and `parent`s."""
-    height = max(sum(map(_steps_up, parts)), 2)
-    found = {*working, *(file.parent / ("../" * steps) for steps in range(height))}
-    # Any string may be no part of the path, as the first is in `getenv("REPO", "repo")`.
-    for text in _texts(parts):
-        ends = path_of(text), Path(text.lstrip("/"))
-        paths = (os.path.normpath(start / end) for start, end in product(found, ends))
-        found |= set(map(Path, filter(os.path.isdir, paths)))
-    return found
-
-
-def _steps_up(node: ast.AST) -> int:
-    match node:
-        case ast.Attribute(attr="parent" | "dirname") | ast.Name(id="dirname"):
-            return 1
-        case ast.Subscript(ast.Attribute(attr="parents"), ast.Constant(int(index))):
-            return index + 1
-    return 0
 
 
 def _roots_of(folder: Path) -> list[Path]:
@@ -89,55 +65,8 @@ def _files_of(modules: Iterable[str], roots: Iterable[Path]) -> Iterator[Path]:
             yield from (Path(file) for file in files if "site-packages" not in file)
 
 
-def _nodes(file: Path) -> list[ast.AST]:
-    source = file.read_bytes()
-    # The script's Python may be newer than ours. Its import lines can still be read.
-    return _parsed(source) or [node for line in _IMPORT.findall(source) for node in _parsed(line)]
-
-
-def _parsed(source: bytes) -> list[ast.AST]:
-    with (
-        suppress(SyntaxError, ValueError, RecursionError),
-        warnings.catch_warnings(action="ignore"),
-    ):
-        return list(ast.walk(ast.parse(source)))
-    return []
-
-
 def _extends_path(node: ast.AST) -> bool:
     match node:
         case ast.Call(func=name) | ast.AugAssign(target=name) | ast.Assign(targets=[name]):
             return bool(_EXTENDS_PATH.fullmatch(ast.unparse(name)))
     return False
-
-
-def _parts(code: ast.AST, in_file: list[ast.AST]) -> list[ast.AST]:
-    """The nodes of `code` from left to right. A variable is followed by its values in the file."""
-    seen = set[str]()
-
-    def walk(node: ast.AST) -> Iterator[ast.AST]:
-        yield node
-        children = ast.iter_child_nodes(node)
-        if isinstance(node, ast.Name) and node.id not in seen:
-            seen.add(node.id)
-            children = _values_of(node.id, in_file)
-        for child in children:
-            yield from walk(child)
-
-    return list(walk(code))
-
-
-def _values_of(variable: str, nodes: list[ast.AST]) -> Iterator[ast.AST]:
-    for node in nodes:
-        match node:
-            case (
-                ast.Assign([ast.Name(name)], value)
-                | ast.AnnAssign(ast.Name(name), _, ast.expr() as value)
-                | ast.For(ast.Name(name), value)
-            ) if name == variable:
-                yield value
-
-
-def _texts(nodes: list[ast.AST]) -> list[str]:
-    constants = (node.value for node in nodes if isinstance(node, ast.Constant))
-    return [value for value in constants if isinstance(value, str)]

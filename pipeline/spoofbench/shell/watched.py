@@ -6,7 +6,7 @@
 import hashlib
 import os
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
@@ -17,6 +17,7 @@ from spoofbench.base.settings import path_of
 from spoofbench.shell.caller import Caller
 from spoofbench.shell.mentions import Mentions, holds_the_run
 from spoofbench.shell.python_imports import is_python, local_modules
+from spoofbench.shell.python_source import weights_named_in
 from spoofbench.store import layout
 from spoofbench.store.contents import sha256_of
 
@@ -39,14 +40,14 @@ def check_files(hashes: Mapping[str, str]) -> None:
 
 
 def hashes_for(caller: Caller, command: str | None) -> dict[str, str]:
-    """The hashes of `inputs`, of the files that the command names, and of what they import."""
+    """The hashes of `inputs`, the files that the command names, and their modules and weights."""
     if missing := [name for name in caller.inputs if not path_of(name).exists()]:
         raise SpoofbenchError(
             f"{caller.title} lists the input {examples(missing)}, which does not "
             f"exist. Check the path; a relative one starts from {Path.cwd()}."
         )
     mentions = Mentions(command)
-    named = [name for name in _named(mentions) if not _is_command_output(caller, name)]
+    named = [name for name in _watchable(mentions.paths) if not _is_command_output(caller, name)]
     files = [name for name in (*named, caller.container or "") if os.path.isfile(path_of(name))]
     implied = [
         file
@@ -58,6 +59,7 @@ def hashes_for(caller: Caller, command: str | None) -> dict[str, str]:
     scripts = list(filter(is_python, map(path_of, files)))
     folders = mentions.working_folders + mentions.python_path + _own_python_path()
     implied += map(str, local_modules(scripts, mentions.modules, folders))
+    implied += filter(os.path.isfile, _weights(mentions, [*caller.inputs, *files, *implied]))
     names = {*caller.inputs, *files}
     covered = {path_of(name).resolve() for name in names}
     for name in sorted(implied):
@@ -78,7 +80,8 @@ def stop_if_files_change(
     it. Only a file that appeared after planning counts as output.
     """
     check_files(hashes)
-    named = _named(Mentions(command))
+    mentions = Mentions(command)
+    named = [*_watchable(mentions.paths), *_weights(mentions, hashes)]
     before = _unplanned(named, hashes)
     try:
         yield
@@ -101,8 +104,14 @@ def _own_python_path() -> list[Path]:
     return [path for path in map(Path, map(os.path.relpath, entries)) if ".." not in path.parts]
 
 
-def _named(mentions: Mentions) -> list[str]:
-    return [name for name in mentions.paths if not _is_never_watched(name)]
+def _weights(mentions: Mentions, watched: Iterable[str]) -> list[str]:
+    """The weights that the Python files among the watched ones may load."""
+    modules = (file for file in map(path_of, watched) if file.is_file() and is_python(file))
+    return _watchable(sorted(weights_named_in(modules, mentions.working_folders)))
+
+
+def _watchable(names: list[str]) -> list[str]:
+    return [name for name in names if not _is_never_watched(name)]
 
 
 def _is_never_watched(name: str) -> bool:
