@@ -16,6 +16,8 @@ from spoofbench.base.errors import SpoofbenchError
 from spoofbench.cli import main
 from spoofbench.clips import source_rates
 from spoofbench.config.load import parse_config
+from spoofbench.config.prepare import SourceRates
+from spoofbench.jobs import scan
 from spoofbench.jobs.stage import settings_of
 from spoofbench.store import lock
 from support.clips import (
@@ -54,14 +56,18 @@ def store_spoofs_at(rate, numbers=range(1, 12, 2)):
         write_wav(f"data/c{number:02d}.wav", soxr.resample(noise, 16_000, own_rate), own_rate)
 
 
-def level_between(low_hz, high_hz):
-    """In dB, by label."""
-    labels, levels = manifest("clean").label, {}
+def band_levels(low_hz, high_hz):
+    """In dB, by clip."""
+    levels = {}
     for clip_id, samples in stored_audio("clean").items():
         power = np.abs(np.fft.rfft(samples * np.hanning(len(samples)))) ** 2
         hertz = np.fft.rfftfreq(len(samples), 1 / 16_000)
         levels[clip_id] = 10 * np.log10(power[(hertz > low_hz) & (hertz < high_hz)].mean())
-    return pd.Series(levels).groupby(labels).mean()
+    return pd.Series(levels)
+
+
+def level_between(low_hz, high_hz):
+    return band_levels(low_hz, high_hz).groupby(manifest("clean").label).mean()
 
 
 @pytest.mark.parametrize(("rate", "band"), [(22_050, (7850, 8000)), (8000, (4100, 7000))])
@@ -73,6 +79,47 @@ def test_mixed_source_rates_leave_no_edge_on_one_class(workdir, capsys, rate, ba
     build(conditions=[])
     assert np.ptp(level_between(*band)) < 2
     assert "'prepare: none' leaves the audio as it is" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("rate", "band"), [(22_050, (7950, 8000)), (8000, (4500, 7000))])
+def test_a_vocoder_does_not_refill_the_band_that_resampling_emptied(workdir, rate, band):
+    make_corpus(workdir)
+    store_spoofs_at(rate, range(12))
+    vocoded = {"conditions": [], "vocoders": ["lpc"]}
+
+    def gap():
+        power = band_levels(*band).groupby(manifest("clean").attack).mean()
+        return power["lpc"] - power.drop("lpc").mean()
+
+    build(**vocoded, prepare="none")
+    assert gap() > 10
+    build(**vocoded)
+    assert abs(gap()) < 2
+
+
+def test_results_from_before_that_default_keep_their_lock(workdir, monkeypatch):
+    make_corpus(workdir)
+    store_spoofs_at(8000, range(12))
+    vocoded = {"conditions": [], "vocoders": ["lpc"]}
+    with monkeypatch.context() as earlier:
+        earlier.setattr(
+            scan, "SourceRates", lambda **given: SourceRates(**given | {"has_vocoders": False})
+        )
+        build(**vocoded)
+    locked = lock_text()
+    with pytest.raises(SpoofbenchError, match=r"For vocoders .*\n.*, add 'prepare: none' to"):
+        build(**vocoded)
+    build(**vocoded, prepare="none")
+    assert lock_text() == locked
+
+
+def test_a_published_corpus_that_is_resampled_and_vocoded_needs_prepare(workdir):
+    make_corpus(workdir)
+    benchmark = {"corpus": {"kind": "synthetic"}, "limit": 2, "conditions": [], "vocoders": ["lpc"]}
+    with pytest.raises(SpoofbenchError, match=r"vocoders and source audio at 16000 Hz.*3500"):
+        build(**benchmark, sample_rate=8000)
+    build(**benchmark)
+    assert "prepare" not in locked_settings()
 
 
 def test_one_source_rate_is_left_as_it_is(workdir):
@@ -95,7 +142,9 @@ def test_a_file_at_another_rate_does_not_replace_the_lock_unasked(workdir):
     build(conditions=[])
     locked, samples = lock_text(), stored_audio("clean")["c00"]
     write_wav("data/c11.wav", voice(11), 8000)
-    with pytest.raises(SpoofbenchError, match="now has it at 8000, 16000 Hz") as stop:
+    with pytest.raises(
+        SpoofbenchError, match="For source audio at 8000, 16000 Hz it is another"
+    ) as stop:
         build(conditions=[])
     assert lock_text() == locked
     keeping, accepting = map(yaml.safe_load, re.findall(r"add '(.*?)'", str(stop.value)))

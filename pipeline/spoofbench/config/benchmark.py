@@ -65,7 +65,8 @@ class Benchmark(Settings):
     prepare: Prepare | None = Field(
         None,
         description="`fair`, `none`, or a list of steps. Every recording passes them first. "
-        "Default: `fair` with `generators`, and a band limit for your own files of mixed rates.",
+        "Default: `fair` with `generators`, and a band limit for your own files if their rates are "
+        "mixed, or if they are resampled and vocoded.",
     )
     clip: Clip | None = Field(None, description="Left out: whole utterances.")
     shards: int | None = Field(

@@ -4,7 +4,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from spoofbench.base.errors import suggest
+from spoofbench.base.errors import examples, suggest
 from spoofbench.base.limits import MAX_CLIP_SECONDS
 from spoofbench.base.registry import STEPS
 from spoofbench.base.settings import Settings
@@ -94,18 +94,26 @@ class SourceRates(Settings):
     """The facts that decide the default `prepare` of a benchmark that the user builds.
 
     Resampling leaves an upper edge in the spectrum. If only one class has it, it reveals the label.
+    That is so if the classes' files differ in rate, or if a vocoder fills the emptied band again.
     """
 
     found: list[int]
     target: int
     has_generators: bool
+    has_vocoders: bool = False
+
+    @property
+    def described(self) -> str:
+        vocoded = "vocoders and " if self.has_vocoders else ""
+        return f"{vocoded}source audio at {examples(self.found, 10)} Hz"
 
     def default_prepare(self) -> Prepare:
         lowest = min(self.found, default=self.target)
         cutoff = max(DEFAULT_SHARE * lowest, 1000) if lowest < self.target else None
         if self.has_generators:
             return Prepare(recipe="fair", cutoff_hz=cutoff)
-        return Prepare(steps=[BandLimit(cutoff_hz=cutoff)] if len(self.found) > 1 else [])
+        has_edge = len(self.found) > 1 or (self.has_vocoders and lowest != self.target)
+        return Prepare(steps=[BandLimit(cutoff_hz=cutoff)] if has_edge else [])
 
     def as_written(self) -> str:
         """`default_prepare` as a line of a config."""

@@ -1,9 +1,9 @@
-"""Stopping before any work if files at another sample rate have changed the default `prepare`.
+"""Stopping before any work if other sample rates, or vocoders, have changed the default `prepare`.
 
-The lock would take that for a changed setting, though the user has changed none.
+The lock would take that for a changed setting, though the user has not set `prepare`.
 """
 
-from spoofbench.base.errors import SpoofbenchError, examples
+from spoofbench.base.errors import SpoofbenchError
 from spoofbench.config.prepare import SourceRates
 from spoofbench.jobs.scan import source_rates
 from spoofbench.jobs.study import Study
@@ -17,14 +17,13 @@ def stop_if_rates_moved(study: Study) -> None:
         now = source_rates(benchmark, (split.scan for split in study.splits[name].values()))
         if not (now and _has_other_prepare(study, name) and (then := _rates_of_results(name))):
             continue
-        kept = now.model_copy(update={"found": then.found})
+        kept = then.model_copy(update=now.model_dump(include={"target", "has_generators"}))
         if kept.default_prepare() != now.default_prepare():
             raise SpoofbenchError(
-                f"Benchmark '{name}' had audio at {examples(then.found, 10)} Hz, and now has it at "
-                f"{examples(now.found, 10)} Hz. That changes the default 'prepare', so every clip "
-                f"would get other samples and be scored again.\nTo keep the samples, add "
-                f"'{kept.as_written()}' to the benchmark. To accept the change, add "
-                f"'{now.as_written()}'."
+                f"The default 'prepare' of benchmark '{name}' was chosen for {then.described}. "
+                f"For {now.described} it is another, so every clip would get other samples and be "
+                f"scored again.\nTo keep the samples, add '{kept.as_written()}' to the benchmark. "
+                f"To accept the change, add '{now.as_written()}'."
             )
 
 

@@ -154,6 +154,7 @@ def source_rates(benchmark: Benchmark, scans: Iterable[SplitScan]) -> SourceRate
         found=sorted(set().union(*probed)),
         target=benchmark.sample_rate,
         has_generators=bool(benchmark.generators),
+        has_vocoders=bool(benchmark.vocoders),
     )
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from spoofbench.base.errors import SpoofbenchError, examples, notify
 from spoofbench.clips.ingestion import OFFSET, announce, list_failures, warnings_of
 from spoofbench.clips.preparation import TOO_SHORT
+from spoofbench.config.benchmark import Benchmark
 from spoofbench.config.prepare import SourceRates
 from spoofbench.corpora.locations import NO_SUCH_FILE
 from spoofbench.degrade.noise import AdditiveNoise
@@ -20,6 +21,14 @@ from spoofbench.store.index import read_index
 from spoofbench.store.lock_sources import EntrySettings, LockedSources
 
 OTHER_ROOT = "\nIf a table's paths start from another folder, name it as the corpus's 'root'."
+
+
+def _unprobed_rates(benchmark: Benchmark) -> SourceRates | None:
+    """A published corpus has no files to probe at planning. If it is vocoded, its rates matter."""
+    if benchmark.prepare or not benchmark.vocoders:
+        return None
+    rate = benchmark.sample_rate
+    return SourceRates(found=[], target=rate, has_generators=False, has_vocoders=True)
 
 
 class Check(Stage):
@@ -47,7 +56,8 @@ class Check(Stage):
                 benchmark=name,
                 sources={split.name: split.sources for split in splits},
                 skip=benchmark.on_error == "skip",
-                chosen_for=source_rates(benchmark, (split.scan for split in splits)),
+                chosen_for=source_rates(benchmark, (split.scan for split in splits))
+                or _unprobed_rates(benchmark),
                 own_splits=[split.name for split in splits if split.corpus.user_owned],
                 mixes_noise=any(isinstance(step, AdditiveNoise) for step in first_steps),
                 is_scored=bool(study.config.detectors_of(benchmark)),
@@ -80,7 +90,8 @@ class Check(Stage):
             )
         if faults:
             notify(f"{benchmark}: leaving out {len(faults):,} clips:{list_failures(faults)}{root}")
-        if self.is_scored and self.chosen_for and self.mixes_noise and OFFSET in remarked:
+        is_own_default = self.chosen_for and self.own_splits
+        if self.is_scored and is_own_default and self.mixes_noise and OFFSET in remarked:
             raise SpoofbenchError(
                 f"Benchmark '{benchmark}': in {examples(sorted(remarked[OFFSET]))}, a constant "
                 "offset (DC) holds so much of the power that the SNR would be off by over 1 dB. "
@@ -122,7 +133,7 @@ class Check(Stage):
         }
         # Stores of format 1 may lack the rate, and the probe has seen their files.
         actual = probed.model_copy(update={"found": sorted(found - {None} or probed.found)})
-        rates = f"source audio at {examples(actual.found, 10)} Hz"
+        rates = actual.described
         if (chosen := actual.default_prepare()) != probed.default_prepare():
             raise SpoofbenchError(
                 f"Benchmark '{self.benchmark}' has {rates}, and the trace of resampling could "
