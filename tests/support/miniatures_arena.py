@@ -72,8 +72,13 @@ def codecfake():
         name, speaker, language = [("p276_290", "p276", "en"), ("SSB13650058", "SSB1365", "zh")][
             number % 2
         ]
-        for file, label in {name: "bonafide", f"F0{codec}_{name}": "spoof"}.items():
-            rows.append(f"{file}.wav {f'fake {codec} ' if label == 'spoof' else 'real 0'}")
+        files = {name: "real 0", f"F0{codec}_{name}": f"fake {codec} "}
+        if part == "A1":
+            # The labels call this part L1, also in the rows of real clips.
+            files = {name: "real L1", f"L1_{name}": "fake L1"}
+        for file, words in files.items():
+            rows.append(f"{file}.wav {words}")
+            label = "bonafide" if file == name else "spoof"
             audio = members[f"{part}/{file}.wav"] = short(f"{part}/{file}", label)
             if part != "A1":
                 columns = {"label": label, "speaker": speaker, "language": language, "part": part}

@@ -12,6 +12,7 @@ from spoofbench.base.registry import SPEECH
 from spoofbench.corpora.locations import read_bytes
 from support import miniatures_arena as miniatures
 from support.miniatures_packing import Miniature, corpus_of, listing_of, write_files, zip_of
+from support.server import serving
 
 pytestmark = pytest.mark.usefixtures("workdir")
 
@@ -105,6 +106,17 @@ def test_resynthesised_speech_may_count_as_bona_fide(workdir):
     assert "there is no EER" in notes[-1]
 
 
+@pytest.mark.parametrize("download_missing", [False, True])
+def test_codecfake_is_read_from_the_zip_that_its_split_zip_unpacks_to(download_missing, workdir):
+    mini = miniatures.codecfake()
+    inner = {name: mini.unpacked.pop(name) for name in list(mini.unpacked) if name[:4] == "dev/"}
+    mini.unpacked["data7/xyk/codecfake/upload_zenodo/dev.zip"] = zip_of(inner)
+    with serving() as server:
+        block = mini.on_disk(workdir / "copy", splits="dev", download_missing=download_missing)
+        rows = listing_of(block | {"mirror": server.url}).clips.to_dict("records")
+    assert {f"{row['id']}.wav": read_bytes(row) for row in rows} == inner
+
+
 def test_codecfake_releases_are_other_records():
     def address(name, **settings):
         return corpus_of({"kind": "codecfake", **settings}).source(name).urls[0]
@@ -132,6 +144,21 @@ def test_a_corpus_without_a_protocol_stops_for_missing_files(workdir):
     found = len(listing_of(block | {"max_missing": 3755}).clips)
     with pytest.raises(SpoofbenchError, match=f"'max_missing: {3755 - found}'"):
         listing_of(block)
+
+
+@pytest.mark.parametrize(
+    ("variant", "root", "clips"), [("2sec", "for-2seconds", 1088), ("rerec", "for-rerecorded", 816)]
+)
+def test_a_short_copy_of_fake_or_real_stops_in_other_variants(variant, root, clips, workdir):
+    names = [
+        f"{root}/testing/{word}/{n}.wav" for word in ("real", "fake") for n in range(clips // 2)
+    ]
+    block = {"kind": "fake_or_real", "path": "copy", "variant": variant, "splits": "test"}
+    write_files(workdir / "copy", dict.fromkeys(names[1:], b""))
+    with pytest.raises(SpoofbenchError, match="1 clips are missing"):
+        listing_of(block)
+    write_files(workdir / "copy", {names[0]: b""})
+    assert not listing_of(block).notes
 
 
 def test_a_clip_of_the_arenas_fake_or_real_must_be_there(workdir):

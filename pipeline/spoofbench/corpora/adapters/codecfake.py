@@ -1,5 +1,6 @@
 """Codecfake (Xie et al.): VCTK and AISHELL-3, rebuilt by seven neural codecs."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Annotated, Any, Literal, Self
@@ -36,6 +37,17 @@ def _holds(part: str) -> str:
     return rf"(?:^|/){part}/[^/]+\.wav$"
 
 
+def _inner_zip(part: str) -> str:
+    return rf"upload_zenodo/{part}\.zip$"
+
+
+def _zipped_twice(part: str, count: int, urls: Callable[[str], tuple[str, ...]]) -> list[Archive]:
+    """The split zips of train and dev each hold one zip, and that zip holds the audio."""
+    holds = f"{_holds(part)}|{_inner_zip(part)}"
+    *earlier, last = in_parts(split_zip_names(f"{part}_split", count), urls, holds)
+    return [*earlier, replace(last, nested=True)]
+
+
 def _part_in(archive: Archive) -> str:
     return archive.name.partition(".")[0].removesuffix("_split")
 
@@ -65,8 +77,8 @@ class Codecfake(WithResynthesis):
             holds=r"label/\w+\.txt$",
             protocols=True,
         ),
-        *in_parts(split_zip_names("train_split", 16), _training_urls, _holds("train")),
-        *in_parts(split_zip_names("dev_split", 2), partial(zenodo, 13841216), _holds("dev")),
+        *_zipped_twice("train", 16, _training_urls),
+        *_zipped_twice("dev", 2, partial(zenodo, 13841216)),
         *in_parts(split_zip_names("C7_split", 6), partial(zenodo, 11125029), _holds("C7")),
         *(
             Archive(f"{part}.zip", (), None, holds=_holds(part))
@@ -110,7 +122,10 @@ class Codecfake(WithResynthesis):
         return archive.protocols or _part_in(archive) in self._parts_in_use()
 
     def holds_any(self, archive: Archive, ids: list[str], members: Files) -> bool:
-        return any(each.startswith(f"{_part_in(archive)}/") for each in ids)
+        """A copy may still have a part's audio in its inner zip. Those clips are not missing."""
+        part = _part_in(archive)
+        zips = members.find(f"(?P<key>{_inner_zip(part)})", copies_allowed=True)
+        return zips.empty and any(each.startswith(f"{part}/") for each in ids)
 
     def expected_bonafide(self) -> dict[str, int]:
         if self.resynthesised == BONAFIDE or set(self.parts) & set(MODEL_PARTS):

@@ -18,14 +18,15 @@ ROOTS = {
     "rerec": "for-rerecorded",
 }
 FOLDERS = {"train": "training", "dev": "validation", "test": "testing"}
-# Clips per split, for sharding and estimates. Only the test split of `norm` has its counts checked.
+# Clips per split, for sharding and estimates.
 ROUGH_SIZES = {
     "norm": (54_000, 11_000, 4_600),
     "original": (54_000, 11_000, 4_600),
     "2sec": (14_000, 2_800, 1_100),
     "rerec": (10_000, 2_200, 800),
 }
-REAL, FAKE = 2_264, 2_370
+# The real and fake clips of the test split. Those of `original` are not known.
+TEST_COUNTS = {"norm": (2_264, 2_370), "2sec": (544, 544), "rerec": (408, 408)}
 # The fakes that Speech DF Arena leaves out follow no rule, so its own list is fetched.
 ARENA_LIST = Archive(
     "fake_or_real.csv",
@@ -94,8 +95,9 @@ class FakeOrReal(PublishedSpeech):
         _arena_ids(members)
 
     def _counts(self) -> dict[str, tuple[int, int]]:
-        fakes = REAL if self.selection == "arena" else FAKE
-        return {"test": (REAL, fakes)} if self.variant == "norm" else {}
+        if self.selection == "arena":
+            return {"test": (self.arena.bonafide, self.arena.spoof)}
+        return {"test": TEST_COUNTS[self.variant]} if self.variant in TEST_COUNTS else {}
 
     def expected_bonafide(self) -> dict[str, int]:
         return {split: counts[0] for split, counts in self._counts().items()}
