@@ -1,4 +1,4 @@
-"""Protocol files with one clip per line and spaces between the fields, as ASVspoof writes them."""
+"""Publishers' lists of clips. A parsed table has each row's line number as its index."""
 
 from collections.abc import Sequence
 
@@ -10,14 +10,15 @@ import pyarrow.compute as pc
 from spoofbench.base.errors import SpoofbenchError, examples
 from spoofbench.base.schema import BONAFIDE, UNKNOWN
 from spoofbench.corpora.user_words import read_labels
+from spoofbench.store.tables import parse_table
 
 RESTORE = "Restore the publisher's file."
 
 
 def parse_protocol(text: str, name: object, columns: Sequence[str]) -> pd.DataFrame:
-    """Parse a protocol. Field counts, ids and labels are checked; other columns take any value.
+    """Parse a protocol with spaces between the fields, as ASVspoof writes them.
 
-    A column named `-` is dropped.
+    Field counts, ids and labels are checked. A column named `-` is dropped.
     """
     lines = pc.utf8_trim_whitespace(pa.array(text.splitlines(), pa.string()))
     filled = pc.not_equal(lines, "")
@@ -32,29 +33,33 @@ def parse_protocol(text: str, name: object, columns: Sequence[str]) -> pd.DataFr
         )
     kept = {column: position for position, column in enumerate(columns) if column != UNKNOWN}
     table = pa.table({column: pc.list_element(fields, at) for column, at in kept.items()})
-    clips = checked(table.to_pandas(), numbers.tolist(), name)
+    clips = checked(table.to_pandas().set_axis(numbers), name)
     if "attack" in clips:
         clips["attack"] = clips["attack"].mask(clips["label"] == BONAFIDE, UNKNOWN)
     return clips
 
 
-def checked(clips: pd.DataFrame, lines: Sequence[int], name: object) -> pd.DataFrame:
+def parse_csv(text: str, name: object, columns: Sequence[str]) -> pd.DataFrame:
+    """These columns of a table with a header. An empty cell becomes `-`."""
+    table = parse_table(text, name, columns)
+    cells = {column: table.columns[column] for column in columns}
+    return pd.DataFrame(cells, table.numbers, dtype="str").replace("", UNKNOWN)
+
+
+def checked(clips: pd.DataFrame, name: object) -> pd.DataFrame:
     """The rows with standard labels. Raises if there are no rows, or if an id repeats."""
     if clips.empty:
         raise SpoofbenchError(f"{name} lists no clips. {RESTORE}")
     repeated = clips["id"][clips["id"].duplicated()]
     if len(repeated):
-        rows = np.flatnonzero(clips["id"] == repeated.iloc[0]).tolist()
-        raise SpoofbenchError(
-            f"{name}: {repeated.iloc[0]} is on lines {examples(lines[row] for row in rows)}. "
-            f"{RESTORE}"
-        )
-    return clips.assign(label=standard_labels(clips["label"], lines, name))
+        lines = examples(clips.index[clips["id"] == repeated.iloc[0]])
+        raise SpoofbenchError(f"{name}: {repeated.iloc[0]} is on lines {lines}. {RESTORE}")
+    return clips.assign(label=standard_labels(clips["label"], name))
 
 
-def standard_labels(words: pd.Series, lines: Sequence[int], name: object) -> pd.Series:
+def standard_labels(words: pd.Series, name: object) -> pd.Series:
     codes, found = pd.factorize(words)
     labels = read_labels(
-        list(found), {}, lambda at: f"{name}, line {lines[int(np.argmax(codes == at))]}", RESTORE
+        list(found), {}, lambda at: f"{name}, line {words.index[codes == at][0]}", RESTORE
     )
     return pd.Series(pd.array(labels, "str").take(codes), words.index)

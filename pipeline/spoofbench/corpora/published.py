@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, ClassVar, Self, TypeAlias
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from spoofbench.base.errors import examples, suggest
-from spoofbench.base.schema import LABELS
+from spoofbench.base.schema import BONAFIDE, LABELS, SPOOF, UNKNOWN
 from spoofbench.base.settings import SPLITS, PathText, Settings, Splits, as_list
 from spoofbench.corpora.corpus import BankCorpus, Corpus, Listing, Source
 from spoofbench.corpora.download.checksums import parse_checksum
@@ -35,6 +35,21 @@ def _check_url(url: str) -> str:
 Urls = Annotated[list[Annotated[str, AfterValidator(_check_url)]], BeforeValidator(as_list)]
 # For a list in which order and repeats mean nothing.
 AS_SET = AfterValidator(lambda values: sorted(set(values)))
+
+
+def labels_of(systems: Column, real: str) -> dict[str, Column]:
+    """The columns `label` and `attack`, from each clip's folder. `real` holds the real speech."""
+    labels = (systems == real).map({True: BONAFIDE, False: SPOOF})
+    return {"label": labels, "attack": systems.replace(real, UNKNOWN)}
+
+
+def by_label(counts: Mapping[str, tuple[int, int]]) -> dict[str, int]:
+    """Pairs of bona fide and spoof counts, under keys such as `test spoof`."""
+    return {
+        f"{part} {label}": count
+        for part, pair in counts.items()
+        for label, count in zip(LABELS, pair, strict=True)
+    }
 
 
 class Download(Settings):
@@ -211,7 +226,7 @@ class PublishedSpeech(Published):
 
     language: ClassVar[str]
     label_counts: ClassVar[Mapping[str, tuple[int, int]]] = {}
-    """Bona fide and spoof clips per split, as published."""
+    """Bona fide and spoof clips per split, as published. Default: `arena`'s, as the test split."""
 
     splits: Splits | None = Field(
         None, min_length=1, description="The splits to use and to download. Default: all."
@@ -248,40 +263,35 @@ class PublishedSpeech(Published):
 
     def read(self, members: Files) -> Frame:
         clips = self.read_splits(members).assign(language=self.language)
-        self.compare_labels(members, clips, self.label_counts)
+        self.compare_labels(members, clips)
         return members.join(clips, self.audio_pattern(), self.max_missing)
 
     def check_protocols(self, members: Files) -> None:
         self.read_splits(members)
 
+    def known_counts(self) -> Mapping[str, tuple[int, int]]:
+        """`label_counts`. A corpus overrides this if its settings change the counts."""
+        if self.label_counts or not self.arena:
+            return self.label_counts
+        return {"test": (self.arena.bonafide, self.arena.spoof)}
+
     def expected_bonafide(self) -> dict[str, int]:
-        return {split: bonafide for split, (bonafide, _) in self.label_counts.items()}
+        return {split: bonafide for split, (bonafide, _) in self.known_counts().items()}
 
     def split_sizes(self) -> dict[str, int]:
         """About how many clips each split has, before `splits` chooses among them."""
-        return {split: sum(counts) for split, counts in self.label_counts.items()}
+        return {split: sum(counts) for split, counts in self.known_counts().items()}
 
     def expected_clips(self) -> dict[str, int]:
         sizes = self.split_sizes()
         chosen = self.splits or SPLITS
         return {split: sizes[split] for split in SPLITS if split in sizes and split in chosen}
 
-    def compare_labels(
-        self,
-        members: Files,
-        clips: Frame,
-        published: Mapping[str, tuple[int, int]],
-        by: str = "split",
-        max_missing: int | None = None,
-    ) -> None:
-        """`published` has the bona fide and spoof counts for values of the column `by`."""
-        counts = {
-            f"{value} {label}": count
-            for value, pair in published.items()
-            for label, count in zip(LABELS, pair, strict=True)
-            if by != "split" or value in self.expected_clips()
-        }
-        self.compare_counts(members, clips[by] + " " + clips["label"], counts, max_missing)
+    def compare_labels(self, members: Files, clips: Frame, max_missing: int | None = None) -> None:
+        chosen = self.expected_clips()
+        counts = {split: pair for split, pair in self.known_counts().items() if split in chosen}
+        found = clips["split"] + " " + clips["label"]
+        self.compare_counts(members, found, by_label(counts), max_missing)
 
     def list_clips(self, members: Sequence[Path]) -> Listing:
         listing = super().list_clips(members)

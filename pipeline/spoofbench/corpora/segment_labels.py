@@ -17,16 +17,15 @@ Span = tuple[float, float, bool]
 
 def parse_segment_labels(text: str, name: object) -> pd.DataFrame:
     """Columns `id`, `label`, `segment_pattern` (such as TFT) and `spans`, as a `Listing` has it."""
-    rows, numbers = [], []
+    rows = {}
     for number, line in enumerate(text.splitlines(), start=1):
         if fields := line.split():
             try:
-                rows.append(_parse_row(fields))
+                rows[number] = _parse_row(fields)
             except ValueError as cause:
                 raise SpoofbenchError(f"{name}, line {number}: {cause}. {RESTORE}") from None
-            numbers.append(number)
-    clips = pd.DataFrame(rows, columns=["id", "label", "segment_pattern", "spans"], dtype="str")
-    return checked(clips, numbers, name)
+    columns = ["id", "label", "segment_pattern", "spans"]
+    return checked(pd.DataFrame(list(rows.values()), list(rows), columns, dtype="str"), name)
 
 
 def _parse_row(fields: list[str]) -> tuple[str, str, str, str]:

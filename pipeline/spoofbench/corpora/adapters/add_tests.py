@@ -52,7 +52,6 @@ class AddTest(PublishedSpeech):
 class Add2022Track1(AddTest):
     about = replace(ADD_2022, title="ADD 2022 track 1")
     arena = ArenaSet("add_2022_track_1", 31_334, 77_865)
-    label_counts = {"test": (arena.bonafide, arena.spoof)}
     labels_file, folder = "track1_label.txt", "track1test"
     archives = _files_of_2022(10843991, labels_file, folder, split_zip_names(folder, 9))
     typical_seconds = 3.5
@@ -61,7 +60,6 @@ class Add2022Track1(AddTest):
 class Add2022Track3(AddTest):
     about = replace(ADD_2022, title="ADD 2022 track 3.2, round 2")
     arena = ArenaSet("add_2022_track_3", 20_776, 106_085)
-    label_counts = {"test": (arena.bonafide, arena.spoof)}
     labels_file, folder = "track3_R2_label.txt", "track32test"
     # Other loaders read the number as the attack, but the publisher does not say what it means.
     label_fields = ("id", "label", "label_number")
@@ -74,7 +72,6 @@ class Add2022Track3(AddTest):
 class Add2023Round1(AddTest):
     about = replace(ADD_2023, title="ADD 2023 track 1.2, round 1")
     arena = ArenaSet("add_2023_round_1", 80_000, 31_976)
-    label_counts = {"test": (arena.bonafide, arena.spoof)}
     labels_file, folder = "testR1/label.txt", "testR1"
     archives = _files_of_2023(12175884, folder)
     typical_seconds = 5.5
@@ -83,7 +80,6 @@ class Add2023Round1(AddTest):
 class Add2023Round2(AddTest):
     about = replace(ADD_2023, title="ADD 2023 track 1.2, round 2")
     arena = ArenaSet("add_2023_round_2", 87_500, 30_977)
-    label_counts = {"test": (arena.bonafide, arena.spoof)}
     labels_file, folder = "testR2/label.txt", "testR2"
     archives = _files_of_2023(12176326, folder)
     typical_seconds = 4.9

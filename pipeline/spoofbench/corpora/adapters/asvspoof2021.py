@@ -1,14 +1,12 @@
 """What the DF and LA tracks of ASVspoof 2021 share: keys, subsets and the citation."""
 
-from collections import Counter
-from collections.abc import Callable
 from typing import Annotated, ClassVar, Literal
 
 from pydantic import BeforeValidator, Field
 
 from spoofbench.base.errors import SpoofbenchError, examples
 from spoofbench.base.settings import as_list
-from spoofbench.corpora.published import AS_SET, Files, Frame, PublishedSpeech
+from spoofbench.corpora.published import AS_SET, Files, Frame, PublishedSpeech, by_label
 from spoofbench.corpora.sources import Archive
 
 CITATION = (
@@ -58,17 +56,13 @@ class Asvspoof2021(PublishedSpeech):
     def needs(self, archive: Archive) -> bool:
         return ("keys-full" if self.keys == "stage1" else "keys-stage-1") not in archive.name
 
-    def _by_split(self, count: Callable[[tuple[int, int]], int]) -> dict[str, int]:
-        sizes: Counter[str] = Counter()
+    def known_counts(self) -> dict[str, tuple[int, int]]:
+        sums: dict[str, tuple[int, int]] = {}
         for subset in self.subsets:
-            sizes[SPLIT_OF_SUBSET[subset]] += count(self.counts[subset])
-        return dict(sizes)
-
-    def split_sizes(self) -> dict[str, int]:
-        return self._by_split(sum)
-
-    def expected_bonafide(self) -> dict[str, int]:
-        return self._by_split(lambda counts: counts[0])
+            split, (real, fake) = SPLIT_OF_SUBSET[subset], self.counts[subset]
+            real_before, fake_before = sums.get(split, (0, 0))
+            sums[split] = real_before + real, fake_before + fake
+        return sums
 
     def check_protocols(self, members: Files) -> None:
         self.read_keys(members)
@@ -88,7 +82,7 @@ class Asvspoof2021(PublishedSpeech):
         keys["subset"] = keys["subset"].replace("hidden_track", "hidden")
         if unknown := sorted(set(keys["subset"].unique()) - set(SPLIT_OF_SUBSET)):
             raise SpoofbenchError(f"{name}: unknown subset {examples(unknown)}. {RESTORE}")
-        self.compare_labels(members, keys, self.counts, by="subset")
+        self.compare_counts(members, keys["subset"] + " " + keys["label"], by_label(self.counts))
         return keys
 
     def chosen(self, keys: Frame) -> Frame:

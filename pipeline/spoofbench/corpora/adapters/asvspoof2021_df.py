@@ -1,7 +1,5 @@
 """ASVspoof 2021, deepfake track: 611,829 evaluation clips, and no training set."""
 
-from collections.abc import Callable
-
 from pydantic import Field
 
 from spoofbench.corpora.adapters.asvspoof2021 import CITATION, Asvspoof2021, key_archives
@@ -57,9 +55,12 @@ class Asvspoof2021Df(Asvspoof2021):
     def needs(self, archive: Archive) -> bool:
         return super().needs(archive) and not (self.only_part00 and archive in PARTS[1:])
 
-    def _by_split(self, count: Callable[[tuple[int, int]], int]) -> dict[str, int]:
-        share = len(PARTS) if self.only_part00 else 1
-        return {split: size // share for split, size in super()._by_split(count).items()}
+    def known_counts(self) -> dict[str, tuple[int, int]]:
+        share = 1 / len(PARTS) if self.only_part00 else 1
+        return {
+            split: (round(real * share), round(fake * share))
+            for split, (real, fake) in super().known_counts().items()
+        }
 
     def holds_any(self, archive: Archive, ids: list[str], members: Files) -> bool:
         listed, part = self.read_keys(members)["id"].sort_values(), NAMES.index(archive.name)

@@ -1,8 +1,7 @@
 """DFADD: VCTK's speakers, cloned by five diffusion and flow-matching systems."""
 
-from spoofbench.base.schema import BONAFIDE, SPOOF, UNKNOWN
 from spoofbench.corpora.corpus import About, ArenaSet, Repacked
-from spoofbench.corpora.published import Files, Frame, PublishedSpeech
+from spoofbench.corpora.published import Files, Frame, PublishedSpeech, labels_of
 from spoofbench.corpora.sources import HUB, Archive
 
 FILES = f"{HUB}/datasets/isjwdu/DFADD/resolve/dfc1eeab3cb0068db8e87a2b89a1ebd103665b1f"
@@ -31,7 +30,6 @@ class Dfadd(PublishedSpeech):
         for system in SYSTEMS
     )
     rounded_splits = ("train", "dev")
-    label_counts = {"test": (arena.bonafide, arena.spoof)}
 
     def split_sizes(self) -> dict[str, int]:
         return {"train": 200_000, "dev": 3_700, **super().split_sizes()}
@@ -47,10 +45,9 @@ class Dfadd(PublishedSpeech):
         clips = files.assign(
             id=name,
             split=folder.map(splits),
-            label=(system == REAL).map({True: BONAFIDE, False: SPOOF}),
-            attack=system.replace(REAL, UNKNOWN),
+            **labels_of(system, REAL),
             speaker=name.str.extract("^([^_]*)")[0],
             language="en",
         )
-        self.compare_labels(members, clips, self.label_counts, max_missing=self.max_missing)
+        self.compare_labels(members, clips, self.max_missing)
         return clips

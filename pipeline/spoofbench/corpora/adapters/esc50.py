@@ -38,13 +38,10 @@ class Esc50(PublishedBank):
     )
 
     def read(self, members: Files) -> Frame:
-        import pandas as pd
-
-        from spoofbench.store.tables import parse_table
+        from spoofbench.corpora.protocol import parse_csv
 
         columns = ("filename", "fold", "category", "esc10", "src_file")
-        table = parse_table(*members.text("meta/esc50.csv"), columns)
-        rows = pd.DataFrame(table.columns, dtype="str")
+        rows = parse_csv(*members.text("meta/esc50.csv"), columns)
         self.compare_counts(members, "fold " + rows["fold"], COUNTS)
         tested = rows["fold"].isin([str(fold) for fold in self.test_folds])
         noise = rows[["fold", "category"]].assign(

@@ -94,17 +94,13 @@ class FakeOrReal(PublishedSpeech):
     def check_protocols(self, members: Files) -> None:
         _arena_ids(members)
 
-    def _counts(self) -> dict[str, tuple[int, int]]:
+    def known_counts(self) -> dict[str, tuple[int, int]]:
         if self.selection == "arena":
             return {"test": (self.arena.bonafide, self.arena.spoof)}
         return {"test": TEST_COUNTS[self.variant]} if self.variant in TEST_COUNTS else {}
 
-    def expected_bonafide(self) -> dict[str, int]:
-        return {split: counts[0] for split, counts in self._counts().items()}
-
     def split_sizes(self) -> dict[str, int]:
-        known = {split: sum(counts) for split, counts in self._counts().items()}
-        return dict(zip(FOLDERS, ROUGH_SIZES[self.variant], strict=True)) | known
+        return dict(zip(FOLDERS, ROUGH_SIZES[self.variant], strict=True)) | super().split_sizes()
 
     def read(self, members: Files) -> Frame:
         import pandas as pd
@@ -113,7 +109,7 @@ class FakeOrReal(PublishedSpeech):
         clips = pd.concat(splits, ignore_index=True).assign(language="en")
         is_real = clips["id"].str.contains("(?:^|/)real/")
         clips["label"] = is_real.map({True: BONAFIDE, False: SPOOF})
-        self.compare_labels(members, clips, self._counts(), max_missing=self.max_missing)
+        self.compare_labels(members, clips, self.max_missing)
         return clips
 
     def _split(self, members: Files, split: str) -> Frame:

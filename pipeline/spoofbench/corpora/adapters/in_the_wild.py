@@ -1,6 +1,5 @@
 """In-the-Wild: public figures, real and faked. One test split, with no attack names."""
 
-from spoofbench.base.schema import UNKNOWN
 from spoofbench.corpora.corpus import About, ArenaSet, Repacked
 from spoofbench.corpora.published import Files, Frame, PublishedSpeech
 from spoofbench.corpora.sources import Archive
@@ -33,19 +32,14 @@ class InTheWild(PublishedSpeech):
     )
     typical_seconds = 4.3
     language = "en"
-    label_counts = {"test": (arena.bonafide, arena.spoof)}
 
     def read_split(self, members: Files, split: str) -> Frame:
-        import pandas as pd
-
-        from spoofbench.corpora.protocol import checked
-        from spoofbench.store.tables import parse_table
+        from spoofbench.corpora.protocol import checked, parse_csv
 
         text, name = members.text(f"{FOLDER}/meta.csv")
-        table = parse_table(text, name, ("file", "speaker", "label"))
-        rows = pd.DataFrame(table.columns, dtype="str")
-        clips = rows[["speaker", "label"]].replace("", UNKNOWN)
-        return checked(clips.assign(id=rows["file"].str.removesuffix(".wav")), table.lines, name)
+        clips = parse_csv(text, name, ("file", "speaker", "label"))
+        clips["id"] = clips.pop("file").str.removesuffix(".wav")
+        return checked(clips, name)
 
     def audio_pattern(self) -> str:
         return rf"{FOLDER}/(?P<key>[^/]+)\.wav$"

@@ -73,15 +73,12 @@ class LibriSeVoc(WithResynthesis):
     def needs(self, archive: Archive) -> bool:
         return super().needs(archive) and not (archive.protocols and self.selection == "arena")
 
-    def _utterances(self) -> dict[str, int]:
-        counts = {split: facts[0] for split, facts in SPLIT_LISTS.items()}
-        return {"test": sum(counts.values())} if self.selection == "arena" else counts
-
-    def expected_bonafide(self) -> dict[str, int]:
-        return self._utterances() if self.resynthesised == SPOOF else self.split_sizes()
-
-    def split_sizes(self) -> dict[str, int]:
-        return {split: count * len(FOLDERS) for split, count in self._utterances().items()}
+    def known_counts(self) -> dict[str, tuple[int, int]]:
+        utterances = {split: facts[0] for split, facts in SPLIT_LISTS.items()}
+        if self.selection == "arena":
+            utterances = {"test": sum(utterances.values())}
+        real = 1 if self.resynthesised == SPOOF else len(FOLDERS)
+        return {split: (n * real, n * (len(FOLDERS) - real)) for split, n in utterances.items()}
 
     def read_split(self, members: Files, split: str) -> Frame:
         import pandas as pd

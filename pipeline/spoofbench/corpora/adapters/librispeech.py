@@ -80,11 +80,8 @@ class LibriSpeech(PublishedSpeech):
         part = archive.name.removesuffix(".tar.gz")
         return self.model_copy(update={"parts": {self._chosen_parts()[part]: [part]}})
 
-    def expected_bonafide(self) -> dict[str, int]:
-        return self.expected_clips()
-
-    def split_sizes(self) -> dict[str, int]:
-        return {split: sum(PARTS[part][3] for part in parts) for split, parts in self.parts.items()}
+    def known_counts(self) -> dict[str, tuple[int, int]]:
+        return {split: (sum(PARTS[p][3] for p in parts), 0) for split, parts in self.parts.items()}
 
     def read(self, members: Files) -> Frame:
         import pandas as pd

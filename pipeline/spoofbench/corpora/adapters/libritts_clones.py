@@ -3,10 +3,10 @@
 import hashlib
 
 from spoofbench.base.errors import SpoofbenchError
-from spoofbench.base.schema import BONAFIDE, SPOOF, UNKNOWN
+from spoofbench.base.schema import UNKNOWN
 from spoofbench.corpora.corpus import About
 from spoofbench.corpora.locations import read_bytes
-from spoofbench.corpora.published import Files, Frame, OnGitHub, PublishedSpeech
+from spoofbench.corpora.published import Files, Frame, OnGitHub, PublishedSpeech, labels_of
 from spoofbench.corpora.sources import Archive, GitTree
 
 NAME = "icassp26_sqa_detect"
@@ -50,11 +50,9 @@ class LibriTtsClones(OnGitHub, PublishedSpeech):
         clips = members.without_protocol(rf"audio/(?P<key>{CLIP})\.wav$")
         self._verify(clips)
         system = clips["id"].str.extract("(.+)_control/")[0]
-        is_real = system == REAL
         return clips.assign(
             split="test",
-            label=is_real.map({True: BONAFIDE, False: SPOOF}),
-            attack=system.replace({REAL: UNKNOWN, "f5": "f5_tts"}),
+            **labels_of(system.replace("f5", "f5_tts"), REAL),
             # A fake's file name lists two utterances. The fake has the voice of the second.
             speaker=clips["id"].str.extract(r".*(?:/|__)(\d+)_")[0].fillna(UNKNOWN),
             language="en",

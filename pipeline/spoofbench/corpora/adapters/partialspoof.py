@@ -53,6 +53,7 @@ class PartialSpoof(PublishedSpeech):
         ),
     )
     typical_seconds = 3.4
+    language = "en"
     # The counts are the same as in ASVspoof 2019 LA.
     label_counts = COUNTS
 
@@ -81,12 +82,12 @@ class PartialSpoof(PublishedSpeech):
             )
         return clips.assign(spans=[json.dumps(spans.get(clip_id, [])) for clip_id in ids])
 
-    def read(self, members: Files) -> Frame:
-        listed = self.read_splits(members).assign(language="en")
-        self.compare_counts(members, listed["split"], self.expected_clips())
+    def audio_pattern(self) -> str:
         folders = "|".join(OFFICIAL_SPLITS[split] for split in self.expected_clips())
-        audio = rf"(?:{folders})/con_wav/(?P<key>[^/]+)\.wav$"
-        clips = members.join(listed, audio, self.max_missing)
+        return rf"(?:{folders})/con_wav/(?P<key>[^/]+)\.wav$"
+
+    def read(self, members: Files) -> Frame:
+        clips = super().read(members)
         unlabelled = (clips["label"] == SPOOF) & (clips["spans"] == "[]")
         if unlabelled.any():
             members.notes.append(

@@ -4,9 +4,9 @@ from typing import Self
 
 from pydantic import model_validator
 
-from spoofbench.base.schema import BONAFIDE, SPOOF, UNKNOWN
+from spoofbench.base.schema import UNKNOWN
 from spoofbench.corpora.corpus import About, ArenaSet, Repacked
-from spoofbench.corpora.published import Files, Frame, PublishedSpeech
+from spoofbench.corpora.published import Files, Frame, PublishedSpeech, labels_of
 from spoofbench.corpora.sources import Archive
 
 DRIVE = "https://drive.google.com/drive/folders/1kSqjuHiElNigCvGxD6sVKiyVaXA3xO5A"
@@ -43,7 +43,6 @@ class Sonar(PublishedSpeech):
         Archive("SONAR_dataset.zip", (), None, holds=rf"/{CLIP}\.wav$", also_holds=PROMPTS),
     )
     typical_seconds = 7.3
-    label_counts = {"test": (arena.bonafide, arena.spoof)}
 
     @model_validator(mode="after")
     def _require_copy(self) -> Self:
@@ -73,7 +72,6 @@ class Sonar(PublishedSpeech):
         return files.assign(
             id=ids,
             split="test",
-            label=(folder == REAL).map({True: BONAFIDE, False: SPOOF}),
-            attack=folder.replace(REAL, UNKNOWN),
+            **labels_of(folder, REAL),
             speaker=ids.str.extract(rf"^{REAL}/(\d+)_")[0].fillna(UNKNOWN),
         )

@@ -185,10 +185,7 @@ class SpeechFake(PublishedSpeech):
 
 
 def _read_protocol(members: Files, protocol: str) -> Frame:
-    import pandas as pd
-
-    from spoofbench.corpora.protocol import standard_labels
-    from spoofbench.store.tables import parse_table
+    from spoofbench.corpora.protocol import parse_csv, standard_labels
 
     files = members.find(r"^(?:.*/)?metadata/(?P<key>.+\.csv)$")
     if protocol not in files.index:
@@ -196,12 +193,10 @@ def _read_protocol(members: Files, protocol: str) -> Frame:
             f"speechfake: metadata/ has no protocol '{protocol}'. {suggest(protocol, files.index)}"
         )
     name = f"metadata/{protocol}"
-    table = parse_table(members.texts(files.loc[[protocol]])[0], name, COLUMNS)
-    if not table.lines:
+    rows = parse_csv(members.texts(files.loc[[protocol]])[0], name, COLUMNS)
+    if rows.empty:
         raise SpoofbenchError(f"{name} lists no clips. Choose other 'protocols'.")
-    rows = pd.DataFrame({column: table.columns[column] for column in COLUMNS}, dtype="str")
-    rows = rows.replace("", UNKNOWN)
-    rows["label"] = standard_labels(rows["label"], table.lines, name)
+    rows["label"] = standard_labels(rows["label"], name)
     rows.loc[rows["label"] == BONAFIDE, ["generator", "model"]] = UNKNOWN
     ids = rows["file"].str.removeprefix("./").str.removesuffix(".wav")
     return rows.drop(columns="file").assign(id=ids, attack=rows["model"])
