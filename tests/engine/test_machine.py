@@ -1,6 +1,7 @@
 """A run keeps within the machine: its disk, its GPUs, and folders that cannot be written."""
 
 import os
+import sys
 import threading
 from dataclasses import replace
 from pathlib import Path
@@ -12,6 +13,7 @@ from spoofbench.engine import packing, runner
 from spoofbench.engine.batches import Batch
 from spoofbench.engine.due import PlanStatus
 from spoofbench.engine.packing import divide, join_small
+from spoofbench.engine.saved_plans import latest_plan, started_plan
 from spoofbench.engine.stamps import STAMPS
 from spoofbench.engine.turns import turns_of
 from support.clips import make_corpus, small_config
@@ -85,6 +87,16 @@ def test_each_job_gets_a_gpu_of_its_own(workdir, monkeypatch):
     config = config_of(*commands, conditions=[], resources={"gpus": 1}, timeout_seconds=60)
     run_workflow(workdir, config, "scores")
     assert sorted(Path("seen").read_text().split()) == ["3", "5"]
+
+
+@pytest.mark.long
+def test_a_second_run_with_another_config_leaves_the_first_its_plan(workdir):
+    write_config("other", config_of(conditions=[]) | {"seed": 2})
+    second = f"{sys.executable} -m spoofbench run download --configfile other/config/config.yaml"
+    Path("second.sh").write_text(f"cd {workdir}; {second} 2> said; true")
+    run_workflow(workdir, config_of(f"sh second.sh; {SCORE}", conditions=[]), "scores")
+    assert "Another run is using results/b" in Path("said").read_text()
+    assert started_plan().config["seed"] == latest_plan("b").config["seed"] == 1
 
 
 def test_a_stamp_that_arrives_late_is_waited_for():

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import IO
 
 from spoofbench.base.errors import SpoofbenchError
-from spoofbench.jobs.job import Job
+from spoofbench.jobs.job import Job, Plan
 from spoofbench.store import layout
 
 LOCKS = layout.STATE / "in_use"
@@ -18,6 +18,10 @@ class FolderLocks:
     def __init__(self) -> None:
         self._files: dict[str, IO[str]] = {}
         self._written: set[str] = set()
+
+    def take_benchmarks(self, plan: Plan) -> None:
+        """Call it before the plan is saved, which would replace the plan of a run under way."""
+        self.take_files(read=[], written=(str(layout.RESULTS / name) for name in plan.splits))
 
     def take(self, jobs: Iterable[Job]) -> None:
         read, written = set[str](), set[str]()

@@ -59,7 +59,12 @@ class Machine:
 
 class Schedule:
     def __init__(
-        self, status: PlanStatus, folder: RunFolder, machine: Machine, plan_name: str
+        self,
+        status: PlanStatus,
+        folder: RunFolder,
+        machine: Machine,
+        plan_name: str,
+        locks: FolderLocks,
     ) -> None:
         """`plan_name` is empty in a dry run, a graph or a listing. Those save and lock nothing."""
         self.status, self.plan, self.folder = status, status.plan, folder
@@ -71,7 +76,7 @@ class Schedule:
         self.batches: dict[str, Batch] = {}
         """The batch of each job, by job name."""
         self._requested: set[str] = set()
-        self._locks = FolderLocks()
+        self._locks = locks
 
     def request(self, files: Iterable[str]) -> list[Batch]:
         """Schedule what these files need, and return the new batches."""

@@ -22,6 +22,7 @@ from snakemake.io import ancient
 from spoofbench.base.errors import notify, report_errors
 from spoofbench.engine.batches import Batch
 from spoofbench.engine.due import SETTINGS_CHANGED, PlanStatus
+from spoofbench.engine.folder_locks import FolderLocks
 from spoofbench.launch.adapter.internals import (
     Internals,
     hide_log_after,
@@ -93,16 +94,17 @@ class Wiring:
         from spoofbench.launch.adapter.config import config_of
         from spoofbench.launch.start import plan_run, start_run
 
-        snakemake, plan_name = self.snakemake, ""
+        snakemake, plan_name, locks = self.snakemake, "", FolderLocks()
         plan = plan_run(config_of(self.config, *snakemake.config_sources()))
         if snakemake.mode == "run":
+            locks.take_benchmarks(plan)
             plan_name = start_run(plan)
             snakemake.drop_default_job_rate()
         self.folder.create()
         # A graph shows the whole flow, even if everything is built.
         forced = plan.jobs if snakemake.mode == "graph" else snakemake.forced(plan, self.folder)
         machine = snakemake.machine(any(job.resources.get("gpus") for job in plan.jobs.values()))
-        return Schedule(PlanStatus(plan, set(forced)), self.folder, machine, plan_name)
+        return Schedule(PlanStatus(plan, set(forced)), self.folder, machine, plan_name, locks)
 
     def _request(self, schedule: Schedule, files: Iterable[str]) -> None:
         terminal, batches = self._terminal, _or_exit(lambda: schedule.request(files))

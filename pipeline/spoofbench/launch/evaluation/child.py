@@ -97,6 +97,7 @@ def _build_audio_on_many_cores(status: PlanStatus, cores: int | None) -> bool:
 
 def _run_due_jobs(status: PlanStatus, locks: FolderLocks, cores: int, reporter: Reporter) -> None:
     plan = status.plan
+    locks.take_benchmarks(plan)
     locks.take(due := status.due(plan.targets["all"]))
     plan_name, groups = start_run(plan), calls(due)
     ordered = (job for at in TopologicalSorter(needs(groups)).static_order() for job in groups[at])
