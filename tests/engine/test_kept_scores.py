@@ -160,6 +160,27 @@ def test_a_forced_run_that_stops_early_is_finished_by_the_next_run(workdir, monk
     assert handed() == 48
 
 
+def test_a_forced_run_that_the_lock_stops_is_finished_by_the_next_run(workdir):
+    config = config_of(conditions=[])
+    run_in_process(config, ["scores"])
+    assert handed() == 12
+    Path("data/c03.wav").rename("aside.wav")
+    write_wav("data/c03.wav", voice(77))
+    forced = "scores", "--forcerun", "manifest", "detect"
+    assert "lock --update" in run_workflow(workdir, config, *forced, check=False).stdout
+    Path("aside.wav").rename("data/c03.wav")
+    assert "manifest/b/test/clean" in run_in_process(config, ["scores"])
+    assert handed() == 12
+
+
+@pytest.mark.long
+def test_forceall_spares_the_scores_that_until_leaves_out(workdir):
+    config = config_of(conditions=[])
+    run_in_process(config, ["scores"])
+    run_workflow(workdir, config, "scores", "--forceall", "--until", "index")
+    assert "render" not in str(run_in_process(config, ["scores"])) and handed() == 12
+
+
 def test_a_command_that_dies_keeps_no_clip_whose_intervals_may_be_unwritten():
     intervals = "touch {frames}; cat ./mend*; sed 's/ .*/ 0.1 0.2/' {scores} > {frames}"
     detector = {"command": f"{DETECTOR['command']}; {intervals}"}

@@ -13,6 +13,7 @@ from spoofbench.engine.packing import Jobs, divide, join_many_loads, join_small,
 from spoofbench.engine.saved_plans import publish
 from spoofbench.engine.stamps import remove_stamp
 from spoofbench.engine.turns import turns_of
+from spoofbench.jobs.stage import settings_of
 
 RUNS = Path(".snakemake", "spoofbench")
 
@@ -46,12 +47,14 @@ class RunFolder:
 
 @dataclass(frozen=True)
 class Machine:
-    """The cores and GPUs that Snakemake may use."""
+    """The cores and GPUs that Snakemake may use, and the options that limit what it runs."""
 
     cores: int
     """On a cluster, the number of jobs at once."""
     is_local: bool
     may_join_rules: bool
+    skips_forced_jobs: bool
+    """Whether `--forceall` comes with `--until` or `--omit-from`."""
     latency_seconds: float
     gpus: list[str]
     """The GPU of each slot. A job locks the slots that it uses. Empty on a cluster."""
@@ -86,10 +89,7 @@ class Schedule:
         batches = [self._batch_of(jobs) for jobs in self._packed(due)]
         if self.plan_name:
             self._locks.take(due)
-            for job in due:
-                if job.name in self.status.forced and not job.repeatable:
-                    # If this run stops early, the next must not mix old scores with new ones.
-                    remove_stamp(job.name)
+            self._keep_due([job for job in due if job.name in self.status.forced])
             self._take_turns(batches)
         for batch in batches:
             for job in batch.jobs:
@@ -101,6 +101,18 @@ class Schedule:
         if self.plan_name and has_results and not self.batches:
             publish(self.plan_name, self.plan.splits)
         return batches
+
+    def _keep_due(self, forced: Jobs) -> None:
+        """If this run stops early, the next one redoes the rest. It must not mix old and new."""
+        if self.machine.skips_forced_jobs:
+            forced = [job for job in forced if not job.repeatable]
+        else:
+            # A detector has one set of kept scores per benchmark.
+            by_model = {(job.model, job.settings["benchmark"]): job for job in forced if job.model}
+            for job in by_model.values():
+                settings_of(job).forget(self.status.run)
+        for job in forced:
+            remove_stamp(job.name)
 
     def _packed(self, due: Jobs) -> list[Jobs]:
         cores = self.machine.cores
