@@ -128,10 +128,13 @@ def test_gpus_are_asked_for_on_one_node(slurm, tmp_path, resources, options):
     detector = {"name": "d", "command": "true {scores}", "higher_is": "spoof"}
     config = {**small_config(conditions=[]), "detectors": [detector | {"resources": resources}]}
     run_workflow(tmp_path, config, "splits")
-    (tmp_path / "sbatch").write_text(f'#!/bin/sh\necho "$@" >> {tmp_path}/asked; exit 1')
+    (tmp_path / "sbatch").write_text(
+        f'#!/bin/sh\necho "$@" >> {tmp_path}/asked; echo No GPU >&2; exit 1'
+    )
     (tmp_path / "sbatch").chmod(0o755)
     path = {**os.environ, "PATH": f"{tmp_path}:{os.environ['PATH']}"}
-    spoofbench(tmp_path, "run", "scores", *THROUGH_SLURM, env=path, check=False, timeout=300)
+    run = spoofbench(tmp_path, "run", "scores", *THROUGH_SLURM, env=path, check=False, timeout=300)
+    assert "No GPU" in run.stdout
     words = (tmp_path / "asked").read_text().split("--wrap")[0].split()
     assert {word for word in words if word.startswith(("--gpus", "--gres"))} == options
     assert "--nodes=1" in words

@@ -1,3 +1,4 @@
+import logging
 import os
 import pty
 import signal
@@ -7,6 +8,10 @@ import threading
 import time
 from contextlib import suppress
 
+from snakemake.settings.types import OutputSettings
+from snakemake_interface_logger_plugins.common import LogEvent
+
+from snakemake_logger_plugin_spoofbench import LogHandler
 from spoofbench.launch.adapter.schedule import RunFolder
 from spoofbench.launch.adapter.terminal import STOPPED, Progress, Terminal
 from support.clips import make_corpus, small_config
@@ -31,6 +36,19 @@ def test_only_the_errors_that_no_retry_mended_are_repeated_at_the_end(workdir, m
     at_exit[0]()
     assert capsys.readouterr().err == f"\n{failure('b')}"
     assert terminal.progress.done == {"detect": 1}
+
+
+def test_why_the_cluster_ended_a_job_is_shown_although_rules_are_quiet(capsys):
+    handler = LogHandler(OutputSettings(), None)
+    handler.addFilter(lambda record: False)
+    failed = {"event": LogEvent.JOB_ERROR, "rule_name": "detect", "log": ["1.log"]}
+    for cause in (None, "SLURM status is: 'TIMEOUT'. For further error details see the log."):
+        handler.handle(logging.makeLogRecord(failed | {"rule_msg": cause}))
+    assert capsys.readouterr().err.splitlines() == [
+        "Error in rule detect: SLURM status is: 'TIMEOUT'.",
+        "  Run again, and ask for more with --set-resources detect:runtime=MINUTES.",
+        "  Log: 1.log",
+    ]
 
 
 def test_a_terminal_shows_progress_in_place_of_a_line_a_job(workdir):
