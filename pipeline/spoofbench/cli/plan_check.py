@@ -4,17 +4,17 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
 from spoofbench.base.errors import SpoofbenchError, examples
-from spoofbench.base.limits import MAX_DOWNLOAD_EXCESS
 from spoofbench.config.root import Config
 from spoofbench.corpora.corpus import Corpus, Source
 from spoofbench.corpora.download import git_tree
 from spoofbench.corpora.download.local_copy import has_copy
-from spoofbench.corpora.download.transfer import SLACK_BYTES, Unavailable, probe, shown
+from spoofbench.corpora.download.transfer import SLACK_BYTES, Unavailable, most_bytes, probe, shown
 from spoofbench.corpora.parquet.corpus import Parquet
 from spoofbench.corpora.published import Published
 from spoofbench.corpora.sources import GitTree
 from spoofbench.detectors.onnx.weights import is_downloaded
 from spoofbench.launch.estimates.estimate import hub_checkpoints
+from spoofbench.stages.download import required_size
 from spoofbench.store import layout
 
 REQUESTS_AT_ONCE = 4
@@ -30,15 +30,13 @@ def check_addresses(config: Config) -> None:
     unfetched = (each for each in hub_checkpoints(config) if not each.receipt.exists())
     checkpoints = [source for each in unfetched for source in each.sources()]
     corpora = [c for each in config.benchmarks for c in (*each.corpora, *each.banks.values())]
-    wanted = [s for corpus in corpora for s in _to_fetch(corpus)] + models + voices + checkpoints
+    sizes = {s: required_size(corpus, s) for corpus in corpora for s in _to_fetch(corpus)}
+    wanted = [*sizes, *models, *voices, *checkpoints]
     sources = list(dict.fromkeys(part for source in wanted for part in _parts(source)))
     print("\nAddresses:" if sources else "\nThere is nothing to download, so no address to check.")
-    # A file that has the user's own checksum need not have the published size.
-    given = (each.downloads.items() for each in corpora if isinstance(each, Published))
-    of_any_size = {name for downloads in given for name, each in downloads if each.checksum}
-    lacking, checks_size = [], [source.name not in of_any_size for source in sources]
+    lacking, required = [], [sizes.get(source, source.size_bytes) for source in sources]
     with ThreadPoolExecutor(REQUESTS_AT_ONCE) as pool:
-        for source, answers in zip(sources, pool.map(_ask, sources, checks_size), strict=True):
+        for source, answers in zip(sources, pool.map(_ask, sources, required), strict=True):
             print(f"  {source.name}", *(f"    {line}" for _, line in answers), sep="\n", flush=True)
             if not any(works for works, _ in answers):
                 lacking.append(source)
@@ -75,15 +73,10 @@ def _parts(source: Source) -> list[Source]:
     return [source]
 
 
-def _may_be(source: Source, size: int) -> bool:
-    """False for a size that a download refuses, or that is far too small to have the checksum."""
-    least = source.size_bytes * LEAST_SHARE - SLACK_BYTES if source.checksum else 0
-    most = source.size_bytes * MAX_DOWNLOAD_EXCESS + SLACK_BYTES
-    return not (size and source.size_bytes) or least <= size <= most
-
-
-def _ask(source: Source, checks_size: bool) -> list[tuple[bool, str]]:
+def _ask(source: Source, required_bytes: int) -> list[tuple[bool, str]]:
     """For each address, whether it works, and a line about it."""
+    # A much smaller file cannot have the checksum.
+    least = required_bytes * LEAST_SHARE - SLACK_BYTES if source.checksum else 0
     answers = []
     for url in source.urls:
         try:
@@ -94,6 +87,6 @@ def _ask(source: Source, checks_size: bool) -> list[tuple[bool, str]]:
         told = f"{size:,} bytes" if size else "size not given"
         if size and source.size_bytes and abs(size / source.size_bytes - 1) > SIZE_TOLERANCE:
             told += f", where about {source.size_bytes:,} are on record"
-        works = not checks_size or _may_be(source, size)
+        works = not size or least <= size <= most_bytes(required_bytes)
         answers.append((works, f"{shown(url)}  {'ok' if works else 'another file'}: {told}"))
     return answers

@@ -166,6 +166,12 @@ def _find(corpus: Published, source: Archive, completing: list[Published]) -> di
     )
 
 
+def required_size(corpus: Corpus, source: Source) -> int:
+    """The size on record, or 0 if the user gives a checksum. That may be of another file."""
+    given = corpus.downloads.get(source.name) if isinstance(corpus, Published) else None
+    return 0 if given and given.checksum else source.size_bytes
+
+
 def _download(corpus: Published, source: Archive) -> dict[str, Any]:
     folder = layout.RESOURCES / corpus.resource(source)
     if isinstance(source, GitTree):
@@ -181,10 +187,8 @@ def _download(corpus: Published, source: Archive) -> dict[str, Any]:
         for earlier in sorted(folder.parent.glob(f"{source.name}.*/{source.name}")):
             if checksum_of(earlier, source.checksum) == source.checksum:
                 return _archive_receipt(source, earlier, source.checksum)
-    required = replace(source, checksum=None) if source.unstable else source
-    if (given := corpus.downloads.get(source.name)) and given.checksum:
-        # The user gave a checksum, so the file need not have the published size.
-        required = replace(required, size_bytes=0)
+    checksum = None if source.unstable else source.checksum
+    required = replace(source, checksum=checksum, size_bytes=required_size(corpus, source))
     found = fetch(required, target, rejected=folder.with_name(f"{source.name}.rejected"))
     return _archive_receipt(source, target, found)
 

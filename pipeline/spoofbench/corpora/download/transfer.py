@@ -164,12 +164,17 @@ def _request(url: str, partial: Path, name: str, known_size: int) -> bool:
     return start > 0
 
 
+def most_bytes(known_size: int) -> float:
+    """A larger file is refused. `known_size` is the size on record, or 0."""
+    return known_size * MAX_DOWNLOAD_EXCESS + SLACK_BYTES if known_size else MAX_UNSIZED_BYTES
+
+
 def _size_limit(known_size: int, partial: Path) -> tuple[float, Unavailable]:
     """The most bytes that the file may have, and the error for a server that sends more."""
+    most = most_bytes(known_size)
     if known_size:
-        reason = f"it sends far more than the file's {known_size:,} bytes"
-        return known_size * MAX_DOWNLOAD_EXCESS + SLACK_BYTES, Unavailable(reason)
-    most, why = MAX_UNSIZED_BYTES, "the limit for a file whose size is not on record"
+        return most, Unavailable(f"it sends far more than the file's {known_size:,} bytes")
+    why = "the limit for a file whose size is not on record"
     # Some mounted file systems always report no free space.
     if free := shutil.disk_usage(partial.parent).free:
         # The bytes so far count as room, so that resuming does not move the limit.
