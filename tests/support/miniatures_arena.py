@@ -87,7 +87,9 @@ def codecfake():
                 mini.expect(f"{part}/{file}", audio, split=split, attack=attack, **columns)
         labels[f"label/{part}.txt"] = lines(rows)
         if part in parts_of_split_zip:
-            mini.published |= split_zip_of(f"{part}_split", members, parts_of_split_zip[part])
+            inner = {f"data7/xyk/codecfake/upload_zenodo/{part}.zip": zip_of(members)}
+            held = members if part == "C7" else inner
+            mini.published |= split_zip_of(f"{part}_split", held, parts_of_split_zip[part])
             mini.unpacked |= members
         else:
             mini.add(f"{part}.zip", members, zip_of)

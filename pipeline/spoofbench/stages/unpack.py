@@ -22,7 +22,7 @@ from spoofbench.corpora.archives.member_index import (
 )
 from spoofbench.corpora.archives.split_zips import split_zip_members
 from spoofbench.corpora.archives.tars import tar_members
-from spoofbench.corpora.archives.zips import zip_members
+from spoofbench.corpora.archives.zips import with_inner_zips, zip_members
 from spoofbench.corpora.download.local_copy import unpacked_files
 from spoofbench.corpora.published import Published
 from spoofbench.corpora.sources import Archive
@@ -131,6 +131,8 @@ def _index(parts: list[Path], source: Archive, pack: Path, *, is_verified: bool)
             members = zip_members(pieces, index, check_crcs=not is_verified, nested=source.nested)
         else:
             members = tar_members(pieces, index)
+        if source.nested:
+            members = with_inner_zips(members, index, check_crcs=not is_verified)
         try:
             table = index.table_of(members, str(pack))
         except (Damaged, NotImplementedError, *FORMAT_ERRORS) as cause:

@@ -4,7 +4,7 @@ import io
 import stat
 import struct
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import BinaryIO
 
 from spoofbench.corpora.archives.member_index import (
@@ -23,24 +23,36 @@ ENCRYPTED_FLAG = 1
 def zip_members(
     pieces: Sequence[Location], index: MemberIndex, *, check_crcs: bool, nested: bool = False
 ) -> Iterator[Member]:
-    """With `nested`, the members of an inner `a/b.zip` are listed under `a/`."""
+    """With `nested`, inner zips are left uncompressed, as `with_inner_zips` needs them."""
     with Joined(pieces) as joined, io.BufferedReader(joined) as file:
         archive = zipfile.ZipFile(file)
         for member in _files(archive, index):
             name, start = member.filename, _start_of_data(member, file, joined.size)
             deflated = member.compress_type == zipfile.ZIP_DEFLATED
             in_place = joined.in_place(start, member.compress_size, deflated)
-            if nested and name.lower().endswith(".zip") and "/._" not in f"/{name}":
-                if deflated or not in_place:
-                    in_place = index.store(_blocks(archive, member))
-                    index.pack.flush()
-                for inner_name, location in zip_members([in_place], index, check_crcs=check_crcs):
-                    yield name[: name.rfind("/") + 1] + inner_name, location
-                continue
+            if nested and deflated and _is_zip(name):
+                in_place = None
             if in_place and check_crcs:
                 for _ in _blocks(archive, member):
                     pass
             yield name, in_place or index.store(_blocks(archive, member))
+
+
+def with_inner_zips(
+    members: Iterable[Member], index: MemberIndex, *, check_crcs: bool
+) -> Iterator[Member]:
+    """The members, with each `a/b.zip` replaced by its own members, listed under `a/`."""
+    for name, location in members:
+        if not _is_zip(name):
+            yield name, location
+            continue
+        index.pack.flush()
+        for inner_name, inner in zip_members([location], index, check_crcs=check_crcs):
+            yield name[: name.rfind("/") + 1] + inner_name, inner
+
+
+def _is_zip(name: str) -> bool:
+    return name.lower().endswith(".zip") and "/._" not in f"/{name}"
 
 
 def _files(archive: zipfile.ZipFile, index: MemberIndex) -> Iterator[zipfile.ZipInfo]:
