@@ -79,9 +79,8 @@ class Internals:
         cores = settings.cores if is_local else settings.nodes
         latency = workflow.execution_settings.latency_wait if self.mode == "run" else 0
         gpus = self._gpu_slots() if needs_gpus and is_local and self.mode == "run" else []
-        dag = workflow.dag_settings
-        skips_forced = dag.forceall and bool(dag.until or dag.omit_from)
-        return Machine(cores or 1, is_local, self._may_join_rules, skips_forced, latency, gpus)
+        forces_all = workflow.dag_settings.forceall
+        return Machine(cores or 1, is_local, self._may_join_rules, forces_all, latency, gpus)
 
     def _gpu_slots(self) -> list[str]:
         """One job per GPU by default. With a higher `--resources gpu=N`, jobs share them evenly."""

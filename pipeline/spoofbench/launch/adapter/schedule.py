@@ -47,14 +47,13 @@ class RunFolder:
 
 @dataclass(frozen=True)
 class Machine:
-    """The cores and GPUs that Snakemake may use, and the options that limit what it runs."""
+    """The cores and GPUs that Snakemake may use, and the options that decide what it runs."""
 
     cores: int
     """On a cluster, the number of jobs at once."""
     is_local: bool
     may_join_rules: bool
-    skips_forced_jobs: bool
-    """Whether `--forceall` comes with `--until` or `--omit-from`."""
+    forces_all: bool
     latency_seconds: float
     gpus: list[str]
     """The GPU of each slot. A job locks the slots that it uses. Empty on a cluster."""
@@ -104,7 +103,8 @@ class Schedule:
 
     def _keep_due(self, forced: Jobs) -> None:
         """If this run stops early, the next one redoes the rest. It must not mix old and new."""
-        if self.machine.skips_forced_jobs:
+        if self.machine.forces_all:
+            # `--forceall` may be a slip, or come with `--until`. It must not cost days of scoring.
             forced = [job for job in forced if not job.repeatable]
         else:
             # A detector has one set of kept scores per benchmark.
