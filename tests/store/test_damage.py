@@ -154,6 +154,15 @@ def test_a_large_file_is_hashed_also_where_its_digest_cannot_be_remembered(workd
     assert sha256_of(Path("model")) == hashlib.sha256(content).hexdigest()
 
 
+def test_a_digest_is_remembered_only_in_a_folder_that_has_had_a_run(workdir):
+    Path("model").write_bytes(bytes(REMEMBERED_BYTES + 1))
+    digest = sha256_of(Path("model"))
+    assert not layout.RESULTS.exists()
+    layout.STATE.mkdir(parents=True)
+    sha256_of(Path("model"))
+    assert [each.read_text() for each in layout.STATE.glob("hashes/*")] == [digest]
+
+
 def test_a_store_without_clips_is_not_damaged(workdir):
     write_store(table := Path("empty.parquet"), [])
     assert not check_store(table).problems

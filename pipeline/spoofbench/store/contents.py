@@ -62,9 +62,9 @@ def sha256_of_files(named: Mapping[str, Path]) -> str:
     hashes = {name: read_sha256(file) for name, file in files.items()}
     digest = hashes.get("") or seeds.digest(hashes)
     if sum(state.st_size for state in states.values()) > REMEMBERED_BYTES:
-        # `verify` and `plan` also work in a folder that is read-only.
+        # The folder may be read-only. If it has no results yet, a dry run must not create them.
         with suppress(OSError):
-            memo.parent.mkdir(parents=True, exist_ok=True)
+            memo.parent.mkdir(exist_ok=True)
             memo.write_text(digest)
     return digest
 
