@@ -223,3 +223,73 @@ def test_groups_with_one_value_are_not_taken_for_a_comparison():
     results = results_of(system({CLEAN: {"real_flagged": row(0.1)}}), audit=audit)
     grouped = replace(results, benchmark=BENCHMARK.model_copy(update={"groups": ["accent"]}))
     assert any("no 'groups' were compared" in claim.text for claim in limits(grouped))
+
+
+def attacks(**rates):
+    rows = {Lookup("clean", "attack", name): {"fakes_passed": at} for name, at in rates.items()}
+    name = max(rates, key=lambda each: rates[each].value)
+    worst = rates[name]._replace(which=name, low=max(each.low for each in rates.values()))
+    rows[Lookup("clean", "worst", "attack")] = {"worst_fakes_passed": worst}
+    return rows | {CLEAN: {"eer": row(0.07, 0.04, 0.1), "fakes_passed": row(0.08, 0.05, 0.13)}}
+
+
+def test_an_attack_that_passes_is_a_warning_though_the_pooled_errors_are_low():
+    def alarms(**rates):
+        claims = Findings(results_of(one := system(attacks(**rates))), one, Scoring()).claims()
+        return [claim.brief for claim in claims if claim.is_alarm]
+
+    assert alarms(A0=row(0, 0, 0.2), A1=row(1, 0.8, 1)) == ["Passes 100.0 % of attack 'A1'."]
+    assert alarms(A0=row(1, 0.03, 1), A1=row(0.9, 0.7, 1)) == ["Passes 90.0 % of attack 'A1'."]
+    assert not alarms(A0=row(0, 0, 0.2), A1=row(0.5, 0.05, 0.9))
+    assert not alarms(A0=row(0.04, 0.03, 0.05), A1=row(0.12, 0.11, 0.13))
+
+
+def test_an_attack_with_no_score_is_named_and_is_not_said_to_be_covered():
+    balance = {"label": {"bonafide": 100, "spoof": 150}, "attack": {"-": 100, "A0": 100, "A1": 50}}
+    audit = {"splits": {"test": {"clips": 250, "balance": balance, "speakers": 0}}}
+    rows = attacks(A0=row(0.08, 0.05, 0.13))
+    assert "and none of attack A1." in said(rows, "brief", audit=audit, missing=[""])
+    _, covered, *_ = limits(results_of(system(rows), audit=audit))
+    assert covered.text.startswith("The whole split covers 2 attacks")
+
+
+def test_a_hybrid_of_two_attacks_is_no_third_attack():
+    balance = {"label": {"spoof": 3}, "attack": {"a": 1, "a+b": 1, "b": 1}}
+    results = results_of(audit={"splits": {"test": {"balance": balance, "speakers": 0}}})
+    spliced = replace(results, benchmark=BENCHMARK.model_copy(update={"hybrids": True}))
+    assert any(claim.text.startswith("They cover 2 attacks") for claim in limits(spliced))
+
+
+@pytest.mark.parametrize(
+    ("accuracy", "verdict"),
+    [(row(0.47, 0.32, 0.65), "not shown to beat chance"), (row(0.1, 0, 0.2), "worse than chance")],
+)
+def test_a_detector_that_gives_labels_is_compared_with_chance(accuracy, verdict):
+    rows = {
+        CLEAN: {"balanced_accuracy": accuracy, "fakes_passed": row(0.5)},
+        QUIET: {"fakes_passed": row(0.8)},
+        QUIET._replace(versus="clean"): {"fakes_passed": row(0.3, 0.2, 0.4)},
+    }
+    assert f"It is {verdict}: its clean balanced accuracy" in said(rows)
+    assert "break" not in said(rows)
+
+
+def test_only_the_rival_that_scored_fewer_clips_is_compared_on_different_clips():
+    gap = {CLEAN._replace(versus="detector:a"): {"eer": row(0.25, 0.1, 0.4)}}
+    rivals = (
+        system({CLEAN: {"eer": row(0.3)._replace(n=n)}} | gap, name)
+        for name, n in (("b", 60), ("c", 100))
+    )
+    results = results_of(system({CLEAN: {"eer": row(0.05)}}, "a"), *rivals)
+    assert [claim.text for claim in comparison.which_is_better(results)] == [
+        "By clean EER, a beats c.",
+        "By clean EER on different clips, a beats b.",
+    ]
+
+
+def test_a_mean_that_leaves_a_condition_out_says_so():
+    whole, gap = Lookup("all"), {"mean_eer": row(0.1, 0.05, 0.2)}
+    full = system({CLEAN: {}, QUIET: {}, whole: {"mean_eer": row(0)}}, "a")
+    rows = {CLEAN: {}, whole: {"mean_eer": row(0.1)}, whole._replace(versus="detector:a"): gap}
+    (claim,) = comparison.which_is_better(results_of(full, system(rows, "b")))
+    assert claim.text == "By mean EER over the shared conditions, a beats b."

@@ -24,7 +24,8 @@ from spoofbench.report.sections.calibration import calibration
 from spoofbench.report.sections.duration import duration
 from spoofbench.report.sections.leaderboard import Leaderboard
 from spoofbench.report.sections.operating_point import operating_point
-from spoofbench.scoring.evaluate.evaluation import Evaluation, Note
+from spoofbench.report.sections.scoring_methods import scoring_methods
+from spoofbench.scoring.evaluate.evaluation import MEAN, STD, Evaluation, Note
 from spoofbench.store import layout
 from support.report_pages import Page, burst, first_page_words, read_csv, write_corpus
 from support.runs import run_in_process
@@ -219,6 +220,25 @@ def test_each_term_is_defined_once_and_few_tables_are_written(page):
         assert page.pieces.count(f"{term}:") == 1
     assert "EER:" in first_page_words(layout.REPORT)
     assert 5 < len(list(Path("results/tables").glob("*.csv"))) < 20
+
+
+def test_the_ending_explains_only_the_signs_that_it_uses(study, page):
+    assert "Brackets: 95 % intervals." in ending() and "±" not in ending()
+    results = results_of(study)
+    eer = Row(0.1, np.nan, np.nan, 96, "", np.nan, np.nan)
+    rows = {Lookup("clean", fold=fold): {"eer": eer} for fold in (MEAN, STD)}
+    folded = replace(results.systems[0], rows=rows, conditions=["clean"])
+    first = FirstPage([replace(results, systems=[folded])], Leaderboard.read(), study[1].scoring)
+    text = as_plain_text(first)
+    assert "±: the standard deviation over folds." in text and "Brackets" not in text
+
+
+def test_the_methods_say_whose_figures_leave_clips_out(study):
+    results = results_of(study)
+    notes = Evaluation(notes=[Note("biased", "warning", "", topic="declined")]).merged_notes()
+    text = " ".join(scoring_methods(study[1], [replace(results, notes=notes)]))
+    assert text.count("no score") == 1
+    assert "biased were made elsewhere and imported. It gave no score for some clips" in text
 
 
 def test_the_ending_fits_a_terminal(page):

@@ -3,19 +3,28 @@
 import textwrap
 from collections.abc import Iterator
 
-from spoofbench.report.blocks import Paragraph, Table, counted, one_line, shortened, split_to_fit
+from spoofbench.report.blocks import (
+    Paragraph,
+    Table,
+    Text,
+    counted,
+    one_line,
+    shortened,
+    split_to_fit,
+)
 from spoofbench.report.curves import snr_table
 from spoofbench.report.first_page.answers import FirstPage
 from spoofbench.report.first_page.overview import errors_table
 from spoofbench.report.sections.data_sheet import splits_table
 from spoofbench.report.sections.leaderboard import standings
+from spoofbench.report.terms import terms_in
 
 WIDTH, GAP = 80, 2
 LONGEST_CELL = 28
 MOST_ROWS = 20
 MOST_WARNINGS = 4
 MOST_SWEEP_TABLES = 2
-KEY = "Brackets hold 95 % intervals. An EER of 50 % is chance."
+KEY_TERMS = ("Brackets", "±", "EER")
 
 
 def as_plain_text(page: FirstPage) -> str:
@@ -24,8 +33,9 @@ def as_plain_text(page: FirstPage) -> str:
     parts += (list(_table(table)) for table in _tables(page, room.with_worst))
     if omissions := page.omissions(room):
         parts.append(_lines(f"Not shown here: {omissions}. The report's Summary has all."))
-    if page.subjects:
-        parts.append([KEY])
+    shown = Text(" ".join(line for lines in parts for line in lines))
+    definitions = (item for terms in terms_in([shown]) for item in terms.definitions.items())
+    parts.append([f"{term}: {meaning}" for term, meaning in definitions if term in KEY_TERMS])
     parts.append(list(_warnings(page)))
     return "\n\n".join("\n".join(lines) for lines in parts if lines) + "\n"
 

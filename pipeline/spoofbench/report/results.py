@@ -32,7 +32,14 @@ Means = dict[str, dict[str, Figure]]
 Audit = Mapping[str, Any]
 """The content of `audit.json`, or a part of it."""
 STOI = "stoi"
+UNSCORED = ("missing", "declined")
+"""The topics of the notes on clips that a detector gave no score."""
 AT_DEV = ("miss_at_dev", "false_accept_at_dev")
+
+
+def error_of(metric: str, value: float) -> float:
+    """The value of an error rate, or the complement of an accuracy."""
+    return 1 - value if metric_named(metric).better == "higher" else value
 
 
 class Lookup(NamedTuple):
@@ -102,6 +109,12 @@ class System:
         if row is None or not (known(row.new_attacks_low) or known(row.new_attacks_high)):
             return Number(None, number.unit)
         return replace(number, low=row.new_attacks_low, high=row.new_attacks_high, std=None)
+
+    def worst_of(self, conditions: Iterable[str], metric: str) -> str:
+        """The first condition with the worst figure. Empty if none of them has a figure."""
+        values = {name: self.number(Lookup(name), metric).value for name in conditions}
+        errors = {name: error_of(metric, at) for name, at in values.items() if at is not None}
+        return max(errors, key=errors.__getitem__, default="")
 
     def which(self, place: Lookup, metric: str) -> str:
         row = self.at(place).get(metric)

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from math import inf
 
-from spoofbench.base.schema import CLEAN
+from spoofbench.base.errors import examples
+from spoofbench.base.schema import CLEAN, UNKNOWN
 from spoofbench.config.scoring import Scoring
 from spoofbench.report.blocks import Claim, Number, counted, known, listed, rounded_percent
 from spoofbench.report.drawing import label
-from spoofbench.report.results import BenchmarkResults, Lookup, System
+from spoofbench.report.results import UNSCORED, BenchmarkResults, Lookup, System, error_of
 from spoofbench.report.sections import titles
 from spoofbench.report.sections.cost import seconds_per_clip
 from spoofbench.report.sections.probes import findings_of, probe_verdict
@@ -29,7 +30,7 @@ def percent(rate: float | None) -> str:
     return f"{rounded_percent(rate or 0)} %"
 
 
-def _words(metric: str) -> str:
+def metric_words(metric: str) -> str:
     return metric_named(metric).label.lower().replace("eer", "EER")
 
 
@@ -48,7 +49,7 @@ class Findings:
 
     def claims(self) -> list[Claim]:
         found = [
-            *self._on_clean_speech(),
+            self._on_clean_speech(),
             *self._at_threshold(),
             *self._breaks(),
             *self._unscored(),
@@ -83,45 +84,53 @@ class Findings:
         return any(place == own or place.startswith(f"{own}, fold ") for place in places)
 
     @property
+    def _against_chance(self) -> str:
+        """The metric that is compared with 50 %. A classifier's accuracy has no fixed chance."""
+        return "eer" if self.system.classifies else self.system.headline
+
+    @property
     def _is_at_chance(self) -> bool:
-        eer = self.system.number(AT_CLEAN, "eer")
-        if known(eer.low) and known(eer.high):
-            return (eer.low or 0) <= 0.5 <= (eer.high or 0)
+        number = self.system.number(AT_CLEAN, self._against_chance)
+        if known(number.low) and known(number.high):
+            return (number.low or 0) <= 0.5 <= (number.high or 0)
         return self._is_noted_on_clean("chance")
 
-    def _on_clean_speech(self) -> Iterator[Claim]:
-        system, metric = self.system, self.system.headline
-        number = system.number(AT_CLEAN, metric)
-        part = titles.CLASSIFICATION if system.classifies else titles.DETECTION
-        if CLEAN not in system.conditions:
-            text = "It did not score the clean clips."
-            yield self._claim(text, titles.DATA, text)
-        elif not known(number.value):
-            text = "It has no EER, which needs both real clips and fakes."
-            yield self._claim(text, titles.DATA, "No EER.")
-        elif metric == "eer":
-            yield self._of_clean_eer(number, part)
-        else:
-            what = _words(metric)
-            part = titles.LOCALISATION if metric == "range_eer" else part
-            text = f"On clean speech its {what} is {percent(number.value)}."
-            yield self._claim(text, part, f"Clean {what} {percent(number.value)}.")
+    @property
+    def _is_worse_than_chance(self) -> bool:
+        value = self.system.number(AT_CLEAN, self._against_chance).value
+        return value is not None and error_of(self._against_chance, value) > 0.5
 
-    def _of_clean_eer(self, eer: Number, part: str) -> Claim:
-        """The claim on the clean EER. Without intervals, it relies on the scoring's notes."""
-        high, has_ends = eer.high or 0, known(eer.low) and known(eer.high)
-        is_noted = self._is_noted_on_clean("no_errors")
-        if eer.value == 0 and (high >= NOTABLE_EER if has_ends else is_noted):
+    @property
+    def _part(self) -> str:
+        """The part of the report that has the headline metric."""
+        if self.system.headline == "range_eer":
+            return titles.LOCALISATION
+        return titles.CLASSIFICATION if self.system.classifies else titles.DETECTION
+
+    def _on_clean_speech(self) -> Claim:
+        """Without intervals, this claim relies on the scoring's notes."""
+        metric, part = self.system.headline, self._part
+        number = self.system.number(AT_CLEAN, metric)
+        if CLEAN not in self.system.conditions:
+            text = "It did not score the clean clips."
+            return self._claim(text, titles.DATA, text)
+        if not known(number.value):
+            text = "It has no EER, which needs both real clips and fakes."
+            return self._claim(text, titles.DATA, "No EER.")
+        high, has_ends = number.high or 0, known(number.low) and known(number.high)
+        is_unsure = high >= NOTABLE_EER if has_ends else self._is_noted_on_clean("no_errors")
+        if metric == "eer" and number.value == 0 and is_unsure:
             bound = f"may be up to {percent(high)}" if has_ends else "may be well above 0"
             text = f"Its EER is 0 % on clean speech, but with so few clips it {bound}."
             return self._claim(text, part, f"Clean EER 0 %, but {bound}.", True)
-        if self._is_at_chance:
-            text = f"It is not shown to beat chance: its clean EER is {percent(eer.value)}."
-            return self._claim(text, part, "Not shown to beat chance.", True)
-        if (eer.value or 0) > 0.5:
-            text = f"It is worse than chance on clean speech, with an EER of {percent(eer.value)}."
-            return self._claim(text, part, "Worse than chance.", True)
-        return self._claim(f"On clean speech its EER is {percent(eer.value)}.", part)
+        what, rate = metric_words(metric), percent(number.value)
+        if metric == self._against_chance and (self._is_at_chance or self._is_worse_than_chance):
+            verdict = "not shown to beat chance" if self._is_at_chance else "worse than chance"
+            text = f"It is {verdict}: its clean {what} is {rate}."
+            return self._claim(text, part, f"{verdict.capitalize()}.", True)
+        # The table has the EER, so a crowded page need not repeat it.
+        brief = "" if metric == "eer" else f"Clean {what} {rate}."
+        return self._claim(f"On clean speech its {what} is {rate}.", part, brief)
 
     def _at_threshold(self) -> Iterator[Claim]:
         rates = {rate: self.system.number(AT_CLEAN, rate) for rate in RATES}
@@ -159,7 +168,7 @@ class Findings:
         risen = {m: [name for name in degraded if self._rises(name, m)] for m in ("eer", *RATES)}
         broken = [name for name in degraded if any(name in names for names in risen.values())]
         # To say that it breaks, or does not, implies that it works on clean speech.
-        if not (self._is_at_chance or (system.number(AT_CLEAN, "eer").value or 0) > 0.5):
+        if not (self._is_at_chance or self._is_worse_than_chance):
             if broken:
                 yield self._first_break(broken, degraded, risen["eer"])
             else:
@@ -180,35 +189,31 @@ class Findings:
         return self._claim(f"{text}.", part, brief)
 
     def _worst_rise(self, metric: str, conditions: list[str]) -> Claim:
-        values = {name: self.system.number(Lookup(name), metric).value or 0 for name in conditions}
-        worst = max(values, key=values.__getitem__)
-        where, rate = self._named(worst), percent(values[worst])
+        worst = self.system.worst_of(conditions, metric)
+        value = self.system.number(Lookup(worst), metric).value or 0
+        where, rate = self._named(worst), percent(value)
         if metric == "eer":
             text = f"In {where} its EER rises to {rate}."
             return self._claim(text, titles.DETECTION, f"EER {rate} in {where}.", True)
         errors, eer = ERRORS[metric].format(rate), self.system.number(Lookup(worst), "eer").value
-        is_hidden = eer is not None and values[worst] >= eer + self.scoring.breaking_rise
+        is_hidden = eer is not None and value >= eer + self.scoring.breaking_rise
         though = f", though the EER there is {percent(eer)}" if is_hidden else ""
         brief = f"{errors.capitalize()} in {where}."
         # A crowded page leaves this out if its sentence on laundering has as high a rate.
         if metric == FAKES_PASSED and any(claim.brief for claim in self._laundering()):
             laundered = self.system.number(self.system.overall, "laundered_fakes_passed").value
-            brief = "" if (laundered or 0) >= values[worst] else brief
+            brief = "" if (laundered or 0) >= value else brief
         return self._claim(f"In {where} it {errors}{though}.", titles.THRESHOLD, brief, True)
 
     def _unbroken(self) -> Iterator[Claim]:
-        metric = self.system.headline
-        numbers = {at: self.system.number(Lookup(at), metric) for at in self.system.conditions}
-        values = {name: each.value for name, each in numbers.items() if each.value is not None}
-        if not values.keys() - {CLEAN}:
+        metric, conditions = self.system.headline, self.system.conditions
+        if not self.system.worst_of(set(conditions) - {CLEAN}, metric):
             return
-        is_higher_better = metric_named(metric).better == "higher"
-        if is_higher_better or CLEAN not in self.system.conditions:
-            worst = (min if is_higher_better else max)(values, key=values.__getitem__)
-            rate, where = percent(values[worst]), self._named(worst)
-            text = f"Its worst {_words(metric)} is {rate}, in {where}."
-            part = titles.CLASSIFICATION if self.system.classifies else titles.DETECTION
-            yield self._claim(text, part, text)
+        if metric_named(metric).better == "higher" or CLEAN not in conditions:
+            worst = self.system.worst_of(conditions, metric)
+            rate = percent(self.system.number(Lookup(worst), metric).value)
+            text = f"Its worst {metric_words(metric)} is {rate}, in {self._named(worst)}."
+            yield self._claim(text, self._part, text)
         elif metric == "eer":
             high = self.system.number(self.system.overall, "worst_eer").high
             bound = f", though its worst EER may be {percent(high)}" if known(high) else ""
@@ -221,11 +226,15 @@ class Findings:
         offered = self.results.benchmark.conditions_of(system.split)
         total, scored = sum(not each.probe for each in offered), len(system.conditions)
         parts = [f"{scored} of {total} conditions"] if scored < total else []
-        if scored and (self._notes("missing") or self._notes("declined")):
-            clips, metric = self.results.audit["splits"][system.split]["clips"], system.headline
+        if scored and any(map(self._notes, UNSCORED)):
+            split = self.results.audit["splits"][system.split]
+            clips, metric = split["clips"], system.headline
             counts = {name: system.trials(Lookup(name), metric) or 0 for name in system.conditions}
             if counts[name := min(counts, key=counts.__getitem__)] < clips:
                 parts.append(f"{counts[name]:,.0f} of {clips:,} clips in {self._named(name)}")
+            seen = set(system.slice_values("attack"))
+            if seen and (unseen := split["balance"].get("attack", {}).keys() - {UNKNOWN, *seen}):
+                parts.append(f"none of attack {examples(map(label, sorted(unseen)))}")
         if parts:
             part = f"only {listed(parts)}."
             yield self._claim(f"It scored {part}", titles.DATA, f"Scored {part}")
@@ -254,7 +263,7 @@ class Findings:
             gap = self.system.number(Lookup(CLEAN, GAP, column), "real_flagged_gap")
             is_shown = (gap.low or 0) > 0 or (worst.low or 0) > (whole.value or 0)
             # The highest rate may be that of a few clips, while the evidence is of another slice.
-            surest = self._surest_slice(column) if is_shown else None
+            surest = self._surest_slice(column, REAL_FLAGGED) if is_shown else None
             name, there = surest or (value, worst)
             found.append((is_shown, there.value or 0, f"{label(column)} '{label(name)}'"))
         if not found:
@@ -269,26 +278,36 @@ class Findings:
         else:
             yield self._claim("These clips cannot tell whom it wrongs most.", titles.WHO)
 
-    def _surest_slice(self, column: str) -> tuple[str, Number] | None:
-        """The slice whose interval of real flagged starts highest."""
-        places = (Lookup(CLEAN, column, value) for value in self.system.slice_values(column))
-        rates = ((at.slice_value, self.system.number(at, REAL_FLAGGED)) for at in places)
-        bounded = (each for each in rates if known(each[1].low))
+    def _slices(self, column: str, rate: str) -> dict[str, Number]:
+        values = self.system.slice_values(column)
+        return {each: self.system.number(Lookup(CLEAN, column, each), rate) for each in values}
+
+    def _surest_slice(self, column: str, rate: str) -> tuple[str, Number] | None:
+        """The slice whose interval starts highest."""
+        bounded = (each for each in self._slices(column, rate).items() if known(each[1].low))
         return max(bounded, key=lambda each: each[1].low or 0, default=None)
 
     def _hardest(self) -> Iterator[Claim]:
         for column, value, worst in worst_slices(self.system, FAKES_PASSED):
             if column == "attack" and worst.value:
-                places = (Lookup(CLEAN, column, each) for each in self.system.slice_values(column))
-                tied = sum(self.system.number(at, FAKES_PASSED).text == worst.text for at in places)
-                name = f"'{label(value)}'"
-                who = (
-                    f"{tied} attacks, such as {name}, pass" if tied > 1 else f"Attack {name} passes"
-                )
-                yield self._claim(f"{who} most often ({percent(worst.value)}).", titles.WHO)
+                yield self._hardest_attack(value, worst)
         if cell := self.system.which(place := Lookup(CLEAN, CROSS), f"{WORST}_eer"):
             eer = self.system.number(place, f"{WORST}_eer").value
             yield self._claim(f"Its EER reaches {percent(eer)} for {label(cell)}.", titles.WHO)
+
+    def _hardest_attack(self, name: str, worst: Number) -> Claim:
+        """Among many attacks, one can always pass and barely move the pooled figures."""
+        whole = self.system.number(AT_CLEAN, FAKES_PASSED).value or 0
+        if (worst.low or 0) > whole:
+            surest, there = self._surest_slice("attack", FAKES_PASSED) or (name, worst)
+            if round((there.value or 0) - whole - self.scoring.breaking_rise, DIGITS) >= 0:
+                share = f"{percent(there.value)} of attack '{label(surest)}'"
+                text = f"It passes {share}, against {percent(whole)} of all fakes."
+                return self._claim(text, titles.WHO, f"Passes {share}.", True)
+        tied = sum(at.text == worst.text for at in self._slices("attack", FAKES_PASSED).values())
+        name = f"'{label(name)}'"
+        who = f"{tied} attacks, such as {name}, pass" if tied > 1 else f"Attack {name} passes"
+        return self._claim(f"{who} most often ({percent(worst.value)}).", titles.WHO)
 
     def _cost(self) -> Iterator[Claim]:
         if seconds := seconds_per_clip(self.results.benchmark.name, self.system.detector.name):

@@ -1,11 +1,12 @@
 """Which detector is shown to be better, and which detectors beat the shortcut baseline."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from spoofbench.base.schema import CLEAN
 from spoofbench.report.blocks import Claim, Number, known, listed, rounded_percent
-from spoofbench.report.first_page.claims import AT_CLEAN, is_above, percent
+from spoofbench.report.first_page.claims import AT_CLEAN, is_above, metric_words, percent
 from spoofbench.report.results import BenchmarkResults, Lookup, System
 from spoofbench.report.sections import titles
 from spoofbench.report.sections.audit import baseline_eer
@@ -14,8 +15,7 @@ from spoofbench.scoring.evaluate.evaluation import ALL
 from spoofbench.scoring.metrics.table import metric_named
 
 MOST_NAMED = 4
-Gaps = Mapping[str, tuple[Number, Number]]
-"""For each rival, how far it is behind the leader: on these attacks, and for new ones."""
+ON_OTHER_CLIPS = " on different clips"
 
 
 def _named(names: Sequence[str]) -> str:
@@ -30,21 +30,30 @@ def _turned(gap: Number) -> Number:
     return replace(gap, value=value, low=low, high=high)
 
 
-def _verdict(measure: str, leader: str, gaps: Gaps, evidence: tuple[str, ...]) -> Iterator[Claim]:
-    beaten = [name for name, (gap, _) in gaps.items() if (gap.low or 0) > 0]
-    close = [name for name, (gap, _) in gaps.items() if known(gap.low) and name not in beaten]
-    if beaten:
-        text = f"By {measure}, {leader} beats {_named(beaten)}."
-        yield Claim(text, evidence, text)
-    if close:
-        start = "These clips cannot tell it" if beaten else f"By {measure}, these clips cannot tell"
-        brief = f"{start}{'' if beaten else f' {leader}'} from {_named(close)}"
-        ends = [abs(e or 0) for name in close for e in (gaps[name][0].low, gaps[name][0].high)]
-        bound = f": they may differ by {rounded_percent(max(ends))} points"
-        yield Claim(f"{brief}{bound if all(map(known, ends)) else ''}.", evidence, f"{brief}.")
-    if unsure := [name for name in beaten if gaps[name][1].side("", "") == "undecided"]:
-        text = f"On new attacks it may not beat {_named(unsure)}."
-        yield Claim(text, evidence, text)
+class Comparison(NamedTuple):
+    measure: str
+    leader: str
+    gaps: dict[str, tuple[Number, Number]]
+    """For each rival, how far it is behind the leader: on these attacks, and for new ones."""
+
+    @property
+    def beaten(self) -> list[str]:
+        return [name for name, (gap, _) in self.gaps.items() if (gap.low or 0) > 0]
+
+    def verdict(self, evidence: tuple[str, ...]) -> Iterator[Claim]:
+        (measure, leader, gaps), beaten = self, self.beaten
+        if beaten:
+            text = f"By {measure}, {leader} beats {_named(beaten)}."
+            yield Claim(text, evidence, text)
+        if close := [n for n, (gap, _) in gaps.items() if known(gap.low) and n not in beaten]:
+            start = f"By {measure}, these clips cannot tell {leader}"
+            brief = f"{'These clips cannot tell it' if beaten else start} from {_named(close)}"
+            ends = [abs(e or 0) for name in close for e in (gaps[name][0].low, gaps[name][0].high)]
+            bound = f": they may differ by {rounded_percent(max(ends))} points"
+            yield Claim(f"{brief}{bound if all(map(known, ends)) else ''}.", evidence, f"{brief}.")
+        if unsure := [name for name in beaten if gaps[name][1].side("", "") == "undecided"]:
+            text = f"On new attacks it may not beat {_named(unsure)}."
+            yield Claim(text, evidence, text)
 
 
 def _gap(this: System, that: System, at: Lookup, metric: str) -> tuple[Number, Number] | None:
@@ -57,22 +66,20 @@ def _gap(this: System, that: System, at: Lookup, metric: str) -> tuple[Number, N
     return None
 
 
-def _compared(
-    measure: str, systems: list[System], at: Lookup, metric: str
-) -> tuple[str, str, Gaps]:
-    """The first three arguments of `_verdict`."""
+def _compared(measure: str, systems: list[System], at: Lookup, metric: str) -> Iterator[Comparison]:
+    """The best detector against the rivals that scored as many clips, and then against the rest."""
     values = {id(system): system.number(at, metric).value for system in systems}
     if not (ranked := [system for system in systems if values[id(system)] is not None]):
-        return measure, "", {}
+        return
     higher = metric_named(metric).better == "higher"
     leader = (max if higher else min)(ranked, key=lambda system: values[id(system)] or 0)
-    gaps, counts = {}, {leader.trials(at, metric)}
+    same, different = (Comparison(measure + end, leader.label, {}) for end in ("", ON_OTHER_CLIPS))
     for rival in (system for system in ranked if system.split == leader.split):
         if pair := _gap(*((leader, rival) if higher else (rival, leader)), at, metric):
-            gaps[rival.label] = pair
-            counts.add(rival.trials(at, metric))
-    # A detector that declines the hard clips would seem to be the better one.
-    return f"{measure} on different clips" if len(counts) > 1 else measure, leader.label, gaps
+            # A detector that declines the hard clips would seem to be the better one.
+            is_same = rival.trials(at, metric) == leader.trials(at, metric)
+            (same if is_same else different).gaps[rival.label] = pair
+    yield from (same, different)
 
 
 def which_is_better(results: BenchmarkResults) -> Iterator[Claim]:
@@ -82,20 +89,19 @@ def which_is_better(results: BenchmarkResults) -> Iterator[Claim]:
     evidence = (name, titles.DIFFERENCES)
     for task in dict.fromkeys(system.detector.task for system in systems):
         rivals = [system for system in systems if system.detector.task == task]
+        metric = "accuracy" if rivals[0].classifies else "eer"
+        on_clean = list(_compared(f"clean {metric_words(metric)}", rivals, AT_CLEAN, metric))
+        for each in on_clean:
+            yield from each.verdict(evidence)
         if rivals[0].classifies:
-            yield from _verdict(
-                *_compared("clean accuracy", rivals, AT_CLEAN, "accuracy"), evidence
-            )
             continue
-        on_clean = _compared("clean EER", rivals, AT_CLEAN, "eer")
-        yield from _verdict(*on_clean, evidence)
-        measure, leader, gaps = _compared(
-            "mean EER over the conditions", rivals, Lookup(ALL), "mean_eer"
-        )
-        # A crowded page keeps the second verdict only if it names another winner.
-        is_news = leader != on_clean[1] and any((gap.low or 0) > 0 for gap, _ in gaps.values())
-        for claim in _verdict(measure, leader, gaps, evidence):
-            yield claim if is_news else replace(claim, brief="")
+        is_all = all(set(s.conditions) == results.shared_conditions(s.split) for s in rivals)
+        measure = f"mean EER over the {'' if is_all else 'shared '}conditions"
+        for each in _compared(measure, rivals, Lookup(ALL), "mean_eer"):
+            # A crowded page keeps this verdict only if it names another winner.
+            is_news = each.beaten and all(each.leader != other.leader for other in on_clean)
+            for claim in each.verdict(evidence):
+                yield claim if is_news else replace(claim, brief="")
 
 
 def best_over_benchmarks(board: Leaderboard) -> Iterator[Claim]:
@@ -106,7 +112,7 @@ def best_over_benchmarks(board: Leaderboard) -> Iterator[Claim]:
             gaps[this if is_behind else other] = (
                 (gap, new) if is_behind else (_turned(gap), _turned(new))
             )
-    yield from _verdict("average clean EER", leader, gaps, (titles.LEADERBOARD,))
+    yield from Comparison("average clean EER", leader, gaps).verdict((titles.LEADERBOARD,))
 
 
 def against_shortcuts(results: BenchmarkResults) -> Iterator[Claim]:

@@ -39,12 +39,14 @@ def limits(results: BenchmarkResults) -> Iterator[Claim]:
     if absent := [NOUNS[label] for label, n in counts.items() if not n]:
         text = f"With no {absent[0]}s, they show nothing of how those are judged."
         yield Claim(text, data, text)
-    attacks = len(found["balance"].get("attack", {}).keys() - {UNKNOWN})
-    covered = [
-        counted(n, what) for n, what in ((found["speakers"], "speaker"), (attacks, "attack")) if n
-    ]
-    if covered:
-        yield Claim(f"They cover {listed(covered)}, and others may differ.", data)
+    attacks = found["balance"].get("attack", {}).keys() - {UNKNOWN}
+    if results.benchmark.hybrids:
+        # A hybrid of two attacks is named "a+b", and is no third attack.
+        attacks = {part for attack in attacks for part in attack.split("+")}
+    sizes = {"speaker": found["speakers"], "attack": len(attacks)}
+    if covered := listed([counted(n, what) for what, n in sizes.items() if n]):
+        start = "The whole split covers" if which else "They cover"
+        yield Claim(f"{start} {covered}, and others may differ.", data)
     yield from _untested(results)
     if (weakest := found.get("weakest_leak_eer")) or all(counts.values()):
         missed = "even a gross leak"

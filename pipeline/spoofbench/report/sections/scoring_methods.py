@@ -9,7 +9,7 @@ from spoofbench.config.models import MODELS
 from spoofbench.config.root import Config
 from spoofbench.detectors.kinds.bundled import Bundled
 from spoofbench.report.blocks import listed
-from spoofbench.report.results import BenchmarkResults
+from spoofbench.report.results import UNSCORED, BenchmarkResults
 from spoofbench.report.sections.operating_point import threshold_words
 from spoofbench.report.sections.provenance import described_settings
 
@@ -68,6 +68,9 @@ def _features_read(detector: Detector, benchmarks: Sequence[Benchmark]) -> list[
 def scoring_methods(config: Config, every: Sequence[BenchmarkResults]) -> Iterator[str]:
     for detector in config.detectors:
         yield from _detector(detector, config)
+        notes = (note for each in every for note in each.notes if note["detector"] == detector.name)
+        if any(note["topic"] in UNSCORED for note in notes):
+            yield "It gave no score for some clips, which were left out of its figures."
     if any(results.with_metric("eer") for results in every):
         yield (
             "The equal error rate (EER) is the mean of real flagged and fakes passed at the first "

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from spoofbench.base.schema import CLEAN
-from spoofbench.report.blocks import Block, Number, Record, Table, count, known
+from spoofbench.report.blocks import Block, Number, Record, Table, count
 from spoofbench.report.paper import best_down
 from spoofbench.report.results import Audit, BenchmarkResults, Lookup, System
 from spoofbench.report.sections.audit import baseline_eer
@@ -15,7 +15,10 @@ from spoofbench.scoring.evaluate.profile import SUITE
 from spoofbench.scoring.metrics.table import metric_named
 
 LAUNDERED = "Laundered (%)"
-SHORTCUT = "A detector that does no better than the shortcut baseline may hear nothing else. "
+SHORTCUT = (
+    "The shortcut baseline is the better of its runs with and without traits. A detector that "
+    "does no better may hear nothing else. "
+)
 
 
 def summary(every: Sequence[BenchmarkResults], board: Leaderboard) -> Iterator[Block]:
@@ -77,18 +80,9 @@ def _overall_figures(every: Sequence[BenchmarkResults]) -> dict[str, tuple[Looku
 
 def _headline(system: System, shared: set[str], overall: dict[str, tuple[Lookup, str]]) -> Record:
     metric = system.headline
-    numbers = {
-        condition: number
-        for condition in system.conditions
-        if len(shared) > 1
-        and condition in shared
-        and known((number := system.number(Lookup(condition), metric, shaded=True)).value)
-    }
-    sign = -1 if metric_named(metric).better == "higher" else 1
-    worst = max(
-        numbers, key=lambda name: (sign * (numbers[name].value or 0), name != CLEAN), default=""
-    )
-    at_worst, is_eer = numbers.get(worst, Number(None)), metric == "eer"
+    conditions = [name for name in system.conditions if len(shared) > 1 and name in shared]
+    worst, is_eer = system.worst_of(conditions, metric), metric == "eer"
+    at_worst = system.number(Lookup(worst), metric, shaded=True)
     if is_eer:
         # The stored worst EER has the interval that allows for its being chosen.
         worst = system.which(Lookup(ALL), "worst_eer")
