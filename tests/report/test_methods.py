@@ -64,6 +64,7 @@ def on_scoring(detector, origins=(), **settings_of_a):
             benchmark=benchmark,
             systems=[SimpleNamespace(detector=config.detectors[0], threshold_origin=origin)],
             with_metric=lambda _: [],
+            notes=[],
         )
         for benchmark, origin in zip(config.benchmarks, origins, strict=False)
     ]

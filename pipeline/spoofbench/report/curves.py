@@ -11,7 +11,7 @@ from spoofbench.audio.pcm import Floats
 from spoofbench.base.schema import CLEAN
 from spoofbench.report.blocks import Axes, Canvas, Cell, Number, Plot, Table, spread_evenly
 from spoofbench.report.colours import DASHES, MARKERS, SERIES
-from spoofbench.report.drawing import label
+from spoofbench.report.drawing import drawn_part, label, legend_above
 from spoofbench.report.paper import best_across
 from spoofbench.report.results import BenchmarkResults, Lookup, System
 from spoofbench.scoring.evaluate.sweeps import snr_sweeps
@@ -21,11 +21,6 @@ MOST_CURVES = 8
 MOST_SWEEPS = 6
 MOST_TICKS = 12
 Sweep = list[tuple[float, str]]
-
-
-def drawn_part(shown: int, count: int, what: str) -> str:
-    """A sentence for the caption of a plot that leaves something out."""
-    return f" Drawn: {shown} of {count} {what}; the tables have all." if count > shown else ""
 
 
 def line_style(position: int) -> dict[str, Any]:
@@ -85,16 +80,10 @@ def against_snr(
         return []
     shown = dict(list(sweeps.items())[:MOST_SWEEPS])
     caption = "Bands are 95 % intervals, or one standard deviation over folds, where there are any."
-    if len(systems) > MOST_CURVES or len(sweeps) > MOST_SWEEPS:
-        caption += (
-            f" At most {MOST_CURVES} detectors and {MOST_SWEEPS} sweeps are drawn; "
-            "the tables have all."
-        )
-    legend_rows = min(len(systems), MOST_CURVES)
-    inches = (
-        5.4 if len(shown) == 1 else 8.0,
-        3.0 * math.ceil(len(shown) / 2) + 0.15 * legend_rows + 0.2,
-    )
+    caption += drawn_part(MOST_CURVES, len(systems), "detectors")
+    caption += drawn_part(MOST_SWEEPS, len(sweeps), "sweeps")
+    height = 3.0 * math.ceil(len(shown) / 2) + 0.15 * min(len(systems), MOST_CURVES) + 0.2
+    inches = 5.4 if len(shown) == 1 else 8.0, height
     draw = partial(_draw, shown, systems[:MOST_CURVES], metric)
     title = f"{metric_named(metric).label} against SNR"
     plot = Plot([task, metric, "against_snr"], title, draw, inches, caption)
@@ -114,13 +103,6 @@ def _draw(sweeps: dict[str, Sweep], systems: list[System], metric: str, canvas: 
     top = min(max(panels[0].get_ylim()[1], 1), 100)
     panels[0].set_ylim(-0.02 * top, 1.02 * top)
     legend_above(canvas, lines, [system.label for system in systems])
-
-
-def legend_above(canvas: Canvas, lines: list[Any], names: list[str], most_columns: int = 5) -> None:
-    labels = [label(name) for name in names]
-    fitting = int(canvas.get_figwidth() / (0.7 + 0.07 * max(map(len, labels))))
-    columns = min(max(fitting, 1), most_columns)
-    canvas.legend(lines, labels, loc="outside upper center", ncols=columns, handlelength=3)
 
 
 def _draw_sweep(axes: Axes, sweep: Sweep, systems: list[System], metric: str) -> list[Any]:

@@ -1,8 +1,10 @@
-"""A figure as a PDF file and as SVG for the page. Nothing else imports matplotlib."""
+"""A figure as a PDF file and as SVG for the page. Also labels and legends."""
 
 import io
+import math
 import re
 import warnings
+from collections.abc import Iterable
 from functools import cache
 from importlib import import_module
 from importlib.metadata import version
@@ -10,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from spoofbench.base import seeds
-from spoofbench.report.blocks import Plot, shortened
+from spoofbench.report.blocks import Canvas, Plot, shortened
 from spoofbench.store import storage
 from spoofbench.store.contents import sha256_of
 
@@ -42,6 +44,18 @@ LATIN = [*range(0x20, 0x100), *map(ord, "\N{MINUS SIGN}\N{HORIZONTAL ELLIPSIS}")
 def label(text: str) -> str:
     """A name as a figure shows it."""
     return shortened("".join(each if each.isprintable() else " " for each in text), LONGEST_LABEL)
+
+
+def drawn_part(shown: int, count: int, what: str) -> str:
+    """A sentence for the caption of a plot that leaves something out."""
+    return f" Drawn: {shown} of {count} {what}; the tables have all." if count > shown else ""
+
+
+def legend_above(canvas: Canvas, lines: Iterable[Any], names: Iterable[str]) -> None:
+    labels = [label(name) for name in names]
+    fitting = max(int(canvas.get_figwidth() / (0.7 + 0.07 * max(map(len, labels)))), 1)
+    columns = math.ceil(len(labels) / math.ceil(len(labels) / fitting))
+    canvas.legend(lines, labels, loc="outside upper center", ncols=columns, handlelength=3)
 
 
 @cache
@@ -88,7 +102,7 @@ def load() -> None:
 def write_figure(figure: Plot, pdf: Path, inline: bool) -> str:
     """Write the PDF. If `inline`, return an `<svg>` element, whose text matplotlib has escaped."""
     import matplotlib
-    from matplotlib.figure import Figure as Canvas
+    from matplotlib.figure import Figure
     from matplotlib.layout_engine import ConstrainedLayoutEngine
 
     with matplotlib.rc_context(), warnings.catch_warnings():
@@ -97,7 +111,7 @@ def write_figure(figure: Plot, pdf: Path, inline: bool) -> str:
         matplotlib.rcdefaults()
         matplotlib.rcParams.update({**STYLE, "svg.hashsalt": pdf.stem})
         matplotlib.rcParams["font.family"] = [_latin_font(), "sans-serif"]
-        canvas = Canvas(figsize=figure.inches, dpi=PDF_DPI, layout="constrained")
+        canvas = Figure(figsize=figure.inches, dpi=PDF_DPI, layout="constrained")
         figure.draw(canvas)
         if isinstance(engine := canvas.get_layout_engine(), ConstrainedLayoutEngine):
             engine.execute(canvas)

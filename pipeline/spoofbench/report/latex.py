@@ -8,14 +8,7 @@ import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from spoofbench.report.blocks import (
-    Cell,
-    Number,
-    Table,
-    numeric_columns,
-    one_line,
-    split_to_fit,
-)
+from spoofbench.report.blocks import Cell, Number, Table, numeric_columns, one_line, split_to_fit
 from spoofbench.store import storage
 
 _ESCAPES = {

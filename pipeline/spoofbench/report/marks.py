@@ -7,7 +7,7 @@ import numpy as np
 
 from spoofbench.report.blocks import Canvas
 from spoofbench.report.colours import MARKERS, SERIES
-from spoofbench.report.drawing import label
+from spoofbench.report.drawing import label, legend_above
 
 # The share of the distance between two rows that the detectors' marks are spread over.
 SPREAD = 0.75
@@ -48,6 +48,4 @@ def draw_marks(marks: Sequence[Mark], panels: Sequence[str], canvas: Canvas) -> 
     if len(panels) > 1:
         highest = next(top for top in (2, 10, 20, 40, 60, 100) if top >= first.get_xlim()[1])
         first.set_xticks([0, highest / 2, highest])
-    labels = list(map(label, names))
-    columns = max(min(len(names), 60 // (8 + max(map(len, labels)))), 1)
-    canvas.legend(lines.values(), labels, loc="outside upper center", ncols=columns, frameon=False)
+    legend_above(canvas, lines.values(), names)

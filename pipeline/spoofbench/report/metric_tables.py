@@ -5,14 +5,11 @@ from collections.abc import Sequence
 from spoofbench.report.blocks import Cell, Number, Record, Table, count
 from spoofbench.report.paper import best_across
 from spoofbench.report.results import BenchmarkResults, Lookup, System
+from spoofbench.report.terms import PAIRED
 from spoofbench.scoring.metrics.operating import RATES
 from spoofbench.scoring.metrics.table import metric_named
 
 NOT_SCORED = "(not scored)"
-NEW_ATTACKS = (
-    "The first interval holds these attacks fixed. That for new attacks resamples them too, and "
-    "needs two or more."
-)
 
 
 def clip_count(systems: Sequence[System], places: Sequence[Lookup], metric: str) -> Cell:
@@ -72,9 +69,11 @@ def metric_by_condition(
     return Table([name, system.label], title, columns, rows, caption, folded=folded)
 
 
-def pair_cells(this: str, other: str, gap: Number, new: Number) -> Record:
-    """The cells that show `this` minus `other`, for a metric where lower is better."""
+def pair_row(this: str, other: str, gap: Number, new: Number, **further: Cell) -> Record:
+    """The row of `this` minus `other`, for a metric where lower is better."""
     return {
+        "Pair": f"{this} minus {other}",
+        **further,
         "Difference (points)": gap,
         "Better": gap.side(this, other),
         "For new attacks (points)": new,
@@ -105,13 +104,5 @@ def paired_tests(
                 other = rival_label(system, place.versus, systems)
                 gap = system.number(place._replace(fold=""), metric)
                 new = system.for_new_attacks(place._replace(fold=""), metric)
-                pair = f"{system.label} minus {other}"
-                rows.append({"Pair": pair, **pair_cells(system.label, other, gap, new)})
-    return Table.of(
-        [*name, "between_detectors"],
-        f"{title}: paired tests",
-        rows,
-        "Both detectors are resampled on the same clips. One is named where the 95 % interval "
-        "excludes 0. Each pair is tested alone, so among many an odd one may pass by chance. "
-        + NEW_ATTACKS,
-    )
+                rows.append(pair_row(system.label, other, gap, new))
+    return Table.of([*name, "between_detectors"], f"{title}: paired tests", rows, PAIRED)

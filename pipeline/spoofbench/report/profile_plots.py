@@ -11,8 +11,8 @@ from spoofbench.base.schema import CLEAN
 from spoofbench.config.scoring import Scoring
 from spoofbench.report.blocks import Axes, Canvas, Plot
 from spoofbench.report.colours import SERIES
-from spoofbench.report.curves import MOST_CURVES, draw_curve, drawn_part, legend_above, percent_band
-from spoofbench.report.drawing import label
+from spoofbench.report.curves import MOST_CURVES, draw_curve, percent_band
+from spoofbench.report.drawing import drawn_part, label, legend_above
 from spoofbench.report.results import BenchmarkResults, Kinds, Lookup, System
 from spoofbench.report.score_figures import MOST_SYSTEMS, grid_for
 from spoofbench.scoring.metrics.bootstrap import Figure
@@ -108,7 +108,7 @@ def _draw_against_stoi(
     assert first
     first.invert_xaxis()
     first.set_ylim(bottom=-1)
-    legend_above(canvas, list(marks.values()), list(marks), most_columns=6)
+    legend_above(canvas, marks.values(), marks)
 
 
 def _draw_points(

@@ -15,7 +15,7 @@ from spoofbench.config.benchmark import Benchmark
 from spoofbench.report.blocks import Axes, Canvas, Plot, spread_evenly
 from spoofbench.report.colours import BONAFIDE_COLOUR, SPOOF_COLOUR
 from spoofbench.report.curves import line_style
-from spoofbench.report.drawing import label
+from spoofbench.report.drawing import drawn_part, label, legend_above
 from spoofbench.report.results import BenchmarkResults, System
 from spoofbench.scoring.metrics.detection import error_curve
 from spoofbench.scoring.read.stored import bonafide_scores, read_scores
@@ -48,12 +48,8 @@ def score_figures(results: BenchmarkResults, systems: list[System]) -> list[Plot
     conditions = spread_evenly(every, MOST_CONDITIONS)
     if not (panels := _read(results.benchmark, chosen, conditions)):
         return []
-    part = ""
-    if len(every) > len(conditions) or len(systems) > len(chosen):
-        part = (
-            f" Drawn: {len(conditions)} of {len(every)} conditions, "
-            f"{len(panels)} of {len(systems)} detectors."
-        )
+    part = drawn_part(len(conditions), len(every), "conditions")
+    part += drawn_part(len(panels), len(systems), "detectors")
     if any(results.benchmark.all_tasks[system.detector.task].folds for system in chosen):
         part += " Folds are pooled here, whereas the tables give their mean."
     rows, columns = grid_for(len(panels))
@@ -141,9 +137,7 @@ def _draw_det(panels: Panels, conditions: list[str], canvas: Canvas) -> None:
         axes.set(xlim=limits, ylim=limits, title=label(title), box_aspect=1)
         axes.set(xlabel="Fakes passed (%)", ylabel="Real flagged (%)")
         axes.grid(True)
-    names = [label(name) for name in lines]
-    columns = 2 if max(map(len, names)) > 16 else 3 if len(panels) != 3 else 6
-    canvas.legend(lines.values(), names, loc="outside upper center", ncols=columns)
+    legend_above(canvas, lines.values(), lines)
 
 
 def _draw_distributions(panels: Panels, canvas: Canvas) -> None:
@@ -151,7 +145,7 @@ def _draw_distributions(panels: Panels, canvas: Canvas) -> None:
         axes = canvas.add_subplot(*grid_for(len(panels)), position)
         _draw_ridges(axes, by_condition)
         axes.set(title=label(title), xlabel="Score (higher is bona fide)")
-    canvas.legend(axes.patches[:2], ["bona fide", "spoof"], loc="outside upper center", ncols=2)
+    legend_above(canvas, axes.patches[:2], ["bona fide", "spoof"])
 
 
 def bin_edges(classes: list[Floats]) -> Floats:

@@ -1,4 +1,4 @@
-"""A one-line definition of each term, in the section where it first appears."""
+"""What the report explains: each term where it first appears, and captions that tables share."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -6,6 +6,16 @@ from dataclasses import replace
 
 from spoofbench.report.blocks import Block, Section, Terms, visible_text
 
+NEW_ATTACKS = (
+    "The first interval holds these attacks fixed. That for new attacks resamples them too, and "
+    "needs two or more."
+)
+PAIRED = (
+    "Both detectors are resampled on the same clips. One is named where the 95 % interval "
+    "excludes 0. Each pair is tested alone, so among many an odd one may pass by chance. "
+    + NEW_ATTACKS
+)
+WORST_INTERVAL = "The interval of a worst figure is wider, to allow for selecting the worst."
 # Each term, with the pattern that finds it and its definition.
 TERMS = {
     "Real flagged": (r"(?i)real flagged", "real clips called fake."),

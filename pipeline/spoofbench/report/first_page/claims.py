@@ -66,6 +66,9 @@ class Findings:
     def _claim(self, text: str, part: str, brief: str = "", is_alarm: bool = False) -> Claim:
         return Claim(text, (self.results.benchmark.name, part), brief, is_alarm)
 
+    def _is_large(self, rise: float) -> bool:
+        return round(rise - self.scoring.breaking_rise, DIGITS) >= 0
+
     def _named(self, condition: str) -> str:
         words = label(self.results.labels[condition])
         # In a table's column, noise is named by its level alone.
@@ -145,8 +148,7 @@ class Findings:
         eer, brief = self.system.number(AT_CLEAN, "eer"), ""
         level = eer if known(eer.value) else replace(eer, value=0.5)
         for rate, each in rates.items():
-            excess = (each.value or 0) - (level.value or 0)
-            if is_above(each, level) and excess >= self.scoring.breaking_rise:
+            if is_above(each, level) and self._is_large((each.value or 0) - (level.value or 0)):
                 brief = f"{errors[rate].capitalize()} in {self._named(CLEAN)}."
         if errors:
             start = "At its threshold it" if self.system.threshold_origin else "It"
@@ -156,7 +158,7 @@ class Findings:
     def _rises(self, condition: str, metric: str) -> bool:
         """Whether the error rises above that of clean speech, by the rule of `ranks.rises`."""
         gap = self.system.number(Lookup(condition, versus=CLEAN), metric)
-        if gap.value is None or round(gap.value - self.scoring.breaking_rise, DIGITS) < 0:
+        if gap.value is None or not self._is_large(gap.value):
             return False
         if known(gap.low):
             return (gap.low or 0) > 0
@@ -196,7 +198,7 @@ class Findings:
             text = f"In {where} its EER rises to {rate}."
             return self._claim(text, titles.DETECTION, f"EER {rate} in {where}.", True)
         errors, eer = ERRORS[metric].format(rate), self.system.number(Lookup(worst), "eer").value
-        is_hidden = eer is not None and value >= eer + self.scoring.breaking_rise
+        is_hidden = eer is not None and self._is_large(value - eer)
         though = f", though the EER there is {percent(eer)}" if is_hidden else ""
         brief = f"{errors.capitalize()} in {where}."
         # A crowded page leaves this out if its sentence on laundering has as high a rate.
@@ -244,8 +246,7 @@ class Findings:
         after = self.system.number(self.system.overall, "laundered_fakes_passed").value
         if before is not None and after is not None and after > before:
             text = f"Laundering raises fakes passed from {percent(before)} to {percent(after)}."
-            least_rise = self.scoring.breaking_rise - 10**-DIGITS
-            is_shown = bool(self._notes("laundering")) and after >= before + least_rise
+            is_shown = bool(self._notes("laundering")) and self._is_large(after - before)
             brief = f"Laundered, {percent(after)} of fakes pass." if is_shown else ""
             yield self._claim(text, titles.THRESHOLD, brief, is_shown)
 
@@ -300,7 +301,7 @@ class Findings:
         whole = self.system.number(AT_CLEAN, FAKES_PASSED).value or 0
         if (worst.low or 0) > whole:
             surest, there = self._surest_slice("attack", FAKES_PASSED) or (name, worst)
-            if round((there.value or 0) - whole - self.scoring.breaking_rise, DIGITS) >= 0:
+            if self._is_large((there.value or 0) - whole):
                 share = f"{percent(there.value)} of attack '{label(surest)}'"
                 text = f"It passes {share}, against {percent(whole)} of all fakes."
                 return self._claim(text, titles.WHO, f"Passes {share}.", True)

@@ -15,7 +15,6 @@ from spoofbench.scoring.evaluate.evaluation import ALL
 from spoofbench.scoring.metrics.table import metric_named
 
 MOST_NAMED = 4
-ON_OTHER_CLIPS = " on different clips"
 
 
 def _named(names: Sequence[str]) -> str:
@@ -66,20 +65,21 @@ def _gap(this: System, that: System, at: Lookup, metric: str) -> tuple[Number, N
     return None
 
 
-def _compared(measure: str, systems: list[System], at: Lookup, metric: str) -> Iterator[Comparison]:
+def _compared(measure: str, systems: list[System], at: Lookup, metric: str) -> list[Comparison]:
     """The best detector against the rivals that scored as many clips, and then against the rest."""
     values = {id(system): system.number(at, metric).value for system in systems}
     if not (ranked := [system for system in systems if values[id(system)] is not None]):
-        return
+        return []
     higher = metric_named(metric).better == "higher"
     leader = (max if higher else min)(ranked, key=lambda system: values[id(system)] or 0)
-    same, different = (Comparison(measure + end, leader.label, {}) for end in ("", ON_OTHER_CLIPS))
+    same = Comparison(measure, leader.label, {})
+    different = Comparison(f"{measure} on different clips", leader.label, {})
     for rival in (system for system in ranked if system.split == leader.split):
         if pair := _gap(*((leader, rival) if higher else (rival, leader)), at, metric):
             # A detector that declines the hard clips would seem to be the better one.
             is_same = rival.trials(at, metric) == leader.trials(at, metric)
             (same if is_same else different).gaps[rival.label] = pair
-    yield from (same, different)
+    return [same, different]
 
 
 def which_is_better(results: BenchmarkResults) -> Iterator[Claim]:
@@ -90,7 +90,7 @@ def which_is_better(results: BenchmarkResults) -> Iterator[Claim]:
     for task in dict.fromkeys(system.detector.task for system in systems):
         rivals = [system for system in systems if system.detector.task == task]
         metric = "accuracy" if rivals[0].classifies else "eer"
-        on_clean = list(_compared(f"clean {metric_words(metric)}", rivals, AT_CLEAN, metric))
+        on_clean = _compared(f"clean {metric_words(metric)}", rivals, AT_CLEAN, metric)
         for each in on_clean:
             yield from each.verdict(evidence)
         if rivals[0].classifies:

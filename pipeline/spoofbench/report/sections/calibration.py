@@ -5,7 +5,8 @@ from functools import partial
 
 from spoofbench.base.schema import CLEAN
 from spoofbench.report.blocks import Block, Canvas, Plot, Table
-from spoofbench.report.curves import MOST_CURVES, legend_above, marked_line_style
+from spoofbench.report.curves import MOST_CURVES, marked_line_style
+from spoofbench.report.drawing import drawn_part, legend_above
 from spoofbench.report.results import BenchmarkResults, Lookup, System
 from spoofbench.scoring.evaluate.condition import CALIBRATION, RELIABILITY
 
@@ -36,7 +37,7 @@ def calibration(results: BenchmarkResults) -> Iterator[Block]:
             (4.2, 3.9),
             "Clean speech, with the classes weighted equally. On the diagonal, a stated "
             "probability is right. Larger markers hold more clips."
-            + (f" Drawn: the first {MOST_CURVES} detectors." if fitted[MOST_CURVES:] else ""),
+            + drawn_part(MOST_CURVES, len(fitted), "detectors"),
         )
 
 

@@ -6,11 +6,12 @@ from spoofbench.base.schema import CLEAN
 from spoofbench.config.scoring import Scoring
 from spoofbench.report.blocks import Block, Cell, Table, Text, known
 from spoofbench.report.curves import against_snr
-from spoofbench.report.metric_tables import NEW_ATTACKS, detector_by_condition, metric_by_condition
+from spoofbench.report.metric_tables import detector_by_condition, metric_by_condition
 from spoofbench.report.paper import best_down
 from spoofbench.report.results import AT_DEV, BenchmarkResults, Lookup, System
 from spoofbench.report.score_figures import score_figures
 from spoofbench.report.sections.noise_types import noise_types
+from spoofbench.report.terms import NEW_ATTACKS, WORST_INTERVAL
 from spoofbench.scoring.evaluate.evaluation import ALL, DECLINED_COUNTS
 from spoofbench.scoring.metrics.operating import FAKES_PASSED, RATES
 from spoofbench.scoring.metrics.table import metric_named
@@ -21,7 +22,7 @@ CROSSING = "snr_at_eer_level"
 def detection(results: BenchmarkResults, scoring: Scoring) -> Iterator[Block]:
     if systems := results.with_metric("eer"):
         yield from against_snr(results, systems, "eer")
-        caption = "Lower is better, and 50 is chance. The worst's interval allows for its choice."
+        caption = f"Lower is better, and 50 is chance. {WORST_INTERVAL}"
         if any(system.classifies for system in systems):
             caption += " A classifier's EER sets its bona fide classes against the others."
         yield detector_by_condition(results, systems, "eer", caption)
@@ -74,7 +75,7 @@ def _robustness(systems: list[System], scoring: Scoring) -> Table:
     ]
     caption = (
         "The mean and the worst are over the conditions that all detectors scored, clean included. "
-        "The worst's interval allows for its being chosen."
+        + WORST_INTERVAL
     )
     if crossings:
         caption += (

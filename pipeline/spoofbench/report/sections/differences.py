@@ -19,11 +19,8 @@ CAPTION = (
 def differences(results: BenchmarkResults) -> Iterator[Block]:
     yield paired_tests(results.systems, Lookup(CLEAN), "eer", "Clean EER", ["clean_eer"])
     yield paired_tests(results.systems, Lookup(ALL), "mean_eer", "Mean EER", ["mean_eer"])
-    compared = [(system, _compared(system)) for system in results.systems]
     for metric in ("eer", "accuracy", *RATES):
-        pairs = [
-            (system, versus) for system, found in compared for versus, m in found if m == metric
-        ]
+        pairs = [(each, versus) for each in results.systems for versus in _versus(each, metric)]
         to_clean = [(system.label, system, versus) for system, versus in pairs if versus == CLEAN]
         yield _table(results, to_clean, metric, "versus_clean", "each condition minus clean")
         to_others = [
@@ -34,14 +31,10 @@ def differences(results: BenchmarkResults) -> Iterator[Block]:
         yield _table(results, to_others, metric, "between_detectors", "detector minus detector")
 
 
-def _compared(system: System) -> list[tuple[str, str]]:
-    found = {
-        (place.versus, metric): None
-        for place, figures in system.rows.items()
-        if place.versus and place.slice == ALL
-        for metric in figures
-    }
-    return list(found)
+def _versus(system: System, metric: str) -> list[str]:
+    """What this metric of the system was compared with: clean speech, or other detectors."""
+    places = (at for at, figures in system.rows.items() if at.slice == ALL and metric in figures)
+    return list(dict.fromkeys(place.versus for place in places if place.versus))
 
 
 def _table(

@@ -5,7 +5,8 @@ from functools import partial
 
 from spoofbench.base.schema import CLEAN
 from spoofbench.report.blocks import Block, Canvas, Plot, Record, Table, known
-from spoofbench.report.curves import MOST_CURVES, draw_curve, drawn_part, legend_above
+from spoofbench.report.curves import MOST_CURVES, draw_curve
+from spoofbench.report.drawing import drawn_part, legend_above
 from spoofbench.report.results import BenchmarkResults, Lookup, System
 from spoofbench.scoring.evaluate.sweeps import duration_sweep
 from spoofbench.scoring.metrics.operating import RATES

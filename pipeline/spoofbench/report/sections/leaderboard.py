@@ -1,30 +1,22 @@
 """Detectors ranked over the benchmarks, and how sure that order is."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 from spoofbench.base.redaction import shown_notes
 from spoofbench.base.schema import CLEAN
-from spoofbench.report.blocks import (
-    Block,
-    Cell,
-    Number,
-    Plot,
-    Record,
-    Table,
-    Text,
-    Unit,
-)
+from spoofbench.report.blocks import Block, Cell, Number, Plot, Table, Text, Unit
 from spoofbench.report.colours import error_shade
+from spoofbench.report.drawing import drawn_part
 from spoofbench.report.marks import Mark, draw_marks
-from spoofbench.report.metric_tables import NEW_ATTACKS, pair_cells
+from spoofbench.report.metric_tables import pair_row
 from spoofbench.report.paper import best_across, best_down
 from spoofbench.report.results import AT_DEV
+from spoofbench.report.terms import PAIRED
 from spoofbench.scoring.evaluate.leaderboard import SEPARATOR, Entry
 from spoofbench.scoring.metrics.table import metric_named
-from spoofbench.scoring.read.figure_tables import NEW_ATTACKS as NEW_ENDS
-from spoofbench.scoring.read.figure_tables import NEW_RANKS, Row, read_rows
+from spoofbench.scoring.read.figure_tables import NEW_ATTACKS, NEW_RANKS, Row, read_rows
 from spoofbench.store import layout, storage
 
 TOTALS = ("average_eer", "pooled_eer")
@@ -44,8 +36,8 @@ def _rate(row: Row | None) -> Number:
     return Number.of(row, shade=error_shade(row["value"]), better="lower", mark=mark)
 
 
-def _rank(row: Row) -> Number:
-    return Number(row["rank"], "count", row["rank_low"], row["rank_high"])
+def _rank(row: Row | None) -> Number:
+    return Number(row["rank"], "count", row["rank_low"], row["rank_high"]) if row else Number(None)
 
 
 @dataclass(frozen=True)
@@ -119,7 +111,7 @@ def leaderboard(board: Leaderboard) -> Iterator[Block]:
     if len(board.entries) > 1:
         yield _ranks_for_new_attacks(board)
     if board.is_across_benchmarks and len(board.conditions) > 1:
-        yield from (_by_condition(board, metric) for metric in board.metrics)
+        yield from (_eers_by_condition(board, metric) for metric in board.metrics)
     if len(board.entries) > 1 and len(board.conditions) > 1:
         yield from (_ranks_by_condition(board, metric) for metric in board.metrics)
     if board.is_across_benchmarks and len(board.entries) > 1:
@@ -145,35 +137,31 @@ def _by_benchmark(board: Leaderboard, rows: Sequence[Row]) -> Table:
     return best_down(table)
 
 
-def _by_condition(board: Leaderboard, metric: str) -> Table:
-    rows: list[list[Cell]] = [
-        [name, *(_rate(board.totals.get((entry, name, metric))) for entry in board.entries)]
+def _by_condition(
+    board: Leaderboard, metric: str, cell: Callable[[Row | None], Number]
+) -> tuple[list[str], list[list[Cell]]]:
+    """The headings and rows of a table with one column per detector."""
+    return ["Condition", *(entry.label for entry in board.entries)], [
+        [name, *(cell(board.totals.get((entry, name, metric))) for entry in board.entries)]
         for name in board.conditions
     ]
-    columns = ["Condition", *(entry.label for entry in board.entries)]
-    title = f"{board.name_of(metric)} (%) by condition"
+
+
+def _eers_by_condition(board: Leaderboard, metric: str) -> Table:
+    name, title = [metric, "by_condition"], f"{board.name_of(metric)} (%) by condition"
     caption = f"The conditions that all benchmarks share.{board.mark_note()}"
-    stem = [metric, "by_condition"]
-    return best_across(Table(stem, title, columns, rows, caption, heat_map=True, for_paper=True))
+    cells = _by_condition(board, metric, _rate)
+    return best_across(Table(name, title, *cells, caption, heat_map=True, for_paper=True))
 
 
 def _ranks_by_condition(board: Leaderboard, metric: str) -> Table:
-    rows: list[list[Cell]] = []
-    for name in board.conditions:
-        totals = (board.totals.get((entry, name, metric)) for entry in board.entries)
-        rows.append([name, *(_rank(total) if total else Number(None) for total in totals)])
-    return Table(
-        [metric, "ranks"],
-        f"Rank by {board.name_of(metric)} in each condition",
-        ["Condition", *(entry.label for entry in board.entries)],
-        rows,
-        "Brackets hold the ranks that the data cannot rule out, at 95 %.",
-        folded=True,
-    )
+    name, title = [metric, "ranks"], f"Rank by {board.name_of(metric)} in each condition"
+    caption = "Brackets hold the ranks that the data cannot rule out, at 95 %."
+    return Table(name, title, *_by_condition(board, metric, _rank), caption, folded=True)
 
 
 def _for_new_attacks(row: Row, unit: Unit) -> Number:
-    low, high = (row.get(end) for end in NEW_ENDS)
+    low, high = (row.get(end) for end in NEW_ATTACKS)
     return Number(None if low is None and high is None else row["value"], unit, low, high)
 
 
@@ -200,23 +188,13 @@ def _ranks_for_new_attacks(board: Leaderboard) -> Table:
 
 
 def _pairs(board: Leaderboard) -> Table:
-    rows: list[Record] = [
-        {
-            "Pair": f"{a} minus {b}",
-            "Metric": metric_named(metric).label,
-            **pair_cells(a, b, gap, new),
-        }
-        for a, b, metric, gap, new in paired_gaps(CLEAN)
+    rows = [
+        pair_row(this, other, gap, new, Metric=metric_named(metric).label)
+        for this, other, metric, gap, new in paired_gaps(CLEAN)
     ]
-    return Table.of(
-        ["between_detectors"],
-        "Paired differences",
-        rows,
-        "Clean speech, with both detectors resampled on the same clips. One is named where the "
-        "95 % interval excludes 0. Each pair is tested alone; the ranges of ranks allow for there "
-        f"being several. {NEW_ATTACKS}",
-        folded=len(board.entries) > 4,
-    )
+    caption = f"Clean speech. {PAIRED} The ranges of ranks allow for the number of pairs."
+    is_long = len(board.entries) > 4
+    return Table.of(["between_detectors"], "Paired differences", rows, caption, folded=is_long)
 
 
 def _transfers(rows: Sequence[Row]) -> Iterator[Table]:
@@ -250,8 +228,7 @@ def _transfers(rows: Sequence[Row]) -> Iterator[Table]:
 def _plot(board: Leaderboard) -> Plot:
     shown = board.entries[:MOST_DRAWN]
     caption = "Clean speech, with 95 % intervals. Intervals can overlap though a pair differs."
-    if len(shown) < len(board.entries):
-        caption += f" Drawn: the first {MOST_DRAWN}."
+    caption += drawn_part(MOST_DRAWN, len(board.entries), "detectors")
     panel = metric_named("eer").heading
     marks = [
         Mark(panel, entry.label, metric_named(metric).label, rate.value, rate.low, rate.high)

@@ -7,6 +7,7 @@ from spoofbench.config.scoring import Scoring
 from spoofbench.report.blocks import Block, Cell, Record, Table, known
 from spoofbench.report.metric_tables import detector_by_condition
 from spoofbench.report.results import BenchmarkResults, Lookup, System
+from spoofbench.report.terms import WORST_INTERVAL
 from spoofbench.scoring.evaluate.condition import OPERATING_POINT
 from spoofbench.scoring.evaluate.evaluation import DECLINED_COUNTS
 from spoofbench.scoring.evaluate.operating_point import (
@@ -83,8 +84,7 @@ def _worst(systems: list[System]) -> Table:
         "The worst conditions",
         [*columns, metric_named(f"laundered_{FAKES_PASSED}").heading],
         rows,
-        "Over the conditions that the detector scored. The interval of a worst figure allows "
-        "for its being chosen as the worst.",
+        f"Over the conditions that the detector scored. {WORST_INTERVAL}",
     )
 
 

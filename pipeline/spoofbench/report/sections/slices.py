@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from spoofbench.report.blocks import Block, Cell, Number, Table, Text, known
 from spoofbench.report.metric_tables import clip_count
-from spoofbench.report.results import BenchmarkResults, Lookup, System
+from spoofbench.report.results import BenchmarkResults, Lookup, System, error_of
 from spoofbench.scoring.evaluate.breakdowns import CROSS
 from spoofbench.scoring.evaluate.condition import OUR_SLICES
 from spoofbench.scoring.metrics.operating import RATES
@@ -47,9 +47,8 @@ def slices(results: BenchmarkResults) -> Iterator[Block]:
                 text = f"No figure by '{name}': every slice has one class only."
                 yield Text(text, "info", system.label)
             for rate in (rate for rate in RATES if rate in defined):
-                yield replace(
-                    _slice_map(system, name, rate, conditions), folded=True, heat_map=False
-                )
+                table = _slice_map(system, name, rate, conditions)
+                yield replace(table, folded=True, heat_map=False)
 
 
 def _sliced_conditions(system: System) -> dict[str, list[str]]:
@@ -83,9 +82,8 @@ def _slice_map(system: System, name: str, metric: str, conditions: list[str]) ->
         if not any(metric in each if metric in RATES else each for each in figures):
             continue
         numbers = [_cell(system, place, metric) for place in places]
-        rates = [number.value or 0 for number in numbers if known(number.value)]
-        sign = 1 if metric_named(metric).better == "higher" else -1
-        ease = sign * sum(rates) / len(rates) if rates else math.inf
+        errors = [error_of(metric, each.value) for each in numbers if each.value is not None]
+        ease = -sum(errors) / len(errors) if errors else math.inf
         ranked.append((ease, [value, clip_count([system], places, metric), *numbers]))
     if name != DRAWN_NOISE:
         ranked.sort(key=lambda entry: entry[0])

@@ -10,6 +10,7 @@ from spoofbench.report.results import Audit, BenchmarkResults, Lookup, System
 from spoofbench.report.sections.audit import baseline_eer
 from spoofbench.report.sections.data_sheet import splits_table
 from spoofbench.report.sections.leaderboard import Leaderboard, standings
+from spoofbench.report.terms import WORST_INTERVAL
 from spoofbench.scoring.evaluate.evaluation import ALL
 from spoofbench.scoring.evaluate.profile import SUITE
 from spoofbench.scoring.metrics.table import metric_named
@@ -37,10 +38,8 @@ def headline_table(every: Sequence[BenchmarkResults]) -> Table:
         rows += ({"Benchmark": results.benchmark.name, **row} for row in own)
     if not rows:
         return splits_table(every)
-    caption = (
-        "Worst and laundered figures are over the conditions that all detectors scored. The "
-        "interval of a worst EER allows for its being chosen. "
-    )
+    caption = "Worst and laundered figures are over the conditions that all detectors scored. "
+    caption += f"{WORST_INTERVAL} "
     if LAUNDERED in overall:
         caption += (
             "Laundered: only the fakes are degraded, each as suits it best, and only by conditions "
@@ -84,7 +83,7 @@ def _headline(system: System, shared: set[str], overall: dict[str, tuple[Lookup,
     worst, is_eer = system.worst_of(conditions, metric), metric == "eer"
     at_worst = system.number(Lookup(worst), metric, shaded=True)
     if is_eer:
-        # The stored worst EER has the interval that allows for its being chosen.
+        # The stored worst EER has the interval that allows for selecting it.
         worst = system.which(Lookup(ALL), "worst_eer")
         at_worst = system.number(Lookup(ALL), "worst_eer", shaded=True)
     return {

@@ -6,6 +6,7 @@ from dataclasses import replace
 from spoofbench.base.schema import CLEAN
 from spoofbench.report.blocks import Block, Cell, Number, Table, count, known
 from spoofbench.report.results import BenchmarkResults, Lookup, System
+from spoofbench.report.terms import WORST_INTERVAL
 from spoofbench.scoring.evaluate.breakdowns import CROSS, GAP, WORST
 from spoofbench.scoring.metrics.operating import RATES, REAL_FLAGGED
 from spoofbench.scoring.metrics.table import metric_named
@@ -49,8 +50,8 @@ def _worst(systems: list[System]) -> Table:
         "The worst slice of each column",
         ["Detector", "Error", "Column", "Worst slice", "There (%)", "All clips (%)"],
         rows,
-        "Clean speech, at the detector's threshold. The worst's interval allows for its being "
-        "chosen. The section Slices has every slice in every condition.",
+        f"Clean speech, at the detector's threshold. {WORST_INTERVAL} The section Slices has every "
+        "slice in every condition.",
     )
 
 
@@ -117,7 +118,7 @@ def _cross(system: System, columns: list[str]) -> Table:
         [columns[1], *(source.partition(":")[2] for source in sources)],
         rows,
         f"Clean speech. The mean of the cells is {mean}. The worst is {worst}"
-        f"{f', for {cell}' if cell else ''}; its interval allows for its being chosen.",
+        f"{f', for {cell}' if cell else ''}. {WORST_INTERVAL}",
         heat_map=True,
         for_paper=True,
     )
