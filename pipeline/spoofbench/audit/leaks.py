@@ -123,7 +123,7 @@ def _joint(split: str, found: Entry, benchmark: Benchmark) -> Iterator[Finding]:
         cure = f"The strongest is {_name(strongest)}. {cures.cure_for(strongest, benchmark)}"
     else:
         cure = f"No single cue is to blame; {cures.FAIR} evens most of them out."
-    text = f"the shortcut baseline tells {_told(leaks)} from cues of the recording alone."
+    text = f"cues of the recording alone, taken together, tell {_told(leaks)}."
     yield finding("warning", "baseline", f"In {split}, {text}", cure)
 
 
@@ -227,7 +227,7 @@ def _degraded(split: str, found: Entry) -> Iterator[Finding]:
         yield finding(
             "warning",
             "condition_shortcut",
-            f"In {split}, the shortcut baseline tells the label after {examples(joint)}, though "
-            "it was not shown to in the clean clips.",
+            f"In {split}, cues of the recording, taken together, tell the label after "
+            f"{examples(joint)}, though they were not shown to in the clean clips.",
             "End the condition's 'chain' with 'remove_rumble', 'band_limit' and 'level'.",
         )
