@@ -198,3 +198,9 @@ def test_one_file_does_not_take_two_values_of_an_option(score):
 
 def test_a_header_that_is_not_recognised_is_named_as_a_cause(score):
     assert "If that line is a header" in score(PLAIN, ["Datei,Klasse", *KEY[1:]])
+
+
+def test_a_counter_named_id_is_doubted_after_sorting_too(score):
+    rows = [f"{row},{n + 1}.wav,{SCORES[n]}" for row, n in LISTED]
+    for lines in (rows, rows[::-1]):
+        assert "id and file both name clips" in score(["id,file,score", *lines])

@@ -41,7 +41,7 @@ def find_id_column(sheet: Sheet, known: KnownIds, score_column: str) -> str:
     joins = {name: Join(sheet.path, known, sheet.cells[name]) for name in naming}
     counts = {name: len(join.clips) for name, join in joins.items()}
     rivals = [name for name in naming if 2 * counts[name] > max(counts.values())]
-    if rivals[0] == "id" and not grid.counts_rows(sheet.cells["id"]):
+    if rivals[0] == "id" and not grid.is_consecutive(sheet.cells["id"]):
         return "id"
     best = max(rivals, key=counts.__getitem__)
     if others := [n for n in rivals if disagree(joins[n].clip_of_line, joins[best].clip_of_line)]:
