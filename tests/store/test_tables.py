@@ -83,6 +83,11 @@ def test_a_quoted_cell_may_span_lines_and_an_open_one_is_found():
         parse_table('path,text\na.wav,x\nb.wav,"y\nc.wav,z\nd.wav,z\n', "t", ["path"])
 
 
+def test_a_quoted_cell_may_span_lines_with_no_header_too(tmp_path):
+    (path := tmp_path / "key.csv").write_text('a,"one\ntwo",fake\nb,"three\nfour",real\n')
+    assert read_clip_table(path, label_of).columns["column_3"] == ["fake", "real"]
+
+
 @pytest.mark.parametrize("header", ["sample_id,class\n", "audio_name,ground_truth\n", ""])
 def test_a_header_is_known_by_its_column_of_labels_and_a_row_is_no_header(tmp_path, header):
     (path := tmp_path / "key.csv").write_text(f"{header}my clip 1,real\nmy clip 2,fake\n")

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
@@ -70,7 +71,7 @@ def make_sheet(
 ) -> Sheet:
     """Columns with neither a name nor content are left out."""
     given = list(header) or [""] * len(cells)
-    kept = [at for at, name in enumerate(given) if name or not grid.is_empty(cells[at])]
+    kept = [at for at, name in enumerate(given) if name or pc.max(cells[at]).as_py()]
     names = [given[at] or str(at + 1) for at in kept]
     if repeated := sorted({name for name in names if names.count(name) > 1}):
         raise SpoofbenchError(f"{path}: two columns are named {examples(repeated)}. Rename one.")
@@ -134,4 +135,4 @@ def _is_plain(kind: pa.DataType) -> bool:
 
 def _as_text(values: pa.Array) -> pa.Array:
     values = values.cast(pa.float64()) if pa.types.is_floating(values.type) else values
-    return grid.trimmed(values.cast(pa.large_string()).fill_null(""))
+    return grid.trimmed(values.cast(pa.large_string()))

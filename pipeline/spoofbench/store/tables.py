@@ -6,7 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import pyarrow.compute as pc
 
 from spoofbench.base.errors import SpoofbenchError, examples
 from spoofbench.store import grid
@@ -23,19 +22,29 @@ from spoofbench.store.table_names import (
 )
 from spoofbench.store.text_files import read_text
 
+_COMMENT = re.compile("#( |$)")
+
 IsLabel = Callable[[str], object]
 IsHeader = Callable[[list[str]], bool]
 
 
+def read_table(path: Path, sheet_of_text: Callable[[str], Sheet]) -> Sheet:
+    """Parquet and JSON name their columns. Any other text is left to `sheet_of_text`."""
+    if is_parquet(path):
+        return read_parquet(path)
+    text = read_text(path)
+    return sheet_of_json(text, path) if is_json(text) else sheet_of_text(text)
+
+
 def find_header(
-    lines: grid.Lines, is_header: IsHeader, separators: Sequence[str] = grid.SEPARATORS
+    top: list[str], is_header: IsHeader, separators: Sequence[str] = grid.SEPARATORS
 ) -> tuple[int, str, list[str]] | None:
     """The header's position, separator and names.
 
     A title may hold column names too. So the header is the line with the most of them, and among
     those one that is as wide as the next line. Spaces are the separator of last resort.
     """
-    found, top = [], lines.top()
+    found = []
     for separator in separators:
         rows = [grid.split_line(line.lstrip("#")[:10_000], separator) for line in top]
         seen_one = False
@@ -60,31 +69,21 @@ def find_header(
 
 
 def _under_header(lines: grid.Lines, position: int, separator: str, header: list[str]) -> Sheet:
-    lines = lines.after(position)
     if len(header) == 1:
         # With one column, a comma in a row is likely a mistake. Other separators may be text.
         separator = ","
-    lines = grid.whole_rows(lines, separator).after(1)
+    every = lines.rows(separator, position).after(1)
     # Free text may start with '#', in a row that has all its cells.
-    is_text = not named(header[:1], (*CLIP_NAMES, "speaker"))
-    count = len(lines.text)
-    lines = _without_comments(lines, separator, len(header) if is_text else None)
-    rows = grid.split_lines(lines, separator)
-    cells = grid.to_columns(lines, rows, len(header), ragged=separator != grid.SPACES)
-    sheet = make_sheet(lines.path, header, cells, lines.numbers)
-    return replace(sheet, comments=count - len(lines.text))
-
-
-def _without_comments(lines: grid.Lines, separator: str, unless_width: int | None) -> grid.Lines:
-    kept = ~grid.to_numpy(pc.match_substring_regex(lines.text, r"^#( |$)"))
-    for at in np.flatnonzero(~kept):
-        kept[at] = len(grid.split_line(lines.text[at].as_py(), separator)) == unless_width
-    return lines.where(kept)
+    full = None if named(header[:1], (*CLIP_NAMES, "speaker")) else len(header)
+    rows = every.without_comments(lambda line, row: _COMMENT.match(line) and len(row) != full)
+    cells = rows.columns(len(header), ragged=separator != grid.SPACES)
+    sheet = make_sheet(lines.path, header, cells, rows.numbers)
+    return replace(sheet, comments=len(every.text) - len(rows.text))
 
 
 def _without_header(lines: grid.Lines, is_label: IsLabel) -> Sheet:
-    separator = grid.choose_separator(lines, is_label)
-    top = [grid.split_line(line, separator) for line in lines.top()]
+    separator = lines.separator(is_label)
+    top = [grid.split_line(line, separator) for line in lines.top]
     # A title fills fewer or more cells than the rows, and holds no label, audio file or id.
     starts = (
         at
@@ -93,17 +92,13 @@ def _without_header(lines: grid.Lines, is_label: IsLabel) -> Sheet:
         or any(is_label(cell) or AUDIO_SUFFIX.search(cell) for cell in filter(None, row))
         or (len(row) == len(top[-1]) and re.fullmatch(r"\S*\d\S*", row[0]))
     )
-    lines = _without_comments(lines.after(next(starts, 0)), separator, None)
-    cells = grid.to_columns(lines, grid.split_lines(lines, separator))
-    return make_sheet(lines.path, [], cells, lines.numbers)
+    rows = lines.rows(separator, next(starts, 0))
+    rows = rows.without_comments(lambda line, _: _COMMENT.match(line))
+    return make_sheet(lines.path, [], rows.columns(), rows.numbers)
 
 
 def read_clip_table(path: Path, is_label: IsLabel) -> Sheet:
     """A corpus table or a key: one row per clip, with or without a header."""
-    if is_parquet(path):
-        return read_parquet(path)
-    if is_json(text := read_text(path)):
-        return sheet_of_json(text, path)
 
     def is_header(names: list[str]) -> bool:
         surely = named(names, (*LABEL_NAMES, "path"))
@@ -112,9 +107,12 @@ def read_clip_table(path: Path, is_label: IsLabel) -> Sheet:
         words = (word for name in names for word in re.split("[,;|]", name))
         return bool(surely or (likely and not any(map(is_label, words))))
 
-    lines = grid.lines_of(text, path)
-    header = find_header(lines, is_header)
-    return _under_header(lines, *header) if header else _without_header(lines, is_label)
+    def sheet_of_text(text: str) -> Sheet:
+        lines = grid.Lines(text, path)
+        header = find_header(lines.top, is_header)
+        return _under_header(lines, *header) if header else _without_header(lines, is_label)
+
+    return read_table(path, sheet_of_text)
 
 
 def columns_of_labels(sheet: Sheet, is_label: IsLabel) -> list[str]:
@@ -129,11 +127,11 @@ def columns_of_labels(sheet: Sheet, is_label: IsLabel) -> list[str]:
 
 def parse_table(text: str, name: object, required: Collection[str]) -> Sheet:
     """The table under the line that names all `required` columns."""
-    lines = grid.lines_of(text, name)
-    if header := find_header(lines, lambda names: set(required) <= set(map(plain_name, names))):
+    lines = grid.Lines(text, name)
+    if header := find_header(lines.top, lambda names: {*required} <= {*map(plain_name, names)}):
         return _under_header(lines, *header)
     raise SpoofbenchError(
         f"{name}: no header row names the columns {examples(required)} (the file starts with "
-        f"{''.join(lines.top()[:1])[:100]!r}). Add one, with commas, semicolons or tabs between "
+        f"{''.join(lines.top[:1])[:100]!r}). Add one, with commas, semicolons or tabs between "
         "cells."
     )

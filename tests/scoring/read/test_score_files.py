@@ -195,3 +195,9 @@ def test_a_score_before_a_path_is_no_part_of_the_path(read):
 def test_the_line_of_a_clip_that_failed_has_a_remedy(read):
     with pytest.raises(SpoofbenchError, match="remove the lines of clips that got no score"):
         read("id,status,score\n007,ok,1.5\n1e5,error,\nNA,ok,3\n")
+
+
+def test_one_path_with_a_space_is_found_among_many_without(read):
+    ids = [f"a {n}" if n == 998 else str(n) for n in range(1000)]
+    text = "".join(f"/d/{clip}.wav {n}\n" for n, clip in enumerate(ids))
+    assert read(text, ids)["score"].tolist() == list(range(1000))

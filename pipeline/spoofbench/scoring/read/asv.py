@@ -15,6 +15,7 @@ from spoofbench.scoring.metrics.tandem import ASVSPOOF_5, AsvPoint, Cost
 from spoofbench.scoring.read.key_layouts import LA_2021, subset_name
 from spoofbench.store import grid, storage
 from spoofbench.store.sheet import is_our_parquet
+from spoofbench.store.text_files import read_text
 
 KEY_NAME = "trial_metadata.txt"
 FILTERED = ("attack", "codec", "transmission")
@@ -98,11 +99,11 @@ def read_asv_scores(
     if is_our_parquet(path):
         # A bundle holds the trials as they were read.
         return AsvScores(storage.read_table(path).to_pandas())
-    lines, cells = _read(path, 3)
+    rows, cells = _read(path, 3)
     scores = grid.to_numbers(cells[2])
     if len(bad := np.flatnonzero(~np.isfinite(scores))):
         raise SpoofbenchError(
-            f"{path}, line {lines.numbers[bad[0]]}: the ASV score is NaN, infinite or no number "
+            f"{path}, line {rows.numbers[bad[0]]}: the ASV score is NaN, infinite or no number "
             f"({len(bad):,} such lines). Use the organisers' file as it is."
         )
     if cells[1][0].as_py() in KINDS:
@@ -127,12 +128,12 @@ def read_asv_scores(
     return AsvScores(trials)
 
 
-def _read(path: Path, width: int) -> tuple[grid.Lines, list[pa.Array]]:
-    lines = grid.read_lines(path)
+def _read(path: Path, width: int) -> tuple[grid.Rows, list[pa.Array]]:
+    lines = grid.Lines(read_text(path), path)
     if not len(lines.text):
         raise SpoofbenchError(f"{path} is empty. Give the organisers' ASV file.")
-    separator = grid.choose_separator(lines, KINDS.__contains__)
-    return lines, grid.to_columns(lines, grid.split_lines(lines, separator), width)
+    rows = lines.rows(lines.separator(KINDS.__contains__))
+    return rows, rows.columns(width)
 
 
 def key_beside(path: Path) -> Path | None:

@@ -96,19 +96,19 @@ class KnownIds:
                     return as_exported
         return found
 
-    def split(self, lines: grid.Lines, separator: str) -> tuple[str, pa.ListArray]:
-        """The cells of each line, and what separated them. An id may hold spaces without quotes."""
-        sample = lines.sample()
-        spaced = pc.any(pc.match_substring(self.ids, " ")).as_py() or any(
-            "/" in line for line in sample
-        )
-        if not spaced or (separator != grid.SPACES and self._found_in(sample, separator)):
-            return separator, grid.split_lines(lines, separator)
-        rows = [self._split_after_id(line) for line in lines.text.to_pylist()]
-        return grid.SPACES, pa.array(rows, pa.list_(pa.large_string()))
-
-    def _found_in(self, sample: list[str], separator: str) -> bool:
-        return any(cell in self for line in sample for cell in grid.split_line(line, separator))
+    def split(self, lines: grid.Lines) -> tuple[str, grid.Rows]:
+        """What separates the cells, and the rows. An id may hold spaces without quotes."""
+        separator, sample = lines.separator(self.__contains__), lines.sample
+        spaced = pc.any(pc.match_substring(self.ids, " ")).as_py() or "/" in "".join(sample)
+        cells = (cell for line in sample for cell in grid.split_line(line, separator))
+        if not spaced or (separator != grid.SPACES and any(cell in self for cell in cells)):
+            return separator, lines.rows(separator)
+        rows = lines.rows(grid.SPACES)
+        # The search for each line's id is slow. Rows of one width are split like the sample's.
+        is_even = len(pc.list_value_length(rows.cells).unique()) == 1
+        if not (is_even and all(self._split_after_id(line) == line.split() for line in sample)):
+            rows = lines.split_each(self._split_after_id)
+        return grid.SPACES, rows
 
     def _split_after_id(self, line: str) -> list[str]:
         line = line.strip()

@@ -1,7 +1,6 @@
 """What classifiers write in place of one score: a pair of values, or the winner's confidence."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -22,13 +21,10 @@ NUMBERED_CLASSES = ({"0", "1"}, {"0.0", "1.0"}, {"label_0", "label_1"}, {"false"
 
 def with_pairs_joined(lines: grid.Lines) -> grid.Lines:
     """`[a, b]` becomes `[a&b]`, which stays one cell under every separator."""
-    if not len(lines.text) or grid.share_matching(lines.text, _PAIR) < 0.5:
+    if grid.share_matching(lines.text, _PAIR) < 0.5:
         return lines
-    text, unfiltered = (
-        pc.replace_substring_regex(each, _PAIR, r"[\1&\2]")
-        for each in (lines.text, lines.unfiltered)
-    )
-    return replace(lines, text=text, unfiltered=unfiltered)
+    joined = pc.replace_substring_regex(grid.text_array([lines.content]), _PAIR, r"[\1&\2]")
+    return grid.Lines(joined[0].as_py(), lines.path)
 
 
 def score_of_pairs(cells: pa.Array) -> pa.Array | None:

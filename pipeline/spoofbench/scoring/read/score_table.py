@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -13,8 +12,7 @@ from spoofbench.scoring.read.id_column import find_id_column, holds_fractions, i
 from spoofbench.scoring.read.join import Join, KnownIds
 from spoofbench.scoring.read.score_forms import column_of_winners, score_of_pairs, with_pairs_joined
 from spoofbench.store import grid
-from spoofbench.store.json_rows import is_json, sheet_of_json
-from spoofbench.store.sheet import is_parquet, make_sheet, read_parquet
+from spoofbench.store.sheet import Sheet, make_sheet
 from spoofbench.store.table_names import (
     CLIP_NAMES,
     LABEL_NAMES,
@@ -23,8 +21,7 @@ from spoofbench.store.table_names import (
     named,
     time_columns,
 )
-from spoofbench.store.tables import find_header
-from spoofbench.store.text_files import read_text
+from spoofbench.store.tables import find_header, read_table
 
 
 @dataclass(frozen=True)
@@ -114,19 +111,17 @@ class ScoreTable:
         ]
 
 
-def data_rows(lines: grid.Lines, known: KnownIds) -> tuple[grid.Lines, pa.ListArray, list[str]]:
-    """The lines below any title and header, their cells, and the header's names if there is one."""
-    if (separator := grid.choose_separator(lines, known.__contains__)) != grid.SPACES:
-        lines = grid.whole_rows(lines, separator)
-    separator, rows = known.split(lines, separator)
-    top = [[cell.strip() for cell in row] for row in rows[: grid.HEADER_SEARCH_LINES].to_pylist()]
+def data_rows(lines: grid.Lines, known: KnownIds) -> tuple[grid.Rows, list[str]]:
+    """The rows below any title and header, and the header's names if there is one."""
+    separator, rows = known.split(lines)
+    top = [[*map(str.strip, row)] for row in rows.cells[: grid.HEADER_SEARCH_LINES].to_pylist()]
 
     def is_header(names: list[str]) -> bool:
         return any(name not in known for name in named(names, CLIP_NAMES))
 
     # A row may hold a word such as 'wav' too, so only the lines above the first score count.
     first = next((at for at, row in enumerate(top) if _is_scored(row, known)), len(top))
-    above = lines.where(np.arange(len(lines.text)) <= first)
+    above = rows.text[: min(first + 1, len(top))].to_pylist()
     position, _, header = find_header(above, is_header, [separator]) or (first, separator, [])
     if position == first:
         # The data starts at a known id, or at a line as wide as the last with a number in it.
@@ -143,13 +138,10 @@ def data_rows(lines: grid.Lines, known: KnownIds) -> tuple[grid.Lines, pa.ListAr
             and all(top[position][1:])
         ):
             header = list(map(column_name, top[position]))
-    lines, rows = lines.after(position + 1), rows[position + 1 :]
-    kept = ~grid.to_numpy(pc.starts_with(lines.text, "#"))
-    # A path in a comment may match a clip too. So keep such lines only if some id contains '#'.
-    if not kept.all() and pc.any(pc.match_substring(known.ids, "#")).as_py():
-        for line in np.flatnonzero(~kept):
-            kept[line] = rows[line][0].as_py().strip() in known
-    return lines.where(kept), rows.filter(kept), header
+    # A path in a comment may match a clip too. So such a line is data only if some id has a '#'.
+    data_ids = known if pc.any(pc.match_substring(known.ids, "#")).as_py() else ()
+    rows = rows.after(position + 1).without_comments(lambda _, row: row[0].strip() not in data_ids)
+    return rows, header
 
 
 def _is_scored(row: list[str], known: KnownIds) -> bool:
@@ -189,14 +181,12 @@ def read_score_table(
 ) -> ScoreTable:
     """Read a score file and join it to `ids`. `score_column` is not taken for the id column."""
     known = KnownIds(ids)
-    if is_parquet(path):
-        sheet = read_parquet(path)
-    elif is_json(text := read_text(path)):
-        sheet = sheet_of_json(text, path)
-    else:
-        lines, rows, header = data_rows(with_pairs_joined(grid.lines_of(text, path)), known)
-        cells = grid.to_columns(lines, rows, len(header) or None)
-        sheet = make_sheet(path, header, cells, lines.numbers)
+
+    def sheet_of_text(text: str) -> Sheet:
+        rows, header = data_rows(with_pairs_joined(grid.Lines(text, path)), known)
+        return make_sheet(path, header, rows.columns(len(header)), rows.numbers)
+
+    sheet = read_table(path, sheet_of_text)
     if not len(sheet.numbers) or not sheet.cells:
         return ScoreTable(path, Join(path, known, grid.text_array([])), {}, sheet.has_header)
     if id_column is None:
