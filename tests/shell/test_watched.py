@@ -23,7 +23,7 @@ def write(files):
 
 
 def hashes(command, **settings):
-    return hashes_for(command_detector("x {scores}", **settings), command)
+    return hashes_for(command_detector("x {scores}", **settings), command, with_weights=True)
 
 
 def run(command, meanwhile=dict):
@@ -173,6 +173,21 @@ def test_weights_that_an_imported_module_names_are_watched(code):
     write({"app/score.py": "import net", "app/net.py": code})
     write({"app/ckpt/best.pt": "1", "app/ckpt/last.pt": "2"})
     assert set(hashes("python app/score.py")) == {"app/score.py", "app/net.py", "app/ckpt/best.pt"}
+
+
+def test_weights_that_a_generator_names_do_not_replace_its_stored_spoofs(workdir):
+    make_corpus(workdir, 4)
+    script = """import csv, shutil, sys
+WEIGHTS = "voice.pt"
+for row in csv.DictReader(open(sys.argv[1])):
+    shutil.copy(row["path"], f"{sys.argv[2]}/{row['id']}.wav")"""
+    write({"tts.py": script})
+    generator = {"name": "own", "command": "python3 tts.py {manifest} {out}"}
+    config = small_config(conditions=[], prepare="none", generators=[generator])
+    run_in_process(config, ["splits"])
+    # An earlier release did not see the file, and a clone may not have downloaded it yet.
+    write({"voice.pt": "1"})
+    assert not run_in_process(config, ["splits"])
 
 
 def test_a_cache_that_a_script_writes_is_not_taken_for_weights():

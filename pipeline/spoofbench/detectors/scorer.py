@@ -142,7 +142,7 @@ class Scorer(Detector):
 
     def user_files(self) -> dict[str, str]:
         """The SHA-256 of each of the user's files that decide the scores, by its path."""
-        return hashes_for(self, self.watched_command)
+        return hashes_for(self, self.watched_command, with_weights=True)
 
     def weight_files(self) -> dict[str, str]:
         """Like `user_files`, but `identity` uses only their content, so they may be moved."""
@@ -183,7 +183,7 @@ class Scorer(Detector):
         raise NotImplementedError
 
     def training_files(self) -> dict[str, str]:
-        return hashes_for(self, self.train)
+        return hashes_for(self, self.train, with_weights=True)
 
     def training_recipe(self) -> dict[str, Any]:
         """The settings that decide a trained model."""

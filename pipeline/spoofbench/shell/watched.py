@@ -39,8 +39,11 @@ def check_files(hashes: Mapping[str, str]) -> None:
             raise SpoofbenchError(f"{name} changed after the run began. Run again.")
 
 
-def hashes_for(caller: Caller, command: str | None) -> dict[str, str]:
-    """The hashes of `inputs`, the files that the command names, and their modules and weights."""
+def hashes_for(caller: Caller, command: str | None, with_weights: bool = False) -> dict[str, str]:
+    """The hashes of `inputs`, the files that the command names, and their modules.
+
+    Weights are a guess, so they must not enter a lock or make stored spoofs be generated again.
+    """
     if missing := [name for name in caller.inputs if not path_of(name).exists()]:
         raise SpoofbenchError(
             f"{caller.title} lists the input {examples(missing)}, which does not "
@@ -59,7 +62,8 @@ def hashes_for(caller: Caller, command: str | None) -> dict[str, str]:
     scripts = list(filter(is_python, map(path_of, files)))
     folders = mentions.working_folders + mentions.python_path + _own_python_path()
     implied += map(str, local_modules(scripts, mentions.modules, folders))
-    implied += filter(os.path.isfile, _weights(mentions, [*caller.inputs, *files, *implied]))
+    if with_weights:
+        implied += filter(os.path.isfile, _weights(mentions, [*caller.inputs, *files, *implied]))
     names = {*caller.inputs, *files}
     covered = {path_of(name).resolve() for name in names}
     for name in sorted(implied):
