@@ -190,8 +190,25 @@ for row in csv.DictReader(open(sys.argv[1])):
     assert not run_in_process(config, ["splits"])
 
 
+@pytest.mark.parametrize(
+    ("code", "name"),
+    [
+        ("pickle.load(open('score_cache.pkl', 'rb'))", "score_cache.pkl"),
+        ("np.load(Path('.cache') / 'a.npy')", ".cache/a.npy"),
+        ("np.load('tagged/sub/a.npy')", "tagged/sub/a.npy"),
+        ("np.save('scores.npy', Net('w.pt')(x))", "scores.npy"),
+        ("torch.save(net.state_dict(), Path(__file__).parent / 'last.ckpt')", "last.ckpt"),
+        ("with open(os.path.join('out', 'a.pkl'), 'wb') as file: pass", "out/a.pkl"),
+    ],
+)
+def test_a_cache_or_an_output_of_an_earlier_run_is_not_taken_for_weights(code, name):
+    write({name: "1", "w.pt": "2", "tagged/CACHEDIR.TAG": "", "pyvenv.cfg": ""})
+    write({"score.py": code if "w.pt" in code else f"{code}\nsave(net, 'w.pt'); load('w.pt')"})
+    assert set(hashes("python score.py")) == {"score.py", "w.pt"}
+
+
 def test_a_cache_that_a_script_writes_is_not_taken_for_weights():
-    write({"score.py": "open('cache.npy', 'a').write('1')"})
+    write({"score.py": "open('seen.npy', 'a').write('1')"})
     for _ in range(3):
         run("python3 score.py")
         assert set(hashes("python3 score.py")) == {"score.py"}

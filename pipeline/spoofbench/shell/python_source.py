@@ -16,6 +16,8 @@ WEIGHT_SUFFIXES = (
     *(".pt", ".pth", ".pth.tar", ".ckpt", ".safetensors", ".bin", ".model", ".onnx", ".nemo"),
     *(".h5", ".keras", ".tflite", ".pkl", ".pickle", ".joblib", ".npz", ".npy"),
 )
+_SAVES = ("save", "savez", "savez_compressed", "dump", "to_pickle", "tofile")
+_MAKES_PATH = ("Path", "join", "dirname", "str")
 
 
 def weights_named_in(modules: Iterable[Path], working: list[Path]) -> set[str]:
@@ -23,19 +25,32 @@ def weights_named_in(modules: Iterable[Path], working: list[Path]) -> set[str]:
     found = set[str]()
     for file in modules:
         nodes = nodes_of(file)
-        if not _weights_among(nodes):
+        texts = ((node, text) for node in nodes for text in texts_in([node]))
+        names = {node: text for node, text in texts if text.endswith(WEIGHT_SUFFIXES)}
+        if not names:
             continue
+        for output in (part for node in nodes for part in _saved_to(node)):
+            names.pop(output, None)
         for node in nodes:
             is_path = isinstance(node, ast.Constant | ast.JoinedStr | ast.BinOp | ast.Call)
-            if is_path and _weights_among(list(ast.walk(node))):
+            if is_path and not names.keys().isdisjoint(ast.walk(node)):
                 parts = parts_of(node, nodes)
                 starts = possible_folders(parts, file, working)
-                found.update(*(_joined(starts, name) for name in _weights_among(parts)))
+                found.update(*(_joined(starts, names[part]) for part in parts if part in names))
     return found
 
 
-def _weights_among(nodes: list[ast.AST]) -> list[str]:
-    return [text for text in texts_in(nodes) if text.endswith(WEIGHT_SUFFIXES)]
+def _saved_to(node: ast.AST) -> Iterator[ast.AST]:
+    """The nodes of the path that a call writes to, as in `np.save("scores.npy", scores)`."""
+    if isinstance(node, ast.Call) and (_called(node) in _SAVES or "wb" in texts_in(node.args)):
+        for parts in (list(ast.walk(argument)) for argument in node.args):
+            # Any other call may load the weights that it names.
+            if all(_called(each) in _MAKES_PATH for each in parts if isinstance(each, ast.Call)):
+                yield from parts
+
+
+def _called(call: ast.Call) -> str:
+    return ast.unparse(call.func).rpartition(".")[2]
 
 
 def _joined(starts: set[Path], text: str) -> set[str]:
@@ -105,6 +120,6 @@ def _values_of(variable: str, nodes: list[ast.AST]) -> Iterator[ast.AST]:
                 yield value
 
 
-def texts_in(nodes: list[ast.AST]) -> list[str]:
+def texts_in(nodes: Iterable[ast.AST]) -> list[str]:
     constants = (node.value for node in nodes if isinstance(node, ast.Constant))
     return [value for value in constants if isinstance(value, str)]

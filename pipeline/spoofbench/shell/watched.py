@@ -111,7 +111,18 @@ def _own_python_path() -> list[Path]:
 def _weights(mentions: Mentions, watched: Iterable[str]) -> list[str]:
     """The weights that the Python files among the watched ones may load."""
     modules = (file for file in map(path_of, watched) if file.is_file() and is_python(file))
-    return _watchable(sorted(weights_named_in(modules, mentions.working_folders)))
+    found = weights_named_in(modules, mentions.working_folders)
+    return _watchable(sorted(name for name in found if not _is_in_cache(name)))
+
+
+def _is_in_cache(name: str) -> bool:
+    path = Path(os.path.relpath(name))
+    marked = map(str, filter(_has_unwatched_sign, path.parents))
+    return "cache" in str(path).lower() or not all(map(holds_the_run, marked))
+
+
+def _has_unwatched_sign(folder: Path) -> bool:
+    return any(os.path.exists(folder / sign) for sign in UNWATCHED_SIGNS)
 
 
 def _watchable(names: list[str]) -> list[str]:
@@ -127,9 +138,8 @@ def _is_never_watched(name: str) -> bool:
         return path.name.endswith((".parquet", ".lock.json"))
     if path.is_relative_to(layout.RESULTS) and os.path.isdir(layout.work(path.parts[1])):
         return path.parts[2:3] != ("models",)
-    if os.path.abspath(path) in (*SYSTEM_FOLDERS, tempfile.gettempdir()):
-        return True
-    return any(os.path.exists(path / sign) for sign in UNWATCHED_SIGNS)
+    is_system = os.path.abspath(path) in (*SYSTEM_FOLDERS, tempfile.gettempdir())
+    return is_system or _has_unwatched_sign(path)
 
 
 def _files_in(folder: str) -> list[str]:
