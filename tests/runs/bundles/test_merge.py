@@ -3,12 +3,16 @@ import json
 import os
 import shutil
 from contextlib import chdir
+from dataclasses import replace
 
 import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 
 from spoofbench import load_scores
+from spoofbench.base.errors import SpoofbenchError
+from spoofbench.runs.bundles.description import Description
+from spoofbench.runs.bundles.joint_config import Opened, joint_description
 from spoofbench.store import layout
 from support.bundles import forged, members, with_column
 
@@ -138,6 +142,25 @@ def test_bundles_that_disagree_are_refused(joint, tmp_path, command, change, nam
     other = forged(joint / "loud.zip", tmp_path / "other.zip", **change)
     assert named in command("merge", joint / "all.zip", other, "--out", tmp_path / "out", code=1)
     assert not (tmp_path / "out").exists()
+
+
+def test_a_file_that_only_one_run_watched_is_no_difference_if_scores_agree(
+    joint, tmp_path, command
+):
+    weights = setting("detector_files", "loud", "best.pt", "0")
+    later = forged(joint / "loud.zip", tmp_path / "later.zip", **weights)
+    command("merge", joint / "loud.zip", later, "--out", tmp_path / "out")
+    # With no scores in common, nothing shows that it is one detector.
+    ours = Description.read(tmp_path / "out")
+    (detector,) = ours.config.detectors
+    halves = []
+    for split, files in (("dev", {}), ("test", ours.detector_files["loud"])):
+        only = detector.model_copy(update={"splits": [split]})
+        config = ours.config.model_copy(update={"detectors": [only]})
+        half = replace(ours, config=config, detector_files={"loud": files})
+        halves.append(Opened(tmp_path, tmp_path / split, half))
+    with pytest.raises(SpoofbenchError, match="two detectors named 'loud'"):
+        joint_description(halves)
 
 
 @pytest.mark.slow

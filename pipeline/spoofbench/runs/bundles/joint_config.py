@@ -137,15 +137,18 @@ def _identity(detector: Detector, files: dict[str, str]) -> dict[str, Any]:
 
 def _joint_detector(name: str, bundles: Sequence[Opened], joint: list[Benchmark]) -> Detector:
     having = [(b, d) for b in bundles for d in b.description.config.detectors if d.name == name]
+    scored = {b.root: [p for d, p in b.description.scored() if d.name == name] for b, _ in having}
     for (earlier, known), (bundle, detector) in combinations(having, 2):
         ours, theirs = (each.description.detector_files[name] for each in (earlier, bundle))
-        if any("scores" in each.described() for each in (known, detector)):
-            # Imported score files of other conditions are no difference.
+        is_imported = any("scores" in each.described() for each in (known, detector))
+        # Imported files are per condition. And if both scored a part, those scores must be equal,
+        # so a file that only one release or machine watched is no difference.
+        if is_imported or {*scored[earlier.root]} & {*scored[bundle.root]}:
             shared = [path for path in ours if path in theirs]
             ours, theirs = ({path: files[path] for path in shared} for files in (ours, theirs))
         both = [_identity(known, ours), _identity(detector, theirs)]
         _stop_on(both, (earlier, bundle), f"have two detectors named '{name}'", RENAME)
-    parts = [p for b, _ in having for each, p in b.description.scored() if each.name == name]
+    parts = [part for each in scored.values() for part in each]
     benchmarks, splits, conditions = (list(dict.fromkeys(p[at] for p in parts)) for at in range(3))
     first = having[0][1]
     offered = {
