@@ -168,10 +168,16 @@ class _Sides:
             return {}
         run.check_current(detector.name, self.split, condition)
         with chdir(run.root):
-            if (side, detector.name) not in self._tunings:
-                self._tunings[side, detector.name] = _tunings_of(run, detector)
-            scorer = replace(scorer, tunings=self._tunings[side, detector.name])
-            return {(each.trained_on, each.fold): each for each in scorer.answers(condition)}
+            found = (self._with_threshold(side, each) for each in scorer.answers(condition))
+            return {(each.trained_on, each.fold): each for each in found}
+
+    def _with_threshold(self, side: int, answers: Answers) -> Answers:
+        """A detector that decides by itself needs none, and so no scores of clean clips."""
+        if answers.decisions:
+            return answers
+        if (key := (side, answers.detector.name)) not in self._tunings:
+            self._tunings[key] = _tunings_of(self.runs[side], answers.detector)
+        return replace(answers, tuning=self._tunings[key].get(answers.model, answers.tuning))
 
 
 def _tunings_of(run: ScoredBenchmark, detector: Detector) -> Mapping[ModelName, Tuning]:
@@ -181,7 +187,8 @@ def _tunings_of(run: ScoredBenchmark, detector: Detector) -> Mapping[ModelName, 
     if not (splits and detector.takes(CLEAN)):
         return {}
     run.check_current(detector.name, splits[0], CLEAN)
-    scoring = settings.scoring.model_copy(update={"bootstrap": 0})
+    # Frame scores are not compared, so a wrong number of them must not stop the comparison.
+    scoring = settings.scoring.model_copy(update={"bootstrap": 0, "frame_tolerance": 10**9})
     scorers = scorers_by_split(settings.benchmark, [detector], splits, scoring, settings.seed)
     return tuned(scorers)[splits[0]].tunings
 

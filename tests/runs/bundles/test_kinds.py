@@ -1,6 +1,7 @@
 """What a bundle keeps of each kind of detector, corpus and side file."""
 
 import json
+import shutil
 from pathlib import Path
 
 import pandas as pd
@@ -151,3 +152,24 @@ def test_bundles_with_other_benchmarks_and_conditions_are_joined(workdir, comman
     assert eers(workdir, "x") == eers(workdir / "first", "x") | eers(workdir / "second", "x")
     assert eers(workdir, "y") == eers(workdir / "first", "y")
     assert len(eers(workdir, "x")) == 3
+
+
+FRAMES = """import csv, os, sys
+for row in csv.DictReader(open(sys.argv[1])):
+    print(row["id"], os.path.getsize(row["path"]))
+    print(row["id"], 0, 1, file=open(sys.argv[2], "a"))
+"""
+
+
+def test_compare_needs_neither_frames_nor_a_dev_split_that_it_does_not_use(workdir, command):
+    Path("frames.py").write_text(FRAMES)
+    speech = {"kind": "synthetic", "train_speakers": 0, "dev_speakers": 2, "test_speakers": 2}
+    benchmark = {"corpus": speech | {"utterances": 2}, "vocoders": ["griffin_lim", "lpc"]}
+    benchmark |= {"classes": {"cloned": ["griffin_lim"], "generated": ["lpc"]}, "hybrids": {}}
+    detector = {"command": "python3 frames.py {manifest} {frames} > {scores}", "frame_ms": 200}
+    detector |= {"higher_is": "spoof", "splits": ["dev", "test"]}
+    detectors = [{"name": "tuned", **detector}, {"name": "own", "threshold": 5e4, **detector}]
+    run_in_process({"benchmarks": [{"name": "b", **benchmark}], "detectors": detectors}, ["scores"])
+    shutil.rmtree(layout.scores_folder("b", "own", "dev", "clean"))
+    for name in ("tuned", "own"):
+        assert "same" in command("compare", ".", ".", "--detector", name)
