@@ -4,9 +4,10 @@ from pathlib import Path
 
 from spoofbench.base.errors import SpoofbenchError, examples
 from spoofbench.base.lock_mode import LOCKED_VARIABLE, is_locked_on_request
+from spoofbench.jobs.moved_defaults import changed_entries, how_to_keep
 from spoofbench.jobs.study import Study
 from spoofbench.store import layout
-from spoofbench.store.lock import changed_settings, read_lock
+from spoofbench.store.lock import read_lock
 from spoofbench.store.lock_sources import EntrySettings
 
 
@@ -51,11 +52,12 @@ def _differences(study: Study, benchmark: str) -> list[str]:
     path, locked = layout.lock(benchmark), read_lock(benchmark)["splits"]
     if not path.exists():
         return [f"{path} does not exist."]
-    found: dict[str, list[str]] = {}
-    for name, settings in planned_entries(study, benchmark).items():
-        split, condition = name.split("/")
-        if not (entry := locked.get(split, {}).get(condition)):
-            found.setdefault("no entry", []).append(name)
-        elif keys := changed_settings(entry["settings"], settings):
-            found.setdefault(f"other settings ({examples(keys, 10)})", []).append(name)
-    return [f"{path} has {what} for {examples(names)}." for what, names in found.items()]
+    known = {f"{split}/{condition}" for split in locked for condition in locked[split]}
+    found = {"no entry": [name for name in planned_entries(study, benchmark) if name not in known]}
+    changed = list(changed_entries(study, benchmark))
+    for split, condition, _, keys in changed:
+        what = f"other settings ({examples(keys, 10)})"
+        found.setdefault(what, []).append(f"{split.name}/{condition}")
+    lines = [f"{path} has {what} for {examples(names)}." for what, names in found.items() if names]
+    # The config may be the author's own, if a default has moved since.
+    return [*lines, *filter(None, [how_to_keep(benchmark, changed)])]

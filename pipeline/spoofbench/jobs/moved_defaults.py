@@ -6,7 +6,7 @@ may come from a changed default, and only the user can know.
 
 from collections.abc import Iterator
 from importlib.metadata import distributions
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
@@ -33,33 +33,47 @@ def stop_if_defaults_moved(study: Study) -> None:
         )
 
 
-def _describe(study: Study, benchmark: Benchmark) -> str | None:
-    locked, now = read_lock(benchmark.name)["splits"], releases(study.config.plugins_of(benchmark))
-    makers, keys, lines = set(), set(), set()
-    for split in study.splits[benchmark.name].values():
+class Changed(NamedTuple):
+    """A lock's entry whose settings are not the config's."""
+
+    split: Split
+    condition: str
+    entry: Entry
+    keys: list[str]
+
+
+def changed_entries(study: Study, benchmark: str) -> Iterator[Changed]:
+    locked = read_lock(benchmark)["splits"]
+    for split in study.splits[benchmark].values():
         for condition in split.conditions:
-            entry = locked.get(split.name, {}).get(condition.name, {CHECKED_BY: {}})
-            others = {
-                f"{n} {then}" for n, then in entry[CHECKED_BY].items() if now.get(n, then) != then
-            }
-            if others and (
-                changed := changed_settings(entry["settings"], split.locked_settings(condition))
-            ):
-                makers |= others
-                keys |= set(changed)
-                lines |= set(_keeping_lines(split, condition.name, entry, changed))
-    if not keys:
+            entry = locked.get(split.name, {}).get(condition.name)
+            keys = entry and changed_settings(entry["settings"], split.locked_settings(condition))
+            if keys:
+                yield Changed(split, condition.name, entry, keys)
+
+
+def how_to_keep(benchmark: str, entries: list[Changed]) -> str:
+    """The lines of a config that give the locked settings. Empty if there are none."""
+    lines = sorted({line for each in entries for line in _keeping_lines(*each)})
+    advice = f"To keep the locked samples, add these keys to benchmark '{benchmark}':"
+    return "\n    ".join([advice, *lines]) if lines else ""
+
+
+def _describe(study: Study, benchmark: Benchmark) -> str | None:
+    name, now = benchmark.name, releases(study.config.plugins_of(benchmark))
+
+    def makers(each: Changed) -> set[str]:
+        versions = each.entry[CHECKED_BY].items()
+        return {f"{n} {then}" for n, then in versions if now.get(n, then) != then}
+
+    if not (moved := list(filter(makers, changed_entries(study, name)))):
         return None
-    maker = examples(sorted(makers))
-    remedy = f"To keep the locked samples, restore what you have changed, or use {maker}."
-    if lines:
-        remedy = f"To keep the locked samples, add these keys to benchmark '{benchmark.name}':"
-    return "\n    ".join(
-        [
-            f"{layout.lock(benchmark.name)} was made by {maker}, with other settings than the "
-            f"config now gives ({examples(sorted(keys), 10)}).\n{remedy}",
-            *sorted(lines),
-        ]
+    maker = examples(sorted(set().union(*map(makers, moved))))
+    keys = examples(sorted({key for each in moved for key in each.keys}), 10)
+    otherwise = f"To keep the locked samples, restore what you have changed, or use {maker}."
+    return (
+        f"{layout.lock(name)} was made by {maker}, with other settings than the config now gives "
+        f"({keys}).\n{how_to_keep(name, moved) or otherwise}"
     )
 
 

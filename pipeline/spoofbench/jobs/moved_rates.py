@@ -5,9 +5,9 @@ The lock would take that for a changed setting, though the user has not set `pre
 
 from spoofbench.base.errors import SpoofbenchError
 from spoofbench.config.prepare import SourceRates
+from spoofbench.jobs.moved_defaults import changed_entries
 from spoofbench.jobs.scan import source_rates
 from spoofbench.jobs.study import Study
-from spoofbench.store.lock import read_lock
 from spoofbench.store.planned import LATEST, read_planned
 
 
@@ -15,7 +15,8 @@ def stop_if_rates_moved(study: Study) -> None:
     for benchmark in study.config.benchmarks:
         name = benchmark.name
         now = source_rates(benchmark, (split.scan for split in study.splits[name].values()))
-        if not (now and _has_other_prepare(study, name) and (then := _rates_of_results(name))):
+        changed = (key for each in changed_entries(study, name) for key in each.keys)
+        if not (now and "prepare" in changed and (then := _rates_of_results(name))):
             continue
         kept = then.model_copy(update=now.model_dump(include={"target", "has_generators"}))
         if kept.default_prepare() != now.default_prepare():
@@ -25,16 +26,6 @@ def stop_if_rates_moved(study: Study) -> None:
                 f"scored again.\nTo keep the samples, add '{kept.as_written()}' to the benchmark. "
                 f"To accept the change, add '{now.as_written()}'."
             )
-
-
-def _has_other_prepare(study: Study, benchmark: str) -> bool:
-    locked = read_lock(benchmark)["splits"]
-    return any(
-        entry["settings"].get("prepare") != split.locked_settings(condition).get("prepare")
-        for split in study.splits[benchmark].values()
-        for condition in split.conditions
-        if (entry := locked.get(split.name, {}).get(condition.name))
-    )
 
 
 def _rates_of_results(benchmark: str) -> SourceRates | None:
