@@ -13,6 +13,7 @@ from spoofbench.base.progress import with_progress
 from spoofbench.base.redaction import shown_setting
 from spoofbench.base.schema import CLEAN
 from spoofbench.config.detectors import Detector
+from spoofbench.detectors.kinds.bundled import SHOWN_ONLY
 from spoofbench.runs.changed_settings import changed_settings
 from spoofbench.runs.scored_benchmark import ScoredBenchmark
 from spoofbench.scoring.evaluate.answers import Answers, ModelName
@@ -196,7 +197,10 @@ def _tunings_of(run: ScoredBenchmark, detector: Detector) -> Mapping[ModelName, 
 def _described(run: ScoredBenchmark, renamed: Mapping[str, str], side: int) -> dict[str, Any]:
     """The settings to compare. Detectors are keyed by their names in the first run."""
     settings = run.settings
-    detectors: dict[str, Any] = {each.name: each.as_json() for each in settings.detectors}
+    detectors: dict[str, Any] = {
+        each.name: each.model_dump(mode="json", exclude={"provenance": SHOWN_ONLY})
+        for each in settings.detectors
+    }
     if renamed:
         detectors = {pair[0]: detectors.get(pair[side]) for pair in renamed.items()}
     conditions = {each.name: each.as_json() for each in settings.benchmark.conditions}

@@ -144,6 +144,12 @@ def test_bundles_that_disagree_are_refused(joint, tmp_path, command, change, nam
     assert not (tmp_path / "out").exists()
 
 
+def test_a_row_that_a_later_release_shows_is_no_changed_setting(joint, tmp_path, command):
+    row = setting(*DETECTOR, "provenance", "arguments", "{}")
+    later = forged(joint / "loud.zip", tmp_path / "later.zip", **row)
+    assert "Settings: the same" in command("compare", joint / "loud.zip", later)
+
+
 def test_a_file_that_only_one_run_watched_is_no_difference_if_scores_agree(
     joint, tmp_path, command
 ):

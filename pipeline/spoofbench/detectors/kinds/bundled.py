@@ -12,6 +12,8 @@ from spoofbench.config.windows import Windows
 
 # These keys say where a detector ran. They may differ between co-authors who use one detector.
 ENVIRONMENT_KEYS = ("conda", "container", "interpreter")
+# The digests cover the input and the arguments. Their rows are for reading, and differ by release.
+SHOWN_ONLY = {"input", "arguments"}
 
 
 class Bundled(Detector):

@@ -15,15 +15,13 @@ from spoofbench.config.detectors import Detector
 from spoofbench.config.messages import explain
 from spoofbench.config.root import Config
 from spoofbench.corpora.corpus import Corpus
-from spoofbench.detectors.kinds.bundled import ENVIRONMENT_KEYS
+from spoofbench.detectors.kinds.bundled import ENVIRONMENT_KEYS, SHOWN_ONLY
 from spoofbench.runs.bundles.description import Description
 from spoofbench.runs.changed_settings import changed_settings, shown_value
 
 # These keys say what a detector scored, where its files were and how it ran, but not what it is.
 NOT_OF_IDENTITY = {"benchmarks", "splits", "conditions", "timeout_seconds", "resources"}
 NOT_OF_IDENTITY |= {"file", "url", "inputs", "keep_scores", "load_once"}
-# The digests cover the input and the arguments. Their rows are for reading, and differ by release.
-ROWS_NOT_OF_IDENTITY = {*ENVIRONMENT_KEYS, "input", "arguments"}
 RENAME = (
     "Rename one in its config and run again, which rescores nothing, or leave it out with "
     "'spoofbench bundle --detector'."
@@ -129,9 +127,8 @@ def _joint_benchmark(name: str, bundles: Sequence[Opened]) -> Benchmark:
 def _identity(detector: Detector, files: dict[str, str]) -> dict[str, Any]:
     settings = detector.model_dump(mode="json", exclude=NOT_OF_IDENTITY)
     digests = {key: f"sha256:{digest}" for key, digest in settings.pop("digests", {}).items()}
-    rows = {
-        k: v for k, v in settings.pop("provenance", {}).items() if k not in ROWS_NOT_OF_IDENTITY
-    }
+    ignored = {*ENVIRONMENT_KEYS, *SHOWN_ONLY}
+    rows = {key: text for key, text in settings.pop("provenance", {}).items() if key not in ignored}
     return digests | rows | settings | {"files": files}
 
 
