@@ -181,6 +181,9 @@ def test_a_set_that_leaks_or_is_unaudited_goes_out_only_by_name(built, capsys):
     write_audit(conditions=[])
     export(code=1)
     assert "has not searched 'snr_5db'" in capsys.readouterr().err
+    write_audit(("shortcut", "In test, level tells.", "test"), conditions=[])
+    export("csv --out out --blind key.csv --allow-leaks", code=1)
+    assert "has not searched 'snr_5db'" in capsys.readouterr().err
     write_audit(chance_floor=0)
     export(code=1)
     export("csv --out small --blind key.csv --allow-unaudited")

@@ -1,7 +1,6 @@
 """`spoofbench export`: write built splits in another tool's layout."""
 
 import argparse
-from contextlib import chdir
 from functools import partial
 from pathlib import Path
 
@@ -130,8 +129,9 @@ def _write_each(parts: list[Part], export: Export, directory: Path, out: Path | 
 def _check_audit(parts: list[Part], arguments: argparse.Namespace) -> list[str]:
     """Stop unless the set is fit to hand out. Returns the faults that the user has allowed."""
     benchmark, splits = parts[0][0], {split for _, split, _ in parts}
-    path, planned = layout.audit(benchmark), LastRun.of(benchmark)
-    if not (path.is_file() and planned.has(path)) or planned.why_outdated(path):
+    file, planned = layout.audit(benchmark), LastRun.of(benchmark, arguments.directory)
+    path = arguments.directory / file
+    if not (path.is_file() and planned.has(file)) or planned.why_outdated(file):
         if arguments.allow_unaudited:
             return ["not audited"]
         raise SpoofbenchError(
@@ -151,8 +151,7 @@ def _check_audit(parts: list[Part], arguments: argparse.Namespace) -> list[str]:
             "\n  ".join([f"The audit found leaks in '{benchmark}' ({path}):", *leaks])
             + "\nMend them and run again. To hand the set out as it is, add --allow-leaks."
         )
-    if leaks:
-        return ["with the leaks that the audit found"]
+    allowed = ["with the leaks that the audit found"] if leaks else []
     for _, split, condition in parts:
         found = audit["splits"][split]
         if not weakest_leak(found["shortcuts"]):
@@ -170,15 +169,14 @@ def _check_audit(parts: list[Part], arguments: argparse.Namespace) -> list[str]:
         else:
             continue
         if arguments.allow_unaudited:
-            return [remark]
+            return [*allowed, remark]
         raise SpoofbenchError(f"{fault}, or add --allow-unaudited.")
-    return []
+    return allowed
 
 
 def _write_blind(parts: list[Part], export: Export, arguments: argparse.Namespace) -> None:
     benchmark, key, directory = parts[0][0], arguments.blind, arguments.directory
-    with chdir(directory):
-        remarks = _check_audit(parts, arguments)
+    remarks = _check_audit(parts, arguments)
     exports = directory / layout.RESULTS / benchmark / "exports"
     out = arguments.out or exports / f"blind_{export.folder_name}"
     splits = [open_split(*part, directory) for part in parts]

@@ -1,6 +1,5 @@
 """Which of a folder's splits and conditions `spoofbench export` writes."""
 
-from contextlib import chdir
 from pathlib import Path
 
 from spoofbench.api import locate
@@ -15,8 +14,7 @@ from spoofbench.store import layout, storage
 def choose_parts(export: Export, directory: Path) -> list[Part]:
     """The (benchmark, split, condition) to write. A name that selects nothing is an error."""
     benchmarks = locate.benchmarks_in(directory)
-    with chdir(directory):
-        planned = {name: LastRun.of(name) for name in export.benchmarks or benchmarks}
+    planned = {name: LastRun.of(name, directory) for name in export.benchmarks or benchmarks}
     built = [
         (benchmark, split, condition)
         for benchmark, plan in planned.items()
@@ -30,9 +28,9 @@ def choose_parts(export: Export, directory: Path) -> list[Part]:
         lack = f"In {examples(export.splits)} there is no built condition"
         locate.require(condition, (part[2] for part in in_splits), lack)
     chosen = [part for part in in_splits if not export.conditions or part[2] in export.conditions]
-    with chdir(directory):
-        for part in chosen:
-            if reason := planned[part[0]].why_outdated(layout.manifest(*part)):
-                raise SpoofbenchError(reason)
-            check_licences(export, storage.read_about(layout.manifest(*part)).get("settings", {}))
+    for part in chosen:
+        manifest = layout.manifest(*part)
+        if reason := planned[part[0]].why_outdated(manifest):
+            raise SpoofbenchError(reason)
+        check_licences(export, storage.read_about(directory / manifest).get("settings", {}))
     return chosen
