@@ -14,7 +14,7 @@ from spoofbench.config.scoring import MOST_RESAMPLES, check_resamples
 from spoofbench.runs.bundles.archive import printable
 from spoofbench.runs.changed_settings import shown_value
 from spoofbench.runs.comparison import FILES, Choice, Comparison
-from spoofbench.runs.scored_benchmark import ScoredBenchmark, chosen, opened_run
+from spoofbench.runs.scored_benchmark import ScoredBenchmark, chosen, model_title, opened_run
 from spoofbench.scoring.evaluate.runs import (
     LARGE,
     NO_INTERVAL,
@@ -145,9 +145,7 @@ def _figure(change: Change, verdict: str, unseen: float | None) -> Result:
 
 def _model(figure: Result) -> str:
     name = " -> ".join(dict.fromkeys([figure["detector"], figure["detector_b"]]))
-    trained_on = "" if figure["trained_on"] == figure["benchmark"] else figure["trained_on"]
-    details = ", ".join(filter(None, [trained_on, figure["fold"] and f"fold {figure['fold']}"]))
-    return f"{name} ({details})" if details else name
+    return model_title(name, figure["benchmark"], figure["trained_on"], figure["fold"])
 
 
 def _row(figure: Result) -> list[str]:

@@ -15,10 +15,10 @@ from spoofbench.base.settings import path_of
 from spoofbench.config.load import read_yaml
 from spoofbench.config.messages import explain
 from spoofbench.config.scoring import Rates
+from spoofbench.engine.saved_plans import last_started_plan
 from spoofbench.runs.bundles.archive import printable
 from spoofbench.runs.gate import SPLIT, Check, checks_of
-from spoofbench.runs.last_run import last_plan_in
-from spoofbench.runs.scored_benchmark import ScoredBenchmark, chosen
+from spoofbench.runs.scored_benchmark import ScoredBenchmark, chosen, model_title
 from spoofbench.scoring.evaluate.operating_point import SET_ON_TEST, in_words, percent
 from spoofbench.scoring.evaluate.screen import aligned
 from spoofbench.scoring.metrics.operating import RATES, REAL_FLAGGED
@@ -86,7 +86,7 @@ def _checks(arguments: argparse.Namespace) -> list[Check]:
         raise SpoofbenchError(
             f"{folder} is no folder. If it is a bundle, give it to 'spoofbench merge' first."
         )
-    every, last = ScoredBenchmark.all_in(folder), last_plan_in(folder)
+    every, last = ScoredBenchmark.all_in(folder), last_started_plan(root=folder)
     if last and not arguments.benchmark and (unbuilt := sorted(last.splits.keys() - every.keys())):
         raise SpoofbenchError(
             f"In {folder}: the last run has not built {examples(unbuilt)}. Finish the run, or "
@@ -107,9 +107,7 @@ def _checks(arguments: argparse.Namespace) -> list[Check]:
 
 
 def _model(check: Check) -> str:
-    trained_on = "" if check.trained_on == check.benchmark else check.trained_on
-    details = ", ".join(filter(None, [trained_on, check.fold and f"fold {check.fold}"]))
-    return f"{check.detector} ({details})" if details else check.detector
+    return model_title(check.detector, check.benchmark, check.trained_on, check.fold)
 
 
 def _interval(check: Check) -> str:

@@ -12,11 +12,12 @@ from spoofbench.base.progress import with_progress
 from spoofbench.base.threads import process_pool
 from spoofbench.detectors.model_folder import is_whole
 from spoofbench.engine.due import PlanStatus
+from spoofbench.engine.saved_plans import last_started_plan
 from spoofbench.engine.stamps import remove_stamp
 from spoofbench.export.folder import changed_entries
 from spoofbench.runs.bundles import archive
 from spoofbench.runs.bundles.description import Description, is_merged
-from spoofbench.runs.last_run import LastRun, last_plan_in
+from spoofbench.runs.last_run import LastRun
 from spoofbench.scoring.read.score_shards import check_samples
 from spoofbench.store import layout, storage, verification
 from spoofbench.store.lock import VARIES
@@ -173,7 +174,7 @@ def run(arguments: argparse.Namespace) -> int:
     every = [path for name, paths in manifests.items() for path in paths if plans[name].has(path)]
     checks: list[Check] = [partial(verification.check_manifest, p) for p in every]
     findings, checks = _run_all(checks, arguments.cores), []
-    started = last_plan_in(Path())
+    started = last_started_plan()
     for benchmark, paths in manifests.items():
         readable = [path for path in paths if path not in findings.damaged]
         last = not started or benchmark in started.splits

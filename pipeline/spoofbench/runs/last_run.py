@@ -5,8 +5,7 @@ from pathlib import Path
 
 from spoofbench.base.schema import CLEAN
 from spoofbench.engine.due import PlanStatus
-from spoofbench.engine.saved_plans import last_started_plan, latest_plan
-from spoofbench.jobs.job import Plan
+from spoofbench.engine.saved_plans import latest_plan
 from spoofbench.store import layout
 from spoofbench.upgrade import old_plans
 
@@ -50,8 +49,3 @@ class LastRun:
         job = self.status and self.status.plan.producers.get(str(path))
         reason = self.status and job and self.status.why_outdated(job)
         return f"{path} is out of date: {reason}. Run the workflow." if reason else None
-
-
-def last_plan_in(root: Path) -> Plan | None:
-    """The plan of the run that started last in the folder, whichever benchmarks it has."""
-    return last_started_plan(root=root)

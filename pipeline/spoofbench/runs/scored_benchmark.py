@@ -15,13 +15,13 @@ from spoofbench.base.errors import SpoofbenchError, examples
 from spoofbench.base.settings import as_list, path_of
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.config.detectors import Detector
-from spoofbench.engine.saved_plans import stopped_before_results
+from spoofbench.engine.saved_plans import last_started_plan, stopped_before_results
 from spoofbench.jobs.job import Plan
 from spoofbench.jobs.stage import Hashes
 from spoofbench.runs.bundles import archive, public
 from spoofbench.runs.bundles.description import Description, is_merged
 from spoofbench.runs.bundles.joint_config import NOT_OF_IDENTITY
-from spoofbench.runs.last_run import LastRun, last_plan_in
+from spoofbench.runs.last_run import LastRun
 from spoofbench.scoring.read.stored import bonafide_scores, import_note, read_scores
 from spoofbench.shell.watched import hash_of
 from spoofbench.stages.metrics import Metrics
@@ -126,7 +126,7 @@ class ScoredBenchmark:
                 f"In {self.root}: the last run stopped before it wrote any result, so the results "
                 "are those of an earlier run. Run the workflow."
             )
-        if (last := last_plan_in(self.root)) and benchmark not in last.splits:
+        if (last := last_started_plan(root=self.root)) and benchmark not in last.splits:
             now = {block["name"]: Detector(**block) for block in last.config["detectors"]}
             for then in (each for each in self.settings.detectors if each.name in detectors):
                 before = then.model_dump(exclude=NOT_OF_IDENTITY)
@@ -230,6 +230,12 @@ def _joined(
     for column in as_list(columns) or []:
         locate.require(column, joined.columns, f"No manifest of '{benchmark}' has the column")
     return joined
+
+
+def model_title(detector: str, benchmark: str, trained_on: str, fold: str) -> str:
+    """The detector's name, with what tells this model from its other ones."""
+    details = ["" if trained_on == benchmark else trained_on, fold and f"fold {fold}"]
+    return f"{detector} ({', '.join(filter(None, details))})" if any(details) else detector
 
 
 def chosen(given: str | Sequence[str] | None, known: Iterable[str], lack: str) -> list[str]:
