@@ -119,6 +119,8 @@ def test_a_folder_that_cannot_be_written_gets_one_line(workdir):
     assert "Set XDG_CACHE_HOME" in said and said.count("\n") == 1
     said = spoofbench(workdir, "run", "-d", "plain/run", check=False).stdout
     assert "--directory" in said and said.count("\n") == 1
+    Path("results").symlink_to("purged/scratch")
+    assert "links to purged/scratch" in spoofbench(workdir, "run", check=False).stdout
 
 
 @pytest.mark.parametrize(("long_stages", "count"), [(["ingest"], 1), (["ingest", "bank"], 4)])

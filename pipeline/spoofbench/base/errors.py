@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
+from pathlib import Path
 
 
 class SpoofbenchError(Exception):
@@ -35,16 +36,19 @@ def report_errors(action: Callable[[], int | None]) -> int:
     except BrokenPipeError:
         pass
     except OSError as error:
-        full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-        remedy = (
-            "The disk or quota is full. Free some space and run again; finished files are kept."
-            if full
-            else "Check the path and its permissions."
-        )
-        notify(f"Error: {error.filename or 'a file'}: {error.strerror or error}. {remedy}")
+        notify(f"Error: {error.filename or 'a file'}: {error.strerror or error}. {_remedy(error)}")
     except KeyboardInterrupt:
         return 130
     return 1
+
+
+def _remedy(error: OSError) -> str:
+    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return "The disk or quota is full. Free some space and run again; finished files are kept."
+    # `mkdir(exist_ok=True)` raises this for a link whose target is missing.
+    if error.errno == errno.EEXIST and (path := Path(error.filename)).is_symlink():
+        return f"It links to {path.readlink()}, which is no folder. Create it, or delete the link."
+    return "Check the path and its permissions."
 
 
 def examples(values: Iterable[object], most: int = 5) -> str:
