@@ -113,9 +113,10 @@ NOISE = np.random.default_rng(0).normal(0, 0.1, 48_000)
         (encoded(tone(16_000, 3e-5), 16_000, "WAV", "FLOAT"), "scaled down twice"),
         (integer_wav(tone(16_000, 32_767), 4), "16-bit values in 32-bit integers"),
         (integer_wav(tone(16_000, 32_767), 8), "16-bit values in 64-bit integers"),
+        (encoded(tone(16_000, 900), 16_000, "WAV", "FLOAT"), "reach 900 .*divide by 32768"),
         (b"ffconcat version 1.0\nfile other.wav\n", "not audio"),
     ],
-    ids=range(17),
+    ids=range(18),
 )
 def test_bad_audio_is_refused_with_its_cause(tmp_path, data, cause):
     with pytest.raises(UnreadableAudio, match=cause):

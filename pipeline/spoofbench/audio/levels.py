@@ -1,4 +1,4 @@
-"""Recordings whose samples take too few values to hold sound, and the likely cause."""
+"""Recordings whose samples are on a wrong scale, and the likely cause."""
 
 import numpy as np
 
@@ -7,6 +7,8 @@ from spoofbench.audio.recording import Recording, UnreadableAudio
 
 # A lower peak leaves at most seven of the 65,536 levels, which is under 3 bits.
 LEAST_PEAK = 4
+# Filters and vocoders overshoot full scale, but not by this factor.
+MOST_OVERSHOOT = 100
 WIDE_INTEGERS = {"pcm_s32": 32, "pcm_s64": 64}
 CAST = (
     "too few levels to hold sound. Most likely, floats from -1 to 1 were cast to integers. "
@@ -31,14 +33,19 @@ def check_not_cast(recording: Recording) -> None:
 
 
 def check_levels(recording: Recording, stored: Pcm) -> None:
-    """Refuse speech with too few sample values. `stored` is the recording in 16 bits."""
+    """Refuse speech that is on a wrong scale. `stored` is the recording in 16 bits."""
     source = recording.samples
+    if (peak := peak_of(source)) > MOST_OVERSHOOT:
+        raise UnreadableAudio(
+            f"its samples reach {peak:,.0f} where full scale is 1, so its level is unknown. Write "
+            "it again as floats from -1 to 1; for 16-bit values, divide by 32768"
+        )
     if peak_of(stored) >= LEAST_PEAK:
         # Floats cast to integers and then amplified give equal clicks. One click is a test signal.
         if 1 < np.count_nonzero(source) < len(source) / 2 and len(np.unique(source)) <= 3:
             raise UnreadableAudio(f"its samples take at most three values, {CAST}")
         return
-    if not (peak := peak_of(source)):
+    if not peak:
         return
     bits = WIDE_INTEGERS.get(recording.codec[:7], 0)
     if bits and peak * 2 ** (bits - 1) <= FULL_SCALE:

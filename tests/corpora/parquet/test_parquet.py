@@ -11,7 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
+from spoofbench.audio.recording import UnreadableAudio
 from spoofbench.base.errors import SpoofbenchError
+from spoofbench.clips.ingestion import load_source
 from spoofbench.config.corpora import parse_corpus
 from spoofbench.corpora.parquet.reading import audio_of
 from support.clips import manifest, stored_audio
@@ -272,6 +274,7 @@ def test_a_row_that_gives_only_a_path_is_that_file_and_is_watched(workdir, write
     [
         ([0.5, -0.25, 0.125], [0.5, -0.25, 0.125]),
         ([16384, -8192, 4096], [0.5, -0.25, 0.125]),
+        ([32768, -8192, 4096], [1, -0.25, 0.125]),
         ([[0.5, 0.25, 0.0], [0.5, 0.75, 0.5]], [0.5, 0.5, 0.25]),
         ([[0.5, 0.5], [0.25, 0.75], [0.0, 0.5]], [0.5, 0.5, 0.25]),
     ],
@@ -286,8 +289,8 @@ def test_samples_are_read_as_floats_integers_and_channels_in_either_order(workdi
 def test_wider_integers_are_refused_and_not_scaled_to_their_peak(workdir):
     table = parquet_of([{"audio": {"array": [2**28, -(2**27), 5], "sampling_rate": 8000}}])
     (row,) = listed(workdir, {"a.parquet": table}).clips.to_dict("records")
-    with pytest.raises(SpoofbenchError, match=r"a\.parquet: .*up to 268,435,456.* as floats"):
-        parse_corpus({"kind": "parquet", "path": "set"}).load(row, 10)
+    with pytest.raises(UnreadableAudio, match=r"reach 268,435,456.* as floats"):
+        load_source(parse_corpus({"kind": "parquet", "path": "set"}), row, 8000, "soxr", 10)
 
 
 @pytest.mark.parametrize(("columns", "heard"), [({"audio": "copy"}, "c1"), ({"id": "other"}, "a2")])

@@ -1,14 +1,12 @@
 """A cell of an audio column: a file's bytes, a file's path, or decoded samples."""
 
 import io
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
 from spoofbench.audio.levels import peak_of
 from spoofbench.audio.pcm import FULL_SCALE
-from spoofbench.base.errors import SpoofbenchError
 
 
 def holds_bytes(kind: pa.DataType) -> bool:
@@ -22,17 +20,17 @@ def holds_samples(kind: pa.DataType) -> bool:
     return pa.types.is_struct(kind) and {"array", "sampling_rate"} <= set(kind.names)
 
 
-def file_in(cell: pa.Scalar, path: Path) -> bytes:
-    """The cell as an audio file, which is empty if it holds no audio. `path` is for messages."""
+def file_in(cell: pa.Scalar) -> bytes:
+    """The cell as an audio file, which is empty if it holds no audio."""
     if not cell.is_valid:
         return b""
     if not pa.types.is_struct(cell.type):
         return cell.as_py()
     stored = cell["bytes"].as_py() if holds_bytes(cell.type) else None
-    return stored or (_as_wav(cell, path) if holds_samples(cell.type) else b"")
+    return stored or (_as_wav(cell) if holds_samples(cell.type) else b"")
 
 
-def _as_wav(cell: pa.StructScalar, path: Path) -> bytes:
+def _as_wav(cell: pa.StructScalar) -> bytes:
     """The samples as a lossless WAV file, so that they get the same checks as other audio."""
     import soundfile
 
@@ -42,16 +40,13 @@ def _as_wav(cell: pa.StructScalar, path: Path) -> bytes:
         # Libraries differ on whether channels come first. We take the longer axis as time.
         samples = samples.T if len(samples) < samples.shape[-1] else samples
         # An integer's type does not give its scale: 16, 24 and 32 bits are all kept in int64.
-        if samples.dtype.kind == "i" and (peak := peak_of(samples)) > FULL_SCALE:
-            raise SpoofbenchError(
-                f"{path}: an 'array' holds integers of up to {peak:,.0f}, more than 16 bits, "
-                "so their full scale is unknown. Write the samples as floats from -1 to 1."
-            )
-        is_16_bit = samples.dtype.kind == "i" and (samples == samples.astype(np.int16)).all()
+        # Those past 16 bits stay as they are, and ingest refuses them.
+        fits = samples.dtype.kind == "i" and peak_of(samples) <= FULL_SCALE
+        is_16_bit = fits and samples.max() < FULL_SCALE
         file = io.BytesIO()
         soundfile.write(
             file,
-            samples.astype(np.int16 if is_16_bit else np.float64),
+            samples.astype(np.int16) if is_16_bit else samples / (FULL_SCALE if fits else 1),
             int(cell["sampling_rate"].as_py()),
             subtype="PCM_16" if is_16_bit else "DOUBLE",
             format="WAV",

@@ -173,7 +173,7 @@ def audio_of(path: Path, audio: str | None, rows: Collection[int]) -> Iterator[t
     if is_arrow(path):
         with open_arrow(path) as table:
             cells = table[_audio_column(table.schema, audio, path).name]
-            yield from ((row, file_in(cells[row], path)) for row in sorted(rows))
+            yield from ((row, file_in(cells[row])) for row in sorted(rows))
         return
     pending = sorted(rows, reverse=True)
     with open_parquet(path) as file:
@@ -187,5 +187,5 @@ def audio_of(path: Path, audio: str | None, rows: Collection[int]) -> Iterator[t
                 values = next(batches).column(0)
                 while pending and pending[-1] < at + len(values):
                     row = pending.pop()
-                    yield row, file_in(values[row - at], path)
+                    yield row, file_in(values[row - at])
                 at += len(values)
