@@ -50,8 +50,8 @@ def test_the_fourier_resampler_declares_memory_by_the_longest_recording(workdir)
         config = parse_config(small_config(resampler="fourier", sample_rate=rate))
         return make_plan(config).jobs["bank/b/noise"].resources["mem_mb"]
 
-    # Raising the rate takes about 184 bytes per new sample.
-    assert declared(96_000) > 48 * 184 and declared(8000) == declared(16_000) == 6500
+    # Raising the rate takes up to 175 bytes per new sample.
+    assert declared(96_000) > 48 * 175 and declared(8000) == declared(16_000) == 6500
 
 
 def test_official_pools_lose_training_copies_of_test_noise():

@@ -1,13 +1,17 @@
 import io
+import subprocess
+import sys
 import tracemalloc
 from pathlib import Path
 
 import numpy as np
 import pytest
+import scipy.signal
 import soundfile
 
 from spoofbench.audio.decode import decode
 from spoofbench.audio.pcm import quantise
+from spoofbench.audio.resample import resample
 from spoofbench.base.errors import SpoofbenchError
 from spoofbench.config.load import parse_config
 from spoofbench.corpora import locations
@@ -62,6 +66,37 @@ def test_decoding_holds_a_recording_once():
         assert tracemalloc.get_traced_memory()[1] < 1.5 * size
     finally:
         tracemalloc.stop()
+
+
+def test_the_fourier_resampler_stays_within_the_memory_that_ingest_adds_for_it(workdir):
+    lengths = [480_013 + 6 * step for step in range(8)]
+    for length in lengths:
+        write_wav(f"clips/spoof/{length}.wav", np.zeros(length, np.int16), 48_000)
+
+    def declared(resampler):
+        benchmark = {"name": "b", "corpus": {"kind": "folder", "path": "clips"}}
+        config = parse_config({"benchmarks": [benchmark | {"resampler": resampler}]})
+        return Study(config).jobs("ingest")[0].resources["mem_mb"]
+
+    script = f"""
+import numpy, psutil, scipy.signal
+from spoofbench.audio.resample import resample
+before = psutil.Process().memory_info().rss
+for length in {lengths}:
+    resample(numpy.ones(length), 48_000, 16_000, "fourier")
+print((psutil.Process().memory_info().rss - before) / 1e6)
+"""
+    kept_mb = float(subprocess.check_output([sys.executable, "-c", script]))
+    # SciPy's FFT keeps over 200 MB of tables after these.
+    assert kept_mb < declared("fourier") - declared("soxr") == 100
+
+
+@pytest.mark.parametrize("length", [1, 2, 999, 1000, 1002])
+@pytest.mark.parametrize("rates", [(48_000, 16_000), (8000, 16_000), (16_001, 16_000)])
+def test_the_fourier_resampler_is_scipys(length, rates):
+    signal = np.random.default_rng(0).normal(size=length)
+    expected = scipy.signal.resample(signal, -(-length * rates[1] // rates[0]))
+    assert resample(signal, *rates, "fourier") == pytest.approx(expected, abs=1e-13)
 
 
 def test_an_id_with_a_line_break_stops_the_run_before_any_work(workdir):

@@ -1,6 +1,8 @@
 """Converts one source recording to 16-bit mono samples at a benchmark's rate."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -19,8 +21,12 @@ from spoofbench.audio.resample import Resampler, resample
 from spoofbench.base.errors import examples, notify
 from spoofbench.base.limits import MAX_NOISE_SECONDS
 from spoofbench.base.schema import FORMAT_COLUMNS
+from spoofbench.config.benchmark import Benchmark
 from spoofbench.corpora.corpus import BankCorpus, Corpus
+from spoofbench.corpora.locations import CUT, stated_seconds
 
+# The Fourier resampler takes the most where a length has a large prime factor.
+FOURIER_BYTES_PER_SAMPLE = 200
 OFFSET = "offset"
 # An offset with this share of the power moves an SNR by 1 dB.
 OFFSET_SHARE = 0.2
@@ -72,6 +78,22 @@ def load_source(
     check_levels(recording, samples)
     _check_and_remark(recording, samples, remarks)
     return samples, {"gain": gain, **format_of(recording)}
+
+
+def fourier_mem_mb(corpus: Corpus, benchmark: Benchmark, max_seconds: float) -> int:
+    """What `resampler: fourier` takes for the longest of a user's recordings, by their headers."""
+    if benchmark.resampler != "fourier" or not corpus.user_owned:
+        return 0
+    import soundfile
+
+    header_of, longest = cache(soundfile.info), 0.0
+    for clip in corpus.list_clips([]).clips.filter(["_file", CUT]).fillna("").to_dict("records"):
+        # libsndfile does not read every format, and the job names a damaged file.
+        with suppress(soundfile.SoundFileError, TypeError):
+            if (header := header_of(clip["_file"])).samplerate != benchmark.sample_rate:
+                seconds = min(stated_seconds(clip) or header.duration, max_seconds)
+                longest = max(longest, seconds * max(header.samplerate, benchmark.sample_rate))
+    return round(longest * FOURIER_BYTES_PER_SAMPLE / 1e6)
 
 
 def _check_and_remark(recording: Recording, samples: Pcm, remarks: set[str] | None) -> None:

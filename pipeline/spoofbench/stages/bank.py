@@ -1,7 +1,6 @@
 """Decode a benchmark's noise or impulse responses, and keep test and training recordings apart."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -17,6 +16,7 @@ from spoofbench.clips.fingerprints import check_unchanged, files_of, note_conten
 from spoofbench.clips.ingestion import (
     announce,
     describe_failure,
+    fourier_mem_mb,
     list_failures,
     load_for_bank,
     warnings_of,
@@ -39,8 +39,6 @@ from spoofbench.store.pcm_store import RUNNING_CRCS, running_crcs, write_samples
 Row = dict[str, Any]
 # A user's recording is resampled whole. With soxr, 30 minutes at 192 kHz take up to 5,900 MB.
 OWN_FILES_MEM_MB = 6500
-# The Fourier resampler takes the most where both lengths have a large prime factor.
-FOURIER_BYTES_PER_SAMPLE = 260
 
 
 class Bank(Stage):
@@ -75,22 +73,9 @@ class Bank(Stage):
                     depends_on=[resolved(corpus), BANKS.providers([corpus.kind])],
                 )
                 outputs = layout.with_samples(layout.bank(benchmark.name, bank))
-                memory = {"mem_mb": stage._own_files_mem_mb()} if corpus.user_owned else {}
+                fourier = fourier_mem_mb(corpus, benchmark, MAX_NOISE_SECONDS)
+                memory = {"mem_mb": max(OWN_FILES_MEM_MB, fourier)} if corpus.user_owned else {}
                 yield stage.job([benchmark.name, bank], outputs, corpus.member_tables(), (), memory)
-
-    def _own_files_mem_mb(self) -> int:
-        if self.resampler != "fourier":
-            return OWN_FILES_MEM_MB
-        import soundfile
-
-        longest = 0.0
-        for _, file, _ in files_of(self.corpus.list_clips([]).clips):
-            # libsndfile does not read every format, and the job names a damaged file.
-            with suppress(soundfile.SoundFileError):
-                if (header := soundfile.info(file)).samplerate != self.sample_rate:
-                    seconds = min(header.duration, MAX_NOISE_SECONDS)
-                    longest = max(longest, seconds * max(header.samplerate, self.sample_rate))
-        return max(OWN_FILES_MEM_MB, round(longest * FOURIER_BYTES_PER_SAMPLE / 1e6))
 
     def run(self, threads: int = 1) -> None:
         benchmark, bank, corpus = self.benchmark, self.bank, self.corpus

@@ -18,7 +18,7 @@ from spoofbench.base.schema import FORMAT_COLUMNS
 from spoofbench.base.threads import process_pool
 from spoofbench.clips.crop import why_uncroppable
 from spoofbench.clips.fingerprints import check_unchanged, note_content, place_of, reading_ahead
-from spoofbench.clips.ingestion import OFFSET, describe_failure, load_source
+from spoofbench.clips.ingestion import OFFSET, describe_failure, fourier_mem_mb, load_source
 from spoofbench.clips.preparation import prepare
 from spoofbench.config.clips import Clip
 from spoofbench.config.conditions import AnyStep
@@ -81,7 +81,8 @@ class Ingest(OfShard):
             threads = max(1, min(work // CLIPS_PER_PROCESS, MOST_PROCESSES) // len(scan.shards))
             ms = costs.INGEST_MS + len(benchmark.vocoders) * costs.VOCODER_MS
             splits = study.splits[benchmark.name].values()
-            memory = OWN_FILES_PROCESS_MEM_MB if split.corpus.user_owned else PROCESS_MEM_MB
+            memory = OWN_FILES_PROCESS_MEM_MB if corpus.user_owned else PROCESS_MEM_MB
+            memory += fourier_mem_mb(corpus, benchmark, MAX_CLIP_SECONDS)
             for shard in scan.shards:
                 stage = cls(
                     benchmark=benchmark.name,
