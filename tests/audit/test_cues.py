@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import soxr
 from hypothesis import given
 from hypothesis.extra.numpy import arrays
 from hypothesis.strategies import integers
@@ -117,3 +118,25 @@ def test_one_peak_is_a_leak_until_the_clips_have_one_level():
     found = verdicts(real + fake)
     assert found["peak_dbfs"] == "leak" != found["level_dbfs"]
     assert "peak_dbfs" not in verdicts([1000 * each / each.std() for each in real + fake])
+
+
+def test_a_refilled_end_of_the_band_is_a_leak_and_an_empty_one_says_nothing_of_the_level():
+    rng = np.random.default_rng(0)
+
+    def resampled(level):
+        # The treble varies between clips, as it does in speech.
+        noise = signal.lfilter([1], [1, -rng.uniform(0, 0.9)], rng.normal(0, level, 12_000))
+        return soxr.resample(noise, 24_000, RATE, "VHQ")
+
+    def last_and_top(spoofs):
+        clips = pd.DataFrame(map(measured, [resampled(1000) for _ in spoofs] + spoofs))
+        entries = find_shortcuts(clips.assign(label=np.repeat(["bonafide", "spoof"], 40)))
+        found = {entry["cue"]: entry for entry in entries}
+        return found["band_last_db"], found["band_top_db"]
+
+    last, top = last_and_top([resampled(1000) + rng.normal(0, 5, 8000) for _ in range(40)])
+    assert last["eer"] == 0 and top["verdict"] != "leak" == last["verdict"]
+    assert last_and_top([resampled(100) for _ in range(40)])[0]["verdict"] == "constant"
+    # White noise has a hundredth of its energy there.
+    white = measured(rng.normal(0, 1000, 8 * RATE))
+    assert white["band_last_db"] == pytest.approx(-20, abs=0.7)

@@ -23,6 +23,8 @@ KNOWN = 8
 # The last band ends where the top band starts, at this share of the sample rate. Resamplers act
 # above it.
 TOP_BAND_SHARE = 0.45
+# A good resampler empties only this end of the top band, whose lower part holds most of the energy.
+LAST_BAND_SHARE = 0.495
 BAND_EDGES_HZ = (5, 20, 40, 60, 80, 120, 200, 400, 800, 1600, 3200, 4800, 6400)
 # A noise floor this far under the speech is hardly heard. A louder one may be a vocoder's.
 FAINT_DB = -45
@@ -52,6 +54,7 @@ CUES = {
     },
     "band_treble_db": Cue(f"energy above {BAND_EDGES_HZ[-1]} Hz", "dB", is_trait=True),
     "band_top_db": Cue("energy at the top of the band", "dB"),
+    "band_last_db": Cue("energy in the last 1 % of the band", "dB"),
     "noise_floor_db": Cue("noise floor in pauses", "dB", is_trait=True),
     "tilt_db": Cue("spectral tilt", "dB per octave", is_trait=True),
     "asymmetry": Cue("waveform asymmetry", is_trait=True),

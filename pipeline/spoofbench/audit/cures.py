@@ -12,6 +12,7 @@ Entry = Mapping[str, Any]
 FAIR = "'prepare: fair'"
 COVERING_SNR_DB = -FAINT_DB - 5
 _EXCERPT = "excerpt", "cuts every clip to one length that starts and ends in speech"
+_BAND_LIMIT = "band_limit", "cuts every class off at the same frequencies"
 STEP_FOR = {
     "duration_s": _EXCERPT,
     "leading_silence_s": _EXCERPT,
@@ -20,9 +21,8 @@ STEP_FOR = {
     "end_edge_db": _EXCERPT,
     "padded_share": ("excerpt", "takes a stretch of one length, so that no clip is padded alone"),
     **dict.fromkeys(("level_dbfs", "peak_dbfs"), ("level", "brings every clip to one level")),
-    "bandwidth_hz": ("band_limit", "cuts every class off at the same frequencies"),
+    **dict.fromkeys(("bandwidth_hz", "band_top_db", "band_last_db"), _BAND_LIMIT),
     "offset_db": ("remove_offset", "subtracts each clip's mean"),
-    "band_top_db": ("band_limit", "cuts every class off at the same frequencies"),
     **dict.fromkeys(LOW_BANDS, ("remove_rumble", "takes out what lies below the voice")),
     "skew": ("flip_sign: {share: 0.5}", "draws each clip's sign"),
     "digital_silence_share": ("noise: {source: white, snr_db: 60}", "fills every pause alike"),

@@ -19,7 +19,8 @@ FORMAT_NAMES = {
     "source_codec": "codec",
 }
 # Cues that share a cause give one finding.
-FAMILIES = {"peak_dbfs": "level_dbfs", **dict.fromkeys(LOW_BANDS, LOW_BANDS[0])}
+FAMILIES = {"peak_dbfs": "level_dbfs", "band_last_db": "band_top_db"}
+FAMILIES |= dict.fromkeys(LOW_BANDS, LOW_BANDS[0])
 
 
 def finding(kind: str, topic: str, sentence: str, advice: str = "") -> Finding:

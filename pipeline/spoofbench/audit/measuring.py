@@ -8,7 +8,14 @@ from numpy.typing import NDArray
 
 from spoofbench.audio import pcm
 from spoofbench.audio.pcm import Floats, Pcm
-from spoofbench.audit.cues import BAND_EDGES_HZ, BANDS, CUES, FAINT_DB, TOP_BAND_SHARE
+from spoofbench.audit.cues import (
+    BAND_EDGES_HZ,
+    BANDS,
+    CUES,
+    FAINT_DB,
+    LAST_BAND_SHARE,
+    TOP_BAND_SHARE,
+)
 
 SILENCE_BELOW_PEAK_DB = 30
 BANDWIDTH_BELOW_PEAK_DB = 60
@@ -21,6 +28,8 @@ LEAST_OFFSET_DB = -50.0
 LEAST_EDGE_DB = 10
 # Only a long window keeps the voice from leaking into the bands below it.
 BLOCK_SECONDS, MOST_BLOCKS = 2, 4
+# Rounding to 16 bits adds noise with a variance of 1/12, or 1/4 with dither.
+EMPTY_VARIANCE = 0.5
 TILT_FROM_HZ = 200
 PAUSE_SHARE = 0.05
 # Samples within 1 % of the peak count as clipped, less the few that surround any natural peak.
@@ -155,6 +164,10 @@ def _bands(samples: Pcm, mean: float, sample_rate: int) -> Values:
         for cue, (low, high) in edges.items()
         if low < high
     }
+    # An empty band gets one value, since the share of rounding noise would only measure the level.
+    last = power[round(LAST_BAND_SHARE * size) :]
+    is_empty = last.mean() < EMPTY_VARIANCE * blocks.size * _window_power(blocks.shape[1])
+    found["band_last_db"] = SILENT_DB if is_empty else _decibels(last.sum() / total)
     sloping = {cue: edges[cue] for cue in BANDS if cue in found and edges[cue][0] >= TILT_FROM_HZ}
     if len(sloping) > 1:
         octaves = np.log2([math.sqrt(low * high) for low, high in sloping.values()])

@@ -19,7 +19,7 @@ from spoofbench.store import layout, shards, storage
 
 
 class Measure(OfShard):
-    version = 5
+    version = 6
     # The audio that it reads already depends on the rate.
     incidental = frozenset({"sample_rate"})
 

@@ -40,7 +40,7 @@ class _Found:
 
 
 class Sample(Stage):
-    version = 4
+    version = 5
     incidental = frozenset({"reads_shard"})
 
     renderer: Renderer
