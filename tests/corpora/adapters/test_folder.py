@@ -36,11 +36,23 @@ def test_levels_can_name_other_columns(tmp_path):
         (["real/a.wav", "real/a.flac"], "id of both"),
         (["tts/a.wav"], "'tts' is not a known label"),
         (["a.wav", "real/b.wav"], "a.wav must be in subfolders"),
+        (["fake/real/a.wav", "fake/fake/b.wav"], "fake/real are called both"),
     ],
 )
 def test_unclear_folders_are_refused(tmp_path, names, message):
     with pytest.raises(SpoofbenchError, match=message):
         listed(tmp_path, names)
+
+
+def test_subfolders_that_divide_a_class_are_reported_until_their_level_is_named(tmp_path):
+    names = ["real/a.wav", "fake/xtts/b.wav", "fake/bark/c.wav"]
+    (note,) = listed(tmp_path, names).notes
+    assert note.startswith("Warning: the subfolders bark, xtts") and "[label, attack]" in note
+    named = listed(tmp_path, [], columns=["label", "attack"])
+    assert list(named.clips.attack) == ["bark", "xtts", "-"] and not named.notes
+    with pytest.raises(SpoofbenchError, match="name the label and attack and speaker"):
+        listed(tmp_path, [], columns=["label", "attack", "speaker"])
+    assert not listed(tmp_path / "other", ["real/real/a.wav", "fake/wavs/b.wav"]).notes
 
 
 def test_videos_are_clips_unless_their_sound_lies_beside_them(tmp_path):

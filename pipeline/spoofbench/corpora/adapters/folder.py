@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from itertools import zip_longest
 from pathlib import Path
 from typing import ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
 from spoofbench.base.errors import SpoofbenchError, examples
+from spoofbench.base.schema import LABELS, UNKNOWN, label_of
 from spoofbench.base.settings import PathText, Words, path_of
 from spoofbench.corpora.corpus import About, BankCorpus, Listing, OwnFiles
 from spoofbench.corpora.files import find_audio, without_suffix
@@ -63,16 +65,17 @@ class Folder(OwnFiles):
 
         names, located, notes = _list_folder(self.path)
         levels = [name.split("/")[:-1] for name in names]
-        if shallow := [name for name in names if name.count("/") < len(self.columns)]:
+        # Real clips may lack a level that only the spoofs have, such as the attack.
+        needed = {"label", "split", *self.columns[max(map(len, levels)) :]}
+        if shallow := [name for name in names if needed & {*self.columns[name.count("/") :]}]:
             raise SpoofbenchError(
                 f"{self.path}: {examples(shallow)} must be in subfolders that name the "
-                f"{' and '.join(self.columns)}, such as bonafide/ and spoof/. Move them there."
+                f"{' and '.join(self.columns)}, such as bonafide/ and spoof/. Move them there, or "
+                "list the clips in a table with the columns path and label."
             )
-        if "split" not in self.columns:
-            self._stop_if_splits_are_unread(levels)
-        columns = {
-            column: [parts[depth] for parts in levels] for depth, column in enumerate(self.columns)
-        }
+        notes += self._check_unnamed_levels(set(map(tuple, levels)))
+        by_level = zip_longest(*levels, fillvalue=UNKNOWN)
+        columns = dict(zip(self.columns, map(list, by_level), strict=False))
 
         def place(row: int) -> str:
             return f"{self.path}/{names[row]}"
@@ -84,17 +87,32 @@ class Folder(OwnFiles):
         columns["split"] = read_splits(columns.get("split", [""] * len(names)), place)
         return Listing(pd.DataFrame({**located, **columns}), notes)
 
-    def _stop_if_splits_are_unread(self, levels: list[list[str]]) -> None:
-        """Clips without a split are test clips, so the training clips would be tested on."""
-        named = list(self.columns)
-        for depth in range(len(named), max(map(len, levels))):
-            if mixes_splits({parts[depth] for parts in levels if len(parts) > depth}):
+    def _check_unnamed_levels(self, folders: set[tuple[str, ...]]) -> list[str]:
+        """Stop, or return a warning, if a level that `columns` does not name divides the clips."""
+        named, notes = list(self.columns), []
+        for depth in range(len(named), max(map(len, folders))):
+            deep = {parts[: depth + 1] for parts in folders if len(parts) > depth}
+            words = sorted({parts[-1] for parts in deep})
+            setting = "'columns: [" + "".join(f"{name}, " for name in named)
+            # Clips without a split are test clips, so the training clips would be tested on.
+            if "split" not in named and mixes_splits(words):
                 raise SpoofbenchError(
-                    f"{self.path} has subfolders for several splits, such as train/ and test/. "
-                    f"Set 'columns: [{', '.join([*named, 'split'])}]'. To test on all clips, write "
-                    "'subset' in place of 'split'."
+                    f"{self.path} has subfolders for several splits, such as train/ and test/. Set "
+                    f"{setting}split]'. To test on all clips, write 'subset' in place of 'split'."
+                )
+            if mixed := [p for p in deep if {self.label, *map(label_of, p)}.issuperset(LABELS)]:
+                raise SpoofbenchError(
+                    f"{self.path}: the clips in {'/'.join(min(mixed))} are called both bona fide "
+                    f"and spoof. Move them, or set {setting}kind]' to ignore that last name."
+                )
+            if "speaker" not in named and len(deep) > len({parts[:-1] for parts in deep}):
+                notes.append(
+                    f"Warning: the subfolders {examples(words)} are not used. If they are "
+                    f"speakers, the intervals are too narrow until you set {setting}speaker]' on "
+                    f"the corpus. If they are generators, {setting}attack]' gives each its figures."
                 )
             named.append(f"level_{depth + 1}")
+        return notes[:1]
 
 
 class BankFolder(OwnFiles, BankCorpus):
