@@ -19,7 +19,7 @@ def make_folder(root, *levels):
     [
         (["Real", "fake/tts"], ["label"]),
         (["test/bonafide", "test/spoof"], ["split", "label"]),
-        (["real/train", "fake/test"], ["label", "split"]),
+        (["real/test", "fake/test", "fake/train"], ["label", "split"]),
     ],
 )
 def test_a_folder_and_a_command_stay_as_typed(workdir, capsys, levels, columns):
@@ -64,6 +64,8 @@ def test_a_model_replaces_a_presets_detectors_and_nothing_else(workdir, preset):
     [
         (["--clips", "absent"], "does not exist"),
         (["--clips", "flat"], "must be in subfolders"),
+        (["--clips", "untested"], "rename their subfolder or split to 'test'"),
+        (["--clips", "odd"], "'cloned' is not a known label"),
         (["--clips", "good", "--model", "asist"], "Did you mean 'aasist'"),
         (["--clips", "good", "--model", "aasist=absent.onnx"], "absent.onnx is missing"),
         (["--clips", "good", "--command", "run {scores}"], "--higher-is"),
@@ -73,6 +75,8 @@ def test_a_model_replaces_a_presets_detectors_and_nothing_else(workdir, preset):
 def test_a_mistake_is_named_and_spares_the_old_config(workdir, capsys, arguments, cause):
     make_folder("good", "bonafide", "spoof")
     make_folder("flat", "")
+    make_folder("untested", "train/real", "train/fake", "val/real", "val/fake")
+    make_folder("odd", "train/real", "train/fake", "test/real", "test/cloned")
     main(["init", "demo"])
     assert main(["init", "--force", *arguments]) == 1
     assert cause in capsys.readouterr().err
@@ -84,6 +88,6 @@ def test_clips_that_need_a_setting_get_a_config_to_put_it_in(workdir, capsys):
     assert main(["init", "--clips", "clips"]) == 1
     cause, config = capsys.readouterr().err.split("config.yaml with:\n")
     assert "'columns: [month, label]'" in cause
-    Path("own.yaml").write_text(config.replace("}", ", columns: [month, label]}"))
+    Path("own.yaml").write_text(config.replace('["label"]', "[month, label]"))
     clips = load_config(Path("own.yaml")).benchmarks[0].corpus.list_clips([]).clips
     assert list(clips["label"]) == ["spoof", "bonafide"]

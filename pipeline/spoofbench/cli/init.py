@@ -15,6 +15,7 @@ from spoofbench.config import own_clips
 from spoofbench.config.load import DEFAULT_CONFIG as CONFIG
 from spoofbench.config.load import load_config
 from spoofbench.config.models import MODELS, model_name
+from spoofbench.config.unused import stop_if_unused
 from spoofbench.shell.scratch import scratch_folder
 from spoofbench.store.contents import sha256_of
 from spoofbench.store.gitignore import write_gitignores
@@ -92,16 +93,15 @@ def _own_clips(typed: str) -> str:
     path = path_of(typed)
     if not (typed and path.exists()):
         raise SpoofbenchError(f"--clips: '{typed}' does not exist. Name a folder or a table.")
-    name = json.dumps(own_clips.benchmark_name(path))
+    name, block = json.dumps(own_clips.benchmark_name(path)), own_clips.block_of(typed)
     try:
-        block, counts = own_clips.corpus_of(typed)
+        counts = own_clips.corpus_of(typed)[1]
     except SpoofbenchError as error:
-        block = {"kind": "folder" if path.is_dir() else "table", "path": typed}
         raise SpoofbenchError(
             f"{error}\nNothing was written. To give the corpus a setting, start {CONFIG} with:\n"
             f"benchmarks:\n  - name: {name}\n    corpus: {_flow(block)}"
         ) from None
-    print(f"{typed}: " + " and ".join(f"{counts[n]:,} {n}" for n in LABELS) + " clips.")
+    print(f"{typed}: " + " and ".join(f"{counts[n]:,} {n}" for n in LABELS) + " test clips.")
     conditions = textwrap.indent(own_clips.CONDITIONS, " " * 6)
     return OWN_CLIPS.format(name=name, corpus=_flow(block), conditions=conditions)
 
@@ -138,6 +138,8 @@ def _check(text: str) -> None:
     with scratch_folder() as folder:
         (draft := folder / CONFIG.name).write_text(text, encoding="utf-8")
         try:
-            _ = Study(load_config(draft)).plan
+            study = Study(load_config(draft))
+            stop_if_unused(study.config, study.split_names)
+            _ = study.plan
         except SpoofbenchError as error:
             raise SpoofbenchError(str(error).replace(str(draft), "The new config")) from None

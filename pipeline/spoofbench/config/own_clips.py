@@ -2,16 +2,15 @@
 
 import re
 from collections import Counter
-from itertools import product
 from pathlib import Path
 from typing import Any
 
 from spoofbench.base.errors import SpoofbenchError
 from spoofbench.base.settings import path_of
 from spoofbench.config.corpora import parse_corpus
+from spoofbench.corpora.files import find_audio
+from spoofbench.corpora.user_words import SPLIT_OF_WORD, mixes_splits
 
-# The possible meanings of a clip folder's subfolder levels, in the order in which they are tried.
-FOLDER_LEVELS = (["label"], ["split", "label"], ["label", "split"])
 CONDITIONS = """\
 - clean
 - noise: {source: pink, snr_db: [20, 10, 0], level: active}
@@ -25,20 +24,26 @@ def benchmark_name(path: Path) -> str:
     return "_".join(re.findall(r"[A-Za-z0-9]+", path.resolve().stem))[:100] or "own"
 
 
+def block_of(typed: str) -> dict[str, Any]:
+    """The block `corpus` for a path that exists."""
+    if not (path := path_of(typed)).is_dir():
+        return {"kind": "table", "path": typed}
+    names = [name.lower().split("/") for name in find_audio(path)[0]]
+    columns = ["label"]
+    if all(parts[0] in SPLIT_OF_WORD for parts in names):
+        columns = ["split", "label"]
+    elif mixes_splits({parts[1] for parts in names if len(parts) > 2}):
+        columns = ["label", "split"]
+    return {"kind": "folder", "path": typed, "columns": columns}
+
+
 def corpus_of(typed: str) -> tuple[dict[str, Any], Counter[str]]:
-    """The block `corpus` for a path that exists, and the number of clips of each label."""
-    is_folder = path_of(typed).is_dir()
-    errors = []
-    for kind, levels in product(["folder"], FOLDER_LEVELS) if is_folder else [("table", None)]:
-        block = {"kind": kind, "path": typed, **({"columns": levels} if levels else {})}
-        try:
-            clips = parse_corpus(block).list_clips([]).clips
-        except (SpoofbenchError, ValueError) as error:
-            errors.append(error)
-            continue
-        if "label" not in clips:
-            raise SpoofbenchError(
-                f"{typed} has no labels. Add a column 'label': bonafide or spoof."
-            )
-        return block, Counter(clips["label"])
-    raise SpoofbenchError(str(errors[0]))
+    """That block, and the number of test clips of each label."""
+    block = block_of(typed)
+    try:
+        clips = parse_corpus(block).list_clips([]).clips
+    except ValueError as error:
+        raise SpoofbenchError(str(error)) from None
+    if "label" not in clips:
+        raise SpoofbenchError(f"{typed} has no labels. Add a column 'label': bonafide or spoof.")
+    return block, Counter(clips["label"][clips["split"] == "test"])

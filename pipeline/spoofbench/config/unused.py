@@ -12,6 +12,9 @@ from spoofbench.config.tasks import BONAFIDE_CLASSES
 from spoofbench.corpora.adapters.folder import Folder
 from spoofbench.degrade.noise import AdditiveNoise
 
+FOR_MIXER = "If only TrainingMixer uses a condition, name it in the benchmark's 'for_mixer'."
+NO_TEST = f"To test on some of the clips, rename their subfolder or split to 'test'. {FOR_MIXER}"
+
 
 def stop_if_unused(config: Config, splits: Mapping[str, list[str]]) -> None:
     """Stop if a setting has no effect. `splits` maps each benchmark's name to its splits.
@@ -79,11 +82,11 @@ def _of_conditions(config: Config, splits: Mapping[str, list[str]]) -> Iterator[
     for benchmark in config.benchmarks:
         used = built.union(_for_mixer(config, benchmark))
         if idle := [each.name for each in benchmark.conditions if each.name not in used]:
+            own = splits[benchmark.name]
             yield (
                 f"Benchmark '{benchmark.name}': 'splits' of {examples(idle)} needs a split that "
-                f"the benchmark has: {examples(splits[benchmark.name])}. The default is [test]. "
-                "If only TrainingMixer uses a condition, name it in the benchmark's 'for_mixer'."
-            )
+                f"the benchmark has: {examples(own)}. The default is [test]. "
+            ) + (FOR_MIXER if "test" in own else NO_TEST)
 
 
 def _for_mixer(config: Config, benchmark: Benchmark) -> list[str]:
