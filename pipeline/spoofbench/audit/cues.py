@@ -20,11 +20,6 @@ class Cue(NamedTuple):
 
 # The weight of a well-known shortcut. With it, a few dozen clips are enough to show a leak.
 KNOWN = 8
-# The last band ends where the top band starts, at this share of the sample rate. Resamplers act
-# above it.
-TOP_BAND_SHARE = 0.45
-# A good resampler empties only this end of the top band, whose lower part holds most of the energy.
-LAST_BAND_SHARE = 0.495
 BAND_EDGES_HZ = (5, 20, 40, 60, 80, 120, 200, 400, 800, 1600, 3200, 4800, 6400)
 # A noise floor this far under the speech is hardly heard. A louder one may be a vocoder's.
 FAINT_DB = -45

@@ -8,14 +8,7 @@ from numpy.typing import NDArray
 
 from spoofbench.audio import pcm
 from spoofbench.audio.pcm import Floats, Pcm
-from spoofbench.audit.cues import (
-    BAND_EDGES_HZ,
-    BANDS,
-    CUES,
-    FAINT_DB,
-    LAST_BAND_SHARE,
-    TOP_BAND_SHARE,
-)
+from spoofbench.audit.cues import BAND_EDGES_HZ, BANDS, CUES, FAINT_DB
 
 SILENCE_BELOW_PEAK_DB = 30
 BANDWIDTH_BELOW_PEAK_DB = 60
@@ -28,6 +21,8 @@ LEAST_OFFSET_DB = -50.0
 LEAST_EDGE_DB = 10
 # Only a long window keeps the voice from leaking into the bands below it.
 BLOCK_SECONDS, MOST_BLOCKS = 2, 4
+# Shares of the sample rate. Resamplers act above the first, and empty the band above the second.
+TOP_BAND_SHARE, LAST_BAND_SHARE = 0.45, 0.495
 # Rounding to 16 bits adds noise with a variance of 1/12, or 1/4 with dither.
 EMPTY_VARIANCE = 0.5
 TILT_FROM_HZ = 200
