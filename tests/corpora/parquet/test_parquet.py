@@ -2,6 +2,7 @@
 
 import io
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -274,6 +275,7 @@ def test_a_row_that_gives_only_a_path_is_that_file_and_is_watched(workdir, write
     [
         ([0.5, -0.25, 0.125], [0.5, -0.25, 0.125]),
         ([16384, -8192, 4096], [0.5, -0.25, 0.125]),
+        (np.array([0.5, -0.25, 0.125], np.float16), [0.5, -0.25, 0.125]),
         ([32768, -8192, 4096], [1, -0.25, 0.125]),
         ([[0.5, 0.25, 0.0], [0.5, 0.75, 0.5]], [0.5, 0.5, 0.25]),
         ([[0.5, 0.5], [0.25, 0.75], [0.0, 0.5]], [0.5, 0.5, 0.25]),

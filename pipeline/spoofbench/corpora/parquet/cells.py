@@ -43,10 +43,11 @@ def _as_wav(cell: pa.StructScalar) -> bytes:
         # Those past 16 bits stay as they are, and ingest refuses them.
         fits = samples.dtype.kind == "i" and peak_of(samples) <= FULL_SCALE
         is_16_bit = fits and samples.max() < FULL_SCALE
+        floats = samples.astype(np.float64) / (FULL_SCALE if fits else 1)
         file = io.BytesIO()
         soundfile.write(
             file,
-            samples.astype(np.int16) if is_16_bit else samples / (FULL_SCALE if fits else 1),
+            samples.astype(np.int16) if is_16_bit else floats,
             int(cell["sampling_rate"].as_py()),
             subtype="PCM_16" if is_16_bit else "DOUBLE",
             format="WAV",
