@@ -293,3 +293,40 @@ def test_a_mean_that_leaves_a_condition_out_says_so():
     rows = {CLEAN: {}, whole: {"mean_eer": row(0.1)}, whole._replace(versus="detector:a"): gap}
     (claim,) = comparison.which_is_better(results_of(full, system(rows, "b")))
     assert claim.text == "By mean EER over the shared conditions, a beats b."
+
+
+def test_good_clip_scores_do_not_hide_how_it_locates_fakes():
+    def at(**located):
+        return said({CLEAN: {"eer": row(0.01, 0, 0.05)} | located}, "brief")
+
+    assert "Not shown to beat chance at locating fakes." in at(range_eer=row(0.49, 0.45, 0.53))
+    assert "Clean range EER 30.0 %." in at(range_eer=row(0.3, 0.2, 0.4), segment_f1=row(0.6))
+    assert "Clean range EER 0 %, but may be up to 22.0 %." in at(range_eer=row(0, 0, 0.22))
+    assert "Clean segment F1 60.0 %." in at(segment_f1=row(0.6))
+    assert "no EER" not in said({CLEAN: {"segment_f1": row(0.6)}})
+
+
+def test_a_condition_that_breaks_only_localisation_is_a_break():
+    rows = {
+        CLEAN: {"eer": row(0.01, 0, 0.05), "range_eer": row(0.02, 0.01, 0.05)},
+        QUIET: {"eer": row(0.01, 0, 0.05), "range_eer": row(0.46, 0.4, 0.5)},
+        QUIET._replace(versus="clean"): {"range_eer": row(0.44, 0.4, 0.5)},
+    }
+    assert "Breaks in 'Quiet'. Range EER 46.0 % in 'Quiet'." in said(rows, "brief")
+
+
+@pytest.mark.parametrize(
+    ("clips", "eer", "verdict"),
+    [
+        ((9, 9, 9, 9), row(0.1, 0.05, 0.2), ""),
+        ((9, 9, 9, 0), row(0.1, 0.05, 0.2), "its clean balanced accuracy is 35.0 %"),
+        ((9, 9, 9, 9), row(0.48, 0.4, 0.6), "its clean EER is 48.0 %"),
+    ],
+)
+def test_a_classifier_is_compared_with_a_guess_among_the_classes_that_occur(clips, eer, verdict):
+    figures = {f"f1:c{at}": row(0.3)._replace(n=n) for at, n in enumerate(clips)}
+    figures |= {"accuracy": row(0.9), "balanced_accuracy": row(0.35, 0.3, 0.4), "eer": eer}
+    one = replace(system({CLEAN: figures}), detector=detector(task="hsad"))
+    claims = Findings(results_of(one), one, Scoring()).claims()
+    expected = [f"It is not shown to beat chance: {verdict}."] if verdict else []
+    assert [claim.text for claim in claims if claim.is_alarm] == expected

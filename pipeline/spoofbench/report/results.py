@@ -34,7 +34,8 @@ Audit = Mapping[str, Any]
 STOI = "stoi"
 UNSCORED = ("missing", "declined")
 """The topics of the notes on clips that a detector gave no score."""
-AT_DEV = ("miss_at_dev", "false_accept_at_dev")
+LOCATING = ("range_eer", "segment_f1")
+"""The metric of localisation to quote: the second serves for intervals without scores."""
 
 
 def error_of(metric: str, value: float) -> float:
@@ -141,6 +142,13 @@ class System:
     def slice_values(self, slice_name: str) -> list[str]:
         return sorted({place.slice_value for place in self.rows if place.slice == slice_name})
 
+    def chance(self, metric: str) -> float | None:
+        """What a guess gets on clean speech. None if that depends on the classes' shares."""
+        if metric != "balanced_accuracy":
+            return 0.5 if metric.endswith("eer") else None
+        clean = self.at(Lookup(CLEAN))
+        return 1 / max(sum(row.n > 0 for name, row in clean.items() if name.startswith("f1:")), 2)
+
     @property
     def overall(self) -> Lookup:
         """The lookup of the figures over all of this system's conditions, shared or not."""
@@ -160,7 +168,7 @@ class System:
         """The metric to quote first."""
         defined = self.metrics()
         order = ["accuracy", "eer"] if self.classifies else ["eer", "balanced_accuracy"]
-        return next((metric for metric in [*order, "range_eer"] if metric in defined), order[0])
+        return next((metric for metric in [*order, *LOCATING] if metric in defined), order[0])
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,7 @@ TERMS = {
     "Fakes passed": (r"(?i)fakes passed", "fakes called real."),
     "Threshold": (r"(?i)threshold", "the score that divides real from fake."),
     "EER": (r"\bEER", "the error rate where both errors are equal; 50 % is chance."),
+    "Range EER": (r"(?i)range EER", "the EER of telling fake time from real time."),
     "Brackets": (r"\[[-+]?\d[\d.]*, ", "95 % intervals."),
     "Laundering": (r"(?i)launder", "degrading each fake so that it passes."),
     "Shortcut baseline": (r"(?i)shortcut baseline", "hears only cues like loudness and silence."),

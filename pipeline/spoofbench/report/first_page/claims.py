@@ -10,7 +10,7 @@ from spoofbench.base.schema import CLEAN, UNKNOWN
 from spoofbench.config.scoring import Scoring
 from spoofbench.report.blocks import Claim, Number, counted, known, listed, rounded_percent
 from spoofbench.report.drawing import label
-from spoofbench.report.results import UNSCORED, BenchmarkResults, Lookup, System, error_of
+from spoofbench.report.results import LOCATING, UNSCORED, BenchmarkResults, Lookup, System, error_of
 from spoofbench.report.sections import titles
 from spoofbench.report.sections.cost import seconds_per_clip
 from spoofbench.report.sections.probes import findings_of, probe_verdict
@@ -23,6 +23,8 @@ from spoofbench.scoring.metrics.ranks import DIGITS
 from spoofbench.scoring.metrics.table import metric_named
 
 AT_CLEAN = Lookup(CLEAN)
+Risen = dict[str, list[str]]
+"""The conditions that raise each metric."""
 ERRORS = {REAL_FLAGGED: "flags {} of real clips", FAKES_PASSED: "passes {} of fakes"}
 
 
@@ -31,7 +33,7 @@ def percent(rate: float | None) -> str:
 
 
 def metric_words(metric: str) -> str:
-    return metric_named(metric).label.lower().replace("eer", "EER")
+    return metric_named(metric).label.lower().replace("eer", "EER").replace("f1", "F1")
 
 
 def is_above(number: Number, other: Number) -> bool:
@@ -49,7 +51,7 @@ class Findings:
 
     def claims(self) -> list[Claim]:
         found = [
-            self._on_clean_speech(),
+            *self._on_clean_speech(),
             *self._at_threshold(),
             *self._breaks(),
             *self._unscored(),
@@ -86,49 +88,59 @@ class Findings:
         places = (place for note in self._notes(topic) for place in note["places"])
         return any(place == own or place.startswith(f"{own}, fold ") for place in places)
 
-    @property
-    def _against_chance(self) -> str:
-        """The metric that is compared with 50 %. A classifier's accuracy has no fixed chance."""
-        return "eer" if self.system.classifies else self.system.headline
-
-    @property
-    def _is_at_chance(self) -> bool:
-        number = self.system.number(AT_CLEAN, self._against_chance)
+    def _doubt(self, metric: str) -> str:
+        """The verdict if the clean figure is not shown to be better than a guess, or else ""."""
+        number, chance = self.system.number(AT_CLEAN, metric), self.system.chance(metric)
+        if number.value is None or chance is None:
+            return ""
+        is_noted = metric == "eer" and self._is_noted_on_clean("chance")
+        is_at_chance = is_noted or number.value == chance
         if known(number.low) and known(number.high):
-            return (number.low or 0) <= 0.5 <= (number.high or 0)
-        return self._is_noted_on_clean("chance")
+            is_at_chance = (number.low or 0) <= chance <= (number.high or 0)
+        if is_at_chance:
+            return "not shown to beat chance"
+        is_worse = error_of(metric, number.value) > error_of(metric, chance)
+        return "worse than chance" if is_worse else ""
 
     @property
-    def _is_worse_than_chance(self) -> bool:
-        value = self.system.number(AT_CLEAN, self._against_chance).value
-        return value is not None and error_of(self._against_chance, value) > 0.5
+    def _doubted(self) -> list[str]:
+        """The first metric by which it does not beat a guess at the class of a clip, if any."""
+        metrics = ["balanced_accuracy", "eer"] if self.system.classifies else [self.system.headline]
+        return [*filter(self._doubt, metrics)][:1]
 
-    @property
-    def _part(self) -> str:
-        """The part of the report that has the headline metric."""
-        if self.system.headline == "range_eer":
+    def _part(self, metric: str) -> str:
+        """The part of the report that has the metric."""
+        if metric in LOCATING:
             return titles.LOCALISATION
-        return titles.CLASSIFICATION if self.system.classifies else titles.DETECTION
+        if metric in RATES:
+            return titles.THRESHOLD
+        is_classified = self.system.classifies and metric != "eer"
+        return titles.CLASSIFICATION if is_classified else titles.DETECTION
 
-    def _on_clean_speech(self) -> Claim:
-        """Without intervals, this claim relies on the scoring's notes."""
-        metric, part = self.system.headline, self._part
-        number = self.system.number(AT_CLEAN, metric)
-        if CLEAN not in self.system.conditions:
+    def _on_clean_speech(self) -> Iterator[Claim]:
+        system = self.system
+        if CLEAN not in system.conditions:
             text = "It did not score the clean clips."
-            return self._claim(text, titles.DATA, text)
-        if not known(number.value):
+            yield self._claim(text, titles.DATA, text)
+        elif not known(system.number(AT_CLEAN, system.headline).value):
             text = "It has no EER, which needs both real clips and fakes."
-            return self._claim(text, titles.DATA, "No EER.")
+            yield self._claim(text, titles.DATA, "No EER.")
+        locating = [metric for metric in LOCATING if metric in system.metrics()][:1]
+        for metric in dict.fromkeys([system.headline, *self._doubted, *locating]):
+            if known((number := system.number(AT_CLEAN, metric)).value):
+                yield self._clean_figure(metric, number)
+
+    def _clean_figure(self, metric: str, number: Number) -> Claim:
+        """Without intervals, this claim relies on the scoring's notes."""
+        what, rate, part = metric_words(metric), percent(number.value), self._part(metric)
         high, has_ends = number.high or 0, known(number.low) and known(number.high)
         is_unsure = high >= NOTABLE_EER if has_ends else self._is_noted_on_clean("no_errors")
-        if metric == "eer" and number.value == 0 and is_unsure:
+        if metric.endswith("eer") and number.value == 0 and is_unsure:
             bound = f"may be up to {percent(high)}" if has_ends else "may be well above 0"
-            text = f"Its EER is 0 % on clean speech, but with so few clips it {bound}."
-            return self._claim(text, part, f"Clean EER 0 %, but {bound}.", True)
-        what, rate = metric_words(metric), percent(number.value)
-        if metric == self._against_chance and (self._is_at_chance or self._is_worse_than_chance):
-            verdict = "not shown to beat chance" if self._is_at_chance else "worse than chance"
+            text = f"Its {what} is 0 % on clean speech, but with so few clips it {bound}."
+            return self._claim(text, part, f"Clean {what} 0 %, but {bound}.", True)
+        if verdict := self._doubt(metric):
+            verdict += " at locating fakes" if metric in LOCATING else ""
             text = f"It is {verdict}: its clean {what} is {rate}."
             return self._claim(text, part, f"{verdict.capitalize()}.", True)
         # The table has the EER, so a crowded page need not repeat it.
@@ -167,22 +179,23 @@ class Findings:
     def _breaks(self) -> Iterator[Claim]:
         system = self.system
         degraded = [name for name in system.conditions if name != CLEAN]
-        risen = {m: [name for name in degraded if self._rises(name, m)] for m in ("eer", *RATES)}
+        metrics = ("eer", "range_eer", *RATES)
+        risen = {m: [name for name in degraded if self._rises(name, m)] for m in metrics}
         broken = [name for name in degraded if any(name in names for names in risen.values())]
         # To say that it breaks, or does not, implies that it works on clean speech.
-        if not (self._is_at_chance or self._is_worse_than_chance):
+        if not self._doubted:
             if broken:
-                yield self._first_break(broken, degraded, risen["eer"])
+                yield self._first_break(broken, degraded, risen)
             else:
                 yield from self._unbroken()
-        for metric in [rate for rate in RATES if risen[rate]] or ["eer"]:
+        for metric in [*([rate for rate in RATES if risen[rate]] or ["eer"]), "range_eer"]:
             if risen[metric]:
                 yield self._worst_rise(metric, risen[metric])
 
-    def _first_break(self, broken: list[str], degraded: list[str], by_eer: list[str]) -> Claim:
+    def _first_break(self, broken: list[str], degraded: list[str], risen: Risen) -> Claim:
         stoi = self.results.stoi.get(self.system.split, {})
         first = max(broken, key=lambda name: stoi[name].value if name in stoi else -inf)
-        part = titles.DETECTION if first in by_eer else titles.THRESHOLD
+        part = self._part(next(metric for metric, names in risen.items() if first in names))
         share = f"{len(broken)} of {counted(len(degraded), 'degraded condition')}"
         text, where = f"It breaks in {share}", self._named(first)
         if first in stoi:
@@ -194,9 +207,10 @@ class Findings:
         worst = self.system.worst_of(conditions, metric)
         value = self.system.number(Lookup(worst), metric).value or 0
         where, rate = self._named(worst), percent(value)
-        if metric == "eer":
-            text = f"In {where} its EER rises to {rate}."
-            return self._claim(text, titles.DETECTION, f"EER {rate} in {where}.", True)
+        if metric not in RATES:
+            text = f"In {where} its {metric_words(metric)} rises to {rate}."
+            brief = f"{metric_named(metric).label} {rate} in {where}."
+            return self._claim(text, self._part(metric), brief, True)
         errors, eer = ERRORS[metric].format(rate), self.system.number(Lookup(worst), "eer").value
         is_hidden = eer is not None and self._is_large(value - eer)
         though = f", though the EER there is {percent(eer)}" if is_hidden else ""
@@ -215,7 +229,7 @@ class Findings:
             worst = self.system.worst_of(conditions, metric)
             rate = percent(self.system.number(Lookup(worst), metric).value)
             text = f"Its worst {metric_words(metric)} is {rate}, in {self._named(worst)}."
-            yield self._claim(text, self._part, text)
+            yield self._claim(text, self._part(metric), text)
         elif metric == "eer":
             high = self.system.number(self.system.overall, "worst_eer").high
             bound = f", though its worst EER may be {percent(high)}" if known(high) else ""

@@ -8,11 +8,12 @@ from spoofbench.report.blocks import Block, Cell, Table, Text, known
 from spoofbench.report.curves import against_snr
 from spoofbench.report.metric_tables import detector_by_condition, metric_by_condition
 from spoofbench.report.paper import best_down
-from spoofbench.report.results import AT_DEV, BenchmarkResults, Lookup, System
+from spoofbench.report.results import BenchmarkResults, Lookup, System
 from spoofbench.report.score_figures import score_figures
 from spoofbench.report.sections.noise_types import noise_types
 from spoofbench.report.terms import NEW_ATTACKS, WORST_INTERVAL
 from spoofbench.scoring.evaluate.evaluation import ALL, DECLINED_COUNTS
+from spoofbench.scoring.evaluate.evaluator import AT_DEV
 from spoofbench.scoring.metrics.operating import FAKES_PASSED, RATES
 from spoofbench.scoring.metrics.table import metric_named
 

@@ -12,8 +12,8 @@ from spoofbench.report.drawing import drawn_part
 from spoofbench.report.marks import Mark, draw_marks
 from spoofbench.report.metric_tables import pair_row
 from spoofbench.report.paper import best_across, best_down
-from spoofbench.report.results import AT_DEV
 from spoofbench.report.terms import PAIRED
+from spoofbench.scoring.evaluate.evaluator import AT_DEV
 from spoofbench.scoring.evaluate.leaderboard import SEPARATOR, Entry
 from spoofbench.scoring.metrics.table import metric_named
 from spoofbench.scoring.read.figure_tables import NEW_ATTACKS, NEW_RANKS, Row, read_rows
