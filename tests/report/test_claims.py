@@ -151,7 +151,7 @@ def test_an_edit_that_moves_one_model_is_not_held_against_the_detectors_others()
         probed = Benchmark(
             name="b", corpus={"kind": "synthetic"}, conditions=[{"suite": "probes_1"}]
         )
-        results = replace(results_of(one, probes=["the model trained on c"]), benchmark=probed)
+        results = replace(results_of(one), benchmark=probed)
         return [claim.brief for claim in Findings(results, one, Scoring()).claims()]
 
     assert "An edit that a listener ignores moves it." in briefs(0.5)
@@ -165,7 +165,7 @@ def test_one_of_several_tied_attacks_is_not_called_the_hardest():
             for n, r in enumerate(rates)
         }
         rows[Lookup("clean", "worst", "attack")] = {"worst_fakes_passed": row(0.5, which="A0")}
-        return said({CLEAN: {"eer": row(0.1)}} | rows)
+        return said({CLEAN: {"eer": row(0.4), "fakes_passed": row(0.45)}} | rows)
 
     assert "Attack 'A0' passes most often (50.0 %)." in at(0.5, 0.1, 0.1)
     assert "2 attacks, such as 'A0', pass most often (50.0 %)." in at(0.5, 0.1, 0.5)
@@ -330,3 +330,13 @@ def test_a_classifier_is_compared_with_a_guess_among_the_classes_that_occur(clip
     claims = Findings(results_of(one), one, Scoring()).claims()
     expected = [f"It is not shown to beat chance: {verdict}."] if verdict else []
     assert [claim.text for claim in claims if claim.is_alarm] == expected
+
+
+@pytest.mark.parametrize(
+    ("column", "words"), [("pattern", "pattern"), ("language", "fakes with language")]
+)
+def test_a_slice_of_any_column_that_passes_is_a_warning(column, words):
+    rows = attacks(a=row(0, 0, 0.2), b=row(1, 0.8, 1))
+    names = {"attack": column}
+    rows = {Lookup(*(names.get(part, part) for part in at)): each for at, each in rows.items()}
+    assert f"Passes 100.0 % of {words} 'b'." in said(rows, "brief")

@@ -123,7 +123,6 @@ def test_each_detector_has_its_errors_at_its_own_operating_point(run):
 def test_a_condition_that_flags_real_callers_is_warned_of_though_the_eer_stays(run):
     assert run.row("eer", condition=HARSH).value == run.row("eer").value
     assert run.row("real_flagged", condition=HARSH).value > 0.8
-    assert f"'{HARSH}' raises real flagged" in run.warned("rise")
     flagged = 100 * run.row("real_flagged", condition=HARSH).value
     ending = " ".join((run.folder / "results/summary.txt").read_text().split())
     assert f"Warning: Flags {flagged:.1f} % of real clips in 'White, 0 dB'" in ending
@@ -132,7 +131,7 @@ def test_a_condition_that_flags_real_callers_is_warned_of_though_the_eer_stays(r
 def test_laundering_is_given_at_the_threshold(run):
     expected = np.mean(SCORES[MILD][~REAL & IS_TEST] >= THRESHOLD)
     assert run.row("laundered_fakes_passed", condition="all").value == pytest.approx(expected)
-    assert "degrades only the fakes" in run.warned("laundering")
+    assert run.warned("laundering")
 
 
 def test_detectors_are_compared_on_the_conditions_that_they_share(run):
@@ -333,3 +332,9 @@ def test_the_worst_does_not_skip_a_condition_in_which_a_class_has_no_scores(work
     for metric in ("mean_eer", "worst_eer", "worst_fakes_passed"):
         assert np.isnan(found.row(metric, condition="all").value)
     assert found.row("worst_real_flagged", condition="all").which == "clean"
+
+
+def test_a_threshold_far_from_the_eer_is_left_to_the_first_page_which_warns_of_it(workdir):
+    scores = {("tuned", "test", "clean"): {"score": CLEAN_SCORES}}
+    found = from_shards(CLIPS, scores, [{"name": "tuned", "threshold": -1}], {"bootstrap": 50})
+    assert found.row("fakes_passed").value > 0.7 and not found.warned("threshold")

@@ -35,8 +35,8 @@ TOPICS = {
     "set_on_test": "the threshold",
     "shared_conditions": "missing conditions",
 }
-# The first page has its own sentences on these topics, so their notes are not shown.
-SAID = ("rise", "laundering", "slices", "probes")
+# The first page has its own sentence on this topic, so the note is not shown.
+SAID = "laundering"
 # It has sentences on these too, but their notes explain more, so they are shown as plain notes.
 EXPLAINED = ("chance", "no_errors")
 # No figure holds for synthetic speech anyway, so these become plain notes in their sections.
@@ -89,7 +89,7 @@ def _notes(results: BenchmarkResults, warnings: bool) -> dict[tuple[str, str], l
     """Each distinct topic and text, with the detectors that it applies to."""
     detectors: dict[tuple[str, str], list[str]] = {}
     for note in results.notes:
-        if _is_warning(note, results) == warnings and note["topic"] not in SAID:
+        if _is_warning(note, results) == warnings and note["topic"] != SAID:
             detectors.setdefault((note["topic"], note["text"]), []).append(note["detector"])
     return detectors
 

@@ -94,6 +94,13 @@ class System:
         on = self.split, self.detector.task if metric_named(metric).source == "decisions" else ""
         return Number(row.value, unit, low, high, spread, shade, better=better, measured_on=on)
 
+    def figures(self, place: Lookup) -> dict[str, Figure]:
+        rows = self.at(place).items()
+        return {name: Figure(row.value, int(row.n), ends=(row.low, row.high)) for name, row in rows}
+
+    def figure(self, place: Lookup, metric: str) -> Figure:
+        return self.figures(place).get(metric, Figure(nan, 0))
+
     def numbers(self, place: Lookup, metrics: Iterable[str], shaded: bool = False) -> Record:
         return {metric_named(name).heading: self.number(place, name, shaded) for name in metrics}
 

@@ -13,6 +13,7 @@ import pytest
 from spoofbench.config.load import parse_config
 from spoofbench.config.scoring import Scoring
 from spoofbench.degrade.suites.probes_1 import EDITS, PROBES_1
+from spoofbench.report.first_page.claims import Findings
 from spoofbench.report.profile_plots import against_stoi
 from spoofbench.report.results import load_results
 from spoofbench.report.sections.probes import findings_of, probe_verdict, probes
@@ -114,7 +115,9 @@ def test_the_report_says_it_in_words(results):
     assert "It responds to 1 of 8 bands, and most to 2,000 to 3,000 Hz" in text
     # No flip among 8 speakers shows little, and the sentence must say how little.
     assert "One could still change up to 36.9 %" in probe_verdict(results, results.systems[2])
-    warned = [note["detector"] for note in results.notes if note["topic"] == "probes"]
+    claims = {each.label: Findings(results, each, Scoring()).claims() for each in results.systems}
+    moved = "An edit that a listener ignores moves it."
+    warned = [name for name in claims if any(claim.brief == moved for claim in claims[name])]
     assert warned == ["silence", "level"]
 
 

@@ -57,3 +57,13 @@ def test_no_better_threshold_is_promised_for_scores_that_tie():
 def test_a_wide_interval_does_not_prove_that_a_detector_is_at_chance():
     found = score_arrays(CLIPS["label"], noisy_scores(1.6), "bonafide", speakers="one", bootstrap=0)
     assert found["eer"] < 0.3 and "not shown to beat chance" in found["warnings"][0]
+
+
+def test_an_attack_that_passes_is_warned_of_and_not_one_of_a_single_clip():
+    attacks = np.array(["-"] * 200 + ["A0"] + ["A1"] * 40 + ["A2"] * 359)
+    labels = np.where(attacks == "-", "bonafide", "spoof")
+    scores = np.random.default_rng(0).normal(size=600) + 20 * (np.arange(600) < 237)
+    found = score_arrays(labels, scores, "bonafide", threshold=10, by={"attack": attacks})
+    (warning,) = found["warnings"]
+    assert warning.startswith("Fakes passed is 90 % (")
+    assert warning.endswith("where 'attack' is A1, against 9.25 % over all clips.")

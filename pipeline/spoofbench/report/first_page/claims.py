@@ -15,9 +15,12 @@ from spoofbench.report.sections import titles
 from spoofbench.report.sections.cost import seconds_per_clip
 from spoofbench.report.sections.probes import findings_of, probe_verdict
 from spoofbench.report.sections.who import worst_slices
+from spoofbench.scoring.evaluate.alarms import outlier, stands_out, surest
 from spoofbench.scoring.evaluate.breakdowns import CROSS, GAP, WORST
 from spoofbench.scoring.evaluate.evaluation import MergedNote, with_training
 from spoofbench.scoring.evaluate.evaluator import NOTABLE_EER
+from spoofbench.scoring.evaluate.slices import SPOOF_COLUMNS
+from spoofbench.scoring.metrics.bootstrap import Figure
 from spoofbench.scoring.metrics.operating import FAKES_PASSED, RATES, REAL_FLAGGED
 from spoofbench.scoring.metrics.ranks import DIGITS
 from spoofbench.scoring.metrics.table import metric_named
@@ -157,10 +160,10 @@ class Findings:
             if known(each.value)
         }
         # A good EER hides a threshold that is far from where the two errors are equal.
-        eer, brief = self.system.number(AT_CLEAN, "eer"), ""
+        eer, brief = self.system.figure(AT_CLEAN, "eer"), ""
         level = eer if known(eer.value) else replace(eer, value=0.5)
-        for rate, each in rates.items():
-            if is_above(each, level) and self._is_large((each.value or 0) - (level.value or 0)):
+        for rate in errors:
+            if stands_out(self.system.figure(AT_CLEAN, rate), level, self.scoring.breaking_rise):
                 brief = f"{errors[rate].capitalize()} in {self._named(CLEAN)}."
         if errors:
             start = "At its threshold it" if self.system.threshold_origin else "It"
@@ -271,58 +274,59 @@ class Findings:
             brief = "An edit that a listener ignores moves it." if is_moved else ""
             yield self._claim(text, titles.PROBES, brief, is_moved)
 
+    def _slices(self, column: str, rate: str) -> dict[str, Figure]:
+        places = {name: Lookup(CLEAN, column, name) for name in self.system.slice_values(column)}
+        found = {name: self.system.figure(place, rate) for name, place in places.items()}
+        return {name: figure for name, figure in found.items() if known(figure.value)}
+
+    def _outlier(self, column: str, rate: str) -> str:
+        worst = self.system.figure(Lookup(CLEAN, WORST, column), f"worst_{rate}")
+        whole = self.system.figure(AT_CLEAN, rate)
+        return outlier(self._slices(column, rate), worst, whole, self.scoring.breaking_rise)
+
     def _wronged(self) -> Iterator[Claim]:
         whole = self.system.number(AT_CLEAN, REAL_FLAGGED)
         found = []
         for column, value, worst in worst_slices(self.system, REAL_FLAGGED):
             gap = self.system.number(Lookup(CLEAN, GAP, column), "real_flagged_gap")
-            is_shown = (gap.low or 0) > 0 or (worst.low or 0) > (whole.value or 0)
-            # The highest rate may be that of a few clips, while the evidence is of another slice.
-            surest = self._surest_slice(column, REAL_FLAGGED) if is_shown else None
-            name, there = surest or (value, worst)
-            found.append((is_shown, there.value or 0, f"{label(column)} '{label(name)}'"))
+            is_alarm = (gap.low or 0) > 0 or bool(self._outlier(column, REAL_FLAGGED))
+            is_shown = is_alarm or (worst.low or 0) > (whole.value or 0)
+            slices = self._slices(column, REAL_FLAGGED)
+            name = surest(slices) if is_shown else value
+            who = f"{label(column)} '{label(name)}'"
+            found.append((is_alarm, is_shown, slices[name].value, who))
         if not found:
             return
-        is_shown, rate, who = max(found)
+        is_alarm, is_shown, rate, who = max(found)
         if is_shown:
             text = f"It wrongs {who} most, flagging {percent(rate)} of those real clips."
-            yield self._claim(text, titles.WHO, f"Wrongs {who} most.", bool(self._notes("slices")))
+            yield self._claim(text, titles.WHO, f"Wrongs {who} most.", is_alarm)
         elif rate:
             text = f"It flags {who} most ({percent(rate)}), which may be chance."
             yield self._claim(text, titles.WHO)
         else:
             yield self._claim("These clips cannot tell whom it wrongs most.", titles.WHO)
 
-    def _slices(self, column: str, rate: str) -> dict[str, Number]:
-        values = self.system.slice_values(column)
-        return {each: self.system.number(Lookup(CLEAN, column, each), rate) for each in values}
-
-    def _surest_slice(self, column: str, rate: str) -> tuple[str, Number] | None:
-        """The slice whose interval starts highest."""
-        bounded = (each for each in self._slices(column, rate).items() if known(each[1].low))
-        return max(bounded, key=lambda each: each[1].low or 0, default=None)
-
     def _hardest(self) -> Iterator[Claim]:
+        """Among many attacks or patterns, one can always pass and barely move the pooled rate."""
+        whole = percent(self.system.number(AT_CLEAN, FAKES_PASSED).value)
         for column, value, worst in worst_slices(self.system, FAKES_PASSED):
-            if column == "attack" and worst.value:
-                yield self._hardest_attack(value, worst)
+            slices = self._slices(column, FAKES_PASSED)
+            if name := self._outlier(column, FAKES_PASSED):
+                which = label(column) if column in SPOOF_COLUMNS else f"fakes with {label(column)}"
+                share = f"{percent(slices[name].value)} of {which} '{label(name)}'"
+                text = f"It passes {share}, against {whole} of all fakes."
+                yield self._claim(text, titles.WHO, f"Passes {share}.", True)
+            elif column == "attack" and worst.value:
+                rate, name = percent(worst.value), f"'{label(value)}'"
+                tied = sum(percent(each.value) == rate for each in slices.values())
+                who = f"Attack {name} passes"
+                if tied > 1:
+                    who = f"{tied} attacks, such as {name}, pass"
+                yield self._claim(f"{who} most often ({rate}).", titles.WHO)
         if cell := self.system.which(place := Lookup(CLEAN, CROSS), f"{WORST}_eer"):
             eer = self.system.number(place, f"{WORST}_eer").value
             yield self._claim(f"Its EER reaches {percent(eer)} for {label(cell)}.", titles.WHO)
-
-    def _hardest_attack(self, name: str, worst: Number) -> Claim:
-        """Among many attacks, one can always pass and barely move the pooled figures."""
-        whole = self.system.number(AT_CLEAN, FAKES_PASSED).value or 0
-        if (worst.low or 0) > whole:
-            surest, there = self._surest_slice("attack", FAKES_PASSED) or (name, worst)
-            if self._is_large((there.value or 0) - whole):
-                share = f"{percent(there.value)} of attack '{label(surest)}'"
-                text = f"It passes {share}, against {percent(whole)} of all fakes."
-                return self._claim(text, titles.WHO, f"Passes {share}.", True)
-        tied = sum(at.text == worst.text for at in self._slices("attack", FAKES_PASSED).values())
-        name = f"'{label(name)}'"
-        who = f"{tied} attacks, such as {name}, pass" if tied > 1 else f"Attack {name} passes"
-        return self._claim(f"{who} most often ({percent(worst.value)}).", titles.WHO)
 
     def _cost(self) -> Iterator[Claim]:
         if seconds := seconds_per_clip(self.results.benchmark.name, self.system.detector.name):

@@ -6,9 +6,7 @@ from dataclasses import replace
 from spoofbench.base.schema import CLEAN
 from spoofbench.report.blocks import Block, Cell, Table, Text
 from spoofbench.report.results import BenchmarkResults, Lookup, System
-from spoofbench.scoring.evaluate.evaluation import Figures
 from spoofbench.scoring.evaluate.probe_findings import Finding, strongest_first, verdict
-from spoofbench.scoring.metrics.bootstrap import Figure
 
 INTRODUCTION = (
     "Each probe changes one thing in every clip, and is compared with the same clips unchanged. "
@@ -27,19 +25,12 @@ OF_DETECTION = {
 OF_CLASSIFICATION = {"flipped": "Flipped (%)", "accuracy": "Accuracy (points)"}
 
 
-def _figures(system: System, place: Lookup) -> Figures:
-    return {
-        metric: Figure(row.value, int(row.n), ends=(row.low, row.high))
-        for metric, row in system.at(place).items()
-    }
-
-
 def findings_of(results: BenchmarkResults, system: System) -> dict[str, Finding]:
     """What each probe does to the detector, by the name of the probe's condition."""
-    clean, found = _figures(system, Lookup(CLEAN)), {}
+    clean, found = system.figures(Lookup(CLEAN)), {}
     for condition in results.benchmark.conditions:
         if probe := condition.probe:
-            change = _figures(system, Lookup(condition.name, versus=CLEAN))
+            change = system.figures(Lookup(condition.name, versus=CLEAN))
             if "clips_changed" in change:
                 found[condition.name] = Finding(probe, change, clean, system.detector.task)
     return found

@@ -1,14 +1,18 @@
-"""Warnings of errors at the threshold that a modest EER would hide."""
+"""Warnings of errors at the threshold that a modest EER would hide.
+
+The report's first page has its own wording for them, and uses the same tests.
+"""
 
 from collections.abc import Iterator, Mapping
 from math import isfinite
 
 from spoofbench.base.schema import CLEAN
 from spoofbench.scoring.evaluate.evaluation import Figures
+from spoofbench.scoring.evaluate.evaluator import Breakdown
 from spoofbench.scoring.evaluate.operating_point import OperatingPoint, in_words, percent
 from spoofbench.scoring.metrics.bootstrap import Figure
-from spoofbench.scoring.metrics.operating import FAKES_PASSED, RATES, REAL_FLAGGED
-from spoofbench.scoring.metrics.ranks import rises
+from spoofbench.scoring.metrics.operating import RATES, REAL_FLAGGED
+from spoofbench.scoring.metrics.ranks import DIGITS, rises
 
 
 def with_interval(figure: Figure) -> str:
@@ -17,12 +21,26 @@ def with_interval(figure: Figure) -> str:
     return percent(figure.value) + ends
 
 
-def _at(point: OperatingPoint | None) -> str:
-    return f"At {point.described()}" if point else "By the detector's decisions"
+def stands_out(figure: Figure, other: Figure, rise: float) -> bool:
+    """Whether the figure is `rise` or more above the other, and its interval is above it too."""
+    is_large = round(figure.value - other.value - rise, DIGITS) >= 0
+    return is_large and not figure.interval()[0] <= other.value
+
+
+def surest(slices: Mapping[str, Figure]) -> str:
+    """The slice whose interval starts highest. The highest rate may be that of a few clips."""
+    return max(slices, key=lambda name: (max(0, slices[name].interval()[0]), slices[name].value))
+
+
+def outlier(slices: Mapping[str, Figure], worst: Figure, whole: Figure, rise: float) -> str:
+    """The slice that stands out from all clips, or "". The interval of `worst` must show it."""
+    name = surest(slices)
+    figure = Figure(slices[name].value, worst.n, ends=worst.interval())
+    return name if stands_out(figure, whole, rise) else ""
 
 
 def of_conditions(
-    conditions: Mapping[str, Figures], point: OperatingPoint | None, rise: float
+    conditions: Mapping[str, Figures], point: OperatingPoint, rise: float
 ) -> Iterator[str]:
     """For each rate, a warning about the worst condition that is shown to raise it."""
     clean = conditions.get(CLEAN, {})
@@ -35,8 +53,8 @@ def of_conditions(
         if risen:
             name = max(risen, key=lambda each: risen[each][rate].value)
             text = (
-                f"{_at(point)}, '{name}' raises {in_words(rate)} from {percent(clean[rate].value)} "
-                f"to {with_interval(risen[name][rate])}."
+                f"At {point.described()}, '{name}' raises {in_words(rate)} from "
+                f"{percent(clean[rate].value)} to {with_interval(risen[name][rate])}."
             )
             if (eer := risen[name].get("eer")) and isfinite(eer.value):
                 text += f" The EER there is {percent(eer.value)}."
@@ -45,52 +63,40 @@ def of_conditions(
             yield text
 
 
-def of_laundering(
-    laundered: Figures, clean: Figures, point: OperatingPoint | None, rise: float
-) -> Iterator[str]:
-    after, before = laundered.get("laundered_fakes_passed"), clean.get(FAKES_PASSED)
-    if after and before and rises(after, before, rise):
-        yield (
-            f"{_at(point)}, an attacker who degrades only the fakes raises fakes passed from "
-            f"{percent(before.value)} to {with_interval(after)}."
-        )
-
-
-def of_threshold(clean: Figures, point: OperatingPoint | None, rise: float) -> Iterator[str]:
-    """Warn if the threshold misses its target, or is far from the EER, on these clean clips."""
-    if point is None:
-        return
+def of_target(clean: Figures, point: OperatingPoint) -> Iterator[str]:
+    """Warn if the threshold misses its target on these clean clips."""
     if point.target:
         name, aim = point.target
         if name in clean and clean[name].interval()[0] > aim:
             yield (
-                f"{_at(point)}, {in_words(name)} is {with_interval(clean[name])} on the test "
-                "clips. The clips that set it differ from them, or were too few."
+                f"At {point.described()}, {in_words(name)} is {with_interval(clean[name])} on the "
+                "test clips. The clips that set it differ from them, or were too few."
             )
-        return
-    for rate in (rate for rate in RATES if rate in clean and "eer" in clean):
-        if _is_above(clean[rate], clean["eer"], rise):
+
+
+def of_balance(clean: Figures, point: OperatingPoint, rise: float) -> Iterator[str]:
+    """Warn if a threshold that has no target is far from the EER on these clean clips."""
+    for rate in (rate for rate in RATES if rate in clean and not point.target):
+        if stands_out(clean[rate], clean["eer"], rise):
             yield (
-                f"{_at(point)}, {in_words(rate)} is {with_interval(clean[rate])} on clean clips, "
-                f"though the EER is {percent(clean['eer'].value)}. Unless scores tie, another "
-                "threshold would balance the two errors."
+                f"At {point.described()}, {in_words(rate)} is {with_interval(clean[rate])} on "
+                f"clean clips, though the EER is {percent(clean['eer'].value)}. Unless scores tie, "
+                "another threshold would balance the two errors."
             )
 
 
-def of_slices(column: str, found: Figures, whole: Figures, rise: float) -> Iterator[str]:
-    """Warn of a gap between groups or a bad slice. `found` has a column's worst slice and gap."""
-    worst, gap = found.get(f"worst_{REAL_FLAGGED}"), found.get("real_flagged_gap")
-    if gap and gap.interval()[0] > 0:
-        yield (
-            f"Real flagged differs by '{column}': {gap.which} is "
-            f"{with_interval(gap).replace('%', 'points')}."
-        )
-    elif worst and _is_above(worst, whole[REAL_FLAGGED], rise):
-        yield (
-            f"Real flagged is {with_interval(worst)} where '{column}' is {worst.which}, against "
-            f"{percent(whole[REAL_FLAGGED].value)} over all clips."
-        )
-
-
-def _is_above(figure: Figure, other: Figure, rise: float) -> bool:
-    return figure.value >= other.value + rise and not figure.interval()[0] <= other.value
+def of_slices(column: str, found: Breakdown, whole: Figures, rise: float) -> Iterator[str]:
+    """Warn of a gap between groups, and of a slice with far more errors than the rest."""
+    gap = found.gap.get("real_flagged_gap")
+    for rate in RATES:
+        slices = {name: each[rate] for name, each in found.slices.items() if rate in each}
+        if rate == REAL_FLAGGED and gap and gap.interval()[0] > 0:
+            yield (
+                f"Real flagged differs by '{column}': {gap.which} is "
+                f"{with_interval(gap).replace('%', 'points')}."
+            )
+        elif slices and (name := outlier(slices, found.worst[f"worst_{rate}"], whole[rate], rise)):
+            yield (
+                f"{in_words(rate).capitalize()} is {with_interval(slices[name])} where '{column}' "
+                f"is {name}, against {percent(whole[rate].value)} over all clips."
+            )

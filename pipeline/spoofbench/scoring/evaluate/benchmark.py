@@ -14,7 +14,6 @@ from spoofbench.scoring.evaluate.condition import score_condition
 from spoofbench.scoring.evaluate.evaluation import Evaluation, Note
 from spoofbench.scoring.evaluate.notes import copies_warning
 from spoofbench.scoring.evaluate.over_conditions import over_conditions
-from spoofbench.scoring.evaluate.probe_findings import probe_warnings
 from spoofbench.scoring.evaluate.probes import probe_figures
 from spoofbench.scoring.evaluate.profile import robustness
 from spoofbench.scoring.evaluate.split_scorer import SplitScorer, check_columns, scorers_by_split
@@ -64,7 +63,6 @@ def evaluate_benchmark(
         part = over_conditions(scorer, channels, stoi.get(split, {}))
         summary.add(part.figures)
         summary.notes += part.notes
-    results.notes += probe_warnings(results.figures, benchmark.name, benchmark.conditions)
     names = [each.name for each in detectors]
     results.add(comparisons.between_detectors(measured, names))
     results.add(summary.figures)

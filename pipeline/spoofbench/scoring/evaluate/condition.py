@@ -59,9 +59,7 @@ def score_condition(scorer: SplitScorer, condition: str) -> Evaluation:
                 every_confusion=False,
             )
             of_model = dict(_Model(scorer, answers, evaluator).all_figures())
-            results.notes += notes_on(
-                answers, of_model, scoring.collapse_share, scoring.breaking_rise
-            )
+            results.notes += notes_on(answers, of_model, scoring.collapse_share)
             figures |= of_model
         results.add(figures | over_folds(figures))
     return results

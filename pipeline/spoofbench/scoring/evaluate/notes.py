@@ -7,9 +7,7 @@ from spoofbench.base.errors import examples
 from spoofbench.base.schema import BONAFIDE, CLEAN, LABELS
 from spoofbench.config.overlap import training_warnings
 from spoofbench.config.tasks import SPOOF_TASK
-from spoofbench.scoring.evaluate import alarms
 from spoofbench.scoring.evaluate.answers import Answers
-from spoofbench.scoring.evaluate.breakdowns import GAP, WORST
 from spoofbench.scoring.evaluate.evaluation import ALL, Figures, Note, Place, with_training
 from spoofbench.scoring.evaluate.evaluator import at_chance, without_errors
 from spoofbench.scoring.metrics.bootstrap import Figure
@@ -21,7 +19,7 @@ _REVERSED_EXPORT = (
 
 
 def notes_on(
-    answers: Answers, figures: Mapping[Place, Figures], collapse_share: float, rise: float
+    answers: Answers, figures: Mapping[Place, Figures], collapse_share: float
 ) -> Iterator[Note]:
     clips, detector = answers.clips, answers.detector
     where = f"{clips.split}/{clips.condition}"
@@ -74,8 +72,6 @@ def notes_on(
     if clips.condition == CLEAN:
         for topic, check in (("chance", at_chance), ("no_errors", without_errors)):
             yield from (warn(topic, *doubt) for doubt in map(check, whole) if doubt)
-    if clips.condition == CLEAN and clips.split == "test":
-        yield from (warn("slices", text) for text in _of_slices(figures, rise))
     for text in _remarks(answers, eers.values()):
         yield Note(detector.name, "info", text)
 
@@ -96,14 +92,6 @@ def _declined(answers: Answers) -> str:
         f"{real:,} of {is_real.sum():,} real and {len(answers.declined) - real:,} of "
         f"{(~is_real).sum():,} fake clips: {examples(sorted(answers.declined.unique()), 3)}"
     )
-
-
-def _of_slices(figures: Mapping[Place, Figures], rise: float) -> Iterator[str]:
-    for place, worst in figures.items():
-        if place.slice == WORST:
-            found = worst | figures[place._replace(slice=GAP)]
-            whole = figures[place._replace(slice=ALL, slice_value=ALL)]
-            yield from alarms.of_slices(place.slice_value, found, whole, rise)
 
 
 def _remarks(answers: Answers, eers: Iterable[Figure]) -> Iterator[str]:

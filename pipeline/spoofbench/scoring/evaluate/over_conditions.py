@@ -20,7 +20,8 @@ from spoofbench.scoring.evaluate.laundering import laundering, open_to_attacker
 from spoofbench.scoring.evaluate.split_scorer import SplitScorer
 from spoofbench.scoring.metrics.bootstrap import Figure, average_of
 from spoofbench.scoring.metrics.extremes import worst_of
-from spoofbench.scoring.metrics.operating import RATES
+from spoofbench.scoring.metrics.operating import FAKES_PASSED, RATES
+from spoofbench.scoring.metrics.ranks import rises
 
 ByCondition = dict[str, Figures]
 
@@ -56,7 +57,7 @@ def over_conditions(
         )
     if scorer.split == "test":
         for place, conditions in models.items():
-            results.notes += _alarms(scorer, place, conditions, own.get(place, {}))
+            results.notes += _alarms(scorer, place, conditions.get(CLEAN, {}), own.get(place, {}))
     return results
 
 
@@ -92,18 +93,14 @@ def _mean_and_worst(conditions: ByCondition) -> Iterator[tuple[str, Figure]]:
             yield f"worst_{metric}", worst_of(figures if is_known else {})
 
 
-def _alarms(
-    scorer: SplitScorer, place: Place, conditions: ByCondition, overall: Figures
-) -> Iterator[Note]:
+def _alarms(scorer: SplitScorer, place: Place, clean: Figures, overall: Figures) -> Iterator[Note]:
     model = place.detector, place.trained_on
     point = next((each.point for at, each in scorer.tunings.items() if at[:2] == model), None)
-    clean, rise = conditions.get(CLEAN, {}), scorer.scoring.breaking_rise
     is_own = place.trained_on in ("", scorer.benchmark.name)
     where = "" if is_own else f"the model trained on {place.trained_on}"
-    topics = {
-        "rise": alarms.of_conditions(conditions, point, rise),
-        "laundering": alarms.of_laundering(overall, clean, point, rise),
-        "threshold": alarms.of_threshold(clean, point, rise),
-    }
-    for topic, texts in topics.items():
-        yield from (Note(place.detector, "warning", text, where, topic) for text in texts)
+    for text in alarms.of_target(clean, point) if point else ():
+        yield Note(place.detector, "warning", text, where, "threshold")
+    # The first page words this. It cannot test the paired difference, which is not stored.
+    after, before = overall.get("laundered_fakes_passed"), clean.get(FAKES_PASSED)
+    if after and before and rises(after, before, scorer.scoring.breaking_rise):
+        yield Note(place.detector, "warning", "Laundering passes more fakes.", where, "laundering")

@@ -1,14 +1,12 @@
 """Which probes change a model's decisions or scores, and the sentences that report it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from math import isfinite
 from typing import NamedTuple
 
-from spoofbench.base.schema import CLEAN
-from spoofbench.config.conditions import Condition
 from spoofbench.config.tasks import SPOOF_TASK
 from spoofbench.degrade.suites.suite import Probe
-from spoofbench.scoring.evaluate.evaluation import MEAN, Figures, Note, Place
+from spoofbench.scoring.evaluate.evaluation import Figures
 from spoofbench.scoring.evaluate.operating_point import percent
 from spoofbench.scoring.metrics.bootstrap import Figure
 from spoofbench.scoring.metrics.operating import FAKES_PASSED, REAL_FLAGGED
@@ -138,23 +136,3 @@ def verdict(findings: Sequence[Finding]) -> str:
     if not highs or not all(map(isfinite, highs)):
         return f"{text} There is no interval to say what these clips could have missed."
     return f"{text} One could still change up to {percent(max(highs))} of a class's decisions."
-
-
-def probe_warnings(
-    figures: Mapping[Place, Figures], benchmark: str, conditions: Sequence[Condition]
-) -> Iterator[Note]:
-    """A warning per model that an edit is shown to affect. Relying on a band is not a fault."""
-    edits = {each.name: each.probe for each in conditions if each.probe and not each.probe.band}
-    models: dict[Place, list[Finding]] = {}
-    for place, change in figures.items():
-        is_whole = place.split == "test" and place.fold in ("", MEAN)
-        if is_whole and place.condition in edits and "clips_changed" in change:
-            clean = place._replace(condition=CLEAN, versus="")
-            finding = Finding(edits[place.condition], change, figures[clean], place.task)
-            models.setdefault(clean, []).append(finding)
-    for place, findings in models.items():
-        if strongest_first(findings):
-            is_own = place.trained_on in ("", benchmark)
-            where = "" if is_own else f"the model trained on {place.trained_on}"
-            text = f"It responds to an edit that a listener ignores. {verdict(findings)}"
-            yield Note(place.detector, "warning", text, where, "probes")

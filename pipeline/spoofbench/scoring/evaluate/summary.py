@@ -228,10 +228,11 @@ def _warnings(
         conditions = columns["condition"].slices if "condition" in columns else {}
         texts += [f"{SET_ON_TEST} Give dev clips."] if point.is_set_on_test else []
         texts += point.doubts()
-        texts += alarms.of_threshold(conditions.get(CLEAN, whole), point, rise)
+        texts += alarms.of_target(clean := conditions.get(CLEAN, whole), point)
+        texts += alarms.of_balance(clean, point, rise)
         texts += alarms.of_conditions(conditions, point, rise)
         for column, each in columns.items():
-            texts += alarms.of_slices(column, each.worst | each.gap, whole, rise)
+            texts += alarms.of_slices(column, each, whole, rise)
     return list(filter(None, texts))
 
 
