@@ -67,3 +67,13 @@ def test_an_attack_that_passes_is_warned_of_and_not_one_of_a_single_clip():
     (warning,) = found["warnings"]
     assert warning.startswith("Fakes passed is 90 % (")
     assert warning.endswith("where 'attack' is A1, against 9.25 % over all clips.")
+
+
+@pytest.mark.parametrize("gap", [4, 20])
+def test_no_actual_cost_is_bounded_below_the_lowest_cost(gap):
+    labels = np.repeat(["bonafide", "spoof"], 15)
+    scores = np.random.default_rng(0).normal(np.repeat([gap / 2, -gap / 2], 15))
+    found = score_arrays(labels, scores, "bonafide", dev_labels=labels, dev_scores=scores)
+    # Both rates may be at the exact bound for no error in 15 clips.
+    for name in ("min_dcf", "act_dcf", "act_dcf_calibrated"):
+        assert found["intervals"][name][1] >= 2.9 * (1 - 0.025 ** (1 / 15)) - 1e-9

@@ -1,7 +1,8 @@
 """The one evaluator, which serves `spoofbench score`, `score_arrays` and the workflow."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from math import nan
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from spoofbench.scoring.evaluate.breakdowns import compare_groups, worst_rates
 from spoofbench.scoring.evaluate.evaluation import Figures
 from spoofbench.scoring.evaluate.operating_point import DEV_EER, OperatingPoint, Target, percent
 from spoofbench.scoring.evaluate.slices import PATTERN, Rows, Slicing
-from spoofbench.scoring.metrics.bootstrap import Figure
+from spoofbench.scoring.metrics.bootstrap import Figure, widest
 from spoofbench.scoring.metrics.calibration import Calibration, min_cllr
 from spoofbench.scoring.metrics.classification import Decisions
 from spoofbench.scoring.metrics.detection import Floats
@@ -245,6 +246,10 @@ class Evaluator:
         if self.tuning.calibration and not where:
             fitted = self.tuning.calibration.applied(trials).calibration(self.weights)
             figures |= {f"{name}_calibrated": figure for name, figure in fitted.items()}
+        # No threshold costs less than the best one, whose interval is the more cautious.
+        best = nan, figures["min_dcf"].interval()[1]
+        for name in figures.keys() & {"act_dcf", "act_dcf_calibrated"}:
+            figures[name] = replace(figures[name], ends=widest(figures[name].ends, best))
         return figures
 
     def _at_thresholds(self, trials: Trials, is_whole: bool) -> Figures:
