@@ -11,6 +11,7 @@ from spoofbench.report.sections.audit import audit_section
 from spoofbench.report.sections.differences import differences
 from spoofbench.report.sections.leaderboard import Leaderboard
 from spoofbench.report.sections.summary import headline_table, summary
+from spoofbench.report.table_files import as_frame
 from support.metrics_stage import detector
 
 BENCHMARK = Benchmark(
@@ -37,6 +38,8 @@ def test_the_worst_accuracy_is_of_the_conditions_that_all_detectors_scored():
     )
     table = headline_table([results])
     assert [row[table.columns.index("Worst (%)")].value for row in table.rows] == [0.8, 0.7, None]
+    assert as_frame(table)["Not in the worst"].fillna("").tolist() == [*["1 condition"] * 2, ""]
+    assert "Not in the worst" not in headline_table([results_of(results.systems[0])]).columns
 
 
 def test_the_summary_says_that_laundering_leaves_out_unintelligible_conditions():

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from spoofbench.base.schema import CLEAN
-from spoofbench.report.blocks import Block, Number, Record, Table, count
+from spoofbench.report.blocks import Block, Number, Record, Table, count, counted
 from spoofbench.report.paper import best_down
 from spoofbench.report.results import Audit, BenchmarkResults, Lookup, System
 from spoofbench.report.sections.audit import baseline_eer
@@ -15,7 +15,8 @@ from spoofbench.scoring.evaluate.evaluation import ALL
 from spoofbench.scoring.evaluate.profile import SUITE
 from spoofbench.scoring.metrics.table import metric_named
 
-LAUNDERED = "Laundered (%)"
+Overall = dict[str, tuple[Lookup, str]]
+LAUNDERED, LEFT_OUT = "Laundered (%)", "Not in the worst"
 SHORTCUT = (
     "The shortcut baseline is the better of its runs with and without traits. A detector that "
     "does no better may hear nothing else. "
@@ -32,12 +33,15 @@ def headline_table(every: Sequence[BenchmarkResults]) -> Table:
     overall = _overall_figures(every)
     rows: list[Record] = []
     for results in (results for results in every if results.systems):
-        own = [_headline(s, results.shared_conditions(s.split), overall) for s in results.systems]
+        own = [_headline(results, system, overall) for system in results.systems]
         if entry := results.shortcut_baseline:
             own.append(dict.fromkeys(own[0], Number(None)) | _shortcut_baseline(entry))
         rows += ({"Benchmark": results.benchmark.name, **row} for row in own)
     if not rows:
         return splits_table(every)
+    # The CSV has no caption, so a column says it too.
+    if not any(row[LEFT_OUT] for row in rows):
+        rows = [{name: row[name] for name in row if name != LEFT_OUT} for row in rows]
     caption = "Worst and laundered figures are over the conditions that all detectors scored. "
     caption += f"{WORST_INTERVAL} "
     if LAUNDERED in overall:
@@ -57,11 +61,12 @@ def _shortcut_baseline(entry: Audit) -> Record:
         "Metric": metric_named("eer").label,
         "Clean (%)": baseline_eer(entry),
         "Worst condition": "",
+        LEFT_OUT: "",
         "Clips": count(entry["n"] + entry["n_others"]),
     }
 
 
-def _overall_figures(every: Sequence[BenchmarkResults]) -> dict[str, tuple[Lookup, str]]:
+def _overall_figures(every: Sequence[BenchmarkResults]) -> Overall:
     """The suite means and the laundered EER that some detector has, by their headings."""
     figures = {
         f"{suite} mean (%)": (Lookup(ALL, SUITE, suite), "suite_eer")
@@ -77,8 +82,10 @@ def _overall_figures(every: Sequence[BenchmarkResults]) -> dict[str, tuple[Looku
     }
 
 
-def _headline(system: System, shared: set[str], overall: dict[str, tuple[Lookup, str]]) -> Record:
-    metric = system.headline
+def _headline(results: BenchmarkResults, system: System, overall: Overall) -> Record:
+    metric, shared = system.headline, results.shared_conditions(system.split)
+    rivals = [each for each in results.systems if each.split == system.split]
+    left_out = [name for name in results.conditions_of(rivals) if name not in shared]
     conditions = [name for name in system.conditions if len(shared) > 1 and name in shared]
     worst, is_eer = system.worst_of(conditions, metric), metric == "eer"
     at_worst = system.number(Lookup(worst), metric, shaded=True)
@@ -96,5 +103,6 @@ def _headline(system: System, shared: set[str], overall: dict[str, tuple[Lookup,
         },
         "Worst (%)": at_worst,
         "Worst condition": worst,
+        LEFT_OUT: counted(len(left_out), "condition") if left_out else "",
         "Clips": count(system.trials(Lookup(CLEAN), metric)),
     }
