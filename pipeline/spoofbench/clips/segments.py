@@ -6,7 +6,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from spoofbench.base.schema import HUMAN, HYBRID, UNKNOWN_FAKE
+from spoofbench.base.schema import HUMAN, HYBRID, UNKNOWN, UNKNOWN_FAKE
 from spoofbench.degrade.step import samples_cut
 
 Segment = dict[str, Any]
@@ -58,3 +58,9 @@ def follow(segments: list[Segment], record: Mapping[str, Any], repeats: bool) ->
 def class_of(segments: list[Segment]) -> int:
     classes = {segment["class_id"] for segment in segments} or {HUMAN}
     return classes.pop() if len(classes) == 1 else HYBRID
+
+
+def attack_of(segments: list[Segment], attacks: Mapping[str, str]) -> str:
+    """The attacks of the fake segments. `attacks` has that of each source, by its id."""
+    found = {attacks[each["source_id"]] for each in segments if each["class_id"] != HUMAN}
+    return "+".join(sorted(found)) or UNKNOWN

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -48,7 +49,7 @@ Columns = dict[str, Any]
 
 
 class Manifest(OfCondition):
-    version = 2
+    version = 3
     targets = SPLITS_TARGETS
 
     shards: list[str]
@@ -127,7 +128,8 @@ class Manifest(OfCondition):
         records = _concatenate(parts, EMPTY_RECORDS).sort_by("id")
         exclusions = storage.read_json(layout.exclusions(benchmark))["excluded"]
         excluded = [clip["id"] for clip in exclusions if clip["split"] == split]
-        clips = _read_clips(benchmark, split, shards if locked.get("hybrids") else [], excluded)
+        index, spliced = read_index(benchmark, split), shards if locked.get("hybrids") else []
+        clips = _read_clips(index, [layout.hybrids(benchmark, split, s) for s in spliced], excluded)
         if not clips["id"].equals(records["id"]):
             odd = sorted(set(clips["id"].to_pylist()) ^ set(records["id"].to_pylist()))
             raise SpoofbenchError(
@@ -150,7 +152,7 @@ class Manifest(OfCondition):
                     f"Condition '{condition}'{also} moves samples in time, so the segment labels "
                     f"of benchmark '{benchmark}' would be wrong. Remove it."
                 )
-            columns |= _follow_segments(columns, records, locked)
+            columns |= _follow_segments(columns, records, index, locked)
         columns |= _class_columns(columns, records)
         return pa.table({name: columns[name] for name in (*MANIFEST_COLUMNS, *columns)}), excluded
 
@@ -159,19 +161,20 @@ def _concatenate(parts: list[pa.Table], empty: pa.Table) -> pa.Table:
     return storage.concatenate(parts) if any(len(part) for part in parts) else empty
 
 
-def _read_clips(benchmark: str, split: str, spliced: list[str], excluded: list[str]) -> pa.Table:
-    clips = read_index(benchmark, split)
+def _read_clips(clips: pa.Table, spliced: list[Path], excluded: list[str]) -> pa.Table:
     if not spliced:
         kept = pc.invert(pc.is_in(clips["id"], pa.array(excluded, pa.string())))
         return clips.filter(kept).sort_by("id")
-    parts = [storage.read_table(layout.hybrids(benchmark, split, shard)) for shard in spliced]
+    parts = list(map(storage.read_table, spliced))
     hybrids = _concatenate(parts, clips.select(CLIP_COLUMNS).slice(0, 0))
     return hybrids.select(
         [name for name in hybrids.column_names if name not in STORE_COLUMNS]
     ).sort_by("id")
 
 
-def _follow_segments(columns: Columns, records: pa.Table, locked: dict[str, Any]) -> Columns:
+def _follow_segments(
+    columns: Columns, records: pa.Table, index: pa.Table, locked: dict[str, Any]
+) -> Columns:
     """Recompute labels and classes from what is left in the clip: a crop may lose the fake part."""
     geometry = ("id", "num_samples", "crop_offset", "source_samples", "trim_start", "prepare_")
     rows = records.select([n for n in records.column_names if n.startswith(geometry)]).to_pylist()
@@ -199,6 +202,9 @@ def _follow_segments(columns: Columns, records: pa.Table, locked: dict[str, Any]
         "attack": pc.if_else(pc.equal(label, columns["label"]), columns["attack"], UNKNOWN),
     }
     if spliced:
+        attacks = dict(zip(index["id"].to_pylist(), index["attack"].to_pylist(), strict=True))
+        held = [segments.attack_of(s or [], attacks) for s in followed]
+        changed["attack"] = pa.array(held, pa.string())
         changed["class_id"] = pa.array([segments.class_of(s or []) for s in followed], pa.int8())
         changed["joins"] = pa.array([max(len(s or []) - 1, 0) for s in followed], pa.int64())
     elif "class_id" in columns:

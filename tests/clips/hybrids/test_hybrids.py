@@ -107,6 +107,9 @@ def test_segments_and_labels_follow_crops_padding_and_trimming(corpus, seconds):
         rows = manifest(condition)
         fake = rows.segments.map(lambda segments: any(s["class_id"] for s in segments))
         assert (rows.label == np.where(fake, "spoof", "bonafide")).all()
+        for attack, segments in zip(rows.attack, rows.segments, strict=True):
+            held = {corpus.attack[s["source_id"]] for s in segments} - {"-"}
+            assert set(attack.split("+")) == (held or {"-"})
         assert (rows.label != rows.source_label).any() == (seconds < 1)
 
 

@@ -10,9 +10,10 @@ import numpy as np
 
 from spoofbench.audio.pcm import Pcm, frame_length
 from spoofbench.base import seeds
-from spoofbench.base.schema import BONAFIDE, HUMAN, RESAMPLING_UNIT, SPEECH_CLASSES, SPOOF, UNKNOWN
+from spoofbench.base.schema import BONAFIDE, HUMAN, RESAMPLING_UNIT, SPEECH_CLASSES, SPOOF
 from spoofbench.clips.hybrids.splice import Piece, at_whole_level, join, quiet_offset
 from spoofbench.clips.hybrids.template import Template, draw_template
+from spoofbench.clips.segments import attack_of, class_of
 from spoofbench.config.clips import Hybrids
 from spoofbench.store.donors import Donor, Ring, draw_point
 
@@ -78,12 +79,11 @@ class Composer:
             )
         ]
         sources = [self.clips[donor.id] for donor in donors]
-        attacks = sorted({clip["attack"] for clip in sources if clip["class_id"] != HUMAN})
         row = {
             **sources[0],
             "id": clip_id,
-            "label": SPOOF if attacks else BONAFIDE,
-            "attack": "+".join(attacks) or UNKNOWN,
+            "label": BONAFIDE if class_of(segments) == HUMAN else SPOOF,
+            "attack": attack_of(segments, {clip["id"]: clip["attack"] for clip in sources}),
             "pattern": "+".join(SPEECH_CLASSES[class_id] for class_id in template.class_ids),
             "one_speaker": len(set(map(self._voice, donors))) == 1,
             RESAMPLING_UNIT: self._unit(sources),
