@@ -165,7 +165,7 @@ def test_one_of_several_tied_attacks_is_not_called_the_hardest():
             for n, r in enumerate(rates)
         }
         rows[Lookup("clean", "worst", "attack")] = {"worst_fakes_passed": row(0.5, which="A0")}
-        return said({CLEAN: {"eer": row(0.4), "fakes_passed": row(0.45)}} | rows)
+        return said({CLEAN: {"eer": row(0.1), "fakes_passed": row(0.1)}} | rows)
 
     assert "Attack 'A0' passes most often (50.0 %)." in at(0.5, 0.1, 0.1)
     assert "2 attacks, such as 'A0', pass most often (50.0 %)." in at(0.5, 0.1, 0.5)

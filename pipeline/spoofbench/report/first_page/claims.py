@@ -279,19 +279,20 @@ class Findings:
         found = {name: self.system.figure(place, rate) for name, place in places.items()}
         return {name: figure for name, figure in found.items() if known(figure.value)}
 
-    def _outlier(self, column: str, rate: str) -> str:
+    def _outlier(self, column: str, rate: str, slices: dict[str, Figure]) -> str:
         worst = self.system.figure(Lookup(CLEAN, WORST, column), f"worst_{rate}")
-        whole = self.system.figure(AT_CLEAN, rate)
-        return outlier(self._slices(column, rate), worst, whole, self.scoring.breaking_rise)
+        whole, rise = self.system.figure(AT_CLEAN, rate), self.scoring.breaking_rise
+        # Without an interval, the slice may be one clip.
+        return outlier(slices, worst, whole, rise) if known(worst.ends[0]) else ""
 
     def _wronged(self) -> Iterator[Claim]:
         whole = self.system.number(AT_CLEAN, REAL_FLAGGED)
         found = []
         for column, value, worst in worst_slices(self.system, REAL_FLAGGED):
             gap = self.system.number(Lookup(CLEAN, GAP, column), "real_flagged_gap")
-            is_alarm = (gap.low or 0) > 0 or bool(self._outlier(column, REAL_FLAGGED))
-            is_shown = is_alarm or (worst.low or 0) > (whole.value or 0)
             slices = self._slices(column, REAL_FLAGGED)
+            is_alarm = (gap.low or 0) > 0 or bool(self._outlier(column, REAL_FLAGGED, slices))
+            is_shown = is_alarm or (worst.low or 0) > (whole.value or 0)
             name = surest(slices) if is_shown else value
             who = f"{label(column)} '{label(name)}'"
             found.append((is_alarm, is_shown, slices[name].value, who))
@@ -312,7 +313,7 @@ class Findings:
         whole = percent(self.system.number(AT_CLEAN, FAKES_PASSED).value)
         for column, value, worst in worst_slices(self.system, FAKES_PASSED):
             slices = self._slices(column, FAKES_PASSED)
-            if name := self._outlier(column, FAKES_PASSED):
+            if name := self._outlier(column, FAKES_PASSED, slices):
                 which = label(column) if column in SPOOF_COLUMNS else f"fakes with {label(column)}"
                 share = f"{percent(slices[name].value)} of {which} '{label(name)}'"
                 text = f"It passes {share}, against {whole} of all fakes."
