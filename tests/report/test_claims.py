@@ -324,7 +324,7 @@ def test_a_condition_that_breaks_only_localisation_is_a_break():
     ],
 )
 def test_a_classifier_is_compared_with_a_guess_among_the_classes_that_occur(clips, eer, verdict):
-    figures = {f"f1:c{at}": row(0.3)._replace(n=n) for at, n in enumerate(clips)}
+    figures = {f"f1:c{at}": row(0.4)._replace(n=n) for at, n in enumerate(clips)}
     figures |= {"accuracy": row(0.9), "balanced_accuracy": row(0.35, 0.3, 0.4), "eer": eer}
     one = replace(system({CLEAN: figures}), detector=detector(task="hsad"))
     claims = Findings(results_of(one), one, Scoring()).claims()
@@ -340,3 +340,15 @@ def test_a_slice_of_any_column_that_passes_is_a_warning(column, words):
     names = {"attack": column}
     rows = {Lookup(*(names.get(part, part) for part in at)): each for at, each in rows.items()}
     assert f"Passes 100.0 % of {words} 'b'." in said(rows, "brief")
+
+
+def test_a_class_that_a_good_classifier_does_not_find_is_named():
+    # A guess finds a quarter of 10 hybrids and calls a quarter of 310 clips so: an F1 of 5.7 %.
+    def at(hybrid):
+        figures = {f"f1:{name}": row(0.9, 0.8, 1) for name in ("human", "cloned", "generated")}
+        figures |= {"f1:hybrid": hybrid._replace(n=10), "balanced_accuracy": row(0.7, 0.6, 0.8)}
+        return said({CLEAN: figures}, "brief")
+
+    for hybrid in (row(0), row(0.2, 0.05, 0.4)):
+        assert "Its F1 is not shown to beat chance for 'hybrid'." in at(hybrid)
+    assert "chance" not in at(row(0.2, 0.06, 0.4))

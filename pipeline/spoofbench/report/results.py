@@ -149,12 +149,17 @@ class System:
     def slice_values(self, slice_name: str) -> list[str]:
         return sorted({place.slice_value for place in self.rows if place.slice == slice_name})
 
+    @property
+    def classes(self) -> dict[str, Row]:
+        """The F1 of each class that occurs among the clean clips."""
+        rows = self.at(Lookup(CLEAN)).items()
+        return {name[3:]: row for name, row in rows if name.startswith("f1:") and row.n}
+
     def chance(self, metric: str) -> float | None:
         """What a guess gets on clean speech. None if that depends on the classes' shares."""
-        if metric != "balanced_accuracy":
-            return 0.5 if metric.endswith("eer") else None
-        clean = self.at(Lookup(CLEAN))
-        return 1 / max(sum(row.n > 0 for name, row in clean.items() if name.startswith("f1:")), 2)
+        if metric == "balanced_accuracy":
+            return 1 / max(len(self.classes), 2)
+        return 0.5 if metric.endswith("eer") else None
 
     @property
     def overall(self) -> Lookup:

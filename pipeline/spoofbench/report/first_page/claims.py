@@ -55,6 +55,7 @@ class Findings:
     def claims(self) -> list[Claim]:
         found = [
             *self._on_clean_speech(),
+            *self._guessed_classes(),
             *self._at_threshold(),
             *self._breaks(),
             *self._unscored(),
@@ -149,6 +150,20 @@ class Findings:
         # The table has the EER, so a crowded page need not repeat it.
         brief = "" if metric == "eer" else f"Clean {what} {rate}."
         return self._claim(f"On clean speech its {what} is {rate}.", part, brief)
+
+    def _guessed_classes(self) -> Iterator[Claim]:
+        """A classifier can have a good accuracy and EER, and never find a hybrid."""
+        classes = self.system.classes
+        size, total = len(classes), sum(row.n for row in classes.values())
+        # The right side is the F1 of answering each class equally often, at random.
+        guessed = [
+            f"'{label(name)}'"
+            for name, f1 in classes.items()
+            if (f1.low if known(f1.low) else f1.value) <= 2 * f1.n / (size * f1.n + total)
+        ]
+        if size > 2 and guessed and not self._doubted:
+            text = f"Its F1 is not shown to beat chance for {examples(guessed)}."
+            yield self._claim(text, titles.CLASSIFICATION, text, True)
 
     def _at_threshold(self) -> Iterator[Claim]:
         rates = {rate: self.system.number(AT_CLEAN, rate) for rate in RATES}
