@@ -1,5 +1,6 @@
 """Tables of several detectors, against figures that are written out here."""
 
+from dataclasses import replace
 from math import nan
 
 import pandas as pd
@@ -9,6 +10,7 @@ from spoofbench.config.benchmark import Benchmark
 from spoofbench.report.results import BenchmarkResults, Lookup, Row, System
 from spoofbench.report.sections.audit import audit_section
 from spoofbench.report.sections.differences import differences
+from spoofbench.report.sections.duration import duration
 from spoofbench.report.sections.leaderboard import Leaderboard
 from spoofbench.report.sections.summary import headline_table, summary
 from spoofbench.report.table_files import as_frame
@@ -79,3 +81,16 @@ def test_formats_that_are_too_rare_to_test_are_not_said_to_be_alike():
     audit = {"findings": [], "splits": splits, "overlaps": [], "excluded": {"clips": []}}
     (table,) = (b for b in audit_section(audit) if "Formats" in getattr(b, "title", ""))
     assert table.rows[0][-1] == "not shown"
+
+
+def test_errors_against_seconds_say_when_a_cut_turns_fakes_into_real_clips():
+    cut = Benchmark(name="b", corpus=BENCHMARK.corpus, conditions=[{"first": {"seconds": 1}}])
+
+    def caption(real):
+        one = system("d", "n_bonafide", clean=151, first_1s=real)
+        for figures in one.rows.values():
+            figures |= dict.fromkeys(("eer", "mean_seconds"), Row(0.1, nan, nan, 9, "", nan, nan))
+        _, table = duration(replace(results_of(one), benchmark=cut))
+        return table.caption
+
+    assert "counts as real" in caption(221) and "counts as real" not in caption(151)

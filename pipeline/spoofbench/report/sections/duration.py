@@ -18,6 +18,7 @@ CAPTION = (
     "Seconds are the clips' mean length, since a shorter clip stays whole; the last point is the "
     "whole clips. The threshold is the same throughout."
 )
+RELABELLED = " The classes change: a clip that is cut before its fake part counts as real."
 
 
 def duration(results: BenchmarkResults) -> Iterator[Block]:
@@ -37,14 +38,16 @@ def duration(results: BenchmarkResults) -> Iterator[Block]:
         for system in systems
     }
     draw = partial(_draw, systems[:MOST_CURVES], curves, metrics)
-    caption = CAPTION + drawn_part(MOST_CURVES, len(systems), "detectors")
-    yield Plot(NAME, TITLE, draw, (0.8 + 2.6 * len(metrics), 3.0), caption)
+    real = ({s.number(at, "n_bonafide").value for at in curves[s.label]} for s in systems)
+    caption = CAPTION + (RELABELLED if any(len(counts) > 1 for counts in real) else "")
+    drawn = drawn_part(MOST_CURVES, len(systems), "detectors")
+    yield Plot(NAME, TITLE, draw, (0.8 + 2.6 * len(metrics), 3.0), caption + drawn)
     rows: list[Record] = [
         {"Detector": s.label, "Condition": place.condition, **s.numbers(place, [SECONDS, *metrics])}
         for s in systems
         for place in curves[s.label]
     ]
-    yield Table.of(NAME, TITLE, rows, CAPTION, for_paper=True)
+    yield Table.of(NAME, TITLE, rows, caption, for_paper=True)
 
 
 def _draw(
