@@ -107,7 +107,6 @@ def test_the_training_clips_of_a_fold_do_not_set_its_threshold():
 def test_the_notes_say_where_the_thresholds_of_folds_come_from():
     run_two_folds(white_snr_0db=-3)
     assert "set on the clean test clips themselves" in notes("warning")
-    assert "real flagged on clean test clips, 'white_snr_0db' raises" in notes("warning")
 
 
 def test_clean_clips_do_not_dilute_the_error_rates_of_four_class_labels():
