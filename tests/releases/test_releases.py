@@ -26,7 +26,14 @@ from spoofbench.jobs.study import Study
 from spoofbench.store import layout, storage
 from spoofbench.upgrade import release_1, release_2
 from spoofbench.upgrade.old_scores import ids_tell_labels
-from support.clips import lock_text, locked_digests, manifest, stored_audio
+from support.clips import (
+    lock_text,
+    locked_digests,
+    make_corpus,
+    manifest,
+    small_config,
+    stored_audio,
+)
 from support.miniatures import asvspoof2019_la
 from support.miniatures_packing import write_files
 from support.runs import run_in_process, run_workflow
@@ -269,3 +276,15 @@ def test_a_filtered_published_corpus_does_not_keep_an_index_with_other_rows(work
     storage.write_table(index, storage.read_table(index).slice(1))
     assert release_1._is_as_built_today(job, settings_of(job)) == (not where)
     assert release_2._is_same_work(job, job.settings) == (not where)
+
+
+def test_spoofs_are_kept_when_more_of_their_generators_files_are_watched(workdir):
+    make_corpus(workdir, 4)
+    write_files(workdir, {"tts.py": b"import voice", "voice.py": b""})
+    generator = {"name": "own", "command": "python3 tts.py {manifest} {out}"}
+    job = Study(parse_config(small_config(generators=[generator]))).jobs("generate")[0]
+    # The fingerprint of the recordings is another check, which needs a built index.
+    then, watched = job.settings | {"fingerprint": None}, job.settings["files"]
+    assert set(watched) == {"tts.py", "voice.py"}
+    assert release_2._is_same_work(job, then | {"files": {"tts.py": watched["tts.py"]}})
+    assert not release_2._is_same_work(job, then | {"files": {"tts.py": "edited since"}})

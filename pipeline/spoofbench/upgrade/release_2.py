@@ -57,6 +57,9 @@ def _is_same_work(job: Job, then: dict[str, Any]) -> bool:
     versions = now["depends_on"][1] if job.stage in ("train", "detect") else now["depends_on"]
     if job.stage in ("features", "train", "detect") and versions != then["depends_on"]:
         return False
+    if job.stage == "generate":
+        # More files are watched now. That must not replace spoofs, which may not come out the same.
+        now = now | {"files": {name: now["files"].get(name) for name in then["files"]}}
     pairs = [(then, now), (then.get("renderer", {}), now.get("renderer", {}))]
     if any(before.get(key) != after.get(key) for before, after in pairs for key in FOUND_KEYS):
         return False
