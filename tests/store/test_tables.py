@@ -108,3 +108,22 @@ def test_a_first_row_with_no_label_is_no_title(tmp_path, first, rows):
 def test_half_of_a_character_in_json_stays_as_it_was_typed(tmp_path):
     (path := tmp_path / "t.jsonl").write_text(r'{"path": "a.wav", "text": "\u00e9 \ud83d"}')
     assert read_clip_table(path, label_of).columns["text"] == [r"é \ud83d"]
+
+
+@pytest.mark.parametrize(
+    ("separator", "cell"), [(" ", "one\ntwo"), ("\t", "one\n# two"), ("|", "one\n# two")]
+)
+def test_a_cell_spans_lines_under_any_separator(separator, cell):
+    text = f'path{separator}text \na.wav{separator}"{cell}" \nb.wav{separator}x\n'
+    assert parse_table(text, "t", ["path"]).columns["text"] == [cell, "x"]
+
+
+@pytest.mark.parametrize("comment", ["#", "# a note", '# the "best" take'])
+def test_a_comment_does_not_change_what_quotes_mean(comment):
+    text = f'path\ttext\n{comment}\na.wav\t"Hi" she said\n'
+    assert parse_table(text, "t", ["path"]).columns["text"] == ['"Hi" she said']
+
+
+def test_an_open_quote_in_a_comment_does_not_hide_the_next_row():
+    with pytest.raises(SpoofbenchError, match="line 2: a quoted cell"):
+        parse_table('path,label\n# see,"x\n"a.wav","fake"\n"b.wav","real"\n', "t", ["path"])

@@ -18,6 +18,7 @@ HEADER_SEARCH_LINES = 50
 SAMPLE_LINES = 200
 ROWS = pa.list_(pa.large_string())
 _NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|nan|inf|infinity)$"
+_OPEN_QUOTE = r'^([^#].*\s)?"([^"]|"")*$'
 
 
 class Lines:
@@ -47,7 +48,8 @@ class Lines:
         """The rows from this position in `text` on. Arrow splits them, unless cells are quoted."""
         text = self.text[start:]
         if _has_quoted_cells(text, separator):
-            if separator == SPACES:
+            # To csv a tab is no space, so it is used only if a cell below the title spans lines.
+            if separator == SPACES and not _any_match(text[1:], _OPEN_QUOTE):
                 return self.split_each(lambda line: split_line(line, SPACES)).after(start)
             return self._csv_rows(separator, int(self.numbers[start]))
         return Rows(self.path, text, _split_plain(text, separator), self.numbers[start:])
@@ -58,13 +60,17 @@ class Lines:
 
     def _csv_rows(self, separator: str, first: int) -> "Rows":
         """A quoted cell may run over several lines, and hold blank ones."""
-        below = (f"{line}\n" for line in self._every[first - 1 :].to_pylist())
-        reader = csv.reader(below, delimiter=separator, skipinitialspace=True)
+        below = self._every[first - 1 :].to_pylist()
+        ended = (f"{line.strip() if separator == SPACES else line}\n" for line in below)
+        reader = csv.reader(ended, delimiter=separator, skipinitialspace=True)
         rows, starts = [], [first]
         try:
             for row in reader:
-                spans_lines = first + reader.line_num > starts[-1] + 1
-                if spans_lines and any(separator in cell.partition("\n")[2] for cell in row):
+                spanned = below[starts[-1] - first : reader.line_num]
+                if len(spanned) > 1 and (
+                    "".join(spanned).count('"') % 2
+                    or any(separator in cell.partition("\n")[2] for cell in row)
+                ):
                     raise csv.Error("a quoted cell takes in the rows after it")
                 rows.append(row)
                 starts.append(first + reader.line_num)
@@ -159,7 +165,8 @@ def _has_quoted_cells(text: pa.Array, separator: str) -> bool:
     quoting = text.filter(pc.match_substring(text, '"'))
     if not len(quoting) or separator not in "\t|":
         return bool(len(quoting))
-    rows = text.filter(pc.invert(pc.starts_with(text, "# ")))
+    # A comment is no row. But a line that looks like one may close a quoted cell.
+    rows = text.filter(pc.invert(pc.match_substring_regex(text, '^#( ([^"]|"[^"]*")*)?$')))
     if pc.count_distinct(pc.count_substring(rows, separator)).as_py() > 1:
         return True
     cell = f'( *"([^"]|"")*" *| *([^ "{separator}][^{separator}]*)?)'
