@@ -127,3 +127,20 @@ def test_a_comment_does_not_change_what_quotes_mean(comment):
 def test_an_open_quote_in_a_comment_does_not_hide_the_next_row():
     with pytest.raises(SpoofbenchError, match="line 2: a quoted cell"):
         parse_table('path,label\n# see,"x\n"a.wav","fake"\n"b.wav","real"\n', "t", ["path"])
+
+
+@pytest.mark.parametrize("above", ["My clips", "# real speech first"])
+def test_words_above_the_rows_do_not_make_spaces_the_separator(tmp_path, above):
+    (path := tmp_path / "key.tsv").write_text(f"{above}\nmy clip 1\treal\nmy clip 2\tfake\n")
+    assert read_clip_table(path, label_of).columns["column_1"] == ["my clip 1", "my clip 2"]
+
+
+def test_a_comment_under_the_header_does_not_hide_it():
+    text = "path label\n# the real clips\na.wav real\n"
+    assert parse_table(text, "t", ["path"]).columns == {"path": ["a.wav"], "label": ["real"]}
+
+
+def test_a_row_with_tabs_and_a_quote_is_not_taken_for_a_header(tmp_path):
+    rows = (f'real\tsay "a" now\tmy clip {n}.wav\ts1\n' for n in range(3))
+    (path := tmp_path / "t.tsv").write_text("".join(rows))
+    assert read_clip_table(path, label_of).numbers.tolist() == [1, 2, 3]

@@ -1,6 +1,7 @@
 """Text as lines and cells, whatever separates them. Every cell stays the text that was typed."""
 
 import csv
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -16,6 +17,7 @@ SEPARATORS = ("\t", ";", ",", "|", SPACES)
 # How far down a header is looked for, below title and comment rows.
 HEADER_SEARCH_LINES = 50
 SAMPLE_LINES = 200
+COMMENT = re.compile("#( |$)")
 ROWS = pa.list_(pa.large_string())
 _NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|nan|inf|infinity)$"
 _OPEN_QUOTE = r'^([^#].*\s)?"([^"]|"")*$'
@@ -37,10 +39,13 @@ class Lines:
 
     def separator(self, recognised: Callable[[str], object]) -> str:
         """The separator that splits off a recognised cell, an id or a label, in the most lines."""
+        lines = [line for line in self.sample if not COMMENT.match(line)] or self.sample
 
         def evidence(separator: str) -> tuple[int, int]:
-            rows = [row for line in self.sample if len(row := split_line(line, separator)) > 1]
-            return sum(any(map(recognised, row)) for row in rows), len(rows)
+            rows = [row for line in lines if len(row := split_line(line, separator)) > 1]
+            found = sum(any(map(recognised, row)) for row in rows)
+            # The words of a title must not break a tie in favour of spaces.
+            return found, 0 if found else len(rows)
 
         return max(SEPARATORS, key=evidence)
 
@@ -48,7 +53,7 @@ class Lines:
         """The rows from this position in `text` on. Arrow splits them, unless cells are quoted."""
         text = self.text[start:]
         if _has_quoted_cells(text, separator):
-            # To csv a tab is no space, so it is used only if a cell below the title spans lines.
+            # Line by line where possible, so that a quote in a title or comment does no harm.
             if separator == SPACES and not _any_match(text[1:], _OPEN_QUOTE):
                 return self.split_each(lambda line: split_line(line, SPACES)).after(start)
             return self._csv_rows(separator, int(self.numbers[start]))
@@ -61,7 +66,7 @@ class Lines:
     def _csv_rows(self, separator: str, first: int) -> "Rows":
         """A quoted cell may run over several lines, and hold blank ones."""
         below = self._every[first - 1 :].to_pylist()
-        ended = (f"{line.strip() if separator == SPACES else line}\n" for line in below)
+        ended = (f"{_for_csv(line, separator)}\n" for line in below)
         reader = csv.reader(ended, delimiter=separator, skipinitialspace=True)
         rows, starts = [], [first]
         try:
@@ -152,12 +157,16 @@ def split_line(line: str, separator: str) -> list[str]:
     if '"' not in line:
         cells = line.split(None if separator == SPACES else separator)
     else:
-        line = line.strip() if separator == SPACES else line
+        line = _for_csv(line, separator)
         try:
             cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
         except csv.Error:
             cells = [line]
     return [cell.strip() for cell in cells]
+
+
+def _for_csv(line: str, separator: str) -> str:
+    return line.strip().replace("\t", " ") if separator == SPACES else line
 
 
 def _has_quoted_cells(text: pa.Array, separator: str) -> bool:

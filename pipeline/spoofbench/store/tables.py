@@ -22,8 +22,6 @@ from spoofbench.store.table_names import (
 )
 from spoofbench.store.text_files import read_text
 
-_COMMENT = re.compile("#( |$)")
-
 IsLabel = Callable[[str], object]
 IsHeader = Callable[[list[str]], bool]
 
@@ -42,7 +40,7 @@ def find_header(
     """The header's position, separator and names.
 
     A title may hold column names too. So the header is the line with the most of them, and among
-    those one that is as wide as the next line. Spaces are the separator of last resort.
+    those one that is as wide as the next row. Spaces are the separator of last resort.
     """
     found = []
     for separator in separators:
@@ -55,10 +53,12 @@ def find_header(
                 if seen_one:
                     break
             elif is_header(names):
-                fits = at + 1 == len(rows) or len(row) == len(rows[at + 1])
+                is_comment = top[at].startswith("#")
+                below = zip(rows[at + 1 :], top[at + 1 :], strict=True)
+                after = (cells for cells, line in below if is_comment or line[0] != "#")
+                fits = len(row) == len(next(after, row))
                 if fits or separator != grid.SPACES or len(separators) == 1:
                     known = len(named(names, (*CLIP_NAMES, *LABEL_NAMES)))
-                    is_comment = top[at].startswith("#")
                     rank = (separator == grid.SPACES, -known, not fits, is_comment, at, -len(row))
                     found.append((rank, separator, names))
                     seen_one = True
@@ -75,7 +75,7 @@ def _under_header(lines: grid.Lines, position: int, separator: str, header: list
     every = lines.rows(separator, position).after(1)
     # Free text may start with '#', in a row that has all its cells.
     full = None if named(header[:1], (*CLIP_NAMES, "speaker")) else len(header)
-    rows = every.without_comments(lambda line, row: _COMMENT.match(line) and len(row) != full)
+    rows = every.without_comments(lambda line, row: grid.COMMENT.match(line) and len(row) != full)
     cells = rows.columns(len(header), ragged=separator != grid.SPACES)
     sheet = make_sheet(lines.path, header, cells, rows.numbers)
     return replace(sheet, comments=len(every.text) - len(rows.text))
@@ -93,7 +93,7 @@ def _without_header(lines: grid.Lines, is_label: IsLabel) -> Sheet:
         or (len(row) == len(top[-1]) and re.fullmatch(r"\S*\d\S*", row[0]))
     )
     rows = lines.rows(separator, next(starts, 0))
-    rows = rows.without_comments(lambda line, _: _COMMENT.match(line))
+    rows = rows.without_comments(lambda line, _: grid.COMMENT.match(line))
     return make_sheet(lines.path, [], rows.columns(), rows.numbers)
 
 

@@ -55,6 +55,8 @@ def locate(tmp_path):
         "/a/007.wav,1.5\n# /a/007.wav,9\n/a/1e5.wav,-2\n/a/NA.wav,3\n",
         'id,text,score\n007,"Two\n\nlines",1.5\n1e5,,-2\nNA,,3\n',
         'id,text,score\n007,"Two\nlines","[0, 1.5]"\n1e5,,"[0, -2]"\nNA,,"[0, 3]"\n',
+        "id score\nC:\\my data\\007.wav 1.5\nC:\\my data\\1e5.wav -2\nC:\\my data\\NA.wav 3\n",
+        'My scores\n"007" \t"1.5"\n"1e5" "-2"\n"NA"\t"3"\n',
         "# id score\n007 1.5\n1e5 -2\nNA 3\n",
     ],
 )

@@ -99,7 +99,8 @@ class KnownIds:
     def split(self, lines: grid.Lines) -> tuple[str, grid.Rows]:
         """What separates the cells, and the rows. An id may hold spaces without quotes."""
         separator, sample = lines.separator(self.__contains__), lines.sample
-        spaced = pc.any(pc.match_substring(self.ids, " ")).as_py() or "/" in "".join(sample)
+        has_paths = re.search(r"[/\\]", "".join(sample))
+        spaced = has_paths or pc.any(pc.match_substring(self.ids, " ")).as_py()
         cells = (cell for line in sample for cell in grid.split_line(line, separator))
         if not spaced or (separator != grid.SPACES and any(cell in self for cell in cells)):
             return separator, lines.rows(separator)
