@@ -78,7 +78,7 @@ def test_a_stray_quote_is_text_where_no_cell_needs_quotes(separator):
 
 def test_a_quoted_cell_may_span_lines_and_an_open_one_is_found():
     table = parse_table('path,text\na.wav,"one\n\ntwo\n"\nb.wav\n', "t", ["path"])
-    assert (table.columns["text"], table.lines) == (["one\n\ntwo", ""], [2, 6])
+    assert (table.columns["text"], table.numbers.tolist()) == (["one\n\ntwo", ""], [2, 6])
     with pytest.raises(SpoofbenchError, match="line 3: a quoted cell"):
         parse_table('path,text\na.wav,x\nb.wav,"y\nc.wav,z\nd.wav,z\n', "t", ["path"])
 

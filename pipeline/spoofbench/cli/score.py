@@ -138,7 +138,7 @@ class _Part:
         key, first = pair_up(keys, files[0])
         self.key, self._option = key, option
         self.subset, self._wanted = key.subset(subset, option)
-        self.clips = key.clips if self._wanted.all() else key.clips[self._wanted]
+        self.clips = key.clips[self._wanted].reset_index(drop=True)
         notify(
             f"{key.path}: ids from column {key.id_column}, labels from column {key.label_column}."
         )
@@ -171,7 +171,7 @@ class _Part:
         }
 
     def labelled(self, columns: list[str]) -> Iterator[Labelled]:
-        clips = self.clips.reset_index(drop=True)
+        clips = self.clips
         speakers, originals = speakers_of(clips), originals_of(clips)
         if blind_key.is_blind(clips):
             speakers, originals, _ = blind_key.resampled_together(clips)

@@ -20,6 +20,7 @@ SAMPLE_LINES = 200
 COMMENT = re.compile("#( |$)")
 ROWS = pa.list_(pa.large_string())
 _NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|nan|inf|infinity)$"
+_DECIMAL_COMMA = r"^[+-]?(0,\d+|\d+,(\d{1,2}|\d{4,}|\d+[eE].*))$"
 _OPEN_QUOTE = r'^([^#].*\s)?"([^"]|"")*$'
 
 
@@ -27,13 +28,12 @@ class Lines:
     """The lines of a file that are not blank, as `text`, and their `numbers` in the file."""
 
     def __init__(self, content: str, path: object) -> None:
-        if "\r" in content:
-            content = content.replace("\r\n", "\n").replace("\r", "\n")
-        self.path, self.content = path, content
-        every = pc.split_pattern(text_array([self.content.removesuffix("\n")]), "\n").flatten()
-        filled = to_numpy(pc.match_substring_regex(every, '[^ \xa0\t,;|"\x1a]'))
-        self._every, self.numbers = every, np.flatnonzero(filled) + 1
-        self.text = every if filled.all() else every.filter(filled)
+        self.path, self.content = path, content.replace("\r\n", "\n").replace("\r", "\n")
+        self._every = pc.split_pattern(
+            text_array([self.content.removesuffix("\n")]), "\n"
+        ).flatten()
+        filled = matches(self._every, '[^ \xa0\t,;|"\x1a]')
+        self.text, self.numbers = self._every.filter(filled), np.flatnonzero(filled) + 1
         self.top: list[str] = self.text[:HEADER_SEARCH_LINES].to_pylist()
         self.sample = self.top + spread(self.text[len(self.top) :], SAMPLE_LINES).to_pylist()
 
@@ -52,12 +52,17 @@ class Lines:
     def rows(self, separator: str, start: int = 0) -> "Rows":
         """The rows from this position in `text` on. Arrow splits them, unless cells are quoted."""
         text = self.text[start:]
-        if _has_quoted_cells(text, separator):
-            # Line by line where possible, so that a quote in a title or comment does no harm.
-            if separator == SPACES and not _any_match(text[1:], _OPEN_QUOTE):
-                return self.split_each(lambda line: split_line(line, SPACES)).after(start)
-            return self._csv_rows(separator, int(self.numbers[start]))
-        return Rows(self.path, text, _split_plain(text, separator), self.numbers[start:])
+        if not _has_quoted_cells(text, separator):
+            cells = (
+                pc.utf8_split_whitespace(trimmed(text))
+                if separator == SPACES
+                else pc.split_pattern(text, separator)
+            )
+            return Rows(self.path, text, cells, self.numbers[start:])
+        # Line by line where possible, so that a quote in a title or comment does no harm.
+        if separator == SPACES and not matches(text[1:], _OPEN_QUOTE).any():
+            return self.split_each(lambda line: split_line(line, SPACES)).after(start)
+        return self._csv_rows(separator, int(self.numbers[start]))
 
     def split_each(self, split: Callable[[str], list[str]]) -> "Rows":
         cells = pa.array(map(split, self.text.to_pylist()), ROWS)
@@ -107,7 +112,7 @@ class Rows:
 
     def without_comments(self, is_comment: Callable[[str, list[str]], object]) -> "Rows":
         """`is_comment` is asked about each line that starts with '#', and is given its cells."""
-        kept = ~to_numpy(pc.starts_with(self.text, "#"))
+        kept = ~matches(self.text, "^#")
         for at in np.flatnonzero(~kept):
             kept[at] = not is_comment(self.text[at].as_py(), self.cells[at].as_py())
         return self.where(kept)
@@ -133,24 +138,12 @@ class Rows:
         return [trimmed(pc.list_element(cells, at)) for at in range(width)]
 
 
-def _split_plain(text: pa.Array, separator: str) -> pa.ListArray:
-    if separator != SPACES:
-        return pc.split_pattern(text, separator)
-    # Arrow's ASCII kernels are twice as fast as its Unicode ones.
-    if pc.all(pc.string_is_ascii(text)).as_py():
-        return pc.ascii_split_whitespace(pc.ascii_trim_whitespace(text))
-    return pc.utf8_split_whitespace(pc.utf8_trim_whitespace(text))
-
-
 def trimmed(cells: pa.Array) -> pa.Array:
-    """The cells without spaces round them. A column with no space at all is not copied."""
-    cells = cells.fill_null("")
-    characters = np.frombuffer(cells.buffers()[2] or b"", np.int8)
-    return cells if characters.min(initial=127) > ord(" ") else pc.utf8_trim_whitespace(cells)
+    return pc.utf8_trim_whitespace(cells.fill_null(""))
 
 
-def to_numpy(values: pa.Array) -> NDArray[np.bool_]:
-    return values.to_numpy(zero_copy_only=False)
+def matches(cells: pa.Array, pattern: str) -> NDArray[np.bool_]:
+    return np.asarray(pc.match_substring_regex(cells, pattern))
 
 
 def split_line(line: str, separator: str) -> list[str]:
@@ -175,13 +168,11 @@ def _has_quoted_cells(text: pa.Array, separator: str) -> bool:
     if not len(quoting) or separator not in "\t|":
         return bool(len(quoting))
     # A comment is no row. But a line that looks like one may close a quoted cell.
-    rows = text.filter(pc.invert(pc.match_substring_regex(text, '^#( ([^"]|"[^"]*")*)?$')))
+    rows = text.filter(~matches(text, '^#( ([^"]|"[^"]*")*)?$'))
     if pc.count_distinct(pc.count_substring(rows, separator)).as_py() > 1:
         return True
     cell = f'( *"([^"]|"")*" *| *([^ "{separator}][^{separator}]*)?)'
-    return bool(
-        pc.all(pc.match_substring_regex(quoting, f"^{cell}([{separator}]{cell})*$")).as_py()
-    )
+    return bool(matches(quoting, f"^{cell}([{separator}]{cell})*$").all())
 
 
 def is_number(cell: str) -> bool:
@@ -195,16 +186,10 @@ def to_numbers(cells: pa.Array) -> NDArray[np.float64]:
     except pa.ArrowInvalid:
         pass
     cells = pc.replace_substring(cells, "\N{MINUS SIGN}", "-")
-    if _any_match(cells, r"^[+-]?(0,\d+|\d+,(\d{1,2}|\d{4,}|\d+[eE].*))$") and not _any_match(
-        cells, r"\."
-    ):
+    if matches(cells, _DECIMAL_COMMA).any() and not matches(cells, r"\.").any():
         cells = pc.replace_substring(cells, ",", ".")
-    numbers = pc.if_else(pc.match_substring_regex(cells, _NUMBER), cells, "nan")
+    numbers = pc.if_else(matches(cells, _NUMBER), cells, "nan")
     return numbers.cast(pa.float64()).to_numpy()
-
-
-def _any_match(cells: pa.Array, pattern: str) -> bool:
-    return bool(pc.any(pc.match_substring_regex(cells, pattern)).as_py())
 
 
 def spread(cells: pa.Array, most: int = 1000) -> pa.Array:
@@ -213,12 +198,13 @@ def spread(cells: pa.Array, most: int = 1000) -> pa.Array:
 
 
 def share_matching(cells: pa.Array, pattern: str) -> float:
-    return pc.mean(pc.match_substring_regex(spread(cells), pattern).cast(pa.int8())).as_py() or 0.0
+    return float(matches(spread(cells), pattern).mean()) if len(cells) else 0.0
 
 
 def looks_numeric(cells: pa.Array) -> bool:
     """Whether the column was meant to hold numbers, even if some or all of them are bad."""
-    return _any_match(pc.replace_substring_regex(spread(cells), "[,\N{MINUS SIGN}]", ""), _NUMBER)
+    bare = pc.replace_substring_regex(spread(cells), "[,\N{MINUS SIGN}]", "")
+    return bool(matches(bare, _NUMBER).any())
 
 
 def is_consecutive(cells: pa.Array) -> bool:
@@ -235,7 +221,4 @@ def text_array(values: Sequence[str]) -> pa.Array:
 
 def positions_in(ids: Sequence[str], known: Sequence[str]) -> NDArray[np.intp]:
     """The position of each id in `known`, or -1. pandas would make millions of strings for this."""
-    wanted, listed = text_array(ids), text_array(known)
-    if wanted.equals(listed):
-        return np.arange(len(listed))
-    return pc.index_in(wanted, listed).fill_null(-1).to_numpy().astype(np.intp)
+    return pc.index_in(text_array(ids), text_array(known)).fill_null(-1).to_numpy().astype(np.intp)

@@ -43,10 +43,6 @@ class Sheet:
             for name, cells in self.cells.items()
         }
 
-    @property
-    def lines(self) -> list[int]:
-        return self.numbers.tolist()
-
     def place(self, row: int) -> str:
         return f"{self.path}, {self.unit} {self.numbers[row]}"
 

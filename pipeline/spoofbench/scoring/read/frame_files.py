@@ -50,7 +50,7 @@ def _numbers_by_line(rows: grid.Rows) -> list[np.ndarray]:
     values = pc.list_slice(rows.cells, 1)
     cells, line_of_cell = grid.trimmed(values.flatten()), pc.list_parent_indices(values).to_numpy()
     # Spreadsheets pad short rows with empty cells. An empty cell before a number is an error.
-    filled = grid.to_numpy(pc.not_equal(cells, ""))
+    filled = np.asarray(pc.not_equal(cells, ""))
     kept = filled | np.append(filled[1:] & (np.diff(line_of_cell) == 0), False)[: len(filled)]
     cells, line_of_cell = cells.filter(kept), line_of_cell[kept]
     numbers = grid.to_numbers(cells)

@@ -1,7 +1,6 @@
 """The strict join of a detector's lines to the clips that it was asked about."""
 
 import re
-from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -54,44 +53,32 @@ class KnownIds:
     @cached_property
     def _exported(self) -> dict[str, int]:
         """Positions by the name that an export gives a clip, where that is not its id."""
-        renamed = grid.to_numpy(pc.match_substring_regex(self.ids, r"^[-+]|[^\w+-]|^.{200}"))
+        renamed = grid.matches(self.ids, r"^[-+]|[^\w+-]|^.{200}")
         ids = self.ids.filter(renamed).to_pylist()
         return dict(zip(map(export_id, ids), np.flatnonzero(renamed).tolist(), strict=True))
 
     @cached_property
-    def _without_suffix(self) -> dict[str, int]:
-        """Positions by the name without its suffix, where the ids are themselves file names."""
-        if not pc.any(pc.match_substring_regex(self.ids, AUDIO_SUFFIX.pattern)).as_py():
-            return {}
-        names = ids_of_cells(self.ids.to_pylist())
-        uses = Counter(names)
-        return {name: position for position, name in enumerate(names) if uses[name] == 1}
-
-    @cached_property
-    def _sorted(self) -> list[str]:
-        return sorted(self.ids.to_pylist())
-
-    def _has(self, text: str) -> bool:
-        position = bisect_left(self._sorted, text)
-        return position < len(self._sorted) and self._sorted[position] == text
+    def _named(self) -> dict[str, int]:
+        """Positions by id and, where the ids are file names, by the name without its suffix."""
+        ids = self.ids.to_pylist()
+        stems = ids_of_cells(ids) if grid.matches(self.ids, AUDIO_SUFFIX.pattern).any() else []
+        uses = Counter(stems)
+        positions = {stem: at for at, stem in enumerate(stems) if uses[stem] == 1}
+        positions.update((clip, at) for at, clip in enumerate(ids))
+        return positions
 
     def __contains__(self, cell: str) -> bool:
-        return any(
-            self._has(text) or text in self._exported or text in self._without_suffix
-            for text in (cell, *_spellings(cell))
-        )
+        spellings = (cell, *_spellings(cell))
+        return any(text in self._named or text in self._exported for text in spellings)
 
     def positions(self, cells: pa.Array) -> NDArray[np.int64]:
         """The position of each cell's clip, or UNKNOWN_ID."""
-        found = pc.index_in(cells, self.ids).fill_null(UNKNOWN_ID).to_numpy().astype(np.int64)
+        found = grid.positions_in(cells, self.ids)
         if len(rest := np.flatnonzero(found == UNKNOWN_ID)):
-            known = self._without_suffix | {
-                text: at for at, text in enumerate(self.ids.to_pylist())
-            }
-            found[rest] = _look_up(cells.take(rest), known)
+            found[rest] = _look_up(cells.take(rest), self._named)
             if self._exported and UNKNOWN_ID in found:
                 # The whole file is read one way: 'a%2Fb' may be an id, or the export of 'a/b'.
-                as_exported = _look_up(cells, known | self._exported)
+                as_exported = _look_up(cells, self._named | self._exported)
                 if (as_exported == UNKNOWN_ID).sum() < (found == UNKNOWN_ID).sum():
                     return as_exported
         return found
@@ -99,8 +86,7 @@ class KnownIds:
     def split(self, lines: grid.Lines) -> tuple[str, grid.Rows]:
         """What separates the cells, and the rows. An id may hold spaces without quotes."""
         separator, sample = lines.separator(self.__contains__), lines.sample
-        has_paths = re.search(r"[/\\]", "".join(sample))
-        spaced = has_paths or pc.any(pc.match_substring(self.ids, " ")).as_py()
+        spaced = re.search(r"[/\\]", "".join(sample)) or grid.matches(self.ids, " ").any()
         cells = (cell for line in sample for cell in grid.split_line(line, separator))
         if not spaced or (separator != grid.SPACES and any(cell in self for cell in cells)):
             return separator, lines.rows(separator)
@@ -119,8 +105,7 @@ class KnownIds:
         return [line] if self._names_clip(line) else grid.split_line(line, grid.SPACES)
 
     def _names_clip(self, text: str) -> bool:
-        forms = unicode_forms(text)
-        return any(self._has(form) or form in self._without_suffix for form in forms) or (
+        return any(form in self._named for form in unicode_forms(text)) or (
             bool(AUDIO_SUFFIX.search(text)) and not _AFTER_FRACTION.match(text) and text in self
         )
 

@@ -204,13 +204,12 @@ def _further_columns(sheet: Sheet, official: Mapping[str, str], label: str) -> d
 
 
 def _by_id(sheet: Sheet, columns: dict[str, pa.Array]) -> pd.DataFrame:
-    table, order = pa.table(columns), pc.sort_indices(columns["id"]).to_numpy()
-    if np.any(order[1:] < order[:-1]):
-        table = table.take(order)
+    order = pc.sort_indices(columns["id"]).to_numpy()
+    table = pa.table(columns).take(order)
     ids, numbers = table["id"].combine_chunks(), sheet.numbers[order]
     if not ids[0].as_py():
         raise SpoofbenchError(f"{sheet.place(order[0])}: the id is empty. Fill it in.")
-    if len(repeats := np.flatnonzero(grid.to_numpy(pc.equal(ids[1:], ids[:-1])))):
+    if len(repeats := np.flatnonzero(pc.equal(ids[1:], ids[:-1]))):
         first = repeats[0]
         raise SpoofbenchError(
             f"{sheet.path}, {sheet.unit}s {numbers[first]} and {numbers[first + 1]}: both have the "

@@ -68,7 +68,7 @@ class TrialKey:
     def of(cls, sheet: Sheet) -> "TrialKey":
         columns = _columns(sheet)
         words = pc.replace_substring_regex(pc.utf8_lower(columns["asv_label"]), "[-_ ]", "")
-        kinds = pc.index_in(words, grid.text_array(KINDS)).fill_null(-1).to_numpy().astype(np.intp)
+        kinds = grid.positions_in(words, KINDS)
         if (row := _first(kinds < 0)) is not None:
             raise SpoofbenchError(
                 f"{sheet.place(row)}: the asv-label is {columns['asv_label'][row].as_py()!r}. "

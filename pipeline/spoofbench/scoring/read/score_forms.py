@@ -65,4 +65,4 @@ def _rows_of_classes(name: str, cells: pa.Array) -> list[NDArray[np.bool_]]:
         groups = [[word] for word in words]
     if not all(groups):
         return []
-    return [grid.to_numpy(pc.is_in(lowered, grid.text_array(group))) for group in groups]
+    return [np.asarray(pc.is_in(lowered, grid.text_array(group))) for group in groups]

@@ -139,7 +139,7 @@ def data_rows(lines: grid.Lines, known: KnownIds) -> tuple[grid.Rows, list[str]]
         ):
             header = list(map(column_name, top[position]))
     # A path in a comment may match a clip too. So such a line is data only if some id has a '#'.
-    data_ids = known if pc.any(pc.match_substring(known.ids, "#")).as_py() else ()
+    data_ids = known if grid.matches(known.ids, "#").any() else ()
     rows = rows.after(position + 1).without_comments(lambda _, row: row[0].strip() not in data_ids)
     return rows, header
 
