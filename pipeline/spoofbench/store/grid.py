@@ -29,9 +29,8 @@ class Lines:
 
     def __init__(self, content: str, path: object) -> None:
         self.path, self.content = path, content.replace("\r\n", "\n").replace("\r", "\n")
-        self._every = pc.split_pattern(
-            text_array([self.content.removesuffix("\n")]), "\n"
-        ).flatten()
+        whole = text_array([self.content.removesuffix("\n")])
+        self._every = pc.split_pattern(whole, "\n").flatten()
         filled = matches(self._every, '[^ \xa0\t,;|"\x1a]')
         self.text, self.numbers = self._every.filter(filled), np.flatnonzero(filled) + 1
         self.top: list[str] = self.text[:HEADER_SEARCH_LINES].to_pylist()
@@ -77,10 +76,7 @@ class Lines:
         try:
             for row in reader:
                 spanned = below[starts[-1] - first : reader.line_num]
-                if len(spanned) > 1 and (
-                    "".join(spanned).count('"') % 2
-                    or any(separator in cell.partition("\n")[2] for cell in row)
-                ):
+                if len(spanned) > 1 and _was_left_open(spanned, row, separator):
                     raise csv.Error("a quoted cell takes in the rows after it")
                 rows.append(row)
                 starts.append(first + reader.line_num)
@@ -160,6 +156,12 @@ def split_line(line: str, separator: str) -> list[str]:
 
 def _for_csv(line: str, separator: str) -> str:
     return line.strip().replace("\t", " ") if separator == SPACES else line
+
+
+def _was_left_open(lines: list[str], row: list[str], separator: str) -> bool:
+    """Whether a row over several lines seems to come from a quote that was not closed."""
+    is_unpaired = "".join(lines).count('"') % 2 == 1
+    return is_unpaired or any(separator in cell.partition("\n")[2] for cell in row)
 
 
 def _has_quoted_cells(text: pa.Array, separator: str) -> bool:
