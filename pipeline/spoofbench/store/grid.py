@@ -223,4 +223,7 @@ def text_array(values: Sequence[str]) -> pa.Array:
 
 def positions_in(ids: Sequence[str], known: Sequence[str]) -> NDArray[np.intp]:
     """The position of each id in `known`, or -1. pandas would make millions of strings for this."""
-    return pc.index_in(text_array(ids), text_array(known)).fill_null(-1).to_numpy().astype(np.intp)
+    wanted, listed = text_array(ids), text_array(known)
+    if wanted.equals(listed):
+        return np.arange(len(listed))
+    return pc.index_in(wanted, listed).fill_null(-1).to_numpy().astype(np.intp)
