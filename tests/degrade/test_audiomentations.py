@@ -11,6 +11,7 @@ from audiomentations.core.transforms_interface import BaseWaveformTransform
 
 from spoofbench.base.errors import SpoofbenchError
 from spoofbench.config.conditions import expand_conditions, parse_step
+from spoofbench.config.load import load_config
 from spoofbench.degrade import transforms
 from support.channels import RATE, degrade, lag, voice
 from support.runs import run_workflow
@@ -109,6 +110,7 @@ def test_names_as_people_write_them():
         (transform("OneOf", transforms=[{"Gain": {}}]), "is no transform"),
         (transform("OneOf", transforms=["Gain"], weights=[1, 2]), "refuses its 'parameters'"),
         (transform("SomeOf", transforms=["Gain"], num_transforms=2), "from 1 to 1"),
+        (transform("SomeOf", transforms=["Gain"], num_transforms=True), "from 1 to 1"),
         (transform("Compose", transforms=[inner("Gain", p=2)]), "above 0"),
         (transform("Gain", gain_db=1, min_gain_db=0), "both ends"),
         (transform("Gain", gain_db=[1, 2]), "only among"),
@@ -163,6 +165,15 @@ def test_a_composition_does_what_it_records(written, counts):
     assert len(seen) > 1 and set(seen.values()) == counts
     assert parse_step(written).keeps_timing
     assert not parse_step(transform("OneOf", transforms=["Gain", "Shift"])).keeps_timing
+
+
+@pytest.mark.parametrize("count", [2, [1, 2], [1, None]])
+def test_some_of_takes_its_count_from_a_config_file(tmp_path, count):
+    written = transform("SomeOf", transforms=GAINS, num_transforms=count)
+    benchmark = {"name": "b", "corpus": "synthetic", "conditions": [written]}
+    (path := tmp_path / "c.yaml").write_text(json.dumps({"benchmarks": [benchmark]}))
+    (step,) = load_config(path).benchmarks[0].conditions[1].chain
+    assert np.array_equal(degrade(step, voice())[0], degrade(written, voice())[0])
 
 
 def test_a_list_sweeps_a_parameter_also_inside_a_composition():

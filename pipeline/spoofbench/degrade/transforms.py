@@ -120,8 +120,10 @@ def check_parameters(name: str, transform: Any) -> None:
 def _check_count(count: Any, available: int) -> None:
     ends = count if isinstance(count, tuple) else (count, count)
     ends = tuple(available if end is None else end for end in ends)
-    are_whole = len(ends) == 2 and all(type(end) is int for end in ends) and count is not None
-    if not (are_whole and 0 <= ends[0] <= ends[1] <= available and ends[1]):
+    # A number from a config file is of a subclass of int.
+    are_whole = all(isinstance(end, int) and not isinstance(end, bool) for end in ends)
+    is_range = count is not None and len(ends) == 2 and are_whole
+    if not (is_range and 0 <= ends[0] <= ends[1] <= available and ends[1]):
         raise ValueError(
             f"'num_transforms' of SomeOf is a number from 1 to {available}, or [fewest, most]."
         )
