@@ -58,6 +58,8 @@ def test_the_config_is_chosen_and_never_merged(workdir):
         ("    conditions: [{noise: {source: white, snr_db: [5, false]}}]", "'snr_db' takes a"),
         ("detectors: [{name: d, model: aasist, threshold: true}]", "'threshold' takes a number"),
         ("    slices: [true]", "Put quotes round true"),
+        ("seed: !!int 0x10", "line 4: '0x10' does not fit its tag !!int. Remove the tag"),
+        ("keep_audio: !!bool maybe", "line 4: 'maybe' does not fit its tag !!bool"),
         ("\tshards: 2", "line 4.*not tabs"),
         ("detectors: [{name: d, command: 'x {manifest} {scores}'}]", "higher_is"),
         ("detectors: [{name: ../d, builtin: lfcc_gmm}]", "cannot name a folder"),

@@ -63,6 +63,15 @@ class _Loader(yaml.SafeLoader):
             seen.add(str(key.value))
         return node
 
+    def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
+        try:
+            return super().construct_object(node, deep)
+        except (AttributeError, KeyError, TypeError, ValueError):
+            raise yaml.YAMLError(
+                f"line {node.start_mark.line + 1}: '{str(node.value)[:80]}' does not fit its tag "
+                f"!!{node.tag.rpartition(':')[2]}. Remove the tag, or correct the value."
+            ) from None
+
 
 _Loader.add_constructor("tag:yaml.org,2002:int", lambda _, node: _Int(node.value))
 _Loader.add_constructor("tag:yaml.org,2002:float", lambda _, node: _Float(node.value))
