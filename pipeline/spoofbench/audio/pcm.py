@@ -64,8 +64,6 @@ def exact_dot(first: Floats, second: Floats) -> int:
     Every partial sum of a block is below 2^53 and so exact, in whatever order BLAS adds.
     """
     block = 1 << 21
-    if len(first) <= block:
-        return int(first.dot(second))
     return sum(
         int(np.dot(first[start : start + block], second[start : start + block]))
         for start in range(0, len(first), block)

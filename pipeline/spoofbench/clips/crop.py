@@ -44,12 +44,11 @@ def _speech_offset(samples: Pcm, count: int, sample_rate: int, rng: np.random.Ge
     hop = frame_length(sample_rate)
     last_offset = len(samples) - count
     active = active_frames(frame_energies(samples, hop))
-    speech = np.zeros(len(active) + 1, np.int64)
-    np.add.accumulate(active, dtype=np.int64, out=speech[1:])
+    active_before = np.cumulative_sum(active, include_initial=True)
     starts = last_offset // hop + 1
-    held = speech[count // hop :][:starts] - speech[:starts]
-    (candidates,) = (held >= SPEECH_SHARE * held.max()).nonzero()
+    in_window = active_before[count // hop :][:starts] - active_before[:starts]
+    candidates = np.flatnonzero(in_window >= SPEECH_SHARE * in_window.max())
     offset = int(candidates[rng.integers(len(candidates))]) * hop
-    if np.count_nonzero(samples[offset : offset + count]):
+    if samples[offset : offset + count].any():
         return offset
     return min(int(np.flatnonzero(samples)[0]), last_offset)

@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from functools import cached_property, lru_cache
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ from spoofbench.audio.pcm import Pcm, pcm_sha256
 from spoofbench.base.errors import SpoofbenchError
 from spoofbench.base.schema import PREPARE_PREFIX
 from spoofbench.base.settings import Settings
-from spoofbench.clips.crop import clip_length, crop
+from spoofbench.clips.crop import crop
 from spoofbench.config.clips import Clip
 from spoofbench.config.conditions import Condition
 from spoofbench.degrade.chain import apply_chain_to_each, apply_sweep
@@ -32,12 +32,6 @@ Versions = Iterable[tuple[Pcm, Record]]
 def _source_columns(row: Mapping[str, Any]) -> dict[str, Any]:
     """The columns that `ingest` recorded about the source file and its preparation."""
     return {name: row[name] for name in row if name.startswith(("source_", PREPARE_PREFIX))}
-
-
-@lru_cache(maxsize=1)
-def _known_offsets(store: Path, clip: Clip, rate: int, seed: int) -> dict[tuple[str, str], int]:
-    """A cache of crop offsets by id and digest. All conditions of a shard use the same crop."""
-    return {}
 
 
 class Renderer(Settings):
@@ -75,14 +69,7 @@ class Renderer(Settings):
         samples = read_samples(store, row)
         if not self.clip:
             return samples, 0
-        settings = self.clip, self.sample_rate, self.seed
-        count = clip_length(self.clip, self.sample_rate)
-        if len(samples) <= count:
-            return crop(samples, *settings, row["id"])
-        offsets, key = _known_offsets(store, *settings), (row["id"], row["pcm_sha256"])
-        if key not in offsets:
-            offsets[key] = crop(samples, *settings, row["id"])[1]
-        return samples[offsets[key] : offsets[key] + count], offsets[key]
+        return crop(samples, self.clip, self.sample_rate, self.seed, row["id"])
 
     def render(
         self, conditions: Sequence[Condition], sources: Iterable[Source], part: str = "excerpts"
