@@ -54,7 +54,6 @@ class BandFilter(Step):
             )
 
     def apply(self, samples: Pcm, rng: np.random.Generator, context: Context) -> tuple[Pcm, Record]:
-        self.check(context.sample_rate)
         taps = band_taps(*self.band, self.transition, context.sample_rate)
         filtered, gain = pcm.quantise(convolve(pcm.to_float(samples), taps, len(taps) // 2))
         return filtered, {**self._record(), "output_gain": gain}

@@ -130,7 +130,6 @@ class Codec(BatchStep):
     def apply_to_each(self, clips: Iterable[Input]) -> Iterator[tuple[Pcm, Record]]:
         for batch in _batches(clips, BATCH_CLIPS if self.coder.system else 1):
             rate = batch[0].context.sample_rate
-            self.check(rate)
             coded_rate = self._coded_rate(rate)
             fed = [
                 pcm.quantise(resample_whole(pcm.to_float(clip.samples), rate, coded_rate))

@@ -56,7 +56,6 @@ class RemoveBand(Step):
         return f"removal of {self.low_hz:g} to {self.high_hz:g} Hz, with the RMS level restored"
 
     def apply(self, samples: Pcm, rng: np.random.Generator, context: Context) -> tuple[Pcm, Record]:
-        self.check(context.sample_rate)
         removed, signal = self._removed(context.sample_rate), pcm.to_float(samples)
         taps = band_taps(*removed.band, removed.transition, context.sample_rate)
         rest = signal - convolve(signal, taps, len(taps) // 2)

@@ -32,7 +32,6 @@ class Resample(Step):
         return f"resampling to {self.rate_hz} Hz and back"
 
     def apply(self, samples: Pcm, rng: np.random.Generator, context: Context) -> tuple[Pcm, Record]:
-        self.check(context.sample_rate)
         lowered = resample_whole(pcm.to_float(samples), context.sample_rate, self.rate_hz)
         restored = resample_whole(lowered, self.rate_hz, context.sample_rate)
         result, gain = pcm.quantise(restored[: len(samples)])

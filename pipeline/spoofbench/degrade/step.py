@@ -78,7 +78,10 @@ class Step(Settings):
         return frozenset()
 
     def check(self, sample_rate: int) -> None:
-        """Raise ValueError, with the remedy, if the settings cannot work at this rate."""
+        """Raise ValueError, with the remedy, if the settings cannot work at this rate.
+
+        A config and `TrainingMixer` call it before any clip, so `apply` need not.
+        """
 
     def libraries(self) -> dict[str, str]:
         """For the lock: versions of what it uses beyond the libraries that every lock names."""
