@@ -55,7 +55,7 @@ class BandFilter(Step):
 
     def apply(self, samples: Pcm, rng: np.random.Generator, context: Context) -> tuple[Pcm, Record]:
         taps = band_taps(*self.band, self.transition, context.sample_rate)
-        filtered, gain = pcm.quantise(convolve(pcm.to_float(samples), taps, len(taps) // 2))
+        filtered, gain = pcm.quantise(convolve(pcm.to_float(samples), taps))
         return filtered, {**self._record(), "output_gain": gain}
 
 

@@ -3,8 +3,10 @@
 import numpy as np
 from pydantic import Field
 
+from spoofbench.audio import pcm
 from spoofbench.audio.pcm import Pcm
-from spoofbench.degrade.lowpass import Lowpass
+from spoofbench.degrade.band_filter import band_taps
+from spoofbench.degrade.convolve import convolve
 from spoofbench.degrade.step import Context, Record, Step, hertz_label, number_name
 
 # A share of the sample rate: 7 kHz at 16 kHz. Common resamplers are flat up to there.
@@ -50,7 +52,6 @@ class BandLimit(Step):
     def apply(self, samples: Pcm, rng: np.random.Generator, context: Context) -> tuple[Pcm, Record]:
         below = self.spread * int(rng.integers(DRAWN_CUTOFFS)) / DRAWN_CUTOFFS
         cutoff = round(self.cutoff_at(context.sample_rate) * (1 - below), 1)
-        result, record = Lowpass(cutoff_hz=cutoff, transition=TRANSITION).apply(
-            samples, rng, context
-        )
-        return result, {"band_limit_hz": cutoff, "output_gain": record["output_gain"]}
+        taps = band_taps(None, cutoff, TRANSITION, context.sample_rate)
+        result, gain = pcm.quantise(convolve(pcm.to_float(samples), taps))
+        return result, {"band_limit_hz": cutoff, "output_gain": gain}

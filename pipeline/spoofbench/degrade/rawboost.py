@@ -113,16 +113,11 @@ def random_filter(gain_db: float, rng: np.random.Generator, rate: int) -> Floats
     return taps * math.sqrt(pcm.power_ratio(gain_db) / peak)
 
 
-def _filtered(signal: Floats, gain_db: float, rng: np.random.Generator, rate: int) -> Floats:
-    taps = random_filter(gain_db, rng, rate)
-    return convolve(signal, taps, len(taps) // 2)
-
-
 def convolutive(signal: Floats, rng: np.random.Generator, rate: int) -> Floats:
-    total, raised = _filtered(signal, 0, rng, rate), signal
+    total, raised = convolve(signal, random_filter(0, rng, rate)), signal
     for _ in range(POWERS - 1):
         raised = raised * signal
-        total += _filtered(raised, rng.uniform(*HARMONIC_GAIN_DB), rng, rate)
+        total += convolve(raised, random_filter(rng.uniform(*HARMONIC_GAIN_DB), rng, rate))
     return total - total.mean()
 
 
@@ -135,6 +130,6 @@ def impulsive(signal: Floats, share: float, rng: np.random.Generator) -> Floats:
 
 
 def stationary(signal: Floats, snr_db: float, rng: np.random.Generator, rate: int) -> Floats:
-    noise = _filtered(rng.standard_normal(len(signal)), 0, rng, rate)
+    noise = convolve(rng.standard_normal(len(signal)), random_filter(0, rng, rate))
     ratio = float(np.square(signal).sum() / np.square(noise).sum())
     return signal + noise * math.sqrt(ratio / pcm.power_ratio(snr_db))

@@ -58,7 +58,7 @@ class RemoveBand(Step):
     def apply(self, samples: Pcm, rng: np.random.Generator, context: Context) -> tuple[Pcm, Record]:
         removed, signal = self._removed(context.sample_rate), pcm.to_float(samples)
         taps = band_taps(*removed.band, removed.transition, context.sample_rate)
-        rest = signal - convolve(signal, taps, len(taps) // 2)
+        rest = signal - convolve(signal, taps)
         # Energies of whole numbers are exact, and so the same on every CPU.
         rounded, fitted = pcm.quantise(rest)
         gain = min(fitted * math.sqrt(pcm.energy(samples) / max(pcm.energy(rounded), 1)), MOST_GAIN)

@@ -38,5 +38,5 @@ class RemoveRumble(Step):
 
     def apply(self, samples: Pcm, rng: np.random.Generator, context: Context) -> tuple[Pcm, Record]:
         taps = band_taps(self.cutoff_hz, None, TRANSITION, context.sample_rate, STOP_BAND_DB)
-        result, gain = pcm.quantise(convolve(pcm.to_float(samples), taps, len(taps) // 2))
+        result, gain = pcm.quantise(convolve(pcm.to_float(samples), taps))
         return result, {"remove_rumble_hz": self.cutoff_hz, "output_gain": gain}
