@@ -1,8 +1,9 @@
 """Stretches of noise to mix in: recorded, coloured, ambient or babble."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -55,8 +56,17 @@ def recorded(
     return NoiseCrop(samples, row["id"], row["category"], offset)
 
 
-def _slope(colour: str, size: int, sample_rate: int) -> Floats:
-    hertz = np.arange(size // 2 + 1) * (sample_rate / size)
+def _shaped_noise(
+    count: int, rng: np.random.Generator, sample_rate: int, gain_at: Callable[[Floats], Floats]
+) -> Floats:
+    """Gaussian noise with a shaped spectrum. `gain_at` maps frequencies in Hz to amplitudes."""
+    size = 1 << max(count - 1, 255).bit_length()
+    spectrum = np.fft.rfft(rng.standard_normal(size))
+    spectrum *= gain_at(np.arange(size // 2 + 1) * (sample_rate / size))
+    return np.fft.irfft(spectrum, size)[:count]
+
+
+def _slope(colour: str, hertz: Floats) -> Floats:
     falling = np.sqrt(hertz) if colour == "pink" else hertz
     return np.divide(1, falling, out=np.zeros_like(falling), where=hertz >= LOWEST_HZ)
 
@@ -65,12 +75,7 @@ def coloured(colour: str, count: int, rng: np.random.Generator, sample_rate: int
     if colour == "white":
         signal = rng.standard_normal(count)
     else:
-        size = 1 << max(count - 1, 255).bit_length()
-        spectrum = np.fft.rfft(rng.standard_normal(size))
-        spectrum *= _slope(colour, size, sample_rate)
-        signal = np.fft.irfft(spectrum, size)[:count]
-        # A ten-minute clip's spectrum takes 134 MB.
-        del spectrum
+        signal = _shaped_noise(count, rng, sample_rate, partial(_slope, colour))
     return NoiseCrop(at_working_level(signal), colour, colour, 0)
 
 
@@ -79,11 +84,9 @@ def ambient(count: int, rng: np.random.Generator, sample_rate: int) -> NoiseCrop
     octaves = AMBIENT_LOWEST_HZ * (1 << np.arange(11))
     falling = np.cumprod(np.full(len(octaves), rng.uniform(*AMBIENT_FALL_PER_OCTAVE)))
     heights = falling * rng.uniform(*AMBIENT_RIPPLE, len(octaves))
-    size = 1 << max(count - 1, 255).bit_length()
-    hertz = np.arange(size // 2 + 1) * (sample_rate / size)
-    spectrum = np.fft.rfft(rng.standard_normal(size))
-    spectrum *= np.interp(hertz, [LOWEST_HZ, *octaves], [0, *heights])
-    signal = np.fft.irfft(spectrum, size)[:count]
+    signal = _shaped_noise(
+        count, rng, sample_rate, lambda hz: np.interp(hz, [LOWEST_HZ, *octaves], [0, *heights])
+    )
     hop = round(AMBIENT_SWELL_SECONDS * sample_rate)
     knots = np.arange(0, count + hop, hop)
     signal *= np.interp(np.arange(count), knots, rng.uniform(*AMBIENT_SWELL, len(knots)))
