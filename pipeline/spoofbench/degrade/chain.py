@@ -91,7 +91,8 @@ def _through(
 
 
 def _generator(step: Step, use: int, seed: object, context: Context) -> np.random.Generator:
-    return seeds.generator(seed, context.clip_id, step.key, use, step.seed_fields())
+    settings = {name: getattr(step, name) for name in step.seeded_by}
+    return seeds.generator(seed, context.clip_id, step.key, use, settings)
 
 
 def _failure(step: Step, context: Context, error: ValueError) -> SpoofbenchError:

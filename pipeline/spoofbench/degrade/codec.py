@@ -146,6 +146,7 @@ class Codec(BatchStep):
             return [coder.by_quality(signal, rate, self.quality) for signal in signals]
         if coder.system:
             return coder.system.round_trips(signals, rate, self.kbps)
+        assert coder.round_trip
         return [coder.round_trip(signal, rate, self.kbps) for signal in signals]
 
     def _restored(

@@ -115,9 +115,6 @@ class Step(Settings):
         """One result per clip, in order. A ValueError is reported for the next pending clip."""
         return (self.apply(*clip) for clip in clips)
 
-    def seed_fields(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in self.seeded_by}
-
 
 class BatchStep(Step):
     """A step that defines `apply_to_each`, to share a process. No clip may affect another."""

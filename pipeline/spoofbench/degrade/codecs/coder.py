@@ -19,6 +19,10 @@ class Decoded:
     """Payload bits over the duration of the coded frames, without any container."""
 
 
+RoundTrip = Callable[[Floats, int, float], Decoded]
+"""Encodes and decodes. Takes a signal within full scale, a sample rate, and kbit/s."""
+
+
 @dataclass(frozen=True)
 class Span:
     lowest: float
@@ -38,17 +42,16 @@ class Coder:
     """The supported rates, in ascending order."""
     bit_rates: Callable[[int], Span | tuple[float, ...]]
     """Returns the bit rates in kbit/s that it supports at one of `sample_rates`."""
-    round_trip: Callable[[Floats, int, float], Decoded]
-    """Encodes and decodes. Takes a signal within full scale, one of `sample_rates`, and kbit/s."""
+    round_trip: RoundTrip | None = None
+    system: "SystemCodec | None" = None
+    """In place of `round_trip`, for a codec that runs in the system's FFmpeg."""
     fixed_kbps: float | None = None
     delay_doubt_seconds: float = 0.0
     """The largest error in the declared delay. Each clip is aligned within this range."""
     portable: bool = False
     """Whether all CPUs give the same samples. Float codecs do not, as their SIMD code varies."""
-    by_quality: Callable[[Floats, int, float], Decoded] | None = None
+    by_quality: RoundTrip | None = None
     """Like `round_trip`, with a quality in place of the bit rate."""
-    system: "SystemCodec | None" = None
-    """Set if it runs in the system's FFmpeg."""
     short_title: str = ""
     """A shorter name for tables, if `title` is too long."""
 

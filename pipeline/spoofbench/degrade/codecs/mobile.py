@@ -5,7 +5,7 @@ from spoofbench.degrade.codecs.system import SystemCodec
 
 
 def _coder(title: str, modes: dict[int, tuple[float, ...]], codec: SystemCodec) -> Coder:
-    return Coder(title, tuple(modes), modes.__getitem__, codec, system=codec)
+    return Coder(title, tuple(modes), modes.__getitem__, system=codec)
 
 
 AMR_NB = _coder(

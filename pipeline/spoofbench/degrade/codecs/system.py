@@ -58,9 +58,6 @@ class SystemCodec:
                 raise ValueError(f"{shutil.which('ffmpeg')} was built without {name}. {INSTALL}")
         return _listed("version")[2]
 
-    def __call__(self, signal: Floats, sample_rate: int, kbps: float) -> Decoded:
-        return self.round_trips([signal], sample_rate, kbps)[0]
-
     def round_trips(self, signals: Sequence[Floats], rate: int, kbps: float) -> list[Decoded]:
         """Encode and decode several clips. Each is a stream with its own encoder and decoder."""
         with scratch_folder() as folder:

@@ -1,7 +1,6 @@
 """Telephone codecs. Each has one sample rate, and works in integers."""
 
 import io
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -10,7 +9,7 @@ import numpy as np
 from spoofbench.audio import pcm
 from spoofbench.audio.pcm import Floats
 from spoofbench.degrade.codecs import libav
-from spoofbench.degrade.codecs.coder import Coder, Decoded
+from spoofbench.degrade.codecs.coder import Coder, Decoded, RoundTrip
 
 GSM_FRAME_SAMPLES = 160
 # The delay of G.722's two quadrature mirror filters.
@@ -50,9 +49,7 @@ def _g726(signal: Floats, sample_rate: int, kbps: float) -> Decoded:
     return replace(decoded, signal=decoded.signal / scale)
 
 
-def _coder(
-    title: str, sample_rate: int, kbps: int, round_trip: Callable[[Floats, int, float], Decoded]
-) -> Coder:
+def _coder(title: str, sample_rate: int, kbps: int, round_trip: RoundTrip) -> Coder:
     return Coder(
         title, (sample_rate,), lambda _: (kbps,), round_trip, fixed_kbps=float(kbps), portable=True
     )
