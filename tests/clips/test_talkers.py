@@ -10,7 +10,7 @@ from spoofbench.store.donors import Donor, draw_point
 
 
 @given(st.lists(st.sampled_from("aaaaaab-"), min_size=2, max_size=30), st.integers(0, 99))
-def test_skipping_a_speakers_runs_draws_what_a_plain_walk_draws(speakers, seed):
+def test_a_draw_takes_the_next_unused_clip_by_another_speaker(speakers, seed):
     speakers = {f"c{number}": speaker for number, speaker in enumerate(speakers)}
     donors = {name: Donor(name, 1, Path(), 0, 0) for name in speakers}
     with pytest.MonkeyPatch.context() as patch:

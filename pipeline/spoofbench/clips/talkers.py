@@ -1,8 +1,7 @@
 """The other speakers of a split, for babble."""
 
 import sys
-from collections.abc import Iterator, Mapping
-from itertools import groupby
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -19,31 +18,18 @@ class SplitTalkers:
     def __init__(self, stores: list[Path], speakers: Mapping[str, str]) -> None:
         self.speakers = speakers
         self.ring = Ring(read_donors(stores).values())
-        # For each position, how many clips in a row have its speaker, so a draw can skip them.
-        self.run_lengths = [
-            remaining
-            for _, run in groupby(speakers[donor.id] for donor in self.ring.donors)
-            for remaining in range(len(list(run)), 0, -1)
-        ]
-
-    def _by_others(self, speaker: str, point: int) -> Iterator[Donor]:
-        donors, step = self.ring.donors, self.ring.first_after(point)
-        end = step + len(donors)
-        while step < end:
-            donor = donors[step % len(donors)]
-            if speaker == UNKNOWN or self.speakers[donor.id] != speaker:
-                yield donor
-                step += 1
-            else:
-                step += self.run_lengths[step % len(donors)]
 
     def others(self, clip_id: str, count: int, rng: np.random.Generator) -> list[tuple[str, Pcm]]:
         speaker = self.speakers.get(clip_id, UNKNOWN)
         taken = {clip_id}
+
+        def is_free(donor: Donor) -> bool:
+            is_other = speaker == UNKNOWN or self.speakers[donor.id] != speaker
+            return is_other and donor.id not in taken
+
         voices: list[tuple[str, Pcm]] = []
         for _ in range(count):
-            others = self._by_others(speaker, draw_point(rng))
-            donor = next((donor for donor in others if donor.id not in taken), None)
+            donor = next(filter(is_free, self.ring.walk(draw_point(rng))), None)
             if donor is None:
                 raise ValueError(
                     f"babble needs {count} clips by other speakers, and the split has "
