@@ -146,7 +146,8 @@ def _decode_stream(data: bytes, container: Any, max_seconds: float, downmix: Dow
         samples = samples[: timeline.lead + round(declared * rate)]
     recording = downmix.finish(samples, rate, stream.codec_context.codec.canonical_name)
     found = {GAPS: timeline.has_gaps, OTHER_TRACKS: len(container.streams.audio) > 1}
-    return replace(recording, remarks=recording.remarks.union(filter(found.get, found)))
+    remarks = {remark for remark, applies in found.items() if applies}
+    return replace(recording, remarks=recording.remarks | remarks)
 
 
 def _samples_of(timeline: Timeline, max_seconds: float, downmix: Downmix) -> tuple[Floats, int]:
@@ -162,6 +163,7 @@ def _samples_of(timeline: Timeline, max_seconds: float, downmix: Downmix) -> tup
         if rate and count > max_seconds * rate:
             raise _too_long(max_seconds)
         if kind is not None:
+            # Pad with zeros for each `Silence`, also for those before the sample type was known.
             sound = b"" if isinstance(frame, Silence) else block.tobytes()
             decoded += sound.rjust(count * kind.itemsize - len(decoded), b"\0")
     if not decoded:

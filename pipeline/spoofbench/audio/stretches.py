@@ -19,7 +19,7 @@ def read_stretch(path: Path, start: float, end: float, channel: int | None) -> R
         with soundfile.SoundFile(path) as file:
             rate, codec = file.samplerate, codec_of(file)
             first, last = round(start * rate), round(end * rate)
-            fits = first < file.frames >= last - OVERRUN_SECONDS * rate
+            fits = first < file.frames and last - OVERRUN_SECONDS * rate <= file.frames
             if not (fits and file.subtype.startswith(EXACT_SEEK)):
                 return None
             file.seek(first)

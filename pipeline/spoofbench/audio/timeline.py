@@ -57,7 +57,9 @@ class Timeline:
                 if is_timed and frame.time is not None:
                     gap = round((frame.time - origin) * frame.sample_rate) - position
                     if gap > LEAST_GAP_SECONDS * frame.sample_rate:
-                        self.has_gaps, self.lead = True, self.lead if position else gap
+                        self.has_gaps = True
+                        if position == 0:
+                            self.lead = gap
                         position += gap
                         yield Silence(gap)
                 position += frame.samples

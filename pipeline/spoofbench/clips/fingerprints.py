@@ -57,9 +57,11 @@ def audio_fingerprint(places: Sequence[Place]) -> str:
     files that were touched or copied are read: if their content matches the hash that a job saved,
     they keep their earlier fingerprint.
     """
-    now, note = _states(places)
-    then, _, content = (note.read_text() if note.exists() else now).partition(" ")
-    return then if then == now or content == _content(places) else now
+    current, note = _states(places)
+    if not note.exists():
+        return current
+    saved, _, content = note.read_text().partition(" ")
+    return saved if saved == current or content == _content(places) else current
 
 
 def note_content(places: Sequence[Place]) -> str:
@@ -92,10 +94,10 @@ def generator_fingerprint(
     of_audio: Callable[[Sequence[Place]], str] = audio_fingerprint,
 ) -> str:
     """A digest of all that a generator is handed for these rows of an index."""
-    heard = [*spoofs, *(references[row["_reference"]] for row in spoofs if row["_reference"])]
-    told = [(row["speaker"], row.get("text") or "") for row in spoofs]
-    audio = of_audio(list(map(place_of, heard)))
-    return seeds.digest(audio, [row.get("_row") for row in heard], told)
+    sources = [*spoofs, *(references[row["_reference"]] for row in spoofs if row["_reference"])]
+    speakers_and_texts = [(row["speaker"], row.get("text") or "") for row in spoofs]
+    audio = of_audio(list(map(place_of, sources)))
+    return seeds.digest(audio, [row.get("_row") for row in sources], speakers_and_texts)
 
 
 def columns_fingerprint(clips: "pd.DataFrame", columns: Iterable[str]) -> str:

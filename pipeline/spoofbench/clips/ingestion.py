@@ -25,7 +25,7 @@ from spoofbench.config.benchmark import Benchmark
 from spoofbench.corpora.corpus import BankCorpus, Corpus
 from spoofbench.corpora.locations import CUT, stated_seconds
 
-# The Fourier resampler takes the most where a length has a large prime factor.
+# The Fourier resampler's memory at its worst, which is for a length with a large prime factor.
 FOURIER_BYTES_PER_SAMPLE = 200
 OFFSET = "offset"
 # An offset with this share of the power moves an SNR by 1 dB.
@@ -81,7 +81,7 @@ def load_source(
 
 
 def fourier_mem_mb(corpus: Corpus, benchmark: Benchmark, max_seconds: float) -> int:
-    """What `resampler: fourier` takes for the longest of a user's recordings, by their headers."""
+    """The memory that `resampler: fourier` needs for the longest of a user's recordings."""
     if benchmark.resampler != "fourier" or not corpus.user_owned:
         return 0
     import soundfile

@@ -20,9 +20,8 @@ def text_column(clips: pd.DataFrame, column: str) -> pd.Series:
         raise SpoofbenchError(f"The clips have no column '{column}'. {suggest(column, known)}")
     values = clips[column]
     if pd.api.types.is_float_dtype(values):
-        return values.map({value: f"{value:g}" for value in values.dropna().unique()}).fillna(
-            UNKNOWN
-        )
+        texts = {value: f"{value:g}" for value in values.dropna().unique()}
+        return values.map(texts).fillna(UNKNOWN)
     return values.astype("str").fillna(UNKNOWN)
 
 
@@ -52,7 +51,7 @@ def in_fold(
 
 
 def tested_in(clips: pd.DataFrame, task: Task, fold: str, split: str) -> NDArray[np.bool_]:
-    """The clips that count for a model. That of a fold also scores those that it was trained on."""
+    """The clips that count for a model. A fold's model also scores its own training clips."""
     if fold and task.folds and split == "test":
         return in_fold(clips, task, int(fold), "test").to_numpy()
     return np.ones(len(clips), bool)

@@ -13,8 +13,10 @@ from spoofbench.config.clips import PerClass
 
 
 def sample(clips: pd.DataFrame, limit: int | PerClass | None, seed: int) -> pd.DataFrame:
-    if not isinstance(limit, PerClass) or clips.empty:
-        return stratified_sample(clips, limit if isinstance(limit, int) else None, seed)
+    if limit is None or clips.empty:
+        return clips
+    if isinstance(limit, int):
+        return _stratified_sample(clips, limit, seed, ("label", "attack"))
     classes = (group for _, group in clips.groupby(text_column(clips, "label")))
     return pd.concat(_nested_sample(group, limit.per_class, seed) for group in classes)
 
@@ -77,15 +79,15 @@ def apportion(weights: Mapping[str, float], total: int) -> dict[str, int]:
     return counts
 
 
-def stratified_sample(
-    clips: pd.DataFrame, limit: int | None, seed: int, strata: tuple[str, ...] = ("label", "attack")
+def _stratified_sample(
+    clips: pd.DataFrame, limit: int, seed: int, strata: tuple[str, ...]
 ) -> pd.DataFrame:
-    if limit is None or len(clips) <= limit:
+    if len(clips) <= limit:
         return clips
     if not strata:
         return _shuffled(clips, seed).iloc[:limit]
     groups = dict(iter(clips.groupby(text_column(clips, strata[0]), sort=True)))
     counts = apportion({name: len(group) for name, group in groups.items()}, limit)
     return pd.concat(
-        stratified_sample(group, counts[name], seed, strata[1:]) for name, group in groups.items()
+        _stratified_sample(group, counts[name], seed, strata[1:]) for name, group in groups.items()
     )

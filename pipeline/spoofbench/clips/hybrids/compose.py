@@ -59,9 +59,8 @@ class Composer:
             if self.hybrids.control_speakers == "matched":
                 changes = self._speaker_changes(template, host, clip_id)
             template = replace(template, class_ids=[host["class_id"]] * len(template.lengths))
-        donors, pieces = (self._replace if template.replaces else self._chain)(
-            template, host, rng, changes
-        )
+        cut_pieces = self._replace if template.replaces else self._chain
+        donors, pieces = cut_pieces(template, host, rng, changes)
         samples, gains = join(pieces, self.half_fade, self.hybrids.level_dbfs, self.sample_rate)
         if self.hybrids.whole_level:
             samples, gains = at_whole_level(samples, gains, self.hybrids.level_dbfs)
@@ -163,10 +162,9 @@ class Composer:
     ) -> Donor:
         """The host if it fits, else a clip by the same speaker, else any clip of the class."""
         point = draw_point(rng)
-        host_first = [self.donors[host["id"]]] if host["class_id"] == class_id else []
         speaker = self.clips[used[0].id]["speaker"] if used else host["speaker"]
-        if speaker != host["speaker"]:
-            host_first = []
+        host_fits = host["class_id"] == class_id and host["speaker"] == speaker
+        host_first = [self.donors[host["id"]]] if host_fits else []
         # Avoid a used clip's vocoded copies too: repeated words would mark hybrids, as controls
         # draw from one class and never repeat any.
         heard = {self.clips[donor.id]["_original"] for donor in used}

@@ -42,7 +42,7 @@ def quiet_offset(
     margin: int,
     sample_rate: int,
     rng: np.random.Generator,
-    sounding: Sequence[int] = (),
+    sounding: Sequence[int],
 ) -> int:
     """An offset where `length` samples contain speech and are quiet at each of `cuts`.
 
@@ -58,7 +58,9 @@ def quiet_offset(
     for start in sounding:
         edge = running[offsets + start + frame] - running[offsets + start]
         mean = (running[offsets + length] - running[offsets]) // (length // frame)
-        offsets = offsets[loud] if (loud := edge * SOUNDING_RATIO >= mean).any() else offsets
+        is_speech = edge * SOUNDING_RATIO >= mean
+        if is_speech.any():
+            offsets = offsets[is_speech]
     at_cuts = np.zeros(len(offsets), dtype=np.int64)
     for cut in cuts:
         at_cuts += running[np.minimum(offsets + cut + reach, len(source))]
