@@ -27,6 +27,8 @@ from spoofbench.config.tasks import BUILTIN_TASKS, HSAD_TASK, HeldOut, Task, hsa
 from spoofbench.corpora.corpus import BankCorpus, Corpus
 from spoofbench.degrade.step import Step
 
+_OneOrMany = BeforeValidator(lambda given: as_list(given) or [])
+
 
 class Benchmark(Settings):
     name: Name = Field(description="Its folder under `results/` and `manifests/`.")
@@ -54,8 +56,8 @@ class Benchmark(Settings):
     vocoders: Words = Field(
         [], description="Add one vocoded spoof of each bona fide clip for each."
     )
-    generators: Annotated[list[Generator], BeforeValidator(lambda given: as_list(given) or [])] = (
-        Field([], description="Add one synthesised spoof of each bona fide clip for each.")
+    generators: Annotated[list[Generator], _OneOrMany] = Field(
+        [], description="Add one synthesised spoof of each bona fide clip for each."
     )
     classes: ClassMap | None = Field(None, description="Gives `class_id`, for the `hsad` task.")
     hybrids: Hybrids | None = Field(None, description="Build spliced clips. Needs `classes`.")
@@ -79,8 +81,8 @@ class Benchmark(Settings):
     conditions: Annotated[list[Condition], BeforeValidator(expand_conditions)] = Field(
         [], validate_default=True, description="`clean` is always built."
     )
-    features: Annotated[list[FeatureSet], BeforeValidator(lambda given: as_list(given) or [])] = (
-        Field([], description="Feature sets to store.")
+    features: Annotated[list[FeatureSet], _OneOrMany] = Field(
+        [], description="Feature sets to store."
     )
     tasks: list[Task] = Field([], description="Classification tasks beside the built-in ones.")
     held_out: HeldOut | None = Field(None, description="Train on one group, test on each.")

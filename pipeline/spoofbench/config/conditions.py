@@ -78,10 +78,10 @@ class Condition(Settings):
     @property
     def probe(self) -> Probe | None:
         """The probe, if this condition examines the detector and models no real channel."""
-        suite = (
-            SUITES.load(grade.suite) if (grade := self.grade) and grade.suite in SUITES else None
-        )
-        return suite.kinds.get(grade.kind) if grade and isinstance(suite, Probes) else None
+        if not self.grade or self.grade.suite not in SUITES:
+            return None
+        suite = SUITES.load(self.grade.suite)
+        return suite.kinds.get(self.grade.kind) if isinstance(suite, Probes) else None
 
     @property
     def needs(self) -> frozenset[Resource]:
@@ -168,15 +168,13 @@ def _expand(written: Any) -> list[dict[str, Any]]:
     if not chain or not isinstance(chain, list) or chain == [{}] or ("chain" in entry and step):
         raise ValueError(f"{entry} needs either one step, or a 'chain' that lists steps.")
     sweeps = [_sweep(written_step) for written_step in chain]
+    shared = {"splits": entry.get("splits", ["test"]), "grade": entry.get("grade")}
     conditions = []
     for named in product(*sweeps):
         steps, names = zip(*named, strict=True)
         varying = [name for name, sweep in zip(names, sweeps, strict=True) if len(sweep) > 1]
-        parts = [str(entry["name"])] if "name" in entry else []
-        parts += varying if parts else names
-        splits = entry.get("splits", ["test"])
-        condition = {"name": "_".join(parts), "chain": list(steps), "splits": splits}
-        conditions.append({**condition, "grade": entry.get("grade")})
+        parts = [str(entry["name"]), *varying] if "name" in entry else names
+        conditions.append({**shared, "name": "_".join(parts), "chain": list(steps)})
         _check_count(len(conditions))
     return conditions
 

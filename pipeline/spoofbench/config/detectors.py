@@ -238,10 +238,8 @@ class Detector(Settings):
     @property
     def tunes_only(self) -> bool:
         """Whether `train` reads only development clips, and so needs no training split."""
-        names = placeholders.TRAINING_DATA
-        return self.trains_with(*placeholders.DEV_DATA) and not self.trains_with(
-            *names, "benchmark"
-        )
+        reads_training_clips = self.trains_with(*placeholders.TRAINING_DATA, "benchmark")
+        return self.trains_with(*placeholders.DEV_DATA) and not reads_training_clips
 
     def scoring_recipe(self) -> dict[str, Any]:
         """The settings that decide the stored scores. A change in any other rescores nothing."""

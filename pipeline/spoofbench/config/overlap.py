@@ -131,10 +131,10 @@ def check_noise_is_unheard(
     `splits` maps benchmarks to their splits. The `separation` stage finds other cases, by content.
     """
     has_folds = bool(source.all_tasks[detector.task].folds)
-    heard = [each for each in source.conditions if each.name in detector.train_conditions]
+    trained = [each for each in source.conditions if each.name in detector.train_conditions]
     scored = tested.conditions_of("test")
     if has_folds and source.name == tested.name:
-        if names := [each.name for each in heard if each.needs]:
+        if names := [each.name for each in trained if each.needs]:
             raise SpoofbenchError(
                 f"{detector.title} trains on {examples(names)} in the folds of '{source.name}'. "
                 "All folds draw the same recorded noise, rooms and babble, so each model would "
@@ -151,7 +151,7 @@ def check_noise_is_unheard(
         other = tested.banks.get(name)
         if not other or {**bank.as_json(), "divide": ""} != {**other.as_json(), "divide": ""}:
             continue
-        is_drawn = detector.trains_with("benchmark") or _draws_all(heard, name)
+        is_drawn = detector.trains_with("benchmark") or _draws_all(trained, name)
         whole = [each for each in (source, tested) if _is_whole(each, name, splits[each.name])]
         if is_drawn and whole and _draws_all(scored, name):
             raise SpoofbenchError(

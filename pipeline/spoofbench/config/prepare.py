@@ -118,14 +118,10 @@ class SourceRates(Settings):
     def as_written(self) -> str:
         """`default_prepare` as a line of a config."""
         chosen = self.default_prepare()
+        if chosen.cutoff_hz:
+            return f"prepare: {{recipe: fair, cutoff_hz: {chosen.cutoff_hz:g}}}"
         if chosen.recipe:
-            with_cutoff = f"{{recipe: fair, cutoff_hz: {chosen.cutoff_hz or 0:g}}}"
-            return f"prepare: {with_cutoff if chosen.cutoff_hz else FAIR}"
-        limits = [
-            step.cutoff_at(self.target) for step in chosen.steps if isinstance(step, BandLimit)
-        ]
-        return (
-            f"prepare: [{{band_limit: {{cutoff_hz: {limits[0]:g}}}}}]"
-            if limits
-            else "prepare: none"
-        )
+            return f"prepare: {FAIR}"
+        if chosen.steps and isinstance(limit := chosen.steps[0], BandLimit):
+            return f"prepare: [{{band_limit: {{cutoff_hz: {limit.cutoff_at(self.target):g}}}}}]"
+        return f"prepare: {NONE}"
