@@ -140,6 +140,7 @@ def divide(
 
     `groups` names, by id, what recordings have in common, such as a room. A group stays together.
     """
+    # Reversed, so that the first row decides where equal recordings differ in group or category.
     unit_of = {
         row["pcm_sha256"]: groups[row["id"]] if groups else row["pcm_sha256"]
         for row in reversed(rows)

@@ -132,8 +132,11 @@ class Detect(OfCondition):
             try:
                 keeper.score_the_rest(filled, lead._scoring_job(threads))
             except SpoofbenchError as error:
-                kept = ANSWERS_KEPT if lead.detector.is_service else keeper.added and SO_FAR_KEPT
-                failure = SpoofbenchError(f"{error}\n{kept}") if kept else error
+                failure = error
+                if lead.detector.is_service:
+                    failure = SpoofbenchError(f"{error}\n{ANSWERS_KEPT}")
+                elif keeper.added:
+                    failure = SpoofbenchError(f"{error}\n{SO_FAR_KEPT}")
             scored = keeper.read(filled)
         else:
             scored = lead.score(filled, threads)

@@ -49,8 +49,8 @@ class Failures(Stage):
             inputs = study.outputs("metrics quality manifest detect import_scores", name)
             scored = [s for s in study.splits[name] if any(s in each.splits for each in detectors)]
             split = study.splits[name][scored[-1]]
-            heard = split.conditions if config.report.plays(benchmark) else []
-            inputs += (path for condition in heard for path in split.files_for_excerpts(condition))
+            played = split.conditions if config.report.plays(benchmark) else []
+            inputs += (path for condition in played for path in split.files_for_excerpts(condition))
             stage = cls(
                 benchmark=benchmark,
                 detectors=detectors,
@@ -59,7 +59,7 @@ class Failures(Stage):
                 scoring=config.scoring,
                 seed=config.seed,
                 clips=config.report.failures,
-                renderers=[split.renderers[condition.name] for condition in heard],
+                renderers=[split.renderers[condition.name] for condition in played],
                 shards=split.scan.shards,
                 depends_on=config.plugins_of(benchmark),
             )

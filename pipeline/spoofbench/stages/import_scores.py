@@ -1,7 +1,6 @@
 """Join scores that were made elsewhere to the clips of one split and condition."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import pyarrow as pa
 
@@ -115,9 +114,9 @@ class ImportScores(OfCondition):
         list(self.run_together([self], threads))
 
     @classmethod
-    def run_together(cls, jobs: Sequence[Any], threads: int) -> Iterator[None]:
+    def run_together(cls, jobs: Sequence["ImportScores"], threads: int) -> Iterator[None]:
         """An export's score file is read once for all its conditions."""
-        first: ImportScores = jobs[0]
+        first = jobs[0]
         answer = None
         if first.exported:
             answer = OneFile.read(first.detector, first.task, first.scored, first.exported)

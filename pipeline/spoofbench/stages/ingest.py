@@ -126,10 +126,11 @@ class Ingest(OfShard):
                 for row, result in with_progress(loaded, len(rows), output):
                     if isinstance(result, UnreadableAudio):
                         failures.append(describe_failure(row, result))
-                    else:
-                        for remark in sorted(result[2]):
-                            about.setdefault("remarks", {}).setdefault(remark, []).append(row["id"])
-                        yield {"id": row["id"], **result[1]}, result[0]
+                        continue
+                    samples, columns, remarks = result
+                    for remark in sorted(remarks):
+                        about.setdefault("remarks", {}).setdefault(remark, []).append(row["id"])
+                    yield {"id": row["id"], **columns}, samples
             forget_decoded()
             failures.sort(key=lambda failure: failure["id"])
             if self.fingerprint:

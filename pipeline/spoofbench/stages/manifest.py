@@ -138,7 +138,7 @@ class Manifest(OfCondition):
             )
         columns: Columns = {name: records[name] for name in records.column_names}
         for name in clips.column_names:
-            if name != "id" and name != "split" and not name.startswith("_"):
+            if name not in ("id", "split") and not name.startswith("_"):
                 columns[f"corpus_{name}" if name in columns else name] = clips[name]
         columns["condition"] = pa.repeat(condition, len(records))
         columns["sample_rate"] = pa.repeat(locked["sample_rate"], len(records))

@@ -46,11 +46,7 @@ class Quality(Stage):
         rows = []
         for part, measure in product(self.parts, MEASURES):
             clips = storage.read_table(layout.sample(self.benchmark, *part, "quality")).to_pandas()
-            mean = (
-                self._mean(clips.dropna(subset=measure), measure)
-                if len(clips)
-                else Figure(np.nan, 0)
-            )
+            mean = self._mean(clips, measure)
             rows.append(
                 (*part, measure, mean.value, *mean.interval(), mean.n, storage.FORMAT_VERSION)
             )
@@ -58,6 +54,9 @@ class Quality(Stage):
         spreadsheet.write_csv(layout.quality(self.benchmark), table)
 
     def _mean(self, clips: pd.DataFrame, measure: str) -> Figure:
+        if clips.empty:
+            return Figure(np.nan, 0)
+        clips = clips.dropna(subset=measure)
         one_class = np.ones(len(clips), bool)
         drawn = bootstrap.draw(clips["speaker"], one_class, self.bootstrap, self.seed)
         return bootstrap.mean_of(clips[measure].to_numpy(), drawn.units, drawn.weights)

@@ -57,10 +57,10 @@ class Splice(OfShard):
         output = layout.hybrids(benchmark, split, self.shard)
         shards = layout.shard_names(layout.shard_count(self.shard))
         index = read_index(benchmark, split)
-        donors = read_donors(layout.sources(benchmark, split, name) for name in shards)
+        stores = [layout.sources(benchmark, split, name) for name in shards]
+        donors, formats = read_donors(stores), _formats(stores)
         # The column `voice` is ours only with generators. Otherwise it may be the corpus's own.
         voices = index["voice" if "_generator" in index.column_names else "speaker"]
-        formats = _formats(layout.sources(benchmark, split, name) for name in shards)
         clips = {
             row["id"]: {**row, "_row": number}
             for number, row in enumerate(
@@ -88,10 +88,7 @@ class Splice(OfShard):
                 (first,) = index.slice(row["_row"], 1).to_pylist()
                 carried = {f"corpus_{k}" if k in STORE_COLUMNS else k: v for k, v in first.items()}
                 carried |= dict(zip(FORMAT_COLUMNS, formats[first["id"]], strict=True))
-                yield (
-                    {k: v for k, v in {**carried, **row}.items() if not k.startswith("_")},
-                    samples,
-                )
+                yield {k: v for k, v in (carried | row).items() if not k.startswith("_")}, samples
 
         write_store(output, recordings())
         storage.remove_other_shardings(output)
