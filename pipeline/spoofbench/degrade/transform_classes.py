@@ -80,6 +80,6 @@ def _arguments(name: str, transform_type: Any, parameters: dict[str, Any]) -> di
             arguments |= dict.fromkeys(ends, value)
         elif key != "p":
             if key not in known and not takes_any:
-                raise ValueError(f"{name} has no parameter '{key}'. {suggest(key, known)}")
+                raise ValueError(f"{name} has no parameter '{key}'. {suggest(str(key), known)}")
             arguments[key] = value
     return arguments

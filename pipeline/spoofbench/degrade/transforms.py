@@ -81,6 +81,8 @@ EXTRA_PACKAGES = {
     "LoudnessNormalization": "loudness",
     "RoomSimulator": "pyroomacoustics",
 }
+# Each is named after its package. The first is the default.
+MP3_BACKENDS = ("fast-mp3-augment", "lameenc", "pydub")
 
 
 def keeps_timing(name: str, parameters: Mapping[str, Any]) -> bool:
@@ -97,7 +99,9 @@ def may_change_nothing(name: str, parameters: Mapping[str, Any]) -> bool:
 def extra_package(name: str, parameters: Mapping[str, Any]) -> str | None:
     """The package that a transform needs and audiomentations does not install."""
     if name == "Mp3Compression":
-        return str(parameters.get("backend", "fast-mp3-augment"))
+        backend = parameters.get("backend", MP3_BACKENDS[0])
+        # The transform itself refuses any other.
+        return backend if backend in MP3_BACKENDS else None
     return EXTRA_PACKAGES.get(name)
 
 
