@@ -44,7 +44,7 @@ def _speech_offset(samples: Pcm, count: int, sample_rate: int, rng: np.random.Ge
     hop = frame_length(sample_rate)
     last_offset = len(samples) - count
     active = active_frames(frame_energies(samples, hop))
-    active_before = np.cumulative_sum(active, include_initial=True)
+    active_before = np.concatenate([[0], np.cumsum(active)])
     starts = last_offset // hop + 1
     in_window = active_before[count // hop :][:starts] - active_before[:starts]
     candidates = np.flatnonzero(in_window >= SPEECH_SHARE * in_window.max())

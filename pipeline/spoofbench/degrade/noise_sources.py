@@ -62,7 +62,7 @@ def _shaped_noise(
     """Gaussian noise with a shaped spectrum. `gain_at` maps frequencies in Hz to amplitudes."""
     size = 1 << max(count - 1, 255).bit_length()
     spectrum = np.fft.rfft(rng.standard_normal(size))
-    spectrum *= gain_at(np.arange(size // 2 + 1) * (sample_rate / size))
+    spectrum *= gain_at(np.arange(size // 2 + 1, dtype=np.float64) * (sample_rate / size))
     return np.fft.irfft(spectrum, size)[:count]
 
 
