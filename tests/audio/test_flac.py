@@ -9,8 +9,6 @@ from hypothesis import strategies as st
 from spoofbench.audio import flac, kernels
 from spoofbench.audio.decode import decode
 
-DECODERS = flac.decode, flac.decode_with_ffmpeg
-
 
 def signal(kind, count, level):
     noise = np.random.default_rng(count).normal(0, level, count)
@@ -33,7 +31,7 @@ def assert_every_decoder_agrees(samples, rate, on):
     by_libflac, its_rate = soundfile.read(io.BytesIO(data), dtype="int16")
     by_ffmpeg = decode(data, max_seconds=2000)
     assert its_rate == by_ffmpeg.sample_rate == rate
-    for decoded in (by_libflac, by_ffmpeg.samples * 32768, *(each(data) for each in DECODERS)):
+    for decoded in (by_libflac, by_ffmpeg.samples * 32768, flac.decode(data)):
         assert np.array_equal(decoded, samples)
 
 
@@ -60,6 +58,5 @@ def test_damage_never_passes_for_audio(position, flips, on):
     with using_kernels(on):
         data = flac.encode(signal("noise", 12_000, 900), 16_000)
     rest = bytes([data[position] ^ flips]) + data[position + 1 :] if flips else b""
-    for decoder in DECODERS:
-        with pytest.raises(ValueError, match=r"."):
-            decoder(data[:position] + rest)
+    with pytest.raises(ValueError, match=r"."):
+        flac.decode(data[:position] + rest)

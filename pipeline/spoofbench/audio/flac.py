@@ -5,7 +5,6 @@ A clip's identity is its samples.
 """
 
 import io
-from typing import Any
 
 import numpy as np
 import soundfile
@@ -43,20 +42,3 @@ def decode(data: bytes) -> Pcm:
             return samples
     except soundfile.LibsndfileError as error:
         raise ValueError(error.error_string) from None
-
-
-def decode_with_ffmpeg(data: bytes) -> Pcm:
-    """Like `decode`, in two thirds of the time. It needs PyAV, so `open_split` cannot use it."""
-    import av
-
-    decoder = av.CodecContext.create("flac", "r")
-    decoder.thread_count, decoder.options = 1, {"err_detect": "crccheck+explode"}
-    try:
-        frames: list[Any] = decoder.decode(av.Packet(data))
-    except av.FFmpegError as error:
-        raise ValueError(error.strerror) from None
-    blocks = [np.frombuffer(frame.planes[0], np.int16, frame.samples) for frame in frames]
-    stream = int.from_bytes(data[len(OPENING) : len(OPENING) + 8], "big")
-    if not blocks or sum(map(len, blocks)) != stream % (1 << COUNT_BITS):
-        raise ValueError("the FLAC stream is cut off")
-    return np.concatenate(blocks)

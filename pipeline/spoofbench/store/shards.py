@@ -114,6 +114,6 @@ def rough_sample_count(path: Path) -> int:
 def iter_audio(path: Path) -> Iterator[tuple[str, Pcm]]:
     for clip_id, data in iter_flac(path):
         try:
-            yield clip_id, flac.decode_with_ffmpeg(data)
+            yield clip_id, flac.decode(data)
         except ValueError as error:
             raise storage.damaged(path, f"at '{clip_id}' ({error})") from None
