@@ -44,7 +44,8 @@ class Stage(Settings):
         raise NotImplementedError
 
     def run(self, threads: int = 1) -> None:
-        raise NotImplementedError
+        """Do one job. A stage defines either this or `run_together`."""
+        list(self.run_together([self], threads))
 
     @classmethod
     def run_together(cls, jobs: Sequence[Any], threads: int) -> Iterator[None]:

@@ -150,9 +150,6 @@ class Detect(OfCondition):
             score_shard.write(layout.scores(*job.place), job.detector, job.task, named, clips)
             yield
 
-    def run(self, threads: int = 1) -> None:
-        list(self.run_together([self], threads))
-
     def forget(self, run: str) -> None:
         if self.detector.is_service:
             notify(f"{self.detector.title} reuses its stored answers. To ask again, set 'version'.")

@@ -110,9 +110,6 @@ class ImportScores(OfCondition):
         """Record which samples the scores belong to. Release 1 did not do so when it imported."""
         self._file.bind(clips)
 
-    def run(self, threads: int = 1) -> None:
-        list(self.run_together([self], threads))
-
     @classmethod
     def run_together(cls, jobs: Sequence["ImportScores"], threads: int) -> Iterator[None]:
         """An export's score file is read once for all its conditions."""

@@ -75,9 +75,6 @@ class Render(Stage):
         yield shards.audio_writer(self.audio, self.renderer.sample_rate)
         yield from (job.writer() for job in readers if job.audio == self.audio)
 
-    def run(self, threads: int = 1) -> None:
-        _write([self], [])
-
     @classmethod
     def run_together(cls, jobs: Sequence[Any], threads: int) -> Iterator[None]:
         """Render conditions of one sweep, and run the `Features` and `Measure` of their audio."""

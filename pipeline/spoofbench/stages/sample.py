@@ -92,9 +92,6 @@ class Sample(Stage):
                     seconds=ms / 1000,
                 )
 
-    def run(self, threads: int = 1) -> None:
-        self._sample([self])
-
     @classmethod
     def run_together(cls, jobs: Sequence["Sample"], threads: int) -> Iterator[None]:
         """Sample the conditions of one sweep, which all use the same clips."""

@@ -49,11 +49,8 @@ class Ring:
         self.donors = sorted(donors, key=lambda donor: _position(donor.id))
         self.positions = [_position(donor.id) for donor in self.donors]
 
-    def first_after(self, point: int) -> int:
-        return bisect(self.positions, point)
-
     def walk(self, point: int) -> Iterator[Donor]:
-        first = self.first_after(point)
+        first = bisect(self.positions, point)
         for step in range(len(self.donors)):
             yield self.donors[(first + step) % len(self.donors)]
 
