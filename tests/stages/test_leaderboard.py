@@ -11,7 +11,7 @@ from spoofbench.config.load import parse_config
 from spoofbench.scoring.evaluate.leaderboard import Standings, is_own_data
 from spoofbench.scoring.evaluate.split_scorer import scorers_by_split
 from spoofbench.store import layout
-from support.metrics_stage import REAL, noisy_scores, store
+from support.metrics_stage import NUMBER, REAL, noisy_scores, store
 from support.report_pages import Page
 from support.three_benchmarks import (
     CONDITIONS,
@@ -123,16 +123,27 @@ def test_a_part_or_a_copy_of_a_corpus_counts_as_that_corpus(trained, tested, is_
     assert is_own_data(*config.detectors, *config.benchmarks) == is_marked
 
 
-def test_a_detector_is_not_ranked_in_a_condition_where_it_skipped_a_class(workdir):
-    store({"score": noisy_scores(2)})
-    store({"score": np.where(REAL, noisy_scores(2), np.nan)}, "white_snr_0db")
-    noise = [{"noise": {"source": "white", "snr_db": 0}}]
-    benchmark = CONFIG["benchmarks"][0] | {"name": "b", "conditions": noise, "on_error": "skip"}
+def ranked(task="spoof", **settings):
+    benchmark = CONFIG["benchmarks"][0] | {"name": "b", "conditions": ["clean"], **settings}
     detectors = [{"name": "d", "scores": "{split}-{condition}", "higher_is": "bonafide"}]
+    detectors[0]["task"] = task
     config = parse_config({"benchmarks": [benchmark], "detectors": detectors})
     scorer = scorers_by_split(*config.benchmarks, config.detectors, ["test"], config.scoring, 1)
     board = Standings({"b": scorer["test"]}, {}, {"b": config.benchmarks[0]}, False)
-    board.rank(0, 1)
+    board.rank(config.scoring.bootstrap, 1)
+    return board
+
+
+def test_a_single_error_rules_out_an_average_eer_of_zero(workdir):
+    store({"score": np.where(NUMBER == 0, -1.0, REAL)})
+    board = ranked()
+    assert board.totals[0]["ci_low"] == board.by_benchmark[0]["ci_low"] > 0
+
+
+def test_a_detector_is_not_ranked_in_a_condition_where_it_skipped_a_class(workdir):
+    store({"score": noisy_scores(2)})
+    store({"score": np.where(REAL, noisy_scores(2), np.nan)}, "white_snr_0db")
+    board = ranked(conditions=[{"noise": {"source": "white", "snr_db": 0}}], on_error="skip")
     assert {row["condition"] for row in board.totals} == {"clean"}
 
 
@@ -187,3 +198,11 @@ def test_scores_come_joined_to_the_manifest(run):
     assert (len(few), set(few["snr_db"]), "label" in few) == (48, {0}, False)
     with pytest.raises(spoofbench.SpoofbenchError, match="Did you mean 'weak'"):
         spoofbench.load_scores("two", root=run, detector="week")
+
+
+def test_an_average_over_one_benchmark_has_the_interval_of_its_own_metrics(run):
+    where = "detector == 'partial' and condition == 'clean'"
+    here = read(run, layout.LEADERBOARD, f"{where} and metric == 'average_eer'")
+    there = read(run, layout.metrics("two"), f"{where} and metric == 'eer' and versus.isna()")
+    figure = ["value", "ci_low", "ci_high"]
+    assert here[figure].to_numpy().tolist() == there[figure].to_numpy().tolist()

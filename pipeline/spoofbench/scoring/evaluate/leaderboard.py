@@ -111,11 +111,11 @@ class Standings:
         covered = self._covered()
         if not (entrants := Counter(covered.values())):
             return
-        clips = [read_members(layout.manifest(name, "test", CLEAN)) for name in self.tests]
-        pool = Pool(clips, resamples, seed)
         ranked = max(entrants, key=lambda names: (len(names), entrants[names]))
         for names in sorted(entrants, key=lambda names: names != ranked):
             entries = [entry for entry in covered if covered[entry] == names]
+            clips = [read_members(layout.manifest(name, "test", CLEAN)) for name in names]
+            pool = Pool(clips, resamples, seed)
             conditions = shared_conditions([self.benchmarks[name] for name in names])
             for condition in with_progress(conditions, len(conditions), "leaderboard"):
                 totals = self._totals(pool, entries, names, condition)
@@ -164,9 +164,8 @@ class Standings:
         self, pool: Pool, entries: list[Entry], names: Names, condition: str
     ) -> dict[Entry, Figures]:
         trials: dict[Entry, dict[int, Trials]] = {entry: {} for entry in entries}
-        for name in names:
+        for position, name in enumerate(names):
             scorer = self.tests[name].only({entry.detector for entry in entries})
-            position = list(self.tests).index(name)
             units = pool.resampling(position).units
             for answers in scorer.answers(condition):
                 entry = Entry.of(answers)

@@ -234,6 +234,8 @@ def combine(figures: Sequence[Figure], function: Callable[[Floats], Floats]) -> 
 
 def average_of(figures: Sequence[Figure]) -> Figure:
     """The mean figure. Its bounds are the mean bounds, narrowed as much as the resamples are."""
+    if len(figures) == 1:
+        return figures[0]
     mean = combine(figures, lambda rows: rows.mean(axis=0))
     shrinking = 1.0
     if mean.resamples is not None and (defined := ~np.isnan(mean.resamples)).any():
