@@ -15,6 +15,7 @@ from spoofbench.runs.bundles.description import Description
 from spoofbench.runs.bundles.joint_config import Opened, joint_description
 from spoofbench.store import layout
 from support.bundles import forged, members, with_column
+from support.runs import run_in_process
 
 OTHER_RESULTS = ("b/audit.json", "b/work/metric_notes.json", "leaderboard.csv", "summary.txt")
 
@@ -142,6 +143,29 @@ def test_bundles_that_disagree_are_refused(joint, tmp_path, command, change, nam
     other = forged(joint / "loud.zip", tmp_path / "other.zip", **change)
     assert named in command("merge", joint / "all.zip", other, "--out", tmp_path / "out", code=1)
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(("attack", "is_old"), [("griffin_lim+lpc", True), ("other", False)])
+def test_a_bundle_that_names_cropped_attacks_is_said_to_be_old(workdir, command, attack, is_old):
+    benchmark = {
+        "name": "b",
+        "corpus": {"kind": "synthetic", "train_speakers": 0, "dev_speakers": 0, "test_speakers": 2},
+        "vocoders": ["griffin_lim", "lpc"],
+        "classes": {"cloned": ["griffin_lim"], "generated": ["lpc"]},
+        "hybrids": {"per_clip": 1, "patterns": ["cloned+generated"]},
+        "limit": 4,
+        "conditions": [{"name": "cut", "chain": [{"first": {"seconds": 0.3}}]}],
+    }
+    run_in_process({"benchmarks": [benchmark]})
+    command("bundle", "new.zip")
+    named = with_column(
+        "attack", lambda cells: [attack if c == "griffin_lim" else c for c in cells]
+    )
+    forged("new.zip", "old.zip", tables={"manifests/b/test/cut": named})
+    for bundles in (("old.zip", "new.zip"), ("new.zip", "old.zip")):
+        text = command("merge", *bundles, "--out", "out", code=1)
+        assert ("old.zip is from an earlier" in text, "one table" in text) == (is_old, not is_old)
+    command("merge", "old.zip", "--out", "out")
 
 
 def test_a_row_that_a_later_release_shows_is_no_changed_setting(joint, tmp_path, command):

@@ -1,8 +1,9 @@
 """The manifests, scores, locks and audits of several bundles, checked and moved into one folder."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import chdir
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -101,23 +102,38 @@ def _check_same_clips(first: Opened, other: Opened, manifest: Path, benchmark: B
             f"{first} and {other} have other samples in {where}: {'; '.join(causes)}. {remedy}"
         )
     for column in (*deciding_columns(benchmark), RESAMPLING_UNIT, "source_sha256", "segments"):
-        if ids := list(_differing(paths, column)):
-            raise SpoofbenchError(
-                f"{first} and {other} have the same samples in {where}, but {len(ids):,} clips "
-                f"have another '{column}': {examples(ids)}. Run both with one table of clips."
-            )
+        if not (found := _differing(paths, column)):
+            continue
+        remedy = "Run both with one table of clips."
+        is_spliced = column == "attack" and benchmark.hybrids
+        for side, bundle in enumerate((first, other)):
+            if is_spliced and all(_names_more(at[side], at[1 - side]) for at in found.values()):
+                remedy = (
+                    f"{bundle} is from an earlier spoofbench, which also named the attacks that a "
+                    "crop had removed from a hybrid. Run its workflow again with this one, which "
+                    "keeps the scores, and make a new bundle."
+                )
+        raise SpoofbenchError(
+            f"{first} and {other} have the same samples in {where}, but {len(found):,} clips "
+            f"have another '{column}': {examples(list(found))}. {remedy}"
+        )
 
 
-def _differing(paths: Sequence[Path], column: str) -> Iterator[str]:
-    """The ids whose values differ, in two tables of the same ids. A missing column is empty."""
+def _names_more(attack: str, other: str) -> bool:
+    return set(str(attack).split("+")) > set(str(other).split("+"))
+
+
+def _differing(paths: Sequence[Path], column: str) -> dict[str, tuple[Any, Any]]:
+    """The values that differ by id, in two tables of the same ids. A missing column is empty."""
     tables = [
         storage.read_table(p, [column]) if column in storage.column_names(p) else None
         for p in paths
     ]
-    if tables[0] != tables[1]:
-        ids = storage.read_table(paths[0], ["id"])["id"].to_pylist()
-        cells = (each[column].to_pylist() if each else [None] * len(ids) for each in tables)
-        yield from (clip for clip, a, b in zip(ids, *cells, strict=True) if a != b)
+    if tables[0] == tables[1]:
+        return {}
+    ids = storage.read_table(paths[0], ["id"])["id"].to_pylist()
+    cells = (each[column].to_pylist() if each else [None] * len(ids) for each in tables)
+    return {clip: (a, b) for clip, a, b in zip(ids, *cells, strict=True) if a != b}
 
 
 def _gather_asv_trials(bundles: Sequence[Opened], benchmark: str) -> None:
