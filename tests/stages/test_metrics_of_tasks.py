@@ -109,6 +109,34 @@ def test_the_notes_say_where_the_thresholds_of_folds_come_from():
     assert "set on the clean test clips themselves" in notes("warning")
 
 
+def run_in_folds(scores, clips=CLIPS, **settings):
+    """Even speakers are in one fold, and odd ones in the other."""
+    speakers = [[f"s{n}" for n in range(fold, 10, 2)] for fold in range(2)]
+    folds = [{"train": speakers[1 - fold], "test": speakers[fold]} for fold in range(2)]
+    tasks = [{"name": "folded", "column": "label", "classes": LABELS, "folds": folds}]
+    store({"score": scores}, clips=clips)
+    return run([detector(task="folded", threshold=0.5)], tasks=tasks, **settings)
+
+
+def test_the_worst_slice_over_folds_is_the_one_with_the_worst_mean():
+    # A07 always passes in one fold, and the other attack half of the time in the other.
+    passes = (NUMBER % 6 == 4) | (NUMBER % 12 == 5)
+    row = run_in_folds(1.0 * (REAL | passes), cross=["language", "attack"])
+    worst = row("worst_fakes_passed", fold="mean", slice_value="attack")
+    assert (worst.which, worst.value, worst.errors, worst.n) == ("A07", 0.5, 40, 80)
+    assert 0 < worst.ci_low <= row("fakes_passed", fold="mean", slice_value="A07").ci_low
+    assert row("worst_eer", fold="mean", slice="cross").which.endswith("against A07")
+
+
+def test_groups_that_lie_in_different_folds_are_compared():
+    # Each fold has real clips of one accent, and fakes of both.
+    is_west = np.where(REAL, NUMBER % 2 == 0, NUMBER < 120)
+    clips = CLIPS.assign(accent=np.where(is_west, "west", "east"))
+    row = run_in_folds(1.0 * (REAL & ~is_west), clips, groups=["accent"])
+    gap = row("real_flagged_gap", fold="mean", slice_value="accent")
+    assert (gap.which, gap.value) == ("west minus east", 1) and gap.ci_low > 0
+
+
 def test_clean_clips_do_not_dilute_the_error_rates_of_four_class_labels():
     names = np.array(SNR_CLASSES)
     store({"prediction": names[2 * ~REAL]}, clips=CLIPS.assign(snr_class=names[2 * ~REAL]))

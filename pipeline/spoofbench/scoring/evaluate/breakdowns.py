@@ -86,8 +86,11 @@ def crossed_eers(
             evidence = Evidence(eer, (ours.tally_at(threshold), theirs.tally_at(threshold)))
             ends = evidence.ends() if with_intervals else (np.nan, np.nan)
             cells[source, attack] = Figure(eer, len(bare.scores), ends=ends, evidence=evidence)
+    return cells, over_cells(cells, len(trials.scores))
+
+
+def over_cells(cells: Mapping[tuple[str, str], Figure], clips: int) -> Figures:
     if not cells:
-        return {}, {}
-    mean = replace(average_of(list(cells.values())), n=len(trials.scores))
+        return {}
     worst = worst_of({f"{source} against {attack}": eer for (source, attack), eer in cells.items()})
-    return cells, {"mean_eer": mean, "worst_eer": worst}
+    return {"mean_eer": replace(average_of(list(cells.values())), n=clips), "worst_eer": worst}

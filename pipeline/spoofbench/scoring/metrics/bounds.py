@@ -4,7 +4,7 @@ They are Clopper-Pearson bounds at an effective number of clips, which allows fo
 the correlation of errors within a speaker.
 """
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from functools import lru_cache
 from math import sqrt
 
@@ -102,6 +102,13 @@ class Tally:
         pairs = n * (n - 1) / speakers if speakers else 0.0
         freedom = _freedom(n**2 / (n + pairs), errors, n)
         return cls(errors, n, n, pairs, _strength(correlation, rate, freedom), freedom)
+
+    @classmethod
+    def joined(cls, *parts: "Tally") -> "Tally":
+        """The tally of several sets of clips that share no speaker."""
+        errors, n, copy_pairs, pairs, _, freedom = map(sum, zip(*map(astuple, parts), strict=True))
+        strength = sum(each.strength * each.cluster_pairs for each in parts) / max(pairs, 1)
+        return cls(errors, n, copy_pairs, pairs, strength, freedom)
 
     @property
     def distinct(self) -> float:
