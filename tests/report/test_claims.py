@@ -352,3 +352,8 @@ def test_a_class_that_a_good_classifier_does_not_find_is_named():
     for hybrid in (row(0), row(0.2, 0.05, 0.4)):
         assert "Its F1 is not shown to beat chance for 'hybrid'." in at(hybrid)
     assert "chance" not in at(row(0.2, 0.06, 0.4))
+
+
+def test_a_class_with_an_undefined_f1_is_not_shown_to_be_found():
+    rows = {CLEAN: {"f1:a": row(0.9), "f1:b": row(0.9), "f1:c": row(nan)}}
+    assert "Its F1 is not shown to beat chance for 'c'." in said(rows)

@@ -87,6 +87,14 @@ def test_folds_give_a_mean_and_a_standard_deviation():
     assert mean.ci_low < mean.value < mean.ci_high
 
 
+def test_a_class_that_one_fold_lacks_keeps_its_f1():
+    clips = CLIPS.assign(language=CLIPS["language"].mask(CLIPS["speaker"] == "s0", "fr"))
+    store({"prediction": CLIPS["language"]}, clips=clips)
+    tasks = [{"column": "language", "classes": ["en", "NA", "fr"], "folds": 2}]
+    f1 = run([detector(task="language", output="label")], tasks=tasks)("f1:fr", fold="mean")
+    assert (f1.value, f1.n) == (0, 24)
+
+
 def run_two_folds(**conditions):
     """Each fold's model is perfect on the clips that it was trained on."""
     speakers = [[f"s{n}" for n in range(fold, 10, 2)] for fold in range(2)]

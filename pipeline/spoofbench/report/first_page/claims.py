@@ -159,7 +159,7 @@ class Findings:
         guessed = [
             f"'{label(name)}'"
             for name, f1 in classes.items()
-            if (f1.low if known(f1.low) else f1.value) <= 2 * f1.n / (size * f1.n + total)
+            if not (f1.low if known(f1.low) else f1.value) > 2 * f1.n / (size * f1.n + total)
         ]
         if size > 2 and guessed and not self._doubted:
             text = f"Its F1 is not shown to beat chance for {examples(guessed)}."

@@ -50,6 +50,8 @@ def over_folds(figures: Mapping[Place, Figures]) -> dict[Place, Figures]:
     for place, folds in by_place.items():
         for metric in {name: None for f in folds for name in f if "confusion:" not in name}:
             each = [fold[metric] for fold in folds if metric in fold]
+            # A class has no figure in a fold that lacks its clips.
+            each = [figure for figure in each if figure.n or np.isfinite(figure.value)] or each
             values, n = [figure.value for figure in each], sum(figure.n for figure in each)
             if metric_named(metric).unit == "count":
                 # Every fold has the declined clips of the whole condition.
