@@ -9,9 +9,12 @@ from spoofbench.config.benchmark import Benchmark
 from spoofbench.config.scoring import Scoring
 from spoofbench.report.doubts import doubts_of
 from spoofbench.report.first_page import comparison
+from spoofbench.report.first_page.answers import FirstPage
 from spoofbench.report.first_page.claims import Findings
 from spoofbench.report.first_page.limits import limits
+from spoofbench.report.first_page.overview import errors_table
 from spoofbench.report.results import BenchmarkResults, Lookup, Row, System
+from spoofbench.report.sections.generalisation import generalisation
 from spoofbench.scoring.evaluate.evaluation import Evaluation, Note
 from support.metrics_stage import detector
 
@@ -357,3 +360,31 @@ def test_a_class_that_a_good_classifier_does_not_find_is_named():
 def test_a_class_with_an_undefined_f1_is_not_shown_to_be_found():
     rows = {CLEAN: {"f1:a": row(0.9), "f1:b": row(0.9), "f1:c": row(nan)}}
     assert "Its F1 is not shown to beat chance for 'c'." in said(rows)
+
+
+def test_a_mean_over_folds_stands_with_its_interval():
+    rows = {
+        CLEAN._replace(fold="mean"): {"eer": row(0, 0, 0.3)},
+        CLEAN._replace(fold="std"): {"eer": row(0)},
+    }
+    table = errors_table([("d", None, replace(system(rows), conditions=["clean"]))], False)
+    assert str(table.rows[0][1]) == "0.0 [0.0, 30.0]"
+
+
+def test_scores_in_a_task_of_the_user_are_compared_by_their_eer():
+    gap = {CLEAN._replace(versus="detector:a"): {"eer": row(0.2, 0.1, 0.3)}}
+    a, b = system({CLEAN: {"eer": row(0.1)}}, "a"), system({CLEAN: {"eer": row(0.3)}} | gap, "b")
+    for each in (a, b):
+        each.detector = detector(each.label, task="folded")
+    claims = comparison.which_is_better(results_of(a, b))
+    assert [claim.text for claim in claims] == ["By clean EER, a beats b."]
+    (matrix,) = generalisation([results_of(replace(a, trained_on="c"))], [a.detector])
+    assert matrix.rows[0][1].value == 0.1
+
+
+def test_a_model_that_is_tested_on_two_benchmarks_is_named_with_each():
+    here = system({CLEAN: {"eer": row(0.1)}})
+    there = results_of(replace(here, label="d, trained on b"))
+    there = replace(there, benchmark=BENCHMARK.model_copy(update={"name": "c"}))
+    subjects = FirstPage([results_of(here), there], None, Scoring()).subjects
+    assert [name for name, _, _ in subjects] == ["d on b", "d, trained on b on c"]

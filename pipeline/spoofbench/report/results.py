@@ -182,6 +182,11 @@ class System:
         order = ["accuracy", "eer"] if self.classifies else ["eer", "balanced_accuracy"]
         return next((metric for metric in [*order, *LOCATING] if metric in defined), order[0])
 
+    @property
+    def compared_by(self) -> str:
+        """A task of the user's, as with folds, has no accuracy without a threshold."""
+        return "accuracy" if self.headline == "accuracy" else "eer"
+
 
 @dataclass(frozen=True)
 class BenchmarkResults:

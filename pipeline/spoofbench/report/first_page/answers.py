@@ -85,7 +85,7 @@ class FirstPage:
             for system in results.systems
             if next(s for s in results.systems if s.detector is system.detector) is system
         ]
-        names = [system.label for _, system in pairs]
+        names = [system.detector.name for _, system in pairs]
         is_shared = len(set(names)) < len(names)
         return [
             (f"{s.label} on {r.benchmark.name}" if is_shared else s.label, r, s) for r, s in pairs

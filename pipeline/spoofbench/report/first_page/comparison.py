@@ -87,13 +87,12 @@ def which_is_better(results: BenchmarkResults) -> Iterator[Claim]:
     # A model that was trained on other data tests generalisation, so it is not compared here.
     systems = [system for system in results.systems if system.trained_on in ("", name)]
     evidence = (name, titles.DIFFERENCES)
-    for task in dict.fromkeys(system.detector.task for system in systems):
+    for task, metric in dict.fromkeys((s.detector.task, s.compared_by) for s in systems):
         rivals = [system for system in systems if system.detector.task == task]
-        metric = "accuracy" if rivals[0].classifies else "eer"
         on_clean = _compared(f"clean {metric_words(metric)}", rivals, AT_CLEAN, metric)
         for each in on_clean:
             yield from each.verdict(evidence)
-        if rivals[0].classifies:
+        if metric != "eer":
             continue
         is_all = all(set(s.conditions) == results.shared_conditions(s.split) for s in rivals)
         measure = f"mean EER over the {'' if is_all else 'shared '}conditions"

@@ -49,7 +49,9 @@ def errors_table(subjects: Sequence[Subject], with_worst: bool) -> Table | None:
 
 
 def _rounded(number: Number) -> Cell:
-    return replace(number, unit="rounded") if known(number.value) else ""
+    # Folds can agree by chance, so their deviation says less than the interval.
+    std = None if known(number.high) else number.std
+    return replace(number, unit="rounded", std=std) if known(number.value) else ""
 
 
 def errors_plot(subjects: Sequence[Subject], usual_rows: int) -> tuple[list[Plot], str]:

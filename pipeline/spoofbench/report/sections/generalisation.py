@@ -40,7 +40,8 @@ def _test_sets(results: BenchmarkResults, system: System) -> Iterator[tuple[str,
 def _matrix(
     detector: Detector, trained_on: list[str], columns: dict[str, dict[str, tuple[System, Lookup]]]
 ) -> Table:
-    metric = "eer" if detector.task == "spoof" and detector.output != "label" else "accuracy"
+    metrics = {system.compared_by for each in columns.values() for system, _ in each.values()}
+    metric = "accuracy" if detector.output == "label" or "accuracy" in metrics else "eer"
     # In the order of the columns, so that matched training and test lie on the diagonal.
     order = list(dict.fromkeys([*columns, *trained_on]))
     rows: list[list[Cell]] = []
