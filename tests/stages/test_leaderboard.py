@@ -140,6 +140,14 @@ def test_a_single_error_rules_out_an_average_eer_of_zero(workdir):
     assert board.totals[0]["ci_low"] == board.by_benchmark[0]["ci_low"] > 0
 
 
+@pytest.mark.parametrize(("fold", "note"), [("", "the mean over folds"), ("0", "is not ranked")])
+def test_a_note_says_what_becomes_of_folds(workdir, fold, note):
+    store({"score": noisy_scores(2), "fold": fold})
+    tasks = [{"name": "folded", "column": "label", "classes": ["bonafide", "spoof"], "folds": 2}]
+    board = ranked("folded", tasks=tasks)
+    assert note in board.notes[0] and bool(board.totals) != bool(fold)
+
+
 def test_a_detector_is_not_ranked_in_a_condition_where_it_skipped_a_class(workdir):
     store({"score": noisy_scores(2)})
     store({"score": np.where(REAL, noisy_scores(2), np.nan)}, "white_snr_0db")

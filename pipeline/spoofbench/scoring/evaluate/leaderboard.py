@@ -135,16 +135,23 @@ class Standings:
         for name, scorer in list(self.tests.items()):
             for answers in scorer.answers(CLEAN):
                 trials = answers.trials
-                if answers.is_of_whole_model and trials and trials.ranking().has_both_classes:
+                if not (trials and trials.ranking().has_both_classes):
+                    continue
+                if answers.is_of_whole_model:
                     covered[Entry.of(answers)] += (name,)
+                if scorer.benchmark.all_tasks[answers.detector.task].folds:
+                    self.notes.append(
+                        f"'{answers.detector.name}' has one model per fold, so it is not ranked."
+                        if answers.fold
+                        else f"Here the EER of '{answers.detector.name}' is of all its clips "
+                        "together. Elsewhere it is the mean over folds."
+                    )
             for detector in (each for each in scorer.detectors if not each.takes(CLEAN)):
                 self.notes.append(
                     f"'{detector.name}' is not ranked: its 'conditions' lack '{CLEAN}'."
                 )
             if not any(name in names for names in covered.values()):
-                self.notes.append(
-                    f"'{name}' is left out: no detector has an EER on its test split."
-                )
+                self.notes.append(f"'{name}' is left out: it has no EER to rank.")
                 del self.tests[name]
         return covered
 
