@@ -93,7 +93,10 @@ def test_laundering_does_not_hide_a_condition_that_passes_more_fakes(laundered, 
         QUIET._replace(versus="clean"): {"fakes_passed": row(0.99, 0.9, 1)},
         Lookup("all"): {"laundered_fakes_passed": row(laundered)},
     }
-    assert ("Passes 100.0 % of fakes in 'Quiet'" in said(rows, "brief", laundering=[""])) == is_said
+    text = said(rows, "brief", laundering=["test/clean"])
+    assert ("Passes 100.0 % of fakes in 'Quiet'" in text) == is_said
+    assert "Laundered" in text
+    assert "Laundered" not in said(rows, "brief", laundering=["test/clean, trained on b:one"])
 
 
 def compared(gap):

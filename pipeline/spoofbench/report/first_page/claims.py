@@ -278,7 +278,7 @@ class Findings:
         after = self.system.number(self.system.overall, "laundered_fakes_passed").value
         if before is not None and after is not None and after > before:
             text = f"Laundering raises fakes passed from {percent(before)} to {percent(after)}."
-            is_shown = bool(self._notes("laundering")) and self._is_large(after - before)
+            is_shown = self._is_noted_on_clean("laundering")
             brief = f"Laundered, {percent(after)} of fakes pass." if is_shown else ""
             yield self._claim(text, titles.THRESHOLD, brief, is_shown)
 

@@ -15,6 +15,7 @@ from spoofbench.scoring.evaluate.evaluation import (
     Figures,
     Note,
     Place,
+    with_training,
 )
 from spoofbench.scoring.evaluate.laundering import laundering, open_to_attacker
 from spoofbench.scoring.evaluate.split_scorer import SplitScorer
@@ -103,4 +104,5 @@ def _alarms(scorer: SplitScorer, place: Place, clean: Figures, overall: Figures)
     # The first page words this. It cannot test the paired difference, which is not stored.
     after, before = overall.get("laundered_fakes_passed"), clean.get(FAKES_PASSED)
     if after and before and rises(after, before, scorer.scoring.breaking_rise):
+        where = with_training(f"{place.split}/{CLEAN}", "" if is_own else place.trained_on)
         yield Note(place.detector, "warning", "Laundering passes more fakes.", where, "laundering")
