@@ -67,6 +67,7 @@ def test_only_a_detector_that_works_on_clean_speech_is_said_not_to_break():
     assert "No condition is shown to break it" in at({CLEAN: {"eer": row(0.4, 0.35, 0.45)}})
     assert "break" not in at({CLEAN: {"eer": row(1, 0.96, 1)}})
     assert "break" not in at({}) and "Its worst EER is 48.0 %, in 'Quiet'." in at({})
+    assert "break" not in at({CLEAN: {"n_declined_spoof": row(60)}})
 
 
 def test_a_wide_interval_does_not_make_an_eer_of_18_percent_chance():

@@ -243,7 +243,7 @@ class Findings:
         metric, conditions = self.system.headline, self.system.conditions
         if not self.system.worst_of(set(conditions) - {CLEAN}, metric):
             return
-        if metric_named(metric).better == "higher" or CLEAN not in conditions:
+        if metric_named(metric).better == "higher" or not self.system.worst_of([CLEAN], metric):
             worst = self.system.worst_of(conditions, metric)
             rate = percent(self.system.number(Lookup(worst), metric).value)
             text = f"Its worst {metric_words(metric)} is {rate}, in {self._named(worst)}."
