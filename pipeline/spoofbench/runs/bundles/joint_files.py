@@ -110,8 +110,8 @@ def _check_same_clips(first: Opened, other: Opened, manifest: Path, benchmark: B
             if is_spliced and all(_names_more(at[side], at[1 - side]) for at in found.values()):
                 remedy = (
                     f"{bundle} is from an earlier spoofbench, which also named the attacks that a "
-                    "crop had removed from a hybrid. Run its workflow again with this one, which "
-                    "keeps the scores, and make a new bundle."
+                    "crop had removed from a hybrid. Run its workflow again with this one, and "
+                    "make a new bundle."
                 )
         raise SpoofbenchError(
             f"{first} and {other} have the same samples in {where}, but {len(found):,} clips "
