@@ -222,6 +222,18 @@ def test_much_audio_is_rendered_by_snakemake_also_after_a_ctrl_c(workdir, monkey
         evaluate(roughness, "clips", folder="run", cores=2, **SETTINGS)
 
 
+def test_the_result_repeats_the_corpus_warnings_and_their_remedy_needs_no_kind(workdir):
+    write_clips(Path("clips"))
+    for number, file in enumerate(sorted(Path("clips").glob("*/*.wav"))):
+        (folder := file.parent / f"voice{number % 2}").mkdir(exist_ok=True)
+        file.rename(folder / file.name)
+    settings = SETTINGS | {"conditions": ["clean"]}
+    assert "the intervals are too narrow" in repr(evaluate(roughness, "clips", **settings))
+    corpus = {"path": "clips", "columns": ["label", "speaker"]}
+    result = evaluate(roughness, {"corpus": corpus}, folder="named", **settings)
+    assert "are not used" not in repr(result) and result.scores["speaker"].nunique() == 2
+
+
 def test_a_config_of_the_users_own_is_never_replaced(tmp_path):
     runs.write_config(tmp_path, {"seed": 1})
     with pytest.raises(SpoofbenchError, match="a config of your own"):

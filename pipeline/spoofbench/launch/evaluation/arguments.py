@@ -58,7 +58,7 @@ def detectors(model: Any, shared: dict[str, Any]) -> tuple[list[Any], dict[str, 
 
 
 def benchmark(clips: Any, conditions: Any) -> dict[str, Any]:
-    """The benchmark's block. If `corpus` has only a `path`, the child process completes it."""
+    """The benchmark's block. If `corpus` has no `kind`, the child process completes it."""
     if isinstance(clips, pd.DataFrame):
         # A lock ties a benchmark's name to its clips, so each frame gets its own name.
         name = f"clips_{seeds.digest(table_text(clips))[:8]}"

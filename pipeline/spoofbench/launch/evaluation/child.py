@@ -64,6 +64,8 @@ def _complete_corpus(benchmark: dict[str, Any], table: str | None) -> None:
         benchmark["corpus"]["path"] = str(path)
     elif isinstance(corpus, dict) and list(corpus) == ["path"]:
         benchmark["corpus"] = own_clips.corpus_of(corpus["path"])[0]
+    elif isinstance(corpus, dict) and "kind" not in corpus and isinstance(corpus.get("path"), str):
+        benchmark["corpus"] = own_clips.block_of(corpus["path"]) | corpus
 
 
 def _build_audio_on_many_cores(status: PlanStatus, cores: int | None) -> bool:
