@@ -232,6 +232,8 @@ def test_the_result_repeats_the_corpus_warnings_and_their_remedy_needs_no_kind(w
     corpus = {"path": "clips", "columns": ["label", "speaker"]}
     result = evaluate(roughness, {"corpus": corpus}, folder="named", **settings)
     assert "are not used" not in repr(result) and result.scores["speaker"].nunique() == 2
+    with pytest.raises(SpoofbenchError, match="absent' do not exist"):
+        evaluate(roughness, {"corpus": corpus | {"path": "absent"}}, **settings)
 
 
 def test_a_config_of_the_users_own_is_never_replaced(tmp_path):

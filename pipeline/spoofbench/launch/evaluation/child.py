@@ -14,6 +14,7 @@ import yaml
 
 from spoofbench.base.errors import SpoofbenchError, notify, report_errors
 from spoofbench.base.garbage import collect_garbage_seldom
+from spoofbench.base.settings import path_of
 from spoofbench.base.threads import process_pool
 from spoofbench.config import own_clips
 from spoofbench.config.load import DEFAULT_CONFIG, parse_config
@@ -62,10 +63,12 @@ def _complete_corpus(benchmark: dict[str, Any], table: str | None) -> None:
         if not path.exists():
             storage.write_text(path, table)
         benchmark["corpus"]["path"] = str(path)
-    elif isinstance(corpus, dict) and list(corpus) == ["path"]:
-        benchmark["corpus"] = own_clips.corpus_of(corpus["path"])[0]
     elif isinstance(corpus, dict) and "kind" not in corpus and isinstance(corpus.get("path"), str):
-        benchmark["corpus"] = own_clips.block_of(corpus["path"]) | corpus
+        if not path_of(typed := corpus["path"]).exists():
+            raise SpoofbenchError(f"The clips '{typed}' do not exist. Name a folder or a table.")
+        # Only a bare path can be listed here, since further keys may say how to read it.
+        found = own_clips.corpus_of(typed)[0] if len(corpus) == 1 else own_clips.block_of(typed)
+        benchmark["corpus"] = found | corpus
 
 
 def _build_audio_on_many_cores(status: PlanStatus, cores: int | None) -> bool:
