@@ -2,7 +2,7 @@
 
 import argparse
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from math import isfinite
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from spoofbench.api import locate
 from spoofbench.base.errors import SpoofbenchError, examples
 from spoofbench.base.settings import path_of
-from spoofbench.config.load import read_yaml
+from spoofbench.config.load import DEFAULT_CONFIG, read_yaml
 from spoofbench.config.messages import explain
 from spoofbench.config.scoring import Rates
 from spoofbench.engine.saved_plans import last_started_plan
@@ -23,11 +23,12 @@ from spoofbench.scoring.evaluate.operating_point import SET_ON_TEST, in_words, p
 from spoofbench.scoring.evaluate.screen import aligned
 from spoofbench.scoring.metrics.operating import RATES, REAL_FLAGGED
 from spoofbench.scoring.metrics.requirement import CANNOT_TELL, FAILS, HOLDS
-from spoofbench.store import storage
+from spoofbench.store import layout, storage
 
 # In the order in which they decide the run's verdict. 1 means an error, and argparse uses 2.
 EXIT_CODES = {FAILS: 3, CANNOT_TELL: 4, HOLDS: 0}
-CONFIG = Path("config/config.yaml")
+# With fewer, a rate above its limit can pass in over 10 % of runs, if speakers differ strongly.
+ENOUGH_SPEAKERS = 10
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -57,18 +58,18 @@ def _limits(arguments: argparse.Namespace, run: ScoredBenchmark) -> dict[str, fl
         r for r in RATES if r not in given and written.get(r) not in (None, limits.get(r))
     ]:
         raise SpoofbenchError(
-            f"{run.root / CONFIG} requires '{stale[0]}: {written[stale[0]]}', and the last run did "
-            f"not. Run the workflow, or give --{stale[0].replace('_', '-')}."
+            f"{run.root / DEFAULT_CONFIG} requires '{stale[0]}: {written[stale[0]]}', and the last "
+            f"run did not. Run the workflow, or give --{stale[0].replace('_', '-')}."
         )
     return limits
 
 
 def _required_by_config(run: ScoredBenchmark) -> dict[str, float]:
     """The limits in the config file, so that one tightened after the run is not reported as met."""
-    if not (run.root / CONFIG).is_file():
+    if not (path := run.root / DEFAULT_CONFIG).is_file():
         return {}
     try:
-        config = read_yaml(run.root / CONFIG)
+        config = read_yaml(path)
         names = [str(each["name"]) for each in config["benchmarks"]]
         written = run.settings.benchmark.name in names and config["scoring"]["require"]
         return Rates.model_validate(written).given if written else {}
@@ -76,17 +77,14 @@ def _required_by_config(run: ScoredBenchmark) -> dict[str, float]:
         return {}
     except ValidationError as error:
         raise SpoofbenchError(
-            f"{run.root / CONFIG}: 'scoring.require' is not valid: {' '.join(explain(error))}"
+            f"{path}: 'scoring.require' is not valid: {' '.join(explain(error))}"
         ) from None
 
 
-def _checks(arguments: argparse.Namespace) -> list[Check]:
-    folder = path_of(arguments.folder).resolve()
-    if folder.is_file():
-        raise SpoofbenchError(
-            f"{folder} is no folder. If it is a bundle, give it to 'spoofbench merge' first."
-        )
-    every, last = ScoredBenchmark.all_in(folder), last_started_plan(root=folder)
+def _checks(
+    arguments: argparse.Namespace, folder: Path, every: Mapping[str, ScoredBenchmark]
+) -> list[Check]:
+    last = last_started_plan(root=folder)
     if last and not arguments.benchmark and (unbuilt := sorted(last.splits.keys() - every.keys())):
         raise SpoofbenchError(
             f"In {folder}: the last run has not built {examples(unbuilt)}. Finish the run, or "
@@ -156,8 +154,24 @@ def _sentence(verdict: str, checks: Sequence[Check]) -> str:
     return f"These clips cannot tell, for {count}: {_described(hardest)}. {advice}"
 
 
-def _cautions(checks: Sequence[Check]) -> Iterator[str]:
+def _audit_warnings(run: ScoredBenchmark) -> list[str]:
+    try:
+        run.check_file(path := layout.audit(run.settings.benchmark.name))
+    except SpoofbenchError as error:
+        return [f"The clips are not audited for leaks. {error}"]
+    warnings = (f for f in storage.read_json(run.root / path)["findings"] if f["kind"] == "warning")
+    return [each["text"] for each in warnings if each.get("split", SPLIT) == SPLIT]
+
+
+def _cautions(checks: Sequence[Check], every: Mapping[str, ScoredBenchmark]) -> Iterator[str]:
     held = [each for each in checks if each.verdict == HOLDS]
+    for name in dict.fromkeys(each.benchmark for each in held):
+        yield from (f"{name}: {text}" for text in _audit_warnings(every[name]))
+    if names := dict.fromkeys(each.benchmark for each in held if each.speakers < ENOUGH_SPEAKERS):
+        yield (
+            f"{examples(names)}: a class has under {ENOUGH_SPEAKERS} known speakers. If its clips "
+            "come from so few, other speakers may exceed the limit. Name the speakers, or add more."
+        )
     for name, count in {each.benchmark: each.excluded for each in held if each.excluded}.items():
         yield (
             f"{name}: {count:,} test clips were left out as unusable or too short, and no verdict "
@@ -185,9 +199,14 @@ def _plain(check: Check) -> dict[str, Any]:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    checks = _checks(arguments)
+    if (folder := path_of(arguments.folder).resolve()).is_file():
+        raise SpoofbenchError(
+            f"{folder} is no folder. If it is a bundle, give it to 'spoofbench merge' first."
+        )
+    every = ScoredBenchmark.all_in(folder)
+    checks = _checks(arguments, folder, every)
     verdict = next(name for name in EXIT_CODES if any(each.verdict == name for each in checks))
-    sentence, cautions = _sentence(verdict, checks), list(_cautions(checks))
+    sentence, cautions = _sentence(verdict, checks), list(_cautions(checks, every))
     if arguments.json:
         result = {"format_version": storage.FORMAT_VERSION, "verdict": verdict}
         result |= {"sentence": sentence, "warnings": cautions, "checks": list(map(_plain, checks))}

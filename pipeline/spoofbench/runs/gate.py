@@ -7,8 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from spoofbench.base.schema import BONAFIDE, SPOOF
-from spoofbench.config.detectors import Detector
+from spoofbench.base.schema import BONAFIDE, SPOOF, UNKNOWN
 from spoofbench.runs.scored_benchmark import ScoredBenchmark
 from spoofbench.scoring.evaluate.condition import OPERATING_POINT
 from spoofbench.scoring.evaluate.evaluation import ALL, MEAN, STD
@@ -42,6 +41,8 @@ class Check:
     """Clips of the rate's class that were declined, or have no score."""
     excluded: int = 0
     """Test clips of any class that the benchmark left out, so that no detector was given them."""
+    speakers: int = 0
+    """The known speakers of the rate's class."""
     threshold_from_test: bool = False
     verdict: str = CANNOT_TELL
     more_clips: int | None = None
@@ -90,14 +91,14 @@ def checks_of(
                     )
         for condition in _gated(run, conditions):
             manifest = run.root / layout.manifest(name, SPLIT, condition)
-            labels = storage.read_table(manifest, ["label"])["label"].to_pandas().value_counts()
+            table = storage.read_table(manifest, ["label", "speaker"]).to_pandas()
             excluded = len(storage.read_about(manifest).get("excluded", []))
             for detector in (each for each in chosen if SPLIT in each.splits):
                 for metric, limit in limits.items():
                     blank = Check(name, detector.name, condition, metric, limit, excluded=excluded)
-                    clips = int(labels.get(LABEL_OF[metric], 0))
-                    if clips and (conditions or detector.takes(condition)):
-                        checks += list(_of_models(blank, rows, detector, clips)) or [blank]
+                    speakers = table["speaker"][table["label"] == LABEL_OF[metric]]
+                    if len(speakers) and (conditions or detector.takes(condition)):
+                        checks += list(_of_models(blank, rows, speakers)) or [blank]
                     else:
                         classless.setdefault((detector.name, metric), blank)
     # A benchmark of one class has one rate. But each rate must be measured somewhere.
@@ -114,8 +115,9 @@ def _gated(run: ScoredBenchmark, named: Collection[str]) -> list[str]:
     return [name for name in run.conditions(SPLIT) if name not in bands]
 
 
-def _of_models(blank: Check, rows: pd.DataFrame, detector: Detector, clips: int) -> Iterator[Check]:
-    rows = rows[(rows["detector"] == detector.name) & (rows["condition"] == blank.condition)]
+def _of_models(blank: Check, rows: pd.DataFrame, speakers: pd.Series) -> Iterator[Check]:
+    """`speakers` has the speaker of each clip of the rate's class."""
+    rows = rows[(rows["detector"] == blank.detector) & (rows["condition"] == blank.condition)]
     origins = rows["slice_value"][rows["slice"] == OPERATING_POINT]
     rows = rows[(rows["slice"] == ALL) & (rows["metric"] == blank.metric)]
     rows = rows[~rows["fold"].isin([MEAN, STD])]
@@ -128,6 +130,7 @@ def _of_models(blank: Check, rows: pd.DataFrame, detector: Detector, clips: int)
             blank,
             **figures,
             n=int(row["n"]),
-            unscored=max(clips - scored, 0),
+            unscored=max(len(speakers) - scored, 0),
+            speakers=speakers[speakers != UNKNOWN].nunique(),
             threshold_from_test=bool(origins.isin([TEST_RATE, TEST_EER]).any()),
         )

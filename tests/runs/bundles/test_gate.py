@@ -224,6 +224,23 @@ def test_a_gate_says_how_many_clips_were_left_out(coauthor, command, monkeypatch
     assert "Warning: b: 2 test clips were left out" in command(*words)
 
 
+def test_a_pass_warns_of_few_known_speakers(coauthor, command, monkeypatch):
+    words = "gate", coauthor, "--fakes-passed", 0.99, "--condition", "clean"
+    assert json.loads(command(*words, "--json"))["checks"][0]["speakers"] == 8
+    assert "Warning: b: a class has under 10 known speakers" in command(*words)
+    monkeypatch.setattr("spoofbench.cli.gate.ENOUGH_SPEAKERS", 8)
+    assert "known speakers" not in command(*words)
+
+
+def test_a_pass_repeats_the_warnings_of_the_audit(coauthor, merged, tmp_path, command):
+    words = "--fakes-passed", 0.99, "--condition", "clean", "--detector", "given"
+    for folder in (coauthor, merged):
+        assert "Warning: b: In test, a detector could tell" in command("gate", folder, *words)
+    folder = shutil.copytree(coauthor, tmp_path / "run")
+    (folder / layout.audit("b")).unlink()
+    assert "not audited for leaks" in command("gate", folder, *words)
+
+
 def test_a_condition_that_the_second_run_has_not_scored_is_named(joint):
     run, found = ScoredBenchmark.all_in(joint)["b"], Comparison()
     detectors = [run.settings.detectors[0].model_copy(update={"conditions": ["clean"]})]
