@@ -181,7 +181,7 @@ def test_one_of_several_tied_attacks_is_not_called_the_hardest():
 def test_a_warning_shows_where_it_applies_without_being_opened():
     def about(*places):
         found = [Note("d", "warning", "Declined.", at, "declined", "busy; short") for at in places]
-        results = results_of(system({}), audit={"findings": []})
+        results = results_of(system({}), audit={"findings": [], "notes": [], "banks": {}})
         (doubt,) = doubts_of([replace(results, notes=Evaluation(notes=found).merged_notes())])
         return doubt.shown().about
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from spoofbench.report.blocks import Text, listed
 from spoofbench.report.results import BenchmarkResults
+from spoofbench.report.sections.data_sheet import WARNING
 from spoofbench.report.sections.methods import stand_ins
 
 # A short label for each topic of the scoring's notes and the audit's findings. Topics that can
@@ -24,6 +25,7 @@ TOPICS = {
     "declined": "declined clips",
     "missing": "missing scores",
     "absent": "missing conditions",
+    "corpus": "the recordings",
     "lock": "the lock",
     "stand_ins": "vocoders",
     "threshold": "the threshold",
@@ -100,6 +102,9 @@ def _of_benchmark(results: BenchmarkResults) -> Iterator[Doubt]:
         yield Doubt("lock", " ".join(results.lock_warnings), name)
     if (statement := stand_ins(results.benchmark)) and not results.is_synthetic:
         yield Doubt("stand_ins", statement, name)
+    for source in (results.audit, *results.audit["banks"].values()):
+        warned = (note for note in source["notes"] if WARNING in note)
+        yield from (Doubt("corpus", note.replace(WARNING, "", 1), name) for note in warned)
     everyone = {system.detector.name for system in results.systems}
     places = {note["text"]: note["places"] for note in results.notes}
     for (topic, text), detectors in notes.items():

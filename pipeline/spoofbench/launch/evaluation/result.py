@@ -11,17 +11,10 @@ from spoofbench.base.settings import SPLITS
 from spoofbench.runs.scored_benchmark import ScoredBenchmark, load_scores
 from spoofbench.scoring.evaluate.evaluation import ALL
 from spoofbench.scoring.read.stored import read_metrics
-from spoofbench.store import layout, storage
+from spoofbench.store import layout
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-
-def _source_warnings(folder: Path, benchmark: str) -> list[str]:
-    """The jobs print these only once, and the summary lacks them."""
-    audit = storage.read_json(folder / layout.audit(benchmark))
-    notes = (note for source in (audit, *audit["banks"].values()) for note in source["notes"])
-    return [note for note in notes if "Warning: " in note]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -47,7 +40,6 @@ class EvaluationResult:
         scores = load_scores(benchmark, split, root=folder)
         conditions = ScoredBenchmark.all_in(folder)[benchmark].conditions(split)
         summary = (folder / layout.SUMMARY).read_text(encoding="utf-8").rstrip()
-        summary = "\n".join([summary, *_source_warnings(folder, benchmark)])
         return cls(folder, benchmark, split, conditions, metrics, scores, summary)
 
     @property

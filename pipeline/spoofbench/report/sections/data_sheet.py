@@ -10,6 +10,8 @@ from spoofbench.report.blocks import Block, Cell, Number, Record, Table, Text, c
 from spoofbench.report.results import Audit, BenchmarkResults
 from spoofbench.report.sections.methods import balanced_sample, describe_condition
 
+WARNING = "Warning: "
+
 
 def _split_row(split: str, found: Audit) -> Record:
     labels = found["balance"].get("label")
@@ -77,13 +79,13 @@ def data_sheet(benchmark: Benchmark, audit: Audit) -> Iterator[Block]:
         yield Text(text, about=f"{BANK_NAMES[name].capitalize()} bank")
         if benchmark.banks[name].about.synthetic:
             yield Text(f"The '{name}' bank is synthetic, not recorded.", "info")
-        yield from map(_note, bank["notes"])
-    yield from map(_note, audit["notes"])
+        yield from _remarks(bank["notes"])
+    yield from _remarks(audit["notes"])
 
 
-def _note(text: str) -> Text:
-    before, is_warning, after = text.partition("Warning: ")
-    return Text(before + after, "warning") if is_warning else Text(text, "info")
+def _remarks(notes: list[str]) -> Iterator[Text]:
+    """The warnings among the notes stand with the run's other warnings."""
+    return (Text(note, "info") for note in notes if WARNING not in note)
 
 
 def _balance(audit: Audit) -> Iterator[Table]:
