@@ -95,7 +95,7 @@ def _own_clips(typed: str) -> str:
         raise SpoofbenchError(f"--clips: '{typed}' does not exist. Name a folder or a table.")
     name, block = json.dumps(own_clips.benchmark_name(path)), own_clips.block_of(typed)
     try:
-        counts = own_clips.corpus_of(typed)[1]
+        counts = own_clips.count_test_clips(block)
     except SpoofbenchError as error:
         raise SpoofbenchError(
             f"{error}\nNothing was written. To give the corpus a setting, start {CONFIG} with:\n"

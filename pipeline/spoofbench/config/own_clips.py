@@ -37,13 +37,14 @@ def block_of(typed: str) -> dict[str, Any]:
     return {"kind": "folder", "path": typed, "columns": columns}
 
 
-def corpus_of(typed: str) -> tuple[dict[str, Any], Counter[str]]:
-    """That block, and the number of test clips of each label."""
-    block = block_of(typed)
+def count_test_clips(block: dict[str, Any]) -> Counter[str]:
+    """The number of test clips of each label. It stops if the clips cannot be listed."""
     try:
         clips = parse_corpus(block).list_clips([]).clips
     except ValueError as error:
         raise SpoofbenchError(str(error)) from None
     if "label" not in clips:
-        raise SpoofbenchError(f"{typed} has no labels. Add a column 'label': bonafide or spoof.")
-    return block, Counter(clips["label"][clips["split"] == "test"])
+        raise SpoofbenchError(
+            f"{block['path']} has no labels. Add a column 'label': bonafide or spoof."
+        )
+    return Counter(clips["label"][clips["split"] == "test"])

@@ -95,11 +95,11 @@ class System:
         return Number(row.value, unit, low, high, spread, shade, better=better, measured_on=on)
 
     def figures(self, place: Lookup) -> dict[str, Figure]:
-        rows = self.at(place).items()
-        return {name: Figure(row.value, int(row.n), ends=(row.low, row.high)) for name, row in rows}
+        return {metric: self.figure(place, metric) for metric in self.at(place)}
 
     def figure(self, place: Lookup, metric: str) -> Figure:
-        return self.figures(place).get(metric, Figure(nan, 0))
+        row = self.at(place).get(metric)
+        return Figure(row.value, int(row.n), ends=(row.low, row.high)) if row else Figure(nan, 0)
 
     def numbers(self, place: Lookup, metrics: Iterable[str], shaded: bool = False) -> Record:
         return {metric_named(name).heading: self.number(place, name, shaded) for name in metrics}

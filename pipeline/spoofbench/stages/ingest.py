@@ -61,6 +61,8 @@ class Ingest(OfShard):
 
     @classmethod
     def plan(cls, study: Study) -> Iterator[Job]:
+        # Splits share a corpus, so its files' headers are read only once.
+        fourier_mb: dict[tuple[str, int], int] = {}
         for split in study.every_split:
             benchmark, scan, steps = split.benchmark, split.scan, split.benchmark.preparation
             clip, generators = benchmark.clip, [each.name for each in benchmark.generators]
@@ -82,7 +84,9 @@ class Ingest(OfShard):
             ms = costs.INGEST_MS + len(benchmark.vocoders) * costs.VOCODER_MS
             splits = study.splits[benchmark.name].values()
             memory = OWN_FILES_PROCESS_MEM_MB if corpus.user_owned else PROCESS_MEM_MB
-            memory += fourier_mem_mb(corpus, benchmark, MAX_CLIP_SECONDS)
+            if (key := (benchmark.name, id(corpus))) not in fourier_mb:
+                fourier_mb[key] = fourier_mem_mb(corpus, benchmark, MAX_CLIP_SECONDS)
+            memory += fourier_mb[key]
             for shard in scan.shards:
                 stage = cls(
                     benchmark=benchmark.name,

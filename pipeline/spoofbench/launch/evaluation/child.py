@@ -66,9 +66,10 @@ def _complete_corpus(benchmark: dict[str, Any], table: str | None) -> None:
     elif isinstance(corpus, dict) and "kind" not in corpus and isinstance(corpus.get("path"), str):
         if not path_of(typed := corpus["path"]).exists():
             raise SpoofbenchError(f"The clips '{typed}' do not exist. Name a folder or a table.")
+        benchmark["corpus"] = own_clips.block_of(typed) | corpus
         # Only a bare path can be listed here, since further keys may say how to read it.
-        found = own_clips.corpus_of(typed)[0] if len(corpus) == 1 else own_clips.block_of(typed)
-        benchmark["corpus"] = found | corpus
+        if len(corpus) == 1:
+            own_clips.count_test_clips(benchmark["corpus"])
 
 
 def _build_audio_on_many_cores(status: PlanStatus, cores: int | None) -> bool:
