@@ -50,17 +50,20 @@ def test_ranks_differences_and_marks(run):
     assert ranks == [[1, 1, 2], [1, 1, 2], [3, 3, 3], [0, 0, 0]]
     assert rows["own_training_data"].fillna("").tolist() == ["", "", "two", ""]
     pairs = read(run, layout.LEADERBOARD_PAIRS, f"{clean} and versus == 'strong'")
-    equal, worse = pairs[["value", "ci_low", "ci_high"]].to_numpy().tolist()
+    equal, worse = with_interval(pairs)
     assert equal == [0, 0, 0]
     assert 0 < worse[1] < worse[0] == pytest.approx(rows["value"].diff()["weak"])
+
+
+def with_interval(rows):
+    return rows[["value", "ci_low", "ci_high"]].to_numpy().tolist()
 
 
 def test_a_benchmarks_eer_has_the_interval_of_its_own_metrics(run):
     where = "detector == 'weak' and condition == 'clean' and metric == 'eer'"
     here = read(run, layout.LEADERBOARD_BENCHMARKS, f"{where} and benchmark == 'three'")
     there = read(run, layout.metrics("three"), f"{where} and versus.isna()")
-    figure = ["value", "ci_low", "ci_high"]
-    assert here[figure].to_numpy().tolist() == there[figure].to_numpy().tolist()
+    assert with_interval(here) == with_interval(there)
 
 
 def dev_threshold():
@@ -212,5 +215,4 @@ def test_an_average_over_one_benchmark_has_the_interval_of_its_own_metrics(run):
     where = "detector == 'partial' and condition == 'clean'"
     here = read(run, layout.LEADERBOARD, f"{where} and metric == 'average_eer'")
     there = read(run, layout.metrics("two"), f"{where} and metric == 'eer' and versus.isna()")
-    figure = ["value", "ci_low", "ci_high"]
-    assert here[figure].to_numpy().tolist() == there[figure].to_numpy().tolist()
+    assert with_interval(here) == with_interval(there)

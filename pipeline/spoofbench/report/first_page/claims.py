@@ -22,7 +22,7 @@ from spoofbench.scoring.evaluate.evaluator import NOTABLE_EER
 from spoofbench.scoring.evaluate.slices import SPOOF_COLUMNS
 from spoofbench.scoring.metrics.bootstrap import Figure
 from spoofbench.scoring.metrics.operating import FAKES_PASSED, RATES, REAL_FLAGGED
-from spoofbench.scoring.metrics.ranks import DIGITS
+from spoofbench.scoring.metrics.ranks import is_at_least
 from spoofbench.scoring.metrics.table import metric_named
 
 AT_CLEAN = Lookup(CLEAN)
@@ -73,7 +73,7 @@ class Findings:
         return Claim(text, (self.results.benchmark.name, part), brief, is_alarm)
 
     def _is_large(self, rise: float) -> bool:
-        return round(rise - self.scoring.breaking_rise, DIGITS) >= 0
+        return is_at_least(rise, self.scoring.breaking_rise)
 
     def _named(self, condition: str) -> str:
         words = label(self.results.labels[condition])

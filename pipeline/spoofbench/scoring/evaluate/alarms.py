@@ -12,7 +12,7 @@ from spoofbench.scoring.evaluate.evaluator import Breakdown
 from spoofbench.scoring.evaluate.operating_point import OperatingPoint, in_words, percent
 from spoofbench.scoring.metrics.bootstrap import Figure
 from spoofbench.scoring.metrics.operating import RATES, REAL_FLAGGED
-from spoofbench.scoring.metrics.ranks import DIGITS, rises
+from spoofbench.scoring.metrics.ranks import is_at_least, rises
 
 
 def with_interval(figure: Figure) -> str:
@@ -23,7 +23,7 @@ def with_interval(figure: Figure) -> str:
 
 def stands_out(figure: Figure, other: Figure, rise: float) -> bool:
     """Whether the figure is `rise` or more above the other, and its interval is above it too."""
-    is_large = round(figure.value - other.value - rise, DIGITS) >= 0
+    is_large = is_at_least(figure.value - other.value, rise)
     return is_large and not figure.interval()[0] <= other.value
 
 

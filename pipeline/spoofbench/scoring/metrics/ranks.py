@@ -44,13 +44,18 @@ def joint_intervals(figures: Sequence[Figure]) -> list[tuple[float, float]]:
     return ends
 
 
+def is_at_least(rise: float, least: float) -> bool:
+    """A comparison that a float's rounding error does not decide."""
+    return round(rise - least, DIGITS) >= 0
+
+
 def rises(figure: Figure, base: Figure, least: float) -> bool:
     """Whether the figure is `least` or more above the base, with a paired interval above 0.
 
     Where no intervals were asked for, the values decide.
     """
     gap = difference(figure, base)
-    if not round(gap.value - least, DIGITS) >= 0:
+    if not is_at_least(gap.value, least):
         return False
     if isfinite(low := gap.interval()[0]):
         return low > 0
