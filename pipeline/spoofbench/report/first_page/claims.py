@@ -8,42 +8,24 @@ from math import inf
 from spoofbench.base.errors import examples
 from spoofbench.base.schema import CLEAN, UNKNOWN
 from spoofbench.config.scoring import Scoring
-from spoofbench.report.blocks import Claim, Number, counted, known, listed, rounded_percent
+from spoofbench.report.blocks import Claim, Number, counted, known, listed
 from spoofbench.report.drawing import label
+from spoofbench.report.first_page.slice_claims import SliceFindings
+from spoofbench.report.first_page.wording import AT_CLEAN, is_above, metric_words, percent
 from spoofbench.report.results import LOCATING, UNSCORED, BenchmarkResults, Lookup, System, error_of
 from spoofbench.report.sections import titles
 from spoofbench.report.sections.cost import seconds_per_clip
 from spoofbench.report.sections.probes import findings_of, probe_verdict
-from spoofbench.report.sections.who import worst_slices
-from spoofbench.scoring.evaluate.alarms import outlier, stands_out, surest
-from spoofbench.scoring.evaluate.breakdowns import CROSS, GAP, WORST
+from spoofbench.scoring.evaluate.alarms import stands_out
 from spoofbench.scoring.evaluate.evaluation import MergedNote, with_training
 from spoofbench.scoring.evaluate.evaluator import NOTABLE_EER
-from spoofbench.scoring.evaluate.slices import SPOOF_COLUMNS
-from spoofbench.scoring.metrics.bootstrap import Figure
 from spoofbench.scoring.metrics.operating import FAKES_PASSED, RATES, REAL_FLAGGED
 from spoofbench.scoring.metrics.ranks import is_at_least
 from spoofbench.scoring.metrics.table import metric_named
 
-AT_CLEAN = Lookup(CLEAN)
 Risen = dict[str, list[str]]
 """The conditions that raise each metric."""
 ERRORS = {REAL_FLAGGED: "flags {} of real clips", FAKES_PASSED: "passes {} of fakes"}
-
-
-def percent(rate: float | None) -> str:
-    return f"{rounded_percent(rate or 0)} %"
-
-
-def metric_words(metric: str) -> str:
-    return metric_named(metric).label.lower().replace("eer", "EER").replace("f1", "F1")
-
-
-def is_above(number: Number, other: Number) -> bool:
-    """Whether the interval of `number` lies above that of `other`. Without one, use the value."""
-    low = number.low if known(number.low) else number.value
-    high = other.high if known(other.high) else other.value
-    return low is not None and high is not None and low > high
 
 
 @dataclass(frozen=True)
@@ -53,6 +35,7 @@ class Findings:
     scoring: Scoring
 
     def claims(self) -> list[Claim]:
+        slices = SliceFindings(self.results.benchmark.name, self.system, self.scoring.breaking_rise)
         found = [
             *self._on_clean_speech(),
             *self._guessed_classes(),
@@ -61,8 +44,7 @@ class Findings:
             *self._unscored(),
             *self._laundering(),
             *self._probed(),
-            *self._wronged(),
-            *self._hardest(),
+            *slices.claims(),
             *self._cost(),
         ]
         # With synthetic speech, the only warning is that the speech is synthetic.
@@ -288,61 +270,6 @@ class Findings:
             is_moved = any(any(each.strength) for each in found if not each.probe.band)
             brief = "An edit that a listener ignores moves it." if is_moved else ""
             yield self._claim(text, titles.PROBES, brief, is_moved)
-
-    def _slices(self, column: str, rate: str) -> dict[str, Figure]:
-        places = {name: Lookup(CLEAN, column, name) for name in self.system.slice_values(column)}
-        found = {name: self.system.figure(place, rate) for name, place in places.items()}
-        return {name: figure for name, figure in found.items() if known(figure.value)}
-
-    def _outlier(self, column: str, rate: str, slices: dict[str, Figure]) -> str:
-        worst = self.system.figure(Lookup(CLEAN, WORST, column), f"worst_{rate}")
-        whole, rise = self.system.figure(AT_CLEAN, rate), self.scoring.breaking_rise
-        # Without an interval, the slice may be one clip.
-        return outlier(slices, worst, whole, rise) if known(worst.ends[0]) else ""
-
-    def _wronged(self) -> Iterator[Claim]:
-        whole = self.system.number(AT_CLEAN, REAL_FLAGGED)
-        found = []
-        for column, value, worst in worst_slices(self.system, REAL_FLAGGED):
-            gap = self.system.number(Lookup(CLEAN, GAP, column), "real_flagged_gap")
-            slices = self._slices(column, REAL_FLAGGED)
-            is_alarm = (gap.low or 0) > 0 or bool(self._outlier(column, REAL_FLAGGED, slices))
-            is_shown = is_alarm or (worst.low or 0) > (whole.value or 0)
-            name = surest(slices) if is_shown else value
-            who = f"{label(column)} '{label(name)}'"
-            found.append((is_alarm, is_shown, slices[name].value, who))
-        if not found:
-            return
-        is_alarm, is_shown, rate, who = max(found)
-        if is_shown:
-            text = f"It wrongs {who} most, flagging {percent(rate)} of those real clips."
-            yield self._claim(text, titles.WHO, f"Wrongs {who} most.", is_alarm)
-        elif rate:
-            text = f"It flags {who} most ({percent(rate)}), which may be chance."
-            yield self._claim(text, titles.WHO)
-        else:
-            yield self._claim("These clips cannot tell whom it wrongs most.", titles.WHO)
-
-    def _hardest(self) -> Iterator[Claim]:
-        """Among many attacks or patterns, one can always pass and barely move the pooled rate."""
-        whole = percent(self.system.number(AT_CLEAN, FAKES_PASSED).value)
-        for column, value, worst in worst_slices(self.system, FAKES_PASSED):
-            slices = self._slices(column, FAKES_PASSED)
-            if name := self._outlier(column, FAKES_PASSED, slices):
-                which = label(column) if column in SPOOF_COLUMNS else f"fakes with {label(column)}"
-                share = f"{percent(slices[name].value)} of {which} '{label(name)}'"
-                text = f"It passes {share}, against {whole} of all fakes."
-                yield self._claim(text, titles.WHO, f"Passes {share}.", True)
-            elif column == "attack" and worst.value:
-                rate, name = percent(worst.value), f"'{label(value)}'"
-                tied = sum(percent(each.value) == rate for each in slices.values())
-                who = f"Attack {name} passes"
-                if tied > 1:
-                    who = f"{tied} attacks, such as {name}, pass"
-                yield self._claim(f"{who} most often ({rate}).", titles.WHO)
-        if cell := self.system.which(place := Lookup(CLEAN, CROSS), f"{WORST}_eer"):
-            eer = self.system.number(place, f"{WORST}_eer").value
-            yield self._claim(f"Its EER reaches {percent(eer)} for {label(cell)}.", titles.WHO)
 
     def _cost(self) -> Iterator[Claim]:
         if seconds := seconds_per_clip(self.results.benchmark.name, self.system.detector.name):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from spoofbench.base.schema import CLEAN
 from spoofbench.report.blocks import Claim, Number, known, listed, rounded_percent
-from spoofbench.report.first_page.claims import AT_CLEAN, is_above, metric_words, percent
+from spoofbench.report.first_page.wording import AT_CLEAN, is_above, metric_words, percent
 from spoofbench.report.results import BenchmarkResults, Lookup, System
 from spoofbench.report.sections import titles
 from spoofbench.report.sections.audit import baseline_eer

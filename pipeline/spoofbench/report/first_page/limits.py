@@ -7,7 +7,7 @@ from spoofbench.config.scoring import Scoring
 from spoofbench.degrade.band_limit import DEFAULT_SHARE, BandLimit
 from spoofbench.degrade.step import hertz_label
 from spoofbench.report.blocks import Claim, counted, listed
-from spoofbench.report.first_page.claims import percent
+from spoofbench.report.first_page.wording import percent
 from spoofbench.report.results import BenchmarkResults, Lookup
 from spoofbench.report.sections import titles
 from spoofbench.report.sections.operating_point import threshold_words

@@ -11,7 +11,6 @@ from spoofbench.clips import membership
 from spoofbench.config.tasks import SNR_TASK
 from spoofbench.scoring.evaluate.answers import Answers, ModelName
 from spoofbench.scoring.evaluate.breakdowns import CROSS, GAP, WORST, crossed_eers
-from spoofbench.scoring.evaluate.comparisons import over_folds
 from spoofbench.scoring.evaluate.evaluation import (
     ALL,
     DECLINED_COUNTS,
@@ -22,6 +21,7 @@ from spoofbench.scoring.evaluate.evaluation import (
     Place,
 )
 from spoofbench.scoring.evaluate.evaluator import Evaluator
+from spoofbench.scoring.evaluate.folds import over_folds
 from spoofbench.scoring.evaluate.notes import notes_on
 from spoofbench.scoring.evaluate.slices import Rows, Slicing
 from spoofbench.scoring.evaluate.split_scorer import SplitScorer, slice_columns

@@ -7,8 +7,8 @@ import numpy as np
 
 from spoofbench.base.schema import CLEAN
 from spoofbench.scoring.evaluate.answers import Answers
-from spoofbench.scoring.evaluate.comparisons import over_folds
 from spoofbench.scoring.evaluate.evaluation import ALL, Figures, Place
+from spoofbench.scoring.evaluate.folds import over_folds
 from spoofbench.scoring.evaluate.slices import Rows
 from spoofbench.scoring.evaluate.split_scorer import SplitScorer
 from spoofbench.scoring.metrics.bootstrap import mean_of

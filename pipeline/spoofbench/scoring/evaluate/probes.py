@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from spoofbench.base.schema import BONAFIDE, CLEAN, SPOOF
 from spoofbench.config.tasks import SPOOF_TASK
 from spoofbench.scoring.evaluate.answers import Answers
-from spoofbench.scoring.evaluate.comparisons import over_folds
 from spoofbench.scoring.evaluate.evaluation import Figures, Place
+from spoofbench.scoring.evaluate.folds import over_folds
 from spoofbench.scoring.evaluate.operating_point import OperatingPoint
 from spoofbench.scoring.evaluate.split_scorer import SplitScorer
 from spoofbench.scoring.metrics.bootstrap import Figure, difference, mean_of, share_of
