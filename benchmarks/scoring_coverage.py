@@ -15,7 +15,7 @@ import pandas as pd
 
 from spoofbench.scoring.metrics import bootstrap
 from spoofbench.scoring.metrics.extremes import worst_of
-from spoofbench.scoring.metrics.new_attacks import eer_of
+from spoofbench.scoring.metrics.new_attacks import curves_of, eer_of
 from spoofbench.scoring.metrics.operating import RATES, Threshold, at_rate, error_rate, rates_at
 from spoofbench.scoring.metrics.tandem import DCF
 from spoofbench.scoring.metrics.trials import Trials
@@ -94,7 +94,7 @@ def other_figures(speakers, clips, attacks, speaker_share, run):
     trials, weights = test.trials(), test.drawn.weights
     eer, noisy = trials.eer(weights), [test.trials(ADDED_SD).eer(weights) for _ in range(5)]
     noisy_eer, best = NORMAL.cdf(-mean / (1 + ADDED_SD**2) ** 0.5), -np.log(1.9) / (2 * mean)
-    figures = trials.curve_figures({"min_dcf": DCF}, weights, eer)
+    figures = curves_of(trials, {"min_dcf": DCF}, weights, None, eer)
     figures |= rates_at(trials, at_rate(dev.trials(), RATES[0], 0.05, dev.drawn.weights), weights)
     figures["difference"] = bootstrap.difference(noisy[0], eer)
     figures["worst of 5"] = worst_of(dict(enumerate(noisy)))

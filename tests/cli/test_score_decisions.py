@@ -77,9 +77,10 @@ def test_a_difference_can_hold_for_these_attacks_and_not_for_new_ones(real_data,
     result = score("--key", key, "--scores", *files, "--higher-is", "bonafide", "spoof")
     (gap,) = result["differences"]
     assert gap["intervals"]["eer"] == pytest.approx([0.0058, 0.0154], abs=1e-4)
-    # Resampling the attacks alone gives -0.73 to 2.97 points.
+    # Resampling the attacks alone gives -0.73 to 2.97 points. One attack causes most errors of
+    # OC-Softmax, so its upper bound is well above its resamples.
     low, high = gap["intervals_new_attacks"]["eer"]
-    assert -0.015 < low < -0.0073 and 0.0297 < high < 0.037
+    assert -0.015 < low < -0.0073 and 0.0297 < high < 0.06
     assert [rank["rank_high"] for rank in result["ranks"].values()] == [1, 2]
     assert list(result["ranks_new_attacks"].values()) == [[1, 2], [1, 2]]
 

@@ -1,6 +1,3 @@
-import runpy
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -22,8 +19,6 @@ from spoofbench.scoring.metrics.operating import (
 )
 from spoofbench.scoring.metrics.ranks import rises
 from spoofbench.scoring.metrics.trials import Trials
-
-COVERAGE = Path(__file__).parents[3] / "benchmarks" / "scoring_coverage.py"
 
 
 def trials_of(scores, is_bonafide, speakers=None, resamples=200, **origins):
@@ -154,15 +149,6 @@ def test_the_worst_allows_for_its_choice_only_where_there_is_one():
     assert among.interval()[0] < bad.interval()[0] < among.value == bad.value
     assert largest_gap({"a": fine, "b": bad}).interval()[0] > 0.3
     assert largest_gap({"a": rate_of(5, 200), "b": fine}).interval()[0] == 0
-
-
-@pytest.mark.parametrize(
-    "corner", [(0.01, 100, 20), (0.001, 15, 2), (0.3, 500, 2), (0.05, 500, 20)]
-)
-def test_intervals_cover_a_corner_of_the_grid(corner):
-    covered, widths = runpy.run_path(COVERAGE)["cell"](*corner, speaker_share=0.2, runs=80)
-    assert covered.min() >= 0.92
-    assert corner[0] * corner[1] < 5 or widths.max() < (2.5 if corner[2] == 2 else 1.5)
 
 
 @pytest.mark.parametrize("sentinel", [-3.4e38, -9999])

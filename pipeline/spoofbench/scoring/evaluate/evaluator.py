@@ -18,7 +18,7 @@ from spoofbench.scoring.metrics.bootstrap import Figure, widest
 from spoofbench.scoring.metrics.calibration import Calibration, min_cllr
 from spoofbench.scoring.metrics.classification import Decisions
 from spoofbench.scoring.metrics.detection import Floats
-from spoofbench.scoring.metrics.new_attacks import eer_of, with_new_attacks
+from spoofbench.scoring.metrics.new_attacks import curves_of, eer_of
 from spoofbench.scoring.metrics.operating import RATES, Threshold, bpcers, rates_at
 from spoofbench.scoring.metrics.table import Metric
 from spoofbench.scoring.metrics.tandem import DCF
@@ -230,13 +230,9 @@ class Evaluator:
         curve_weights = self.weights[:0] if where else self.weights
         attack_weights = None if where else self.attack_weights
         eer = eer_of(trials, self.weights, attack_weights)
-
-        def curves(clips: Trials, weights: Floats) -> Figures:
-            return clips.curve_figures(costs, weights, eer)
-
         figures = {"eer": eer}
         figures |= {each.name: trials.computed(each, curve_weights, eer) for each in self.further}
-        figures |= with_new_attacks(curves(trials, curve_weights), trials, attack_weights, curves)
+        figures |= curves_of(trials, costs, curve_weights, attack_weights, eer)
         figures["min_cllr"] = Figure(min_cllr(trials.ranking()), eer.n)
         if not where:
             figures |= bpcers(trials, self.weights)

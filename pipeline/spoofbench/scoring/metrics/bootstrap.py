@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from math import inf, isfinite, nan, sqrt
+from math import hypot, inf, isfinite, nan, sqrt
 from statistics import NormalDist
 
 import numpy as np
@@ -254,10 +254,25 @@ def average_of(figures: Sequence[Figure]) -> Figure:
 
 def difference(this: Figure, that: Figure) -> Figure:
     gap = combine([this, that], lambda rows: rows[0] - rows[1])
-    new = _of_new_attacks([this, that], lambda pair: difference(*pair))
+    new = _of_new_attacks([this, that], lambda pair: _bounded_difference(*pair))
     if this.score_sum == that.score_sum and 0 < this.value < 1 and not np.any(gap.resamples != 0):
         return replace(gap, ends=(0.0, 0.0), new_attacks=new)
     return replace(gap, margin=max(this.resolution, that.resolution), new_attacks=new)
+
+
+def _bounded_difference(this: Figure, that: Figure) -> Figure:
+    """The difference, with bounds that allow for hard attacks that the clips happen to lack.
+
+    They are Newcombe's, from the figures' own bounds, narrowed as much as the resamples are.
+    """
+    gap = difference(this, that)
+    if gap.resamples is None or gap.ends == (0, 0) or not isfinite(sum(this.ends + that.ends)):
+        return gap
+    spread, *own = (np.nanstd(np.asarray(each.resamples)) for each in (gap, this, that))
+    shrinking = spread / hypot(*own) if min(own) > 1e-12 else 1
+    first, second = (np.subtract(each.ends, each.value) for each in (this, that))
+    below, above = (shrinking * np.hypot(first, second[::-1])).tolist()
+    return replace(gap, ends=(gap.value - below, gap.value + above))
 
 
 def _of_new_attacks(

@@ -7,6 +7,7 @@ the correlation of errors within a speaker.
 from dataclasses import astuple, dataclass
 from functools import lru_cache
 from math import sqrt
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,9 +17,12 @@ TAIL = 0.025
 # `copies` is how many clips have the same samples, itself included.
 ORIGIN = np.dtype([("speaker", np.int32), ("attack", np.int16), ("copies", np.uint16)])
 Origins = NDArray[np.void]
-# Few speakers or few errors cannot show how much speakers differ. So we start from a prior: the
-# speaker explains this share of the score variance. Its weight is this many degrees of freedom.
-PRIOR_SHARE, PRIOR_FREEDOM = 0.2, 5
+# Few errors cannot show how they cluster by speaker. So we start from a prior: the correlation that
+# the speaker's share of the score variance implies. Its weight is this many degrees of freedom.
+PRIOR_FREEDOM = 5
+# That share is measured, but taken to be at least the usual one. Published detectors have up to 0.7
+# on recordings from mixed sources, so a cautious share stands in for what the scores cannot show.
+USUAL_SHARE, CAUTIOUS_SHARE = 0.2, 0.5
 # Beyond this many degrees of freedom, the bootstrap of an EER takes over from the bound.
 AMPLE_FREEDOM = 18
 # Few speakers cause most errors, so a sample usually understates their spread.
@@ -43,12 +47,12 @@ def t_over_z(freedom: float) -> float:
 
 
 @lru_cache(maxsize=64)
-def _prior_correlation(rate: float) -> float:
+def _prior_correlation(rate: float, share: float) -> float:
     """The correlation of two errors of one speaker at this rate, if scores are normal."""
     from scipy.special import ndtri, owens_t
 
     rate = min(max(rate, 1e-9), 1 - 1e-9)
-    differ = 2 * owens_t(ndtri(rate), sqrt((1 - PRIOR_SHARE) / (1 + PRIOR_SHARE)))
+    differ = 2 * owens_t(ndtri(rate), sqrt((1 - share) / (1 + share)))
     return float(1 - differ / (rate * (1 - rate)))
 
 
@@ -56,9 +60,15 @@ def _freedom(clusters: float, errors: int, n: int) -> float:
     return max(min(clusters - 1, errors / 2, (n - errors) / 2), 0)
 
 
-def _strength(correlation: float, rate: float, freedom: float) -> float:
+def _share(measured: float, clusters: float, untied: float = 1) -> float:
+    """The clusters' share of the score variance. Few clusters, and tied scores, show less of it."""
+    weight = untied * (1 - 1 / clusters)
+    return max(weight * min(max(measured, 0), 1) + (1 - weight) * CAUTIOUS_SHARE, USUAL_SHARE)
+
+
+def _strength(correlation: float, rate: float, freedom: float, share: float) -> float:
     """A weighted mean of the measured and the prior correlation, as a multiple of the prior."""
-    seen = min(max(correlation, 0), 1) / _prior_correlation(rate) if freedom > 0 else 0.0
+    seen = min(max(correlation, 0), 1) / _prior_correlation(rate, share) if freedom > 0 else 0.0
     total = PRIOR_FREEDOM + freedom
     return (PRIOR_FREEDOM + freedom * seen) / total * t_over_z(total) ** 2 * SKEW_ALLOWANCE
 
@@ -75,40 +85,66 @@ class Tally:
     """The other ordered pairs of clips that share a speaker, or an attack."""
     strength: float = 0.0
     """The correlation within those pairs, as a multiple of the prior one."""
+    share: float = USUAL_SHARE
+    """The clusters' share of the score variance, which gives the prior correlation."""
     freedom: float = 0.0
 
     @classmethod
-    def of(cls, wrong: NDArray[np.bool_], origins: Origins | None, by: str = "speaker") -> "Tally":
+    def of(
+        cls,
+        wrong: NDArray[np.bool_],
+        origins: Origins | None,
+        by: str = "speaker",
+        ranks: NDArray[np.float64] | None = None,
+    ) -> "Tally":
+        """`ranks` are those of the scores, from 0 to 1. Without them, only the errors are known."""
         errors, n = int(wrong.sum()), len(wrong)
         if origins is None or not n:
             return cls(errors, n, n)
-        clusters, copies = origins[by], np.minimum(origins["copies"].astype(np.int64), n)
-        sizes = np.bincount(clusters).astype(np.float64)
-        failed = np.bincount(clusters[wrong], minlength=len(sizes))[1:]
+        clusters = origins[by].astype(np.intp)
+        copies = np.minimum(origins["copies"].astype(np.int64), n)
+        sizes = np.bincount(clusters)[1:].astype(np.float64)
         copy_pairs, alone = float(copies.sum()), float(copies[clusters == 0].sum())
-        squares, rate = float((sizes[1:] ** 2).sum()), errors / n
+        squares = float((sizes**2).sum())
         if (pairs := squares - (copy_pairs - alone)) <= 0:
             return cls(errors, n, copy_pairs)
-        freedom, correlation = _freedom(n**2 / (squares + alone), errors, n), 0.0
-        if freedom > 0:
-            spread = ((failed - rate * sizes[1:]) ** 2).sum() / (1 - (squares + alone) / n**2)
-            correlation = (spread / (rate * (1 - rate)) - (copy_pairs - alone)) / pairs
-        return cls(errors, n, copy_pairs, pairs, _strength(correlation, rate, freedom), freedom)
+        count = n**2 / (squares + alone)
+
+        def correlation(values: NDArray[Any], variance: float) -> float:
+            if count <= 1 or not variance:
+                return 0.0
+            deviations = np.bincount(clusters, values)[1:] - values.mean() * sizes
+            spread = (deviations**2).sum() / (1 - 1 / count)
+            return float(spread / variance - (copy_pairs - alone)) / pairs
+
+        rate, freedom = errors / n, _freedom(count, errors, n)
+        of_scores = of_errors = correlation(wrong, rate * (1 - rate))
+        # Ranks without ties have a variance of 1/12. Those of right and wrong lie 1/2 apart.
+        variance = rate * (1 - rate) / 4
+        if ranks is not None:
+            of_scores = correlation(ranks, variance := float(ranks.var()))
+        share = _share(of_scores, count, untied=12 * variance)
+        strength = _strength(of_errors, rate, freedom, share)
+        return cls(errors, n, copy_pairs, pairs, strength, share, freedom)
 
     @classmethod
     def expected(cls, rate: float, n: int, speakers: int, correlation: float) -> "Tally":
         """The expected tally of `n` distinct clips, each from one of `speakers` at random."""
         errors = round(rate * n)
         pairs = n * (n - 1) / speakers if speakers else 0.0
-        freedom = _freedom(n**2 / (n + pairs), errors, n)
-        return cls(errors, n, n, pairs, _strength(correlation, rate, freedom), freedom)
+        count = n**2 / (n + pairs)
+        freedom, share = _freedom(count, errors, n), _share(USUAL_SHARE, count)
+        strength = _strength(correlation, rate, freedom, share)
+        return cls(errors, n, n, pairs, strength, share, freedom)
 
     @classmethod
     def joined(cls, *parts: "Tally") -> "Tally":
         """The tally of several sets of clips that share no speaker."""
-        errors, n, copy_pairs, pairs, _, freedom = map(sum, zip(*map(astuple, parts), strict=True))
+        sums = map(sum, zip(*map(astuple, parts), strict=True))
+        errors, n, copy_pairs, pairs, _, _, freedom = sums
         strength = sum(each.strength * each.cluster_pairs for each in parts) / max(pairs, 1)
-        return cls(errors, n, copy_pairs, pairs, strength, freedom)
+        share = sum(each.share * each.cluster_pairs for each in parts) / max(pairs, 1)
+        return cls(errors, n, copy_pairs, pairs, strength, share, freedom)
 
     @property
     def distinct(self) -> float:
@@ -117,13 +153,13 @@ class Tally:
     @property
     def drift(self) -> float:
         """How far the draw of clusters moves the mean score, in standard deviations of a score."""
-        return sqrt(PRIOR_SHARE * self.strength * self.cluster_pairs) / self.n
+        return sqrt(self.share * self.strength * self.cluster_pairs) / self.n
 
     def clips(self, rate: float, reliance: float = 1.0) -> float:
         """The number of independent clips that would measure this rate equally precisely."""
         if not self.cluster_pairs:
             return self.distinct
-        correlation = min(self.strength * _prior_correlation(rate), 1) * reliance
+        correlation = min(self.strength * _prior_correlation(rate, self.share), 1) * reliance
         return self.n**2 / (self.copy_pairs + correlation * self.cluster_pairs)
 
 
@@ -167,7 +203,8 @@ class Evidence:
             return end
         drift, place = sum(each.drift for each in self.tallies) / len(self.tallies), ndtri(end)
         # In the tails, a few clusters decide the rate, so it drifts further than the mean does.
-        shift = -ndtri(tail) * drift * sqrt(1 + PRIOR_SHARE * place**2 / 2)
+        share = max(each.share for each in self.tallies)
+        shift = -ndtri(tail) * drift * sqrt(1 + share * place**2 / 2)
         return float(ndtr(place + shift if side else place - shift))
 
     def _end(self, side: int, tail: float) -> float:

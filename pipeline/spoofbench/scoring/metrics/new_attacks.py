@@ -1,6 +1,6 @@
 """Intervals that hold for other attacks of the same kind, not only for those that were tested."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from math import sqrt
 
@@ -9,7 +9,8 @@ import numpy as np
 from spoofbench.scoring.metrics.bootstrap import Figure, effective_units
 from spoofbench.scoring.metrics.bounds import Evidence, t_over_z
 from spoofbench.scoring.metrics.detection import Floats
-from spoofbench.scoring.metrics.trials import Trials
+from spoofbench.scoring.metrics.tandem import Cost
+from spoofbench.scoring.metrics.trials import Trials, bounded_by_eer
 
 Figures = dict[str, Figure]
 
@@ -43,13 +44,10 @@ def with_new_attacks(
 
 
 def bounded_by_attack(figure: Figure, trials: Trials, threshold: float) -> Figure:
-    """Bound `new_attacks` where errors are few, since resamples then understate the risk."""
+    """Bound `new_attacks`. A few attacks cause most errors, and resamples may lack them all."""
     if figure.new_attacks is None or figure.evidence is None:
         return figure
-    spoofs = trials.of_class(False)
-    tally = spoofs.tally_at(threshold, by="attack")
-    if tally.errors > 2 * np.count_nonzero(np.bincount(spoofs.origins["attack"])):  # type: ignore[index]
-        return figure
+    tally = trials.of_class(False).tally_at(threshold, by="attack")
     evidence = Evidence(figure.value, (*figure.evidence.tallies[:-1], tally))
     return replace(figure, new_attacks=replace(figure.new_attacks, ends=evidence.ends()))
 
@@ -62,3 +60,23 @@ def eer_of(trials: Trials, weights: Floats, attack_weights: Floats | None) -> Fi
 
     eer = with_new_attacks({"eer": trials.eer(weights)}, trials, attack_weights, compute)["eer"]
     return bounded_by_attack(eer, trials, trials.ranking().eer_point[1]) if eer.new_attacks else eer
+
+
+def curves_of(
+    trials: Trials,
+    costs: Mapping[str, Cost],
+    weights: Floats,
+    attack_weights: Floats | None,
+    eer: Figure,
+) -> Figures:
+    """ROC-AUC and the minimum costs, with both intervals. `eer` is the result of `eer_of`."""
+
+    def compute(clips: Trials, drawn: Floats) -> Figures:
+        return clips.curve_figures(costs, drawn, eer)
+
+    figures = bounded_by_eer(compute(trials, weights), costs, eer)
+    figures = with_new_attacks(figures, trials, attack_weights, compute)
+    new = {name: each.new_attacks for name, each in figures.items() if each.new_attacks}
+    if new and eer.new_attacks:
+        new = bounded_by_eer(new, costs, eer.new_attacks)
+    return {name: replace(each, new_attacks=new.get(name)) for name, each in figures.items()}

@@ -7,7 +7,7 @@ from statistics import NormalDist
 import numpy as np
 
 from spoofbench.scoring.metrics.bootstrap import Figure, effective_units, ratio, widest
-from spoofbench.scoring.metrics.bounds import TAIL, Evidence, Tally
+from spoofbench.scoring.metrics.bounds import TAIL, Evidence
 from spoofbench.scoring.metrics.detection import Floats
 from spoofbench.scoring.metrics.new_attacks import Figures, bounded_by_attack, with_new_attacks
 from spoofbench.scoring.metrics.ranking import Ranking
@@ -78,7 +78,7 @@ def at_rate(
         (clips.scores, clips.units) if is_real else (-clips.scores[::-1], clips.units[::-1])
     )
     value = _nth_lowest(scores, rate)
-    tally = Tally.of((clips.scores if is_real else -clips.scores) < value, clips.origins)
+    tally = clips.tally_at(value if is_real else np.nextafter(-value, np.inf))
     spread = sqrt(rate * (1 - rate) / tally.clips(rate))
     sides = -1.96, round(NormalDist().inv_cdf(1 - TAIL / among), 2)
     reach = [_nth_lowest(scores, rate + side * spread) for side in sides]
@@ -111,7 +111,7 @@ def error_rate(clips: Trials, threshold: Threshold, weights: Floats) -> Figure:
         figure = replace(
             figure, resamples=resamples, units=effective_units(np.bincount(clips.units))
         )
-    figure = figure.bounded(Evidence(figure.value, (Tally.of(wrong, clips.origins),)))
+    figure = figure.bounded(Evidence(figure.value, (clips.tally_at(threshold.value),)))
     if threshold.ends is None or not isfinite(sum(figure.ends)):
         return figure
     # The two sources of error are independent, so their distances to each end add in squares.

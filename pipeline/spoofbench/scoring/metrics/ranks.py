@@ -39,7 +39,7 @@ def joint_intervals(figures: Sequence[Figure]) -> list[tuple[float, float]]:
     depths = np.sort(np.minimum(places, count - 1 - places).min(axis=0))
     for at, row in zip(usable, np.sort(rows, axis=1), strict=True):
         figure, outside = figures[at], depths[2 * left_out(figures[at].units, count)]
-        least = figure.value - figure.margin, figure.value + figure.margin
+        least = widest(figure.ends, (figure.value - figure.margin, figure.value + figure.margin))
         ends[at] = widest((row[outside], row[-1 - outside]), least)
     return ends
 

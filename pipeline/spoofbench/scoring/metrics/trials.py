@@ -58,7 +58,12 @@ class Trials:
         return (self.scores >= threshold) != self.is_bonafide
 
     def tally_at(self, threshold: float, by: str = "speaker") -> Tally:
-        return Tally.of(self.wrong_at(threshold), self.origins, by)
+        return Tally.of(self.wrong_at(threshold), self.origins, by, self._ranks())
+
+    def _ranks(self) -> Floats:
+        """Each score's rank, from 0 to 1. Equal scores get their mean rank."""
+        counts = np.unique(self.scores, return_counts=True)[1]
+        return np.repeat((counts.cumsum() - counts / 2) / max(len(self.scores), 1), counts)
 
     def eer(self, weights: Floats) -> Figure:
         ranking = self.ranking()
@@ -98,7 +103,7 @@ class Trials:
     def curve_figures(
         self, costs: Mapping[str, Cost], weights: Floats, eer: Figure
     ) -> dict[str, Figure]:
-        """ROC-AUC, and the minimum of each cost."""
+        """ROC-AUC, and the minimum of each cost. They still need `bounded_by_eer`."""
         ranking = self.ranking()
         if not ranking.has_both_classes:
             return dict.fromkeys(["roc_auc", *costs], Figure(np.nan, eer.n))
@@ -121,11 +126,18 @@ class Trials:
                 value, floor = figures[name].value, float(cost.normalised(np.zeros(())))
                 lowest = np.clip(lowest + 2 * optimism(value, lowest), floor, 1)
                 figures[name] = Figure(value, eer.n, lowest, eer.units)
-            if eer.evidence:
-                is_scarce = not FEW_ERRORS <= eer.evidence.errors < eer.n
-                bounds = _implied_by(eer, costs) if is_scarce else _in_step_with(eer, figures)
-                figures |= {name: replace(figures[name], ends=bounds[name]) for name in bounds}
         return figures
+
+
+def bounded_by_eer(
+    figures: Mapping[str, Figure], costs: Mapping[str, Cost], eer: Figure
+) -> dict[str, Figure]:
+    """The figures of `curve_figures`, with bounds that follow from those of the EER."""
+    if not eer.evidence or figures["roc_auc"].resamples is None:
+        return dict(figures)
+    is_scarce = not FEW_ERRORS <= eer.evidence.errors < eer.n
+    bounds = _implied_by(eer, costs) if is_scarce else _in_step_with(eer, figures)
+    return {**figures, **{name: replace(figures[name], ends=bounds[name]) for name in bounds}}
 
 
 def _in_step_with(eer: Figure, figures: Mapping[str, Figure]) -> dict[str, tuple[float, float]]:

@@ -1,0 +1,142 @@
+"""How often the 95 % intervals hold the true value, on published detectors' scores.
+
+    python benchmarks/real_coverage.py --data FOLDER [--runs 200]
+
+A corpus's speakers and attacks stand for all speakers and attacks, each with equal weight. A run
+draws a few of them, and then their clips. The true figures come from scikit-learn's ROC curve.
+"""
+
+import argparse
+from collections import defaultdict
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import auc, roc_curve
+
+from spoofbench.scoring.metrics import bootstrap
+from spoofbench.scoring.metrics.new_attacks import curves_of, eer_of
+from spoofbench.scoring.metrics.operating import RATES, Threshold, rates_at
+from spoofbench.scoring.metrics.tandem import DCF
+from spoofbench.scoring.metrics.trials import Trials
+
+RESAMPLES, CLIPS_PER_CLASS, GROUPS = 400, (100, 1000), (2, 5, 10, 25)
+# A smaller group's clips would repeat too often. With new attacks, this many speakers are drawn.
+FEWEST_CLIPS, AMPLE_SPEAKERS = 8, 50
+
+
+def corpora(data):
+    """Each table has the scores of two detectors, as `a` and `b`. Higher is bona fide."""
+
+    def scores(path):
+        table = pd.read_csv(path, sep=" ", header=None, index_col=0)
+        return table.iloc[:, -1]
+
+    folder = data / "scores/asvspoof2019_la"
+    names = ["speaker", "id", "_", "attack", "label"]
+    key = pd.read_csv(folder / "ASVspoof2019.LA.cm.eval.trl.txt", sep=" ", names=names)
+    a, b = scores(folder / "rawgat_st_mul.txt"), -scores(folder / "ocsoftmax.txt")
+    yield "ASVspoof 2019 LA", key.assign(a=key["id"].map(a), b=key["id"].map(b))
+    folder = data / "scores/cross"
+    key = pd.read_csv(folder / "key.csv")
+    a, b = scores(folder / "tcm.txt"), scores(folder / "conformer.txt")
+    yield "mixed sources", key.assign(a=key["id"].map(a), b=key["id"].map(b))
+
+
+def groups_of(clips, column):
+    scores = (each[["a", "b"]].to_numpy() for _, each in clips.groupby(column))
+    return [each for each in scores if len(each) >= FEWEST_CLIPS]
+
+
+def truth_of(real, fake, detector):
+    """The threshold at the EER, and the true figures."""
+    groups = [each[:, detector] for each in real + fake]
+    sizes = np.array(list(map(len, groups)))
+    is_real = np.repeat(np.arange(len(groups)) < len(real), sizes)
+    weights = np.repeat(1 / sizes, sizes)
+    passed, accepted, thresholds = roc_curve(
+        is_real, np.concatenate(groups), sample_weight=weights, drop_intermediate=False
+    )
+    flagged = 1 - accepted
+    at = np.argmin(abs(flagged - passed))
+    return thresholds[at], {
+        "eer": (flagged[at] + passed[at]) / 2,
+        "roc_auc": auc(passed, accepted),
+        "min_dcf": (1.9 * flagged + passed).min(),
+        "real_flagged": flagged[at],
+        "fakes_passed": passed[at],
+    }
+
+
+def draw_clips(rng, real, fake, clips, count, by):
+    """The scores of both detectors, the labels, and the resamples."""
+    counts = (AMPLE_SPEAKERS if by == "attack" else count), count
+    parts = [
+        rng.choice(groups[at], clips // each)
+        for groups, each in zip((real, fake), counts, strict=True)
+        for at in rng.integers(len(groups), size=each)
+    ]
+    group = pd.Series(np.repeat(np.arange(len(parts)), list(map(len, parts))))
+    is_real, seed = np.arange(2 * clips) < clips, int(rng.integers(10**9))
+    if by == "attack":
+        drawn = bootstrap.draw(group.where(is_real, "-"), is_real, RESAMPLES, seed, attacks=group)
+    else:
+        drawn = bootstrap.draw(group, is_real, RESAMPLES, seed)
+    return np.concatenate(parts), is_real, drawn
+
+
+def figures_of(scores, is_real, drawn, threshold):
+    weights, attacks = drawn.weights, drawn.attack_weights
+    trials, decisions = (
+        Trials.merged(Trials(each, is_real, drawn.units, drawn.origins))
+        for each in (scores, 1.0 * (scores >= threshold))
+    )
+    eer = eer_of(trials, weights, attacks)
+    figures = {"eer": eer} | curves_of(trials, {"min_dcf": DCF}, weights, attacks, eer)
+    figures |= rates_at(trials, Threshold(threshold), weights, attacks)
+    decided = rates_at(decisions, Threshold(1), weights, attacks)
+    return figures | {f"decided {rate}": decided[rate] for rate in RATES}
+
+
+def coverage(table, by, clips, count, runs):
+    """By figure: the share of runs whose interval holds the truth, for each detector."""
+    is_real = table["label"] == "bonafide"
+    real, fake = groups_of(table[is_real], "speaker"), groups_of(table[~is_real], by)
+    thresholds, truths = zip(*(truth_of(real, fake, at) for at in (0, 1)), strict=True)
+    rng, held = np.random.default_rng([clips, count]), defaultdict(list)
+    for _ in range(runs):
+        scores, *rest = draw_clips(rng, real, fake, clips, count, by)
+        both = [figures_of(scores[:, at], *rest, thresholds[at]) for at in (0, 1)]
+        cases = [
+            ((name, at), figure, truths[at][name.removeprefix("decided ")])
+            for at, figures in enumerate(both)
+            for name, figure in figures.items()
+        ]
+        gap = bootstrap.difference(both[0]["eer"], both[1]["eer"])
+        cases.append((("difference", 0), gap, truths[0]["eer"] - truths[1]["eer"]))
+        for key, figure, true in cases:
+            low, high = figure.new_attacks_interval() if by == "attack" else figure.interval()
+            if np.isfinite(low + high):
+                held[key].append(low <= true <= high)
+    return pd.Series({key: np.mean(each) for key, each in held.items()})
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True)
+    parser.add_argument("--runs", type=int, default=200)
+    arguments = parser.parse_args()
+    for (corpus, table), by in product(corpora(arguments.data), ("speaker", "attack")):
+        lowest = {
+            count: pd.concat(coverage(table, by, n, count, arguments.runs) for n in CLIPS_PER_CLASS)
+            .groupby(level=0, sort=False)
+            .min()
+            for count in GROUPS
+        }
+        shown = (100 * pd.DataFrame(lowest).T).round().rename_axis(f"{by}s")
+        print(corpus, shown.to_string(), "", sep="\n", flush=True)
+
+
+if __name__ == "__main__":
+    main()

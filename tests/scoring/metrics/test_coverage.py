@@ -1,0 +1,61 @@
+"""Intervals hold the true figure: seeded corners of the benchmarks that the docs quote."""
+
+import runpy
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from spoofbench.scoring.metrics import bootstrap
+from spoofbench.scoring.metrics.trials import Trials
+
+BENCHMARKS = Path(__file__).parents[3] / "benchmarks"
+
+
+@pytest.mark.parametrize(
+    "corner", [(0.01, 100, 20), (0.001, 15, 2), (0.3, 500, 2), (0.05, 500, 20)]
+)
+def test_intervals_cover_a_corner_of_the_grid(corner):
+    cell = runpy.run_path(BENCHMARKS / "scoring_coverage.py")["cell"]
+    covered, widths = cell(*corner, speaker_share=0.2, runs=80)
+    assert covered.min() >= 0.92
+    assert corner[0] * corner[1] < 5 or widths.max() < (3 if corner[2] == 2 else 1.6)
+
+
+def test_intervals_cover_where_speakers_differ_strongly():
+    cell = runpy.run_path(BENCHMARKS / "scoring_coverage.py")["cell"]
+    assert cell(0.05, 1000, 5, speaker_share=0.7, runs=80)[0].min() >= 0.92
+
+
+@pytest.mark.parametrize(
+    ("corpus", "by", "count"), [("mixed sources", "speaker", 2), ("ASVspoof 2019 LA", "attack", 5)]
+)
+def test_intervals_cover_on_published_scores(real_data, corpus, by, count):
+    benchmark = runpy.run_path(BENCHMARKS / "real_coverage.py")
+    table = dict(benchmark["corpora"](real_data))[corpus]
+    covered = benchmark["coverage"](table, by, 1000, count, runs=25)
+    assert {"eer", "roc_auc", "min_dcf", "fakes_passed", "difference"} <= set(
+        covered.index.levels[0]
+    )
+    # A difference holds two speakers fixed.
+    assert covered.drop(["difference"] if by == "speaker" else [], level=0).min() >= 0.85
+
+
+def share_in(scores, speakers):
+    is_real = np.ones(len(scores), bool)
+    drawn = bootstrap.draw(pd.Series(speakers), is_real, 0)
+    return Trials.merged(Trials(scores, is_real, drawn.units, drawn.origins)).tally_at(-99).share
+
+
+@pytest.mark.parametrize(("true", "assumed"), [(0, 0.2), (0.4, 0.4), (0.8, 0.8)])
+def test_scores_show_the_speakers_share_without_any_error(true, assumed):
+    rng, speakers = np.random.default_rng(0), np.arange(20_000) % 1000
+    scores = rng.normal(0, true**0.5, 1000)[speakers] + rng.normal(0, (1 - true) ** 0.5, 20_000)
+    assert share_in(scores, speakers) == pytest.approx(assumed, abs=0.04)
+    assert share_in(np.exp(scores), speakers) == share_in(scores, speakers)
+
+
+def test_tied_scores_and_one_speaker_show_no_share():
+    assert share_in(np.ones(100), np.arange(100) % 10) == 0.5
+    assert share_in(np.arange(100.0), np.zeros(100)) == 0.5
