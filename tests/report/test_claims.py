@@ -151,3 +151,27 @@ def test_a_class_that_a_good_classifier_does_not_find_is_named():
 def test_a_class_with_an_undefined_f1_is_not_shown_to_be_found():
     rows = {CLEAN: {"f1:a": row(0.9), "f1:b": row(0.9), "f1:c": row(nan)}}
     assert "Its F1 is not shown to beat chance for 'c'." in said(rows)
+
+
+@pytest.mark.parametrize(("unseen", "is_alarm"), [(0.45, True), (0.06, False)])
+def test_a_model_that_learnt_from_all_groups_is_shown_with_its_worst_on_an_unseen_one(
+    unseen, is_alarm
+):
+    whole = system({})
+
+    def model(trained_on, **eers):
+        rows = {Lookup("clean", "held_out", name): {"eer": row(at)} for name, at in eers.items()}
+        return replace(whole, trained_on=trained_on, rows=rows | {CLEAN: {"eer": row(0.1)}})
+
+    models = [
+        model("b", tts=0.01, vc=0.04),
+        model("b:tts", tts=0.9, vc=unseen),
+        model("b:vc", tts=0.05, vc=0.01),
+    ]
+    of_all, *of_groups = (
+        [c for c in Findings(results_of(*models), each, Scoring()).claims() if "alone" in c.text]
+        for each in models
+    )
+    text = f"Trained on 'tts' alone, its EER on 'vc' is {100 * unseen:.1f} %, against 4.0 % if"
+    assert [(c.text.startswith(text), c.is_alarm) for c in of_all] == [(True, is_alarm)]
+    assert of_groups == [[], []]

@@ -20,7 +20,7 @@ from support.written_figures import BENCHMARK, CLEAN, QUIET, attacks, results_of
 pytestmark = pytest.mark.usefixtures("workdir")
 
 
-def compared(gap):
+def compared(gap, **notes):
     """The sentences on a perfect detector, two poor ones, and one that gives only labels."""
     poor = {CLEAN: {"eer": row(0.2, 0.1, 0.3)}, CLEAN._replace(versus="detector:a"): {"eer": gap}}
     baseline = {"target": "spoof", "eer": 0.5, "interval": (0.4, 0.6), "without_traits": {}}
@@ -29,6 +29,7 @@ def compared(gap):
         *(system(poor, name) for name in "bc"),
         system({CLEAN: {"balanced_accuracy": row(0.5)}}, "labels"),
         audit={"splits": {"test": {"baselines": [baseline]}}},
+        **notes,
     )
     claims = (*comparison.which_is_better(results), *comparison.against_shortcuts(results))
     return [claim.text for claim in claims]
@@ -39,6 +40,21 @@ def test_a_detector_without_an_eer_is_neither_beaten_nor_said_to_beat_the_baseli
         "By clean EER, a beats b and c.",
         "All but labels are shown to beat the shortcut baseline (50.0 % EER).",
     ]
+
+
+@pytest.mark.parametrize(("split", "scope"), [("test", " on these speakers"), ("dev", "")])
+def test_a_win_over_resampled_clips_is_said_to_hold_for_these_speakers(split, scope):
+    text = compared(row(0.2, 0.1, 0.3), clips_resampled=[split])[0]
+    assert text == f"By clean EER, a beats b and c{scope}."
+
+
+def test_a_detector_without_any_figure_is_named_even_on_a_crowded_page():
+    balance = {"label": {"bonafide": 50, "spoof": 50}}
+    audit = {"splits": {"test": {"balance": balance, "speakers": 0}}}
+    for name, is_said in (("other", True), ("d", False)):
+        results = results_of(system({}, name), audit=audit, absent=["test/clean"])
+        briefs = [claim.brief for claim in limits(results)]
+        assert ("There are no figures for d." in briefs) == is_said
 
 
 def test_without_intervals_the_clips_are_not_said_to_be_too_few():

@@ -53,7 +53,7 @@ def write_report(
         *(_benchmark(config, results, {each.text for each in page.doubts}) for results in every),
         *_filled(
             {
-                "Generalisation": generalisation(every, config.detectors),
+                titles.GENERALISATION: generalisation(every, config.detectors),
                 titles.PROVENANCE: provenance(config, splits, detector_files),
                 "Licences and citations": credits_section(config),
                 "Methods": methods(config, every),

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 from math import nan
 from typing import Any, NamedTuple
 
@@ -18,7 +19,14 @@ from spoofbench.report.blocks import Number, Record, Unit, known
 from spoofbench.report.colours import error_shade
 from spoofbench.report.paper import condition_label
 from spoofbench.scoring.evaluate.condition import OPERATING_POINT
-from spoofbench.scoring.evaluate.evaluation import ALL, MEAN, OWN_CONDITIONS, STD, MergedNote
+from spoofbench.scoring.evaluate.evaluation import (
+    ALL,
+    CLIPS_RESAMPLED,
+    MEAN,
+    OWN_CONDITIONS,
+    STD,
+    MergedNote,
+)
 from spoofbench.scoring.metrics.bootstrap import Figure
 from spoofbench.scoring.metrics.table import metric_named
 from spoofbench.scoring.read.figure_tables import read_rows
@@ -213,6 +221,12 @@ class BenchmarkResults:
     @property
     def is_synthetic(self) -> bool:
         return any(corpus.about.synthetic for corpus in self.benchmark.corpora)
+
+    @property
+    def holds_speakers_fixed(self) -> bool:
+        """Whether clips were resampled, so that a difference may not hold for other speakers."""
+        noted = (note["places"] for note in self.notes if note["topic"] == CLIPS_RESAMPLED)
+        return not {system.split for system in self.systems}.isdisjoint(chain(*noted))
 
     @property
     def shortcut_baseline(self) -> Audit | None:

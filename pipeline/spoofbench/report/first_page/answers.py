@@ -125,7 +125,9 @@ class FirstPage:
     ) -> list[Paragraph]:
         found = []
         if self.board.is_across_benchmarks:
-            found.append(Paragraph("Overall", list(comparison.best_over_benchmarks(self.board))))
+            is_fixed = any(results.holds_speakers_fixed for results in self.every)
+            claims = list(comparison.best_over_benchmarks(self.board, is_fixed))
+            found.append(Paragraph("Overall", claims))
         own = {name: list(self._claims[name]) for name in names}
         last = []
         for results in every:

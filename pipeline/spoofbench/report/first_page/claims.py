@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import permutations
 from math import inf
 
 from spoofbench.base.errors import examples
@@ -17,7 +18,7 @@ from spoofbench.report.sections import titles
 from spoofbench.report.sections.cost import seconds_per_clip
 from spoofbench.report.sections.probes import findings_of, probe_verdict
 from spoofbench.scoring.evaluate.alarms import stands_out
-from spoofbench.scoring.evaluate.evaluation import MergedNote, with_training
+from spoofbench.scoring.evaluate.evaluation import HELD_OUT, MergedNote, with_training
 from spoofbench.scoring.evaluate.evaluator import NOTABLE_EER
 from spoofbench.scoring.metrics.operating import FAKES_PASSED, RATES, REAL_FLAGGED
 from spoofbench.scoring.metrics.ranks import is_at_least
@@ -45,6 +46,7 @@ class Findings:
             *self._laundering(),
             *self._probed(),
             *slices.claims(),
+            *self._unseen_groups(),
             *self._cost(),
         ]
         # With synthetic speech, the only warning is that the speech is synthetic.
@@ -263,6 +265,28 @@ class Findings:
             is_shown = self._is_noted_on_clean("laundering")
             brief = f"Laundered, {percent(after)} of fakes pass." if is_shown else ""
             yield self._claim(text, titles.THRESHOLD, brief, is_shown)
+
+    def _unseen_groups(self) -> Iterator[Claim]:
+        """The worst figure of a model that learnt from one held-out group, on another group."""
+        system, metric = self.system, self.system.compared_by
+        models = {s.trained_on: s for s in self.results.systems if s.detector is system.detector}
+        cases = [
+            (error_of(metric, unseen.value), learnt, tested)
+            for learnt, tested in permutations(system.slice_values(HELD_OUT), 2)
+            if (model := models.get(f"{system.trained_on}:{learnt}"))
+            and (unseen := model.number(Lookup(CLEAN, HELD_OUT, tested), metric)).value is not None
+        ]
+        if not cases:
+            return
+        error, learnt, tested = max(cases)
+        seen = system.number(Lookup(CLEAN, HELD_OUT, tested), metric).value or 0
+        text = (
+            f"Trained on '{label(learnt)}' alone, its {metric_words(metric)} on '{label(tested)}' "
+            f"is {percent(error_of(metric, error))}"
+        )
+        is_alarm = self._is_large(error - error_of(metric, seen))
+        whole = f"{text}, against {percent(seen)} if trained on all."
+        yield Claim(whole, (titles.GENERALISATION,), f"{text}." if is_alarm else "", is_alarm)
 
     def _probed(self) -> Iterator[Claim]:
         if text := probe_verdict(self.results, self.system):

@@ -39,10 +39,11 @@ class Comparison(NamedTuple):
     def beaten(self) -> list[str]:
         return [name for name, (gap, _) in self.gaps.items() if (gap.low or 0) > 0]
 
-    def verdict(self, evidence: tuple[str, ...]) -> Iterator[Claim]:
+    def verdict(self, evidence: tuple[str, ...], speakers_fixed: bool) -> Iterator[Claim]:
         (measure, leader, gaps), beaten = self, self.beaten
         if beaten:
-            text = f"By {measure}, {leader} beats {_named(beaten)}."
+            scope = " on these speakers" if speakers_fixed else ""
+            text = f"By {measure}, {leader} beats {_named(beaten)}{scope}."
             yield Claim(text, evidence, text)
         if close := [n for n, (gap, _) in gaps.items() if known(gap.low) and n not in beaten]:
             start = f"By {measure}, these clips cannot tell {leader}"
@@ -91,7 +92,7 @@ def which_is_better(results: BenchmarkResults) -> Iterator[Claim]:
         rivals = [system for system in systems if system.detector.task == task]
         on_clean = _compared(f"clean {metric_words(metric)}", rivals, AT_CLEAN, metric)
         for each in on_clean:
-            yield from each.verdict(evidence)
+            yield from each.verdict(evidence, results.holds_speakers_fixed)
         if metric != "eer":
             continue
         is_all = all(set(s.conditions) == results.shared_conditions(s.split) for s in rivals)
@@ -99,11 +100,11 @@ def which_is_better(results: BenchmarkResults) -> Iterator[Claim]:
         for each in _compared(measure, rivals, Lookup(ALL), "mean_eer"):
             # A crowded page keeps this verdict only if it names another winner.
             is_news = each.beaten and all(each.leader != other.leader for other in on_clean)
-            for claim in each.verdict(evidence):
+            for claim in each.verdict(evidence, results.holds_speakers_fixed):
                 yield claim if is_news else replace(claim, brief="")
 
 
-def best_over_benchmarks(board: Leaderboard) -> Iterator[Claim]:
+def best_over_benchmarks(board: Leaderboard, speakers_fixed: bool) -> Iterator[Claim]:
     leader, gaps = board.entries[0].label, {}
     for this, other, metric, gap, new in paired_gaps(CLEAN):
         if metric == TOTALS[0] and leader in (this, other):
@@ -111,7 +112,9 @@ def best_over_benchmarks(board: Leaderboard) -> Iterator[Claim]:
             gaps[this if is_behind else other] = (
                 (gap, new) if is_behind else (_turned(gap), _turned(new))
             )
-    yield from Comparison("average clean EER", leader, gaps).verdict((titles.LEADERBOARD,))
+    yield from Comparison("average clean EER", leader, gaps).verdict(
+        (titles.LEADERBOARD,), speakers_fixed
+    )
 
 
 def against_shortcuts(results: BenchmarkResults) -> Iterator[Claim]:

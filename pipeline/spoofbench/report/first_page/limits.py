@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from spoofbench.base.errors import examples
 from spoofbench.base.schema import BONAFIDE, CLEAN, LABELS, SPOOF, UNKNOWN
 from spoofbench.config.scoring import Scoring
 from spoofbench.degrade.band_limit import DEFAULT_SHARE, BandLimit
@@ -70,6 +71,10 @@ def _untested(results: BenchmarkResults) -> Iterator[Claim]:
     cutoff = min((s.cutoff_at(rate) for s in steps if isinstance(s, BandLimit)), default=rate)
     if cutoff < DEFAULT_SHARE * rate:
         text = f"Even the clean clips were low-passed at {hertz_label(cutoff)}, by 'prepare'."
+        yield Claim(text, data, text)
+    scored = {system.detector.name for system in results.systems}
+    if without := sorted({note["detector"] for note in results.notes} - scored):
+        text = f"There are no figures for {examples(without)}."
         yield Claim(text, data, text)
     if results.conditions_of(results.systems) == [CLEAN]:
         text = "No degraded speech was tested."

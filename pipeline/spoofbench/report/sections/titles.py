@@ -3,6 +3,7 @@
 WARNINGS = "More warnings"
 SUMMARY = "Summary"
 LEADERBOARD = "Leaderboard"
+GENERALISATION = "Generalisation"
 PROVENANCE = "Provenance"
 # The parts of a benchmark's section.
 THRESHOLD = "Errors at the threshold"

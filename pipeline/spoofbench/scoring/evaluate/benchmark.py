@@ -11,7 +11,7 @@ from spoofbench.config.detectors import Detector
 from spoofbench.config.scoring import Scoring
 from spoofbench.scoring.evaluate import comparisons
 from spoofbench.scoring.evaluate.condition import score_condition
-from spoofbench.scoring.evaluate.evaluation import Evaluation, Note
+from spoofbench.scoring.evaluate.evaluation import CLIPS_RESAMPLED, Evaluation, Note
 from spoofbench.scoring.evaluate.notes import copies_warning
 from spoofbench.scoring.evaluate.over_conditions import over_conditions
 from spoofbench.scoring.evaluate.probes import probe_figures
@@ -115,7 +115,7 @@ def _notes_on_method(scorers: list[SplitScorer], detectors: list[Detector]) -> I
                     "clips. Those of error rates allow for the speakers that are known. All "
                     "others are too narrow if clips share speakers."
                 )
-                yield Note(detector.name, "info", text, scorer.split)
+                yield Note(detector.name, "info", text, scorer.split, CLIPS_RESAMPLED)
             if scorer.copies:
                 yield Note(
                     detector.name, "warning", copies_warning(scorer.copies), scorer.split, "copies"

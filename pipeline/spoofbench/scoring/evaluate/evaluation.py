@@ -16,6 +16,8 @@ ALL = "all"
 HELD_OUT = "held_out"
 # The `slice` of a summary over a detector's own conditions, where another detector lacks some.
 OWN_CONDITIONS = "own_conditions"
+# The topic of the note that intervals resample clips, and not speakers.
+CLIPS_RESAMPLED = "clips_resampled"
 MEAN, STD = "mean", "std"
 DECLINED_COUNTS = ("n_declined_bonafide", "n_declined_spoof")
 Figures = dict[str, Figure]
