@@ -60,6 +60,7 @@ def test_the_config_is_chosen_and_never_merged(workdir):
         ("    slices: [true]", "Put quotes round true"),
         ("seed: !!int 0x10", "line 4: '0x10' does not fit its tag !!int. Remove the tag"),
         ("keep_audio: !!bool maybe", "line 4: 'maybe' does not fit its tag !!bool"),
+        ("    clip: &a {seconds: *a}", "line 4: found unconstructable recursive node"),
         ("\tshards: 2", "line 4.*not tabs"),
         ("detectors: [{name: d, command: 'x {manifest} {scores}'}]", "higher_is"),
         ("detectors: [{name: ../d, builtin: lfcc_gmm}]", "cannot name a folder"),

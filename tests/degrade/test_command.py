@@ -85,6 +85,17 @@ def test_an_output_unlike_the_input_is_not_shifted_by_chance():
     assert np.array_equal(output, hiss(8000)[::-1]) and record["command_shift"] == 0
 
 
+def test_floats_on_the_16_bit_scale_are_not_quietly_brought_to_one_peak():
+    line = (
+        "import soundfile; path = f\"{sys.argv[2]}/{row['id']}.wav\"; "
+        "soundfile.write(path, [float(v) for v in x], rate, 'FLOAT'); continue"
+    )
+    step = program(line)
+    step["command"]["run"] = step["command"]["run"].replace(" -S ", " ")
+    with pytest.raises(SpoofbenchError, match=r"where full scale is 1.*divide by 32768"):
+        degrade(step, voice())
+
+
 def test_a_program_that_moves_samples_says_so():
     assert len(degrade(program("x = x[:900]", moves_samples=True), voice())[0]) == 900
 

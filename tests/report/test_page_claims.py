@@ -57,6 +57,14 @@ def test_a_detector_without_any_figure_is_named_even_on_a_crowded_page():
         assert ("There are no figures for d." in briefs) == is_said
 
 
+@pytest.mark.parametrize("speakers", [0, 3])
+def test_unknown_speakers_are_a_limit_even_on_a_crowded_page(speakers):
+    balance = {"label": {"bonafide": 50, "spoof": 50}}
+    audit = {"splits": {"test": {"balance": balance, "speakers": speakers}}}
+    claims = limits(results_of(system({}), audit=audit, clips_resampled=["test"]))
+    assert any("Speakers are unknown" in claim.brief for claim in claims) == (not speakers)
+
+
 def test_without_intervals_the_clips_are_not_said_to_be_too_few():
     assert not any("cannot tell" in text for text in compared(row(0.2)))
 

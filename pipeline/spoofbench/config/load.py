@@ -65,7 +65,8 @@ class _Loader(yaml.SafeLoader):
 
     def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
         try:
-            return super().construct_object(node, deep)
+            # A deep construction refuses a block whose anchor is used inside it.
+            return super().construct_object(node, deep=True)
         except (AttributeError, KeyError, TypeError, ValueError):
             raise yaml.YAMLError(
                 f"line {node.start_mark.line + 1}: '{str(node.value)[:80]}' does not fit its tag "

@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import Field, PositiveFloat, model_validator
 
 from spoofbench.audio import pcm
+from spoofbench.audio.levels import MOST_OVERSHOOT
 from spoofbench.audio.pcm import Floats, Pcm
 from spoofbench.audio.recording import Recording
 from spoofbench.base import seeds
@@ -121,6 +122,11 @@ class Command(BatchStep):
                 _check_delay(_correlations(signal, row, CHECKED_LAG_SECONDS), shift, rate)
             signal = _padded(signal, count, abs(shift))[abs(shift) + shift :][:count]
         result, gain = pcm.quantise(signal)
+        if gain < 1 / MOST_OVERSHOOT:
+            raise ValueError(
+                f"the command returned samples up to {1 / gain:,.0f} where full scale is 1. Have "
+                "it write floats from -1 to 1; for 16-bit values, divide by 32768."
+            )
         if row.samples.any() and not result.any():
             raise ValueError("the command returned silence. Check the scale of what it writes.")
         return result, {

@@ -188,10 +188,10 @@ def _tunings_of(run: ScoredBenchmark, detector: Detector) -> Mapping[ModelName, 
     if not (splits and detector.takes(CLEAN)):
         return {}
     run.check_current(detector.name, splits[0], CLEAN)
-    # Frame scores are not compared, so a wrong number of them must not stop the comparison.
-    scoring = settings.scoring.model_copy(update={"bootstrap": 0, "frame_tolerance": 10**9})
+    scoring = settings.scoring.model_copy(update={"bootstrap": 0})
     scorers = scorers_by_split(settings.benchmark, [detector], splits, scoring, settings.seed)
-    return tuned(scorers)[splits[0]].tunings
+    # Frame scores are not compared, so a wrong number of them must not stop the comparison.
+    return tuned(scorers, with_frames=False)[splits[0]].tunings
 
 
 def _described(run: ScoredBenchmark, renamed: Mapping[str, str], side: int) -> dict[str, Any]:

@@ -48,6 +48,9 @@ def limits(results: BenchmarkResults) -> Iterator[Claim]:
     if covered := listed([counted(n, what) for what, n in sizes.items() if n]):
         start = "The whole split covers" if which else "They cover"
         yield Claim(f"{start} {covered}, and others may differ.", data)
+    if not found["speakers"] and results.holds_speakers_fixed:
+        text = "Their speakers are unknown. If clips share speakers, every interval is too narrow."
+        yield Claim(text, data, "Speakers are unknown, so intervals may be too narrow.")
     yield from _untested(results)
     if (weakest := found.get("weakest_leak_eer")) or all(counts.values()):
         missed = "even a gross leak"

@@ -17,7 +17,7 @@ from spoofbench.scoring.metrics.calibration import Calibration
 from spoofbench.scoring.metrics.operating import at_eer
 
 
-def tuned(scorers: Mapping[str, SplitScorer]) -> dict[str, SplitScorer]:
+def tuned(scorers: Mapping[str, SplitScorer], with_frames: bool = True) -> dict[str, SplitScorer]:
     """The same scorers, whose answers now come with their model's tuning.
 
     Models are tuned on dev. One that gets no operating point there gets it from the test clips.
@@ -25,7 +25,9 @@ def tuned(scorers: Mapping[str, SplitScorer]) -> dict[str, SplitScorer]:
     found: dict[ModelName, Tuning] = {}
     if dev := scorers.get("dev"):
         for answers in dev.answers(CLEAN):
-            found[answers.model] = _on_dev(answers, dev.scoring.target, dev.tolerance)
+            tuning = _on_dev(answers, dev.scoring.target)
+            threshold = _frame_threshold(answers, dev.tolerance) if with_frames else None
+            found[answers.model] = replace(tuning, frame_threshold=threshold)
     if test := scorers.get("test"):
         lacking = {model[0] for model, tuning in found.items() if not tuning.point}
         lacking |= {each.name for each in test.detectors} - {model[0] for model in found}
@@ -51,15 +53,17 @@ def _point(answers: Answers, target: Target | None) -> OperatingPoint | None:
     return own or OperatingPoint.set_on(trials, answers.drawn.weights, target, is_dev)
 
 
-def _on_dev(answers: Answers, target: Target | None, tolerance: Tolerance) -> Tuning:
-    rows, frame_threshold = _own_rows(answers), None
-    if (located := answers.located(rows, tolerance)) and "frame_scores" in located.clips:
-        frame_threshold = located.ranking().eer_threshold
+def _on_dev(answers: Answers, target: Target | None) -> Tuning:
     if answers.trials is None:
-        return Tuning(frame_threshold=frame_threshold)
-    trials = answers.trials.take(rows)
+        return Tuning()
+    trials = answers.trials.take(_own_rows(answers))
     eer = at_eer(trials, answers.drawn.weights)
-    return Tuning(_point(answers, target), Calibration.fit(trials), eer, frame_threshold)
+    return Tuning(_point(answers, target), Calibration.fit(trials), eer)
+
+
+def _frame_threshold(answers: Answers, tolerance: Tolerance) -> float | None:
+    located = answers.located(_own_rows(answers), tolerance)
+    return located.ranking().eer_threshold if located and "frame_scores" in located.clips else None
 
 
 def notes_on_tuning(tunings: Mapping[ModelName, Tuning]) -> Iterator[Note]:
