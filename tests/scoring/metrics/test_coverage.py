@@ -7,7 +7,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from spoofbench.scoring.evaluate.alarms import outlier
 from spoofbench.scoring.metrics import bootstrap
+from spoofbench.scoring.metrics.extremes import worst_of
+from spoofbench.scoring.metrics.operating import Threshold, error_rate
 from spoofbench.scoring.metrics.trials import Trials
 
 BENCHMARKS = Path(__file__).parents[3] / "benchmarks"
@@ -59,3 +62,18 @@ def test_scores_show_the_speakers_share_without_any_error(true, assumed):
 def test_tied_scores_and_one_speaker_show_no_share():
     assert share_in(np.ones(100), np.arange(100) % 10) == 0.5
     assert share_in(np.arange(100.0), np.zeros(100)) == 0.5
+
+
+def test_an_attack_of_one_voice_that_always_passes_stands_out():
+    attacks = np.arange(500) % 5
+    scores = np.random.default_rng(0).normal(10.0 * (attacks == 0))
+    drawn = bootstrap.draw(pd.Series(attacks), is_real := np.zeros(500, bool), 200)
+    fakes = Trials(scores, is_real, drawn.units, drawn.origins)
+
+    def passed(chosen):
+        return error_rate(
+            Trials.merged(fakes.take(np.flatnonzero(chosen))), Threshold(5), drawn.weights
+        )
+
+    slices = {f"voice {each}": passed(attacks == each) for each in range(5)}
+    assert outlier(slices, worst_of(slices), passed(~is_real), 0.1) == "voice 0"

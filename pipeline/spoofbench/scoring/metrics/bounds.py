@@ -4,8 +4,8 @@ They are Clopper-Pearson bounds at an effective number of clips, which allows fo
 the correlation of errors within a speaker.
 """
 
-from dataclasses import astuple, dataclass
-from functools import lru_cache
+from dataclasses import astuple, dataclass, replace
+from functools import cached_property, lru_cache
 from math import sqrt
 from typing import Any
 
@@ -63,14 +63,7 @@ def _freedom(clusters: float, errors: int, n: int) -> float:
 def _share(measured: float, clusters: float, untied: float = 1) -> float:
     """The clusters' share of the score variance. Few clusters, and tied scores, show less of it."""
     weight = untied * (1 - 1 / clusters)
-    return max(weight * min(max(measured, 0), 1) + (1 - weight) * CAUTIOUS_SHARE, USUAL_SHARE)
-
-
-def _strength(correlation: float, rate: float, freedom: float, share: float) -> float:
-    """A weighted mean of the measured and the prior correlation, as a multiple of the prior."""
-    seen = min(max(correlation, 0), 1) / _prior_correlation(rate, share) if freedom > 0 else 0.0
-    total = PRIOR_FREEDOM + freedom
-    return (PRIOR_FREEDOM + freedom * seen) / total * t_over_z(total) ** 2 * SKEW_ALLOWANCE
+    return max(weight * measured + (1 - weight) * CAUTIOUS_SHARE, USUAL_SHARE)
 
 
 @dataclass(frozen=True)
@@ -83,11 +76,11 @@ class Tally:
     """Ordered pairs of clips with the same samples. Each clip is paired with itself too."""
     cluster_pairs: float = 0.0
     """The other ordered pairs of clips that share a speaker, or an attack."""
-    strength: float = 0.0
-    """The correlation within those pairs, as a multiple of the prior one."""
+    correlation: float = 0.0
+    """The measured correlation of the errors within those pairs."""
+    freedom: float = 0.0
     share: float = USUAL_SHARE
     """The clusters' share of the score variance, which gives the prior correlation."""
-    freedom: float = 0.0
 
     @classmethod
     def of(
@@ -115,7 +108,7 @@ class Tally:
                 return 0.0
             deviations = np.bincount(clusters, values)[1:] - values.mean() * sizes
             spread = (deviations**2).sum() / (1 - 1 / count)
-            return float(spread / variance - (copy_pairs - alone)) / pairs
+            return min(max(float(spread / variance - (copy_pairs - alone)) / pairs, 0), 1)
 
         rate, freedom = errors / n, _freedom(count, errors, n)
         of_scores = of_errors = correlation(wrong, rate * (1 - rate))
@@ -124,8 +117,7 @@ class Tally:
         if ranks is not None:
             of_scores = correlation(ranks, variance := float(ranks.var()))
         share = _share(of_scores, count, untied=12 * variance)
-        strength = _strength(of_errors, rate, freedom, share)
-        return cls(errors, n, copy_pairs, pairs, strength, share, freedom)
+        return cls(errors, n, copy_pairs, pairs, of_errors, freedom, share)
 
     @classmethod
     def expected(cls, rate: float, n: int, speakers: int, correlation: float) -> "Tally":
@@ -134,17 +126,24 @@ class Tally:
         pairs = n * (n - 1) / speakers if speakers else 0.0
         count = n**2 / (n + pairs)
         freedom, share = _freedom(count, errors, n), _share(USUAL_SHARE, count)
-        strength = _strength(correlation, rate, freedom, share)
-        return cls(errors, n, n, pairs, strength, share, freedom)
+        return cls(errors, n, n, pairs, correlation, freedom, share)
 
     @classmethod
     def joined(cls, *parts: "Tally") -> "Tally":
         """The tally of several sets of clips that share no speaker."""
         sums = map(sum, zip(*map(astuple, parts), strict=True))
-        errors, n, copy_pairs, pairs, _, _, freedom = sums
-        strength = sum(each.strength * each.cluster_pairs for each in parts) / max(pairs, 1)
+        errors, n, copy_pairs, pairs, _, freedom, _ = sums
+        correlation = sum(each.correlation * each.freedom for each in parts) / (freedom or 1)
         share = sum(each.share * each.cluster_pairs for each in parts) / max(pairs, 1)
-        return cls(errors, n, copy_pairs, pairs, strength, share, freedom)
+        return cls(errors, n, copy_pairs, pairs, correlation, freedom, share)
+
+    @cached_property
+    def strength(self) -> float:
+        """A weighted mean of the measured and the prior correlation, as a multiple of the prior."""
+        seen = self.correlation / _prior_correlation(self.errors / self.n, self.share)
+        total = PRIOR_FREEDOM + self.freedom
+        mean = (PRIOR_FREEDOM + self.freedom * seen) / total
+        return mean * t_over_z(total) ** 2 * SKEW_ALLOWANCE
 
     @property
     def distinct(self) -> float:
@@ -217,7 +216,10 @@ class Evidence:
         return sorted([self.rate, end, self._limit(side, tail)])[1]
 
     def ends(self, tail: float = TAIL) -> tuple[float, float]:
-        return self._end(0, tail), self._end(1, tail)
+        # A sample tends to lack the few clusters that cause most errors. So only the upper end
+        # needs the larger share. At the lower end it would hide that one voice always passes.
+        usual = tuple(replace(each, share=USUAL_SHARE) for each in self.tallies)
+        return replace(self, tallies=usual)._end(0, tail), self._end(1, tail)
 
     @property
     def effective_clips(self) -> float:

@@ -134,10 +134,10 @@ class Decisions:
         accuracy = accuracy.bounded(Evidence(1 - accuracy.value, (Tally.of(~right, self.origins),)))
         accuracy = replace(accuracy, ends=(1 - accuracy.ends[1], 1 - accuracy.ends[0]))
         if len(present) > 1:
-            tallies = (self._tally(right, self.truth == true) for true in present)
-            recalls = [Evidence(each.errors / each.n, (each,)) for each in tallies]
-            far = [[*np.subtract(each.ends(), each.rate), each.resolution] for each in recalls]
-            below, above, resolution = (np.linalg.norm(far, axis=0) / len(far)).tolist()
+            tallies = (self._tally(~right, self.truth == true) for true in present)
+            misses = [Evidence(each.errors / each.n, (each,)) for each in tallies]
+            far = [[*np.subtract(each.ends(), each.rate), each.resolution] for each in misses]
+            above, below, resolution = (np.linalg.norm(far, axis=0) / len(far)).tolist()
             ends = balanced.value - below, balanced.value + above
             balanced = replace(balanced, ends=ends, resolution=resolution)
         return {"accuracy": accuracy, "balanced_accuracy": balanced}
