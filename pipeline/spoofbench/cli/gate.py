@@ -27,7 +27,7 @@ from spoofbench.store import layout, storage
 
 # In the order in which they decide the run's verdict. 1 means an error, and argparse uses 2.
 EXIT_CODES = {FAILS: 3, CANNOT_TELL: 4, HOLDS: 0}
-# With fewer, a rate above its limit can pass in over 10 % of runs, if speakers differ strongly.
+# Fewer speakers may be alike by chance, and then do not show how much others differ.
 ENOUGH_SPEAKERS = 10
 
 
