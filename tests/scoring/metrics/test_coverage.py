@@ -9,7 +9,9 @@ import pytest
 
 from spoofbench.scoring.evaluate.alarms import outlier
 from spoofbench.scoring.metrics import bootstrap
+from spoofbench.scoring.metrics.bounds import Evidence, Tally, clopper_pearson
 from spoofbench.scoring.metrics.extremes import worst_of
+from spoofbench.scoring.metrics.new_attacks import eer_of
 from spoofbench.scoring.metrics.operating import Threshold, error_rate
 from spoofbench.scoring.metrics.trials import Trials
 
@@ -77,3 +79,29 @@ def test_an_attack_of_one_voice_that_always_passes_stands_out():
 
     slices = {f"voice {each}": passed(attacks == each) for each in range(5)}
     assert outlier(slices, worst_of(slices), passed(~is_real), 0.1) == "voice 0"
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_difference_has_an_interval_for_new_attacks_only_round_its_usual_one():
+    found = []
+    for seed in range(150):
+        rng = np.random.default_rng(seed)
+        is_real = np.arange(rng.choice([4, 12, 60])) % 2 == 0
+        speakers, attacks = (pd.Series(rng.integers(n, size=len(is_real))) for n in (8, 3))
+        drawn = bootstrap.draw(speakers, is_real, 50, seed, attacks=attacks)
+        scores = (rng.normal(rng.choice([-9, 0, 2, 9]) * is_real) for _ in range(2))
+        trials = (Trials.merged(Trials(at, is_real, drawn.units, drawn.origins)) for at in scores)
+        gap = bootstrap.difference(
+            *(eer_of(t, drawn.weights, drawn.attack_weights) for t in trials)
+        )
+        (low, high), (new_low, new_high) = gap.interval(), gap.new_attacks_interval()
+        if np.isfinite(new_low):
+            found.append([-1, new_low, low, high, new_high, 1])
+    assert len(found) > 50 and np.all(np.diff(found) >= 0)
+
+
+def test_folds_without_speakers_join_to_the_exact_bound():
+    for errors in range(1, 50):
+        joined = Tally.joined(Tally(errors, 50, 50), Tally(0, 50, 50))
+        exact = clopper_pearson(errors / 100, 100)
+        assert Evidence(errors / 100, (joined,)).ends() == pytest.approx(exact)

@@ -270,19 +270,19 @@ class Findings:
         """The worst figure of a model that learnt from one held-out group, on another group."""
         system, metric = self.system, self.system.compared_by
         models = {s.trained_on: s for s in self.results.systems if s.detector is system.detector}
-        cases = [
-            (error_of(metric, unseen.value), learnt, tested)
-            for learnt, tested in permutations(system.slice_values(HELD_OUT), 2)
-            if (model := models.get(f"{system.trained_on}:{learnt}"))
-            and (unseen := model.number(Lookup(CLEAN, HELD_OUT, tested), metric)).value is not None
-        ]
+        cases = []
+        for learnt, tested in permutations(system.slice_values(HELD_OUT), 2):
+            if model := models.get(f"{system.trained_on}:{learnt}"):
+                place = Lookup(CLEAN, HELD_OUT, tested)
+                unseen, seen = (each.figure(place, metric).value for each in (model, system))
+                if known(unseen) and known(seen):
+                    cases.append((error_of(metric, unseen), learnt, tested, unseen, seen))
         if not cases:
             return
-        error, learnt, tested = max(cases)
-        seen = system.number(Lookup(CLEAN, HELD_OUT, tested), metric).value or 0
+        error, learnt, tested, unseen, seen = max(cases)
         text = (
             f"Trained on '{label(learnt)}' alone, its {metric_words(metric)} on '{label(tested)}' "
-            f"is {percent(error_of(metric, error))}"
+            f"is {percent(unseen)}"
         )
         is_alarm = self._is_large(error - error_of(metric, seen))
         whole = f"{text}, against {percent(seen)} if trained on all."

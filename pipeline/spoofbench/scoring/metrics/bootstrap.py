@@ -266,10 +266,10 @@ def _bounded_difference(this: Figure, that: Figure) -> Figure:
     They are Newcombe's, from the figures' own bounds, narrowed as much as the resamples are.
     """
     gap = difference(this, that)
-    if gap.resamples is None or gap.ends == (0, 0) or not isfinite(sum(this.ends + that.ends)):
+    if gap.ends == (0, 0) or not isfinite(sum(gap.percentiles() + this.ends + that.ends)):
         return gap
     spread, *own = (np.nanstd(np.asarray(each.resamples)) for each in (gap, this, that))
-    shrinking = spread / hypot(*own) if min(own) > 1e-12 else 1
+    shrinking = min(spread / hypot(*own), 1) if min(own) > 1e-12 else 1
     first, second = (np.subtract(each.ends, each.value) for each in (this, that))
     below, above = (shrinking * np.hypot(first, second[::-1])).tolist()
     return replace(gap, ends=(gap.value - below, gap.value + above))

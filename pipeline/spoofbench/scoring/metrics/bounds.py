@@ -140,8 +140,8 @@ class Tally:
     @cached_property
     def strength(self) -> float:
         """A weighted mean of the measured and the prior correlation, as a multiple of the prior."""
-        seen = self.correlation / _prior_correlation(self.errors / self.n, self.share)
-        total = PRIOR_FREEDOM + self.freedom
+        rate, total = self.errors / self.n, PRIOR_FREEDOM + self.freedom
+        seen = self.correlation / _prior_correlation(rate, self.share) if self.freedom else 0
         mean = (PRIOR_FREEDOM + self.freedom * seen) / total
         return mean * t_over_z(total) ** 2 * SKEW_ALLOWANCE
 
