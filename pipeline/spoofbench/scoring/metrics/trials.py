@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -58,12 +59,13 @@ class Trials:
         return (self.scores >= threshold) != self.is_bonafide
 
     def tally_at(self, threshold: float, by: str = "speaker") -> Tally:
-        return Tally.of(self.wrong_at(threshold), self.origins, by, self._ranks())
+        return Tally.of(self.wrong_at(threshold), self.origins, by, self._ranks)
 
+    @cached_property
     def _ranks(self) -> Floats:
         """Each score's rank, from 0 to 1. Equal scores get their mean rank."""
-        counts = np.unique(self.scores, return_counts=True)[1]
-        return np.repeat((counts.cumsum() - counts / 2) / max(len(self.scores), 1), counts)
+        cuts = self.ranking().cuts
+        return np.repeat((cuts[:-1] + cuts[1:]) / 2 / max(len(self.scores), 1), np.diff(cuts))
 
     def eer(self, weights: Floats) -> Figure:
         ranking = self.ranking()
