@@ -113,8 +113,9 @@ def coverage(table, by, clips, count, runs):
             for at, figures in enumerate(both)
             for name, figure in figures.items()
         ]
-        gap = bootstrap.difference(both[0]["eer"], both[1]["eer"])
-        cases.append((("difference", 0), gap, truths[0]["eer"] - truths[1]["eer"]))
+        for name in truths[0]:
+            gap = bootstrap.difference(both[0][name], both[1][name])
+            cases.append(((f"{name} difference", 0), gap, truths[0][name] - truths[1][name]))
         for key, figure, true in cases:
             low, high = figure.new_attacks_interval() if by == "attack" else figure.interval()
             if np.isfinite(low + high):

@@ -15,6 +15,7 @@ from spoofbench.runs.bundles.archive import printable
 from spoofbench.runs.changed_settings import shown_value
 from spoofbench.runs.comparison import FILES, Choice, Comparison
 from spoofbench.runs.scored_benchmark import ScoredBenchmark, chosen, model_title, opened_run
+from spoofbench.scoring.evaluate.evaluation import FEW_SPEAKERS
 from spoofbench.scoring.evaluate.runs import (
     LARGE,
     NO_INTERVAL,
@@ -25,7 +26,6 @@ from spoofbench.scoring.evaluate.runs import (
     verdicts,
 )
 from spoofbench.scoring.evaluate.screen import aligned, number, title
-from spoofbench.scoring.metrics.bootstrap import FEWEST_SPEAKERS
 from spoofbench.store import storage
 
 # Exit status 1 means an error, and argparse uses 2.
@@ -182,10 +182,7 @@ def _lines(result: Result) -> Iterator[str]:
         yield "A verdict allows for the number of figures, so it asks more than one interval does."
         yield "Real flagged and fakes passed are not compared. Check them with 'spoofbench gate'."
         if few := {each["benchmark"] for each in result["samples"] if each["resampled"] == "clips"}:
-            yield (
-                f"{examples(sorted(few))}: a class has under {FEWEST_SPEAKERS} known speakers, so "
-                "the intervals and verdicts hold only for the speakers of these clips."
-            )
+            yield f"{examples(sorted(few))}: {FEW_SPEAKERS}"
         if unscored := _most_unscored(result["figures"], 0):
             yield unscored
         if left := [f for f in result["figures"] if f["could_miss"] and f["verdict"] != WORSE]:

@@ -103,11 +103,18 @@ def test_intervals_cover_the_true_eer_about_95_times_in_100():
 def test_a_speaker_is_drawn_whole_and_too_few_speakers_give_way_to_clips():
     is_bonafide = np.arange(24) % 2 == 0
     drawn = bootstrap.draw(pd.Series([*"aabbccddeeff", *"-" * 12]), is_bonafide, 50, 1)
-    assert drawn.by_speaker
+    assert drawn.of_what == "speakers"
     assert list(drawn.units[:12:2]) == list(drawn.units[1:12:2])
     assert set(drawn.weights.sum(axis=1)) == {len(set(drawn.units))} == {18}
     few = bootstrap.draw(pd.Series([*"aabbcc"] * 4), is_bonafide, 50, 1)
-    assert (few.by_speaker, len(set(few.units))) == (False, 24)
+    assert (few.of_what, len(set(few.units))) == ("clips", 24)
+
+
+def test_two_synthetic_voices_do_not_stop_the_real_speakers_from_being_drawn():
+    is_bonafide = np.arange(24) < 12
+    drawn = bootstrap.draw(pd.Series([*"aabbccddeeff", *"xy" * 6]), is_bonafide, 50, 1)
+    assert (len(set(drawn.units[:12])), len(set(drawn.units[12:]))) == (6, 12)
+    assert drawn.of_what == "clips"
 
 
 def test_one_speaker_has_no_bootstrap_interval():

@@ -34,17 +34,24 @@ def test_intervals_cover_where_speakers_differ_strongly():
 
 
 @pytest.mark.parametrize(
-    ("corpus", "by", "count"), [("mixed sources", "speaker", 2), ("ASVspoof 2019 LA", "attack", 5)]
+    ("corpus", "by", "clips", "count"),
+    [
+        ("mixed sources", "speaker", 1000, 2),
+        ("ASVspoof 2019 LA", "speaker", 100, 5),
+        ("ASVspoof 2019 LA", "attack", 1000, 5),
+    ],
 )
-def test_intervals_cover_on_published_scores(real_data, corpus, by, count):
+def test_intervals_cover_on_published_scores(real_data, corpus, by, clips, count):
     benchmark = runpy.run_path(BENCHMARKS / "real_coverage.py")
     table = dict(benchmark["corpora"](real_data))[corpus]
-    covered = benchmark["coverage"](table, by, 1000, count, runs=25)
-    assert {"eer", "roc_auc", "min_dcf", "fakes_passed", "difference"} <= set(
-        covered.index.levels[0]
-    )
-    # A difference holds two speakers fixed.
-    assert covered.drop(["difference"] if by == "speaker" else [], level=0).min() >= 0.85
+    covered = benchmark["coverage"](table, by, clips, count, runs=25).groupby(level=0).min()
+    figures = ["eer", "roc_auc", "min_dcf", "fakes_passed"]
+    differences = [f"{name} difference" for name in figures]
+    assert {*figures, *differences} <= set(covered.index)
+    if count == 2:
+        # A difference holds so few speakers fixed.
+        covered = covered[~covered.index.str.endswith("difference")]
+    assert covered.min() >= 0.85
 
 
 def share_in(scores, speakers):

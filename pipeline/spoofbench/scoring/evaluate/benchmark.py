@@ -11,7 +11,7 @@ from spoofbench.config.detectors import Detector
 from spoofbench.config.scoring import Scoring
 from spoofbench.scoring.evaluate import comparisons
 from spoofbench.scoring.evaluate.condition import score_condition
-from spoofbench.scoring.evaluate.evaluation import CLIPS_RESAMPLED, Evaluation, Note
+from spoofbench.scoring.evaluate.evaluation import CLIPS_RESAMPLED, FEW_SPEAKERS, Evaluation, Note
 from spoofbench.scoring.evaluate.notes import copies_warning
 from spoofbench.scoring.evaluate.over_conditions import over_conditions
 from spoofbench.scoring.evaluate.probes import probe_figures
@@ -110,11 +110,7 @@ def _notes_on_method(scorers: list[SplitScorer], detectors: list[Detector]) -> I
     for detector in detectors:
         for scorer in (each for each in scorers if detector in each.detectors):
             if scorer.resampling.of_what == "clips":
-                text = (
-                    "Speakers are unknown, or a class has fewer than 5, so intervals resample "
-                    "clips. Those of error rates allow for the speakers that are known. All "
-                    "others are too narrow if clips share speakers."
-                )
+                text = f"{FEW_SPEAKERS} Error rates allow for the speakers that are known."
                 yield Note(detector.name, "info", text, scorer.split, CLIPS_RESAMPLED)
             if scorer.copies:
                 yield Note(

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypedDict
 import pandas as pd
 
 from spoofbench.base.schema import METRICS_COLUMNS
-from spoofbench.scoring.metrics.bootstrap import Figure
+from spoofbench.scoring.metrics.bootstrap import FEWEST_SPEAKERS, Figure
 from spoofbench.scoring.read.stored import FURTHER_COLUMNS
 from spoofbench.store import storage
 
@@ -18,6 +18,10 @@ HELD_OUT = "held_out"
 OWN_CONDITIONS = "own_conditions"
 # The topic of the note that intervals resample clips, and not speakers.
 CLIPS_RESAMPLED = "clips_resampled"
+FEW_SPEAKERS = (
+    f"A class has under {FEWEST_SPEAKERS} known speakers, so its clips are resampled. Differences, "
+    "ranks and Cllr hold only for the speakers of these clips."
+)
 MEAN, STD = "mean", "std"
 DECLINED_COUNTS = ("n_declined_bonafide", "n_declined_spoof")
 Figures = dict[str, Figure]

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from spoofbench.scoring.evaluate.evaluation import FEW_SPEAKERS
 from spoofbench.scoring.evaluate.operating_point import (
     DECLARED,
     DEV_EER,
@@ -180,7 +181,9 @@ def left_aside(result: Values) -> str:
     )
 
 
-def with_legend(parts: list[str]) -> str:
+def _with_legend(parts: list[str], resampled: str | None) -> str:
+    if resampled and resampled != "speakers":
+        parts = [*parts, FEW_SPEAKERS]
     if any(UNDEFINED in part for part in parts):
         parts = [*parts, f"{UNDEFINED}: undefined, as where only one class has trials."]
     return "\n\n".join(parts)
@@ -198,7 +201,7 @@ def as_text(result: Values, further: Sequence[str] = ()) -> str:
     if "table" in result:
         metrics = ["eer", "min_dcf", *(["min_tdcf_2021"] if "asv" in result else [])]
         parts += [_table(result, metric) for metric in metrics]
-    return with_legend([*parts[:2], *_decision(result), *parts[2:]])
+    return _with_legend([*parts[:2], *_decision(result), *parts[2:]], result["resampled"])
 
 
 def systems_as_text(result: Values, further: Sequence[str] = ()) -> str:
@@ -211,7 +214,7 @@ def systems_as_text(result: Values, further: Sequence[str] = ()) -> str:
     for name, each in systems.items():
         if decision := _decision(each):
             parts += [f"{name}\n{decision[0]}", *decision[1:]]
-    return with_legend(parts)
+    return _with_legend(parts, first["resampled"])
 
 
 def _standings(result: Values, further: Sequence[str]) -> str:

@@ -21,6 +21,9 @@ MOST_UNITS = 500
 MOST_ATTACKS = 2000
 FEWEST_SPEAKERS = 5
 FEWEST_UNITS = 2.5
+# A figure's bounds are about 1.7 times as wide as its estimates' range. A difference gets this
+# share of them, so that it does not add up two such allowances.
+SHARE_OF_BOUNDS = 0.6
 _Z = NormalDist().inv_cdf(0.975)
 
 
@@ -30,7 +33,8 @@ class Resampling:
     """Each clip's group."""
     weights: Floats
     """How often each resample (row) draws each group (column). Empty if there are no intervals."""
-    by_speaker: bool
+    by_speaker: tuple[bool, bool]
+    """Whether speakers are drawn, and not clips: for the bona fide speech, and for the spoofs."""
     origins: Origins
     attack_weights: Floats | None = None
     """Weights of the attacks, if there are several. Column 0 is the bona fide speech."""
@@ -43,7 +47,7 @@ class Resampling:
     def of_what(self) -> str | None:
         if not len(self.weights):
             return None
-        return "speakers" if self.by_speaker else "clips"
+        return "speakers" if all(self.by_speaker) else "clips"
 
 
 def draw(
@@ -54,7 +58,7 @@ def draw(
     attacks: pd.Series | None = None,
     originals: NDArray[np.intp] | None = None,
 ) -> Resampling:
-    """Resample speakers, or clips if a class has too few. A clip with no speaker counts as one.
+    """Resample speakers, or the clips of a class with too few. A clip with none counts as one.
 
     `originals` gives each clip's first copy, with which it is drawn.
     """
@@ -67,15 +71,13 @@ def draw(
         codes = pd.factorize(attacks[~is_bonafide].fillna(UNKNOWN).astype("str"), sort=True)[0]
         origins["attack"][~is_bonafide] = 1 + codes % MOST_ATTACKS
     if not resamples or not len(clips):
-        return Resampling(np.zeros(len(clips), np.int16), np.ones((0, 1)), False, origins)
+        return Resampling(np.zeros(len(clips), np.int16), np.ones((0, 1)), (False, False), origins)
     members = np.where(members < 0, len(names) + clips, members)
-    by_speaker = len(names) > 0 and all(
-        len(np.unique(members[rows])) >= FEWEST_SPEAKERS
+    real, fake = (
+        len(names) > 0 and not 0 < len(np.unique(members[rows])) < FEWEST_SPEAKERS
         for rows in (is_bonafide, ~is_bonafide)
-        if rows.any()
     )
-    if not by_speaker:
-        members = clips
+    members = np.where(np.where(is_bonafide, real, fake), members, len(names) + clips)
     members = np.cumsum(np.bincount(members) > 0)[members] - 1
     rng = seeds.generator("bootstrap", *seed)
     member_count = int(members.max()) + 1
@@ -86,7 +88,7 @@ def draw(
         attack_weights = np.hstack(
             [np.ones((resamples, 1)), _weights(rng, resamples, attack_count)]
         )
-    return Resampling(units, weights, by_speaker, origins, attack_weights)
+    return Resampling(units, weights, (real, fake), origins, attack_weights)
 
 
 def _weights(rng: np.random.Generator, resamples: int, count: int) -> Floats:
@@ -122,6 +124,8 @@ class Figure:
     evidence: Evidence | None = None
     resolution: float = 0.0
     """The smallest `margin` that a paired difference with this figure may have."""
+    bounds_differences: bool = False
+    """Whether `ends` widen a difference too. They do not where the speakers are held fixed."""
     margin: float = 0.0
     """For a difference, the least distance of each end from the value."""
     score_sum: float = nan
@@ -139,7 +143,9 @@ class Figure:
     def bounded(self, evidence: Evidence) -> "Figure":
         """This error rate with the bounds of `evidence`. Without resamples it gets no interval."""
         ends = (nan, nan) if self.resamples is None else evidence.ends()
-        return replace(self, ends=ends, evidence=evidence, resolution=evidence.resolution)
+        figure = replace(self, ends=ends, evidence=evidence, resolution=evidence.resolution)
+        # There are more groups than speakers only if a speaker's clips are drawn one by one.
+        return replace(figure, bounds_differences=round(self.units - evidence.clusters, 6) <= 0)
 
     def without_resamples(self) -> "Figure":
         """The same value and intervals, without the memory that resamples take."""
@@ -246,32 +252,39 @@ def average_of(figures: Sequence[Figure]) -> Figure:
     ends = mean.value + shrinking * (np.mean([each.ends for each in figures], axis=0) - mean.value)
     resolution = shrinking * float(np.mean([each.resolution for each in figures]))
     new = _of_new_attacks(figures, average_of)
-    mean = replace(mean, score_sum=sum(each.score_sum for each in figures))
     return replace(
-        mean, ends=(float(ends[0]), float(ends[1])), resolution=resolution, new_attacks=new
+        mean,
+        ends=(float(ends[0]), float(ends[1])),
+        resolution=resolution,
+        bounds_differences=all(each.bounds_differences for each in figures),
+        score_sum=sum(each.score_sum for each in figures),
+        new_attacks=new,
     )
 
 
 def difference(this: Figure, that: Figure) -> Figure:
-    gap = combine([this, that], lambda rows: rows[0] - rows[1])
-    new = _of_new_attacks([this, that], lambda pair: _bounded_difference(*pair))
-    if this.score_sum == that.score_sum and 0 < this.value < 1 and not np.any(gap.resamples != 0):
-        return replace(gap, ends=(0.0, 0.0), new_attacks=new)
-    return replace(gap, margin=max(this.resolution, that.resolution), new_attacks=new)
+    is_bounded = this.bounds_differences and that.bounds_differences
+    gap = _difference(this, that, SHARE_OF_BOUNDS if is_bounded else 0)
+    # Attacks differ more than speakers do, so a difference for new ones gets the whole bounds.
+    new = _of_new_attacks([this, that], lambda pair: _difference(pair[0], pair[1], 1))
+    return replace(gap, new_attacks=new)
 
 
-def _bounded_difference(this: Figure, that: Figure) -> Figure:
-    """The difference, with bounds that allow for hard attacks that the clips happen to lack.
+def _difference(this: Figure, that: Figure, share_of_bounds: float) -> Figure:
+    """The difference, with bounds that allow for hard speakers or attacks that the clips lack.
 
     They are Newcombe's, from the figures' own bounds, narrowed as much as the resamples are.
     """
-    gap = difference(this, that)
-    if gap.ends == (0, 0) or not isfinite(sum(gap.percentiles() + this.ends + that.ends)):
+    gap = combine([this, that], lambda rows: rows[0] - rows[1])
+    if this.score_sum == that.score_sum and 0 < this.value < 1 and not np.any(gap.resamples != 0):
+        return replace(gap, ends=(0.0, 0.0))
+    gap = replace(gap, margin=max(this.resolution, that.resolution))
+    if not share_of_bounds or not isfinite(sum(gap.percentiles() + this.ends + that.ends)):
         return gap
     spread, *own = (np.nanstd(np.asarray(each.resamples)) for each in (gap, this, that))
     shrinking = min(spread / hypot(*own), 1) if min(own) > 1e-12 else 1
     first, second = (np.subtract(each.ends, each.value) for each in (this, that))
-    below, above = (shrinking * np.hypot(first, second[::-1])).tolist()
+    below, above = (share_of_bounds * shrinking * np.hypot(first, second[::-1])).tolist()
     return replace(gap, ends=(gap.value - below, gap.value + above))
 
 

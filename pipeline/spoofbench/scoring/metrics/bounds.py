@@ -175,6 +175,11 @@ class Evidence:
     def errors(self) -> int:
         return sum(each.errors for each in self.tallies)
 
+    @property
+    def clusters(self) -> float:
+        """Kish's effective number of speakers or attacks, for the class that has the fewest."""
+        return min(each.n**2 / (each.copy_pairs + each.cluster_pairs) for each in self.tallies)
+
     def _together(self, clips: list[float]) -> float:
         # An EER's threshold is chosen freely, so with few errors the second class adds nothing.
         fewest = min(clips)

@@ -140,4 +140,5 @@ class Decisions:
             above, below, resolution = (np.linalg.norm(far, axis=0) / len(far)).tolist()
             ends = balanced.value - below, balanced.value + above
             balanced = replace(balanced, ends=ends, resolution=resolution)
+            balanced = replace(balanced, bounds_differences=accuracy.bounds_differences)
         return {"accuracy": accuracy, "balanced_accuracy": balanced}

@@ -118,7 +118,7 @@ def _is_bonafide(clips: pd.DataFrame) -> NDArray[np.bool_]:
 def _members(clips: pd.DataFrame, drawn: Resampling) -> pd.Series:
     """The name of what each clip is resampled with: its speaker, or else itself."""
     speakers = clips["speaker"].fillna(UNKNOWN).astype("str")
-    by_speaker = ~speakers.isin([UNKNOWN, ""]) & drawn.by_speaker
+    by_speaker = ~speakers.isin([UNKNOWN, ""]) & np.where(_is_bonafide(clips), *drawn.by_speaker)
     names = ("speaker " + speakers).where(by_speaker, "clip " + clips["id"].astype("str"))
     return names.iloc[clips["original"]] if "original" in clips else names
 

@@ -139,7 +139,15 @@ def bounded_by_eer(
         return dict(figures)
     is_scarce = not FEW_ERRORS <= eer.evidence.errors < eer.n
     bounds = _implied_by(eer, costs) if is_scarce else _in_step_with(eer, figures)
-    return {**figures, **{name: replace(figures[name], ends=bounds[name]) for name in bounds}}
+    return {
+        name: replace(
+            figure,
+            ends=bounds.get(name, figure.ends),
+            resolution=eer.resolution,
+            bounds_differences=eer.bounds_differences,
+        )
+        for name, figure in figures.items()
+    }
 
 
 def _in_step_with(eer: Figure, figures: Mapping[str, Figure]) -> dict[str, tuple[float, float]]:
