@@ -13,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import auc, roc_curve
 
 from spoofbench.scoring.metrics import bootstrap
@@ -27,7 +28,12 @@ FEWEST_CLIPS, AMPLE_SPEAKERS = 8, 50
 
 
 def corpora(data):
-    """Each table has the scores of two detectors, as `a` and `b`. Higher is bona fide."""
+    """Each table has the scores of two detectors as log-likelihood ratios, in `a` and `b`."""
+
+    def calibrated(key, scores):
+        column = key["id"].map(scores).to_frame()
+        line = LogisticRegression(class_weight="balanced").fit(column, key["label"] == "bonafide")
+        return line.decision_function(column)
 
     def scores(path):
         table = pd.read_csv(path, sep=" ", header=None, index_col=0)
@@ -37,11 +43,11 @@ def corpora(data):
     names = ["speaker", "id", "_", "attack", "label"]
     key = pd.read_csv(folder / "ASVspoof2019.LA.cm.eval.trl.txt", sep=" ", names=names)
     a, b = scores(folder / "rawgat_st_mul.txt"), -scores(folder / "ocsoftmax.txt")
-    yield "ASVspoof 2019 LA", key.assign(a=key["id"].map(a), b=key["id"].map(b))
+    yield "ASVspoof 2019 LA", key.assign(a=calibrated(key, a), b=calibrated(key, b))
     folder = data / "scores/cross"
     key = pd.read_csv(folder / "key.csv")
     a, b = scores(folder / "tcm.txt"), scores(folder / "conformer.txt")
-    yield "mixed sources", key.assign(a=key["id"].map(a), b=key["id"].map(b))
+    yield "mixed sources", key.assign(a=calibrated(key, a), b=calibrated(key, b))
 
 
 def groups_of(clips, column):
@@ -59,6 +65,7 @@ def truth_of(real, fake, detector):
         is_real, np.concatenate(groups), sample_weight=weights, drop_intermediate=False
     )
     flagged = 1 - accepted
+    bits = np.logaddexp(0, np.where(is_real, -1, 1) * np.concatenate(groups)) / np.log(2)
     at = np.argmin(abs(flagged - passed))
     return thresholds[at], {
         "eer": (flagged[at] + passed[at]) / 2,
@@ -66,6 +73,7 @@ def truth_of(real, fake, detector):
         "min_dcf": (1.9 * flagged + passed).min(),
         "real_flagged": flagged[at],
         "fakes_passed": passed[at],
+        "cllr": np.mean([np.average(bits, weights=weights * side) for side in (is_real, ~is_real)]),
     }
 
 
@@ -95,6 +103,7 @@ def figures_of(scores, is_real, drawn, threshold):
     eer = eer_of(trials, weights, attacks)
     figures = {"eer": eer} | curves_of(trials, {"min_dcf": DCF}, weights, attacks, eer)
     figures |= rates_at(trials, Threshold(threshold), weights, attacks)
+    figures["cllr"] = trials.calibration(weights, eer)["cllr"]
     decided = rates_at(decisions, Threshold(1), weights, attacks)
     return figures | {f"decided {rate}": decided[rate] for rate in RATES}
 
@@ -113,7 +122,7 @@ def coverage(table, by, clips, count, runs):
             for at, figures in enumerate(both)
             for name, figure in figures.items()
         ]
-        for name in truths[0]:
+        for name in ("eer", "roc_auc", "min_dcf", *RATES):
             gap = bootstrap.difference(both[0][name], both[1][name])
             cases.append(((f"{name} difference", 0), gap, truths[0][name] - truths[1][name]))
         for key, figure, true in cases:

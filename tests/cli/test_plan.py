@@ -1,5 +1,6 @@
 import re
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -7,7 +8,7 @@ from spoofbench import score_arrays
 from spoofbench.base.bundle import preset_path
 from spoofbench.cli import main
 from spoofbench.launch.estimates import inferences
-from spoofbench.launch.estimates.precision import expected_interval
+from spoofbench.launch.estimates.precision import MIXED_SOURCES, ONE_SOURCE, expected_interval
 from support import graphs
 from support.clips import make_corpus, small_config, voice, write_wav
 from support.runs import run_in_process, write_config
@@ -168,6 +169,29 @@ def test_the_predicted_interval_is_that_of_real_subsamples(real_data, file, high
             widths.append(high - low)
         low, high = expected_interval(eer, count, count, trials["speaker"].nunique())
         assert high - low == pytest.approx(sum(widths) / len(widths), rel=0.25)
+
+
+def test_on_mixed_sources_only_the_second_prediction_is_wide_enough(real_data):
+    key = pd.read_csv(real_data / "scores/cross/key.csv")
+    scores = pd.read_csv(real_data / "scores/cross/tcm.txt", sep=" ", header=None, index_col=0)
+    key["score"] = key["id"].map(scores.iloc[:, -1])
+    eer = score_arrays(key["label"], key["score"], "bonafide", bootstrap=0)["eer"]
+    rng, widths = np.random.default_rng(0), []
+    classes = [
+        [clips for _, clips in group.groupby("speaker") if len(clips) >= 20]
+        for _, group in key.groupby("label")
+    ]
+    for _ in range(20):
+        drawn = (each[at] for each in classes for at in rng.choice(len(each), 10, replace=False))
+        part = pd.concat(clips.sample(20, random_state=rng) for clips in drawn)
+        result = score_arrays(part["label"], part["score"], "bonafide", speakers=part["speaker"])
+        widths += np.diff(result["intervals"]["eer"]).tolist()
+    usual, mixed = (
+        np.diff(expected_interval(eer, 200, 200, 10, share))[0]
+        for share in (ONE_SOURCE, MIXED_SOURCES)
+    )
+    assert np.median(widths) > 1.4 * usual
+    assert mixed == pytest.approx(np.median(widths), rel=0.25)
 
 
 def test_a_stub_in_place_of_an_archive_is_no_working_address(workdir, capsys):

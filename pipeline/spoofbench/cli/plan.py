@@ -25,7 +25,7 @@ from spoofbench.launch.estimates.estimate import (
     waiting_bytes,
 )
 from spoofbench.launch.estimates.inferences import Workload, time_detector, workload
-from spoofbench.launch.estimates.precision import expected_interval
+from spoofbench.launch.estimates.precision import SHARES, expected_interval
 from spoofbench.launch.start import checked_study
 
 JOB_START_SECONDS = 0.5
@@ -154,14 +154,17 @@ def _show_precision(benchmark: Benchmark, splits: dict[str, Split]) -> None:
     print(f"  {split}: {bonafide:,} bona fide and {spoof:,} spoof clips")
     if not (bonafide and spoof):
         return
-    ends = {
-        eer: expected_interval(eer, bonafide, spoof, scan.speaker_count) for eer in EXAMPLE_EERS
-    }
-    shown = ", ".join(
-        f"{100 * eer:g} [{100 * low:.1f}, {100 * high:.1f}]" for eer, (low, high) in ends.items()
-    )
-    caveat = "" if scan.speaker_count else "; wider if few speakers share the clips"
-    print(f"  95 % interval of an EER, in %: about {shown}{caveat}")
+
+    def example(eer: float, share: float) -> str:
+        low, high = expected_interval(eer, bonafide, spoof, scan.speaker_count, share)
+        return f"{100 * eer:g} [{100 * low:.1f}, {100 * high:.1f}]"
+
+    usual, mixed = (", ".join(example(eer, share) for eer in EXAMPLE_EERS) for share in SHARES)
+    print(f"  95 % interval of an EER, in %: about {usual}")
+    if scan.speaker_count:
+        print(f"    if speakers differ strongly, as in recordings from mixed sources: {mixed}")
+    else:
+        print("    wider if few speakers share the clips")
     is_plain_limit = benchmark.sample_of(split) and not benchmark.per_class_of(split)
     if min(bonafide, spoof) < FEW_CLIPS < scan.clips / 2 and is_plain_limit:
         better = f"limit: {{per_class: {scan.clips // 2}}}"

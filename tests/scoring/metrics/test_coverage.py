@@ -48,6 +48,7 @@ def test_intervals_cover_on_published_scores(real_data, corpus, by, clips, count
     figures = ["eer", "roc_auc", "min_dcf", "fakes_passed"]
     differences = [f"{name} difference" for name in figures]
     assert {*figures, *differences} <= set(covered.index)
+    assert ("cllr" in covered) == (by == "speaker")
     if count == 2:
         # A difference holds so few speakers fixed.
         covered = covered[~covered.index.str.endswith("difference")]

@@ -163,5 +163,6 @@ def test_a_sentinel_score_does_not_flatten_the_calibration(sentinel, gap):
 @pytest.mark.filterwarnings("error")
 def test_a_calibrated_sentinel_score_stays_finite():
     trials = trials_of(np.array([-1.7e308, 0, 1]), np.array([True, False, True]))[0]
-    cllr = Calibration(4.0, 0.0).applied(trials).calibration(np.ones((0, 3)))["cllr"]
+    none = np.ones((0, 3))
+    cllr = Calibration(4.0, 0.0).applied(trials).calibration(none, trials.eer(none))["cllr"]
     assert 1e300 < cllr.value < np.inf

@@ -4,15 +4,16 @@ from math import sqrt
 from statistics import NormalDist
 
 from spoofbench.scoring.metrics.bootstrap import FEWEST_SPEAKERS, widest
-from spoofbench.scoring.metrics.bounds import Evidence, Tally
+from spoofbench.scoring.metrics.bounds import Evidence, Tally, prior_correlation
 
-# The correlation of errors within a speaker. Two systems on ASVspoof 2019 LA give 0.007 and 0.024.
-SPEAKER_CORRELATION = 0.015
+# The speaker's share of the score variance that predicts published detectors' intervals: on
+# ASVspoof 2019 LA, and on real speech from seven sources.
+ONE_SOURCE, MIXED_SOURCES = SHARES = 0.15, 0.5
 _Z = NormalDist().inv_cdf(0.975)
 
 
 def expected_interval(
-    eer: float, bonafide: int, spoof: int, speakers: int = 0
+    eer: float, bonafide: int, spoof: int, speakers: int = 0, share: float = ONE_SOURCE
 ) -> tuple[float, float]:
     """The 95 % interval of a detector with this EER. With no `speakers`, clips are independent.
 
@@ -20,8 +21,8 @@ def expected_interval(
     """
     # The EER is the mean of two binomial rates. Speakers add a variance that more clips of the
     # same speakers do not lower.
-    of_speakers = SPEAKER_CORRELATION / speakers if speakers >= FEWEST_SPEAKERS else 0
+    of_speakers = prior_correlation(eer, share) / speakers if speakers >= FEWEST_SPEAKERS else 0
     margin = _Z * sqrt(eer * (1 - eer) * ((1 / bonafide + 1 / spoof) / 4 + of_speakers))
-    tallies = (Tally.expected(eer, n, speakers, SPEAKER_CORRELATION) for n in (bonafide, spoof))
+    tallies = (Tally.expected(eer, n, speakers, share) for n in (bonafide, spoof))
     low, high = Evidence(eer, tuple(tallies), resampled=True).ends()
     return widest((low, high), (eer - margin if margin < eer else low, eer + margin))

@@ -89,6 +89,6 @@ def scoring_methods(config: Config, every: Sequence[BenchmarkResults]) -> Iterat
         yield (
             f"Intervals are 95 % bootstrap intervals from {resamples:,} seeded resamples, of "
             "speakers where enough are known and of clips otherwise; differences are paired. "
-            "Those of error rates were widened to a Clopper-Pearson bound at the effective "
+            "They were widened by Clopper-Pearson bounds on the error rates, at the effective "
             "number of clips."
         )

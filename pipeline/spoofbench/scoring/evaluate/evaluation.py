@@ -19,8 +19,8 @@ OWN_CONDITIONS = "own_conditions"
 # The topic of the note that intervals resample clips, and not speakers.
 CLIPS_RESAMPLED = "clips_resampled"
 FEW_SPEAKERS = (
-    f"A class has under {FEWEST_SPEAKERS} known speakers, so its clips are resampled. Differences, "
-    "ranks and Cllr hold only for the speakers of these clips."
+    f"A class has under {FEWEST_SPEAKERS} known speakers, so its clips are resampled. Differences "
+    "and ranks hold only for the speakers of these clips."
 )
 MEAN, STD = "mean", "std"
 DECLINED_COUNTS = ("n_declined_bonafide", "n_declined_spoof")

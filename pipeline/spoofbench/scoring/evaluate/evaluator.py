@@ -238,9 +238,9 @@ class Evaluator:
             figures |= bpcers(trials, self.weights)
         # Any score gives a number here, but only for log-likelihood ratios does it mean anything.
         if self.clips.scale.output == "llr":
-            figures |= trials.calibration(self.weights)
+            figures |= trials.calibration(self.weights, eer)
         if self.tuning.calibration and not where:
-            fitted = self.tuning.calibration.applied(trials).calibration(self.weights)
+            fitted = self.tuning.calibration.applied(trials).calibration(self.weights, eer)
             figures |= {f"{name}_calibrated": figure for name, figure in fitted.items()}
         # No threshold costs less than the best one, whose interval is the more cautious.
         best = nan, figures["min_dcf"].interval()[1]

@@ -47,7 +47,7 @@ def t_over_z(freedom: float) -> float:
 
 
 @lru_cache(maxsize=64)
-def _prior_correlation(rate: float, share: float) -> float:
+def prior_correlation(rate: float, share: float) -> float:
     """The correlation of two errors of one speaker at this rate, if scores are normal."""
     from scipy.special import ndtri, owens_t
 
@@ -120,13 +120,13 @@ class Tally:
         return cls(errors, n, copy_pairs, pairs, of_errors, freedom, share)
 
     @classmethod
-    def expected(cls, rate: float, n: int, speakers: int, correlation: float) -> "Tally":
+    def expected(cls, rate: float, n: int, speakers: int, share: float) -> "Tally":
         """The expected tally of `n` distinct clips, each from one of `speakers` at random."""
         errors = round(rate * n)
         pairs = n * (n - 1) / speakers if speakers else 0.0
         count = n**2 / (n + pairs)
-        freedom, share = _freedom(count, errors, n), _share(USUAL_SHARE, count)
-        return cls(errors, n, n, pairs, correlation, freedom, share)
+        correlation, freedom = prior_correlation(rate, share), _freedom(count, errors, n)
+        return cls(errors, n, n, pairs, correlation, freedom, _share(share, count))
 
     @classmethod
     def joined(cls, *parts: "Tally") -> "Tally":
@@ -141,7 +141,7 @@ class Tally:
     def strength(self) -> float:
         """A weighted mean of the measured and the prior correlation, as a multiple of the prior."""
         rate, total = self.errors / self.n, PRIOR_FREEDOM + self.freedom
-        seen = self.correlation / _prior_correlation(rate, self.share) if self.freedom else 0
+        seen = self.correlation / prior_correlation(rate, self.share) if self.freedom else 0
         mean = (PRIOR_FREEDOM + self.freedom * seen) / total
         return mean * t_over_z(total) ** 2 * SKEW_ALLOWANCE
 
@@ -158,7 +158,7 @@ class Tally:
         """The number of independent clips that would measure this rate equally precisely."""
         if not self.cluster_pairs:
             return self.distinct
-        correlation = min(self.strength * _prior_correlation(rate, self.share), 1) * reliance
+        correlation = min(self.strength * prior_correlation(rate, self.share), 1) * reliance
         return self.n**2 / (self.copy_pairs + correlation * self.cluster_pairs)
 
 

@@ -77,7 +77,7 @@ class Trials:
             eer = replace(eer, score_sum=float(self.scores.sum()))
         return eer.bounded(Evidence(eer.value, tallies, resampled=bool(len(weights))))
 
-    def calibration(self, weights: Floats) -> dict[str, Figure]:
+    def calibration(self, weights: Floats, eer: Figure) -> dict[str, Figure]:
         """The costs of taking the scores as log-likelihood ratios."""
         rates = [
             share_of(each.wrong_at(BAYES_THRESHOLD), each.units, each.origins, weights)
@@ -88,7 +88,13 @@ class Trials:
         sides = self.is_bonafide, ~self.is_bonafide
         means = [mean_of(nats[side], self.units[side], weights) for side in sides]
         bits = combine(means, lambda rows: rows.sum(0) / (2 * np.log(2)))
-        return {"act_dcf": replace(cost, n=len(nats)), "cllr": replace(bits, n=len(nats))}
+        # Resamples cannot show the errors that these clips lack. The EER's bounds do, and the
+        # Cllr of calibrated scores is about 4 EER (1 - EER).
+        eers = np.minimum([eer.value, *eer.ends], 0.5)
+        own, *implied = 4 * eers * (1 - eers)
+        low, high = np.maximum(bits.value + np.subtract(implied, own), 0).tolist()
+        bits = replace(bits, n=len(nats), ends=(low, high))
+        return {"act_dcf": replace(cost, n=len(nats)), "cllr": bits}
 
     def computed(self, metric: Metric, weights: Floats, eer: Figure) -> Figure:
         """The figure of `metric.compute`. Each resample repeats the clips that it draws."""
