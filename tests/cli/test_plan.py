@@ -22,6 +22,7 @@ def test_the_disk_estimate_is_near_what_a_run_writes(workdir, capsys):
     assert main(["plan"]) == 0
     printed = capsys.readouterr().out
     assert "40 clips, 80 in all conditions" in printed and not (workdir / "results").exists()
+    assert "if speakers differ strongly" in printed
     run_in_process(config, ["features", "export"])
     written = sum(path.stat().st_size for path in workdir.glob("results/**/*") if path.is_file())
     assert float(re.search(r"Disk +(\d+) MB", printed)[1]) == pytest.approx(written / 1e6, rel=0.2)

@@ -68,6 +68,13 @@ def test_each_system_has_its_own_figures_and_each_pair_a_difference(score):
     ]
 
 
+def test_a_win_among_few_speakers_is_said_to_hold_only_for_them(score):
+    words = "--scores good.txt bad.txt --higher-is bonafide"
+    assert "only for the speakers of these clips" not in score(words)
+    CLIPS.iloc[:, :4].assign(speaker=np.arange(400) // 100).to_csv("key.csv", index=False)
+    assert "only for the speakers of these clips" in score(words)
+
+
 @pytest.mark.parametrize(
     ("words", "names"),
     [

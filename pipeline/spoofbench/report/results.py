@@ -192,8 +192,8 @@ class System:
 
     @property
     def compared_by(self) -> str:
-        """A task of the user's, as with folds, has no accuracy without a threshold."""
-        return "accuracy" if self.headline == "accuracy" else "eer"
+        """A detector that gives only labels has no EER. One with no threshold has no accuracy."""
+        return self.headline if self.headline in ("accuracy", "balanced_accuracy") else "eer"
 
 
 @dataclass(frozen=True)

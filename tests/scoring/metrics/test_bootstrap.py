@@ -117,6 +117,11 @@ def test_two_synthetic_voices_do_not_stop_the_real_speakers_from_being_drawn():
     assert drawn.of_what == "clips"
 
 
+def test_named_voices_do_not_hide_that_the_real_speakers_are_unknown():
+    drawn = bootstrap.draw(pd.Series([*"-" * 12, *"aabbccddeeff"]), np.arange(24) < 12, 50, 1)
+    assert (drawn.by_speaker, drawn.of_what) == ((False, True), "clips")
+
+
 def test_one_speaker_has_no_bootstrap_interval():
     trials, weights = simulate(3, 10, 50)
     figure = trials.take(np.flatnonzero(trials.units == 0)).ranking().eer(weights, 50)

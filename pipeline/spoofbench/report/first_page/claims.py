@@ -12,7 +12,7 @@ from spoofbench.config.scoring import Scoring
 from spoofbench.report.blocks import Claim, Number, counted, known, listed
 from spoofbench.report.drawing import label
 from spoofbench.report.first_page.slice_claims import SliceFindings
-from spoofbench.report.first_page.wording import AT_CLEAN, is_above, metric_words, percent
+from spoofbench.report.first_page.wording import AT_CLEAN, metric_words, percent
 from spoofbench.report.results import LOCATING, UNSCORED, BenchmarkResults, Lookup, System, error_of
 from spoofbench.report.sections import titles
 from spoofbench.report.sections.cost import seconds_per_clip
@@ -21,7 +21,7 @@ from spoofbench.scoring.evaluate.alarms import stands_out
 from spoofbench.scoring.evaluate.evaluation import HELD_OUT, MergedNote, with_training
 from spoofbench.scoring.evaluate.evaluator import NOTABLE_EER
 from spoofbench.scoring.metrics.operating import FAKES_PASSED, RATES, REAL_FLAGGED
-from spoofbench.scoring.metrics.ranks import is_at_least
+from spoofbench.scoring.metrics.ranks import is_at_least, rises
 from spoofbench.scoring.metrics.table import metric_named
 
 Risen = dict[str, list[str]]
@@ -170,13 +170,9 @@ class Findings:
             yield self._claim(text, titles.THRESHOLD, brief, bool(brief))
 
     def _rises(self, condition: str, metric: str) -> bool:
-        """Whether the error rises above that of clean speech, by the rule of `ranks.rises`."""
-        gap = self.system.number(Lookup(condition, versus=CLEAN), metric)
-        if gap.value is None or not self._is_large(gap.value):
-            return False
-        if known(gap.low):
-            return (gap.low or 0) > 0
-        return is_above(*(self.system.number(at, metric) for at in (Lookup(condition), AT_CLEAN)))
+        places = Lookup(condition), AT_CLEAN, Lookup(condition, versus=CLEAN)
+        figure, clean, gap = (self.system.figure(place, metric) for place in places)
+        return rises(figure, clean, self.scoring.breaking_rise, gap)
 
     def _breaks(self) -> Iterator[Claim]:
         system = self.system

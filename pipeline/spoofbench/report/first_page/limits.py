@@ -48,8 +48,11 @@ def limits(results: BenchmarkResults) -> Iterator[Claim]:
     if covered := listed([counted(n, what) for what, n in sizes.items() if n]):
         start = "The whole split covers" if which else "They cover"
         yield Claim(f"{start} {covered}, and others may differ.", data)
-    if not found["speakers"] and results.holds_speakers_fixed:
-        text = "Their speakers are unknown. If clips share speakers, every interval is too narrow."
+    # Synthetic voices often have names where the real speakers have none.
+    named = found["bonafide_speakers" if counts[BONAFIDE] else "speakers"]
+    if not named and results.holds_speakers_fixed:
+        whose = "The real clips'" if found["speakers"] else "Their"
+        text = f"{whose} speakers are unknown. If clips share speakers, intervals are too narrow."
         yield Claim(text, data, "Speakers are unknown, so intervals may be too narrow.")
     yield from _untested(results)
     if (weakest := found.get("weakest_leak_eer")) or all(counts.values()):

@@ -19,7 +19,8 @@ CAPTION = (
 def differences(results: BenchmarkResults) -> Iterator[Block]:
     yield paired_tests(results.systems, Lookup(CLEAN), "eer", "Clean EER", ["clean_eer"])
     yield paired_tests(results.systems, Lookup(ALL), "mean_eer", "Mean EER", ["mean_eer"])
-    for metric in ("eer", "accuracy", *RATES):
+    compared = (system.compared_by for system in results.systems)
+    for metric in dict.fromkeys(["eer", *compared, "accuracy", *RATES]):
         pairs = [(each, versus) for each in results.systems for versus in _versus(each, metric)]
         to_clean = [(system.label, system, versus) for system, versus in pairs if versus == CLEAN]
         yield _table(results, to_clean, metric, "versus_clean", "each condition minus clean")

@@ -73,10 +73,13 @@ def draw(
     if not resamples or not len(clips):
         return Resampling(np.zeros(len(clips), np.int16), np.ones((0, 1)), (False, False), origins)
     members = np.where(members < 0, len(names) + clips, members)
-    real, fake = (
-        len(names) > 0 and not 0 < len(np.unique(members[rows])) < FEWEST_SPEAKERS
-        for rows in (is_bonafide, ~is_bonafide)
-    )
+
+    def has_enough(side: NDArray[np.bool_]) -> bool:
+        """Whether the class has no clips, or enough speakers, of whom one at least is named."""
+        found = np.unique(members[side])
+        return not len(found) or bool(len(found) >= FEWEST_SPEAKERS and found[0] < len(names))
+
+    real, fake = has_enough(is_bonafide), has_enough(~is_bonafide)
     members = np.where(np.where(is_bonafide, real, fake), members, len(names) + clips)
     members = np.cumsum(np.bincount(members) > 0)[members] - 1
     rng = seeds.generator("bootstrap", *seed)

@@ -49,12 +49,12 @@ def is_at_least(rise: float, least: float) -> bool:
     return round(rise - least, DIGITS) >= 0
 
 
-def rises(figure: Figure, base: Figure, least: float) -> bool:
+def rises(figure: Figure, base: Figure, least: float, gap: Figure | None = None) -> bool:
     """Whether the figure is `least` or more above the base, with a paired interval above 0.
 
-    Where no intervals were asked for, the values decide.
+    Where no intervals were asked for, the values decide. `gap` is their stored difference.
     """
-    gap = difference(figure, base)
+    gap = gap or difference(figure, base)
     if not is_at_least(gap.value, least):
         return False
     if isfinite(low := gap.interval()[0]):
