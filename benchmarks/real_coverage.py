@@ -19,12 +19,14 @@ from sklearn.metrics import auc, roc_curve
 from spoofbench.scoring.metrics import bootstrap
 from spoofbench.scoring.metrics.new_attacks import curves_of, eer_of
 from spoofbench.scoring.metrics.operating import RATES, Threshold, rates_at
-from spoofbench.scoring.metrics.tandem import DCF
+from spoofbench.scoring.metrics.tandem import ASVSPOOF_5, DCF
 from spoofbench.scoring.metrics.trials import Trials
 
 RESAMPLES, CLIPS_PER_CLASS, GROUPS = 400, (100, 1000), (2, 5, 10, 25)
 # A smaller group's clips would repeat too often. With new attacks, this many speakers are drawn.
 FEWEST_CLIPS, AMPLE_SPEAKERS = 8, 50
+TANDEM = ASVSPOOF_5.costs()["min_tdcf_2021"]
+COSTS = {"min_dcf": DCF, "min_tdcf": TANDEM}
 
 
 def corpora(data):
@@ -71,6 +73,7 @@ def truth_of(real, fake, detector):
         "eer": (flagged[at] + passed[at]) / 2,
         "roc_auc": auc(passed, accepted),
         "min_dcf": (1.9 * flagged + passed).min(),
+        "min_tdcf": TANDEM.normalised((TANDEM.miss * flagged + TANDEM.false_accept * passed).min()),
         "real_flagged": flagged[at],
         "fakes_passed": passed[at],
         "cllr": np.mean([np.average(bits, weights=weights * side) for side in (is_real, ~is_real)]),
@@ -101,7 +104,7 @@ def figures_of(scores, is_real, drawn, threshold):
         for each in (scores, 1.0 * (scores >= threshold))
     )
     eer = eer_of(trials, weights, attacks)
-    figures = {"eer": eer} | curves_of(trials, {"min_dcf": DCF}, weights, attacks, eer)
+    figures = {"eer": eer} | curves_of(trials, COSTS, weights, attacks, eer)
     figures |= rates_at(trials, Threshold(threshold), weights, attacks)
     figures["cllr"] = trials.calibration(weights, eer)["cllr"]
     decided = rates_at(decisions, Threshold(1), weights, attacks)

@@ -338,3 +338,23 @@ def test_a_threshold_far_from_the_eer_is_left_to_the_first_page_which_warns_of_i
     scores = {("tuned", "test", "clean"): {"score": CLEAN_SCORES}}
     found = from_shards(CLIPS, scores, [{"name": "tuned", "threshold": -1}], {"bootstrap": 50})
     assert found.row("fakes_passed").value > 0.7 and not found.warned("threshold")
+
+
+def test_two_services_that_give_only_labels_are_compared(workdir):
+    rng, clips = np.random.default_rng(0), CLIPS[:80].drop(columns="split")
+    for clip in clips["id"]:
+        soundfile.write(f"{clip}.wav", burst(rng), RATE)
+    # Only the synthetic voices have names.
+    clips = clips.assign(path=clips["id"] + ".wav", speaker=clips["speaker"].mask(REAL[:80]))
+    clips.to_csv("clips.csv", index=False)
+    opposite = np.where(REAL[:80], "spoof", "bonafide")
+    for name, errors in (("good", 4), ("poor", 32)):
+        said = clips["label"].mask(NUMBER[:80] < errors, opposite)
+        clips[["id"]].assign(prediction=said).to_csv(f"{name}.csv", index=False)
+    benchmark = {"name": "b", "corpus": {"kind": "table", "path": "clips.csv"}}
+    detectors = [{"name": n, "scores": f"{n}.csv", "output": "label"} for n in ("good", "poor")]
+    run_workflow(workdir, {"benchmarks": [benchmark], "detectors": detectors})
+    summary = " ".join(layout.SUMMARY.read_text().split())
+    assert "By clean balanced accuracy, good beats poor on these speakers." in summary
+    assert "The real clips' speakers are unknown." in summary
+    assert "Balanced accuracy: detector minus detector" in layout.REPORT.read_text()

@@ -47,7 +47,7 @@ def test_intervals_cover_on_published_scores(real_data, corpus, by, clips, count
     covered = benchmark["coverage"](table, by, clips, count, runs=25).groupby(level=0).min()
     figures = ["eer", "roc_auc", "min_dcf", "fakes_passed"]
     differences = [f"{name} difference" for name in figures]
-    assert {*figures, *differences} <= set(covered.index)
+    assert {*figures, *differences, "min_tdcf"} <= set(covered.index)
     assert ("cllr" in covered) == (by == "speaker")
     if count == 2:
         # A difference holds so few speakers fixed.

@@ -22,6 +22,11 @@ class Cost:
         default = self.floor + min(self.miss, self.false_accept)
         return (self.floor + errors) / (default if default > 0 and self.miss >= 0 else np.nan)
 
+    @property
+    def least(self) -> float:
+        """The normalised cost of a detector that makes no error."""
+        return float(self.normalised(np.zeros(())))
+
 
 DCF = Cost(MISS_COST, 1.0)
 

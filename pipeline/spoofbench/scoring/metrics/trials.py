@@ -131,8 +131,8 @@ class Trials:
             figures["roc_auc"] = Figure(area, eer.n, areas, eer.units)
             for name, cost in costs.items():
                 lowest = cost.normalised(curves.cost(cost.miss, cost.false_accept)[1:].min(axis=1))
-                value, floor = figures[name].value, float(cost.normalised(np.zeros(())))
-                lowest = np.clip(lowest + 2 * optimism(value, lowest), floor, 1)
+                value = figures[name].value
+                lowest = np.clip(lowest + 2 * optimism(value, lowest), cost.least, 1)
                 figures[name] = Figure(value, eer.n, lowest, eer.units)
         return figures
 
@@ -144,7 +144,7 @@ def bounded_by_eer(
     if not eer.evidence or figures["roc_auc"].resamples is None:
         return dict(figures)
     is_scarce = not FEW_ERRORS <= eer.evidence.errors < eer.n
-    bounds = _implied_by(eer, costs) if is_scarce else _in_step_with(eer, figures)
+    bounds = _implied_by(eer, costs) if is_scarce else _in_step_with(eer, costs, figures)
     return {
         name: replace(
             figure,
@@ -156,22 +156,19 @@ def bounded_by_eer(
     }
 
 
-def _in_step_with(eer: Figure, figures: Mapping[str, Figure]) -> dict[str, tuple[float, float]]:
-    """Intervals for ROC-AUC and minDCF, scaled from the EER's bound to allow for few speakers."""
+def _in_step_with(
+    eer: Figure, costs: Mapping[str, Cost], figures: Mapping[str, Figure]
+) -> dict[str, tuple[float, float]]:
+    """Intervals for ROC-AUC and the costs, scaled from the EER's bound for few speakers."""
     from scipy.special import ndtr, ndtri
 
-    ends = {}
-    for name, figure in figures.items():
-        if name == "roc_auc":
-            # For normally distributed scores, probit(AUC) = -sqrt(2) * probit(EER).
-            shifts = np.sqrt(2) * (ndtri(eer.value) - ndtri(eer.ends[::-1]))
-            low, high = ndtr(ndtri(figure.value) + shifts)
-        elif name == "min_dcf":
-            low, high = np.minimum(figure.value * np.divide(eer.ends, eer.value), 1)
-        else:
-            continue
-        ends[name] = float(low), float(high)
-    return ends
+    # For normally distributed scores, probit(AUC) = -sqrt(2) * probit(EER).
+    shifts = np.sqrt(2) * (ndtri(eer.value) - ndtri(eer.ends[::-1]))
+    ends = {"roc_auc": ndtr(ndtri(figures["roc_auc"].value) + shifts)}
+    for name, cost in costs.items():
+        floor, factors = cost.least, np.divide(eer.ends, eer.value)
+        ends[name] = np.minimum(floor + (figures[name].value - floor) * factors, 1)
+    return {name: (float(low), float(high)) for name, (low, high) in ends.items()}
 
 
 def _implied_by(eer: Figure, costs: Mapping[str, Cost]) -> dict[str, tuple[float, float]]:
@@ -180,8 +177,8 @@ def _implied_by(eer: Figure, costs: Mapping[str, Cost]) -> dict[str, tuple[float
         return {}
     ends = {"roc_auc": ((1 - most) ** 2, 1.0)}
     for name, cost in costs.items():
-        low, high = cost.normalised(np.array([0, most * (cost.miss + cost.false_accept)]))
-        ends[name] = float(low), float(min(high, 1))
+        high = cost.normalised(np.array(most * (cost.miss + cost.false_accept)))
+        ends[name] = cost.least, float(min(high, 1))
     return ends
 
 
