@@ -122,6 +122,15 @@ def test_named_voices_do_not_hide_that_the_real_speakers_are_unknown():
     assert (drawn.by_speaker, drawn.of_what) == ((False, True), "clips")
 
 
+@pytest.mark.parametrize(("speakers", "is_widened"), [(1, False), (4, False), (5, True)])
+def test_a_difference_is_widened_only_where_speakers_are_drawn(speakers, is_widened):
+    rng, is_real = np.random.default_rng(0), np.arange(400) % 2 == 0
+    drawn = bootstrap.draw(pd.Series(np.arange(400) // 2 % speakers), is_real, 200, 1)
+    both = (Trials(rng.normal(3 * is_real), is_real, drawn.units, drawn.origins) for _ in "ab")
+    gap = bootstrap.difference(*(Trials.merged(each).eer(drawn.weights) for each in both))
+    assert (gap.interval() != gap.percentiles()) == is_widened
+
+
 def test_one_speaker_has_no_bootstrap_interval():
     trials, weights = simulate(3, 10, 50)
     figure = trials.take(np.flatnonzero(trials.units == 0)).ranking().eer(weights, 50)

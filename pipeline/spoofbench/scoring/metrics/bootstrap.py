@@ -21,8 +21,8 @@ MOST_UNITS = 500
 MOST_ATTACKS = 2000
 FEWEST_SPEAKERS = 5
 FEWEST_UNITS = 2.5
-# A figure's bounds are about 1.7 times as wide as its estimates' range. A difference gets this
-# share of them, so that it does not add up two such allowances.
+# A figure's bounds are cautious: about 1.7 times as wide as the range of its estimates. A
+# difference uses this share of them, or it could seldom tell two detectors apart.
 SHARE_OF_BOUNDS = 0.6
 _Z = NormalDist().inv_cdf(0.975)
 
