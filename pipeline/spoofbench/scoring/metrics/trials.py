@@ -178,7 +178,7 @@ def _implied_by(eer: Figure, costs: Mapping[str, Cost]) -> dict[str, tuple[float
     ends = {"roc_auc": ((1 - most) ** 2, 1.0)}
     for name, cost in costs.items():
         high = cost.normalised(np.array(most * (cost.miss + cost.false_accept)))
-        ends[name] = cost.least, float(min(high, 1))
+        ends[name] = cost.least, min(float(high), 1.0)
     return ends
 
 
