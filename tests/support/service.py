@@ -60,7 +60,10 @@ class Service(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         arrived, service = time.time(), self.server
-        wav, file, fields = self.rfile.read(int(self.headers["Content-Length"])), (), {}
+        size, file, fields = int(self.headers["Content-Length"]), (), {}
+        if len(wav := self.rfile.read(size)) < size:
+            # The client was killed while it sent the clip, so there is nothing to score or bill.
+            return
         if (kind := self.headers["Content-Type"]).startswith("multipart/"):
             form = email.message_from_bytes(f"Content-Type: {kind}\r\n\r\n".encode() + wav)
             for part in form.get_payload():
