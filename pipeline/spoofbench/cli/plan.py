@@ -25,7 +25,7 @@ from spoofbench.launch.estimates.estimate import (
     waiting_bytes,
 )
 from spoofbench.launch.estimates.inferences import Workload, time_detector, workload
-from spoofbench.launch.estimates.precision import SHARES, expected_interval
+from spoofbench.launch.estimates.precision import MIXED_SOURCES, ONE_SOURCE, expected_interval
 from spoofbench.launch.start import checked_study
 
 JOB_START_SECONDS = 0.5
@@ -155,13 +155,16 @@ def _show_precision(benchmark: Benchmark, splits: dict[str, Split]) -> None:
     if not (bonafide and spoof):
         return
 
-    def example(eer: float, share: float) -> str:
-        low, high = expected_interval(eer, bonafide, spoof, scan.speaker_count, share)
-        return f"{100 * eer:g} [{100 * low:.1f}, {100 * high:.1f}]"
+    def predicted(share: float) -> str:
+        shown = []
+        for eer in EXAMPLE_EERS:
+            low, high = expected_interval(eer, bonafide, spoof, scan.speaker_count, share)
+            shown.append(f"{100 * eer:g} [{100 * low:.1f}, {100 * high:.1f}]")
+        return ", ".join(shown)
 
-    usual, mixed = (", ".join(example(eer, share) for eer in EXAMPLE_EERS) for share in SHARES)
-    print(f"  95 % interval of an EER, in %: about {usual}")
+    print(f"  95 % interval of an EER, in %: about {predicted(ONE_SOURCE)}")
     if scan.speaker_count:
+        mixed = predicted(MIXED_SOURCES)
         print(f"    if speakers differ strongly, as in recordings from mixed sources: {mixed}")
     else:
         print("    wider if few speakers share the clips")

@@ -193,7 +193,8 @@ class System:
     @property
     def compared_by(self) -> str:
         """A detector that gives only labels has no EER. One with no threshold has no accuracy."""
-        return self.headline if self.headline in ("accuracy", "balanced_accuracy") else "eer"
+        headline = self.headline
+        return headline if headline in ("accuracy", "balanced_accuracy") else "eer"
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from spoofbench.scoring.metrics.bounds import Evidence, Tally, prior_correlation
 
 # The speaker's share of the score variance that predicts published detectors' intervals: on
 # ASVspoof 2019 LA, and on real speech from seven sources.
-ONE_SOURCE, MIXED_SOURCES = SHARES = 0.15, 0.5
+ONE_SOURCE, MIXED_SOURCES = 0.15, 0.5
 _Z = NormalDist().inv_cdf(0.975)
 
 

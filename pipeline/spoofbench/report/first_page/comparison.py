@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from spoofbench.base.schema import CLEAN
 from spoofbench.report.blocks import Claim, Number, known, listed, rounded_percent
-from spoofbench.report.first_page.wording import AT_CLEAN, is_above, metric_words, percent
+from spoofbench.report.first_page.wording import AT_CLEAN, metric_words, percent
 from spoofbench.report.results import BenchmarkResults, Lookup, System
 from spoofbench.report.sections import titles
 from spoofbench.report.sections.audit import baseline_eer
@@ -123,7 +123,8 @@ def against_shortcuts(results: BenchmarkResults) -> Iterator[Claim]:
         return
     baseline, evidence = baseline_eer(entry), (results.benchmark.name, titles.AUDIT)
     eers = {s.label: s.number(AT_CLEAN, "eer") for s in results.systems if s.split == "test"}
-    beating = {name for name, eer in eers.items() if known(eer.high) and is_above(baseline, eer)}
+    lowest = (baseline.low if known(baseline.low) else baseline.value) or 0
+    beating = {name for name, eer in eers.items() if eer.high is not None and eer.high < lowest}
     short = [system.label for system in results.systems if system.label not in beating]
     what = f"the shortcut baseline ({percent(baseline.value)} EER)"
     is_one = len(results.systems) == 1

@@ -1,7 +1,7 @@
 """What the first page's sentences share."""
 
 from spoofbench.base.schema import CLEAN
-from spoofbench.report.blocks import Number, known, rounded_percent
+from spoofbench.report.blocks import rounded_percent
 from spoofbench.report.results import Lookup
 from spoofbench.scoring.metrics.table import metric_named
 
@@ -14,10 +14,3 @@ def percent(rate: float | None) -> str:
 
 def metric_words(metric: str) -> str:
     return metric_named(metric).label.lower().replace("eer", "EER").replace("f1", "F1")
-
-
-def is_above(number: Number, other: Number) -> bool:
-    """Whether the interval of `number` lies above that of `other`. Without one, use the value."""
-    low = number.low if known(number.low) else number.value
-    high = other.high if known(other.high) else other.value
-    return low is not None and high is not None and low > high

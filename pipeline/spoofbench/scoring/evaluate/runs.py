@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from math import isfinite
 from typing import Any
 
@@ -51,7 +52,7 @@ class Change:
     Equal decisions alone are not enough, as two models or two thresholds can give them.
     """
 
-    @property
+    @cached_property
     def gap(self) -> Figure:
         return difference(self.after, self.before)
 

@@ -146,9 +146,15 @@ class Figure:
     def bounded(self, evidence: Evidence) -> "Figure":
         """This error rate with the bounds of `evidence`. Without resamples it gets no interval."""
         ends = (nan, nan) if self.resamples is None else evidence.ends()
-        figure = replace(self, ends=ends, evidence=evidence, resolution=evidence.resolution)
         # There are more groups than speakers only if a speaker's clips are drawn one by one.
-        return replace(figure, bounds_differences=round(self.units - evidence.clusters, 6) <= 0)
+        draws_whole_speakers = round(self.units - evidence.clusters, 6) <= 0
+        return replace(
+            self,
+            ends=ends,
+            evidence=evidence,
+            resolution=evidence.resolution,
+            bounds_differences=draws_whole_speakers,
+        )
 
     def without_resamples(self) -> "Figure":
         """The same value and intervals, without the memory that resamples take."""

@@ -6,7 +6,7 @@ from math import inf, isfinite, nan
 
 import numpy as np
 
-from spoofbench.scoring.metrics.bootstrap import Figure, difference, widest
+from spoofbench.scoring.metrics.bootstrap import Figure, widest
 from spoofbench.scoring.metrics.bounds import TAIL
 from spoofbench.scoring.metrics.ranks import joint_intervals
 
@@ -47,8 +47,8 @@ def largest_gap(figures: Mapping[str, Figure]) -> Figure:
     """The highest minus the lowest of two or more rates. The rates must not share clips."""
     names = sorted(figures, key=lambda name: figures[name].value)
     rates = [figures[name] for name in names]
-    gap = difference(rates[-1], rates[0])
-    found = Figure(gap.value, sum(each.n for each in rates), which=f"{names[-1]} minus {names[0]}")
+    gap = rates[-1].value - rates[0].value
+    found = Figure(gap, sum(each.n for each in rates), which=f"{names[-1]} minus {names[0]}")
     values, own = np.array([each.value for each in rates]), np.array([r.interval() for r in rates])
     if np.isnan(own).any():
         return found

@@ -165,9 +165,9 @@ def _in_step_with(
     # For normally distributed scores, probit(AUC) = -sqrt(2) * probit(EER).
     shifts = np.sqrt(2) * (ndtri(eer.value) - ndtri(eer.ends[::-1]))
     ends = {"roc_auc": ndtr(ndtri(figures["roc_auc"].value) + shifts)}
+    factors = np.divide(eer.ends, eer.value)
     for name, cost in costs.items():
-        floor, factors = cost.least, np.divide(eer.ends, eer.value)
-        ends[name] = np.minimum(floor + (figures[name].value - floor) * factors, 1)
+        ends[name] = np.minimum(cost.least + (figures[name].value - cost.least) * factors, 1)
     return {name: (float(low), float(high)) for name, (low, high) in ends.items()}
 
 
