@@ -20,6 +20,11 @@ from support.written_figures import BENCHMARK, CLEAN, QUIET, attacks, results_of
 pytestmark = pytest.mark.usefixtures("workdir")
 
 
+def audited(balance, **further):
+    """A split's entry in the audit. Its speakers are unknown, unless `further` counts them."""
+    return {"balance": balance, "speakers": 0, "bonafide_speakers": 0, **further}
+
+
 def compared(gap, **notes):
     """The sentences on a perfect detector, two poor ones, and one that gives only labels."""
     poor = {CLEAN: {"eer": row(0.2, 0.1, 0.3)}, CLEAN._replace(versus="detector:a"): {"eer": gap}}
@@ -50,7 +55,7 @@ def test_a_win_over_resampled_clips_is_said_to_hold_for_these_speakers(split, sc
 
 def test_a_detector_without_any_figure_is_named_even_on_a_crowded_page():
     balance = {"label": {"bonafide": 50, "spoof": 50}}
-    audit = {"splits": {"test": {"balance": balance, "speakers": 0, "bonafide_speakers": 0}}}
+    audit = {"splits": {"test": audited(balance)}}
     for name, is_said in (("other", True), ("d", False)):
         results = results_of(system({}, name), audit=audit, absent=["test/clean"])
         briefs = [claim.brief for claim in limits(results)]
@@ -60,8 +65,7 @@ def test_a_detector_without_any_figure_is_named_even_on_a_crowded_page():
 @pytest.mark.parametrize(("speakers", "real"), [(0, 0), (8, 0), (3, 3)])
 def test_unknown_speakers_are_a_limit_even_on_a_crowded_page(speakers, real):
     balance = {"label": {"bonafide": 50, "spoof": 50}}
-    found = {"balance": balance, "speakers": speakers, "bonafide_speakers": real}
-    audit = {"splits": {"test": found}}
+    audit = {"splits": {"test": audited(balance, speakers=speakers, bonafide_speakers=real)}}
     claims = limits(results_of(system({}), audit=audit, clips_resampled=["test"]))
     assert any("Speakers are unknown" in claim.brief for claim in claims) == (not real)
 
@@ -72,16 +76,7 @@ def test_without_intervals_the_clips_are_not_said_to_be_too_few():
 
 def test_the_audit_is_not_said_to_find_every_strong_leak():
     balance = {"label": {"bonafide": 50, "spoof": 50}}
-    audit = {
-        "splits": {
-            "test": {
-                "balance": balance,
-                "speakers": 0,
-                "bonafide_speakers": 0,
-                "weakest_leak_eer": 0.3,
-            }
-        }
-    }
+    audit = {"splits": {"test": audited(balance, weakest_leak_eer=0.3)}}
     *_, claim = limits(results_of(audit=audit))
     assert claim.text == (
         "The audit may miss leaks weaker than 30 % EER, in a small attack, or of other kinds."
@@ -91,12 +86,7 @@ def test_the_audit_is_not_said_to_find_every_strong_leak():
 def test_the_limits_are_of_the_test_split_if_any_detector_scored_it():
     sizes = {"dev": 500, "test": 10}
     balances = {split: {"label": {"bonafide": n, "spoof": n}} for split, n in sizes.items()}
-    audit = {
-        "splits": {
-            split: {"balance": at, "speakers": 0, "bonafide_speakers": 0}
-            for split, at in balances.items()
-        }
-    }
+    audit = {"splits": {split: audited(at) for split, at in balances.items()}}
     on_test = system({CLEAN: {"eer": row(0)}})
     claim, *_ = limits(results_of(replace(on_test, split="dev"), on_test, audit=audit))
     assert claim.text.startswith("The test split's 10 real clips")
@@ -124,9 +114,7 @@ def test_models_whose_names_hold_commas_can_be_told_apart():
 
 def test_a_band_limit_on_the_clean_clips_is_a_limit():
     balance = {"label": {"bonafide": 50, "spoof": 50}}
-    results = results_of(
-        audit={"splits": {"test": {"balance": balance, "speakers": 0, "bonafide_speakers": 0}}}
-    )
+    results = results_of(audit={"splits": {"test": audited(balance)}})
     fair = Benchmark(name="b", corpus=BENCHMARK.corpus, prepare="fair")
     assert not any("low-passed" in claim.text for claim in limits(replace(results, benchmark=fair)))
     narrow = Benchmark(
@@ -145,11 +133,7 @@ def test_a_verdict_says_when_the_winner_scored_fewer_clips():
 
 
 def test_groups_with_one_value_are_not_taken_for_a_comparison():
-    audit = {
-        "splits": {
-            "test": {"balance": {"label": {"bonafide": 50}}, "speakers": 0, "bonafide_speakers": 0}
-        }
-    }
+    audit = {"splits": {"test": audited({"label": {"bonafide": 50}})}}
     results = results_of(system({CLEAN: {"real_flagged": row(0.1)}}), audit=audit)
     grouped = replace(results, benchmark=BENCHMARK.model_copy(update={"groups": ["accent"]}))
     assert any("no 'groups' were compared" in claim.text for claim in limits(grouped))
@@ -157,11 +141,7 @@ def test_groups_with_one_value_are_not_taken_for_a_comparison():
 
 def test_an_attack_with_no_score_is_named_and_is_not_said_to_be_covered():
     balance = {"label": {"bonafide": 100, "spoof": 150}, "attack": {"-": 100, "A0": 100, "A1": 50}}
-    audit = {
-        "splits": {
-            "test": {"clips": 250, "balance": balance, "speakers": 0, "bonafide_speakers": 0}
-        }
-    }
+    audit = {"splits": {"test": audited(balance, clips=250)}}
     rows = attacks(A0=row(0.08, 0.05, 0.13))
     assert "and none of attack A1." in said(rows, "brief", audit=audit, missing=[""])
     _, covered, *_ = limits(results_of(system(rows), audit=audit))
@@ -170,9 +150,7 @@ def test_an_attack_with_no_score_is_named_and_is_not_said_to_be_covered():
 
 def test_a_hybrid_of_two_attacks_is_no_third_attack():
     balance = {"label": {"spoof": 3}, "attack": {"a": 1, "a+b": 1, "b": 1}}
-    results = results_of(
-        audit={"splits": {"test": {"balance": balance, "speakers": 0, "bonafide_speakers": 0}}}
-    )
+    results = results_of(audit={"splits": {"test": audited(balance)}})
     spliced = replace(results, benchmark=BENCHMARK.model_copy(update={"hybrids": True}))
     assert any(claim.text.startswith("They cover 2 attacks") for claim in limits(spliced))
 

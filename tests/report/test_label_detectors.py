@@ -1,0 +1,29 @@
+"""The report on detectors that give only labels, through Snakemake."""
+
+import numpy as np
+import soundfile
+
+from spoofbench.store import layout
+from support.decisions import CLIPS, NUMBER, REAL
+from support.report_pages import RATE, burst
+from support.runs import run_workflow
+
+
+def test_two_services_that_give_only_labels_are_compared(workdir):
+    rng, clips = np.random.default_rng(0), CLIPS[:80].drop(columns="split")
+    for clip in clips["id"]:
+        soundfile.write(f"{clip}.wav", burst(rng), RATE)
+    # Only the synthetic voices have names.
+    clips = clips.assign(path=clips["id"] + ".wav", speaker=clips["speaker"].mask(REAL[:80]))
+    clips.to_csv("clips.csv", index=False)
+    opposite = np.where(REAL[:80], "spoof", "bonafide")
+    for name, errors in (("good", 4), ("poor", 32)):
+        said = clips["label"].mask(NUMBER[:80] < errors, opposite)
+        clips[["id"]].assign(prediction=said).to_csv(f"{name}.csv", index=False)
+    benchmark = {"name": "b", "corpus": {"kind": "table", "path": "clips.csv"}}
+    detectors = [{"name": n, "scores": f"{n}.csv", "output": "label"} for n in ("good", "poor")]
+    run_workflow(workdir, {"benchmarks": [benchmark], "detectors": detectors})
+    summary = " ".join(layout.SUMMARY.read_text().split())
+    assert "By clean balanced accuracy, good beats poor on these speakers." in summary
+    assert "The real clips' speakers are unknown." in summary
+    assert "Balanced accuracy: detector minus detector" in layout.REPORT.read_text()
