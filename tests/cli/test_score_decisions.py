@@ -70,6 +70,21 @@ def test_the_reference_values(real_data, score):
         assert "600 of the 600 dev clips have the ids of test clips" in " ".join(found["warnings"])
 
 
+@pytest.mark.parametrize(
+    ("speakers", "shared"), [("cdef", "2 of the 4"), ("wxyz", ""), ("wxy-", "")]
+)
+def test_speakers_that_dev_shares_with_test_are_counted(score, speakers, shared):
+    for part, names in (("test", "abcd-"), ("dev", speakers)):
+        ids = [f"{part}_{number}" for number in range(40)]
+        clips = pd.DataFrame({"id": ids, "label": labels(20), "speaker": np.resize([*names], 40)})
+        clips.to_csv(f"{part}.csv", index=False)
+        pd.DataFrame({"id": ids, "score": made_up(20, 2)}).to_csv(f"{part}.txt", index=False)
+    given = "--key", "test.csv", "--scores", "test.txt", "--higher-is", "bonafide"
+    warnings = score(*given, "--dev-key", "dev.csv", "--dev-scores", "dev.txt")["warnings"]
+    counts = [text.split(" dev speakers")[0] for text in warnings if "of test speakers" in text]
+    assert counts == ([shared] if shared else [])
+
+
 def test_a_difference_can_hold_for_these_attacks_and_not_for_new_ones(real_data, score):
     folder = real_data / "scores" / "asvspoof2019_la"
     files = folder / "rawgat_st_mul.txt", folder / "ocsoftmax.txt"

@@ -7,6 +7,7 @@ import pytest
 
 from spoofbench import SpoofbenchError, load_scores
 from spoofbench.config.detectors import Detector
+from spoofbench.detectors.timing import processor
 from spoofbench.store import layout
 from support import graphs
 from support.clips import make_corpus, small_config
@@ -92,3 +93,26 @@ def test_scores_are_kept_of_a_command_that_dies_before_it_writes_its_times(workd
         run_in_process(config := small_config() | {"detectors": [detector]}, ["scores"])
     run_in_process(config)
     assert len(load_scores("b")) == 12 and list(pd.read_csv("results/cost.csv")["n"]) == [7]
+
+
+@pytest.mark.parametrize(
+    ("visible", "asked", "unasked"),
+    [
+        ("1", "Card 1; {cpu}", "{cpu}; it may also have used Card 1"),
+        ("", "a GPU was asked for, but nvidia-smi names none; {cpu}", "{cpu}"),
+    ],
+)
+def test_the_hardware_names_the_gpus_that_a_command_could_use(
+    workdir, monkeypatch, visible, asked, unasked
+):
+    make_corpus(workdir, 2)
+    graphs.energy("m.onnx")
+    (stand_in := workdir / "nvidia-smi").write_text('#!/bin/sh\necho "Card ${2#--id=}"')
+    stand_in.chmod(0o755)
+    monkeypatch.setenv("PATH", str(workdir), prepend=":")
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", visible)
+    on_gpu = DETECTORS[1] | {"name": "asked", "resources": {"gpus": 1}}
+    run_workflow(workdir, small_config(conditions=[]) | {"detectors": [*DETECTORS, on_gpu]})
+    hardware = pd.read_csv("results/cost.csv", index_col="detector")["hardware"]
+    assert (cpu := hardware["graph"]) == f"{processor()}, 1 thread"
+    assert list(hardware[["asked", "script"]]) == [asked.format(cpu=cpu), unasked.format(cpu=cpu)]

@@ -13,7 +13,7 @@ from spoofbench.base.errors import SpoofbenchError
 from spoofbench.base.schema import SNR_CLASSES
 from spoofbench.config.detectors import Detector
 from spoofbench.config.tasks import SNR_TASK
-from spoofbench.engine.gpus import visible_gpus
+from spoofbench.shell.visible_gpus import visible_gpus
 from spoofbench.store import layout
 from support.detector_runs import hum, labelled, score_split, store_split
 from support.hums import write_clips

@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from spoofbench.base.errors import SpoofbenchError, notify, suggest
-from spoofbench.base.schema import BONAFIDE, LABELS, label_of
+from spoofbench.base.schema import BONAFIDE, LABELS, UNKNOWN, label_of
 from spoofbench.cli.score_systems import System, systems_of
 from spoofbench.scoring.evaluate.labelled import Labelled
 from spoofbench.scoring.evaluate.notes import copies_warning
@@ -28,7 +28,6 @@ from spoofbench.scoring.read.members import copies_in, originals_of, speakers_of
 from spoofbench.scoring.read.pairing import ScoreFile, pair_up
 from spoofbench.scoring.read.sasv import TrialKey, lists_trials
 from spoofbench.scoring.read.score_table import ScoreTable
-from spoofbench.store.grid import positions_in
 from spoofbench.store.sheet import is_our_parquet
 from spoofbench.store.table_names import plain_name
 
@@ -180,6 +179,19 @@ class _Part:
             yield Labelled(clips["label"], scores, speakers, clips.get("attack"), originals, kept)
 
 
+def _shared_with_dev(test: pd.DataFrame, dev: pd.DataFrame) -> Iterator[str]:
+    for column, what, names in (("id", "clips", "ids"), ("speaker", "speakers", "names")):
+        if column in test and column in dev:
+            of_dev = set(dev[column].dropna()) - {UNKNOWN, ""}
+            if shared := len(of_dev.intersection(test[column])):
+                yield (
+                    f"{shared:,} of the {len(of_dev):,} dev {what} have the {names} of test "
+                    f"{what}. If they are the same {what}, the figures that rest on dev are "
+                    "optimistic."
+                )
+                return
+
+
 def _of_clips(
     arguments: argparse.Namespace, keys: list[Key], systems: list[System]
 ) -> Iterator[Summary]:
@@ -195,7 +207,7 @@ def _of_clips(
         arguments.cross,
     )
     by, groups, cross = (_slice_columns(path, clips, names) for names in given)
-    by, asv, warnings = list(dict.fromkeys(by)), None, []
+    by, asv, warnings = list(dict.fromkeys(by)), None, list[str]()
     devs: list[Labelled | None] = [None] * len(systems)
     if arguments.asv_scores:
         asv = read_asv_scores(arguments.asv_scores, arguments.asv_key, _subsets(clips, test.subset))
@@ -206,11 +218,7 @@ def _of_clips(
         dev_keys = read_keys(arguments.dev_key, arguments.labels, arguments.key_id_column)
         dev = _Part(dev_keys, files, arguments.dev_subset, extra, "--dev-subset")
         devs = list(dev.labelled([]))
-        if shared := int((positions_in(clips["id"], dev.clips["id"]) >= 0).sum()):
-            warnings.append(
-                f"{shared:,} of the {len(dev.clips):,} dev clips have the ids of test clips. If "
-                "they are the same clips, the figures that rest on dev are optimistic."
-            )
+        warnings += _shared_with_dev(clips, dev.clips)
     every = list(test.labelled([*by, *groups, *cross]))
     copies = copies_in(pd.DataFrame({"id": clips["id"], "original": every[0].originals}))
     if copies and not is_blind:

@@ -13,6 +13,7 @@ from pydantic import Field
 from spoofbench.config.detectors import Detector, Model
 from spoofbench.config.tasks import Task
 from spoofbench.config.windows import Windows
+from spoofbench.shell.visible_gpus import gpu_names
 from spoofbench.shell.watched import hashes_for
 
 if TYPE_CHECKING:
@@ -120,11 +121,16 @@ class Scorer(Detector):
     @property
     def hardware(self) -> str:
         """The processor and GPUs that it scores on, for `cost.csv`."""
-        from spoofbench.detectors.timing import gpus, processor
+        from spoofbench.detectors.timing import processor
 
         threads = self.resources.threads
         cpu = f"{processor()}, {threads} {'thread' if threads == 1 else 'threads'}"
-        return f"{gpus()}; {cpu}" if self.wants_gpu else cpu
+        if self.wants_gpu:
+            return f"{gpu_names() or 'a GPU was asked for, but nvidia-smi names none'}; {cpu}"
+        # Users' code often takes any GPU that it sees, and its times would pass for a CPU's.
+        if self.watched_command and gpu_names():
+            return f"{cpu}; it may also have used {gpu_names()}"
+        return cpu
 
     @property
     def receipts(self) -> list[Path]:

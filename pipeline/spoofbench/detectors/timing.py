@@ -4,10 +4,7 @@ Times differ in every run. They are stored with the kept scores, but removed bef
 is written, so that no digest depends on them.
 """
 
-import os
 import platform
-import shutil
-import subprocess
 import time
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -33,18 +30,6 @@ def processor() -> str:
     lines = described.read_text().splitlines() if described.exists() else []
     names = (line.partition(":")[2].strip() for line in lines if line.startswith("model name"))
     return next(names, f"{platform.machine()} CPU")
-
-
-@cache
-def gpus() -> str:
-    """The names of the GPUs that this process may use."""
-    query = ["nvidia-smi", "--query-gpu=name", "--format=csv,noheader"]
-    if visible := os.environ.get("CUDA_VISIBLE_DEVICES"):
-        query.append(f"--id={visible}")
-    if not shutil.which(query[0]):
-        return "a GPU"
-    listed = subprocess.run(query, capture_output=True, text=True, check=False)
-    return "a GPU" if listed.returncode else " and ".join(dict.fromkeys(listed.stdout.splitlines()))
 
 
 def on_hardware(scores: pa.Table, hardware: str) -> pa.Table:

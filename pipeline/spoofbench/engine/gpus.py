@@ -2,23 +2,11 @@
 
 import fcntl
 import os
-import shutil
-import subprocess
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-VISIBLE = "CUDA_VISIBLE_DEVICES"
-
-
-def visible_gpus() -> list[str]:
-    if VISIBLE in os.environ:
-        return [name for name in os.environ[VISIBLE].replace(" ", "").split(",") if name]
-    if not shutil.which("nvidia-smi"):
-        return []
-    query = ["nvidia-smi", "--query-gpu=index", "--format=csv,noheader"]
-    listed = subprocess.run(query, capture_output=True, text=True, check=False)
-    return [] if listed.returncode else listed.stdout.split()
+from spoofbench.shell.visible_gpus import VISIBLE
 
 
 @contextmanager

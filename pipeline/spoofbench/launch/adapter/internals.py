@@ -18,9 +18,9 @@ from snakemake.io import IOFile
 from snakemake.logging import logger
 from snakemake.utils import available_cpu_count
 
-from spoofbench.engine.gpus import visible_gpus
 from spoofbench.jobs.job import Plan
 from spoofbench.launch.adapter.schedule import Machine, RunFolder
+from spoofbench.shell.visible_gpus import visible_gpus
 
 DOWNLOADS_AT_ONCE = 4
 # A number of jobs, per number of seconds.
