@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import beta
 from sklearn.metrics import precision_recall_fscore_support
 
 from spoofbench.base.errors import SpoofbenchError
@@ -175,4 +176,9 @@ def test_fifteen_fakes_that_are_found_do_not_show_that_all_would_be(slip):
     weights = np.random.default_rng(0).multinomial(30, [1 / 30] * 30, 50).astype(float)
     figures = measured(clips, 0.5, 500, weights)
     assert figures["range_eer"].interval() == pytest.approx((0, 0.218), abs=2e-3)
-    assert figures["segment_recall"].interval() == pytest.approx((0.782, 1), abs=3e-3)
+    errors = 15 * slip / 501
+    exact = beta.ppf(0.025, 15 - errors, errors + 1)
+    assert figures["segment_recall"].interval() == pytest.approx((exact, 1))
+    # Up to 11.6 % of the real time could be called fake, and it is three times the fake time.
+    assert figures["segment_precision"].interval() == pytest.approx((1 / 1.347, 1), abs=2e-3)
+    assert figures["segment_f1"].ends[0] < figures["add_score"].ends[0] < 0.9

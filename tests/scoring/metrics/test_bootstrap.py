@@ -6,7 +6,7 @@ import pytest
 from sklearn import metrics
 
 from spoofbench.scoring.evaluate.evaluator import Evaluator, Scale, ScoredClips, Tuning
-from spoofbench.scoring.evaluate.profile import crossing
+from spoofbench.scoring.evaluate.profile import crossing, snr_at
 from spoofbench.scoring.metrics import bootstrap
 from spoofbench.scoring.metrics.classification import Decisions
 from spoofbench.scoring.metrics.detection import eer, error_curve
@@ -141,6 +141,37 @@ def test_one_speaker_has_no_bootstrap_interval():
 def test_the_first_crossing_is_interpolated():
     eers = np.array([[0, 0.05, 0.25], [0, 0.2, 0.05], [0, 0, 0], [0.2, 0, 0], [0.1, 0.2, 0.3]])
     assert crossing([20, 10, 0], 0.1, eers.T) == pytest.approx([7.5, 15, -np.inf, np.inf, 20])
+
+
+@pytest.mark.parametrize(("level", "expected"), [(0.2, [5, 0, 10]), (0.05, [15, 7.5, np.nan])])
+def test_a_crossing_lies_between_those_of_the_intervals_ends(level, expected):
+    rows = [(0, 0, 0.1), (0.1, 0, 0.2), (0.3, 0.2, 0.5)]
+    eers = [bootstrap.Figure(value, 50, ends=ends) for value, *ends in rows]
+    found = snr_at([20, 10, 0], level, eers)
+    assert [found.value, *found.interval()] == pytest.approx(expected, nan_ok=True)
+
+
+def test_fifteen_right_answers_per_class_do_not_show_a_perfect_f1():
+    is_real = np.arange(30) < 15
+    drawn = bootstrap.draw(pd.Series(["-"] * 30), is_real, 50)
+    figures = Decisions.binary(is_real, is_real, drawn.units, drawn.origins).figures(drawn.weights)
+    # Either rate could be 21.8 %, which alone would give an F1 of 87.8 or 90.2 %.
+    low = 1 - np.hypot(1 - 0.8777, 1 - 0.9017)
+    for name in ("f1:bonafide", "f1:spoof", "macro_f1"):
+        assert figures[name].interval() == pytest.approx((low, 1), abs=1e-3)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("seed", range(40))
+def test_an_f1_lies_within_its_interval(seed):
+    rng = np.random.default_rng(seed)
+    truth = rng.integers(rng.integers(2, 5), size=rng.choice([4, 12, 200]))
+    said = np.where(rng.random(len(truth)) < rng.choice([0, 0.3, 1]), rng.integers(4), truth)
+    drawn = bootstrap.draw(pd.Series(rng.integers(7, size=len(truth))), truth == 0, 30, seed)
+    figures = Decisions("abcd", "a", truth, said, drawn.units, drawn.origins).figures(drawn.weights)
+    for name in ("macro_f1", *(f"f1:{'abcd'[true]}" for true in np.unique(truth))):
+        low, high = figures[name].interval()
+        assert 0 <= low <= figures[name].value <= high <= 1 or len(set(truth)) == 1
 
 
 @pytest.mark.parametrize("sign", [1, -1])

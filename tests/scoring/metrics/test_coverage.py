@@ -55,6 +55,15 @@ def test_intervals_cover_on_published_scores(real_data, corpus, by, clips, count
     assert covered.min() >= 0.85
 
 
+def test_derived_intervals_cover_with_two_speakers(real_data, monkeypatch):
+    monkeypatch.syspath_prepend(BENCHMARKS)
+    benchmark = runpy.run_path(BENCHMARKS / "derived_coverage.py")
+    table = dict(benchmark["corpora"](real_data))["mixed sources"]
+    covered = benchmark["coverage"](table, 1000, 2, runs=25).groupby(level=0).min()
+    covered = covered[~covered.index.str.endswith("difference")]
+    assert len(covered) == 7 and covered.min() >= 0.85
+
+
 def share_in(scores, speakers):
     is_real = np.ones(len(scores), bool)
     drawn = bootstrap.draw(pd.Series(speakers), is_real, 0)

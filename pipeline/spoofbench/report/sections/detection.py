@@ -81,7 +81,7 @@ def _robustness(systems: list[System], scoring: Scoring) -> Table:
     if crossings:
         caption += (
             " The SNR is where the curve first reaches that EER as noise rises, so lower is "
-            "better. n/a: outside the sweep."
+            "better. n/a, also as an end of its interval: outside the sweep."
         )
     return best_down(Table(["robustness"], "Robustness", ["Detector", *columns], rows, caption))
 

@@ -11,11 +11,18 @@ from numpy.typing import NDArray
 from spoofbench.base.schema import BONAFIDE
 from spoofbench.config.detectors import Detector
 from spoofbench.scoring.evaluate.timeline import OUTSIDE, UNSCORED, Timeline, Tolerance, timeline_of
-from spoofbench.scoring.metrics.bootstrap import Figure, Units, effective_units, ratio, with_sample
-from spoofbench.scoring.metrics.bounds import Origins, bound_without_errors
+from spoofbench.scoring.metrics.bootstrap import (
+    Figure,
+    Units,
+    effective_units,
+    ratio,
+    share_of,
+    with_sample,
+)
+from spoofbench.scoring.metrics.bounds import Evidence, Origins
 from spoofbench.scoring.metrics.detection import Floats
+from spoofbench.scoring.metrics.f1_bounds import ClassErrors
 from spoofbench.scoring.metrics.ranking import Ranking
-from spoofbench.scoring.metrics.table import metric_named
 
 COLUMNS = ("frame_scores", "intervals")
 # Bounds the memory of temporaries that have one entry per frame.
@@ -81,32 +88,47 @@ class Localisation:
         `called_bonafide` is the detector's decision on each whole clip. Without it, a clip is
         called fake if any of its time is.
         """
-        figures = {}
-        if self.has_scores:
-            for milliseconds in segment_ms:
-                ranking = self.ranking(milliseconds)
-                frames = int(np.sum(ranking.bonafide) + np.sum(ranking.spoof))
-                figures[f"segment_eer_{milliseconds}ms"] = ranking.eer(weights, frames)
-                del ranking
-            figures["range_eer"] = self.ranking().eer(weights, len(self.clips))
+        figures = self._eers(weights, segment_ms) if self.has_scores else {}
         if threshold is None and "intervals" in self.clips:
             threshold = OUTSIDE
         if threshold is not None:
-            figures |= self._decision_figures(with_sample(weights), threshold, called_bonafide)
-        return self._bounded(figures) if len(weights) else figures
-
-    def _bounded(self, figures: dict[str, Figure]) -> dict[str, Figure]:
-        """No interval ends nearer to perfect than the share of wrong clips that could be unseen."""
-        fake = np.concatenate([each.fake_between(each.clip_edges) for each in self._timelines])
-        sides = fake > 0, fake < self.clips["num_samples"].to_numpy()
-        unseen = max(bound_without_errors(self.origins[side]) for side in sides if side.any())
-        for name, figure in figures.items():
-            best = int(metric_named(name).better == "higher")
-            error = abs(best - figure.value)
-            if error == 0 or (error < unseen and np.isfinite(figure.interval()).all()):
-                low, high = sorted([figure.value, abs(best - unseen)])
-                figures[name] = replace(figure, ends=(low, high))
+            figures |= self._decision_figures(weights, threshold, called_bonafide)
         return figures
+
+    def _eers(self, weights: Floats, segment_ms: list[int]) -> dict[str, Figure]:
+        eers = {}
+        for milliseconds in segment_ms:
+            ranking = self.ranking(milliseconds)
+            frames = int(np.sum(ranking.bonafide) + np.sum(ranking.spoof))
+            eers[f"segment_eer_{milliseconds}ms"] = ranking.eer(weights, frames)
+            del ranking
+        ranking = self.ranking()
+        eers["range_eer"] = ranking.eer(weights, len(self.clips))
+        if ranking.eer_threshold is None or not len(weights):
+            return eers
+        missed, claimed = self._error_rates(self._samples_by_clip(ranking.eer_threshold), weights)
+        assert missed.evidence and claimed.evidence
+        tallies = missed.evidence.tallies + claimed.evidence.tallies
+        for name, eer in eers.items():
+            if np.isfinite(eer.value):
+                ends = Evidence(eer.value, tallies, resampled=True).ends()
+                eers[name] = eer.bounded_like(ends, missed, claimed)
+        return eers
+
+    def _error_rates(self, by_clip: Floats, weights: Floats) -> Iterator[Figure]:
+        """The share of fake time that is missed, and of real time that is called fake.
+
+        Their bounds count each clip as one trial, since a detector may fail on all of a clip.
+        """
+        fake, called, both = by_clip
+        real = self.clips["num_samples"].to_numpy() - fake
+        for wrong, total in ((fake - both, fake), (called - both, real)):
+            rows = np.flatnonzero(total)
+            shares = wrong[rows] / total[rows]
+            rate = share_of(shares, self.units[rows], self.origins[rows], weights)
+            if rate.evidence:
+                rate = rate.bounded(replace(rate.evidence, rate=wrong.sum() / total.sum()))
+            yield rate
 
     def _samples_by_clip(self, threshold: float) -> Floats:
         """[3, clip]: samples that are fake, that are called fake, and that are both."""
@@ -128,7 +150,7 @@ class Localisation:
             called_bonafide = by_clip[1] == 0
         right = called_bonafide == (self.clips["label"] == BONAFIDE).to_numpy()
         by_unit = [np.bincount(self.units, n, weights.shape[1]) for n in (*by_clip, right, None)]
-        fake, called, both, right_clips, clips = (weights @ sums for sums in by_unit)
+        fake, called, both, right_clips, clips = (with_sample(weights) @ sums for sums in by_unit)
         if by_clip[0].sum() in (0, self.clips["num_samples"].sum()):
             # With time of one class only, any detector would have a precision of 0 or of 1.
             called = np.full_like(called, np.nan)
@@ -137,7 +159,27 @@ class Localisation:
             "segment_precision": ratio(both, called),
             "segment_recall": ratio(both, fake),
             "segment_f1": f1,
-            "add_score": SENTENCE_SHARE * ratio(right_clips, clips) + (1 - SENTENCE_SHARE) * f1,
+            "add_score": _add_score(ratio(right_clips, clips), f1),
         }
         units = effective_units(by_unit[0])
-        return {name: Figure.of(value, len(self.clips), units) for name, value in values.items()}
+        figures = {name: Figure.of(value, len(self.clips), units) for name, value in values.items()}
+        if not len(weights):
+            return figures
+        missed, claimed = self._error_rates(by_clip, weights)
+        ends = {"segment_recall": 1 - np.flip(missed.ends)}
+        if missed.evidence and claimed.evidence:
+            others = self.clips["num_samples"].sum() / by_clip[0].sum() - 1
+            errors = ClassErrors(missed.evidence, claimed.evidence, others)
+            of_clips = 1 - np.flip(share_of(~right, self.units, self.origins, weights).ends)
+            ends["segment_precision"], ends["segment_f1"] = (
+                errors.precision_ends(),
+                errors.f1_ends(),
+            )
+            ends["add_score"] = _add_score(of_clips, ends["segment_f1"])
+        return figures | {
+            name: figures[name].bounded_like(ends[name], missed, claimed) for name in ends
+        }
+
+
+def _add_score(sentence_accuracy: Floats, f1: Floats) -> Floats:
+    return SENTENCE_SHARE * sentence_accuracy + (1 - SENTENCE_SHARE) * f1

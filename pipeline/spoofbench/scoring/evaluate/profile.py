@@ -59,7 +59,7 @@ def _highest_broken(stoi: Floats, rise: float, eers: Floats) -> Floats:
 
 
 def crossing(snrs: Sequence[float], level: float, eers: Floats) -> Floats:
-    """For each column of `eers` [SNR, resample], the SNR at which it first rises to `level`.
+    """For each column of `eers` (one row per SNR), the SNR at which it first rises to `level`.
 
     `snrs` falls. The answer is -inf if the EER stays below, and +inf if it starts above.
     """
@@ -72,6 +72,14 @@ def crossing(snrs: Sequence[float], level: float, eers: Floats) -> Floats:
         [np.nan, -np.inf, np.inf, at[0]],
         at[before] + share * (at[after] - at[before]),
     )
+
+
+def snr_at(snrs: Sequence[float], level: float, eers: Sequence[Figure]) -> Figure:
+    """The `crossing` of the EERs, between those of their intervals' lower and upper ends."""
+    curves = np.array([(eer.value, *eer.interval()) for eer in eers])
+    value, *ends = crossing(snrs, level, curves).tolist()
+    low, high = (end if np.isfinite(end) else np.nan for end in ends)
+    return Figure(value, min(eer.n for eer in eers), ends=(low, high))
 
 
 def robustness(
@@ -94,7 +102,7 @@ def robustness(
         for title, sweep in sweeps.items():
             snrs, names = zip(*reversed(sweep), strict=True)
             curve = [eers[name] for name in names]
-            found = combine(curve, partial(crossing, snrs, level))
+            found = snr_at(snrs, level, curve)
             if np.isinf(found.value):
                 results.notes.append(_no_crossing(place, title, snrs, level, curve))
                 found = Figure(np.nan, found.n)

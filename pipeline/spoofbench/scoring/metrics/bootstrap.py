@@ -156,6 +156,16 @@ class Figure:
             bounds_differences=draws_whole_speakers,
         )
 
+    def bounded_like(self, ends: ArrayLike, *rates: "Figure") -> "Figure":
+        """This figure with `ends` that were derived from the bounds of these error rates."""
+        low, high = np.asarray(ends).tolist()
+        return replace(
+            self,
+            ends=(low, high),
+            resolution=max(rate.resolution for rate in rates),
+            bounds_differences=all(rate.bounds_differences for rate in rates),
+        )
+
     def without_resamples(self) -> "Figure":
         """The same value and intervals, without the memory that resamples take."""
         new = self.new_attacks and Figure(self.value, self.n, ends=self.new_attacks_interval())
@@ -227,7 +237,7 @@ def mean_of(values: Floats, units: Units, weights: Floats) -> Figure:
 
 
 def share_of(
-    wrong: NDArray[np.bool_], units: Units, origins: Origins | None, weights: Floats
+    wrong: NDArray[np.bool_ | np.float64], units: Units, origins: Origins | None, weights: Floats
 ) -> Figure:
     """The share of the clips that are `wrong`, with an interval that is valid for few errors."""
     share = mean_of(wrong.astype(np.float64), units, weights)

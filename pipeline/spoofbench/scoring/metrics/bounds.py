@@ -85,13 +85,16 @@ class Tally:
     @classmethod
     def of(
         cls,
-        wrong: NDArray[np.bool_],
+        wrong: NDArray[np.bool_ | np.float64],
         origins: Origins | None,
         by: str = "speaker",
         ranks: NDArray[np.float64] | None = None,
     ) -> "Tally":
-        """`ranks` are those of the scores, from 0 to 1. Without them, only the errors are known."""
-        errors, n = int(wrong.sum()), len(wrong)
+        """`wrong` says whether each clip is an error, or what share of its time is.
+
+        `ranks` are those of the scores, from 0 to 1. Without them, only the errors are known.
+        """
+        errors, n = round(float(wrong.sum())), len(wrong)
         if origins is None or not n:
             return cls(errors, n, n)
         clusters = origins[by].astype(np.intp)

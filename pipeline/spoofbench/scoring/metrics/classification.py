@@ -10,6 +10,7 @@ from spoofbench.base.schema import LABELS
 from spoofbench.scoring.metrics.bootstrap import Figure, Units, effective_units, ratio, with_sample
 from spoofbench.scoring.metrics.bounds import Evidence, Origins, Tally
 from spoofbench.scoring.metrics.detection import Floats
+from spoofbench.scoring.metrics.f1_bounds import ClassErrors
 
 Classes = NDArray[np.intp]
 
@@ -104,10 +105,10 @@ class Decisions:
             f1 = np.full((1, size), np.nan)
         units = effective_units(true_by_unit.sum(1))
         figures = {name: Figure.of(value, n, units) for name, value in values.items()}
-        figures |= self._bounded(figures, np.flatnonzero(present))
         for position, name in enumerate(self.classes):
             units = effective_units(true_by_unit[:, position])
             figures[f"f1:{name}"] = Figure.of(f1[:, position], int(true[0, position]), units)
+        figures |= self._bounded(figures, np.flatnonzero(present))
         if self.bonafide_classes:
             real = self.is_bonafide_class
             is_wrong = real[self.truth] != real[self.predicted]
@@ -117,28 +118,37 @@ class Decisions:
                 units = effective_units(true_by_unit[:, side].sum(1))
                 figures[name] = Figure.of(ratio(wrong[:, side].sum(1), total), int(total[0]), units)
                 if total[0]:
-                    tally = self._tally(is_wrong, side[self.truth])
-                    figures[name] = figures[name].bounded(Evidence(figures[name].value, (tally,)))
+                    figures[name] = figures[name].bounded(self._rate(is_wrong, side[self.truth]))
         return figures
 
-    def _tally(self, counted: NDArray[np.bool_], chosen: NDArray[np.bool_]) -> Tally:
+    def _rate(self, counted: NDArray[np.bool_], chosen: NDArray[np.bool_]) -> Evidence:
+        """The share of the chosen clips that are counted."""
         rows = np.flatnonzero(chosen)
-        return Tally.of(counted[rows], None if self.origins is None else self.origins.take(rows))
+        tally = Tally.of(counted[rows], None if self.origins is None else self.origins.take(rows))
+        return Evidence(tally.errors / tally.n, (tally,))
 
     def _bounded(self, figures: dict[str, Figure], present: Classes) -> dict[str, Figure]:
-        """Accuracy and balanced accuracy, with intervals that stay valid near 100 %."""
+        """The accuracies and F1, with intervals that hold for few errors and few speakers."""
         accuracy, balanced = figures["accuracy"], figures["balanced_accuracy"]
         if accuracy.resamples is None or not accuracy.n:
             return {}
-        right = self.truth == self.predicted
-        accuracy = accuracy.bounded(Evidence(1 - accuracy.value, (Tally.of(~right, self.origins),)))
+        wrong = self.truth != self.predicted
+        accuracy = accuracy.bounded(Evidence(1 - accuracy.value, (Tally.of(wrong, self.origins),)))
         accuracy = replace(accuracy, ends=(1 - accuracy.ends[1], 1 - accuracy.ends[0]))
-        if len(present) > 1:
-            tallies = (self._tally(~right, self.truth == true) for true in present)
-            misses = [Evidence(each.errors / each.n, (each,)) for each in tallies]
-            far = [[*np.subtract(each.ends(), each.rate), each.resolution] for each in misses]
-            above, below, resolution = (np.linalg.norm(far, axis=0) / len(far)).tolist()
-            ends = balanced.value - below, balanced.value + above
-            balanced = replace(balanced, ends=ends, resolution=resolution)
-            balanced = replace(balanced, bounds_differences=accuracy.bounds_differences)
-        return {"accuracy": accuracy, "balanced_accuracy": balanced}
+        if len(present) < 2:
+            return {"accuracy": accuracy}
+        bounded, far = {}, []
+        for true in present:
+            is_own, name = self.truth == true, f"f1:{self.classes[true]}"
+            missed, claimed = self._rate(wrong, is_own), self._rate(self.predicted == true, ~is_own)
+            errors = ClassErrors(missed, claimed, 1 / is_own.mean() - 1)
+            bounded[name] = figures[name].bounded_like(errors.f1_ends(), accuracy)
+            far.append([*np.subtract(missed.ends(), missed.rate), missed.resolution])
+        above, below, resolution = (np.linalg.norm(far, axis=0) / len(far)).tolist()
+        balanced = balanced.bounded_like([balanced.value - below, balanced.value + above], accuracy)
+        balanced = replace(balanced, resolution=resolution)
+        # A class that is only ever predicted has an F1 of 0, and counts in the mean.
+        count = len(np.union1d(present, self.predicted))
+        ends = np.sum([each.ends for each in bounded.values()], axis=0) / count
+        macro = figures["macro_f1"].bounded_like(ends, balanced)
+        return bounded | {"accuracy": accuracy, "balanced_accuracy": balanced, "macro_f1": macro}

@@ -146,12 +146,7 @@ def bounded_by_eer(
     is_scarce = not FEW_ERRORS <= eer.evidence.errors < eer.n
     bounds = _implied_by(eer, costs) if is_scarce else _in_step_with(eer, costs, figures)
     return {
-        name: replace(
-            figure,
-            ends=bounds.get(name, figure.ends),
-            resolution=eer.resolution,
-            bounds_differences=eer.bounds_differences,
-        )
+        name: figure.bounded_like(bounds.get(name, figure.ends), eer)
         for name, figure in figures.items()
     }
 
