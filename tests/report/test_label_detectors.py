@@ -1,6 +1,7 @@
 """The report on detectors that give only labels, through Snakemake."""
 
 import numpy as np
+import pandas as pd
 import soundfile
 
 from spoofbench.store import layout
@@ -27,3 +28,8 @@ def test_two_services_that_give_only_labels_are_compared(workdir):
     assert "By clean balanced accuracy, good beats poor on these speakers." in summary
     assert "The real clips' speakers are unknown." in summary
     assert "Balanced accuracy: detector minus detector" in layout.REPORT.read_text()
+    rows = pd.read_csv(layout.metrics("b")).query("detector == 'good' and slice == 'all'")
+    f1, flagged, passed = (rows.set_index("metric").loc[m] for m in ("f1:bonafide", "fpr", "fnr"))
+    # F1's interval holds what it would be if as many real clips were flagged as their bound allows.
+    found, false = (1 - flagged.ci_high) * flagged.n, passed.value * passed.n
+    assert f1.ci_low <= 2 * found / (flagged.n + found + false) < f1.value

@@ -95,7 +95,7 @@ def test_a_class_that_one_fold_lacks_keeps_its_f1():
     assert (f1.value, f1.n) == (0, 24)
 
 
-def run_two_folds(**conditions):
+def run_two_folds(splits=("test",), **conditions):
     """Each fold's model is perfect on the clips that it was trained on."""
     speakers = [[f"s{n}" for n in range(fold, 10, 2)] for fold in range(2)]
     folds = [{"train": speakers[1 - fold], "test": speakers[fold]} for fold in range(2)]
@@ -105,7 +105,15 @@ def run_two_folds(**conditions):
         store([{"score": scores[fold] + shift, "fold": str(fold)} for fold in range(2)], name)
     noise = [{"noise": {"source": "white", "snr_db": 0}}] if conditions else []
     scoring = {"operating_point": {"real_flagged": 0.1}}
-    return run([detector(task="folded")], scoring=scoring, tasks=tasks, conditions=noise)
+    return run([detector(task="folded")], splits, scoring=scoring, tasks=tasks, conditions=noise)
+
+
+def test_dev_clips_that_every_fold_scores_are_counted_once():
+    store([{"score": noisy_scores(2, seed=n), "fold": str(n)} for n in range(2)], split="dev")
+    row = run_two_folds(splits := ("dev", "test"))
+    for split in splits:
+        assert row("eer", fold="mean", split=split).n == COUNT
+        assert row("n_bonafide", fold="mean", split=split).value == REAL.sum()
 
 
 def test_the_training_clips_of_a_fold_do_not_set_its_threshold():

@@ -29,26 +29,28 @@ from spoofbench.scoring.metrics.table import metric_named
 
 
 def over_folds(figures: Mapping[Place, Figures]) -> dict[Place, Figures]:
-    """The mean and sample standard deviation over the folds that have a figure; counts add up."""
+    """The mean and sample standard deviation over the folds that have a figure, and total counts."""
     by_place: dict[Place, list[Figures]] = defaultdict(list)
     summary: dict[Place, Figures] = defaultdict(dict)
     for place, named in figures.items():
         if place.fold and place.slice not in (WORST, GAP, CROSS):
             by_place[place._replace(fold=MEAN)].append(named)
     for place, folds in by_place.items():
+        # Test folds hold different clips and speakers. The folds of another split share theirs.
+        are_disjoint = place.split == "test"
         for metric in {name: None for f in folds for name in f if "confusion:" not in name}:
             each = [fold[metric] for fold in folds if metric in fold]
             # A class has no figure in a fold that lacks its clips.
             each = [figure for figure in each if figure.n or np.isfinite(figure.value)] or each
-            values, n = [figure.value for figure in each], sum(figure.n for figure in each)
+            values, sizes = [figure.value for figure in each], [figure.n for figure in each]
+            n = sum(sizes) if are_disjoint else max(sizes)
             if metric_named(metric).unit == "count":
                 # Every fold has the declined clips of the whole condition.
-                total = each[0] if metric in DECLINED_COUNTS else Figure(sum(values), n)
-                summary[place][metric] = total
+                adds_up = are_disjoint and metric not in DECLINED_COUNTS
+                summary[place][metric] = Figure(sum(values), n) if adds_up else each[0]
                 continue
             mean = replace(average_of(each), n=n)
-            # Test folds hold different speakers; the folds of another split share theirs.
-            summary[place][metric] = _of_all_folds(mean, each) if place.split == "test" else mean
+            summary[place][metric] = _of_all_folds(mean, each) if are_disjoint else mean
             spread = float(np.std(values, ddof=1)) if len(each) > 1 else np.nan
             summary[place._replace(fold=STD)][metric] = Figure(spread, n)
     for place in dict.fromkeys(at._replace(fold=MEAN) for at in figures if at.fold):
