@@ -29,7 +29,7 @@ from spoofbench.scoring.metrics.table import metric_named
 
 
 def over_folds(figures: Mapping[Place, Figures]) -> dict[Place, Figures]:
-    """The mean and sample standard deviation over the folds that have a figure, and total counts."""
+    """The mean and sample standard deviation over the folds that have a figure, or a total."""
     by_place: dict[Place, list[Figures]] = defaultdict(list)
     summary: dict[Place, Figures] = defaultdict(dict)
     for place, named in figures.items():
