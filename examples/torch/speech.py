@@ -19,6 +19,8 @@ SHORTEST_SECONDS = 0.1
 Audio = tuple[np.ndarray, int]
 """Samples and their rate."""
 
+# TF32 keeps three digits of a product, so a GPU's results would differ from a CPU's.
+torch.backends.cudnn.allow_tf32 = False
 transformers.logging.disable_progress_bar()
 
 

@@ -18,8 +18,11 @@ RANDOM_MODEL = """
 import torch, transformers
 torch.manual_seed(0)
 model = transformers.EncodecModel(transformers.EncodecConfig(num_filters=4, hidden_size=16))
+# Codebooks of another scale than the encoder's frames would give every clip the same codes.
+frames = model.encoder(0.1 * torch.randn(1, 1, 320 * 1024))[0].T.detach()
 for layer in model.quantizer.layers:
-    layer.codebook.embed.normal_(std=0.05)
+    layer.codebook.embed.normal_().mul_(frames.std(0))
+model.quantizer.layers[0].codebook.embed.copy_(frames)
 model.save_pretrained("random")
 """
 

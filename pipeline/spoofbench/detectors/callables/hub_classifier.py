@@ -13,11 +13,14 @@ SHORTEST_SECONDS = 0.1
 UNUSED_WEIGHT = "masked_spec_embed"
 
 
-def load(folder: str, groups: list[list[int]], output: str, gpu: bool, trusted: bool) -> Any:
+def load(
+    folder: str, groups: list[list[int]], output: str, gpu: bool, trusted: bool, trial: list[int]
+) -> Any:
     """`groups` are the model's outputs that count as each class.
 
     `output` is `probability` or `logit` for one score, which is that of the first group against
-    the second. With `classes` there is a probability for each group.
+    the second. With `classes` there is a probability for each group. `trial` is the number of
+    clips in a call, their length and their rate.
     """
     try:
         import torch
@@ -61,4 +64,7 @@ def load(folder: str, groups: list[list[int]], output: str, gpu: bool, trusted: 
             return by_class[:, 0] - by_class[:, 1]
         return (by_class[:, 0] if output == "probability" else by_class).exp().clamp(max=1)
 
+    if gpu:
+        # The first call starts CUDA's libraries, which would count as the time of its clips.
+        classify(np.zeros(trial[:2], np.float32), trial[2]).cpu()
     return classify

@@ -19,6 +19,7 @@ from spoofbench.detectors.callables.hub_download import HubRepository
 from spoofbench.shell.watched import hash_of
 
 THRESHOLDS = {"probability": 0.5, "logit": 0}
+TRIAL_SECONDS = 4
 
 
 class HubModel(LoadedDetector):
@@ -149,11 +150,13 @@ class HubModel(LoadedDetector):
                     )
             # Another detector may have fetched it, and then only that one's labels were checked.
             self.check_checkpoint(folder, needed_files(repository.fetched()[1], False)[1])
+        rate = self.rate_taken()
         arguments = {
             "folder": str(folder),
             "groups": self._checkpoint(folder).groups(self.labels, self.classes or LABELS),
             "output": "classes" if self.classes else self.output,
             "gpu": self.wants_gpu,
             "trusted": self.trust_remote_code,
+            "trial": [self.batch_size or 1, self.window or TRIAL_SECONDS * rate, rate],
         }
         return Path(shutil.copy(hub_classifier.__file__, scratch)), "load", arguments
