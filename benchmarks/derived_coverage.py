@@ -6,13 +6,11 @@ We have no published frame scores or sweeps, so both are made from the published
 partial fake is a real clip's score followed by a fake's. Noise lowers the real clips' scores.
 """
 
-import argparse
 from collections import defaultdict
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from real_coverage import CLIPS_PER_CLASS, GROUPS, corpora, draw_clips, groups_of, truth_of
+from real_coverage import draw_clips, groups_of, main, truth_of
 
 from spoofbench.config.detectors import Detector
 from spoofbench.scoring.evaluate.localisation import Localisation
@@ -74,14 +72,14 @@ def figures_of(scores, is_real, drawn, threshold, spread, level):
     return figures | located(scores, is_real, drawn, threshold)
 
 
-def coverage(table, clips, count, runs):
+def coverage(table, by, clips, count, runs):
     """By figure: the share of runs whose interval holds the truth, for each detector."""
     is_real = table["label"] == "bonafide"
-    real, fake = groups_of(table[is_real], "speaker"), groups_of(table[~is_real], "speaker")
+    real, fake = groups_of(table[is_real], "speaker"), groups_of(table[~is_real], by)
     settings, truths = zip(*(truths_of(real, fake, at) for at in (0, 1)), strict=True)
     rng, held = np.random.default_rng([clips, count]), defaultdict(list)
     for _ in range(runs):
-        scores, *rest = draw_clips(rng, real, fake, clips, count, "speaker")
+        scores, *rest = draw_clips(rng, real, fake, clips, count, by)
         both = [figures_of(scores[:, at], *rest, *settings[at]) for at in (0, 1)]
         cases = [((n, at), both[at][n], truths[at][n]) for at in (0, 1) for n in truths[at]]
         for name in ("macro_f1", "range_eer", "segment_f1"):
@@ -95,21 +93,5 @@ def coverage(table, clips, count, runs):
     return pd.Series({key: np.mean(each) for key, each in held.items()})
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True)
-    parser.add_argument("--runs", type=int, default=200)
-    arguments = parser.parse_args()
-    for corpus, table in corpora(arguments.data):
-        lowest = {
-            count: pd.concat(coverage(table, n, count, arguments.runs) for n in CLIPS_PER_CLASS)
-            .groupby(level=0, sort=False)
-            .min()
-            for count in GROUPS
-        }
-        shown = (100 * pd.DataFrame(lowest).T).round().rename_axis("speakers")
-        print(corpus, shown.to_string(), "", sep="\n", flush=True)
-
-
 if __name__ == "__main__":
-    main()
+    main(__doc__, coverage, ["speaker"])

@@ -135,12 +135,13 @@ def coverage(table, by, clips, count, runs):
     return pd.Series({key: np.mean(each) for key, each in held.items()})
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
+def main(description, coverage, groups):
+    """Print the lowest coverage of each figure, by corpus and by what is drawn."""
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--runs", type=int, default=200)
     arguments = parser.parse_args()
-    for (corpus, table), by in product(corpora(arguments.data), ("speaker", "attack")):
+    for (corpus, table), by in product(corpora(arguments.data), groups):
         lowest = {
             count: pd.concat(coverage(table, by, n, count, arguments.runs) for n in CLIPS_PER_CLASS)
             .groupby(level=0, sort=False)
@@ -152,4 +153,4 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    main(__doc__, coverage, ["speaker", "attack"])

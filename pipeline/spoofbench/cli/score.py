@@ -179,17 +179,18 @@ class _Part:
             yield Labelled(clips["label"], scores, speakers, clips.get("attack"), originals, kept)
 
 
-def _shared_with_dev(test: pd.DataFrame, dev: pd.DataFrame) -> Iterator[str]:
+def _overlap_warnings(test: pd.DataFrame, dev: pd.DataFrame) -> list[str]:
+    """A warning of shared clips or, if there are none, of shared speakers."""
     for column, what, names in (("id", "clips", "ids"), ("speaker", "speakers", "names")):
-        if column in test and column in dev:
-            of_dev = set(dev[column].dropna()) - {UNKNOWN, ""}
-            if shared := len(of_dev.intersection(test[column])):
-                yield (
-                    f"{shared:,} of the {len(of_dev):,} dev {what} have the {names} of test "
-                    f"{what}. If they are the same {what}, the figures that rest on dev are "
-                    "optimistic."
-                )
-                return
+        if column not in test or column not in dev:
+            continue
+        of_dev = set(dev[column].dropna()) - {UNKNOWN, ""}
+        if shared := len(of_dev.intersection(test[column])):
+            return [
+                f"{shared:,} of the {len(of_dev):,} dev {what} have the {names} of test {what}. If "
+                f"they are the same {what}, the figures that rest on dev are optimistic."
+            ]
+    return []
 
 
 def _of_clips(
@@ -207,7 +208,7 @@ def _of_clips(
         arguments.cross,
     )
     by, groups, cross = (_slice_columns(path, clips, names) for names in given)
-    by, asv, warnings = list(dict.fromkeys(by)), None, list[str]()
+    by, asv, warnings = list(dict.fromkeys(by)), None, []
     devs: list[Labelled | None] = [None] * len(systems)
     if arguments.asv_scores:
         asv = read_asv_scores(arguments.asv_scores, arguments.asv_key, _subsets(clips, test.subset))
@@ -218,7 +219,7 @@ def _of_clips(
         dev_keys = read_keys(arguments.dev_key, arguments.labels, arguments.key_id_column)
         dev = _Part(dev_keys, files, arguments.dev_subset, extra, "--dev-subset")
         devs = list(dev.labelled([]))
-        warnings += _shared_with_dev(clips, dev.clips)
+        warnings = _overlap_warnings(clips, dev.clips)
     every = list(test.labelled([*by, *groups, *cross]))
     copies = copies_in(pd.DataFrame({"id": clips["id"], "original": every[0].originals}))
     if copies and not is_blind:

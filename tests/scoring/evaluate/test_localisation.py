@@ -182,3 +182,15 @@ def test_fifteen_fakes_that_are_found_do_not_show_that_all_would_be(slip):
     # Up to 11.6 % of the real time could be called fake, and it is three times the fake time.
     assert figures["segment_precision"].interval() == pytest.approx((1 / 1.347, 1), abs=2e-3)
     assert figures["segment_f1"].ends[0] < figures["add_score"].ends[0] < 0.9
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("seed", range(20))
+def test_a_figure_has_an_interval_round_it_or_is_undefined(seed):
+    rng = np.random.default_rng(seed)
+    clips = random_clips(rng)[: rng.choice([1, 2, 5, 30])]
+    add_frame_scores(clips, 25, rng)
+    weights = rng.multinomial(len(clips), [1 / len(clips)] * len(clips), 30).astype(float)
+    for figure in measured(clips, rng.choice([-1, 0.6, 2]), 25, weights).values():
+        low, high = figure.interval()
+        assert 0 <= low <= figure.value <= high <= 1 or np.isnan([low, figure.value, high]).all()

@@ -57,9 +57,10 @@ def test_intervals_cover_on_published_scores(real_data, corpus, by, clips, count
 
 def test_derived_intervals_cover_with_two_speakers(real_data, monkeypatch):
     monkeypatch.syspath_prepend(BENCHMARKS)
-    benchmark = runpy.run_path(BENCHMARKS / "derived_coverage.py")
-    table = dict(benchmark["corpora"](real_data))["mixed sources"]
-    covered = benchmark["coverage"](table, 1000, 2, runs=25).groupby(level=0).min()
+    corpora = runpy.run_path(BENCHMARKS / "real_coverage.py")["corpora"]
+    coverage = runpy.run_path(BENCHMARKS / "derived_coverage.py")["coverage"]
+    table = dict(corpora(real_data))["mixed sources"]
+    covered = coverage(table, "speaker", 1000, 2, runs=25).groupby(level=0).min()
     covered = covered[~covered.index.str.endswith("difference")]
     assert len(covered) == 7 and covered.min() >= 0.85
 

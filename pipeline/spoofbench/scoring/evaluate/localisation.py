@@ -163,22 +163,23 @@ class Localisation:
         }
         units = effective_units(by_unit[0])
         figures = {name: Figure.of(value, len(self.clips), units) for name, value in values.items()}
-        if not len(weights):
-            return figures
+        return self._bounded(figures, by_clip, right, weights) if len(weights) else figures
+
+    def _bounded(
+        self, figures: dict[str, Figure], by_clip: Floats, right: NDArray[np.bool_], weights: Floats
+    ) -> dict[str, Figure]:
+        """The figures of decisions, with the bounds that follow from their error rates."""
         missed, claimed = self._error_rates(by_clip, weights)
         ends = {"segment_recall": 1 - np.flip(missed.ends)}
         if missed.evidence and claimed.evidence:
             others = self.clips["num_samples"].sum() / by_clip[0].sum() - 1
             errors = ClassErrors(missed.evidence, claimed.evidence, others)
             of_clips = 1 - np.flip(share_of(~right, self.units, self.origins, weights).ends)
-            ends["segment_precision"], ends["segment_f1"] = (
-                errors.precision_ends(),
-                errors.f1_ends(),
-            )
+            ends["segment_precision"] = errors.precision_ends()
+            ends["segment_f1"] = errors.f1_ends()
             ends["add_score"] = _add_score(of_clips, ends["segment_f1"])
-        return figures | {
-            name: figures[name].bounded_like(ends[name], missed, claimed) for name in ends
-        }
+        bounded = {name: figures[name].bounded_like(ends[name], missed, claimed) for name in ends}
+        return figures | bounded
 
 
 def _add_score(sentence_accuracy: Floats, f1: Floats) -> Floats:
