@@ -28,6 +28,7 @@ from spoofbench.scoring.read.members import copies_in, originals_of, speakers_of
 from spoofbench.scoring.read.pairing import ScoreFile, pair_up
 from spoofbench.scoring.read.sasv import TrialKey, lists_trials
 from spoofbench.scoring.read.score_table import ScoreTable
+from spoofbench.store.grid import positions_in
 from spoofbench.store.sheet import is_our_parquet
 from spoofbench.store.table_names import plain_name
 
@@ -184,8 +185,8 @@ def _overlap_warnings(test: pd.DataFrame, dev: pd.DataFrame) -> list[str]:
     for column, what, names in (("id", "clips", "ids"), ("speaker", "speakers", "names")):
         if column not in test or column not in dev:
             continue
-        of_dev = set(dev[column].dropna()) - {UNKNOWN, ""}
-        if shared := len(of_dev.intersection(test[column])):
+        of_dev = dev[column].mask(dev[column].isin([UNKNOWN, ""])).dropna().drop_duplicates()
+        if shared := int((positions_in(of_dev, test[column]) >= 0).sum()):
             return [
                 f"{shared:,} of the {len(of_dev):,} dev {what} have the {names} of test {what}. If "
                 f"they are the same {what}, the figures that rest on dev are optimistic."
