@@ -6,17 +6,16 @@ We have no published frame scores or sweeps, so both are made from the published
 partial fake is a real clip's score followed by a fake's. Noise lowers the real clips' scores.
 """
 
-from collections import defaultdict
+from functools import partial
 
 import numpy as np
 import pandas as pd
-from real_coverage import draw_clips, groups_of, main, truth_of
+from real_coverage import main, shares_held, truth_of
 
 from spoofbench.config.detectors import Detector
 from spoofbench.scoring.evaluate.localisation import Localisation
 from spoofbench.scoring.evaluate.profile import snr_at
 from spoofbench.scoring.evaluate.timeline import Tolerance
-from spoofbench.scoring.metrics import bootstrap
 from spoofbench.scoring.metrics.classification import Decisions
 from spoofbench.scoring.metrics.trials import Trials
 
@@ -63,7 +62,8 @@ def located(scores, is_real, drawn, threshold):
     return found.figures(drawn.weights, [], threshold, None)
 
 
-def figures_of(scores, is_real, drawn, threshold, spread, level):
+def figures_of(scores, is_real, drawn, setting):
+    threshold, spread, level = setting
     units, origins, weights = drawn.units, drawn.origins, drawn.weights
     decided = Decisions.binary(is_real, scores >= threshold, units, origins).figures(weights)
     noisy = (np.where(is_real, lowered(scores, snr, spread), scores) for snr in SNRS)
@@ -72,25 +72,12 @@ def figures_of(scores, is_real, drawn, threshold, spread, level):
     return figures | located(scores, is_real, drawn, threshold)
 
 
-def coverage(table, by, clips, count, runs):
-    """By figure: the share of runs whose interval holds the truth, for each detector."""
-    is_real = table["label"] == "bonafide"
-    real, fake = groups_of(table[is_real], "speaker"), groups_of(table[~is_real], by)
-    settings, truths = zip(*(truths_of(real, fake, at) for at in (0, 1)), strict=True)
-    rng, held = np.random.default_rng([clips, count]), defaultdict(list)
-    for _ in range(runs):
-        scores, *rest = draw_clips(rng, real, fake, clips, count, by)
-        both = [figures_of(scores[:, at], *rest, *settings[at]) for at in (0, 1)]
-        cases = [((n, at), both[at][n], truths[at][n]) for at in (0, 1) for n in truths[at]]
-        for name in ("macro_f1", "range_eer", "segment_f1"):
-            gap = bootstrap.difference(both[0][name], both[1][name])
-            cases.append(((f"{name} difference", 0), gap, truths[0][name] - truths[1][name]))
-        for key, figure, true in cases:
-            low, high = figure.interval()
-            # An end that lies outside the sweep is empty, and rules out nothing.
-            if np.isfinite(figure.value if key[0] == "snr" else low + high):
-                held[key].append(not (true < low or true > high))
-    return pd.Series({key: np.mean(each) for key, each in held.items()})
+coverage = partial(
+    shares_held,
+    truths_of=truths_of,
+    figures_of=figures_of,
+    compared=("macro_f1", "range_eer", "segment_f1"),
+)
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ draws a few of them, and then their clips. The true figures come from scikit-lea
 
 import argparse
 from collections import defaultdict
+from functools import partial
 from itertools import product
 from pathlib import Path
 
@@ -69,7 +70,7 @@ def truth_of(real, fake, detector):
     flagged = 1 - accepted
     bits = np.logaddexp(0, np.where(is_real, -1, 1) * np.concatenate(groups)) / np.log(2)
     at = np.argmin(abs(flagged - passed))
-    return thresholds[at], {
+    true = {
         "eer": (flagged[at] + passed[at]) / 2,
         "roc_auc": auc(passed, accepted),
         "min_dcf": (1.9 * flagged + passed).min(),
@@ -78,6 +79,7 @@ def truth_of(real, fake, detector):
         "fakes_passed": passed[at],
         "cllr": np.mean([np.average(bits, weights=weights * side) for side in (is_real, ~is_real)]),
     }
+    return thresholds[at], true | {f"decided {rate}": true[rate] for rate in RATES}
 
 
 def draw_clips(rng, real, fake, clips, count, by):
@@ -111,28 +113,41 @@ def figures_of(scores, is_real, drawn, threshold):
     return figures | {f"decided {rate}": decided[rate] for rate in RATES}
 
 
-def coverage(table, by, clips, count, runs):
-    """By figure: the share of runs whose interval holds the truth, for each detector."""
+def with_truths(both, truths, compared):
+    """Each figure of both detectors, and each compared difference, with its key and true value."""
+    for at, (figures, true) in enumerate(zip(both, truths, strict=True)):
+        yield from (((name, at), figures[name], true[name]) for name in true)
+    for name in compared:
+        gap = bootstrap.difference(both[0][name], both[1][name])
+        yield (f"{name} difference", 0), gap, truths[0][name] - truths[1][name]
+
+
+def shares_held(table, by, clips, count, runs, truths_of, figures_of, compared):
+    """By figure: the share of runs whose interval holds the truth, for each detector.
+
+    `truths_of` gives a detector's setting, such as its threshold, and its true figures.
+    """
     is_real = table["label"] == "bonafide"
     real, fake = groups_of(table[is_real], "speaker"), groups_of(table[~is_real], by)
-    thresholds, truths = zip(*(truth_of(real, fake, at) for at in (0, 1)), strict=True)
+    settings, truths = zip(*(truths_of(real, fake, at) for at in (0, 1)), strict=True)
     rng, held = np.random.default_rng([clips, count]), defaultdict(list)
     for _ in range(runs):
         scores, *rest = draw_clips(rng, real, fake, clips, count, by)
-        both = [figures_of(scores[:, at], *rest, thresholds[at]) for at in (0, 1)]
-        cases = [
-            ((name, at), figure, truths[at][name.removeprefix("decided ")])
-            for at, figures in enumerate(both)
-            for name, figure in figures.items()
-        ]
-        for name in ("eer", "roc_auc", "min_dcf", *RATES):
-            gap = bootstrap.difference(both[0][name], both[1][name])
-            cases.append(((f"{name} difference", 0), gap, truths[0][name] - truths[1][name]))
-        for key, figure, true in cases:
+        both = [figures_of(scores[:, at], *rest, settings[at]) for at in (0, 1)]
+        for key, figure, true in with_truths(both, truths, compared):
             low, high = figure.new_attacks_interval() if by == "attack" else figure.interval()
-            if np.isfinite(low + high):
-                held[key].append(low <= true <= high)
+            # An SNR's end that lies outside the sweep is empty, and rules out nothing.
+            if np.isfinite(figure.value if key[0] == "snr" else low + high):
+                held[key].append(not (true < low or true > high))
     return pd.Series({key: np.mean(each) for key, each in held.items()})
+
+
+coverage = partial(
+    shares_held,
+    truths_of=truth_of,
+    figures_of=figures_of,
+    compared=("eer", "roc_auc", "min_dcf", *RATES),
+)
 
 
 def main(description, coverage, groups):
