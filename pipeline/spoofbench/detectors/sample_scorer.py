@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from spoofbench.detectors.shard import Shard
 
 MOST_BATCH = 1024
+# The length of a made-up clip for a trial call, where no window sets it.
+TRIAL_SECONDS = 4
 Output = tuple[str, Sequence[float], float]
 """A clip's id, its score (or one value for each of `classes`), and the seconds it took."""
 

@@ -16,10 +16,10 @@ from spoofbench.detectors.callables import hub_classifier
 from spoofbench.detectors.callables.checkpoint import Checkpoint, needed_files
 from spoofbench.detectors.callables.detector import LoadedDetector
 from spoofbench.detectors.callables.hub_download import HubRepository
+from spoofbench.detectors.sample_scorer import TRIAL_SECONDS
 from spoofbench.shell.watched import hash_of
 
 THRESHOLDS = {"probability": 0.5, "logit": 0}
-TRIAL_SECONDS = 4
 
 
 class HubModel(LoadedDetector):
@@ -150,10 +150,11 @@ class HubModel(LoadedDetector):
                     )
             # Another detector may have fetched it, and then only that one's labels were checked.
             self.check_checkpoint(folder, needed_files(repository.fetched()[1], False)[1])
-        rate = self.rate_taken()
+        checkpoint = self._checkpoint(folder)
+        rate = checkpoint.sample_rate
         arguments = {
             "folder": str(folder),
-            "groups": self._checkpoint(folder).groups(self.labels, self.classes or LABELS),
+            "groups": checkpoint.groups(self.labels, self.classes or LABELS),
             "output": "classes" if self.classes else self.output,
             "gpu": self.wants_gpu,
             "trusted": self.trust_remote_code,

@@ -13,6 +13,7 @@ from spoofbench.audio.pcm import Floats
 from spoofbench.base.errors import SpoofbenchError
 from spoofbench.detectors.onnx.detector import OnnxDetector
 from spoofbench.detectors.onnx.inputs import FLOATS, Inputs
+from spoofbench.detectors.sample_scorer import TRIAL_SECONDS
 
 CPU, CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
 # TF32 keeps three digits of a product, and the default search times kernels, so runs would differ.
@@ -21,7 +22,6 @@ CUDA_OPTIONS = {"use_tf32": "0", "cudnn_conv_algo_search": "HEURISTIC"}
 CPU_BATCH, GPU_BATCH = 1, 16
 # Added to the variance, as by torch's layer_norm and by the feature extractors of transformers.
 EPSILON, TRANSFORMERS_EPSILON = 1e-5, 1e-7
-PROBE_SECONDS = 4
 _ONLY_FATAL = 4
 Window = NDArray[np.float32]
 
@@ -162,7 +162,7 @@ class Graph:
 
     @property
     def _trial_length(self) -> int:
-        return self.window or PROBE_SECONDS * self.network.sample_rate
+        return self.window or TRIAL_SECONDS * self.network.sample_rate
 
     def probe(self) -> None:
         """Test the graph on noise: it may have unstated shapes, be random, or mix clips."""

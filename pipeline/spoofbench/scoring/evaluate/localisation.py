@@ -1,7 +1,7 @@
 """How well a detector finds the fake parts of clips."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -15,11 +15,12 @@ from spoofbench.scoring.metrics.bootstrap import (
     Figure,
     Units,
     effective_units,
+    mean_of,
     ratio,
     share_of,
     with_sample,
 )
-from spoofbench.scoring.metrics.bounds import Evidence, Origins
+from spoofbench.scoring.metrics.bounds import Evidence, Origins, Tally
 from spoofbench.scoring.metrics.detection import Floats
 from spoofbench.scoring.metrics.f1_bounds import ClassErrors
 from spoofbench.scoring.metrics.ranking import Ranking
@@ -125,9 +126,10 @@ class Localisation:
         for wrong, total in ((fake - both, fake), (called - both, real)):
             rows = np.flatnonzero(total)
             shares = wrong[rows] / total[rows]
-            rate = share_of(shares, self.units[rows], self.origins[rows], weights)
-            if rate.evidence:
-                rate = rate.bounded(replace(rate.evidence, rate=wrong.sum() / total.sum()))
+            rate = mean_of(shares, self.units[rows], weights)
+            if len(rows):
+                tally = Tally.of(shares, self.origins[rows])
+                rate = rate.bounded(Evidence(wrong.sum() / total.sum(), (tally,)))
             yield rate
 
     def _samples_by_clip(self, threshold: float) -> Floats:

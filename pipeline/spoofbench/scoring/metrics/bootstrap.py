@@ -237,7 +237,7 @@ def mean_of(values: Floats, units: Units, weights: Floats) -> Figure:
 
 
 def share_of(
-    wrong: NDArray[np.bool_ | np.float64], units: Units, origins: Origins | None, weights: Floats
+    wrong: NDArray[np.bool_], units: Units, origins: Origins | None, weights: Floats
 ) -> Figure:
     """The share of the clips that are `wrong`, with an interval that is valid for few errors."""
     share = mean_of(wrong.astype(np.float64), units, weights)

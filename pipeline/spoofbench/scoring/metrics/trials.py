@@ -153,7 +153,7 @@ def bounded_by_eer(
 
 def _in_step_with(
     eer: Figure, costs: Mapping[str, Cost], figures: Mapping[str, Figure]
-) -> dict[str, tuple[float, float]]:
+) -> dict[str, Floats]:
     """Intervals for ROC-AUC and the costs, scaled from the EER's bound for few speakers."""
     from scipy.special import ndtr, ndtri
 
@@ -163,7 +163,7 @@ def _in_step_with(
     factors = np.divide(eer.ends, eer.value)
     for name, cost in costs.items():
         ends[name] = np.minimum(cost.least + (figures[name].value - cost.least) * factors, 1)
-    return {name: (float(low), float(high)) for name, (low, high) in ends.items()}
+    return ends
 
 
 def _implied_by(eer: Figure, costs: Mapping[str, Cost]) -> dict[str, tuple[float, float]]:
