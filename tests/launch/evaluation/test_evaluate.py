@@ -4,7 +4,9 @@ import signal
 import sys
 import threading
 import traceback
+from contextlib import nullcontext
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -111,6 +113,18 @@ def test_an_exception_names_the_clip_and_keeps_the_traceback(first):
     with pytest.raises(SpoofbenchError, match=r"'model' failed on clip \S*s3 in clean") as caught:
         evaluate(fragile, "clips", **SETTINGS)
     assert traceback.extract_tb(caught.value.__cause__.__traceback__)[-1].name == "fragile"
+
+
+def test_a_layer_in_training_mode_stops_it(first, monkeypatch):
+    """torch's hooks are simulated here. `make test-torch` tries the real ones."""
+    hooks = []
+    torch = SimpleNamespace(
+        register_module_forward_pre_hook=lambda hook: nullcontext(hooks.append(hook))
+    )
+    monkeypatch.setitem(sys.modules, "torch.nn.modules.module", torch)
+    layer = SimpleNamespace(training=True, track_running_stats=True)
+    with pytest.raises(SpoofbenchError, match=r"in training mode.*Call \.eval\(\)"):
+        evaluate(lambda *clip: hooks[0](layer, clip), "clips", **SETTINGS)
 
 
 def test_quick_calls_are_asked_for_together_and_slow_ones_alone(monkeypatch):

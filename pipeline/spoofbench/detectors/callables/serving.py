@@ -13,6 +13,7 @@ from __future__ import annotations
 import json
 import os
 import sys
+import threading
 import time
 import traceback
 from importlib import import_module, util
@@ -22,9 +23,49 @@ from typing import Any
 
 import numpy as np
 
+IN_TRAINING = (
+    "its {} layer is in training mode, which gives wrong scores. Call .eval() on the network."
+)
+
 
 class WrongOutput(Exception):
     """The callable returned something that is not a valid score."""
+
+
+class Inference:
+    """A callable whose first call with torch is stopped if a layer is in training mode.
+
+    Scoring a clip twice would miss batch normalisation, and would pay a service twice.
+    """
+
+    def __init__(self, model: Any) -> None:
+        self._model, self._is_checked = model, False
+
+    def __call__(self, samples: Any, sample_rate: int) -> Any:
+        hooks = sys.modules.get("torch.nn.modules.module")
+        if self._is_checked or not hooks:
+            return self._model(samples, sample_rate)
+        thread, refusals = threading.get_ident(), []
+
+        # Stop before the layer runs, as batch normalisation would change the user's model.
+        def stop_if_training(layer: Any, _inputs: Any) -> None:
+            if layer.training and _differs_in_training(layer) and threading.get_ident() == thread:
+                refusals.append(WrongOutput(IN_TRAINING.format(type(layer).__name__)))
+                raise refusals[0]
+
+        with hooks.register_module_forward_pre_hook(stop_if_training):
+            output = self._model(samples, sample_rate)
+        # The callable may catch every exception, and return NaN.
+        if refusals:
+            raise refusals[0]
+        self._is_checked = True
+        return output
+
+
+def _differs_in_training(layer: Any) -> bool:
+    if type(layer).__module__ == "torch.nn.modules.dropout":
+        return layer.p > 0
+    return getattr(layer, "track_running_stats", False)
 
 
 def send(connection: Connection, **message: Any) -> None:
@@ -119,7 +160,7 @@ def _load(file: str, function: str, arguments: str) -> Any:
 
 def main() -> None:
     connection = take_standard_input()
-    model = _load(*sys.argv[1:])
+    model = Inference(_load(*sys.argv[1:]))
     send(connection)
     while True:
         try:

@@ -103,7 +103,7 @@ def _serve(
     child: Connection, output: IO[bytes], callables: Mapping[str, Any], progress: Progress
 ) -> BaseException | None:
     """Answer the child until it ends. Returns the exception that a callable raised, if any."""
-    raised = None
+    raised, models = None, {name: serving.Inference(each) for name, each in callables.items()}
     sources: list[Any] = [output, child]
     while True:
         ready: list[Any] = wait(sources)
@@ -121,7 +121,7 @@ def _serve(
         if samples is None:
             progress.bar.total = message["jobs"]
             continue
-        model, answers = callables[message["detector"]], []
+        model, answers = models[message["detector"]], []
         try:
             for request in message["requests"]:
                 answers.append(serving.answer(model, request, samples.read(request["bytes"])))
