@@ -7,6 +7,8 @@ import sys
 import pandas as pd
 import pytest
 
+from spoofbench.store import layout
+from spoofbench.store.contents import REMEMBERED_BYTES
 from support.clips import lock_text, make_corpus, manifest, small_config, voice, write_wav
 from support.runs import run_in_process, run_workflow, spoofbench, write_config
 
@@ -104,6 +106,18 @@ def test_a_replaced_file_rebuilds_one_shard(run):
     shard = f"{manifest('clean').shard['c03']:05d}-of-00002"
     heavy = [job for job in jobs if job.startswith(("ingest", "render", "detect"))]
     assert len(heavy) == 5 and all(job.endswith(shard) for job in heavy)
+
+
+def test_a_dry_run_with_a_new_checkpoint_writes_only_in_the_snakemake_folder(run):
+    def files():
+        found = (path for path in run.rglob("*") if ".snakemake" not in path.parts)
+        return {path: path.read_bytes() for path in found if path.is_file()}
+
+    (run / "weights").write_bytes(bytes(REMEMBERED_BYTES + 1))
+    write_config(run, CONFIG | {"detectors": [DETECTOR | {"inputs": ["weights"]}]})
+    before = files()
+    assert "detect" in spoofbench(run, "run", "--dry-run").stdout
+    assert files() == before and any(layout.REMEMBERED_DIGESTS.iterdir())
 
 
 def test_changes_are_noticed_without_the_snakemake_folder(run):

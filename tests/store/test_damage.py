@@ -150,17 +150,17 @@ def test_a_lock_that_names_no_release_is_refused_in_a_sentence(workdir):
 def test_a_large_file_is_hashed_also_where_its_digest_cannot_be_remembered(workdir):
     Path("model").write_bytes(content := bytes(REMEMBERED_BYTES + 1))
     # This stands for a read-only folder, in which root could still write.
-    layout.RESULTS.touch()
+    layout.REMEMBERED_DIGESTS.parent.touch()
     assert sha256_of(Path("model")) == hashlib.sha256(content).hexdigest()
 
 
-def test_a_digest_is_remembered_only_in_a_folder_that_has_had_a_run(workdir):
+def test_a_digest_is_remembered_only_in_the_folder_of_a_run(workdir):
     Path("model").write_bytes(bytes(REMEMBERED_BYTES + 1))
     digest = sha256_of(Path("model"))
-    assert not layout.RESULTS.exists()
-    layout.STATE.mkdir(parents=True)
+    assert list(Path().iterdir()) == [Path("model")]
+    layout.REMEMBERED_DIGESTS.parent.mkdir()
     sha256_of(Path("model"))
-    assert [each.read_text() for each in layout.STATE.glob("hashes/*")] == [digest]
+    assert [each.read_text() for each in layout.REMEMBERED_DIGESTS.iterdir()] == [digest]
 
 
 def test_a_store_without_clips_is_not_damaged(workdir):

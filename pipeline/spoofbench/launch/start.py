@@ -10,6 +10,7 @@ from spoofbench.jobs.locked import stop_unless_as_locked
 from spoofbench.jobs.moved_defaults import stop_if_defaults_moved
 from spoofbench.jobs.moved_rates import stop_if_rates_moved
 from spoofbench.jobs.study import Study
+from spoofbench.store import layout
 from spoofbench.store.gitignore import write_gitignores
 
 
@@ -37,5 +38,6 @@ def plan_run(config: Config) -> Plan:
 def start_run(plan: Plan) -> str:
     """Prepare the folder and save the plan. Returns the name of the saved plan."""
     write_gitignores()
+    layout.REMEMBERED_DIGESTS.mkdir(parents=True, exist_ok=True)
     upgrade.upgrade()
     return save_plan(plan)

@@ -56,13 +56,13 @@ def sha256_of_files(named: Mapping[str, Path]) -> str:
     states = {str(file.absolute()): file.stat() for file in files.values()}
     # Unlike the modification time, the status change time cannot be set back.
     seen = [(n, s.st_ino, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for n, s in states.items()]
-    memo = layout.STATE / "hashes" / seeds.digest(list(files), seen)
+    memo = layout.REMEMBERED_DIGESTS / seeds.digest(list(files), seen)
     if memo.exists() and len(remembered := memo.read_text()) == 64:
         return remembered
     hashes = {name: read_sha256(file) for name, file in files.items()}
     digest = hashes.get("") or seeds.digest(hashes)
     if sum(state.st_size for state in states.values()) > REMEMBERED_BYTES:
-        # The folder may be read-only. If it has no results yet, a dry run must not create them.
+        # The folder may be read-only, or no run's folder at all.
         with suppress(OSError):
             memo.parent.mkdir(exist_ok=True)
             memo.write_text(digest)

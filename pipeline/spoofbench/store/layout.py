@@ -18,6 +18,8 @@ LEADERBOARD_NOTES = RESULTS / "leaderboard_notes.json"
 STATE = RESULTS / ".state"
 # Lists the tables and figures that the last report wrote. No others are sealed or deleted.
 REPORT_FILES = STATE / "report_files.json"
+# Digests of the user's large files. A dry run may add to them, so they are not among the results.
+REMEMBERED_DIGESTS = Path(".snakemake", "spoofbench_digests")
 MODEL_DESCRIPTION = "model.json"
 EXPORT_DESCRIPTION = ".spoofbench-export.json"
 # Used in place of a shard's name, for scores that were made elsewhere.
