@@ -151,9 +151,10 @@ class Detect(OfCondition):
             yield
 
     def forget(self, run: str) -> None:
-        if self.detector.is_service:
+        stores = [store for store in self._keeper().stores.values() if store.round != run]
+        if stores and self.detector.is_service:
             notify(f"{self.detector.title} reuses its stored answers. To ask again, set 'version'.")
-        for store in self._keeper().stores.values():
+        for store in stores:
             store.start_round(run)
 
     def keep_stored_scores(self) -> None:

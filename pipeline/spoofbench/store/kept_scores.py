@@ -34,8 +34,12 @@ class KeptScores:
         self._round = self._root / "round"
 
     @property
+    def round(self) -> str:
+        return self._round.read_text() if self._round.exists() else "first"
+
+    @property
     def _folder(self) -> Path:
-        return self._root / (self._round.read_text() if self._round.exists() else "first")
+        return self._root / self.round
 
     def start_round(self, name: str) -> None:
         """From now on, earlier scores are not used. They stay on disk, as they may be costly."""

@@ -65,6 +65,8 @@ def test_jobs_share_one_rate_and_no_file_holds_the_token(workdir, monkeypatch):
         monkeypatch.setenv("VENDOR_TOKEN", "another-token")
         vendor["http"]["per_minute"] = 30
         assert run_in_process(config, ["scores"]) == []
+        forced = run_workflow(workdir, config, "scores", "--forcerun", "detect")
+        assert forced.stdout.count("reuses its stored answers") == 1 and len(service.calls) == 25
 
 
 @pytest.mark.slow
