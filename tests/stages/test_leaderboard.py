@@ -11,7 +11,7 @@ from spoofbench.config.load import parse_config
 from spoofbench.scoring.evaluate.leaderboard import Standings, is_own_data
 from spoofbench.scoring.evaluate.split_scorer import scorers_by_split
 from spoofbench.store import layout
-from support.metrics_stage import NUMBER, REAL, noisy_scores, store
+from support.metrics_stage import CLIPS, NUMBER, REAL, noisy_scores, store
 from support.report_pages import Page
 from support.three_benchmarks import (
     CONDITIONS,
@@ -50,6 +50,7 @@ def test_ranks_differences_and_marks(run):
     assert ranks == [[1, 1, 2], [1, 1, 2], [3, 3, 3], [0, 0, 0]]
     assert rows["own_training_data"].fillna("").tolist() == ["", "", "two", ""]
     pairs = read(run, layout.LEADERBOARD_PAIRS, f"{clean} and versus == 'strong'")
+    assert set(pairs["resampled"]) == set(rows["resampled"].dropna()[:3]) == {"speakers"}
     equal, worse = with_interval(pairs)
     assert equal == [0, 0, 0]
     assert 0 < worse[1] < worse[0] == pytest.approx(rows["value"].diff()["weak"])
@@ -135,6 +136,12 @@ def ranked(task="spoof", **settings):
     board = Standings({"b": scorer["test"]}, {}, {"b": config.benchmarks[0]}, False)
     board.rank(config.scoring.bootstrap, 1)
     return board
+
+
+@pytest.mark.parametrize(("speakers", "resampled"), [(5, "speakers"), (4, "clips")])
+def test_a_rank_says_whether_it_holds_the_speakers_fixed(workdir, speakers, resampled):
+    store({"score": noisy_scores(1)}, clips=CLIPS.assign(speaker=(NUMBER % speakers).astype(str)))
+    assert {row["resampled"] for row in ranked().totals} == {resampled}
 
 
 def test_a_single_error_rules_out_an_average_eer_of_zero(workdir):

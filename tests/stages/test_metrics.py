@@ -143,6 +143,16 @@ def test_no_detector_gives_a_header_and_an_unknown_slice_is_an_error():
         run([detector()], slices=["langauge"])
 
 
+@pytest.mark.parametrize(("voices", "resampled"), [(5, "speakers"), (4, "clips")])
+def test_a_difference_says_whether_it_holds_the_speakers_fixed(voices, resampled):
+    clips = CLIPS.assign(speaker=CLIPS["speaker"].where(REAL, [f"v{n % voices}" for n in NUMBER]))
+    for seed, name in enumerate("de"):
+        store({"score": noisy_scores(1, seed)}, name=name, clips=clips)
+    run([detector(), detector("e")])
+    differences = read_metrics(layout.metrics("b")).query("versus != ''")
+    assert set(differences["resampled"]) == {resampled}
+
+
 def test_missing_scores_stop_the_run_or_are_counted():
     scores = noisy_scores(1)
     store({"score": np.where(NUMBER < 7, np.nan, scores)})

@@ -68,6 +68,7 @@ def evaluate_benchmark(
     results.add(summary.figures)
     results.add(comparisons.between_detectors(summary.figures, names))
     results.copies = {split: scorer.copies for split, scorer in scorers.items() if scorer.copies}
+    results.resampled = {split: scorer.resampling.of_what for split, scorer in scorers.items()}
     results.notes += [*summary.notes, *_notes_on_method(list(scorers.values()), detectors)]
     return results
 

@@ -76,6 +76,8 @@ class Evaluation:
     notes: list[Note] = field(default_factory=list)
     copies: dict[str, list[list[str]]] = field(default_factory=dict)
     """By split, the ids of each set of clips that have the same samples."""
+    resampled: dict[str, str | None] = field(default_factory=dict)
+    """By split, what its intervals draw: `speakers` or `clips`."""
 
     def add(self, figures: Mapping[Place, Figures]) -> None:
         for place, named in figures.items():
@@ -107,6 +109,7 @@ class Evaluation:
                     *(*place, metric, figure.value, *figure.interval(), figure.n),
                     *(storage.FORMAT_VERSION, *figure.new_attacks_interval(), *counts),
                     *(*declined.get(place[:6], (nan, nan)), figure.which),
+                    self.resampled.get(place.split),
                 )
 
     def table(self) -> pd.DataFrame:

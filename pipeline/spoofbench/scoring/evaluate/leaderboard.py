@@ -226,6 +226,8 @@ class Standings:
     def _add_totals(
         self, totals: dict[Entry, Figures], names: Names, condition: str, ranked: bool
     ) -> None:
+        drawn = {self.tests[name].resampling.of_what for name in names}
+        resampled = "clips" if "clips" in drawn else drawn.pop()
         for metric in next(iter(totals.values()), {}):
             figures = {entry: each[metric] for entry, each in totals.items()}
             places = (
@@ -235,7 +237,7 @@ class Standings:
             order = sorted(
                 figures, key=lambda entry: rank_of[entry].get("rank") or len(figures) + 1
             )
-            where = {"condition": condition, "metric": metric}
+            where = {"condition": condition, "metric": metric, "resampled": resampled}
             for entry in order:
                 marked = (name for name in names if (entry, name) in self.own_data)
                 self.totals.append(

@@ -16,8 +16,12 @@ MODEL = ("detector", "trained_on")
 LEADERBOARD = (
     *("detector", "condition", "metric", *FIGURE, "rank", "benchmarks", "rank_low", "rank_high"),
     *("trained_on", "benchmark_names", "own_training_data", "n", *NEW_ATTACKS, *NEW_RANKS),
+    "resampled",
 )
-PAIRS = (*MODEL, "versus", "versus_trained_on", "condition", "metric", *FIGURE, "n", *NEW_ATTACKS)
+PAIRS = (
+    *(*MODEL, "versus", "versus_trained_on", "condition", "metric", *FIGURE, "n", *NEW_ATTACKS),
+    "resampled",
+)
 BY_BENCHMARK = (
     *(*MODEL, "benchmark", "condition", "metric", "threshold_from", "threshold", *FIGURE),
     *("own_training_data", "n", *NEW_ATTACKS),

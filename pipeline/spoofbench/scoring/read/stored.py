@@ -15,9 +15,9 @@ from spoofbench.store import layout, spreadsheet, storage
 # These follow `METRICS_COLUMNS`, and are empty where they do not apply.
 FURTHER_COLUMNS = (
     *("new_attacks_low", "new_attacks_high", "errors", "n_effective"),
-    *("declined_bonafide", "declined_spoof", "which"),
+    *("declined_bonafide", "declined_spoof", "which", "resampled"),
 )
-FRACTIONAL_COLUMNS = ("value", "ci_low", "ci_high", *FURTHER_COLUMNS[:-1])
+FRACTIONAL_COLUMNS = ("value", "ci_low", "ci_high", *FURTHER_COLUMNS[:-2])
 NUMBER_COLUMNS = (*FRACTIONAL_COLUMNS, "n", "format_version")
 
 
@@ -90,8 +90,8 @@ def read_metrics(path: Path) -> pd.DataFrame:
     )
     if (frame["format_version"] > storage.FORMAT_VERSION).any():
         raise SpoofbenchError(f"{path} was written by a later release. Upgrade spoofbench.")
-    # Earlier releases wrote none of the further columns.
-    frame = frame.assign(which=frame.get("which", ""))
+    # Earlier releases lack some of the further columns.
+    frame = frame.assign(**{column: "" for column in text_columns if column not in frame})
     frame = frame.reindex(columns=[*METRICS_COLUMNS, *FURTHER_COLUMNS])
     for column in text_columns:
         typed = {text: spreadsheet.restore(text) for text in frame[column].unique()}
