@@ -42,7 +42,9 @@ def shell_arguments(caller: Caller, script: Path) -> list[str]:
         program = _program(caller.title, "container", ["apptainer", "singularity"])
         # `results` is often a link to a larger disk, which the container must see too.
         folders = dict.fromkeys([Path.cwd(), Path("results").resolve(), script.parent])
-        binds = [word for folder in folders for word in ("--bind", str(folder))]
+        # Unless escaped, a comma starts another folder, and a colon its place in the container.
+        escaped = (str(folder).replace(",", r"\,").replace(":", r"\:") for folder in folders)
+        binds = [word for folder in escaped for word in ("--bind", folder)]
         gpus = ["--nv"] if caller.resources.gpus else []
         # Use a string: a Path would drop a slash of docker://.
         image = os.path.expanduser(caller.container)  # noqa: PTH111
