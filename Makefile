@@ -47,7 +47,10 @@ test-long: extras compiled
 test-slow: extras compiled
 	"$(BIN)/pytest" -m slow --numprocesses auto --maxprocesses 8
 
-test-portable: install
+.venv-arm/python: tests/arm/install.sh $(INSTALLED)
+	$< $(@D)
+
+test-portable: .venv-arm/python
 	"$(BIN)/pytest" -m emulated
 
 test-cluster: install

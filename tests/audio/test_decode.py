@@ -194,11 +194,24 @@ def test_audio_that_would_be_stored_wrong_is_refused(data, cause):
         decode(data, 600)
 
 
+@pytest.mark.parametrize(
+    ("kind", "subtype", "is_inexact"),
+    [
+        *[("MP3", None, True), ("OGG", "VORBIS", True), ("OGG", "OPUS", True)],
+        *[("WAV", "FLOAT", False), ("WAV", "ULAW", False), ("WAV", "IMA_ADPCM", False)],
+        ("FLAC", "PCM_24", False),
+    ],
+)
+def test_only_lossy_codecs_in_floating_point_are_inexact(kind, subtype, is_inexact):
+    soundfile.write(file := io.BytesIO(), NOISE, 16_000, subtype, format=kind)
+    assert ("inexact" in decode(file.getvalue(), 600).remarks) == is_inexact
+
+
 def test_an_ogg_stream_without_its_end_mark_is_read_and_remarked_on():
     data = encoded(NOISE, 16_000, "OGG")
     whole, stopped = decode(data, 600), decode(data[: data.rindex(b"OggS")], 600)
     assert np.array_equal(stopped.samples, whole.samples[: len(stopped.samples)])
-    assert (whole.remarks, stopped.remarks) == (set(), {"no_end_mark"})
+    assert (whole.remarks, stopped.remarks) == ({"inexact"}, {"inexact", "no_end_mark"})
 
 
 def test_a_channel_is_taken_alone_and_differing_ones_are_remarked_on():

@@ -139,7 +139,7 @@ def digests(real_data=None):
         ),
     }
     clips = [voice(), *(real_speech(real_data, 4) if real_data else [])]
-    for name in VOCODERS:
+    for name in filter(is_portable, VOCODERS):
         vocode = VOCODERS.load(name).resynthesise
         copies = [vocode(pcm.to_float(clip), RATE, seeds.generator(name)) for clip in clips]
         found[name] = digest(pcm.quantise(copy)[0] for copy in copies)

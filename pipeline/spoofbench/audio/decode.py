@@ -16,6 +16,7 @@ from spoofbench.audio import wholeness
 from spoofbench.audio.pcm import Floats
 from spoofbench.audio.recording import (
     GAPS,
+    INEXACT,
     NO_END_MARK,
     OTHER_TRACKS,
     Downmix,
@@ -133,8 +134,8 @@ def _decode_stream(data: bytes, container: Any, max_seconds: float, downmix: Dow
         raise _too_long(max_seconds)
     timeline = Timeline(container, stream)
     samples, rate = _samples_of(timeline, max_seconds, downmix)
-    count = len(samples) - timeline.lead
-    slack = 0.5 / rate if stream.codec_context.codec.lossless else LOSSY_SLACK_SECONDS
+    count, codec = len(samples) - timeline.lead, stream.codec_context.codec
+    slack = 0.5 / rate if codec.lossless else LOSSY_SLACK_SECONDS
     if count / rate < declared - slack and not is_guess:
         raise UnreadableAudio(
             f"it is cut off or damaged: {count:,} of its {round(declared * rate):,} samples "
@@ -144,8 +145,12 @@ def _decode_stream(data: bytes, container: Any, max_seconds: float, downmix: Dow
     if "mp4" in container.format.name and declared:
         # The encoder pads its last frame, and FFmpeg does not remove the padding.
         samples = samples[: timeline.lead + round(declared * rate)]
-    recording = downmix.finish(samples, rate, stream.codec_context.codec.canonical_name)
-    found = {GAPS: timeline.has_gaps, OTHER_TRACKS: len(container.streams.audio) > 1}
+    recording = downmix.finish(samples, rate, codec.canonical_name)
+    found = {
+        GAPS: timeline.has_gaps,
+        OTHER_TRACKS: len(container.streams.audio) > 1,
+        INEXACT: not codec.lossless and stream.format.name.startswith("flt"),
+    }
     remarks = {remark for remark, applies in found.items() if applies}
     return replace(recording, remarks=recording.remarks | remarks)
 

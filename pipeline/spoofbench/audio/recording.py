@@ -11,6 +11,8 @@ from spoofbench.audio.pcm import Floats, decibels
 from spoofbench.base.schema import UNKNOWN
 
 AVERAGED, NO_END_MARK, GAPS, OTHER_TRACKS = "averaged", "no_end_mark", "gaps", "other_tracks"
+# A lossy codec that is decoded in floating point, with last bits that differ between CPUs.
+INEXACT = "inexact"
 # Limits on the power that averaging the channels loses. Two unrelated channels lose 3 dB.
 CANCELLED_DB, STEREO_DIFFERS_DB, ARRAY_DIFFERS_DB = 20.0, 1.0, 0.001
 SAMPLE_CODINGS = {

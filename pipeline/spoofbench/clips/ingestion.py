@@ -12,6 +12,7 @@ from spoofbench.audio.pcm import FULL_SCALE, PEAK, Pcm, energy, quantise
 from spoofbench.audio.recording import (
     AVERAGED,
     GAPS,
+    INEXACT,
     NO_END_MARK,
     OTHER_TRACKS,
     Recording,
@@ -42,6 +43,9 @@ WARNINGS = {
     OFFSET: "a constant offset (DC) holds so much of the power that an SNR is off by over 1 dB "
     "to the ear. Remove it from the files or, for speech, set 'prepare: [remove_offset]' or "
     "put 'highpass: {cutoff_hz: 20}' before 'noise' in a 'chain'.",
+    INEXACT: "the codec is lossy, and decodes to slightly different samples on another kind of "
+    "CPU. A lock then stops the run there. To share or publish a test set, first convert the "
+    "files to FLAC.",
 }
 
 
@@ -117,8 +121,9 @@ def _has_offset(samples: Pcm) -> bool:
 def warnings_of(remarks: Mapping[str, list[str]], block: str) -> list[str]:
     """One warning per remark. `remarks` maps each to ids; `block` is the corpus's config key."""
     return [
-        f"Warning: In {len(ids):,} recording(s) of '{block}' ({examples(sorted(ids))}), "
-        f"{WARNINGS[remark]}"
+        # Inexact decoding spoils no figure, so it gets only a note.
+        ("" if remark == INEXACT else "Warning: ")
+        + f"In {len(ids):,} recording(s) of '{block}' ({examples(sorted(ids))}), {WARNINGS[remark]}"
         for remark, ids in sorted(remarks.items())
     ]
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from spoofbench.audio.pcm import Pcm, energy
-from spoofbench.audio.recording import UnreadableAudio
+from spoofbench.audio.recording import INEXACT, UnreadableAudio
 from spoofbench.audio.resample import Resampler
 from spoofbench.base.errors import SpoofbenchError, suggest
 from spoofbench.base.limits import MAX_NOISE_SECONDS
@@ -117,7 +117,7 @@ class Bank(Stage):
         announce(f"{benchmark}, {bank}", notes)
         table, about = storage.table_from_rows(rows), {"notes": notes}
         locked = LockedSources(benchmark, self.entries)
-        locked.stop_on(locked.other_bank(bank, table))
+        locked.stop_on(locked.other_bank(bank, table), INEXACT in remarked)
         # The CRCs follow from the samples, so they are left out of the content digest.
         content = table_digest(table.drop_columns(RUNNING_CRCS), about)
         storage.write_table(output, table, about, content)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from spoofbench.audio.recording import INEXACT
 from spoofbench.base.errors import SpoofbenchError, examples, notify
 from spoofbench.clips.ingestion import OFFSET, announce, list_failures, warnings_of
 from spoofbench.clips.preparation import TOO_SHORT
@@ -122,7 +123,7 @@ class Check(Stage):
         if self.chosen_for:
             notes += self._check_rates(self.chosen_for)
         locked = LockedSources(benchmark, self.entries)
-        locked.stop_on(locked.other_speech())
+        locked.stop_on(locked.other_speech(), INEXACT in remarked)
         storage.write_json(layout.exclusions(benchmark), {"excluded": excluded, "notes": notes})
 
     def _check_rates(self, probed: SourceRates) -> list[str]:

@@ -15,6 +15,10 @@ from spoofbench.store.made_from import LISTED, LISTED_COLUMNS, MADE_FROM, ORIGIN
 EntrySettings = dict[str, dict[str, Any]]
 """By `<split>/<condition>`, the settings of the entries that a run builds."""
 ACCEPTS = "accepts_changes"
+LOSSY_FILES = (
+    "Some files are lossy, so another kind of CPU may be the cause. To get the same samples "
+    "everywhere, convert them to FLAC once, and share those files and their lock."
+)
 
 
 def accept_in_next_run(benchmark: str) -> None:
@@ -48,9 +52,9 @@ class LockedSources:
             and not changed_settings(entry["settings"], settings)
         }
 
-    def stop_on(self, differences: Iterator[str]) -> None:
+    def stop_on(self, differences: Iterator[str], has_lossy_files: bool = False) -> None:
         if not accepts_changes(self.benchmark) and (lines := list(differences)):
-            stop_on_conflicts(self.benchmark, lines)
+            stop_on_conflicts(self.benchmark, [*lines, LOSSY_FILES] if has_lossy_files else lines)
 
     def _clean_entries(self, source: str) -> Iterator[tuple[str, Entry]]:
         for (split, condition), entry in self.entries.items():

@@ -56,7 +56,7 @@ def _digests(manifests: Sequence[Mapping[str, Any]]) -> Table:
             **{key.title(): about[key] for key in ("benchmark", "split", "condition")},
             "Clips": count(about["count"]),
             "Digest": about["digest"][:DIGEST_DIGITS],
-            "Same on any CPU": "yes" if about["portable"] else "no",
+            "Portable steps": "yes" if about["portable"] else "no",
         }
         for about in manifests
     ]
@@ -64,7 +64,9 @@ def _digests(manifests: Sequence[Mapping[str, Any]]) -> Table:
         ["digests"],
         "Digests",
         rows,
-        f"The first {DIGEST_DIGITS} digits of a hash over every clip's id, label and samples.",
+        f"The first {DIGEST_DIGITS} digits of a hash over every clip's id, label and samples. "
+        "Portable steps give the same samples on any CPU, unless a source file has a lossy codec "
+        "such as MP3.",
         folded=len(rows) > 12,
     )
 
