@@ -35,6 +35,10 @@ def muxed(form, tracks, default=0, sent=lambda track, seconds: True):
     return out.getvalue()
 
 
+def remarks_of(form, *others):
+    return {"inexact", *others} if form[1] in ("libopus", "aac") else set(others)
+
+
 def pitches(recording):
     """Of the middle of each second, and 0 for silence."""
     seconds = range(round(len(recording.samples) / RATE))
@@ -46,9 +50,9 @@ def pitches(recording):
 def test_a_gap_in_the_timestamps_is_silence(form):
     sound = tones(300, 500, 700, 900)
     whole = decode(muxed(form, [sound]), 600)
-    assert pitches(whole) == [300, 500, 700, 900] and whole.remarks <= {"inexact"}
+    assert pitches(whole) == [300, 500, 700, 900] and whole.remarks == remarks_of(form)
     gapped = decode(muxed(form, [sound], sent=lambda _, t: not 1 <= t < 2), 600)
-    assert pitches(gapped) == [300, 0, 700, 900] and gapped.remarks - whole.remarks == {"gaps"}
+    assert pitches(gapped) == [300, 0, 700, 900] and gapped.remarks == remarks_of(form, "gaps")
     assert abs(len(gapped.samples) - len(whole.samples)) <= RATE // 1000
 
 
@@ -56,7 +60,7 @@ def test_a_gap_in_the_timestamps_is_silence(form):
 def test_the_default_track_is_taken_from_where_it_starts(form):
     tracks = [tones(300, 300), tones(700, 900)]
     second = decode(muxed(form, tracks, default=1), 600)
-    assert pitches(second) == [700, 900] and second.remarks - {"inexact"} == {"other_tracks"}
+    assert pitches(second) == [700, 900] and second.remarks == remarks_of(form, "other_tracks")
     late = muxed(form, tracks, default=1, sent=lambda track, t: not track or t >= 1)
     assert pitches(decode(late, 600)) == [0, 900]
 
