@@ -50,7 +50,7 @@ def test_ranks_differences_and_marks(run):
     assert ranks == [[1, 1, 2], [1, 1, 2], [3, 3, 3], [0, 0, 0]]
     assert rows["own_training_data"].fillna("").tolist() == ["", "", "two", ""]
     pairs = read(run, layout.LEADERBOARD_PAIRS, f"{clean} and versus == 'strong'")
-    assert set(pairs["resampled"]) == set(rows["resampled"].dropna()[:3]) == {"speakers"}
+    assert set(pairs["resampled"]) == set(rows["resampled"]) == {"speakers"}
     equal, worse = with_interval(pairs)
     assert equal == [0, 0, 0]
     assert 0 < worse[1] < worse[0] == pytest.approx(rows["value"].diff()["weak"])
