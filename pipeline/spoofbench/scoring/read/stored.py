@@ -12,12 +12,13 @@ from spoofbench.config.tasks import BONAFIDE_CLASSES, Task
 from spoofbench.scoring.read.score_shards import check_samples
 from spoofbench.store import layout, spreadsheet, storage
 
-# These follow `METRICS_COLUMNS`, and are empty where they do not apply.
-FURTHER_COLUMNS = (
+FURTHER_NUMBERS = (
     *("new_attacks_low", "new_attacks_high", "errors", "n_effective"),
-    *("declined_bonafide", "declined_spoof", "which", "resampled"),
+    *("declined_bonafide", "declined_spoof"),
 )
-FRACTIONAL_COLUMNS = ("value", "ci_low", "ci_high", *FURTHER_COLUMNS[:-2])
+# These follow `METRICS_COLUMNS`, and are empty where they do not apply.
+FURTHER_COLUMNS = (*FURTHER_NUMBERS, "which", "resampled")
+FRACTIONAL_COLUMNS = ("value", "ci_low", "ci_high", *FURTHER_NUMBERS)
 NUMBER_COLUMNS = (*FRACTIONAL_COLUMNS, "n", "format_version")
 
 
