@@ -36,7 +36,7 @@ def muxed(form, tracks, default=0, sent=lambda track, seconds: True):
 
 
 def remarks_of(form, *others):
-    return {"inexact", *others} if form[1] in ("libopus", "aac") else set(others)
+    return set(others) if form[1] == "flac" else {"inexact", *others}
 
 
 def pitches(recording):
