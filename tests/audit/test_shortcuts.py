@@ -117,3 +117,10 @@ def test_a_splice_of_two_attacks_may_always_change_speaker():
     clips = clips_of(np.ones(400), np.ones(400))
     clips["attack"] = np.resize(["a", "a", "b", "b", "a+b"], 800)
     assert not is_alarm(clips.assign(one_speaker=clips["attack"] != "a+b"))
+
+
+def test_fakes_alone_are_searched_by_class_and_not_by_attack():
+    clips = clips_of([], np.repeat([1.0, 2.0], 30))
+    clips = clips.assign(attack=np.repeat(["a", "b"], 30))
+    found = find_shortcuts(clips.assign(class_name=np.repeat(["cloned", "generated"], 30)))
+    assert {each["target"]: each["eer"] for each in found} == {"cloned": 0, "generated": 0}

@@ -48,7 +48,7 @@ def find_shortcuts(clips: pd.DataFrame, further_trials: int = 1) -> list[dict[st
     `further_trials` is the number of such searches that share the false alarm rate.
     """
     cues, contrasts = cue_values(clips), contrasts_of(clips)
-    attacks = attacks_of(clips) if contrasts else {}
+    attacks = attacks_of(clips) if SPOOF in contrasts else {}
     searches = (len(contrasts) + bool(attacks)) * len(RULES) * further_trials
     varying = sum(EVERY_CUE[cue].weight for cue, values in cues.items() if np.ptp(values))
     trials = max(varying, KNOWN) * searches
