@@ -54,3 +54,12 @@ def test_detectors_whose_worst_conditions_do_not_fit_are_left_out_of_the_plot():
     plot, highest = plotted(subjects, 3)
     assert highest == {f"d{n}": (30 + n, 10) for n in range(1, 8)}
     assert plot.caption == "Drawn: the worst 7 of 8 results."
+
+
+def test_a_detector_that_lacks_a_rate_leaves_the_panels_their_width():
+    lacking = subject("lacking", "a", {})
+    del lacking[2].rows[Lookup("clean")]["real_flagged"]
+    (plot,), _ = errors_plot([subject("whole", "a", {}), lacking], 5)
+    plot.draw(canvas := Figure(plot.inches, layout="constrained"))
+    canvas.draw_without_rendering()
+    assert sum(axes.get_position().width for axes in canvas.axes) > 0.75

@@ -36,6 +36,8 @@ def draw_marks(marks: Sequence[Mark], panels: Sequence[str], canvas: Canvas) -> 
             colour, marker = SERIES[place % len(SERIES)], MARKERS[place % len(MARKERS)]
             axes.hlines(y, lows, highs, colors=colour, linewidth=1.2)
             (lines[name],) = axes.plot(values, y, marker, color=colour, clip_on=False)
+            # The layout would make room for an empty, unclipped line at the figure's corner.
+            lines[name].set_in_layout(bool(own))
         for row in range(1, len(rows), 2):
             axes.axhspan(row - 0.5, row + 0.5, color="#f1f3f6", linewidth=0, zorder=0)
         axes.set_xlabel(panel)
