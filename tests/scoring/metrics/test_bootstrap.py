@@ -179,3 +179,14 @@ def test_a_difference_of_rates_stays_within_100_points(sign):
     resamples = sign * np.linspace(0.8, 0.95, 200)
     gap = bootstrap.Figure(sign * 0.9, 27, resamples, units=27, margin=0.2)
     assert sorted(sign * np.array(gap.interval())) == pytest.approx([0.7, 1])
+
+
+def test_a_mean_is_no_surer_than_that_of_independent_figures():
+    drawn = bootstrap.draw(pd.Series(list("abcd")), np.ones(4, bool), 200, 0)
+    wrong = np.array([True, True, False, False])
+    # Each errs where the other is right, so their mean is the same in every resample.
+    shares = [
+        bootstrap.share_of(each, drawn.units, None, drawn.weights) for each in (wrong, ~wrong)
+    ]
+    ends = np.subtract(bootstrap.average_of(shares).interval(), 0.5)
+    assert ends == pytest.approx(np.subtract(shares[0].ends, 0.5) / 2**0.5)

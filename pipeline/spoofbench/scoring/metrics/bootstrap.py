@@ -267,7 +267,9 @@ def average_of(figures: Sequence[Figure]) -> Figure:
         spreads = [each.resamples[defined].std() for each in figures if each.resamples is not None]
         # A figure with no errors has no spread, and so says nothing of its correlation.
         if min(spreads) > 1e-12:
-            shrinking = mean.resamples[defined].std() / np.mean(spreads)
+            # Few clips can make errors cancel by chance, so it stops at independent figures.
+            spread = max(mean.resamples[defined].std(), hypot(*spreads) / len(spreads))
+            shrinking = spread / np.mean(spreads)
     ends = mean.value + shrinking * (np.mean([each.ends for each in figures], axis=0) - mean.value)
     resolution = shrinking * float(np.mean([each.resolution for each in figures]))
     new = _of_new_attacks(figures, average_of)
