@@ -198,6 +198,7 @@ def test_which_class_moves(run):
     assert [found["spoof", "shift"], found["bonafide", "shift"]] == pytest.approx(shifts.tolist())
     right = clips.query(f"real and clean >= {dev_threshold()}")["white_snr_0db"]
     assert found["bonafide", "flipped"] == pytest.approx((right < dev_threshold()).mean())
+    assert set(read(run, layout.score_shifts("one"), where)["resampled"]) == {"speakers"}
     shown = pd.read_csv(run / "results/tables/one-score_shifts-negated.csv")
     assert shown["Moves more"].tolist() == ["bona fide"] * 2
 

@@ -129,9 +129,9 @@ class _Model:
         if (BONAFIDE, "shift") in figures and (SPOOF, "shift") in figures:
             shifts = [figures[label, "shift"] for label in LABELS]
             figures[ALL, "shift_gap"] = combine(shifts, lambda both: abs(both[0]) - abs(both[1]))
-        place = {**self.name, "condition": answers.clips.condition}
+        place = {"condition": answers.clips.condition, "resampled": answers.drawn.of_what}
         return [
-            {**place, "label": label, "metric": metric, **figure.as_columns()}
+            {**self.name, **place, "label": label, "metric": metric, **figure.as_columns()}
             for (label, metric), figure in figures.items()
         ]
 

@@ -30,7 +30,7 @@ FAILURES = (
     *(*MODEL, "split", "kind", "condition", "label", "rank", "id", "speaker", "attack"),
     *("score", "clean_score", "threshold", "threshold_from", "wrong_in"),
 )
-SHIFTS = (*MODEL, "split", "condition", "label", "metric", *FIGURE, "n")
+SHIFTS = (*MODEL, "split", "condition", "label", "metric", *FIGURE, "n", "resampled")
 WHOLE = ("rank", "rank_low", "rank_high", "benchmarks", "wrong_in", "n", *NEW_RANKS)
 FRACTIONAL = (*FIGURE, *NEW_ATTACKS, "threshold", "score", "clean_score")
 
