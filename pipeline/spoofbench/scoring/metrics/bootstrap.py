@@ -267,7 +267,7 @@ def average_of(figures: Sequence[Figure]) -> Figure:
         spreads = [each.resamples[defined].std() for each in figures if each.resamples is not None]
         # A figure with no errors has no spread, and so says nothing of its correlation.
         if min(spreads) > 1e-12:
-            # Few clips can make errors cancel by chance, so it stops at independent figures.
+            # Errors may cancel by chance. So the mean varies at least as if they were independent.
             spread = max(mean.resamples[defined].std(), hypot(*spreads) / len(spreads))
             shrinking = spread / np.mean(spreads)
     ends = mean.value + shrinking * (np.mean([each.ends for each in figures], axis=0) - mean.value)
