@@ -214,10 +214,26 @@ def test_options_resolve_what_a_file_leaves_open(score):
         (key_of("{0} {1}"), SCORES.replace("DF_7 4\n", ""), "missing ids: 1 (DF_7)"),
         (key_of("{0} {1}"), SCORES.replace(" 4", " nan"), "1 (DF_7: 'nan')"),
         (key_of("{0} {1}"), Path("absent.txt"), "cannot be read"),
+        (key_of("{0} {1}"), key_of("{0} {2}"), "no column of numbers"),
+        (key_of("{0},{1}", "id,label\n") + ",spoof\n", SCORES, "line 9: the id is empty"),
     ],
 )
 def test_bad_files_print_no_metric(score, key, scores, message):
     assert message in score(key, scores, fails=True)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--subset eval", "names no subsets"),
+        ("--id-column utt", "scores.txt has no column 'utt'"),
+        ("--key-id-column utt", "key.txt has no column 'utt'"),
+        ("--asv-key key.txt", "--asv-scores"),
+        ("--dev-subset dev", "--dev-key"),
+    ],
+)
+def test_an_option_that_cannot_apply_is_refused(score, options, message):
+    assert message in score(key_of("{0} {1}"), SCORES, *options.split(), fails=True)
 
 
 def test_intervals_follow_the_seed_and_not_the_order_of_rows(score):

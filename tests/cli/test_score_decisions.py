@@ -1,13 +1,16 @@
 """`spoofbench score` and `score_arrays` at an operating point."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 from spoofbench import SpoofbenchError, score_arrays
 from spoofbench.cli import main
+from spoofbench.store import storage
 from support.cross_scores import EXPECTED, SOURCES
 
 pytestmark = pytest.mark.usefixtures("workdir")
@@ -200,3 +203,47 @@ def test_tensors_and_columns_are_read_as_flat_arrays():
         assert score_arrays(labels(20)[:, None], given, "bonafide", bootstrap=0) == expected
     with pytest.raises(SpoofbenchError, match=r"shape \[40, 2\]"):
         score_arrays(labels(20), np.hstack([column, column]), "bonafide")
+
+
+def scored(score, clips, *words):
+    """The result for a frame with the key's columns and `score`."""
+    clips = clips.assign(id=[f"c{number}" for number in range(len(clips))])
+    clips.drop(columns="score").to_csv("key.csv", index=False)
+    clips[["id", "score"]].to_csv("scores.csv", index=False)
+    return score("--key", "key.csv", "--scores", "scores.csv", "--higher-is", "bonafide", *words)
+
+
+def test_clean_clips_alone_set_the_threshold_and_a_condition_that_shifts_past_it_is_named(score):
+    clean = pd.DataFrame({"label": labels(100), "score": made_up(100, 4), "condition": "clean"})
+    clips = pd.concat([clean.assign(condition="codec", score=clean["score"] - 3), clean])
+    found = scored(score, clips, "--real-flagged", 0.05, "--by", "condition")
+    threshold = np.sort(clean["score"][:100])[5]
+    assert found["operating_point"]["threshold"] == near(threshold)
+    flagged = 100 * (clean["score"][:100] - 3 < threshold).mean()
+    assert f"'codec' raises real flagged from 5 % to {flagged:g} %" in str(found["warnings"])
+
+
+def test_a_gap_between_groups_is_a_warning_only_where_there_is_one(score):
+    clips = pd.DataFrame({"label": labels(200), "score": made_up(200, 4), "accent": [*"ab"] * 200})
+    words = "--threshold", 2, "--groups", "accent"
+    assert "differs by" not in str(scored(score, clips, *words)["warnings"])
+    clips["score"] -= 2 * (clips["accent"] == "b")
+    assert "Real flagged differs by 'accent'" in str(scored(score, clips, *words)["warnings"])
+
+
+def test_copies_of_a_clip_are_named(score):
+    clips = pd.DataFrame({"label": labels(10), "score": made_up(10, 2)})
+    clips["pcm_sha256"] = ["same"] * 3 + [f"own{number}" for number in range(17)]
+    assert "c0, c1, c2" in str(scored(score, clips)["warnings"])
+
+
+@pytest.mark.parametrize(("name", "other"), [("one", 0), ("two/1", 1)])
+def test_shards_of_several_models_are_scored_for_the_one_that_is_named(score, name, other):
+    ids, real = [f"c{number}" for number in range(8)], np.repeat([1.0, 0.0], 4)
+    pd.DataFrame({"id": ids, "label": labels(4)}).to_csv("key.csv", index=False)
+    models = {"trained_on": ["one"] * 8 + ["two"] * 8, "fold": [""] * 8 + ["1"] * 8}
+    shard = pa.table({"id": ids * 2, **models, "score": [*real, *-real]})
+    storage.write_table(Path("shard.parquet"), shard, {"detector": "d"})
+    words = "--key", "key.csv", "--scores", "shard.parquet", "--higher-is", "bonafide"
+    assert "holds the models 'one', 'two/1'" in score(*words)
+    assert score(*words, "--model", name)["eer"] == other

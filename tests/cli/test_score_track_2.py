@@ -166,3 +166,12 @@ def test_few_errors_do_not_show_a_low_cost(score):
     perfect.loc[1, "sasv-score"] = 20
     result = score(perfect[KEY], perfect, options=["--bootstrap", "100"])
     assert 0 < result["min_a_dcf"] < 0.01 and result["intervals"]["min_a_dcf"][1] > high
+
+
+def test_trials_that_cannot_show_a_good_system_are_warned_of(score):
+    negated = TRIALS.assign(**{"sasv-score": -TRIALS["sasv-score"]})
+    assert "no better than a fixed answer" in str(score(TRIALS[KEY], negated)["warnings"])
+    real = TRIALS[TRIALS["asv-label"] != "spoof"]
+    result = score(real[KEY], real)
+    assert (result["min_a_dcf"], result["t_eer"]) == (None, None)
+    assert "No trial is a spoof" in str(result["warnings"])

@@ -26,3 +26,9 @@ def test_short_clips_follow_the_padding_rule():
     placed, offset = crop(samples, Clip(seconds=1, pad="zeros_random"), RATE, 0, "a")
     assert offset < 0
     assert np.array_equal(placed, np.roll(np.pad(samples, (0, RATE - len(samples))), -offset))
+
+
+def test_with_crop_error_only_a_longer_recording_is_refused():
+    clip = Clip(seconds=1, crop="error")
+    assert why_uncroppable(voice(0, 1), clip, RATE) is None
+    assert "16,016 samples" in why_uncroppable(voice(0, 1.001), clip, RATE)

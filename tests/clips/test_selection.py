@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from spoofbench.base.errors import SpoofbenchError
 from spoofbench.base.registry import SPEECH
-from spoofbench.clips.sampling import sample
+from spoofbench.clips.sampling import apportion, sample
 from spoofbench.clips.selection import select_clips
 from spoofbench.config.clips import PerClass
 from spoofbench.config.load import parse_config
@@ -123,3 +123,9 @@ def test_a_column_cannot_pass_for_a_record_of_prepare(workdir):
 def test_a_reserved_column_does_not_take_the_name_of_another(workdir):
     clip = select(TABLE.assign(condition="clean", corpus_condition="studio")).iloc[0]
     assert (clip["corpus_condition"], clip["corpus_corpus_condition"]) == ("studio", "clean")
+
+
+@given(st.lists(st.integers(1, 1000), min_size=1, max_size=8), st.integers(0, 30))
+def test_shares_add_up_and_leave_no_part_empty_if_that_is_possible(weights, total):
+    counts = apportion({str(at): weight for at, weight in enumerate(weights)}, total).values()
+    assert sum(counts) == total and min(counts) >= (total >= len(weights))

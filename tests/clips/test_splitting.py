@@ -74,3 +74,16 @@ def test_the_lock_records_the_own_voices_beside_a_generator(workdir):
     settings = {"seed": 1, "split_by": {"column": "voice"}, "generators": {"own": {}}}
     about = {"benchmark": "b", "split": "test", "condition": "clean", "settings": settings}
     assert with_deal(about)["dealt"] == [_digest("alto", 1)]
+
+
+@pytest.mark.parametrize(
+    ("columns", "message"),
+    [
+        ({"speaker": ["ann", "bo", "-"]}, "c have none"),
+        ({"speaker": "ann"}, "names 2 splits, and the number of speakers is 1"),
+        ({"speaker": [*"xyz"], "split": ["dev", "test", "test"]}, "this one has them"),
+    ],
+)
+def test_clips_that_cannot_be_divided_are_refused(columns, message):
+    with pytest.raises(SpoofbenchError, match=message):
+        split_by(pd.DataFrame({"id": [*"abc"], "split": "test"} | columns), "speaker", HALVES, 1)

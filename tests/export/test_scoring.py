@@ -168,6 +168,20 @@ def test_the_answer_may_name_clips_in_any_way(sent, header, line, encoding):
     assert_right_scores("clean", split="dev")
 
 
+def test_the_answer_may_be_parquet(sent):
+    pd.read_csv("back.txt", sep=" ", names=["path", "score"]).to_parquet("back.parquet")
+    imported(config(THEIRS | {"scores": "back.parquet"}))
+    assert_right_scores("clean", "white_snr_m5db")
+
+
+def test_the_answer_may_have_frame_scores(sent):
+    Path("frames.txt").write_text(answer("sent", "{path} 0 {score} 1\n"))
+    imported(config(THEIRS | {"frames": "frames.txt", "frame_ms": 100}))
+    scores = read_scores("b", "theirs", "test", "white_snr_20db")
+    assert np.allclose(np.stack(scores["frame_scores"])[:, 1], scores["score"])
+    assert_right_scores("white_snr_20db")
+
+
 def test_scores_of_other_audio_are_refused(sent):
     with pytest.raises(SpoofbenchError, match=r"back\.txt scores other audio.* 32 names"):
         imported(config(THEIRS, seed=2))

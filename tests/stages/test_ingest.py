@@ -99,6 +99,13 @@ def test_the_fourier_resampler_is_scipys(length, rates):
     assert resample(signal, *rates, "fourier") == pytest.approx(expected, abs=1e-13)
 
 
+@pytest.mark.parametrize("resampler", ["soxr", "polyphase", "fourier"])
+def test_a_resampled_tone_keeps_its_pitch_and_phase(resampler):
+    before, after = (np.sin(2 * np.pi * 440 * np.arange(rate) / rate) for rate in (44_100, 16_000))
+    found = resample(before, 44_100, 16_000, resampler)
+    assert found[500:-500] == pytest.approx(after[500:-500], abs=2e-3)
+
+
 def test_an_id_with_a_line_break_stops_the_run_before_any_work(workdir):
     make_corpus(workdir, 2).assign(id=["a", "c\n03"]).to_csv("data/clips.csv", index=False)
     with pytest.raises(SpoofbenchError, match=r"line break.*'c\\n03'"):

@@ -42,7 +42,8 @@ def split_by(
     what = "speakers" if column == "speaker" else f"values of '{column}'"
     if len(digests) < len(shares):
         raise SpoofbenchError(
-            f"'{key}' names {len(shares)} splits for {len(digests)} {what}. Name fewer."
+            f"'{key}' names {len(shares)} splits, and the number of {what} is {len(digests)}. "
+            "Name fewer splits."
         )
     split_of = _deal(sorted(digests.values()), shares, locked or {})
     if empty := [split for split in shares if split not in split_of.values()]:

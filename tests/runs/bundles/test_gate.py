@@ -293,3 +293,26 @@ def test_a_new_threshold_that_no_clip_tests_is_not_ruled_harmless(joint, tmp_pat
     words = "--condition", "clean", "--rule-out", 1
     command("compare", at(75), at(75), *words)
     command("compare", at(75), at(99), *words, code=4)
+
+
+@pytest.mark.parametrize(
+    ("detector", "scoring", "code", "text"),
+    [
+        ({"splits": ["dev"]}, {}, 4, "given has no figure for"),
+        ({}, {"bootstrap": 0}, 4, "Set 'scoring.bootstrap' above 0"),
+        ({"splits": ["test"]}, {}, 0, "Score a dev split, or declare a 'threshold'"),
+    ],
+)
+def test_a_gate_says_what_its_rates_lack(joint, workdir, command, detector, scoring, code, text):
+    config = config_of(joint, "given")
+    config["benchmarks"][0]["conditions"] = []
+    config["detectors"][0] |= detector
+    config["scoring"] |= scoring
+    run_in_process(config, [str(layout.metrics("b"))])
+    assert text in command("gate", "--real-flagged", 0.95, "--fakes-passed", 0.95, code=code)
+
+
+def test_compare_does_not_pass_over_a_condition_that_the_second_run_lacks(joint, tmp_path, command):
+    command("bundle", tmp_path / "a.zip", "--directory", joint, "--condition", "quiet")
+    text = command("compare", joint, tmp_path / "a.zip", "--fail-on-regression", code=1)
+    assert "b/white_snr_10db: the second run lacks this condition" in text
