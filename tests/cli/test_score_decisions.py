@@ -38,6 +38,14 @@ def made_up(count, gap, seed=0):
     return np.random.default_rng(seed).normal(gap * (labels(count) == "bonafide"))
 
 
+def written(clips):
+    """Write a frame with the key's columns and `score`. Returns the options that name the files."""
+    clips = clips.assign(id=[f"c{number}" for number in range(len(clips))])
+    clips.drop(columns="score").to_csv("key.csv", index=False)
+    clips[["id", "score"]].to_csv("scores.csv", index=False)
+    return "--key", "key.csv", "--scores", "scores.csv", "--higher-is", "bonafide"
+
+
 def test_the_reference_values(real_data, score):
     folder = real_data / "scores" / "cross"
     pd.read_csv(folder / "key.csv").query("source == 'librispeech_clean'").to_csv(
@@ -145,12 +153,8 @@ def test_a_small_dev_set_is_named_and_widens_the_interval(sign):
 
 
 def test_without_dev_the_screen_says_where_the_threshold_was_set(score, capsys):
-    clips = pd.DataFrame({"id": [f"c{n}" for n in range(400)], "label": labels(200)})
-    clips.assign(attack=["-"] * 200 + ["a", "b"] * 100, accent=["x", "y"] * 200).to_csv(
-        "key.csv", index=False
-    )
-    clips[["id"]].assign(score=made_up(200, 3)).to_csv("scores.csv", index=False)
-    given = "--key", "key.csv", "--scores", "scores.csv", "--higher-is", "bonafide"
+    clips = pd.DataFrame({"label": labels(200), "score": made_up(200, 3)})
+    given = written(clips.assign(attack=["-"] * 200 + ["a", "b"] * 100, accent=["x", "y"] * 200))
     result = score(*given, "--fakes-passed", 0.05)
     assert result["operating_point"]["fakes_passed"] == 0.05
     assert "set on the clean test clips" in result["warnings"][0]
@@ -205,18 +209,10 @@ def test_tensors_and_columns_are_read_as_flat_arrays():
         score_arrays(labels(20), np.hstack([column, column]), "bonafide")
 
 
-def scored(score, clips, *words):
-    """The result for a frame with the key's columns and `score`."""
-    clips = clips.assign(id=[f"c{number}" for number in range(len(clips))])
-    clips.drop(columns="score").to_csv("key.csv", index=False)
-    clips[["id", "score"]].to_csv("scores.csv", index=False)
-    return score("--key", "key.csv", "--scores", "scores.csv", "--higher-is", "bonafide", *words)
-
-
 def test_clean_clips_alone_set_the_threshold_and_a_condition_that_shifts_past_it_is_named(score):
     clean = pd.DataFrame({"label": labels(100), "score": made_up(100, 4), "condition": "clean"})
     clips = pd.concat([clean.assign(condition="codec", score=clean["score"] - 3), clean])
-    found = scored(score, clips, "--real-flagged", 0.05, "--by", "condition")
+    found = score(*written(clips), "--real-flagged", 0.05, "--by", "condition")
     threshold = np.sort(clean["score"][:100])[5]
     assert found["operating_point"]["threshold"] == near(threshold)
     flagged = 100 * (clean["score"][:100] - 3 < threshold).mean()
@@ -226,19 +222,19 @@ def test_clean_clips_alone_set_the_threshold_and_a_condition_that_shifts_past_it
 def test_a_gap_between_groups_is_a_warning_only_where_there_is_one(score):
     clips = pd.DataFrame({"label": labels(200), "score": made_up(200, 4), "accent": [*"ab"] * 200})
     words = "--threshold", 2, "--groups", "accent"
-    assert "differs by" not in str(scored(score, clips, *words)["warnings"])
+    assert "differs by" not in str(score(*written(clips), *words)["warnings"])
     clips["score"] -= 2 * (clips["accent"] == "b")
-    assert "Real flagged differs by 'accent'" in str(scored(score, clips, *words)["warnings"])
+    assert "Real flagged differs by 'accent'" in str(score(*written(clips), *words)["warnings"])
 
 
 def test_copies_of_a_clip_are_named(score):
     clips = pd.DataFrame({"label": labels(10), "score": made_up(10, 2)})
     clips["pcm_sha256"] = ["same"] * 3 + [f"own{number}" for number in range(17)]
-    assert "c0, c1, c2" in str(scored(score, clips)["warnings"])
+    assert "c0, c1, c2" in str(score(*written(clips))["warnings"])
 
 
-@pytest.mark.parametrize(("name", "other"), [("one", 0), ("two/1", 1)])
-def test_shards_of_several_models_are_scored_for_the_one_that_is_named(score, name, other):
+@pytest.mark.parametrize(("name", "eer"), [("one", 0), ("two/1", 1)])
+def test_shards_of_several_models_are_scored_for_the_one_that_is_named(score, name, eer):
     ids, real = [f"c{number}" for number in range(8)], np.repeat([1.0, 0.0], 4)
     pd.DataFrame({"id": ids, "label": labels(4)}).to_csv("key.csv", index=False)
     models = {"trained_on": ["one"] * 8 + ["two"] * 8, "fold": [""] * 8 + ["1"] * 8}
@@ -246,4 +242,4 @@ def test_shards_of_several_models_are_scored_for_the_one_that_is_named(score, na
     storage.write_table(Path("shard.parquet"), shard, {"detector": "d"})
     words = "--key", "key.csv", "--scores", "shard.parquet", "--higher-is", "bonafide"
     assert "holds the models 'one', 'two/1'" in score(*words)
-    assert score(*words, "--model", name)["eer"] == other
+    assert score(*words, "--model", name)["eer"] == eer
