@@ -2,6 +2,7 @@
 
 import csv
 import json
+import shutil
 
 import numpy as np
 import pyarrow.parquet as pq
@@ -12,6 +13,7 @@ import spoofbench
 from spoofbench.base.registry import FORMATS
 from spoofbench.cli import main
 from spoofbench.store import layout, storage
+from spoofbench.store.contents import sha256_of
 from support.clips import make_corpus, small_config
 from support.runs import run_in_process, run_workflow
 from support.stored_splits import label_of, samples_of
@@ -133,6 +135,19 @@ def test_verify_names_a_changed_export_and_clearing_has_it_written_again(workdir
     assert f"{folder} is not as its job wrote it: see wav." in capsys.readouterr().out
     assert run_workflow(workdir, config, "export").jobs == ["export/b/kaldi_wav/test/clean"]
     assert clip.read_bytes() == whole and main(["verify", "--cores", "1"]) == 0
+
+
+def test_an_export_that_lost_a_file_or_folder_is_written_again(workdir):
+    make_corpus(workdir, 4)
+    config = small_config(conditions=["clean"]) | {"exports": ["kaldi"]}
+    run_in_process(config, ["export"])
+    folder = layout.export("b", "kaldi_wav", "test", "clean")
+    whole, job = sha256_of(folder), "export/b/kaldi_wav/test/clean"
+    (folder / "utt2spk").unlink()
+    assert run_in_process(config, ["export"]) == [job]
+    shutil.rmtree(folder / "wav")
+    assert run_workflow(workdir, config, "export").jobs == [job]
+    assert sha256_of(folder) == whole
 
 
 def test_an_export_names_the_settings_of_today_though_the_clips_are_the_same(workdir):

@@ -86,12 +86,23 @@ def seal_of(path: Path) -> str | None:
     figures too, as their names are not known before it is written.
     """
     if path.is_dir():
+        if _is_incomplete_export(path):
+            return "incomplete"
         described = (path / name for name in FOLDER_DESCRIPTIONS)
         return next(filter(None, map(seal_of, described)), None)
     seal = _seal_of_file(path)
     if seal and path.parts[-2:] == layout.REPORT.parts:
         return seeds.digest(seal, list(map(seal_of, report_files(path.parents[1]))))[:DIGITS]
     return seal
+
+
+def _is_incomplete_export(folder: Path) -> bool:
+    """It looks only at the top level, since an export may hold a million files."""
+    try:
+        entries = json.loads((folder / layout.EXPORT_DESCRIPTION).read_bytes())["files"]
+    except (FileNotFoundError, ValueError, KeyError):
+        return False
+    return not all((folder / name).exists() for name in entries)
 
 
 def _seal_of_file(path: Path) -> str | None:
