@@ -110,8 +110,12 @@ class ScoredBenchmark:
             reason = self.planned.why_outdated(path) or ""
         else:
             reason = f"{path} is left from an earlier config. Run it again."
-        if reason:
-            raise SpoofbenchError(f"In {self.root}: {reason}")
+        if not reason:
+            return
+        name, last = self.settings.benchmark.name, last_started_plan(root=self.root)
+        if last and name not in last.splits:
+            reason += f" The last config has no '{name}': add it again, or choose other benchmarks."
+        raise SpoofbenchError(f"In {self.root}: {reason}")
 
     def check_not_superseded(self, detectors: Collection[str]) -> None:
         """Stop if a verdict would be about these detectors as they were before a change.

@@ -199,6 +199,9 @@ def test_a_dropped_benchmark_does_not_speak_for_a_changed_detector(joint, tmp_pa
         for words in (("gate", "--benchmark", "b"), ("compare", joint, ".", "--rule-out", 2)):
             assert "in which 'given' was another detector" in command(*words, code=1)
         command("compare", joint, ".", "--rule-out", 2, "--detector", "loud")
+        layout.metrics("b").unlink()
+        words = "gate", "--benchmark", "b", "--detector", "loud"
+        assert "The last config has no 'b'" in command(*words, code=1)
 
 
 def test_a_named_condition_is_checked_for_every_detector(coauthor):
