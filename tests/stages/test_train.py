@@ -62,6 +62,18 @@ def test_the_command_gets_labelled_training_clips_in_each_condition():
     assert (described["format_version"], described["clips"]) == (1, {"bonafide": 12, "spoof": 12})
 
 
+@pytest.mark.parametrize("change", [lambda file: file.write_text("2"), Path.unlink])
+def test_a_model_that_changed_after_training_scores_nothing(change):
+    train = "cd {model}; echo 1 > value; touch run.log; ln -s $PWD/value last"
+    writes = "; date | tee -a {model}/run.log > {model}/cache"
+    detector = command_detector(SCORE + writes, train=train)
+    model = train_model(detector)
+    assert set(score_split(detector, [model])["score"]) == {1}
+    change(Path(model.folder, "files", "value"))
+    with pytest.raises(SpoofbenchError, match="files/value is damaged, missing or changed"):
+        score_split(detector, [model])
+
+
 def test_a_fold_sees_nothing_of_its_test_speakers():
     for path in layout.shards_in(layout.audio_folder("b", "test", "clean")):
         features = layout.features("b", "f", "test", "clean", path.stem)

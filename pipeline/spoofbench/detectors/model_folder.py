@@ -10,7 +10,7 @@ from spoofbench.base.errors import SpoofbenchError, examples
 from spoofbench.config.detectors import Model
 from spoofbench.config.tasks import Task
 from spoofbench.store import layout, storage
-from spoofbench.store.contents import files_under, sha256_of_files
+from spoofbench.store.contents import files_under, sha256_of, sha256_of_files
 
 DESCRIPTION = layout.MODEL_DESCRIPTION
 ARRAYS = "arrays.npz"
@@ -48,11 +48,28 @@ def is_whole(folder: Path) -> bool:
     return recorded in (None, sha256_of_files(files))
 
 
+def digests_to_check(folder: Path) -> dict[str, str]:
+    """The SHA-256 of each file, except for logs, which scoring may extend, and links."""
+    return {
+        name: sha256_of(file)
+        for name, file in files_under(folder.resolve()).items()
+        if file.suffix != ".log" and file.resolve() == file and file.is_file()
+    }
+
+
 def read_description(model: Model, task: Task) -> dict[str, Any]:
+    """Stops if a file has changed since training: one detector's scores would mix two models."""
     path = folder_of(model) / DESCRIPTION
     if not path.is_file():
         raise SpoofbenchError(f"{path} does not exist. Run the workflow to train the model.")
     description = storage.read_json(path)
+    trained = description.get("files", {})
+    if changed := [name for name in trained if sha256_of(path.parent / name) != trained[name]]:
+        raise SpoofbenchError(
+            f"{path.parent / changed[0]} is damaged, missing or changed since training. Restore "
+            f"it, or delete {path.parent} to train again. If the scoring command writes this file, "
+            "name it *.log, or have 'train' delete it."
+        )
     if sorted(description["classes"]) != sorted(task.classes):
         raise SpoofbenchError(
             f"{path.parent} learnt the classes {examples(description['classes'], 30)}, but task "

@@ -143,6 +143,7 @@ class Train(Stage):
                 benchmark, model, task, clips, self.feature, seed, self.files, threads
             )
             description |= detector.fit(job, folder)
+            description["files"] = model_folder.digests_to_check(folder)
             description["sha256"] = sha256_of(folder)
             storage.write_json(folder / model_folder.DESCRIPTION, description)
 

@@ -289,6 +289,22 @@ def test_wrong_arguments_are_refused_before_anything_is_written(workdir, model, 
     assert not list(workdir.iterdir())
 
 
+@pytest.mark.long
+def test_a_changed_frame_pays_only_for_its_new_clips(workdir):
+    write_clips(Path("clips"), 4)
+    files = sorted(Path("clips").glob("*/*.wav"))
+    frame = pd.DataFrame({"path": files, "label": [file.parent.name for file in files]})
+    settings = {key: SETTINGS[key] for key in ("conditions", "report")}
+    with scoring_service(roughness) as service:
+        vendor = {"vendor": service.detector()}
+        with pytest.raises(SpoofbenchError, match="folder='spoofbench_runs/clips_"):
+            evaluate(vendor, frame, **settings)
+        assert not service.calls
+        for clips in (frame[1:], frame):
+            result = evaluate(vendor, clips, folder="run", **settings)
+    assert len(service.calls) == len(result.scores) == 2 * len(frame)
+
+
 def test_an_index_that_repeats_a_column_or_has_no_name_is_left_out():
     frame = pd.DataFrame({"path": ["a.wav", "b.wav"], "label": ["real", "fake"]})
     by_label = pd.concat(dict(list(frame.groupby("label", sort=False))), names=["label", None])

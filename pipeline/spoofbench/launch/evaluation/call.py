@@ -58,10 +58,15 @@ def evaluate(
     if cores is not None and not (isinstance(cores, int) and cores > 0):
         raise SpoofbenchError(f"'cores' is {cores!r}. Give a whole number from 1, or leave it out.")
     name = benchmark["name"]
+    table = arguments.table_text(clips) if isinstance(clips, pd.DataFrame) else None
+    if table and folder is None and any(block.get("http") for block in detectors):
+        raise SpoofbenchError(
+            "A service's answers are kept in 'folder'. Its default changes with the data frame, so "
+            f"every clip would be paid for again. Give one, as in folder='{DEFAULT_FOLDER / name}'."
+        )
     root = path_of(DEFAULT_FOLDER / name if folder is None else folder).resolve()
     config: dict[str, Any] = {"seed": seed, "benchmarks": [benchmark], "detectors": detectors}
     config |= {"scoring": scoring, "report": report}
     config = arguments.as_plain({key: value for key, value in config.items() if value is not None})
-    table = arguments.table_text(clips) if isinstance(clips, pd.DataFrame) else None
     run_child(root, {"config": config, "table": table, "cores": cores}, callables, progress)
     return EvaluationResult.read(root, name)
