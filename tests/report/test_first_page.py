@@ -267,6 +267,16 @@ def test_no_number_of_detectors_or_warnings_fills_the_page(study, page, workdir,
     assert max(map(len, as_plain_text(first).splitlines())) <= 80
 
 
+def test_the_terminal_keeps_long_names_apart_that_differ_in_their_middle(study):
+    found, names = results_of(study), [f"wav2vec2_aasist_lr_1e-{n}_rawboost_epoch_47" for n in "34"]
+    good = found.systems[0]
+    systems = [replace(good, label=name, detector=good.detector.model_copy()) for name in names]
+    with contextlib.chdir(study[0]):
+        first = FirstPage([replace(found, systems=systems)], Leaderboard.read(), study[1].scoring)
+    table = as_plain_text(first).partition("Errors (%)")[2].partition("\n\n")[0]
+    assert re.findall(r"^\S+", table, re.MULTILINE) == names
+
+
 @pytest.mark.parametrize(("count", "results"), [(7, ""), (12, r"\d+ more results and ")])
 def test_a_crowded_page_and_the_terminal_say_what_they_leave_out(study, page, count, results):
     found = results_of(study)

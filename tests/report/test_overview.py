@@ -56,6 +56,12 @@ def test_detectors_whose_worst_conditions_do_not_fit_are_left_out_of_the_plot():
     assert plot.caption == "Drawn: the worst 7 of 8 results."
 
 
+def test_long_names_that_differ_in_their_middle_stay_apart():
+    names = [f"wav2vec2-xls-r-300m-aasist-lr_1e-{n}-rawboost-epoch_47-seed_1" for n in (3, 4)]
+    subjects = [subject(name, "a", {"c": (0.2 + n / 10, 0.1)}) for n, name in enumerate(names)]
+    assert plotted(subjects, 3)[1] == {names[0]: (20, 10), names[1]: (30, 10)}
+
+
 def test_a_detector_that_lacks_a_rate_leaves_the_panels_their_width():
     lacking = subject("lacking", "a", {})
     del lacking[2].rows[Lookup("clean")]["real_flagged"]

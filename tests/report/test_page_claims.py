@@ -201,4 +201,4 @@ def test_a_model_that_is_tested_on_two_benchmarks_is_named_with_each():
     there = results_of(replace(here, label="d, trained on b"))
     there = replace(there, benchmark=BENCHMARK.model_copy(update={"name": "c"}))
     subjects = FirstPage([results_of(here), there], None, Scoring()).subjects
-    assert [name for name, _, _ in subjects] == ["d on b", "d, trained on b on c"]
+    assert [name for name, _, _ in subjects] == ["d on b", "d (trained on b) on c"]

@@ -3,6 +3,7 @@ from unittest import mock
 
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 from scipy.stats import norm
 
 from spoofbench.config.benchmark import Benchmark
@@ -60,6 +61,23 @@ def test_a_conditions_labels_are_read_once_for_all_detectors(workdir):
     with mock.patch.object(storage, "read_table", wraps=storage.read_table) as read:
         assert list(score_figures(results, systems)[0].draw.args[0]) == list("abc")
     assert sum(["id", "label"] in call.args for call in read.call_args_list) == 1
+
+
+def test_long_names_tell_the_panels_apart_and_leave_them_room(workdir):
+    conditions = ["clean", "reverb_rt60_0p5s+pink_snr_10db+opus_16kbps+telephone"]
+    for condition in conditions:
+        store({"score": noisy_scores(2)}, condition)
+    names = [f"wav2vec2-xls-r-300m-aasist-lr_1e-{n}-rawboost-epoch_47-seed_1" for n in (3, 4, 5)]
+    systems = [System(detector(), "", "test", name, {}, conditions) for name in names]
+    benchmark = Benchmark(name="b", corpus={"kind": "table", "path": "t.csv"})
+    results = SimpleNamespace(benchmark=benchmark, conditions_of=lambda _: conditions)
+    for plot in score_figures(results, systems):
+        plot.draw(canvas := Figure(plot.inches, layout="constrained"))
+        canvas.draw_without_rendering()
+        assert [axes.get_title().replace("\n", "") for axes in canvas.axes] == names
+        edges = [x for axes in canvas.axes for x in axes.title.get_window_extent().intervalx]
+        assert edges == sorted(edges)
+        assert min(axes.bbox.width for axes in canvas.axes) > 1.3 * canvas.dpi
 
 
 def test_the_model_of_a_fold_is_drawn_without_the_clips_that_it_learnt_from(workdir):

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeVar
@@ -247,10 +248,12 @@ def counted(number: float, noun: str) -> str:
     return f"{number:,.0f} {noun}{'' if number == 1 else 's'}"
 
 
-def shortened(text: str, longest: int) -> str:
-    """The text cut to `longest`. The middle is removed, since names often differ at their ends."""
+def shortened(texts: Sequence[str], longest: int) -> list[str]:
+    """Each text cut to `longest`, in its middle. Texts that would then look alike stay whole."""
     half = longest // 2
-    return text if len(text) <= longest else f"{text[: half - 1]}…{text[-half:]}"
+    cut = {text: f"{text[: half - 1]}…{text[-half:]}" for text in texts if len(text) > longest}
+    uses = Counter(cut.values())
+    return [cut[text] if text in cut and uses[cut[text]] == 1 else text for text in texts]
 
 
 def split_to_fit(sizes: Sequence[float], room: float, repeated: int = 0) -> list[list[int]]:

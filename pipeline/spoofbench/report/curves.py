@@ -11,7 +11,7 @@ from spoofbench.audio.pcm import Floats
 from spoofbench.base.schema import CLEAN
 from spoofbench.report.blocks import Axes, Canvas, Cell, Number, Plot, Table, spread_evenly
 from spoofbench.report.colours import DASHES, MARKERS, SERIES
-from spoofbench.report.drawing import drawn_part, label, legend_above
+from spoofbench.report.drawing import drawn_part, legend_above, wrapped
 from spoofbench.report.paper import best_across
 from spoofbench.report.results import BenchmarkResults, Lookup, System
 from spoofbench.scoring.evaluate.sweeps import snr_sweeps
@@ -93,12 +93,12 @@ def against_snr(
 def _draw(sweeps: dict[str, Sweep], systems: list[System], metric: str, canvas: Canvas) -> None:
     columns = min(len(sweeps), 2)
     panels: list[Axes] = []
-    for title, sweep in sweeps.items():
+    for title, sweep in zip(wrapped(sweeps, 44), sweeps.values(), strict=True):
         shared = panels[0] if panels else None
         axes = canvas.add_subplot(-(-len(sweeps) // 2), columns, len(panels) + 1, sharey=shared)
         lines = _draw_sweep(axes, sweep, systems, metric)
         if len(sweeps) > 1 or title != "noise":
-            axes.set_title(label(title))
+            axes.set_title(title)
         panels.append(axes)
     top = min(max(panels[0].get_ylim()[1], 1), 100)
     panels[0].set_ylim(-0.02 * top, 1.02 * top)

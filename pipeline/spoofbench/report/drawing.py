@@ -3,6 +3,7 @@
 import io
 import math
 import re
+import textwrap
 import warnings
 from collections.abc import Iterable
 from functools import cache
@@ -38,12 +39,24 @@ STYLE: dict[Any, Any] = {
     "pdf.fonttype": 42,
 }
 LONGEST_LABEL, PDF_DPI = 44, 72
+# About as many letters fit above one of three panels, or beside them.
+PANEL_CHARACTERS = 26
 LATIN = [*range(0x20, 0x100), *map(ord, "\N{MINUS SIGN}\N{HORIZONTAL ELLIPSIS}")]
 
 
-def label(text: str) -> str:
-    """A name as a figure shows it."""
-    return shortened("".join(each if each.isprintable() else " " for each in text), LONGEST_LABEL)
+def labels(names: Iterable[str]) -> list[str]:
+    """Names as a figure shows them, each on one line."""
+    printable = ["".join(each if each.isprintable() else " " for each in name) for name in names]
+    return shortened(printable, LONGEST_LABEL)
+
+
+def label(name: str) -> str:
+    return labels([name])[0]
+
+
+def wrapped(names: Iterable[str], width: int = PANEL_CHARACTERS) -> list[str]:
+    """Labels on as many lines as they need, so that they leave room for the panels."""
+    return [textwrap.fill(each, width, break_on_hyphens=False) for each in labels(names)]
 
 
 def drawn_part(shown: int, count: int, what: str) -> str:
@@ -52,10 +65,10 @@ def drawn_part(shown: int, count: int, what: str) -> str:
 
 
 def legend_above(canvas: Canvas, lines: Iterable[Any], names: Iterable[str]) -> None:
-    labels = [label(name) for name in names]
-    fitting = max(int(canvas.get_figwidth() / (0.7 + 0.07 * max(map(len, labels)))), 1)
-    columns = math.ceil(len(labels) / math.ceil(len(labels) / fitting))
-    canvas.legend(lines, labels, loc="outside upper center", ncols=columns, handlelength=3)
+    shown = wrapped(names, 60)
+    fitting = max(int(canvas.get_figwidth() / (0.7 + 0.07 * max(map(len, shown)))), 1)
+    columns = math.ceil(len(shown) / math.ceil(len(shown) / fitting))
+    canvas.legend(lines, shown, loc="outside upper center", ncols=columns, handlelength=3)
 
 
 @cache

@@ -4,7 +4,7 @@ import numpy as np
 
 from spoofbench.report.blocks import Canvas, Number, Plot, Table
 from spoofbench.report.colours import heat_colours
-from spoofbench.report.drawing import label
+from spoofbench.report.drawing import label, labels
 
 CELL_INCHES = (0.55, 0.26)
 CHARACTER_INCHES = 0.075
@@ -16,8 +16,8 @@ def as_figure(table: Table) -> Plot:
         for position in range(len(table.columns))
         if any(getattr(row[position], "shade", None) is not None for row in table.rows)
     ] or list(range(1, len(table.columns)))
-    rows = [label(str(row[0])) for row in table.rows]
-    columns = [label(table.columns[position]) for position in shaded]
+    rows = labels(str(row[0]) for row in table.rows)
+    columns = labels(table.columns[position] for position in shaded)
     cells = [[row[position] for position in shaded] for row in table.rows]
     # Margins are counted from the labels: measuring hundreds of them takes seconds.
     slant = 0.7 * CHARACTER_INCHES * max(map(len, columns))

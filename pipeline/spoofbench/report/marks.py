@@ -7,7 +7,7 @@ import numpy as np
 
 from spoofbench.report.blocks import Canvas
 from spoofbench.report.colours import MARKERS, SERIES
-from spoofbench.report.drawing import label, legend_above
+from spoofbench.report.drawing import legend_above, wrapped
 
 # The share of the distance between two rows that the detectors' marks are spread over.
 SPREAD = 0.75
@@ -44,7 +44,7 @@ def draw_marks(marks: Sequence[Mark], panels: Sequence[str], canvas: Canvas) -> 
         axes.tick_params(axis="y", length=0)
         axes.grid(axis="x", alpha=0.6)
     first = every[0]
-    first.set_yticks(range(len(rows)), list(map(label, rows)))
+    first.set_yticks(range(len(rows)), wrapped(rows))
     first.set_ylim(len(rows) - 0.5, -0.5)
     first.set_xlim(0, min(first.get_xlim()[1], 100))
     if len(panels) > 1:

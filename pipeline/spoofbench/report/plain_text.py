@@ -80,8 +80,12 @@ def _tables(page: FirstPage, with_worst: bool) -> Iterator[Table]:
 
 
 def _table(table: Table) -> Iterator[str]:
-    cells = [table.columns, *table.rows[:MOST_ROWS]]
-    rows = [[shortened(one_line(str(cell)), LONGEST_CELL) for cell in row] for row in cells]
+    whole = [
+        [one_line(str(cell)) for cell in row] for row in (table.columns, *table.rows[:MOST_ROWS])
+    ]
+    texts = [text for row in whole for text in row]
+    short = dict(zip(texts, shortened(texts, LONGEST_CELL), strict=True))
+    rows = [[short[text] for text in row] for row in whole]
     widths = [max(map(len, column)) + GAP for column in zip(*rows, strict=True)]
     yield from _lines(table.title)
     repeated = 2 if table.columns[1] in ("Speech", "SNR (dB)", "Split") else 1
@@ -93,7 +97,7 @@ def _table(table: Table) -> Iterator[str]:
     for columns in parts:
         for position, row in enumerate(rows):
             if names_above and position and row[0] not in ("", rows[position - 1][0]):
-                yield row[0]
+                yield from _lines(whole[position][0])
             padded = [row[at].ljust(widths[at]) for at in columns]
             yield "".join([" " * GAP, *padded[1:]] if names_above else padded).rstrip()
     if rest := table.rows[MOST_ROWS:]:

@@ -12,7 +12,7 @@ from spoofbench.config.scoring import Scoring
 from spoofbench.report.blocks import Axes, Canvas, Plot
 from spoofbench.report.colours import SERIES
 from spoofbench.report.curves import MOST_CURVES, draw_curve, percent_band
-from spoofbench.report.drawing import drawn_part, label, legend_above
+from spoofbench.report.drawing import drawn_part, label, legend_above, wrapped
 from spoofbench.report.results import BenchmarkResults, Kinds, Lookup, System
 from spoofbench.report.score_figures import MOST_SYSTEMS, grid_for
 from spoofbench.scoring.metrics.bootstrap import Figure
@@ -94,7 +94,7 @@ def _draw_against_stoi(
         group = condition.grade.kind if condition.grade else steps
         is_full = group not in groups and len(groups) > MOST_KINDS
         groups.setdefault("others" if is_full else group, []).append(condition.name)
-    first, marks = None, {}
+    first, marks, titles = None, {}, wrapped(system.label for system in systems)
     for number, system in enumerate(systems, start=1):
         axes = canvas.add_subplot(*grid_for(len(systems)), number, sharex=first, sharey=first)
         first, stoi = first or axes, results.stoi[system.split]
@@ -104,7 +104,7 @@ def _draw_against_stoi(
         clean = system.number(Lookup(CLEAN), "eer").value or 0
         axes.axhline(100 * (clean + scoring.breaking_rise), linestyle="--", **GUIDE)
         axes.axvline(scoring.intelligible_stoi, linestyle=":", **GUIDE | {"linewidth": 1.2})
-        axes.set(title=label(system.label), xlabel="STOI", ylabel="EER (%)")
+        axes.set(title=titles[number - 1], xlabel="STOI", ylabel="EER (%)")
     assert first
     first.invert_xaxis()
     first.set_ylim(bottom=-1)

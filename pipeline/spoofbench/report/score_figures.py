@@ -15,7 +15,7 @@ from spoofbench.config.benchmark import Benchmark
 from spoofbench.report.blocks import Axes, Canvas, Plot, spread_evenly
 from spoofbench.report.colours import BONAFIDE_COLOUR, SPOOF_COLOUR
 from spoofbench.report.curves import line_style
-from spoofbench.report.drawing import drawn_part, label, legend_above
+from spoofbench.report.drawing import drawn_part, legend_above, wrapped
 from spoofbench.report.results import BenchmarkResults, System
 from spoofbench.scoring.metrics.detection import error_curve
 from spoofbench.scoring.read.stored import bonafide_scores, read_scores
@@ -26,6 +26,7 @@ MOST_SYSTEMS = 6
 MOST_CONDITIONS = 6
 CURVE_POINTS = 300
 BINS = 48
+NAME_CHARACTERS = 22
 DET_TICKS = (0.01, 0.1, 1, 5, 20, 50, 80, 95)
 LARGEST_SCORE = 1e30
 # Stands for a rate of 0, whose log odds are infinite.
@@ -54,6 +55,9 @@ def score_figures(results: BenchmarkResults, systems: list[System]) -> list[Plot
         part += " Folds are pooled here, whereas the tables give their mean."
     rows, columns = grid_for(len(panels))
     width = (4.2, 6.4, 9.0)[columns - 1]
+    # Each panel of distributions has the conditions' names beside it.
+    name_inches = 0.07 * min(max(map(len, conditions)), NAME_CHARACTERS)
+    wider = width + columns * max(name_inches - 0.7, 0.15)
     return [
         Plot(
             ["det"],
@@ -67,7 +71,7 @@ def score_figures(results: BenchmarkResults, systems: list[System]) -> list[Plot
             ["score_distributions"],
             "Score distributions",
             partial(_draw_distributions, panels),
-            (width + 0.4, (0.42 * len(conditions) + 0.8) * rows + 0.3),
+            (wider, (0.42 * len(conditions) + 0.8) * rows + 0.3),
             "Each class is scaled to its own peak, and the end bins take the outer 1 % of scores. "
             f"Scores for which higher means spoof are negated.{part}",
         ),
@@ -124,8 +128,8 @@ def _draw_det(panels: Panels, conditions: list[str], canvas: Canvas) -> None:
     lowest = min(max(1 / most, 5e-5), 0.005)
     ticks = [tick for tick in DET_TICKS if tick / 100 >= lowest]
     limits = probit([lowest, 0.97])
-    lines = {}
-    for position, (title, by_condition) in enumerate(panels.items(), start=1):
+    lines, titles = {}, wrapped(panels)
+    for position, by_condition in enumerate(panels.values(), start=1):
         axes = canvas.add_subplot(*grid_for(len(panels)), position)
         axes.plot(limits, limits, color="#b8bec6", linewidth=0.8)
         for condition, scores in by_condition.items():
@@ -134,17 +138,18 @@ def _draw_det(panels: Panels, conditions: list[str], canvas: Canvas) -> None:
             (lines[condition],) = axes.plot(x, y, clip_on=False, zorder=3, **style)
         for axis in (axes.xaxis, axes.yaxis):
             axis.set_ticks(probit(np.array(ticks) / 100), [f"{tick:g}" for tick in ticks])
-        axes.set(xlim=limits, ylim=limits, title=label(title), box_aspect=1)
+        axes.set(xlim=limits, ylim=limits, title=titles[position - 1], box_aspect=1)
         axes.set(xlabel="Fakes passed (%)", ylabel="Real flagged (%)")
         axes.grid(True)
     legend_above(canvas, lines.values(), lines)
 
 
 def _draw_distributions(panels: Panels, canvas: Canvas) -> None:
-    for position, (title, by_condition) in enumerate(panels.items(), start=1):
+    titles = wrapped(panels)
+    for position, by_condition in enumerate(panels.values(), start=1):
         axes = canvas.add_subplot(*grid_for(len(panels)), position)
         _draw_ridges(axes, by_condition)
-        axes.set(title=label(title), xlabel="Score (higher is bona fide)")
+        axes.set(title=titles[position - 1], xlabel="Score (higher is bona fide)")
     legend_above(canvas, axes.patches[:2], ["bona fide", "spoof"])
 
 
@@ -169,6 +174,6 @@ def _draw_ridges(axes: Axes, by_condition: dict[str, Scores]) -> None:
             heights = 0.85 * counts / counts.max() - row
             ridge = axes.stairs(heights, edges, baseline=-row, fill=True, linewidth=0.7)
             ridge.set(facecolor=f"{colour}55", edgecolor=colour, linestyle=dashes)
-    axes.set_yticks(0.3 - np.arange(len(by_condition)), [label(name) for name in by_condition])
+    axes.set_yticks(0.3 - np.arange(len(by_condition)), wrapped(by_condition, NAME_CHARACTERS))
     axes.tick_params(axis="y", length=0)
     axes.spines["left"].set_visible(False)

@@ -21,7 +21,8 @@ from spoofbench.report.first_page import comparison
 from spoofbench.report.first_page.claims import Findings
 from spoofbench.report.first_page.limits import limits, thresholds
 from spoofbench.report.first_page.overview import Subject, errors_plot, errors_table
-from spoofbench.report.results import BenchmarkResults
+from spoofbench.report.first_page.wording import with_brackets
+from spoofbench.report.results import BenchmarkResults, System
 from spoofbench.report.sections import titles
 from spoofbench.report.sections.data_sheet import splits_table
 from spoofbench.report.sections.leaderboard import Leaderboard
@@ -59,6 +60,10 @@ ROOMS = (
 )
 
 
+def _on_benchmark(results: BenchmarkResults, system: System) -> str:
+    return f"{with_brackets(system.label)} on {results.benchmark.name}"
+
+
 def word_count(blocks: Sequence[Block], *texts: str) -> int:
     """The number of space-separated items, including numbers and percent signs."""
     return len(" ".join([*map(visible_text, blocks), *texts]).split())
@@ -87,9 +92,7 @@ class FirstPage:
         ]
         names = [system.detector.name for _, system in pairs]
         is_shared = len(set(names)) < len(names)
-        return [
-            (f"{s.label} on {r.benchmark.name}" if is_shared else s.label, r, s) for r, s in pairs
-        ]
+        return [(_on_benchmark(r, s) if is_shared else s.label, r, s) for r, s in pairs]
 
     @cached_property
     def doubts(self) -> list[Doubt]:
@@ -100,7 +103,7 @@ class FirstPage:
         """The claims about each model, by the name that the page gives it."""
         names = {id(system): name for name, _, system in self.subjects}
         return {
-            names.get(id(system), f"{system.label} on {results.benchmark.name}"): (
+            names.get(id(system), _on_benchmark(results, system)): (
                 Findings(results, system, self.scoring).claims()
             )
             for results in self.every

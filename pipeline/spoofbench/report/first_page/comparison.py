@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from spoofbench.base.schema import CLEAN
 from spoofbench.report.blocks import Claim, Number, known, listed, rounded_percent
-from spoofbench.report.first_page.wording import AT_CLEAN, metric_words, percent
+from spoofbench.report.first_page.wording import AT_CLEAN, metric_words, percent, with_brackets
 from spoofbench.report.results import BenchmarkResults, Lookup, System
 from spoofbench.report.sections import titles
 from spoofbench.report.sections.audit import baseline_eer
@@ -18,8 +18,7 @@ MOST_NAMED = 4
 
 
 def _named(names: Sequence[str]) -> str:
-    # In a list, the comma of "d, trained on b" would read as the end of a name.
-    names = [f"{name.replace(', ', ' (', 1)})" if ", " in name else name for name in names]
+    names = list(map(with_brackets, names))
     rest = len(names) - MOST_NAMED + 1
     return listed(names if rest < 2 else [*names[: MOST_NAMED - 1], f"{rest} others"])
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from spoofbench.base.schema import CLEAN
 from spoofbench.report.blocks import Cell, Number, Plot, Table, known
-from spoofbench.report.drawing import label
+from spoofbench.report.drawing import labels, wrapped
 from spoofbench.report.marks import Mark, draw_marks
 from spoofbench.report.results import BenchmarkResults, Lookup, System
 from spoofbench.scoring.metrics.operating import RATES
@@ -76,9 +76,11 @@ def errors_plot(subjects: Sequence[Subject], usual_rows: int) -> tuple[list[Plot
     caption = ""
     if len(fitting) < len(every):
         caption = f"Drawn: the worst {len(fitting)} of {len(every)} results."
-    height = 0.95 + len(chosen) * (0.14 + 0.075 * len(series)) + 0.17 * (len(series) // 4)
+    lines = max(each.count("\n") + 1 for each in wrapped(chosen))
+    row_inches = max(0.14 + 0.075 * len(series), 0.15 * lines)
+    height = 0.95 + len(chosen) * row_inches + 0.17 * (len(series) // 4)
     plot = Plot(["errors"], title, partial(draw_marks, marks, panels), (5.4, height), caption)
-    drawn = [*map(label, [*chosen, *series]), *panels, *["0"] * TICKS * len(panels)]
+    drawn = [*wrapped(chosen), *labels(series), *panels, *["0"] * TICKS * len(panels)]
     return [plot], " ".join(drawn)
 
 
