@@ -150,6 +150,11 @@ def test_a_keys_speaker_id_is_resampled_as_the_speaker(score, real_data):
     assert [round(100 * end, 2) for end in result["intervals"]["eer"]] == [0.72, 1.54]
 
 
+def test_a_key_with_two_spellings_of_a_speaker_is_refused(score):
+    key = "id,label,speaker\na,real,Anna\nb,fake,anna\n"
+    assert "'speaker' has both 'Anna' and 'anna'" in score(key, fails=True)
+
+
 def test_a_key_with_two_speaker_columns_is_refused(score):
     key = key_of("{0},{1},{2},{3}", "id,label,spk,talker\n")
     assert "could each be the speaker" in score(key, fails=True)

@@ -10,7 +10,8 @@ from spoofbench.clips.selection import select_clips
 from spoofbench.config.clips import PerClass
 from spoofbench.config.load import parse_config
 from spoofbench.corpora.corpus import Listing
-from support.clips import small_config
+from support.clips import small_config, voice, write_wav
+from support.runs import run_workflow
 
 TABLE = pd.DataFrame(
     {
@@ -50,6 +51,40 @@ def test_speaker_splits_are_disjoint_and_copies_stay_with_their_speaker(workdir)
     clips = select(split_by_speaker={"train": 0.8, "test": 0.2}, vocoders="lpc")
     assert clips.groupby("split").speaker.nunique().to_dict() == {"train": 8, "test": 2}
     assert (clips.attack == "lpc").sum() == 100
+
+
+@pytest.mark.parametrize(
+    ("column", "spellings", "settings"),
+    [
+        ("speaker", ["Anna", "anna"], {"split_by_speaker": {"train": 0.5, "test": 0.5}}),
+        ("speaker", ["Jose\N{COMBINING ACUTE ACCENT}", "José"], {}),
+        ("attack", ["XTTS", "xtts"], {}),
+        ("codec", ["MP3", "mp3"], {"where": {"codec": "mp3"}}),
+        ("gender", ["F", "f"], {"groups": "gender"}),
+    ],
+)
+def test_two_spellings_of_a_value_are_refused(workdir, column, spellings, settings):
+    table = TABLE.assign(**{column: spellings * 500})
+    message = "'{}' has both '{}' and '{}'".format(column, *spellings)
+    with pytest.raises(SpoofbenchError, match=message):
+        select(table, **settings)
+
+
+def test_texts_and_unused_columns_may_have_two_spellings(workdir):
+    table = TABLE.assign(text=["Yes", "yes", "No", "no"] * 250, note=["OK", "ok"] * 500)
+    clips = select(table, split_by={"column": "text", "train": 0.5, "test": 0.5})
+    assert sorted(map(sorted, clips.groupby("split").text.unique())) == [
+        ["No", "no"],
+        ["Yes", "yes"],
+    ]
+
+
+def test_a_run_stops_on_a_speakers_folder_in_two_spellings(workdir):
+    for number, folder in enumerate(("real/Anna", "fake/anna")):
+        write_wav(f"clips/{folder}/{number}.wav", voice(number))
+    corpus = {"kind": "folder", "path": "clips", "columns": ["label", "speaker"]}
+    result = run_workflow(workdir, {"benchmarks": [{"name": "b", "corpus": corpus}]}, check=False)
+    assert "'speaker' has both 'Anna' and 'anna'" in result.stdout and not result.jobs
 
 
 def test_the_training_split_can_come_from_another_corpus(workdir):

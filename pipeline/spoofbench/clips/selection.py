@@ -1,5 +1,7 @@
 """Selects a benchmark's clips from a corpus: filters, splits, samples and spoofed copies."""
 
+from collections.abc import Iterable
+
 import pandas as pd
 
 from spoofbench.base.errors import SpoofbenchError, examples, suggest
@@ -25,12 +27,14 @@ from spoofbench.config.benchmark import Benchmark
 from spoofbench.config.clips import ClassMap
 from spoofbench.corpora.corpus import Corpus, Listing
 from spoofbench.corpora.records import carried_name
+from spoofbench.corpora.user_words import check_one_spelling
 
 
 def list_corpus(corpus: Corpus) -> Listing:
     """The corpus's clips that pass its `where`."""
     listing = corpus.list_clips(corpus.member_tables())
     everything = clips = listing.clips
+    _check_spellings(corpus, everything, corpus.where)
     for column, values in corpus.where.items():
         present = set(text_column(everything, column).unique())
         if absent := [value for value in values if value not in present]:
@@ -46,6 +50,7 @@ def select_clips(benchmark: Benchmark, corpus: Corpus, seed: int) -> Listing:
     """The clips that `benchmark` takes from `corpus`, which is one of `benchmark.corpora`."""
     listing = list_corpus(corpus)
     clips = _standard_columns(listing.clips, listing.notes)
+    _check_spellings(corpus, clips, benchmark.grouping_columns)
     if corpus is benchmark.train_corpus:
         clips = clips[clips["split"] == "train"]
     else:
@@ -81,6 +86,14 @@ def select_clips(benchmark: Benchmark, corpus: Corpus, seed: int) -> Listing:
     if benchmark.hybrids:
         check_sources(clips, benchmark, benchmark.hybrids)
     return Listing(clips.sort_values(["split", "id"], ignore_index=True), listing.notes)
+
+
+def _check_spellings(corpus: Corpus, clips: pd.DataFrame, columns: Iterable[str]) -> None:
+    for column in columns if corpus.user_owned else ():
+        # 'split_by' already takes texts that differ only in case as one.
+        if column in clips and column != "text":
+            values = text_column(clips, column).unique()
+            check_one_spelling(values, column, f"The {corpus.kind} corpus")
 
 
 def _check_plugins_listing(clips: pd.DataFrame, kind: str) -> None:

@@ -175,6 +175,15 @@ class Benchmark(Settings):
         return self.split_by.column if self.split_by else "speaker"
 
     @property
+    def grouping_columns(self) -> list[str]:
+        """The columns by whose values clips are divided, for splits, training or figures."""
+        columns = ["speaker", "attack", self.split_column, *self.slices, *self.groups]
+        columns += self.cross or []
+        columns += (column for task in self.tasks for column in (task.column, task.fold_column))
+        columns += (block.column for block in (self.held_out, self.classes) if block)
+        return list(dict.fromkeys(columns))
+
+    @property
     def split_shares(self) -> dict[Split, float] | None:
         return self.split_by.shares if self.split_by else self.split_by_speaker
 

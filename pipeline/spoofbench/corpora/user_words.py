@@ -1,5 +1,6 @@
 """Labels, splits and ids as users type them."""
 
+import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Annotated, Literal
 
@@ -56,6 +57,18 @@ def read_splits(words: Sequence[str], place: Place, column: str | None = None) -
 
 def mixes_splits(words: Iterable[object]) -> bool:
     return len({SPLIT_OF_WORD.get(str(word).lower()) for word in words} - {None}) > 1
+
+
+def check_one_spelling(values: Iterable[str], column: str, source: object) -> None:
+    """Anna and anna would count as two speakers, and could be put in two splits."""
+    spellings: dict[str, str] = {}
+    for value in sorted(values):
+        first = spellings.setdefault(unicodedata.normalize("NFC", value).casefold(), value)
+        if first != value:
+            raise SpoofbenchError(
+                f"{source}: '{column}' has both '{first}' and '{value}', which differ only in "
+                "letter case or Unicode form. Spell them alike, or rename one if they do differ."
+            )
 
 
 def check_unique_ids(ids: Sequence[str], place: Place, remedy: str) -> None:

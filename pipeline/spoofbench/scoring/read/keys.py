@@ -12,7 +12,12 @@ from numpy.typing import NDArray
 
 from spoofbench.base.errors import SpoofbenchError, examples, suggest
 from spoofbench.base.schema import BONAFIDE, SPOOF
-from spoofbench.corpora.user_words import label_reader, mixes_splits, read_labels
+from spoofbench.corpora.user_words import (
+    check_one_spelling,
+    label_reader,
+    mixes_splits,
+    read_labels,
+)
 from spoofbench.scoring.read.key_layouts import is_had, name_by_content, official_names, subset_name
 from spoofbench.store import grid, storage
 from spoofbench.store.sheet import Sheet, is_our_parquet
@@ -196,6 +201,7 @@ def _further_columns(sheet: Sheet, official: Mapping[str, str], label: str) -> d
                 columns.setdefault("split", cells)
     if speaker := sheet.one_of(likely_columns(sheet.cells, "speaker"), "speaker"):
         columns["speaker"] = sheet.cells[speaker]
+        check_one_spelling(columns["speaker"].unique().to_pylist(), speaker, sheet.path)
     # Only --by reads these roles. It can name any column, so several candidates are no error.
     for role in ("attack", "language"):
         if len(likely := likely_columns(sheet.cells, role)) == 1:
