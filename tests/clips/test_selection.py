@@ -79,6 +79,44 @@ def test_texts_and_unused_columns_may_have_two_spellings(workdir):
     ]
 
 
+def task(**keys):
+    return {"tasks": [{"name": "t", "column": "label", "classes": ["bonafide", "spoof"], **keys}]}
+
+
+def held_out(*groups):
+    return {"held_out": {"column": "attack", "groups": list(groups)}}
+
+
+FOLDS = [{"train": ["s0", "s1"], "test": ["s2"]}, {"train": ["s2"], "test": ["s0", "s11"]}]
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        (held_out("A1", "A22"), "'held_out' lists the attack 'A22', .* leaves out A2\\."),
+        (held_out("A1", "a2") | {"limit": 50}, "the attack 'a2', .* leaves out A2\\."),
+        (task(folds=FOLDS), "'folds' lists the speaker 's11', .* leaves out s1, s3"),
+        (task(column="codec", classes=["none", "MP3"]), "'classes' lists the codec 'MP3'"),
+    ],
+)
+def test_a_mistyped_value_does_not_drop_its_clips(workdir, settings, message):
+    with pytest.raises(SpoofbenchError, match=message):
+        select(**settings)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        held_out("A1", "A2", "A3"),
+        held_out("A1", "lpc") | {"vocoders": "lpc"},
+        task(folds=FOLDS) | {"limit": 50},
+        task(column="codec", classes=["none", "opus"]),
+    ],
+)
+def test_a_listed_value_may_be_absent_where_that_is_no_sign_of_a_typo(workdir, settings):
+    assert set(select(**settings).attack) >= {"A1", "A2"}
+
+
 def test_a_run_stops_on_a_speakers_folder_in_two_spellings(workdir):
     for number, folder in enumerate(("real/Anna", "fake/anna")):
         write_wav(f"clips/{folder}/{number}.wav", voice(number))

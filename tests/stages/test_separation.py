@@ -293,3 +293,12 @@ def test_a_nemo_manifest_whose_durations_are_upper_limits():
         "corpus": nemo("test", [7, 8], 0.8),
     }
     stops(config({"name": "b", **corpora}), "1 of the 2 recordings")
+
+
+def test_a_mistyped_group_is_found_when_a_published_corpus_is_not_listed_again():
+    speakers = {"train_speakers": 2, "dev_speakers": 0, "test_speakers": 2, "utterances": 1}
+    block = {"name": "b", "corpus": {"kind": "synthetic", **speakers}}
+    run_in_process(config(block), ["splits"])
+    known = manifest("clean")["speaker"].iloc[0]
+    block["held_out"] = {"column": "speaker", "groups": [known, "nobody"]}
+    stops(config(block), "'held_out' lists the speaker 'nobody'")

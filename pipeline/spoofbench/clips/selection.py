@@ -20,6 +20,7 @@ from spoofbench.base.schema import (
 from spoofbench.base.settings import SPLITS
 from spoofbench.clips.copies import add_copies
 from spoofbench.clips.hybrids.sources import check_sources
+from spoofbench.clips.listed_values import check_listed_values
 from spoofbench.clips.membership import describes_spoofs_only, in_group, text_column
 from spoofbench.clips.sampling import sample
 from spoofbench.clips.splitting import locked_deal, split_by, stranded_attacks
@@ -81,6 +82,7 @@ def select_clips(benchmark: Benchmark, corpus: Corpus, seed: int) -> Listing:
         sample(clips[clips["split"] == split], benchmark.sample_of(split), seed) for split in SPLITS
     )
     clips = add_copies(clips, benchmark, seed)
+    check_listed_values(benchmark, clips)
     if benchmark.classes:
         clips = clips.assign(class_id=_class_ids(clips, benchmark.classes))
     if benchmark.hybrids:

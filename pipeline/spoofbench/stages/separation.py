@@ -11,6 +11,7 @@ from spoofbench.audit import recordings
 from spoofbench.audit.findings import BANK_NAMES, heard_text
 from spoofbench.base.errors import SpoofbenchError, examples, notify
 from spoofbench.base.schema import CLEAN
+from spoofbench.clips.listed_values import check_listed_values, listed_values
 from spoofbench.clips.membership import in_fold
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.config.conditions import locked_chain
@@ -78,6 +79,7 @@ class Separation(Stage):
                         for each in tested.conditions_of("test")
                         if each.needs
                     ],
+                    *listed_values(source),
                 ],
             )
             held = (s for s in study.every_split if s.benchmark.name in (source.name, tested.name))
@@ -91,6 +93,10 @@ class Separation(Stage):
     def run(self, threads: int = 1) -> None:
         output = layout.separation(*self.place)
         output.unlink(missing_ok=True)
+        # A published corpus is not listed again when only its tasks or groups change.
+        if columns := {column for _, column, _ in listed_values(self.source)}:
+            clips = read_columns(layout.index(self.source.name), {"label", *columns})
+            check_listed_values(self.source, clips)
         check, repeats = _Comparison(self), []
         # Held-out groups need no check: their models learn from a subset of the full model's data.
         for fold in check.task.model_folds:

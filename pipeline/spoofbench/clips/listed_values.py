@@ -1,0 +1,44 @@
+"""Stops on a mistyped value in `held_out`, `folds` or a task, which would silently drop clips."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from spoofbench.base.errors import SpoofbenchError, examples
+from spoofbench.base.schema import UNKNOWN
+from spoofbench.clips.membership import in_group, text_column
+from spoofbench.config.benchmark import Benchmark
+
+CLASSES = "classes"
+
+
+def listed_values(benchmark: Benchmark) -> Iterator[tuple[str, str, list[str]]]:
+    """Each list of values that chooses clips: its key in the config, its column and the values."""
+    if held_out := benchmark.held_out:
+        yield "held_out", held_out.column, [v for each in held_out.groups.values() for v in each]
+    for task in benchmark.tasks:
+        yield CLASSES, task.column, task.classes
+        for fold in task.folds if isinstance(task.folds, list) else ():
+            yield "folds", task.fold_column, [*fold.train, *fold.dev, *fold.test]
+
+
+def check_listed_values(benchmark: Benchmark, clips: pd.DataFrame) -> None:
+    """A value that no clip has is a typo if it differs only in case, or if others are left out."""
+    # With these settings, a value may rightly be absent from the corpus's clips.
+    is_whole = not (
+        benchmark.limit or benchmark.corpus.where or benchmark.train_corpus or benchmark.hybrids
+    )
+    for key, column, listed in listed_values(benchmark):
+        if column not in clips:
+            continue
+        values = text_column(clips, column)
+        left_out = sorted(set(values[~in_group(clips, column, listed)].unique()) - {"", UNKNOWN})
+        for absent in sorted(set(listed) - set(values.unique())):
+            alike = [value for value in left_out if value.casefold() == absent.casefold()]
+            # A task's classes are those of its detectors, so a benchmark may lack some.
+            if alike or (left_out and is_whole and key != CLASSES):
+                raise SpoofbenchError(
+                    f"Benchmark '{benchmark.name}': '{key}' lists the {column} '{absent}', which "
+                    f"no clip has, and leaves out {examples(alike or left_out)}. Correct it, or "
+                    "remove it."
+                )
