@@ -150,6 +150,12 @@ def test_a_keys_speaker_id_is_resampled_as_the_speaker(score, real_data):
     assert [round(100 * end, 2) for end in result["intervals"]["eer"]] == [0.72, 1.54]
 
 
+def test_a_keys_attacks_show_that_its_labels_are_swapped(score):
+    key = "id,label,attack\na,0,-\nb,1,A07\n"
+    said = score(key, "a 1\nb 0\n", "--labels", "1=bonafide,0=spoof", fails=True)
+    assert "every bona fide clip has an attack" in said
+
+
 def test_a_key_with_two_spellings_of_a_speaker_is_refused(score):
     key = "id,label,speaker\na,real,Anna\nb,fake,anna\n"
     assert "'speaker' has both 'Anna' and 'anna'" in score(key, fails=True)

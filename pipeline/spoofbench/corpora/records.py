@@ -15,6 +15,7 @@ from spoofbench.corpora.role_hints import MOST_WORDS, label_columns, split_colum
 from spoofbench.corpora.user_words import (
     LabelWords,
     Place,
+    check_not_swapped,
     check_unique_ids,
     mixes_splits,
     read_labels,
@@ -183,6 +184,7 @@ class Records(NamedColumns):
         elif "label" in columns:
             columns["label"] = self.read_labels(columns["label"], place)
         if {"attack", "label"} <= set(columns):
+            check_not_swapped(columns["label"], columns["attack"], self.labels, source)
             pairs = zip(columns["attack"], columns["label"], strict=True)
             columns["attack"] = [UNKNOWN if label == BONAFIDE else word for word, label in pairs]
         return columns

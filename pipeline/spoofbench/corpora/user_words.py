@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator
 
 from spoofbench.base.errors import SpoofbenchError, examples
-from spoofbench.base.schema import label_of
+from spoofbench.base.schema import BONAFIDE, SPOOF, UNKNOWN, label_of
 
 SPLIT_WORDS = {
     "train": ("train", "training"),
@@ -19,6 +19,7 @@ LABEL_REMEDY = (
     "Write bonafide (or real, genuine) or spoof (or fake), or say what it means in the corpus's "
     "settings, as in 'labels: {1: bonafide, 0: spoof}'."
 )
+NO_ATTACK = ("", UNKNOWN, "none", "n/a", "human", "original")
 # Says where a row came from, for messages.
 Place = Callable[[int], str]
 # YAML reads the key of `{true: spoof}` as a boolean.
@@ -48,10 +49,36 @@ def read_labels(
     return _translate(words, label_reader(declared), place, f"is not a known label. {remedy}")
 
 
+def check_not_swapped(
+    labels: Iterable[object], attacks: Iterable[object], declared: Mapping[str, str], source: object
+) -> None:
+    """Corpora differ in what 0 and 1 mean, and the attacks can show a wrong guess."""
+    if all(map(label_of, declared)):
+        return
+    pairs = set(zip(map(str, labels), map(str, attacks), strict=True))
+    found = {
+        (label, attack.lower() not in NO_ATTACK and label_of(attack) != BONAFIDE)
+        for label, attack in pairs
+    }
+    if found == {(BONAFIDE, True), (SPOOF, False)}:
+        raise SpoofbenchError(
+            f"{source}: with the meanings in 'labels', every bona fide clip has an attack, and no "
+            "spoof has one. Swap them. If that column holds no attacks, rename it, or set "
+            "'columns: {attack: false}' on a corpus."
+        )
+
+
 def read_splits(words: Sequence[str], place: Place, column: str | None = None) -> list[str]:
     remedy = "is not a split. Write train, dev or test."
     if column:
         remedy += f" If the column '{column}' is not the split, set 'columns: {{split: false}}'."
+    given = {word.lower() for word in set(words)}
+    # A spreadsheet saves a merged cell in its first row only.
+    if "" in given and mixes_splits(given) and not given.isdisjoint(SPLIT_WORDS["test"]):
+        raise SpoofbenchError(
+            f"{place(words.index(''))}: the split is empty, and other rows name several splits. "
+            "Write train, dev or test in every row, so that no training clip is tested on."
+        )
     return _translate(words, lambda word: SPLIT_OF_WORD.get(word.lower() or "test"), place, remedy)
 
 

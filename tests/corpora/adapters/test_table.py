@@ -34,6 +34,22 @@ def test_numbers_as_labels_need_a_mapping(tmp_path):
     assert list(clips.label) == ["spoof", "bonafide"]
 
 
+@pytest.mark.parametrize("real", ["-", "", "None", "bonafide"])
+def test_the_attacks_show_that_numbers_are_mapped_the_wrong_way_round(tmp_path, real):
+    text, labels = f"path,label,attack\na.wav,1,A01\nb.wav,0,{real}\n", {1: "bonafide", 0: "spoof"}
+    with pytest.raises(SpoofbenchError, match=r"t\.csv: .* every bona fide clip has an attack"):
+        listed(tmp_path, text, labels=labels)
+    assert listed(tmp_path, text, labels=labels, columns={"attack": False}).label[0] == "bonafide"
+    assert listed(tmp_path, text, labels={0: "bonafide", 1: "spoof"}).label[0] == "spoof"
+
+
+def test_merged_cells_do_not_move_training_clips_into_the_test_split(tmp_path):
+    text = "path,label,split\na.wav,real,Train\nb.wav,fake,\n"
+    assert list(listed(tmp_path, text).split) == ["train", "test"]
+    with pytest.raises(SpoofbenchError, match="line 3: the split is empty"):
+        listed(tmp_path, text + "c.wav,real,Eval\nd.wav,fake,\n")
+
+
 def test_a_repeated_id_names_both_rows(tmp_path):
     with pytest.raises(SpoofbenchError, match=r"line 2 \(x/a.wav\).*line 3 \(x/a.mp3\)"):
         listed(tmp_path, "path,label\nx/a.wav,real\nx/a.mp3,fake\n")

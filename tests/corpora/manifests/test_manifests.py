@@ -56,6 +56,15 @@ def read(kind, files, name="", **settings):
     }
 
 
+def test_swapped_labels_are_found_before_real_clips_lose_their_attack():
+    rows = [
+        {"id": f"u{n}", "audio_filepath": "wav/a b.wav", "label": n, "attack": attack}
+        for n, attack in enumerate(["-", "A01"])
+    ]
+    with pytest.raises(SpoofbenchError, match="every bona fide clip has an attack"):
+        read("nemo", {"m.json": rows}, "m.json", labels={0: "spoof", 1: "bonafide"})
+
+
 def test_kaldi_segments_tables_and_a_decoding_pipe():
     files = {
         "wav.scp": "\ufeffr1 /usr/bin/flac -c -d -s 'wav/a b.wav' |\r\nr2\twav/a b.wav\r\n\r\n",

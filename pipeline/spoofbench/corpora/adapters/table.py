@@ -16,6 +16,7 @@ from spoofbench.corpora.role_hints import MOST_WORDS, Words, label_columns, spli
 from spoofbench.corpora.table_paths import locate_all
 from spoofbench.corpora.user_words import (
     LabelWords,
+    check_not_swapped,
     check_unique_ids,
     label_reader,
     read_labels,
@@ -119,6 +120,8 @@ class Table(NamedColumns):
             notes.append(f"{blank:,} rows of {source.name} name no split, and are test clips.")
         if "label" in columns:
             columns["label"] = read_labels(columns["label"], self.labels, sheet.place)
+            if "attack" in columns:
+                check_not_swapped(columns["label"], columns["attack"], self.labels, source)
         splits = read_splits(columns.get("split", empty), sheet.place, roles.get("split"))
         clips = pd.DataFrame({**columns, "id": ids, "split": splits, **whole_files(files)})
         return Listing(clips, notes)

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from spoofbench.base.errors import SpoofbenchError, examples, suggest
 from spoofbench.base.schema import BONAFIDE, SPOOF
 from spoofbench.corpora.user_words import (
+    check_not_swapped,
     check_one_spelling,
     label_reader,
     mixes_splits,
@@ -137,6 +138,8 @@ def keys_of(sheet: Sheet, words: Mapping[str, str], id_column: str | None) -> li
             continue
         seen.append(ids)
         columns = _further_columns(sheet, official if official.get(name) == "id" else {}, label)
+        if "attack" in columns:
+            check_not_swapped(labels, columns["attack"], words, sheet.path)
         try:
             clips = _by_id(sheet, {**columns, "id": ids, "label": labels})
             keys.append(
