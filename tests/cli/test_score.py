@@ -156,6 +156,11 @@ def test_a_keys_attacks_show_that_its_labels_are_swapped(score):
     assert "every bona fide clip has an attack" in said
 
 
+def test_a_key_that_names_few_of_its_speakers_gets_a_warning(score):
+    key = key_of("{0},{1},", "id,label,speaker\n").replace("DF_1,bonafide,", "DF_1,bonafide,Ann")
+    assert any(text.startswith("2 clips name no speaker") for text in score(key)["warnings"])
+
+
 def test_a_key_with_two_spellings_of_a_speaker_is_refused(score):
     key = "id,label,speaker\na,real,Anna\nb,fake,anna\n"
     assert "'speaker' has both 'Anna' and 'anna'" in score(key, fails=True)

@@ -119,6 +119,12 @@ def test_unknown_speakers_are_not_one_speaker(workdir):
     assert warnings_of(audit_of(rows)) == {}
 
 
+@pytest.mark.parametrize(("named", "warning"), [(4, "In test, 8 clips name no speaker"), (5, "")])
+def test_a_few_names_do_not_pass_for_known_speakers(workdir, named, warning):
+    rows = [row | {"speaker": ""} if n % 8 >= named else row for n, row in enumerate(rows_of(8))]
+    assert warnings_of(audit_of(rows)).get("unnamed", "").partition(", though")[0] == warning
+
+
 def test_the_report_says_what_could_have_shown_and_never_that_it_passed(workdir):
     (reach,) = (f for f in audit_of(rows_of(19))["findings"] if f["topic"] == "reach")
     assert (reach["kind"], reach["split"]) == ("info", "test")

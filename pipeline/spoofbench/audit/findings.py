@@ -7,6 +7,7 @@ from spoofbench.audit.snr import TOLERANCE_DB
 from spoofbench.base.errors import examples
 from spoofbench.base.schema import LABELS, UNKNOWN
 from spoofbench.config.benchmark import Benchmark
+from spoofbench.scoring.evaluate.notes import unnamed_warning
 from spoofbench.store.bank import SHARED_POOL
 
 # Past this share of one class, accuracy says more about the split than about the detector.
@@ -120,6 +121,9 @@ def _contents(split: str, found: Entry) -> Iterator[Finding]:
             f"In {split}, always answering '{max(labels, key=labels.__getitem__)}' is "
             f"{100 * share:.1f} % accurate. Read balanced accuracy, not accuracy.",
         )
+    # The audit in a bundle of an earlier release has no such count.
+    if count := found.get("mostly_unnamed"):
+        yield finding("warning", "unnamed", f"In {split}, {unnamed_warning(count)}")
     repeats = found["repeats"]
     if repeats["conflicts"]:
         clips = _some(repeats["conflict_examples"], repeats["conflicts"])

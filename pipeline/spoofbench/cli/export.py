@@ -25,7 +25,7 @@ from spoofbench.scoring.read.returned_join import Part
 from spoofbench.store import layout, storage
 
 # The audit's other warnings are all about something that a detector could exploit.
-NOT_LEAKS = ("excluded", "snr", "balance", "copies", "narrow_noise")
+NOT_LEAKS = ("excluded", "snr", "balance", "copies", "narrow_noise", "unnamed")
 SWITCHES = {
     "--private-use": "You keep it to yourself, so it may hold audio that may not be shared.",
     "--all-copies": "With --blind: every condition and spoofed copy of each recording.",

@@ -13,7 +13,7 @@ from spoofbench.base.errors import SpoofbenchError, notify, suggest
 from spoofbench.base.schema import BONAFIDE, LABELS, UNKNOWN, label_of
 from spoofbench.cli.score_systems import System, systems_of
 from spoofbench.scoring.evaluate.labelled import Labelled
-from spoofbench.scoring.evaluate.notes import copies_warning
+from spoofbench.scoring.evaluate.notes import copies_warning, unnamed_warning
 from spoofbench.scoring.evaluate.screen import as_text, systems_as_text
 from spoofbench.scoring.evaluate.summary import Summary, summarise
 from spoofbench.scoring.evaluate.systems import compare_systems, versus_clean
@@ -24,7 +24,7 @@ from spoofbench.scoring.read.asv import read_asv_scores
 from spoofbench.scoring.read.join import CHECK_THE_KEY
 from spoofbench.scoring.read.key_layouts import subsets_in
 from spoofbench.scoring.read.keys import ALL_SUBSETS, Key, keys_of, read_key_sheet, read_keys
-from spoofbench.scoring.read.members import copies_in, originals_of, speakers_of
+from spoofbench.scoring.read.members import copies_in, mostly_unnamed, originals_of, speakers_of
 from spoofbench.scoring.read.pairing import ScoreFile, pair_up
 from spoofbench.scoring.read.sasv import TrialKey, lists_trials
 from spoofbench.scoring.read.score_table import ScoreTable
@@ -225,6 +225,8 @@ def _of_clips(
     copies = copies_in(pd.DataFrame({"id": clips["id"], "original": every[0].originals}))
     if copies and not is_blind:
         warnings.append(copies_warning(copies))
+    if "speaker" in clips and (count := mostly_unnamed(clips)):
+        warnings.append(unnamed_warning(count))
     for system, labelled, of_dev, (_, about) in zip(systems, every, devs, test.joined, strict=True):
         summary = summarise(labelled, replace(system.options, asv=asv), by, groups, cross, of_dev)
         if is_blind:

@@ -30,6 +30,7 @@ TOPICS = {
     "stand_ins": "vocoders",
     "threshold": "the threshold",
     "shared_speakers": "shared speakers",
+    "unnamed": "unnamed speakers",
     "few_speakers": "leaks",
     "format": "leaks",
     "condition_shortcut": "leaks",

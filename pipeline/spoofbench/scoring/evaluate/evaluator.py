@@ -134,7 +134,7 @@ class ScoredClips:
             return None
         return (
             f"The EER is {eer.value * 100:.2f} %, worse than chance, with higher scores taken as "
-            f"{self.scale.higher_is}. Check the polarity; the scores were not flipped."
+            f"{self.scale.higher_is}. Check the polarity and the labels; nothing was flipped."
         )
 
 

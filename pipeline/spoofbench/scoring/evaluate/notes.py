@@ -85,6 +85,14 @@ def copies_warning(copies: list[list[str]]) -> str:
     )
 
 
+def unnamed_warning(count: int) -> str:
+    return (
+        f"{count:,} clips name no speaker, though others of their class do. They count as "
+        "independent, so intervals may be too narrow. Name each clip's speaker; a merged cell "
+        "names only the first."
+    )
+
+
 def _declined(answers: Answers) -> str:
     is_real = (answers.clips.table["label"] == BONAFIDE).to_numpy(bool)
     real = int(is_real[answers.declined.index].sum())

@@ -23,6 +23,13 @@ def speakers_of(clips: pd.DataFrame) -> pd.Series | None:
     return clips.get(RESAMPLING_UNIT, clips.get("speaker"))
 
 
+def mostly_unnamed(clips: pd.DataFrame) -> int:
+    """How many clips have no speaker, in classes where half or more have none, but not all."""
+    is_unnamed = clips["speaker"].fillna(UNKNOWN).isin([UNKNOWN, ""])
+    by_class = (own for _, own in is_unnamed.groupby(clips["label"]))
+    return sum(int(own.sum()) for own in by_class if 0.5 <= own.mean() < 1)
+
+
 def originals_of(clips: pd.DataFrame) -> NDArray[np.intp]:
     """For each clip, the row of the first clip of its class that has the same samples."""
     rows = np.arange(len(clips))
