@@ -1,4 +1,4 @@
-"""Labels, splits and ids as users type them."""
+"""Labels, splits, names and ids as users type them."""
 
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
