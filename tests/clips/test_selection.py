@@ -65,7 +65,7 @@ def test_speaker_splits_are_disjoint_and_copies_stay_with_their_speaker(workdir)
 )
 def test_two_spellings_of_a_value_are_refused(workdir, column, spellings, settings):
     table = TABLE.assign(**{column: spellings * 500})
-    message = "'{}' has both '{}' and '{}'".format(column, *spellings)
+    message = "t.csv: '{}' has both '{}' and '{}'".format(column, *spellings)
     with pytest.raises(SpoofbenchError, match=message):
         select(table, **settings)
 

@@ -94,8 +94,8 @@ def _check_spellings(corpus: Corpus, clips: pd.DataFrame, columns: Iterable[str]
     for column in columns if corpus.user_owned else ():
         # 'split_by' already takes texts that differ only in case as one.
         if column in clips and column != "text":
-            values = text_column(clips, column).unique()
-            check_one_spelling(values, column, f"The {corpus.kind} corpus")
+            source = getattr(corpus, "path", f"The {corpus.kind} corpus")
+            check_one_spelling(text_column(clips, column).unique(), column, source)
 
 
 def _check_plugins_listing(clips: pd.DataFrame, kind: str) -> None:

@@ -11,7 +11,7 @@ from spoofbench.audio.pcm import Floats
 from spoofbench.base.schema import CLEAN
 from spoofbench.report.blocks import Axes, Canvas, Cell, Number, Plot, Table, spread_evenly
 from spoofbench.report.colours import DASHES, MARKERS, SERIES
-from spoofbench.report.drawing import drawn_part, legend_above, wrapped
+from spoofbench.report.drawing import LONGEST_LABEL, drawn_part, legend_above, wrapped
 from spoofbench.report.paper import best_across
 from spoofbench.report.results import BenchmarkResults, Lookup, System
 from spoofbench.scoring.evaluate.sweeps import snr_sweeps
@@ -93,7 +93,7 @@ def against_snr(
 def _draw(sweeps: dict[str, Sweep], systems: list[System], metric: str, canvas: Canvas) -> None:
     columns = min(len(sweeps), 2)
     panels: list[Axes] = []
-    for title, sweep in zip(wrapped(sweeps, 44), sweeps.values(), strict=True):
+    for title, sweep in zip(wrapped(sweeps, LONGEST_LABEL), sweeps.values(), strict=True):
         shared = panels[0] if panels else None
         axes = canvas.add_subplot(-(-len(sweeps) // 2), columns, len(panels) + 1, sharey=shared)
         lines = _draw_sweep(axes, sweep, systems, metric)

@@ -41,6 +41,7 @@ STYLE: dict[Any, Any] = {
 LONGEST_LABEL, PDF_DPI = 44, 72
 # About as many letters fit above one of three panels, or beside them.
 PANEL_CHARACTERS = 26
+LEGEND_CHARACTERS = 60
 LATIN = [*range(0x20, 0x100), *map(ord, "\N{MINUS SIGN}\N{HORIZONTAL ELLIPSIS}")]
 
 
@@ -65,7 +66,7 @@ def drawn_part(shown: int, count: int, what: str) -> str:
 
 
 def legend_above(canvas: Canvas, lines: Iterable[Any], names: Iterable[str]) -> None:
-    shown = wrapped(names, 60)
+    shown = wrapped(names, LEGEND_CHARACTERS)
     fitting = max(int(canvas.get_figwidth() / (0.7 + 0.07 * max(map(len, shown)))), 1)
     columns = math.ceil(len(shown) / math.ceil(len(shown) / fitting))
     canvas.legend(lines, shown, loc="outside upper center", ncols=columns, handlelength=3)
