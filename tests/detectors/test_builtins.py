@@ -119,11 +119,16 @@ def test_the_sample_is_bounded_and_follows_the_seed_but_not_the_shards(workdir, 
     assert trained(1, seed=1) == trained(5, seed=1) != trained(5, seed=2)
 
 
-def test_a_damaged_model_is_named(workdir):
+@pytest.mark.parametrize("is_of_earlier_release", [False, True])
+def test_a_damaged_model_is_named(workdir, is_of_earlier_release):
     detector = Detector(name="d", builtin="mel_linear")
     for split in ("train", "test"):
         store_split(split, labelled(split))
     model = train_model(detector)
+    if is_of_earlier_release:
+        described = json.loads((path := Path(model.folder, "model.json")).read_text())
+        del described["files"]
+        path.write_text(json.dumps(described))
     arrays = Path(model.folder, "arrays.npz")
     arrays.write_bytes(arrays.read_bytes()[:500])
     with pytest.raises(SpoofbenchError, match=r"arrays\.npz is damaged"):

@@ -9,6 +9,7 @@ from spoofbench.base.errors import SpoofbenchError
 from spoofbench.base.registry import Registry
 from spoofbench.config.load import parse_config
 from spoofbench.config.tasks import SNR_TASK, HeldOut, Task
+from spoofbench.detectors.model_folder import is_whole
 from spoofbench.store import layout, storage
 from support.detector_runs import (
     command_detector,
@@ -60,6 +61,7 @@ def test_the_command_gets_labelled_training_clips_in_each_condition():
     assert (files / "model.json").read_text() == "9 b\n"
     described = json.loads((files.parent / "model.json").read_text())
     assert (described["format_version"], described["clips"]) == (1, {"bonafide": 12, "spoof": 12})
+    assert is_whole(files.parent)
 
 
 @pytest.mark.parametrize("change", [lambda file: file.write_text("2"), Path.unlink])

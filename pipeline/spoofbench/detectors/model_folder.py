@@ -6,11 +6,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from spoofbench.base import seeds
 from spoofbench.base.errors import SpoofbenchError, examples
 from spoofbench.config.detectors import Model
 from spoofbench.config.tasks import Task
 from spoofbench.store import layout, storage
-from spoofbench.store.contents import files_under, sha256_of, sha256_of_files
+from spoofbench.store.contents import files_under, read_sha256, sha256_of, sha256_of_files
 
 DESCRIPTION = layout.MODEL_DESCRIPTION
 ARRAYS = "arrays.npz"
@@ -48,13 +49,13 @@ def is_whole(folder: Path) -> bool:
     return recorded in (None, sha256_of_files(files))
 
 
-def digests_to_check(folder: Path) -> dict[str, str]:
-    """The SHA-256 of each file, except for logs, which scoring may extend, and links."""
-    return {
-        name: sha256_of(file)
-        for name, file in files_under(folder.resolve()).items()
-        if file.suffix != ".log" and file.resolve() == file and file.is_file()
-    }
+def digests_of(folder: Path) -> dict[str, Any]:
+    """The digests for a new model's description. Each file is read once, as models can be large."""
+    files = {name: file for name, file in files_under(folder.resolve()).items() if file.is_file()}
+    hashes = {name: read_sha256(file) for name, file in files.items()}
+    # Scoring may extend a log, and a link may break when the folder is moved.
+    fixed = [n for n, file in files.items() if file.suffix != ".log" and file.resolve() == file]
+    return {"files": {name: hashes[name] for name in fixed}, "sha256": seeds.digest(hashes)}
 
 
 def read_description(model: Model, task: Task) -> dict[str, Any]:

@@ -22,7 +22,6 @@ from spoofbench.jobs.training import feature_of, scorers, shard_files, training_
 from spoofbench.shell.placeholders import TRAINING_DATA
 from spoofbench.shell.watched import hashes_for
 from spoofbench.store import layout, storage
-from spoofbench.store.contents import sha256_of
 
 
 class Train(Stage):
@@ -143,8 +142,7 @@ class Train(Stage):
                 benchmark, model, task, clips, self.feature, seed, self.files, threads
             )
             description |= detector.fit(job, folder)
-            description["files"] = model_folder.digests_to_check(folder)
-            description["sha256"] = sha256_of(folder)
+            description |= model_folder.digests_of(folder)
             storage.write_json(folder / model_folder.DESCRIPTION, description)
 
 
