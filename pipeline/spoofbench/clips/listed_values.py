@@ -32,8 +32,10 @@ def check_listed_values(benchmark: Benchmark, clips: pd.DataFrame) -> None:
         if column not in clips:
             continue
         values = text_column(clips, column)
+        if not (unmatched := sorted(set(listed) - set(values.unique()))):
+            continue
         left_out = sorted(set(values[~in_group(clips, column, listed)].unique()) - {"", UNKNOWN})
-        for absent in sorted(set(listed) - set(values.unique())):
+        for absent in unmatched:
             alike = [value for value in left_out if value.casefold() == absent.casefold()]
             # A task's classes are those of its detectors, so a benchmark may lack some.
             if alike or (left_out and is_whole and key != CLASSES):

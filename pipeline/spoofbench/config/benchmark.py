@@ -175,10 +175,14 @@ class Benchmark(Settings):
         return self.split_by.column if self.split_by else "speaker"
 
     @property
+    def breakdown_columns(self) -> list[str]:
+        """The columns that the config breaks figures down by."""
+        return list(dict.fromkeys([*self.slices, *self.groups, *(self.cross or [])]))
+
+    @property
     def grouping_columns(self) -> list[str]:
         """The columns by whose values clips are divided, for splits, training or figures."""
-        columns = ["speaker", "attack", self.split_column, *self.slices, *self.groups]
-        columns += self.cross or []
+        columns = ["speaker", "attack", self.split_column, *self.breakdown_columns]
         columns += (column for task in self.tasks for column in (task.column, task.fold_column))
         columns += (block.column for block in (self.held_out, self.classes) if block)
         return list(dict.fromkeys(columns))

@@ -73,7 +73,7 @@ class Metrics(Stage):
         models, held = costs.model_count(study), 0.0
         for split in splits:
             counts = split.scan.slice_values
-            named = {*self.benchmark.slices, *self.benchmark.groups, *(self.benchmark.cross or [])}
+            named = self.benchmark.breakdown_columns
             slices = 1 + sum(counts.get(name, ASSUMED_VALUES) for name in named)
             per_model = slices * SLICE_BYTES + len(self.detectors) * PAIR_BYTES
             held += len(split.conditions) * models * per_model

@@ -76,11 +76,12 @@ def errors_plot(subjects: Sequence[Subject], usual_rows: int) -> tuple[list[Plot
     caption = ""
     if len(fitting) < len(every):
         caption = f"Drawn: the worst {len(fitting)} of {len(every)} results."
-    lines = max(each.count("\n") + 1 for each in wrapped(chosen))
+    row_labels = wrapped(chosen)
+    lines = max(each.count("\n") + 1 for each in row_labels)
     row_inches = max(0.14 + 0.075 * len(series), 0.15 * lines)
     height = 0.95 + len(chosen) * row_inches + 0.17 * (len(series) // 4)
     plot = Plot(["errors"], title, partial(draw_marks, marks, panels), (5.4, height), caption)
-    drawn = [*wrapped(chosen), *labels(series), *panels, *["0"] * TICKS * len(panels)]
+    drawn = [*row_labels, *labels(series), *panels, *["0"] * TICKS * len(panels)]
     return [plot], " ".join(drawn)
 
 

@@ -30,8 +30,7 @@ AUTOMATIC_SLICES = (PATTERN, "noise_category")
 
 
 def slice_columns(benchmark: Benchmark) -> list[str]:
-    named = *benchmark.slices, *benchmark.groups, *(benchmark.cross or [])
-    return list(dict.fromkeys([*named, *AUTOMATIC_SLICES]))
+    return list(dict.fromkeys([*benchmark.breakdown_columns, *AUTOMATIC_SLICES]))
 
 
 def check_columns(benchmark: Benchmark, splits: list[str]) -> None:
