@@ -84,6 +84,18 @@ def test_a_keys_splits_are_pooled_only_when_asked(score, column):
     assert score(key, scores, "--subset", "all")["n_spoof"] == 5
 
 
+@pytest.mark.parametrize("other", ["", "T,spoof,train\n"])
+def test_clips_with_no_split_are_not_left_aside_as_another_split(score, other):
+    key = key_of("{0},{1},test", "id,label,split\n").replace("spoof,test", "spoof,", 2) + other
+    said = score(key, SCORES, "--subset", "test", fails=True)
+    assert "'split' is empty for 2 clips, which --subset would leave out: DF_4, DF_5" in said
+
+
+def test_a_subset_that_is_no_split_may_mark_only_some_clips(score):
+    key = key_of("{0},{1},hard", "id,label,subset\n").replace("spoof,hard", "spoof,", 2)
+    assert score(key, SCORES, "--subset", "hard")["n_spoof"] == 2
+
+
 def test_a_dev_key_of_several_splits_asks_for_its_own_option(score, workdir):
     header = "id,label,split\n"
     (workdir / "dev.csv").write_text(key_of("{0},{1},dev", header) + "T,spoof,train\n")

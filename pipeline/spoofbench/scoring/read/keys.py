@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from spoofbench.base.errors import SpoofbenchError, examples, suggest
 from spoofbench.base.schema import BONAFIDE, SPOOF
 from spoofbench.corpora.user_words import (
+    SPLIT_OF_WORD,
     check_not_swapped,
     check_one_spelling,
     label_reader,
@@ -85,6 +86,12 @@ class Key:
             raise SpoofbenchError(
                 f"{self.path}: the columns {examples(choices)} each have '{name}', in different "
                 "rows. Name the right one 'subset' in the header."
+            )
+        # A spreadsheet saves a merged cell in its first row only.
+        if name in SPLIT_OF_WORD and len(empty := self.clips["id"][self.clips[first] == ""]):
+            raise SpoofbenchError(
+                f"{self.path}: '{first}' is empty for {len(empty):,} clips, which {option} would "
+                f"leave out: {examples(empty)}. Write each clip's split."
             )
         return name, choices[first]
 
