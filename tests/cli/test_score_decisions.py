@@ -82,7 +82,8 @@ def test_the_reference_values(real_data, score):
 
 
 @pytest.mark.parametrize(
-    ("speakers", "shared"), [("cdef", "2 of the 4"), ("wxyz", ""), ("wxy-", "")]
+    ("speakers", "shared"),
+    [("cdef", "2 of the 4"), ("wxyz", ""), ("wxy-", ""), ("CDEF", "2 of the 4")],
 )
 def test_speakers_that_dev_shares_with_test_are_counted(score, speakers, shared):
     for part, names in (("test", "abcd-"), ("dev", speakers)):

@@ -47,6 +47,26 @@ def test_an_attack_filter_keeps_bona_fide_clips_and_a_codec_filter_does_not(work
         select(where={"codec": "nonee"})
 
 
+@pytest.mark.parametrize("column", ["attack", "vocoder"])
+@pytest.mark.parametrize(
+    ("of_real", "listed", "kept"),
+    [
+        (["none", ""], [], 100),
+        (["libri", "vctk"], [], 100),
+        (["libri", "vctk"], ["vctk"], 50),
+        (["-", "bonafide"], ["-"], 100),
+    ],
+)
+def test_an_attack_filter_keeps_all_real_sources_unless_it_names_one(
+    workdir, column, of_real, listed, kept
+):
+    table = TABLE.assign(**{column: [*of_real * 50, *TABLE["attack"][100:]]})
+    assert select(table, where={column: ["A1", *listed]}).label.value_counts().tolist() == [
+        300,
+        kept,
+    ]
+
+
 def test_speaker_splits_are_disjoint_and_copies_stay_with_their_speaker(workdir):
     clips = select(split_by_speaker={"train": 0.8, "test": 0.2}, vocoders="lpc")
     assert clips.groupby("split").speaker.nunique().to_dict() == {"train": 8, "test": 2}
@@ -134,6 +154,9 @@ def test_the_training_split_can_come_from_another_corpus(workdir):
 def test_an_attack_without_a_class_is_named(workdir):
     with pytest.raises(SpoofbenchError, match="does not list the attack A2"):
         select(classes={"cloned": "A1"})
+    swapped = TABLE.assign(label=["spoof"] * 100 + ["bonafide"] * 900)
+    with pytest.raises(SpoofbenchError, match=r"does not list the attack -\. .* Check the labels"):
+        select(swapped, classes={"cloned": ["A1", "A2"]})
 
 
 def test_a_sample_per_class_is_balanced_spread_and_nested(workdir):

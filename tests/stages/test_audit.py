@@ -114,6 +114,15 @@ def test_the_known_flaws_of_real_asvspoof_clips_are_found(workdir, real_data):
     assert audit["splits"]["test"]["snr"][0]["gap_db"] == pytest.approx(1.6, abs=0.3)
 
 
+@pytest.mark.parametrize(("in_train", "count"), [("00{}", 4), ("{}.0", 4), ("{}0", 1), ("{}.5", 0)])
+def test_a_speakers_number_is_found_as_spreadsheets_save_it(workdir, in_train, count):
+    rows = [row | {"speaker": str(n % 4)} for n, row in enumerate(rows_of(4))]
+    train = enumerate(rows_of(4, "train", seed=1))
+    rows += [row | {"speaker": in_train.format(n % 4)} for n, row in train]
+    (speakers,) = (each for each in audit_of(rows)["overlaps"] if each["kind"] == "speakers")
+    assert (speakers["count"], speakers["of"]) == (count, 4)
+
+
 def test_unknown_speakers_are_not_one_speaker(workdir):
     rows = [{**row, "speaker": ""} for row in rows_of(3) + rows_of(3, "train", seed=1)]
     assert warnings_of(audit_of(rows)) == {}

@@ -208,6 +208,18 @@ def test_the_accuracy_of_an_attack_is_its_own_recall():
     assert (row("accuracy", slice_value="en").value, row("accuracy").value) == (0.5, 0.5)
 
 
+def test_held_out_attacks_share_real_clips_of_several_sources():
+    sources = np.array(["libri", "vctk"])[NUMBER % 2]
+    scores, clips = noisy_scores(2), CLIPS.assign(attack=CLIPS["attack"].mask(REAL, sources))
+    store({"score": scores}, clips=clips)
+    held_out = {"column": "attack", "groups": {"all": ["A07"], "one": ["=1+1", "vctk"]}}
+    row = run([detector(threshold=1)], held_out=held_out)
+    of_all, of_one = NUMBER % 3 != 2, clips["attack"].isin(["=1+1", "vctk"]).to_numpy()
+    for group, rows, decided in (("all", of_all, 80), ("one", of_one, 120)):
+        assert row("eer", slice="held_out", slice_value=group).value == eer_of(scores, rows)
+        assert row("accuracy", slice="held_out", slice_value=group).n == decided
+
+
 def test_the_errors_beside_an_accuracy_are_the_wrong_clips():
     store({"score": 1.0 * (REAL | (NUMBER < 9))})
     found = run([detector(threshold=0.5)])("accuracy")

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from spoofbench.audit.boosting import Mask
-from spoofbench.base.schema import BONAFIDE, UNKNOWN
+from spoofbench.base.schema import BONAFIDE, NO_VALUE
 from spoofbench.scoring.read.members import speakers_of
 
 # A cue with this EER or a higher one is not reported, however many clips there are.
@@ -39,7 +39,7 @@ def units_of(clips: pd.DataFrame, inside: Mask, outside: Mask) -> Units:
     alone = -1 - np.arange(len(clips))
     if (speakers := speakers_of(clips)) is None:
         return alone
-    codes = pd.factorize(speakers.mask(speakers.isin([UNKNOWN, ""])), sort=True)[0]
+    codes = pd.factorize(speakers.mask(speakers.isin(NO_VALUE)), sort=True)[0]
     is_real, is_alone = (clips["label"] == BONAFIDE).to_numpy(bool), codes < 0
     for side, other in ((inside, outside), (outside, inside)):
         fewest = 2 if is_real[side].any() else FEWEST_VOICES

@@ -7,16 +7,11 @@ import pandas as pd
 
 from spoofbench.base.schema import BONAFIDE, UNKNOWN
 from spoofbench.clips.membership import text_column
-from spoofbench.scoring.read.members import mostly_unnamed
+from spoofbench.scoring.read.members import known_speakers, mostly_unnamed
 
 BALANCE_COLUMNS = ("label", "class_name", "pattern", "attack", "language")
 MOST_VALUES = 200
 MOST_EXAMPLES = 10
-
-
-def known_speakers(clips: pd.DataFrame) -> pd.Index:
-    values = pd.Index(clips["speaker"].dropna().unique(), dtype="str")
-    return values[~values.isin([UNKNOWN, ""])]
 
 
 def describe_split(clips: pd.DataFrame, further_columns: Sequence[str]) -> dict[str, Any]:

@@ -5,6 +5,8 @@ SPOOF = "spoof"
 LABELS = (BONAFIDE, SPOOF)
 # The value of `speaker`, `attack`, `language` and the like where a corpus gives none.
 UNKNOWN = "-"
+# In a key, and in a corpus's further columns, an empty cell means the same.
+NO_VALUE = (UNKNOWN, "")
 CLEAN = "clean"
 
 # A class's position is its `class_id`.

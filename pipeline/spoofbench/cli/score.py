@@ -10,10 +10,10 @@ from typing import Any
 import pandas as pd
 
 from spoofbench.base.errors import SpoofbenchError, notify, suggest
-from spoofbench.base.schema import BONAFIDE, LABELS, UNKNOWN, label_of
+from spoofbench.base.schema import BONAFIDE, LABELS, label_of
 from spoofbench.cli.score_systems import System, systems_of
 from spoofbench.scoring.evaluate.labelled import Labelled
-from spoofbench.scoring.evaluate.notes import copies_warning, unnamed_warning
+from spoofbench.scoring.evaluate.notes import copies_warning, key_warnings
 from spoofbench.scoring.evaluate.screen import as_text, systems_as_text
 from spoofbench.scoring.evaluate.summary import Summary, summarise
 from spoofbench.scoring.evaluate.systems import compare_systems, versus_clean
@@ -24,11 +24,10 @@ from spoofbench.scoring.read.asv import read_asv_scores
 from spoofbench.scoring.read.join import CHECK_THE_KEY
 from spoofbench.scoring.read.key_layouts import subsets_in
 from spoofbench.scoring.read.keys import ALL_SUBSETS, Key, keys_of, read_key_sheet, read_keys
-from spoofbench.scoring.read.members import copies_in, mostly_unnamed, originals_of, speakers_of
+from spoofbench.scoring.read.members import copies_in, originals_of, speakers_of
 from spoofbench.scoring.read.pairing import ScoreFile, pair_up
 from spoofbench.scoring.read.sasv import TrialKey, lists_trials
 from spoofbench.scoring.read.score_table import ScoreTable
-from spoofbench.store.grid import positions_in
 from spoofbench.store.sheet import is_our_parquet
 from spoofbench.store.table_names import plain_name
 
@@ -180,20 +179,6 @@ class _Part:
             yield Labelled(clips["label"], scores, speakers, clips.get("attack"), originals, kept)
 
 
-def _overlap_warnings(test: pd.DataFrame, dev: pd.DataFrame) -> list[str]:
-    """A warning of shared clips or, if there are none, of shared speakers."""
-    for column, what, names in (("id", "clips", "ids"), ("speaker", "speakers", "names")):
-        if column not in test or column not in dev:
-            continue
-        of_dev = dev[column].mask(dev[column].isin([UNKNOWN, ""])).dropna().drop_duplicates()
-        if shared := int((positions_in(of_dev, test[column]) >= 0).sum()):
-            return [
-                f"{shared:,} of the {len(of_dev):,} dev {what} have the {names} of test {what}. If "
-                f"they are the same {what}, the figures that rest on dev are optimistic."
-            ]
-    return []
-
-
 def _of_clips(
     arguments: argparse.Namespace, keys: list[Key], systems: list[System]
 ) -> Iterator[Summary]:
@@ -209,7 +194,7 @@ def _of_clips(
         arguments.cross,
     )
     by, groups, cross = (_slice_columns(path, clips, names) for names in given)
-    by, asv, warnings = list(dict.fromkeys(by)), None, []
+    by, asv, dev_clips = list(dict.fromkeys(by)), None, pd.DataFrame()
     devs: list[Labelled | None] = [None] * len(systems)
     if arguments.asv_scores:
         asv = read_asv_scores(arguments.asv_scores, arguments.asv_key, _subsets(clips, test.subset))
@@ -219,14 +204,12 @@ def _of_clips(
         files = [each.dev_file for each in systems if each.dev_file]
         dev_keys = read_keys(arguments.dev_key, arguments.labels, arguments.key_id_column)
         dev = _Part(dev_keys, files, arguments.dev_subset, extra, "--dev-subset")
-        devs = list(dev.labelled([]))
-        warnings = _overlap_warnings(clips, dev.clips)
+        devs, dev_clips = list(dev.labelled([])), dev.clips
+    warnings = list(key_warnings(clips, dev_clips))
     every = list(test.labelled([*by, *groups, *cross]))
     copies = copies_in(pd.DataFrame({"id": clips["id"], "original": every[0].originals}))
     if copies and not is_blind:
         warnings.append(copies_warning(copies))
-    if "speaker" in clips and (count := mostly_unnamed(clips)):
-        warnings.append(unnamed_warning(count))
     for system, labelled, of_dev, (_, about) in zip(systems, every, devs, test.joined, strict=True):
         summary = summarise(labelled, replace(system.options, asv=asv), by, groups, cross, of_dev)
         if is_blind:

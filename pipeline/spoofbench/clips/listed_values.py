@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from spoofbench.base.errors import SpoofbenchError, examples
-from spoofbench.base.schema import UNKNOWN
+from spoofbench.base.schema import NO_VALUE
 from spoofbench.clips.membership import in_group, text_column
 from spoofbench.config.benchmark import Benchmark
 
@@ -34,7 +34,7 @@ def check_listed_values(benchmark: Benchmark, clips: pd.DataFrame) -> None:
         values = text_column(clips, column)
         if not (unmatched := sorted(set(listed) - set(values.unique()))):
             continue
-        left_out = sorted(set(values[~in_group(clips, column, listed)].unique()) - {"", UNKNOWN})
+        left_out = sorted(set(values[~in_group(clips, column, listed)].unique()) - set(NO_VALUE))
         for absent in unmatched:
             alike = [value for value in left_out if value.casefold() == absent.casefold()]
             # A task's classes are those of its detectors, so a benchmark may lack some.

@@ -9,8 +9,12 @@ from numpy.typing import NDArray
 
 from spoofbench.base import seeds
 from spoofbench.base.errors import SpoofbenchError, examples, suggest
-from spoofbench.base.schema import BONAFIDE, UNKNOWN
+from spoofbench.base.schema import BONAFIDE, NO_VALUE, UNKNOWN
 from spoofbench.config.tasks import Fold, Task
+
+PATTERN = "pattern"
+SPOOF_COLUMNS = ("attack", "vocoder", PATTERN)
+PLACEHOLDERS = {*NO_VALUE, BONAFIDE, "human"}
 
 
 def text_column(clips: pd.DataFrame, column: str) -> pd.Series:
@@ -20,9 +24,14 @@ def text_column(clips: pd.DataFrame, column: str) -> pd.Series:
         raise SpoofbenchError(f"The clips have no column '{column}'. {suggest(column, known)}")
     values = clips[column]
     if pd.api.types.is_float_dtype(values):
-        texts = {value: f"{value:g}" for value in values.dropna().unique()}
+        texts = {value: _number_text(value) for value in values.dropna().unique()}
         return values.map(texts).fillna(UNKNOWN)
     return values.astype("str").fillna(UNKNOWN)
+
+
+def _number_text(value: float) -> str:
+    # Ids become floats where one is missing. Six digits would give several of them one name.
+    return f"{value:.0f}" if value.is_integer() else f"{value:g}"
 
 
 def in_task(clips: pd.DataFrame, task: Task) -> pd.Series:
@@ -57,19 +66,29 @@ def tested_in(clips: pd.DataFrame, task: Task, fold: str, split: str) -> NDArray
     return np.ones(len(clips), bool)
 
 
+def is_spoof_column(column: str, of_bonafide: set[str], of_spoofs: set[str]) -> bool:
+    """Whether a column describes spoofs only, given the values that each class has in it."""
+    is_unshared = len(of_bonafide) == 1 and not of_bonafide & of_spoofs
+    return bool(of_bonafide) and (
+        column in SPOOF_COLUMNS or is_unshared or of_bonafide <= PLACEHOLDERS
+    )
+
+
 def describes_spoofs_only(clips: pd.DataFrame, column: str) -> bool:
-    """Whether the bona fide rows have only placeholders, or one value that no spoof has."""
     if "label" not in clips or column in ("label", "source_label"):
         return False
     values, is_bonafide = text_column(clips, column), clips["label"] == BONAFIDE
-    found = set(values[is_bonafide].unique())
-    is_unshared = len(found) == 1 and not values[~is_bonafide].isin(found).any()
-    return is_unshared or (bool(found) and found <= {"", UNKNOWN, BONAFIDE, "human"})
+    of_bonafide, of_spoofs = (set(values[rows].unique()) for rows in (is_bonafide, ~is_bonafide))
+    return is_spoof_column(column, of_bonafide, of_spoofs)
 
 
 def in_group(clips: pd.DataFrame, column: str, values: Collection[str]) -> pd.Series:
     """The rows with these values, and all bona fide rows if the column describes spoofs only."""
-    chosen = text_column(clips, column).isin(values)
-    if describes_spoofs_only(clips, column):
-        return chosen | (clips["label"] == BONAFIDE)
-    return chosen
+    texts = text_column(clips, column)
+    chosen = texts.isin(values)
+    if not describes_spoofs_only(clips, column):
+        return chosen
+    is_bonafide = clips["label"] == BONAFIDE
+    # Some tables name the source of real speech under `attack`. A list may choose among those.
+    names_sources = not texts[chosen & is_bonafide].isin(PLACEHOLDERS).all()
+    return chosen if names_sources else chosen | is_bonafide

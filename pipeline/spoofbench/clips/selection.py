@@ -21,7 +21,7 @@ from spoofbench.base.settings import SPLITS
 from spoofbench.clips.copies import add_copies
 from spoofbench.clips.hybrids.sources import check_sources
 from spoofbench.clips.listed_values import check_listed_values
-from spoofbench.clips.membership import describes_spoofs_only, in_group, text_column
+from spoofbench.clips.membership import in_group, text_column
 from spoofbench.clips.sampling import sample
 from spoofbench.clips.splitting import locked_deal, split_by, stranded_attacks
 from spoofbench.config.benchmark import Benchmark
@@ -127,9 +127,10 @@ def _class_ids(clips: pd.DataFrame, classes: ClassMap) -> pd.Series:
     listed = {CLONED: classes.cloned, GENERATED: classes.generated, HYBRID: classes.hybrid}
     values = text_column(clips, classes.column)
     class_ids = values.map({value: number for number, group in listed.items() for value in group})
-    class_ids = class_ids.mask(clips["label"] == BONAFIDE, HUMAN)
+    is_bonafide = clips["label"] == BONAFIDE
+    hint = " Check the labels too." if class_ids[is_bonafide].notna().any() else ""
+    class_ids = class_ids.mask(is_bonafide, HUMAN)
     if class_ids.isna().any():
-        hint = "" if describes_spoofs_only(clips, classes.column) else " Check the labels too."
         raise SpoofbenchError(
             f"'classes' does not list the {classes.column} "
             f"{examples(sorted(values[class_ids.isna()].unique()), 30)}. "

@@ -8,7 +8,7 @@ import pandas as pd
 
 from spoofbench.base import seeds
 from spoofbench.base.errors import SpoofbenchError, examples
-from spoofbench.base.schema import CLEAN, SPOOF, UNKNOWN
+from spoofbench.base.schema import CLEAN, NO_VALUE, SPOOF, UNKNOWN
 from spoofbench.base.settings import SPLITS, Split
 from spoofbench.clips.membership import text_column
 from spoofbench.clips.sampling import apportion
@@ -28,7 +28,7 @@ def split_by(
     """Each clip's split. `locked` maps the digests of values assigned before to their splits."""
     key = "split_by_speaker" if column == "speaker" else "split_by"
     values = _values(clips, column)
-    if unknown := clips["id"][values.isin([UNKNOWN, ""])].tolist():
+    if unknown := clips["id"][values.isin(NO_VALUE)].tolist():
         raise SpoofbenchError(
             f"'{key}' needs every clip's {column}, and {examples(unknown)} have none. "
             f"Add a '{column}' column, or give the splits yourself."

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator
 
 from spoofbench.base.errors import SpoofbenchError, examples
-from spoofbench.base.schema import BONAFIDE, SPOOF, UNKNOWN, label_of
+from spoofbench.base.schema import BONAFIDE, NO_VALUE, SPOOF, label_of
 
 SPLIT_WORDS = {
     "train": ("train", "training"),
@@ -19,7 +19,7 @@ LABEL_REMEDY = (
     "Write bonafide (or real, genuine) or spoof (or fake), or say what it means in the corpus's "
     "settings, as in 'labels: {1: bonafide, 0: spoof}'."
 )
-NO_ATTACK = ("", UNKNOWN, "none", "n/a", "human", "original")
+NO_ATTACK = (*NO_VALUE, "none", "n/a", "human", "original")
 # Says where a row came from, for messages.
 Place = Callable[[int], str]
 # YAML reads the key of `{true: spoof}` as a boolean.
@@ -86,11 +86,15 @@ def mixes_splits(words: Iterable[object]) -> bool:
     return len({SPLIT_OF_WORD.get(str(word).lower()) for word in words} - {None}) > 1
 
 
+def caseless(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
+
+
 def check_one_spelling(values: Iterable[str], column: str, source: object) -> None:
     """Anna and anna would count as two speakers, and could be put in two splits."""
     spellings: dict[str, str] = {}
     for value in sorted(values):
-        first = spellings.setdefault(unicodedata.normalize("NFC", value).casefold(), value)
+        first = spellings.setdefault(caseless(value), value)
         if first != value:
             raise SpoofbenchError(
                 f"{source}: '{column}' has both '{first}' and '{value}', which differ only in "

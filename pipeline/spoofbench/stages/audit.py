@@ -10,12 +10,7 @@ import pyarrow as pa
 
 from spoofbench.audit import overlap
 from spoofbench.audit.baseline import shortcut_baselines
-from spoofbench.audit.contents import (
-    BALANCE_COLUMNS,
-    describe_split,
-    known_speakers,
-    without_copies,
-)
+from spoofbench.audit.contents import BALANCE_COLUMNS, describe_split, without_copies
 from spoofbench.audit.findings import list_findings
 from spoofbench.audit.formats import compare_formats
 from spoofbench.audit.leaks import weakest_leak
@@ -37,7 +32,7 @@ from spoofbench.jobs import costs
 from spoofbench.jobs.job import Job
 from spoofbench.jobs.stage import FIGURES_VERSION, Stage
 from spoofbench.jobs.study import Study
-from spoofbench.scoring.read.members import read_columns
+from spoofbench.scoring.read.members import known_speakers, read_columns
 from spoofbench.store import layout, storage
 
 CLIP_COLUMNS = (
@@ -100,7 +95,7 @@ class Audit(Stage):
                 else None,
                 "snr": _snr_checks(benchmark, split),
             }
-            speakers[split] = known_speakers(clips).to_series()
+            speakers[split] = known_speakers(clips)
             for name, bank in banks.items():
                 used = bank[bank["id"].isin(drawn[name])].drop_duplicates("pcm_sha256")
                 noises[name][split] = used.set_index("pcm_sha256")["id"]

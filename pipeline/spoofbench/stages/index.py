@@ -25,7 +25,7 @@ from spoofbench.store import layout, storage
 from spoofbench.store.lock_sources import EntrySettings, LockedSources
 
 # Raise it when `where` keeps other rows. A user's own corpus has fingerprints that show this.
-WHERE_RULES = 2
+WHERE_RULES = 3
 
 
 class Index(Stage):

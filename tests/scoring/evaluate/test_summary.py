@@ -77,3 +77,24 @@ def test_no_actual_cost_is_bounded_below_the_lowest_cost(gap):
     # Both rates may be at the exact bound for no error in 15 clips.
     for name in ("min_dcf", "act_dcf", "act_dcf_calibrated"):
         assert found["intervals"][name][1] >= 2.9 * (1 - 0.025 ** (1 / 15)) - 1e-9
+
+
+def test_arrays_get_the_warnings_on_speakers_that_files_get(score):
+    clips = CLIPS.assign(speaker=NUMBER % 10.0)
+    clips.loc[40:, "speaker"] = None
+    dev = CLIPS.assign(id="dev" + CLIPS["id"], speaker=NUMBER % 10 + 7)
+    dev.to_csv("dev.csv", index=False)
+    dev[["id"]].assign(score=noisy_scores(2)).to_csv("dev.txt", index=False)
+    of_files = json.loads(score(clips, "--dev-key dev.csv --dev-scores dev.txt --json"))["warnings"]
+    given = {"speakers": clips["speaker"], "dev_speakers": dev["speaker"], "bootstrap": 0}
+    given |= {"dev_labels": dev["label"], "dev_scores": noisy_scores(2)}
+    of_arrays = score_arrays(clips["label"], noisy_scores(2), "bonafide", **given)["warnings"]
+    assert of_arrays == of_files
+    assert of_arrays[-2].startswith("3 of the 10 dev speakers have the names of test speakers")
+    assert of_arrays[-1].startswith("200 clips name no speaker")
+
+
+def test_long_numbers_that_are_held_as_floats_stay_apart():
+    by = {"caller": 4_915_100_000.0 + NUMBER % 2, "snr_db": np.float32(2.3) * (NUMBER % 2 > 0)}
+    found = score_arrays(CLIPS["label"], noisy_scores(2), "bonafide", by=by, bootstrap=0)["by"]
+    assert [*found["caller"], *found["snr_db"]] == ["4915100000", "4915100001", "0", "2.3"]

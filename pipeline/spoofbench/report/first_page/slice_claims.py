@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from spoofbench.base.schema import CLEAN
+from spoofbench.clips.membership import SPOOF_COLUMNS
 from spoofbench.report.blocks import Claim, known
 from spoofbench.report.drawing import label
 from spoofbench.report.first_page.wording import AT_CLEAN, percent
@@ -12,7 +13,6 @@ from spoofbench.report.sections import titles
 from spoofbench.report.sections.who import worst_slices
 from spoofbench.scoring.evaluate.alarms import outlier, surest
 from spoofbench.scoring.evaluate.breakdowns import CROSS, GAP, WORST
-from spoofbench.scoring.evaluate.slices import SPOOF_COLUMNS
 from spoofbench.scoring.metrics.bootstrap import Figure
 from spoofbench.scoring.metrics.operating import FAKES_PASSED, REAL_FLAGGED
 

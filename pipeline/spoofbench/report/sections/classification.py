@@ -5,12 +5,12 @@ from dataclasses import replace
 from itertools import product
 
 from spoofbench.base.schema import LABELS
+from spoofbench.clips.membership import PATTERN
 from spoofbench.config.tasks import HSAD_TASK, SNR_TASK
 from spoofbench.report.blocks import Block, Cell, Number, Record, Table, Text, count, spread_evenly
 from spoofbench.report.curves import against_snr
 from spoofbench.report.metric_tables import detector_by_condition, metric_by_condition
 from spoofbench.report.results import BenchmarkResults, Lookup, System
-from spoofbench.scoring.evaluate.slices import PATTERN
 from spoofbench.scoring.metrics.table import metric_named
 
 MOST_MATRICES = 4

@@ -127,7 +127,7 @@ class _Model:
     def _held_out(self, groups: Mapping[str, np.ndarray], rows: Rows) -> Slices:
         for group, chosen in groups.items():
             if len(members := rows[chosen[rows]]):
-                figures = self.evaluator.figures(members, self._own(members), None)
+                figures = self.evaluator.figures(members, self._own(members, chosen), None)
                 yield (HELD_OUT, group), figures | self._located(members)
 
     def _sliced(self, slicings: Mapping[str, Slicing], rows: Rows) -> Slices:
@@ -148,13 +148,13 @@ class _Model:
                 yield (f"{CROSS}:{source}", attack), {"eer": eer}
             yield (CROSS, ALL), overall
 
-    def _own(self, group: Rows) -> Rows:
+    def _own(self, group: Rows, chosen: np.ndarray) -> Rows:
         """The group's clips, without the bona fide clips that all groups of attacks share."""
         held_out, is_bonafide = self.scorer.benchmark.held_out, self.answers.is_bonafide
         if held_out is None or is_bonafide is None or is_bonafide[group].all():
             return group
         are_shared = membership.describes_spoofs_only(self.answers.clips.table, held_out.column)
-        return group[~is_bonafide[group]] if are_shared else group
+        return group[~is_bonafide[group]] if are_shared and chosen[is_bonafide].all() else group
 
     def _slicings(self) -> Iterator[tuple[str, Slicing]]:
         table, rows = self.answers.clips.table, self.answers.rows

@@ -9,11 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spoofbench.base.schema import LABELS, SPOOF
+from spoofbench.clips.membership import PATTERN
 from spoofbench.config.tasks import SNR_TASK
 from spoofbench.scoring.evaluate.breakdowns import compare_groups, worst_rates
 from spoofbench.scoring.evaluate.evaluation import Figures
 from spoofbench.scoring.evaluate.operating_point import DEV_EER, OperatingPoint, Target, percent
-from spoofbench.scoring.evaluate.slices import PATTERN, Rows, Slicing
+from spoofbench.scoring.evaluate.slices import Rows, Slicing
 from spoofbench.scoring.metrics.bootstrap import Figure, widest
 from spoofbench.scoring.metrics.calibration import Calibration, min_cllr
 from spoofbench.scoring.metrics.classification import Decisions

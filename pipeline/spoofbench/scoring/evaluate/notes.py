@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator, Mapping
 from math import isnan
 
+import pandas as pd
+
 from spoofbench.base.errors import examples
 from spoofbench.base.schema import BONAFIDE, CLEAN, LABELS
 from spoofbench.config.overlap import training_warnings
@@ -11,6 +13,8 @@ from spoofbench.scoring.evaluate.answers import Answers
 from spoofbench.scoring.evaluate.evaluation import ALL, Figures, Note, Place, with_training
 from spoofbench.scoring.evaluate.evaluator import at_chance, without_errors
 from spoofbench.scoring.metrics.bootstrap import Figure
+from spoofbench.scoring.read.members import known_speakers, mostly_unnamed
+from spoofbench.store.grid import positions_in
 
 _REVERSED_EXPORT = (
     "Its EER on clean clips is worse than chance. If this export puts bona fide first among its "
@@ -91,6 +95,24 @@ def unnamed_warning(count: int) -> str:
         "independent, so intervals may be too narrow. Name each clip's speaker; a merged cell "
         "names only the first."
     )
+
+
+def key_warnings(test: pd.DataFrame, dev: pd.DataFrame) -> Iterator[str]:
+    """What the `id` and `speaker` of the test and dev clips show. Either column may be absent."""
+    shared = 0
+    if "id" in test and "id" in dev:
+        what, names, of = "clips", "ids", len(dev)
+        shared = int((positions_in(dev["id"], test["id"]) >= 0).sum())
+    if not shared and "speaker" in test and "speaker" in dev:
+        what, names, of = "speakers", "names", len(of_dev := known_speakers(dev))
+        shared = len(of_dev.index.intersection(known_speakers(test).index))
+    if shared:
+        yield (
+            f"{shared:,} of the {of:,} dev {what} have the {names} of test {what}. If they are the "
+            f"same {what}, the figures that rest on dev are optimistic."
+        )
+    if "speaker" in test and (count := mostly_unnamed(test)):
+        yield unnamed_warning(count)
 
 
 def _declined(answers: Answers) -> str:

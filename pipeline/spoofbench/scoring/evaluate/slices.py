@@ -8,14 +8,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from spoofbench.base.errors import SpoofbenchError
-from spoofbench.base.schema import BONAFIDE, UNKNOWN
-from spoofbench.clips.membership import text_column
+from spoofbench.base.schema import UNKNOWN
+from spoofbench.clips.membership import PATTERN, is_spoof_column, text_column
 
 Rows = NDArray[np.intp]
 MOST_VALUES = 2000
-PATTERN = "pattern"
-SPOOF_COLUMNS = ("attack", "vocoder", PATTERN)
-PLACEHOLDERS = {UNKNOWN, BONAFIDE, "human"}
 
 
 def count_values(clips: pd.DataFrame, columns: list[str]) -> dict[str, int]:
@@ -61,11 +58,7 @@ class Slicing:
         check_value_counts({column: len(found)}, benchmark)
         of_bonafide = set(found[np.unique(codes[is_bonafide])])
         of_spoofs = set(found[np.unique(codes[~is_bonafide])])
-        spoofs_only = bool(of_bonafide and of_spoofs) and (
-            column in SPOOF_COLUMNS
-            or of_bonafide <= PLACEHOLDERS
-            or (len(of_bonafide) == 1 and not of_bonafide & of_spoofs)
-        )
+        spoofs_only = bool(of_spoofs) and is_spoof_column(column, of_bonafide, of_spoofs)
         return cls(column, list(found), codes, is_bonafide, spoofs_only)
 
     def take(self, rows: Rows) -> "Slicing":

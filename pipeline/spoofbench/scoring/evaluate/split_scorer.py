@@ -9,13 +9,13 @@ import pandas as pd
 from spoofbench.base.errors import SpoofbenchError, examples, suggest
 from spoofbench.base.schema import CLEAN
 from spoofbench.base.settings import path_of
+from spoofbench.clips.membership import PATTERN
 from spoofbench.config.benchmark import Benchmark
 from spoofbench.config.detectors import Detector
 from spoofbench.config.scoring import Scoring
 from spoofbench.scoring.evaluate import localisation
 from spoofbench.scoring.evaluate.answers import Answers, Clips, ModelName, read_answers
 from spoofbench.scoring.evaluate.evaluator import Tuning
-from spoofbench.scoring.evaluate.slices import PATTERN
 from spoofbench.scoring.evaluate.sweeps import duration_sweep
 from spoofbench.scoring.evaluate.timeline import Tolerance
 from spoofbench.scoring.metrics import bootstrap

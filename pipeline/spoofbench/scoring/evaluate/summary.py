@@ -27,6 +27,7 @@ from spoofbench.scoring.evaluate.evaluator import (
     without_errors,
 )
 from spoofbench.scoring.evaluate.labelled import Labelled, Options, Ranked, target_of
+from spoofbench.scoring.evaluate.notes import key_warnings
 from spoofbench.scoring.evaluate.operating_point import SET_ON_TEST, OperatingPoint
 from spoofbench.scoring.evaluate.plain_values import (
     NEW_ATTACKS,
@@ -114,7 +115,15 @@ def score_arrays(
         count = len(of_dev := scores_of(dev_scores, "dev"))
         voices = None if dev_speakers is None else column_of(dev_speakers, "dev_speakers", count)
         dev = Labelled(column_of(dev_labels, "dev_labels", count), of_dev, voices)
-    return summarise(clips, options, [*by], [*groups], [*cross], dev).result()
+    summary = summarise(clips, options, [*by], [*groups], [*cross], dev)
+    summary.about["warnings"] += key_warnings(_as_key(clips), _as_key(dev))
+    return summary.result()
+
+
+def _as_key(clips: Labelled | None) -> pd.DataFrame:
+    if clips is None or clips.speakers is None:
+        return pd.DataFrame()
+    return pd.DataFrame({"label": clips.labels, "speaker": clips.speakers})
 
 
 class Summary(NamedTuple):

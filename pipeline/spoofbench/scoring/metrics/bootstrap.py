@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from spoofbench.base import seeds
-from spoofbench.base.schema import UNKNOWN
+from spoofbench.base.schema import NO_VALUE, UNKNOWN
 from spoofbench.scoring.metrics.bounds import ORIGIN, Evidence, Origins, Tally
 from spoofbench.scoring.metrics.detection import Floats
 
@@ -63,7 +63,7 @@ def draw(
     `originals` gives each clip's first copy, with which it is drawn.
     """
     clips = np.arange(len(speakers)) if originals is None else originals
-    members, names = pd.factorize(speakers.mask(speakers.isin([UNKNOWN, ""])), sort=True)
+    members, names = pd.factorize(speakers.mask(speakers.isin(NO_VALUE)), sort=True)
     members, origins = members[clips], np.zeros(len(clips), ORIGIN)
     origins["speaker"] = members + 1
     origins["copies"] = np.minimum(np.bincount(clips)[clips], np.iinfo(np.uint16).max)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from spoofbench.base.schema import UNKNOWN
+from spoofbench.base.schema import NO_VALUE, UNKNOWN
 from spoofbench.scoring.metrics import bootstrap
 from spoofbench.scoring.metrics.bootstrap import Figure, Resampling, Units, average_of
 from spoofbench.scoring.metrics.detection import Floats
@@ -118,7 +118,7 @@ def _is_bonafide(clips: pd.DataFrame) -> NDArray[np.bool_]:
 def _members(clips: pd.DataFrame, drawn: Resampling) -> pd.Series:
     """The name of what each clip is resampled with: its speaker, or else itself."""
     speakers = clips["speaker"].fillna(UNKNOWN).astype("str")
-    by_speaker = ~speakers.isin([UNKNOWN, ""]) & np.where(_is_bonafide(clips), *drawn.by_speaker)
+    by_speaker = ~speakers.isin(NO_VALUE) & np.where(_is_bonafide(clips), *drawn.by_speaker)
     names = ("speaker " + speakers).where(by_speaker, "clip " + clips["id"].astype("str"))
     return names.iloc[clips["original"]] if "original" in clips else names
 

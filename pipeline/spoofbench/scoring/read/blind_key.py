@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from spoofbench.base.schema import UNKNOWN
+from spoofbench.base.schema import NO_VALUE
 from spoofbench.scoring.metrics import bootstrap
 from spoofbench.scoring.read.members import speakers_of
 
@@ -19,7 +19,7 @@ def is_blind(clips: pd.DataFrame) -> bool:
 def resampled_together(clips: pd.DataFrame) -> tuple[pd.Series, NDArray[np.intp], str]:
     """Each clip's speaker or else source clip, the row that it counts as, and the units' name."""
     sources, speakers, rows = "clip " + clips[SOURCE], speakers_of(clips), np.arange(len(clips))
-    if speakers is None or (unknown := speakers.isin([UNKNOWN, ""])).all():
+    if speakers is None or (unknown := speakers.isin(NO_VALUE)).all():
         return sources, rows, "source clips"
     units = speakers.mask(unknown, sources)
     if units.groupby(clips["label"]).nunique().min() >= bootstrap.FEWEST_SPEAKERS:

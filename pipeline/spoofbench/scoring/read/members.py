@@ -1,16 +1,20 @@
 """Columns of a manifest, and what its clips are resampled by."""
 
+import re
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from spoofbench.base.schema import BONAFIDE, RESAMPLING_UNIT, UNKNOWN
+from spoofbench.base.schema import BONAFIDE, NO_VALUE, RESAMPLING_UNIT
+from spoofbench.corpora.user_words import caseless
 from spoofbench.store import storage
 
 # Copies are found by the first of these columns that exists. Cropping can hide them in the second.
 DIGESTS = ("source_sha256", "pcm_sha256")
+# A spreadsheet saves 007 as 7, and pandas saves 7 as 7.0 if a cell of the column is empty.
+_WHOLE_NUMBER = re.compile(r"^0*(0|[1-9]\d*)(\.0)?$")
 
 
 def read_columns(manifest: Path, wanted: set[str]) -> pd.DataFrame:
@@ -23,9 +27,16 @@ def speakers_of(clips: pd.DataFrame) -> pd.Series | None:
     return clips.get(RESAMPLING_UNIT, clips.get("speaker"))
 
 
+def known_speakers(clips: pd.DataFrame) -> pd.Series:
+    """Each speaker's name, indexed by the form in which two splits' names are compared."""
+    names = set(map(str, clips["speaker"].dropna().unique())).difference(NO_VALUE)
+    by_form = {_WHOLE_NUMBER.sub(r"\1", caseless(name)): name for name in sorted(names)}
+    return pd.Series(by_form, dtype="str")
+
+
 def mostly_unnamed(clips: pd.DataFrame) -> int:
     """How many clips have no speaker, in classes where half or more have none, but not all."""
-    is_unnamed = clips["speaker"].fillna(UNKNOWN).isin([UNKNOWN, ""])
+    is_unnamed = clips["speaker"].isna() | clips["speaker"].isin(NO_VALUE)
     by_class = (own for _, own in is_unnamed.groupby(clips["label"]))
     return sum(int(own.sum()) for own in by_class if 0.5 <= own.mean() < 1)
 
@@ -61,6 +72,6 @@ def read_members(manifest: Path) -> pd.DataFrame:
 
 def attacks_of(column: pd.Series | None, is_bonafide: NDArray[np.bool_]) -> pd.Series | None:
     """The column, if it names the attack of any spoof."""
-    if column is None or column[~is_bonafide].dropna().isin([UNKNOWN, ""]).all():
+    if column is None or column[~is_bonafide].dropna().isin(NO_VALUE).all():
         return None
     return column
