@@ -143,6 +143,7 @@ def test_bad_files_print_no_metric(score, key, scores, message):
         ("--key-id-column utt", "key.txt has no column 'utt'"),
         ("--asv-key key.txt", "--asv-scores"),
         ("--dev-subset dev", "--dev-key"),
+        ("--output probability --threshold 50", "For 50 %, give 0.5"),
     ],
 )
 def test_an_option_that_cannot_apply_is_refused(score, options, message):

@@ -70,7 +70,7 @@ def test_a_command_that_opts_in_is_called_once_and_scores_the_same(workdir, read
 def test_conditions_that_were_finished_survive_a_failure(workdir):
     make_corpus(workdir, 4)
     graphs.energy("m.onnx", then="Asin")
-    detector = {"name": "d", "onnx": "m.onnx", "higher_is": "spoof", "window": 30}
+    detector = {"name": "d", "onnx": "m.onnx", "higher_is": "spoof", "window": 100}
     loud = {"name": "loud", "noise": {"source": "white", "snr_db": -20}}
     config = {**small_config(conditions=[loud]), "detectors": [detector]}
     with pytest.raises(SpoofbenchError, match=r"NaN.*loud"):

@@ -32,7 +32,7 @@ KINDS = Registry(
         "callable": "detectors.kinds.in_caller:InCaller",
     },
 )
-_READABLE_ON_ALL_KINDS = ("train", "frames", "conda", "container", "checksum", "windows")
+_READABLE_ON_ALL_KINDS = ("train", "frames", "conda", "container", "checksum", "window", "windows")
 
 
 class Detector(Settings):
@@ -101,6 +101,7 @@ class Detector(Settings):
         conda: str | None = None
         container: str | None = None
         checksum: str | None = None
+        window: int | None = None
         windows: Windows | None = None
     else:
 

@@ -19,6 +19,12 @@ def check_resamples(count: int) -> int:
     return count
 
 
+def threshold_problem(threshold: float | None, output: str) -> str | None:
+    if threshold is None or output != "probability" or 0 <= threshold <= 1:
+        return None
+    return f"The threshold is {threshold:g}, and a probability is from 0 to 1. For 50 %, give 0.5."
+
+
 class Rates(Settings):
     """Error rates at one threshold, as fractions."""
 

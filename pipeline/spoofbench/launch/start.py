@@ -3,6 +3,7 @@
 from spoofbench import upgrade
 from spoofbench.base.errors import notify
 from spoofbench.config.root import Config
+from spoofbench.config.units import stop_if_in_wrong_units
 from spoofbench.config.unused import stop_if_unused
 from spoofbench.engine.saved_plans import save_plan
 from spoofbench.jobs.job import Plan
@@ -18,6 +19,7 @@ def checked_study(config: Config) -> Study:
     """The config's `Study`. Stops if the config must not be run in this folder."""
     study = Study(config)
     stop_if_unused(study.config, study.split_names)
+    stop_if_in_wrong_units(study.config)
     stop_if_defaults_moved(study)
     stop_if_rates_moved(study)
     stop_unless_as_locked(study)

@@ -26,7 +26,7 @@ class CallableDetector(SampleScorer):
         None,
         ge=1,
         le=MAX_CLIP_SECONDS * Network.sample_rate,
-        description="The first so many samples are scored, and a shorter clip is "
+        description="The first so many samples (at least 100) are scored, and a shorter clip is "
         "repeated. Default: the whole clip.",
     )
     batch_size: int | None = Field(

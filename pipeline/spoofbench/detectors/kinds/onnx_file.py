@@ -18,7 +18,7 @@ class OnnxFile(OnnxDetector):
         None,
         ge=1,
         le=MAX_CLIP_SECONDS * Network.sample_rate,
-        description="The first so many samples are scored, and a shorter clip is "
+        description="The first so many samples (at least 100) are scored, and a shorter clip is "
         "repeated. Default: the file's fixed length, or else the whole clip.",
     )
     output_index: int | None = Field(

@@ -10,7 +10,7 @@ import pandas as pd
 
 from spoofbench.base.errors import SpoofbenchError, examples
 from spoofbench.base.schema import BONAFIDE, CLEAN, LABELS, UNKNOWN, label_of
-from spoofbench.config.scoring import check_resamples
+from spoofbench.config.scoring import check_resamples, threshold_problem
 from spoofbench.scoring.evaluate.evaluator import Scale
 from spoofbench.scoring.evaluate.operating_point import Target
 from spoofbench.scoring.evaluate.slices import Rows, Slicing
@@ -55,6 +55,8 @@ class Options(Scale):
             )
         if self.threshold is not None and not isfinite(self.threshold):
             raise SpoofbenchError(f"The threshold is {self.threshold}. Give a finite number.")
+        if problem := threshold_problem(self.threshold, self.output):
+            raise SpoofbenchError(problem)
         if self.threshold is not None and self.target:
             raise SpoofbenchError(
                 f"A threshold is given, so none can be set for {self.target[0]}. Leave one out."
