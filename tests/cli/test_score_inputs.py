@@ -74,9 +74,18 @@ def test_a_key_with_two_speaker_columns_is_refused(score):
     assert "could each be the speaker" in score(key, fails=True)
 
 
-@pytest.mark.parametrize("column", ["split", "Partition", "subset", "set"])
-def test_a_keys_splits_are_pooled_only_when_asked(score, column):
-    key = key_of("{0},{1},test,{2}", f"id,label,{column},attack_id\n") + "T,spoof,train,A01\n"
+@pytest.mark.parametrize(
+    ("column", "other"),
+    [
+        ("split", "train"),
+        ("Partition", "train"),
+        ("subset", "train"),
+        ("set", "train"),
+        ("set", "eval"),
+    ],
+)
+def test_a_keys_splits_are_pooled_only_when_asked(score, column, other):
+    key = key_of("{0},{1},test,{2}", f"id,label,{column},attack_id\n") + f"T,spoof,{other},A01\n"
     key, scores = key.replace("spoof,test", "spoof,Test.", 1), SCORES + "T 9\n"
     assert "--subset" in score(key, scores, fails=True)
     result = score(key, scores, "--subset", "test", "--by", "attack")

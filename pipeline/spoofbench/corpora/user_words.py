@@ -15,6 +15,7 @@ SPLIT_WORDS = {
     "test": ("test", "testing", "eval", "evaluation"),
 }
 SPLIT_OF_WORD = {word: split for split, words in SPLIT_WORDS.items() for word in words}
+EVAL_BESIDE_TEST = "Alone, eval means test. Beside test, it often holds the clips used for tuning."
 LABEL_REMEDY = (
     "Write bonafide (or real, genuine) or spoof (or fake), or say what it means in the corpus's "
     "settings, as in 'labels: {1: bonafide, 0: spoof}'."
@@ -79,11 +80,23 @@ def read_splits(words: Sequence[str], place: Place, column: str | None = None) -
             f"{place(words.index(''))}: the split is empty, and other rows name several splits. "
             "Write train, dev or test in every row, so that no training clip is tested on."
         )
+    if has_eval_and_test(given):
+        first = next(row for row, word in enumerate(words) if word.lower().startswith("eval"))
+        raise SpoofbenchError(
+            f"{place(first)}: the split is '{words[first]}', and other clips are in test. "
+            f"{EVAL_BESIDE_TEST} Rename it to dev or to test."
+        )
     return _translate(words, lambda word: SPLIT_OF_WORD.get(word.lower() or "test"), place, remedy)
 
 
 def mixes_splits(words: Iterable[object]) -> bool:
-    return len({SPLIT_OF_WORD.get(str(word).lower()) for word in words} - {None}) > 1
+    given = {str(word).lower() for word in words}
+    return len(set(map(SPLIT_OF_WORD.get, given)) - {None}) > 1 or has_eval_and_test(given)
+
+
+def has_eval_and_test(words: Iterable[str]) -> bool:
+    """`words` are in lower case."""
+    return len({word.startswith("eval") for word in words if word in SPLIT_WORDS["test"]}) > 1
 
 
 def caseless(name: str) -> str:

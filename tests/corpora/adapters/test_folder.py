@@ -23,6 +23,15 @@ def test_ids_are_relative_paths_and_litter_is_ignored(tmp_path):
     assert "README" in listing.notes[0]
 
 
+@pytest.mark.parametrize(
+    ("columns", "message"),
+    [(["label"], "subfolders for several splits"), (["label", "split"], "the split is 'eval'")],
+)
+def test_eval_is_not_pooled_with_test(tmp_path, columns, message):
+    with pytest.raises(SpoofbenchError, match=message):
+        listed(tmp_path, ["real/eval/a.wav", "real/test/b.wav"], columns=columns)
+
+
 def test_levels_can_name_other_columns(tmp_path):
     clips = listed(
         tmp_path, ["val/ann/a.wav"], columns=["split", "speaker"], label="bonafide"

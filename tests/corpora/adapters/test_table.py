@@ -50,6 +50,13 @@ def test_merged_cells_do_not_move_training_clips_into_the_test_split(tmp_path):
         listed(tmp_path, text + "c.wav,real,Eval\nd.wav,fake,\n")
 
 
+def test_eval_is_not_pooled_with_test(tmp_path):
+    text = "path,label,split\na.wav,real,train\nb.wav,fake,Evaluation\nc.wav,real,eval\n"
+    assert list(listed(tmp_path, text).split) == ["train", "test", "test"]
+    with pytest.raises(SpoofbenchError, match=r"line 3: the split is 'Evaluation', .* Rename it"):
+        listed(tmp_path, text + "d.wav,real,Testing\n")
+
+
 def test_a_repeated_id_names_both_rows(tmp_path):
     with pytest.raises(SpoofbenchError, match=r"line 2 \(x/a.wav\).*line 3 \(x/a.mp3\)"):
         listed(tmp_path, "path,label\nx/a.wav,real\nx/a.mp3,fake\n")

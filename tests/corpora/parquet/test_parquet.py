@@ -154,6 +154,7 @@ ODD_SPLIT = card({"config_name": "x", "data_files": [{"split": "unseen", "path":
         ({"a.parquet": parquet_of([{"path": "a.wav"}])}, {}, "use 'kind: table'"),
         ({"test.parquet": clips("a"), "more.parquet": clips("b")}, {}, "more.parquet gives no"),
         ({"train_dev.parquet": clips("a")}, {}, "names the splits train, dev"),
+        ({"eval-0.parquet": clips("a"), "test/0.parquet": clips("b")}, {}, "has eval and test"),
         ({"train.parquet": clips("a")}, {"splits": "test"}, "no test split, only train"),
         ({"a.parquet": clips("a")}, {"files": "b*"}, "no Parquet file matches 'b"),
         ({"a.parquet": clips("a")}, {"files": {"dev": "*", "test": "*"}}, "in two splits"),

@@ -12,7 +12,7 @@ import yaml
 
 from spoofbench.base.errors import SpoofbenchError, examples, suggest
 from spoofbench.base.settings import as_list
-from spoofbench.corpora.user_words import SPLIT_OF_WORD, SPLIT_WORDS
+from spoofbench.corpora.user_words import EVAL_BESIDE_TEST, SPLIT_OF_WORD, has_eval_and_test
 
 # The leaderboard's repositories repeat their labels in this file, which has no audio.
 LABELS_FILE = "labels.parquet"
@@ -105,16 +105,20 @@ def _matching(
     return sorted(found)
 
 
-def split_named(name: str) -> str | None:
-    """The split that the file's name mentions, or else the nearest folder that mentions one."""
+def _split_word(name: str) -> str:
+    """The word for a split in the file's name, or else in the nearest folder that has one."""
     for part in reversed(name.lower().split("/")):
         words = set(re.findall("[a-z]+", part))
-        found = [split for split, synonyms in SPLIT_WORDS.items() if words & set(synonyms)]
+        found = {split: word for word, split in SPLIT_OF_WORD.items() if word in words}
         if len(found) > 1:
             raise SpoofbenchError(f"{name} names the splits {examples(found)}. {SET_FILES}")
         if found:
-            return found[0]
-    return None
+            return found.popitem()[1]
+    return ""
+
+
+def split_named(name: str) -> str | None:
+    return SPLIT_OF_WORD.get(_split_word(name))
 
 
 def partition_of(name: str) -> dict[str, str]:
@@ -134,6 +138,8 @@ def _by_names(source: object, names: list[str]) -> Splits:
         raise SpoofbenchError(
             f"{source}: the name of {examples(unnamed)} gives no split, and others do. {SET_FILES}"
         )
+    if has_eval_and_test(map(_split_word, names)):
+        raise SpoofbenchError(f"{source} has eval and test files. {EVAL_BESIDE_TEST} {SET_FILES}")
     return splits
 
 
