@@ -93,6 +93,16 @@ def test_a_keys_splits_are_pooled_only_when_asked(score, column, other):
     assert score(key, scores, "--subset", "all")["n_spoof"] == 5
 
 
+@pytest.mark.parametrize(
+    ("ours", "other"),
+    [("holdout", "train"), ("unseen", "Val"), ("eval", "progress"), ("", "train")],
+)
+def test_training_clips_are_not_pooled_with_a_subset_of_any_name(score, ours, other):
+    key = key_of("{0},{1}," + ours, "id,label,split\n") + f"T,spoof,{other}\n"
+    assert "Say which to score with --subset" in score(key, SCORES + "T 9\n", fails=True)
+    assert score(key.replace(other, "hidden"), SCORES + "T 9\n")["n_spoof"] == 5
+
+
 @pytest.mark.parametrize("other", ["", "T,spoof,train\n"])
 def test_clips_with_no_split_are_not_left_aside_as_another_split(score, other):
     key = key_of("{0},{1},test", "id,label,split\n").replace("spoof,test", "spoof,", 2) + other

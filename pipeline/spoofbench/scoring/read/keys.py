@@ -14,6 +14,7 @@ from spoofbench.base.errors import SpoofbenchError, examples, suggest
 from spoofbench.base.schema import BONAFIDE, SPOOF
 from spoofbench.corpora.user_words import (
     SPLIT_OF_WORD,
+    SPLIT_WORDS,
     check_not_swapped,
     check_one_spelling,
     label_reader,
@@ -64,7 +65,7 @@ class Key:
         known = {subset for subsets in names.values() for subset in subsets.values()}
         if name is None:
             name = "eval" if self.official and "eval" in known else ALL_SUBSETS
-            mixed = [column for column in names if mixes_splits(names[column])]
+            mixed = [column for column in names if _needs_choice({*names[column].values()})]
             if mixed and name == ALL_SUBSETS:
                 raise SpoofbenchError(
                     f"{self.path}: '{mixed[0]}' has {examples(sorted(names[mixed[0]]))}. "
@@ -94,6 +95,12 @@ class Key:
                 f"leave out: {examples(empty)}. Write each clip's split."
             )
         return name, choices[first]
+
+
+def _needs_choice(subsets: set[str]) -> bool:
+    """Whether pooling these subsets could test on clips that a model was trained or tuned on."""
+    not_tested = subsets & {*SPLIT_WORDS["train"], *SPLIT_WORDS["dev"], "progress"}
+    return mixes_splits(subsets) or bool(not_tested and subsets - not_tested)
 
 
 def read_key(path: Path) -> Key:
