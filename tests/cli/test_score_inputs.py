@@ -64,6 +64,11 @@ def test_a_keys_attacks_show_that_its_labels_are_swapped(score):
     assert "every bona fide clip has an attack" in said
 
 
+def test_the_name_of_a_keys_column_shows_that_its_labels_are_swapped(score):
+    said = score("id,is_fake\na,0\nb,1\n", "a 1\nb 0\n", "--labels=1=real,0=fake", fails=True)
+    assert "1 or true means spoof" in said
+
+
 def test_a_key_with_two_spellings_of_a_speaker_is_refused(score):
     key = "id,label,speaker\na,real,Anna\nb,fake,anna\n"
     assert "'speaker' has both 'Anna' and 'anna'" in score(key, fails=True)

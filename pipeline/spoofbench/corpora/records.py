@@ -182,9 +182,9 @@ class Records(NamedColumns):
         if self.label:
             columns["label"] = [self.label] * max(map(len, fields.values()))
         elif "label" in columns:
-            columns["label"] = self.read_labels(columns["label"], place)
+            columns["label"] = labels = self.read_labels(columns["label"], place)
+            check_not_swapped(taken["label"], labels, columns.get("attack"), self.labels, source)
         if {"attack", "label"} <= set(columns):
-            check_not_swapped(columns["label"], columns["attack"], self.labels, source)
             pairs = zip(columns["attack"], columns["label"], strict=True)
             columns["attack"] = [UNKNOWN if label == BONAFIDE else word for word, label in pairs]
         return columns

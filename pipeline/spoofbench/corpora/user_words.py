@@ -1,5 +1,6 @@
 """Labels, splits, names and ids as users type them."""
 
+import re
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Annotated, Literal
@@ -21,6 +22,7 @@ LABEL_REMEDY = (
     "settings, as in 'labels: {1: bonafide, 0: spoof}'."
 )
 NO_ATTACK = (*NO_VALUE, "none", "n/a", "human", "original")
+YES = ("1", "1.0", "true", "yes", "y")
 # Says where a row came from, for messages.
 Place = Callable[[int], str]
 # YAML reads the key of `{true: spoof}` as a boolean.
@@ -51,10 +53,21 @@ def read_labels(
 
 
 def check_not_swapped(
-    labels: Iterable[object], attacks: Iterable[object], declared: Mapping[str, str], source: object
+    column: str,
+    labels: Iterable[object],
+    attacks: Iterable[object] | None,
+    declared: Mapping[str, str],
+    source: object,
 ) -> None:
-    """Corpora differ in what 0 and 1 mean, and the attacks can show a wrong guess."""
-    if all(map(label_of, declared)):
+    """Corpora differ in what 0 and 1 mean. The column's name or the attacks can show a swap."""
+    flag = re.fullmatch(r"is[ _-]?(?:deep)?(.+)", column)
+    of_yes = {label for word, label in declared.items() if word.lower() in YES}
+    if flag and (flagged := label_of(flag[1])) and of_yes - {flagged}:
+        raise SpoofbenchError(
+            f"{source}: in a column named '{column}', 1 or true means {flagged}, and 'labels' says "
+            "the opposite. Swap them, or rename the column."
+        )
+    if attacks is None or all(map(label_of, declared)):
         return
     pairs = set(zip(map(str, labels), map(str, attacks), strict=True))
     found = {

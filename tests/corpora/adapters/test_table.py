@@ -43,6 +43,21 @@ def test_the_attacks_show_that_numbers_are_mapped_the_wrong_way_round(tmp_path, 
     assert listed(tmp_path, text, labels={0: "bonafide", 1: "spoof"}).label[0] == "spoof"
 
 
+@pytest.mark.parametrize(
+    ("column", "yes", "no", "meant", "other"),
+    [
+        ("is_fake", 1, 0, "spoof", "bonafide"),
+        ("Is Deepfake", "Yes", "No", "spoof", "bonafide"),
+        ("isReal", True, False, "bonafide", "spoof"),
+    ],
+)
+def test_a_flags_name_shows_a_swap(tmp_path, column, yes, no, meant, other):
+    text, named = f"path,{column}\na.wav,{yes}\nb.wav,{no}\n", {"columns": {"label": column}}
+    with pytest.raises(SpoofbenchError, match=f"1 or true means {meant}, and 'labels' says"):
+        listed(tmp_path, text, labels={yes: other, no: meant}, **named)
+    assert listed(tmp_path, text, labels={yes: meant, no: other}, **named).label[0] == meant
+
+
 def test_merged_cells_do_not_move_training_clips_into_the_test_split(tmp_path):
     text = "path,label,split\na.wav,real,Train\nb.wav,fake,\n"
     assert list(listed(tmp_path, text).split) == ["train", "test"]

@@ -120,8 +120,8 @@ class Table(NamedColumns):
             notes.append(f"{blank:,} rows of {source.name} name no split, and are test clips.")
         if "label" in columns:
             columns["label"] = read_labels(columns["label"], self.labels, sheet.place)
-            if "attack" in columns:
-                check_not_swapped(columns["label"], columns["attack"], self.labels, source)
+            attacks = columns.get("attack")
+            check_not_swapped(roles["label"], columns["label"], attacks, self.labels, source)
         splits = read_splits(columns.get("split", empty), sheet.place, roles.get("split"))
         clips = pd.DataFrame({**columns, "id": ids, "split": splits, **whole_files(files)})
         return Listing(clips, notes)

@@ -152,8 +152,7 @@ def keys_of(sheet: Sheet, words: Mapping[str, str], id_column: str | None) -> li
             continue
         seen.append(ids)
         columns = _further_columns(sheet, official if official.get(name) == "id" else {}, label)
-        if "attack" in columns:
-            check_not_swapped(labels, columns["attack"], words, sheet.path)
+        check_not_swapped(label, labels, columns.get("attack"), words, sheet.path)
         try:
             clips = _by_id(sheet, {**columns, "id": ids, "label": labels})
             keys.append(
