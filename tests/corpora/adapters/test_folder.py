@@ -32,6 +32,15 @@ def test_eval_is_not_pooled_with_test(tmp_path, columns, message):
         listed(tmp_path, ["real/eval/a.wav", "real/test/b.wav"], columns=columns)
 
 
+def test_eval_noise_is_not_pooled_with_test_noise(tmp_path):
+    bank = BankFolder(kind="folder", path=str(tmp_path))
+    touch_all(tmp_path, ["train/a.wav", "noise_eval/b.wav"])
+    assert list(bank.list_clips([]).clips.pool) == ["test", "train"]
+    touch_all(tmp_path, ["test/c.wav"])
+    with pytest.raises(SpoofbenchError, match="has eval and test folders"):
+        bank.list_clips([])
+
+
 def test_levels_can_name_other_columns(tmp_path):
     clips = listed(
         tmp_path, ["val/ann/a.wav"], columns=["split", "speaker"], label="bonafide"

@@ -15,10 +15,12 @@ from spoofbench.corpora.corpus import About, BankCorpus, Listing, OwnFiles
 from spoofbench.corpora.files import find_audio, without_suffix
 from spoofbench.corpora.locations import whole_files
 from spoofbench.corpora.user_words import (
+    EVAL_BESIDE_TEST,
     LABEL_REMEDY,
     SPLIT_OF_WORD,
     LabelWords,
     check_unique_ids,
+    has_eval_and_test,
     mixes_splits,
     read_labels,
     read_splits,
@@ -136,6 +138,11 @@ class BankFolder(OwnFiles, BankCorpus):
         for depth in (0, 1):
             pools = [_pool_of(name, depth) for name in names]
             if all(pools):
+                if has_eval_and_test(_word_at(name, depth) for name in names):
+                    raise SpoofbenchError(
+                        f"{self.path} has eval and test folders. {EVAL_BESIDE_TEST} Rename it to "
+                        "dev, or move its files into test."
+                    )
                 return depth
             # Without a `test` folder, a `train` folder among others is a noise category (trains).
             if {"train", "test"} <= set(pools):
@@ -160,10 +167,14 @@ class BankFolder(OwnFiles, BankCorpus):
         return Listing(pd.DataFrame({**located, "category": categories}), notes)
 
 
+def _word_at(name: str, depth: int) -> str:
+    return re.sub(r"noises?|rirs?|[\W_]", "", name.split("/")[depth].lower())
+
+
 def _pool_of(name: str, depth: int) -> str | None:
     """The pool that a file's folder at this depth names, as `test` and `noise_test` do."""
     if name.count("/") <= depth:
         return None
-    split = SPLIT_OF_WORD.get(re.sub(r"noises?|rirs?|[\W_]", "", name.split("/")[depth].lower()))
+    split = SPLIT_OF_WORD.get(_word_at(name, depth))
     # Development clips draw from the training pool.
     return "train" if split == "dev" else split
