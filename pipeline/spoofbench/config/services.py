@@ -1,12 +1,13 @@
 """The `http` block of a detector. `${NAME}` stays as written here, so no plan holds a secret."""
 
 import re
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 from urllib.parse import parse_qsl, urlsplit
 
 from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, model_validator
 
 from spoofbench.base.settings import Settings, as_list
+from spoofbench.corpora.user_words import LabelWords
 
 VARIABLE = re.compile(r"\$\{(\w+)\}")
 # These HTTP statuses mean that the caller or the service is at fault, and never the clip.
@@ -49,6 +50,14 @@ class Declined(Settings):
 class Endpoint(Settings):
     url: str = Field(description="Where each clip is posted.")
     score: str = Field(description="A dotted path into the JSON answer, such as `results.0.fake`.")
+    confidence_in: str | Literal[False] | None = Field(
+        None,
+        description="A dotted path to the class that the answer names, if `score` is the "
+        "confidence in that class. `false`: it is not, although it looks so.",
+    )
+    labels: LabelWords = Field(
+        {}, description="What other words at `confidence_in` mean, such as `{ai: spoof}`."
+    )
     headers: dict[str, Text] = Field(
         {}, description="`${NAME}` is a secret from the environment, also in `fields` and a query."
     )
@@ -83,6 +92,8 @@ class Endpoint(Settings):
         self._check_url()
         if self.fields and not self.file_field:
             raise ValueError("'fields' are sent in a form. Add 'file_field', or remove them.")
+        if self.labels and not self.confidence_in:
+            raise ValueError("'labels' needs 'confidence_in'. Add it, or remove 'labels'.")
         for name in self.headers:
             if not _HEADER_NAME.fullmatch(name):
                 raise ValueError("a name in 'headers' holds a space or a colon. Write Name: value.")

@@ -8,6 +8,7 @@ from pydantic import Field
 from spoofbench.base import seeds
 from spoofbench.base.errors import SpoofbenchError, examples, notify
 from spoofbench.base.redaction import shown_setting
+from spoofbench.base.schema import SPOOF
 from spoofbench.config.services import Endpoint
 from spoofbench.detectors.scorer import Scorer, Scores, ScoringJob, Shards
 from spoofbench.detectors.service.answers import Answers
@@ -30,6 +31,12 @@ class Service(Scorer):
                 "'http' reads one score per clip, in the task 'spoof'. Remove 'task', 'classes', "
                 "'score_column', 'frame_ms' and 'output: label', or call it from a 'command'."
             )
+        if self.http.confidence_in and (self.higher_is, self.output) != (SPOOF, "score"):
+            raise ValueError(
+                "with 'confidence_in', the score is the confidence, negated for bona fide. Set "
+                "'higher_is: spoof', and remove 'output'. 'threshold: 0' gives the service's own "
+                "decisions."
+            )
         if not self.keep_scores:
             raise ValueError(
                 "a service's answers are always kept. Remove 'keep_scores'; to ask again, change "
@@ -42,7 +49,10 @@ class Service(Scorer):
 
     def described(self) -> dict[str, str]:
         version = {"version": self.http.version} if self.http.version else {}
-        return {"http": shown_setting("url", self.http.url), "score": self.http.score, **version}
+        score = self.http.score
+        if field := self.http.confidence_in:
+            score += f", negated where {field} means bona fide"
+        return {"http": shown_setting("url", self.http.url), "score": score, **version}
 
     def failure(self, cause: str) -> SpoofbenchError:
         return SpoofbenchError(f"{self.title}, at {self.http.origin}: {cause}")
@@ -75,7 +85,8 @@ class Service(Scorer):
             )
         if unset := [name for name in http.variables if not os.environ.get(name, "").strip()]:
             notify(f"{self.title} can make no call until you export {examples(unset)}.")
-        return [http.question(), http.score, http.declined and http.declined.as_json()]
+        signs = [http.confidence_in, http.labels] if http.confidence_in else []
+        return [http.question(), http.score, http.declined and http.declined.as_json(), *signs]
 
     def score_as_given(self, shards: Shards, job: ScoringJob) -> Scores:
         from spoofbench.detectors.service.scoring import score_with_service

@@ -2,24 +2,34 @@
 
 import json
 import math
-from collections.abc import Collection
+import re
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from spoofbench.base.schema import DECLINED, SECONDS, SPOOF, label_of
 from spoofbench.config.services import NOT_OF_THE_CLIP, Declined, Endpoint
+from spoofbench.corpora.user_words import label_reader
 from spoofbench.detectors.service.answers import Answer, Answers
 
 QUOTED_LETTERS, REASON_LETTERS = 500, 100
 _ABSENT = object()
+_NAMES_A_CLASS = re.compile(
+    r"label|class|pred|verdict|decision|result|fake|spoof|real|synth|generated|human|is_?ai", re.I
+)
 
 
 class Verdict(NamedTuple):
-    """A clip's row of the score table, so the fields are named as its columns."""
-
     score: float | None
     declined: str | None
     seconds: float | None
     """None for a declined clip, whose quick answer would make the service look faster."""
+    classes: Mapping[str, str] = {}
+    """The fields beside the score that may name a class."""
+
+    @property
+    def row(self) -> dict[str, Any]:
+        return {"score": self.score, DECLINED: self.declined, SECONDS: self.seconds}
 
 
 class Unusable(Exception):
@@ -48,6 +58,10 @@ def _at(answer: Answer, path: str) -> Any:
     return value
 
 
+def _text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value)
+
+
 def _reason(answer: Answer, rule: Declined) -> str | None:
     if answer.status in NOT_OF_THE_CLIP or (rule.status and answer.status not in rule.status):
         return None
@@ -55,7 +69,7 @@ def _reason(answer: Answer, rule: Declined) -> str | None:
         return f"HTTP {answer.status}"
     if (value := _at(answer, rule.field)) is _ABSENT:
         return None
-    text = value if isinstance(value, str) else json.dumps(value)
+    text = _text(value)
     is_declined = text in rule.values if rule.values else bool(value)
     return (_one_line(text, REASON_LETTERS) or "no reason") if is_declined else None
 
@@ -73,9 +87,33 @@ def verdict_of(answer: Answer, endpoint: Endpoint) -> Verdict:
         return Verdict(None, "no score", None)
     with suppress(ValueError, OverflowError):
         if type(value) in (int, float, str) and math.isfinite(score := float(value)):
-            return Verdict(score, None, answer.seconds)
+            return _scored(score, answer, endpoint)
     remedy = f"It has no number at '{endpoint.score}'. Correct 'score'. {if_declined}"
     raise unusable(answer, remedy)
+
+
+def _scored(score: float, answer: Answer, endpoint: Endpoint) -> Verdict:
+    if not (field := endpoint.confidence_in):
+        return Verdict(score, None, answer.seconds, _classes_beside(answer, endpoint.score))
+    value = _at(answer, field)
+    if not (label := value is not _ABSENT and label_reader(endpoint.labels)(_text(value))):
+        remedy = (
+            f"It names no known class at '{field}'. Correct 'confidence_in', or say what the word "
+            "means in 'labels', or in 'declined'."
+        )
+        raise unusable(answer, remedy)
+    # A sign ranks the clips on any scale, whether an unsure answer has 0.5, 50 or 0.
+    return Verdict(score if label == SPOOF else -score, None, answer.seconds)
+
+
+def _classes_beside(answer: Answer, score_path: str) -> dict[str, str]:
+    parent, dot, _ = score_path.rpartition(".")
+    fields = _at(answer, parent)
+    return {
+        f"{parent}{dot}{name}": _text(value)
+        for name, value in (fields.items() if isinstance(fields, dict) else ())
+        if isinstance(value, str | int) and (_NAMES_A_CLASS.search(name) or label_of(_text(value)))
+    }
 
 
 def stored_verdicts(

@@ -1,5 +1,6 @@
 """Score shards with a service, which is sent only the clips that it has not answered."""
 
+from collections.abc import Iterable
 from functools import cache, partial
 
 from spoofbench.audio.pcm import as_wav
@@ -7,7 +8,9 @@ from spoofbench.base.progress import with_progress
 from spoofbench.detectors.kinds.service import Service
 from spoofbench.detectors.scorer import Scores, Shards
 from spoofbench.detectors.service.client import Client
-from spoofbench.detectors.service.reading import Unusable, stored_verdicts, verdict_of
+from spoofbench.detectors.service.reading import Unusable, Verdict, stored_verdicts, verdict_of
+from spoofbench.scoring.read.score_forms import column_of_winners
+from spoofbench.store.grid import text_array
 
 
 def score_with_service(detector: Service, shards: Shards) -> Scores:
@@ -28,4 +31,20 @@ def score_with_service(detector: Service, shards: Shards) -> Scores:
                     verdicts[digest] = verdict_of(answer, endpoint)
                 except Unusable as cause:
                     raise detector.failure(f"for '{name}' in {shard.audio} {cause}") from None
-            yield [shard.score_table({n: verdicts[d]._asdict() for n, d in shard.digests.items()})]
+            if endpoint.confidence_in is None:
+                _stop_if_confidence(detector, verdicts.values())
+            yield [shard.score_table({n: verdicts[d].row for n, d in shard.digests.items()})]
+
+
+def _stop_if_confidence(detector: Service, verdicts: Iterable[Verdict]) -> None:
+    scored = [each for each in verdicts if each.score is not None]
+    scores = text_array([str(each.score) for each in scored])
+    for field in sorted({name for each in scored for name in each.classes} - {detector.http.score}):
+        classes = text_array([each.classes.get(field, "") for each in scored])
+        if column_of_winners({"score": scores, "label": classes}, "score"):
+            raise detector.failure(
+                f"'{detector.http.score}' never falls below one half, so it seems to be the "
+                f"confidence in whichever class '{field}' names, which does not rank the clips. If "
+                f"so, add 'confidence_in: {field}' to 'http'. If not, add 'confidence_in: false'. "
+                "The answers so far are kept, and are not paid for again."
+            )
