@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from spoofbench.base.errors import SpoofbenchError
 from spoofbench.config.root import Config
 from spoofbench.config.scoring import threshold_problem
+from spoofbench.config.windows import FEWEST_WINDOW_SAMPLES
 
-# Smaller values are seconds and kHz.
-FEWEST_WINDOW_SAMPLES, LOWEST_TOP_HZ = 100, 100
+# A smaller value was meant as kHz.
+LOWEST_TOP_HZ = 100
 
 
 def stop_if_in_wrong_units(config: Config) -> None:

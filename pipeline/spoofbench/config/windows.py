@@ -1,14 +1,28 @@
-"""Settings for scoring a long clip window by window, and pooling the scores."""
+"""Settings for scoring a clip's first window, or a long clip window by window."""
 
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field
 
 from spoofbench.base.limits import MAX_CLIP_SECONDS
 from spoofbench.base.settings import Settings
+from spoofbench.config.models import Network
 
 SHORTEST_SECONDS = 0.1
+# A smaller `window` was meant as seconds.
+FEWEST_WINDOW_SAMPLES = 100
 _POOLS = {"mean": "their mean", "min": "the least bona fide one"}
+
+
+def window_field(default: str) -> Any:
+    """The key `window`. `default` says what is scored without it."""
+    return Field(
+        None,
+        ge=1,
+        le=MAX_CLIP_SECONDS * Network.sample_rate,
+        description=f"The first so many samples (at least {FEWEST_WINDOW_SAMPLES}) are scored, "
+        f"and a shorter clip is repeated. Default: {default}.",
+    )
 
 
 class Windows(Settings):

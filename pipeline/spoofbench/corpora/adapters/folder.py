@@ -136,9 +136,10 @@ class BankFolder(OwnFiles, BankCorpus):
         if self.divide in ("hash", "shared"):
             return None
         for depth in (0, 1):
-            pools = [_pool_of(name, depth) for name in names]
+            words = [_word_at(name, depth) for name in names]
+            pools = list(map(_pool_of, words))
             if all(pools):
-                if has_eval_and_test(_word_at(name, depth) for name in names):
+                if has_eval_and_test(words):
                     raise SpoofbenchError(
                         f"{self.path} has eval and test folders. {EVAL_BESIDE_TEST} Rename it to "
                         "dev, or move its files into test."
@@ -159,7 +160,7 @@ class BankFolder(OwnFiles, BankCorpus):
         names, located, notes = _list_folder(self.path)
         depth = self._pool_level(names)
         if depth is not None:
-            located["pool"] = [_pool_of(name, depth) for name in names]
+            located["pool"] = [_pool_of(_word_at(name, depth)) for name in names]
         level = 1 if depth == 0 else 0
         categories = [
             name.split("/")[level] if name.count("/") > level else UNCATEGORISED for name in names
@@ -168,13 +169,13 @@ class BankFolder(OwnFiles, BankCorpus):
 
 
 def _word_at(name: str, depth: int) -> str:
+    """The name of a file's folder at this depth, if any. `noise_test` gives `test`."""
+    if name.count("/") <= depth:
+        return ""
     return re.sub(r"noises?|rirs?|[\W_]", "", name.split("/")[depth].lower())
 
 
-def _pool_of(name: str, depth: int) -> str | None:
-    """The pool that a file's folder at this depth names, as `test` and `noise_test` do."""
-    if name.count("/") <= depth:
-        return None
-    split = SPLIT_OF_WORD.get(_word_at(name, depth))
+def _pool_of(word: str) -> str | None:
+    split = SPLIT_OF_WORD.get(word)
     # Development clips draw from the training pool.
     return "train" if split == "dev" else split

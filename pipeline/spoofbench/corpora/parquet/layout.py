@@ -117,10 +117,6 @@ def _split_word(name: str) -> str:
     return ""
 
 
-def split_named(name: str) -> str | None:
-    return SPLIT_OF_WORD.get(_split_word(name))
-
-
 def partition_of(name: str) -> dict[str, str]:
     """The fields that folders such as `attack=A01/` hold. Their files lack these columns."""
     pairs = re.findall("([^/=]+)=([^/]*)/", name)
@@ -133,12 +129,13 @@ def partition_of(name: str) -> dict[str, str]:
 
 
 def _by_names(source: object, names: list[str]) -> Splits:
-    splits = {name: split_named(name) for name in names}
+    words = {name: _split_word(name) for name in names}
+    splits = {name: SPLIT_OF_WORD.get(word) for name, word in words.items()}
     if any(splits.values()) and (unnamed := [name for name in names if not splits[name]]):
         raise SpoofbenchError(
             f"{source}: the name of {examples(unnamed)} gives no split, and others do. {SET_FILES}"
         )
-    if has_eval_and_test(map(_split_word, names)):
+    if has_eval_and_test(words.values()):
         raise SpoofbenchError(f"{source} has eval and test files. {EVAL_BESIDE_TEST} {SET_FILES}")
     return splits
 
@@ -160,7 +157,7 @@ def _from_card(source: object, card: str, subset: str | None) -> dict[str, list[
         raise SpoofbenchError(
             f"{source}: the 'configs' at the top of its README.md cannot be read. {SET_FILES}"
         ) from None
-    splits = {split_named(name) or "": globs[name] for name in globs}
+    splits = {SPLIT_OF_WORD.get(_split_word(name), ""): globs[name] for name in globs}
     if "" in splits or len(splits) < len(globs):
         raise SpoofbenchError(
             f"{source} has the splits {examples(globs, 20)}, which are not simply train, dev and "

@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import Field
 
-from spoofbench.base.limits import MAX_CLIP_SECONDS
 from spoofbench.base.settings import PathText
-from spoofbench.config.models import Network
+from spoofbench.config.windows import window_field
 from spoofbench.detectors.sample_scorer import MOST_BATCH, SampleScorer
 from spoofbench.detectors.scorer import Scores, ScoringJob, Shards
 from spoofbench.shell.environment import check_environment
@@ -22,13 +21,7 @@ if TYPE_CHECKING:
 class CallableDetector(SampleScorer):
     """A kind must define `connected`."""
 
-    window: int | None = Field(
-        None,
-        ge=1,
-        le=MAX_CLIP_SECONDS * Network.sample_rate,
-        description="The first so many samples (at least 100) are scored, and a shorter clip is "
-        "repeated. Default: the whole clip.",
-    )
+    window: int | None = window_field("the whole clip")
     batch_size: int | None = Field(
         None, ge=1, le=MOST_BATCH, description="Clips per call, as `[batch, window]`."
     )

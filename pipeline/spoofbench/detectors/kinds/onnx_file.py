@@ -2,10 +2,9 @@
 
 from pydantic import Field
 
-from spoofbench.base.limits import MAX_CLIP_SECONDS
 from spoofbench.base.settings import PathText
 from spoofbench.config.models import Network
-from spoofbench.config.windows import Windows
+from spoofbench.config.windows import Windows, window_field
 from spoofbench.detectors.onnx.detector import OnnxDetector
 
 
@@ -14,13 +13,7 @@ class OnnxFile(OnnxDetector):
     incidental = OnnxDetector.incidental | {"onnx"}
 
     onnx: PathText = Field(min_length=1, description="An ONNX file of your own.")
-    window: int | None = Field(
-        None,
-        ge=1,
-        le=MAX_CLIP_SECONDS * Network.sample_rate,
-        description="The first so many samples (at least 100) are scored, and a shorter clip is "
-        "repeated. Default: the file's fixed length, or else the whole clip.",
-    )
+    window: int | None = window_field("the file's fixed length, or else the whole clip")
     output_index: int | None = Field(
         None, ge=0, description="Which of a clip's values is the score, from 0."
     )

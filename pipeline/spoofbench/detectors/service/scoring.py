@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from functools import cache, partial
 
+import numpy as np
+
 from spoofbench.audio.pcm import as_wav
 from spoofbench.base.progress import with_progress
 from spoofbench.detectors.kinds.service import Service
@@ -38,10 +40,11 @@ def score_with_service(detector: Service, shards: Shards) -> Scores:
 
 def _stop_if_confidence(detector: Service, verdicts: Iterable[Verdict]) -> None:
     scored = [each for each in verdicts if each.score is not None]
-    scores = text_array([str(each.score) for each in scored])
+    scores = np.array([each.score for each in scored], np.float64)
     for field in sorted({name for each in scored for name in each.classes} - {detector.http.score}):
         classes = text_array([each.classes.get(field, "") for each in scored])
-        if column_of_winners({"score": scores, "label": classes}, "score"):
+        # Under this name any two words count as classes, such as 'ai' and 'human'.
+        if column_of_winners(scores, {"label": classes}):
             raise detector.failure(
                 f"'{detector.http.score}' never falls below one half, so it seems to be the "
                 f"confidence in whichever class '{field}' names, which does not rank the clips. If "

@@ -99,20 +99,22 @@ def unnamed_warning(count: int) -> str:
 
 def key_warnings(test: pd.DataFrame, dev: pd.DataFrame) -> Iterator[str]:
     """What the `id` and `speaker` of the test and dev clips show. Either column may be absent."""
-    shared = 0
-    if "id" in test and "id" in dev:
-        what, names, of = "clips", "ids", len(dev)
-        shared = int((positions_in(dev["id"], test["id"]) >= 0).sum())
-    if not shared and "speaker" in test and "speaker" in dev:
-        what, names, of = "speakers", "names", len(of_dev := known_speakers(dev))
-        shared = len(of_dev.index.intersection(known_speakers(test).index))
-    if shared:
-        yield (
-            f"{shared:,} of the {of:,} dev {what} have the {names} of test {what}. If they are the "
-            f"same {what}, the figures that rest on dev are optimistic."
-        )
+    both = test.columns.intersection(dev.columns)
+    if "id" in both and (shared := int((positions_in(dev["id"], test["id"]) >= 0).sum())):
+        yield _overlap_warning(shared, len(dev), "clips", "ids")
+    elif "speaker" in both:
+        of_dev = known_speakers(dev).index
+        if shared := len(of_dev.intersection(known_speakers(test).index)):
+            yield _overlap_warning(shared, len(of_dev), "speakers", "names")
     if "speaker" in test and (count := mostly_unnamed(test)):
         yield unnamed_warning(count)
+
+
+def _overlap_warning(shared: int, of: int, what: str, names: str) -> str:
+    return (
+        f"{shared:,} of the {of:,} dev {what} have the {names} of test {what}. If they are the "
+        f"same {what}, the figures that rest on dev are optimistic."
+    )
 
 
 def _declined(answers: Answers) -> str:

@@ -40,16 +40,15 @@ def score_of_pairs(cells: pa.Array) -> pa.Array | None:
     return pa.array(scores).cast(cells.type)
 
 
-def column_of_winners(columns: Mapping[str, pa.Array], score_column: str) -> str | None:
+def column_of_winners(scores: NDArray[np.float64], columns: Mapping[str, pa.Array]) -> str | None:
     """A column of two classes, if the scores could be the confidence in each row's class.
 
     Such scores never fall below one half, and no threshold on them gives the classes.
     """
-    scores = grid.to_numbers(columns[score_column])
     if not any(((scores >= top / 2) & (scores <= top)).all() for top in (1, 100)):
         return None
     for name, cells in columns.items():
-        if name != score_column and (classes := _rows_of_classes(name, cells)):
+        if classes := _rows_of_classes(name, cells):
             one, other = (scores[rows] for rows in classes)
             if one.min() <= other.max() and other.min() <= one.max():
                 return name

@@ -50,8 +50,8 @@ class ScoreTable:
     def score_column(self, name: str | None, option: str) -> str:
         """`name`, or else the only numeric column. `option` is the setting that names one."""
         name = self._only_scores(option) if name is None else column_name(name)
-        self.named(name)
-        if winners := column_of_winners(self.columns, name):
+        others = {other: cells for other, cells in self.columns.items() if other != name}
+        if winners := column_of_winners(grid.to_numbers(self.named(name)), others):
             raise SpoofbenchError(
                 f"{self.path}: column {name} never falls below one half, so it seems to be the "
                 f"confidence in whichever class column {winners} names, which does not rank the "
