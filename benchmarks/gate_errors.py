@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr, ndtri
 
-from spoofbench.base.schema import UNKNOWN
 from spoofbench.runs.gate import Check
 from spoofbench.scoring.metrics import bootstrap
 from spoofbench.scoring.metrics.operating import (
@@ -23,21 +22,27 @@ from spoofbench.scoring.metrics.operating import (
 )
 from spoofbench.scoring.metrics.requirement import HOLDS
 from spoofbench.scoring.metrics.trials import Trials
+from spoofbench.scoring.read.members import MOST_UNNAMED
 
 CLIPS_PER_CLASS, RESAMPLES = 100, 400
 EERS = (0.05, 0.2)
 SPEAKERS = (2, 5, 10, 25)
-# Whether the speakers are known, and their share of the scores' variance.
-CASES = ((True, 0.2), (True, 0.5), (True, 0.8), (False, 0.2), (False, 0.5))
+# The share of the clips that name no speaker, and the speakers' share of the scores' variance.
+# Where no clip names one, the gate is taken to have been given --distinct-speakers wrongly.
+CASES = ((0, 0.2), (0, 0.5), (0, 0.8), (MOST_UNNAMED, 0.5), (1, 0.2), (1, 0.5))
 
 
-def draw_split(rng, eer, speakers, is_known, share):
+def draw_split(rng, eer, speakers, unnamed, share):
     is_real = np.arange(2 * CLIPS_PER_CLASS) < CLIPS_PER_CLASS
     speaker = np.tile(np.arange(CLIPS_PER_CLASS) % speakers, 2)
+    is_unnamed = np.tile(np.arange(CLIPS_PER_CLASS) < unnamed * CLIPS_PER_CLASS, 2)
+    if unnamed < 1:
+        # The worst case: one speaker has all the unnamed clips.
+        speaker[is_unnamed] = 0
     scores = np.where(is_real, -1, 1) * ndtri(eer)
     scores += rng.normal(0, share**0.5, (speakers, 2))[speaker, is_real.astype(int)]
     scores += rng.normal(0, (1 - share) ** 0.5, len(scores))
-    names = pd.Series(speaker if is_known else [UNKNOWN] * len(scores))
+    names = pd.Series(speaker).mask(is_unnamed)
     drawn = bootstrap.draw(names, is_real, RESAMPLES, int(rng.integers(10**9)))
     trials = Trials(scores, is_real, drawn.units, drawn.origins)
     return trials.take(np.argsort(scores)), drawn.weights
@@ -60,10 +65,10 @@ def wrong_passes(rng, eer, *case):
                 yield eer, number, rate
 
 
-def highest_share(runs, speakers, is_known, share):
-    rng, passes = np.random.default_rng([speakers, round(10 * share), is_known]), Counter()
+def highest_share(runs, speakers, unnamed, share):
+    rng, passes = np.random.default_rng([speakers, round(10 * share), unnamed < 1]), Counter()
     for eer in EERS * runs:
-        passes.update(wrong_passes(rng, eer, speakers, is_known, share))
+        passes.update(wrong_passes(rng, eer, speakers, unnamed, share))
     return max(passes.values(), default=0) / runs
 
 
@@ -71,7 +76,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=500)
     runs = parser.parse_args().runs
-    headings = (f"{'known' if is_known else 'unknown'}, {share:.0%}" for is_known, share in CASES)
+    headings = (f"{unnamed:.0%} unnamed, {share:.0%}" for unnamed, share in CASES)
     print("speakers", *headings, sep=" | ")
     for speakers in SPEAKERS:
         shares = (highest_share(runs, speakers, *case) for case in CASES)

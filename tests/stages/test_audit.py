@@ -128,9 +128,9 @@ def test_unknown_speakers_are_not_one_speaker(workdir):
     assert warnings_of(audit_of(rows)) == {}
 
 
-@pytest.mark.parametrize(("named", "warning"), [(4, "In test, 8 clips name no speaker"), (5, "")])
-def test_a_few_names_do_not_pass_for_known_speakers(workdir, named, warning):
-    rows = [row | {"speaker": ""} if n % 8 >= named else row for n, row in enumerate(rows_of(8))]
+@pytest.mark.parametrize(("named", "warning"), [(8, "In test, 4 clips name no speaker"), (9, "")])
+def test_some_names_do_not_pass_for_known_speakers(workdir, named, warning):
+    rows = [row | {"speaker": ""} if n % 10 >= named else row for n, row in enumerate(rows_of(10))]
     assert warnings_of(audit_of(rows)).get("unnamed", "").partition(", though")[0] == warning
 
 

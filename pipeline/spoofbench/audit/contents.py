@@ -7,7 +7,7 @@ import pandas as pd
 
 from spoofbench.base.schema import BONAFIDE, UNKNOWN
 from spoofbench.clips.membership import text_column
-from spoofbench.scoring.read.members import known_speakers, mostly_unnamed
+from spoofbench.scoring.read.members import known_speakers, partly_unnamed
 
 BALANCE_COLUMNS = ("label", "class_name", "pattern", "attack", "language")
 MOST_VALUES = 200
@@ -28,7 +28,7 @@ def describe_split(clips: pd.DataFrame, further_columns: Sequence[str]) -> dict[
         "median_seconds": float(seconds.median()) if len(clips) else None,
         "speakers": len(known_speakers(clips)),
         "bonafide_speakers": len(known_speakers(clips[clips["label"] == BONAFIDE])),
-        "mostly_unnamed": mostly_unnamed(clips),
+        "mostly_unnamed": partly_unnamed(clips),
         "balance": {
             name: {str(value): int(count) for value, count in counted.items()}
             for name, counted in counts.items()

@@ -23,6 +23,7 @@ from spoofbench.scoring.evaluate.operating_point import SET_ON_TEST, in_words, p
 from spoofbench.scoring.evaluate.screen import aligned
 from spoofbench.scoring.metrics.operating import RATES, REAL_FLAGGED
 from spoofbench.scoring.metrics.requirement import CANNOT_TELL, FAILS, HOLDS
+from spoofbench.scoring.read.members import MOST_UNNAMED
 from spoofbench.store import layout, storage
 
 # In the order in which they decide the run's verdict. 1 means an error, and argparse uses 2.
@@ -40,6 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     for rate in RATES:
         option = f"--{rate.replace('_', '-')}"
         add(option, type=float, metavar="SHARE", help=f"in place of scoring.require.{rate}")
+    add("--distinct-speakers", action="store_true", help="no two unnamed clips share a speaker")
     add("--json", action="store_true", help="print one JSON object, with fractions")
 
 
@@ -99,7 +101,8 @@ def _checks(
         known = (each for run in runs for each in run.conditions(SPLIT))
         locate.require(name, known, f"{folder} has no test condition")
     limited = [(run, _limits(arguments, run)) for run in runs if run.settings.detectors]
-    if not (checks := checks_of(limited, detectors, arguments.condition)):
+    checks = checks_of(limited, detectors, arguments.condition, arguments.distinct_speakers)
+    if not checks:
         raise SpoofbenchError(f"No detector scored these test clips in {folder}. Add one.")
     return checks
 
@@ -130,14 +133,23 @@ def _what_would_decide(check: Check) -> str:
         return f"Score {kind} test clips there, or narrow the gate with its options."
     if not _interval(check):
         return "Set 'scoring.bootstrap' above 0."
-    unscored = f"{check.unscored:,} {kind} clips have no score, and count as errors. "
-    advice = "No number of further clips is likely to decide."
+    advice = []
+    if check.unscored and check.value < check.limit:
+        advice.append(f"{check.unscored:,} {kind} clips have no score, and count as errors.")
+    if lacks_speakers := check.unnamed > MOST_UNNAMED and check.value < check.limit:
+        advice.append(
+            f"{percent(check.unnamed)} of the {kind} clips name no speaker. If they are of a few "
+            "voices, the interval is too narrow. Name the speakers in the corpus or, if no two of "
+            "those clips share one, add --distinct-speakers."
+        )
     if check.more_clips:
-        advice = (
+        advice.append(
             f"At this rate, about {check.more_clips:,} more {kind} clips than the {check.n:,} "
             "would decide, if speakers and any dev clips grow in proportion."
         )
-    return unscored + advice if check.unscored and check.value < check.limit else advice
+    elif not lacks_speakers:
+        advice.append("No number of further clips is likely to decide.")
+    return " ".join(advice)
 
 
 def _sentence(verdict: str, checks: Sequence[Check]) -> str:
@@ -169,8 +181,8 @@ def _cautions(checks: Sequence[Check], every: Mapping[str, ScoredBenchmark]) -> 
         yield from (f"{name}: {text}" for text in _audit_warnings(every[name]))
     if names := dict.fromkeys(each.benchmark for each in held if each.speakers < ENOUGH_SPEAKERS):
         yield (
-            f"{examples(names)}: a class has under {ENOUGH_SPEAKERS} known speakers. If its clips "
-            "come from so few, other speakers may exceed the limit. Name the speakers, or add more."
+            f"{examples(names)}: a class has under {ENOUGH_SPEAKERS} known speakers. Other "
+            "speakers may exceed the limit, so add more."
         )
     for name, count in {each.benchmark: each.excluded for each in held if each.excluded}.items():
         yield (

@@ -21,7 +21,7 @@ Hashes = dict[str, str]
 SPLITS_TARGETS = ("splits", "features")
 LEAST_RESOURCES = {"threads": 1, "mem_mb": 1000, "runtime": 15}
 # Raise the last number when a figure or a sentence changes between releases.
-FIGURES_VERSION = f"{__version__}-14"
+FIGURES_VERSION = f"{__version__}-15"
 
 
 class Stage(Settings):

@@ -7,13 +7,14 @@ from typing import Any
 
 import pandas as pd
 
-from spoofbench.base.schema import BONAFIDE, SPOOF, UNKNOWN
+from spoofbench.base.schema import BONAFIDE, NO_VALUE, SPOOF
 from spoofbench.runs.scored_benchmark import ScoredBenchmark
 from spoofbench.scoring.evaluate.condition import OPERATING_POINT
 from spoofbench.scoring.evaluate.evaluation import ALL, MEAN, STD
 from spoofbench.scoring.evaluate.operating_point import TEST_EER, TEST_RATE
 from spoofbench.scoring.metrics.operating import FAKES_PASSED, REAL_FLAGGED
 from spoofbench.scoring.metrics.requirement import CANNOT_TELL, HOLDS, Rate
+from spoofbench.scoring.read.members import MOST_UNNAMED
 from spoofbench.scoring.read.stored import read_metrics
 from spoofbench.store import layout, storage
 
@@ -43,6 +44,8 @@ class Check:
     """Test clips of any class that the benchmark left out, so that no detector was given them."""
     speakers: int = 0
     """The known speakers of the rate's class."""
+    unnamed: float = 0.0
+    """The share of the class's clips that have no speaker."""
     threshold_from_test: bool = False
     verdict: str = CANNOT_TELL
     more_clips: int | None = None
@@ -59,6 +62,8 @@ class Check:
             if rate.value >= self.limit:
                 return self
             verdict = HOLDS if rate.high <= self.limit else CANNOT_TELL
+        if verdict == HOLDS and self.unnamed > MOST_UNNAMED:
+            return self
         if verdict != CANNOT_TELL or not isfinite(growth := rate.growth_needed(self.limit, among)):
             return replace(self, verdict=verdict)
         more = max(self.n * (growth - 1), 1)
@@ -70,8 +75,12 @@ def checks_of(
     runs: Sequence[tuple[ScoredBenchmark, Mapping[str, float]]],
     detectors: Collection[str],
     conditions: Collection[str],
+    distinct_speakers: bool = False,
 ) -> list[Check]:
-    """`runs` pairs each benchmark with its limits. Empty `conditions` means all."""
+    """`runs` pairs each benchmark with its limits. Empty `conditions` means all.
+
+    `distinct_speakers` states that no two clips without a speaker are of the same one.
+    """
     checks: list[Check] = []
     classless: dict[tuple[str, str], Check] = {}
     for run, limits in runs:
@@ -91,7 +100,9 @@ def checks_of(
                     )
         for condition in _gated(run, conditions):
             manifest = run.root / layout.manifest(name, SPLIT, condition)
-            table = storage.read_table(manifest, ["label", "speaker"]).to_pandas()
+            table = storage.read_table(manifest, ["id", "label", "speaker"]).to_pandas()
+            stand_ins = table["id"] if distinct_speakers else None
+            table["speaker"] = table["speaker"].mask(table["speaker"].isin(NO_VALUE), stand_ins)
             excluded = len(storage.read_about(manifest).get("excluded", []))
             for detector in (each for each in chosen if SPLIT in each.splits):
                 for metric, limit in limits.items():
@@ -131,6 +142,7 @@ def _of_models(blank: Check, rows: pd.DataFrame, speakers: pd.Series) -> Iterato
             **figures,
             n=int(row["n"]),
             unscored=max(len(speakers) - scored, 0),
-            speakers=speakers[speakers != UNKNOWN].nunique(),
+            speakers=speakers.nunique(),
+            unnamed=float(speakers.isna().mean()),
             threshold_from_test=bool(origins.isin([TEST_RATE, TEST_EER]).any()),
         )

@@ -16,7 +16,7 @@ from spoofbench.runs.gate import Check, checks_of
 from spoofbench.runs.scored_benchmark import ScoredBenchmark
 from spoofbench.scoring.metrics.requirement import CANNOT_TELL, FAILS, HOLDS, Rate
 from spoofbench.store import layout, storage
-from support.runs import run_in_process, spoofbench, write_config
+from support.runs import run_in_process, run_workflow, spoofbench, write_config
 from support.two_detectors import config_of, write_inputs
 
 
@@ -56,6 +56,33 @@ def test_clips_without_a_score_cannot_help_a_detector_pass():
     verdicts = [check(0, 1000, 0.05, unscored=count).verdict for count in (0, 10, 50, 500)]
     assert verdicts == [HOLDS, HOLDS, CANNOT_TELL, CANNOT_TELL]
     assert check(5, 100, 0.05).more_clips is None
+
+
+def test_clips_without_a_speaker_cannot_help_a_detector_pass():
+    verdicts = [check(0, 1000, 0.05, unnamed=share).verdict for share in (0, 0.1, 0.11, 1)]
+    assert verdicts == [HOLDS, HOLDS, CANNOT_TELL, CANNOT_TELL]
+    assert check(300, 1000, 0.05, unnamed=1).verdict == FAILS
+
+
+def test_a_pass_needs_the_speakers_of_its_own_class(workdir, command):
+    write_inputs(workdir)
+    clips = pd.read_csv("clips.csv")
+    clips.assign(speaker=clips["speaker"].where(clips["label"] == "fake")).to_csv(
+        "clips.csv", index=False
+    )
+    config = config_of(workdir, "given")
+    config["benchmarks"][0]["conditions"] = []
+    run_workflow(workdir, config)
+    command("gate", "--fakes-passed", 0.99)
+    words = "gate", "--fakes-passed", 0.99, "--real-flagged", 0.9
+    text = command(*words, code=4)
+    assert "100 % of the real clips name no speaker" in text
+    assert "further clips" not in text
+    found = json.loads(command(*words, "--distinct-speakers", "--json"))
+    assert {each["metric"]: each["speakers"] for each in found["checks"]} == {
+        "real_flagged": 24,
+        "fakes_passed": 8,
+    }
 
 
 def test_the_three_verdicts_of_a_run(coauthor, merged, command):

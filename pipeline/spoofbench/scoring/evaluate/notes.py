@@ -13,7 +13,7 @@ from spoofbench.scoring.evaluate.answers import Answers
 from spoofbench.scoring.evaluate.evaluation import ALL, Figures, Note, Place, with_training
 from spoofbench.scoring.evaluate.evaluator import at_chance, without_errors
 from spoofbench.scoring.metrics.bootstrap import Figure
-from spoofbench.scoring.read.members import known_speakers, mostly_unnamed
+from spoofbench.scoring.read.members import known_speakers, partly_unnamed
 from spoofbench.store.grid import positions_in
 
 _REVERSED_EXPORT = (
@@ -106,7 +106,7 @@ def key_warnings(test: pd.DataFrame, dev: pd.DataFrame) -> Iterator[str]:
         of_dev = known_speakers(dev).index
         if shared := len(of_dev.intersection(known_speakers(test).index)):
             yield _overlap_warning(shared, len(of_dev), "speakers", "names")
-    if "speaker" in test and (count := mostly_unnamed(test)):
+    if "speaker" in test and (count := partly_unnamed(test)):
         yield unnamed_warning(count)
 
 

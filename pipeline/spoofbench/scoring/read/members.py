@@ -13,6 +13,9 @@ from spoofbench.store import storage
 
 # Copies are found by the first of these columns that exists. Cropping can hide them in the second.
 DIGESTS = ("source_sha256", "pcm_sha256")
+# Clips with no speaker count as independent. If more than this share of a class have none, and
+# they are of a few voices, its intervals are too narrow.
+MOST_UNNAMED = 0.1
 # A spreadsheet saves 007 as 7, and pandas saves 7 as 7.0 if a cell of the column is empty.
 _WHOLE_NUMBER = re.compile(r"^0*(0|[1-9]\d*)(\.0)?$")
 
@@ -34,11 +37,11 @@ def known_speakers(clips: pd.DataFrame) -> pd.Series:
     return pd.Series(by_form, dtype="str")
 
 
-def mostly_unnamed(clips: pd.DataFrame) -> int:
-    """How many clips have no speaker, in classes where half or more have none, but not all."""
+def partly_unnamed(clips: pd.DataFrame) -> int:
+    """How many clips have no speaker, in classes where too many have none, but not all."""
     is_unnamed = clips["speaker"].isna() | clips["speaker"].isin(NO_VALUE)
     by_class = (own for _, own in is_unnamed.groupby(clips["label"]))
-    return sum(int(own.sum()) for own in by_class if 0.5 <= own.mean() < 1)
+    return sum(int(own.sum()) for own in by_class if MOST_UNNAMED < own.mean() < 1)
 
 
 def originals_of(clips: pd.DataFrame) -> NDArray[np.intp]:
