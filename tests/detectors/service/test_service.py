@@ -204,6 +204,32 @@ def test_an_error_that_the_rule_does_not_name_is_no_refusal_of_the_clip(service)
             score(service, declined=rule)
 
 
+@pytest.mark.parametrize(
+    ("body", "field"),
+    [
+        ({"result": {"probability": 0}, "error": {"code": "quota"}}, "error"),
+        ({"result": {"probability": 0.5, "errorMessage": "no speech"}}, "result.errorMessage"),
+        ({"result": {"probability": -1}, "status": "ERROR"}, "status"),
+    ],
+)
+def test_a_placeholder_beside_an_error_is_no_score(service, body, field):
+    service.replies = [None, Reply(200, body), Reply(200, body)]
+    for declined in (None, {"field": field, "values": "another"}):
+        with pytest.raises(SpoofbenchError, match=f"'{field}' reports an error"):
+            score(service, declined=declined)
+    assert list(score(service)["score"]) == POWERS
+    assert len(service.calls) == 8
+
+
+@pytest.mark.parametrize(
+    ("value", "error"),
+    [(0.5, None), (0, []), (1, "OK"), (0, "0000"), (0.5, 0.03), (0.43, "shorter than advised")],
+)
+def test_a_score_stands_beside_a_remark_or_an_empty_error(service, value, error):
+    service.replies = [Reply(200, {"result": {"probability": value}, "error": error})]
+    assert value in list(score(service)["score"])
+
+
 def test_one_declined_window_declines_its_clip(service):
     service.replies = [Reply(200, {"result": None})]
     scores = score(service, {"windows": {"pool": "min", "seconds": 0.1}})

@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -17,6 +17,8 @@ _ABSENT = object()
 _NAMES_A_CLASS = re.compile(
     r"label|class|pred|verdict|decision|result|fake|spoof|real|synth|generated|human|is_?ai", re.I
 )
+_NAMES_AN_ERROR = re.compile(r"errors?([_-]?(code|message|msg))?", re.I)
+_MEANS_NO_ERROR = re.compile(r"0+|200|ok|success|none|null|false|no.?errors?", re.I)
 
 
 class Verdict(NamedTuple):
@@ -93,6 +95,14 @@ def verdict_of(answer: Answer, endpoint: Endpoint) -> Verdict:
 
 
 def _scored(score: float, answer: Answer, endpoint: Endpoint) -> Verdict:
+    # A placeholder is a round number, such as 0, 0.5 or -1. Any other is a score with a remark.
+    if score % 0.5 == 0 and (error := _error_field(answer, endpoint.score)):
+        remedy = (
+            f"'{error}' reports an error, so its score seems to be a placeholder. If the error is "
+            "about the clip, give that field and its value in 'declined'. If it is about the "
+            "service or your account, run again when that is mended."
+        )
+        raise unusable(answer, remedy)
     if not (field := endpoint.confidence_in):
         return Verdict(score, None, answer.seconds, _classes_beside(answer, endpoint.score))
     value = _at(answer, field)
@@ -106,12 +116,27 @@ def _scored(score: float, answer: Answer, endpoint: Endpoint) -> Verdict:
     return Verdict(score if label == SPOOF else -score, None, answer.seconds)
 
 
+def _fields_beside(answer: Answer, path: str) -> Iterator[tuple[str, str, Any]]:
+    """The path, name and value of each field in the object that holds `path`."""
+    parent, dot, _ = path.rpartition(".")
+    if isinstance(fields := _at(answer, parent), dict):
+        yield from ((f"{parent}{dot}{name}", name, value) for name, value in fields.items())
+
+
+def _error_field(answer: Answer, score_path: str) -> str | None:
+    for path, name, value in (*_fields_beside(answer, score_path), *_fields_beside(answer, "")):
+        # A fraction named 'error' is the score's uncertainty.
+        if not value or isinstance(value, float) or _MEANS_NO_ERROR.fullmatch(str(value)):
+            continue
+        if _NAMES_AN_ERROR.fullmatch(name) or str(value).lower() == "error":
+            return path
+    return None
+
+
 def _classes_beside(answer: Answer, score_path: str) -> dict[str, str]:
-    parent, dot, _ = score_path.rpartition(".")
-    fields = _at(answer, parent)
     return {
-        f"{parent}{dot}{name}": _text(value)
-        for name, value in (fields.items() if isinstance(fields, dict) else ())
+        path: _text(value)
+        for path, name, value in _fields_beside(answer, score_path)
         if isinstance(value, str | int) and (_NAMES_A_CLASS.search(name) or label_of(_text(value)))
     }
 
