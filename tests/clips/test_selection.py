@@ -1,3 +1,5 @@
+import re
+
 import pandas as pd
 import pytest
 from hypothesis import given
@@ -78,6 +80,9 @@ def test_speaker_splits_are_disjoint_and_copies_stay_with_their_speaker(workdir)
     [
         ("speaker", ["Anna", "anna"], {"split_by_speaker": {"train": 0.5, "test": 0.5}}),
         ("speaker", ["Jose\N{COMBINING ACUTE ACCENT}", "José"], {}),
+        ("speaker", ["Ann Lee", "Ann\N{NO-BREAK SPACE}Lee"], {}),
+        ("speaker", ["Ann  Lee", "Ann Lee"], {}),
+        ("speaker", ["An\N{ZERO WIDTH SPACE}na", "An\N{ZERO WIDTH NO-BREAK SPACE}na"], {}),
         ("attack", ["XTTS", "xtts"], {}),
         ("codec", ["MP3", "mp3"], {"where": {"codec": "mp3"}}),
         ("gender", ["F", "f"], {"groups": "gender"}),
@@ -85,8 +90,8 @@ def test_speaker_splits_are_disjoint_and_copies_stay_with_their_speaker(workdir)
 )
 def test_two_spellings_of_a_value_are_refused(workdir, column, spellings, settings):
     table = TABLE.assign(**{column: spellings * 500})
-    message = "t.csv: '{}' has both '{}' and '{}'".format(column, *spellings)
-    with pytest.raises(SpoofbenchError, match=message):
+    message = "t.csv: '{}' has both {!r} and {!r}".format(column, *spellings)
+    with pytest.raises(SpoofbenchError, match=re.escape(message)):
         select(table, **settings)
 
 

@@ -8,6 +8,7 @@ from spoofbench.base.errors import SpoofbenchError, examples
 from spoofbench.base.schema import NO_VALUE
 from spoofbench.clips.membership import in_group, text_column
 from spoofbench.config.benchmark import Benchmark
+from spoofbench.corpora.user_words import caseless
 
 CLASSES = "classes"
 
@@ -36,7 +37,7 @@ def check_listed_values(benchmark: Benchmark, clips: pd.DataFrame) -> None:
             continue
         left_out = sorted(set(values[~in_group(clips, column, listed)].unique()) - set(NO_VALUE))
         for absent in unmatched:
-            alike = [value for value in left_out if value.casefold() == absent.casefold()]
+            alike = [value for value in left_out if caseless(value) == caseless(absent)]
             # A task's classes are those of its detectors, so a benchmark may lack some.
             if alike or (left_out and is_whole and key != CLASSES):
                 raise SpoofbenchError(

@@ -113,7 +113,9 @@ def has_eval_and_test(words: Iterable[str]) -> bool:
 
 
 def caseless(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
+    """The name without what a reader overlooks: case, Unicode form, unseen marks and spacing."""
+    seen = "".join(each for each in name if unicodedata.category(each) != "Cf")
+    return " ".join(unicodedata.normalize("NFC", seen).casefold().split())
 
 
 def check_one_spelling(values: Iterable[str], column: str, source: object) -> None:
@@ -123,8 +125,9 @@ def check_one_spelling(values: Iterable[str], column: str, source: object) -> No
         first = spellings.setdefault(caseless(value), value)
         if first != value:
             raise SpoofbenchError(
-                f"{source}: '{column}' has both '{first}' and '{value}', which differ only in "
-                "letter case or Unicode form. Spell them alike, or rename one if they do differ."
+                f"{source}: '{column}' has both {first!r} and {value!r}, which differ only in "
+                "letter case, spacing or Unicode form. Spell them alike, or rename one if they do "
+                "differ."
             )
 
 

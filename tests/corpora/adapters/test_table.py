@@ -65,6 +65,22 @@ def test_merged_cells_do_not_move_training_clips_into_the_test_split(tmp_path):
         listed(tmp_path, text + "c.wav,real,Eval\nd.wav,fake,\n")
 
 
+@pytest.mark.parametrize("second", ["fake/Test/b.wav", "val\\fake\\b.wav"])
+def test_paths_through_a_training_folder_need_a_split(tmp_path, second):
+    text = f"path,label\ntrain/real/a.wav,real\n{second},fake\n"
+    with pytest.raises(
+        SpoofbenchError, match=r"t\.csv has no column of splits, .* folders .*train"
+    ):
+        listed(tmp_path, text)
+    for settings in ({"columns": {"split": False}}, {"infer_columns": False}):
+        assert list(listed(tmp_path, text, **settings).split) == ["test", "test"]
+
+
+def test_a_folder_that_all_paths_share_is_no_split(tmp_path):
+    text = "path,label\n/train/test/a.wav,real\n/train/tts/dev.wav,fake\n"
+    assert list(listed(tmp_path, text).split) == ["test", "test"]
+
+
 def test_eval_is_not_pooled_with_test(tmp_path):
     text = "path,label,split\na.wav,real,train\nb.wav,fake,Evaluation\nc.wav,real,eval\n"
     assert list(listed(tmp_path, text).split) == ["train", "test", "test"]
