@@ -1,6 +1,6 @@
 """Find the label and split columns by their values, where their names do not reveal them."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 
 from spoofbench.base.errors import SpoofbenchError, examples
 from spoofbench.base.schema import label_of
@@ -40,6 +40,19 @@ def split_columns(words: Words, source: object) -> list[str]:
     doubtful += [name for name in plain if "train" in map(SPLIT_OF_WORD.get, words[name])]
     _stop_if_any(doubtful, "split", words, source)
     return []
+
+
+def stop_if_split_folders(paths: Iterable[str], source: object, remedy: str) -> None:
+    """`paths` are of clips that have no split, and so would all be tested on."""
+    folders = {path.replace("\\", "/").rpartition("/")[0] for path in paths}
+    names = [set(folder.lower().split("/")) for folder in folders]
+    # A name that all paths share, as in /data/eval/, does not divide them.
+    words = set.union(*names) - set.intersection(*names)
+    if mixes_splits(words):
+        raise SpoofbenchError(
+            f"{source} names no splits, but its paths lead through the folders "
+            f"{examples(sorted(words & SPLIT_OF_WORD.keys()))}. {remedy}"
+        )
 
 
 def _holding(words: Words, test: Callable[[str], object], how: Callable[..., bool]) -> list[str]:

@@ -68,9 +68,7 @@ def test_merged_cells_do_not_move_training_clips_into_the_test_split(tmp_path):
 @pytest.mark.parametrize("second", ["fake/Test/b.wav", "val\\fake\\b.wav"])
 def test_paths_through_a_training_folder_need_a_split(tmp_path, second):
     text = f"path,label\ntrain/real/a.wav,real\n{second},fake\n"
-    with pytest.raises(
-        SpoofbenchError, match=r"t\.csv has no column of splits, .* folders .*train"
-    ):
+    with pytest.raises(SpoofbenchError, match=r"t\.csv names no splits, .* folders .*train"):
         listed(tmp_path, text)
     for settings in ({"columns": {"split": False}}, {"infer_columns": False}):
         assert list(listed(tmp_path, text, **settings).split) == ["test", "test"]

@@ -151,6 +151,21 @@ def test_nemo_takes_a_manifest_per_split():
     ]
 
 
+def test_paths_through_a_training_folder_need_a_split():
+    lines = [{"audio_filepath": f"/{name}/{name}.wav"} for name in ("train", "test")]
+    write({"all.json": lines, "named.json": [line | {"split": "dev"} for line in lines]})
+
+    def splits(path, **settings):
+        corpus = parse_corpus({"kind": "nemo", "path": path, **settings}).resolved()
+        return set(corpus.list_clips([]).clips["split"])
+
+    with pytest.raises(SpoofbenchError, match=r"all\.json names no splits, .* folders test, train"):
+        splits("recipe/data/all.json")
+    assert splits({"test": "recipe/data/all.json"}) == {"test"}
+    assert splits("recipe/data/all.json", columns={"split": False}) == {"test"}
+    assert splits("recipe/data/named.json") == {"dev"}
+
+
 def supervision(name, recording, start, duration, channel, label):
     times = {"start": start, "duration": duration, "channel": channel}
     return {"id": name, "recording_id": recording, **times, "custom": {"label": label}}

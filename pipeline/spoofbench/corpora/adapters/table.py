@@ -12,15 +12,19 @@ from spoofbench.corpora.columns import NamedColumns
 from spoofbench.corpora.corpus import About, Listing
 from spoofbench.corpora.files import Times, default_ids
 from spoofbench.corpora.locations import CUT, cut_text, whole_files
-from spoofbench.corpora.role_hints import MOST_WORDS, Words, label_columns, split_columns
+from spoofbench.corpora.role_hints import (
+    MOST_WORDS,
+    Words,
+    label_columns,
+    split_columns,
+    stop_if_split_folders,
+)
 from spoofbench.corpora.table_paths import locate_all
 from spoofbench.corpora.user_words import (
-    SPLIT_OF_WORD,
     LabelWords,
     check_not_swapped,
     check_unique_ids,
     label_reader,
-    mixes_splits,
     read_labels,
     read_splits,
 )
@@ -158,7 +162,8 @@ class Table(NamedColumns):
                     "'columns: {label: target}', or remove 'labels'."
                 )
             if "split" not in (*roles, *self.columns):
-                _check_folders_name_no_splits(sheet, roles["path"])
+                remedy = "Add a column 'split'. To test on all clips, write test in every row."
+                stop_if_split_folders(sheet.cells[roles["path"]].to_pylist(), sheet.path, remedy)
         return roles, self._stretch(sheet, roles)
 
     def _likely(self, role: str, sheet: "Sheet") -> list[str]:
@@ -231,20 +236,6 @@ def _few_words(sheet: "Sheet", roles: dict[str, str]) -> Words:
         for name, words in values.items()
         if len(words) <= MOST_WORDS
     }
-
-
-def _check_folders_name_no_splits(sheet: "Sheet", column: str) -> None:
-    """Clips without a split are test clips, so the training clips would be tested on."""
-    folders = {p.replace("\\", "/").rpartition("/")[0] for p in sheet.cells[column].to_pylist()}
-    levels = [set(folder.lower().split("/")) for folder in folders]
-    # A name that all paths share, as in /data/eval/, does not divide them.
-    words = set.union(*levels) - set.intersection(*levels)
-    if mixes_splits(words):
-        raise SpoofbenchError(
-            f"{sheet.path} has no column of splits, but its paths lead through the folders "
-            f"{examples(sorted(words & SPLIT_OF_WORD.keys()))}. Add a column 'split' with train, "
-            "dev or test. To test on all clips, write test in every row."
-        )
 
 
 def _unnamed_times(sheet: "Sheet", roles: dict[str, str]) -> list[str]:

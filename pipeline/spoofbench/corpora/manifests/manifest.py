@@ -19,6 +19,7 @@ from spoofbench.corpora.files import default_ids
 from spoofbench.corpora.locations import CUT, FIRST, WHOLE_FILE, cut_text, whole_files
 from spoofbench.corpora.manifests.pipes import Audio
 from spoofbench.corpora.records import Records, Survey, check_ids, fields_of, survey_json
+from spoofbench.corpora.role_hints import stop_if_split_folders
 from spoofbench.corpora.table_paths import locate_from_above
 from spoofbench.store.text_files import decode_text, json_text, read_text
 
@@ -89,6 +90,12 @@ class Manifest(Records):
             return entries[row].place
 
         fields = fields_of([entry.fields for entry in entries], source, notes)
+        if not (splits[0] or "split" in self.columns or self.field_of("split", fields, source)):
+            remedy = (
+                "Give each split its own manifest, as in 'path: {train: ..., test: ...}'. To test "
+                "on all clips, name this one as 'test' there."
+            )
+            stop_if_split_folders(files, source, remedy)
         splits = self.splits_of(fields, splits, source, place)
         if not self.field_of("id", fields, source):
             written = [entry.audio.file for entry in entries]
