@@ -12,7 +12,7 @@ from spoofbench.scoring.metrics import bootstrap
 from spoofbench.scoring.metrics.bounds import Evidence, Tally, clopper_pearson
 from spoofbench.scoring.metrics.extremes import worst_of
 from spoofbench.scoring.metrics.new_attacks import eer_of
-from spoofbench.scoring.metrics.operating import Threshold, error_rate
+from spoofbench.scoring.metrics.operating import Threshold, error_rate, rates_at
 from spoofbench.scoring.metrics.trials import Trials
 
 BENCHMARKS = Path(__file__).parents[3] / "benchmarks"
@@ -39,6 +39,7 @@ def test_intervals_cover_where_speakers_differ_strongly():
         ("mixed sources", "speaker", 1000, 2),
         ("ASVspoof 2019 LA", "speaker", 100, 5),
         ("ASVspoof 2019 LA", "attack", 1000, 5),
+        ("mixed sources", "attack", 1000, 5),
     ],
 )
 def test_intervals_cover_on_published_scores(real_data, corpus, by, clips, count):
@@ -97,6 +98,17 @@ def test_an_attack_of_one_voice_that_always_passes_stands_out():
 
     slices = {f"voice {each}": passed(attacks == each) for each in range(5)}
     assert outlier(slices, worst_of(slices), passed(~is_real), 0.1) == "voice 0"
+
+
+@pytest.mark.parametrize("count", [5, 10, 40])
+def test_attacks_that_never_pass_leave_room_for_one_that_always_does(count):
+    attacks, is_real = pd.Series(np.arange(200 * count) % count), np.zeros(200 * count, bool)
+    drawn = bootstrap.draw(pd.Series("-", attacks.index), is_real, 200, attacks=attacks)
+    scores = np.random.default_rng(0).normal(size=len(attacks))
+    fakes = Trials.merged(Trials(scores, is_real, drawn.units, drawn.origins))
+    passed = rates_at(fakes, Threshold(9), drawn.weights, drawn.attack_weights)["fakes_passed"]
+    assert passed.interval()[1] < 0.004
+    assert passed.new_attacks_interval() == pytest.approx((0, 1 / (count + 1)))
 
 
 @pytest.mark.filterwarnings("error")

@@ -49,7 +49,11 @@ def bounded_by_attack(figure: Figure, trials: Trials, threshold: float) -> Figur
         return figure
     tally = trials.of_class(False).tally_at(threshold, by="attack")
     evidence = Evidence(figure.value, (*figure.evidence.tallies[:-1], tally))
-    return replace(figure, new_attacks=replace(figure.new_attacks, ends=evidence.ends()))
+    low, high = evidence.ends()
+    if len(evidence.tallies) == 1:
+        # However alike the tested attacks are, the next one may always pass.
+        high = max(high, figure.value + (1 - figure.value) / (evidence.clusters + 1))
+    return replace(figure, new_attacks=replace(figure.new_attacks, ends=(low, high)))
 
 
 def eer_of(trials: Trials, weights: Floats, attack_weights: Floats | None) -> Figure:
