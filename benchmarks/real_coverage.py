@@ -23,7 +23,7 @@ from spoofbench.scoring.metrics.operating import RATES, Threshold, rates_at
 from spoofbench.scoring.metrics.tandem import ASVSPOOF_5, DCF
 from spoofbench.scoring.metrics.trials import Trials
 
-RESAMPLES, CLIPS_PER_CLASS, GROUPS = 400, (100, 1000), (2, 5, 10, 25)
+RESAMPLES, CLIPS_PER_CLASS, GROUPS = 400, (100, 1000), (2, 3, 5, 10, 25)
 # A smaller group's clips would repeat too often. With new attacks, this many speakers are drawn.
 FEWEST_CLIPS, AMPLE_SPEAKERS = 8, 50
 TANDEM = ASVSPOOF_5.costs()["min_tdcf_2021"]
@@ -91,7 +91,7 @@ def draw_clips(rng, real, fake, clips, count, by):
         for at in rng.integers(len(groups), size=each)
     ]
     group = pd.Series(np.repeat(np.arange(len(parts)), list(map(len, parts))))
-    is_real, seed = np.arange(2 * clips) < clips, int(rng.integers(10**9))
+    is_real, seed = (group < counts[0]).to_numpy(), int(rng.integers(10**9))
     if by == "attack":
         drawn = bootstrap.draw(group.where(is_real, "-"), is_real, RESAMPLES, seed, attacks=group)
     else:

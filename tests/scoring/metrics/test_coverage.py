@@ -37,6 +37,7 @@ def test_intervals_cover_where_speakers_differ_strongly():
     ("corpus", "by", "clips", "count"),
     [
         ("mixed sources", "speaker", 1000, 2),
+        ("mixed sources", "speaker", 1000, 3),
         ("ASVspoof 2019 LA", "speaker", 100, 5),
         ("ASVspoof 2019 LA", "attack", 1000, 5),
         ("mixed sources", "attack", 1000, 5),
@@ -50,7 +51,7 @@ def test_intervals_cover_on_published_scores(real_data, corpus, by, clips, count
     differences = [f"{name} difference" for name in figures]
     assert {*figures, *differences, "min_tdcf"} <= set(covered.index)
     assert ("cllr" in covered) == (by == "speaker")
-    if count == 2:
+    if count < 5:
         # A difference holds so few speakers fixed.
         covered = covered[~covered.index.str.endswith("difference")]
     assert covered.min() >= 0.85

@@ -130,7 +130,7 @@ def test_copies_count_once_and_few_speakers_widen_the_interval():
     highs = [
         rate_of(0, 600, speakers=np.arange(600) % count).interval()[1] for count in (600, 20, 2)
     ]
-    assert highs[0] < highs[1] < 0.02 < highs[2] < 0.2
+    assert highs[0] < highs[1] < 0.02 and 0.4 < highs[2] < 0.5
 
 
 def test_two_perfect_detectors_may_differ_and_a_rise_must_be_shown():

@@ -3,8 +3,8 @@
 from math import sqrt
 from statistics import NormalDist
 
-from spoofbench.scoring.metrics.bootstrap import FEWEST_SPEAKERS, widest
-from spoofbench.scoring.metrics.bounds import Evidence, Tally, prior_correlation
+from spoofbench.scoring.metrics.bootstrap import widest
+from spoofbench.scoring.metrics.bounds import FEWEST_SPEAKERS, Evidence, Tally, prior_correlation
 
 # The speaker's share of the score variance that predicts published detectors' intervals: on
 # ASVspoof 2019 LA, and on real speech from seven sources.

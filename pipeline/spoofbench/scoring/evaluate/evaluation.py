@@ -8,7 +8,8 @@ from typing import NamedTuple, TypedDict
 import pandas as pd
 
 from spoofbench.base.schema import METRICS_COLUMNS
-from spoofbench.scoring.metrics.bootstrap import FEWEST_SPEAKERS, Figure
+from spoofbench.scoring.metrics.bootstrap import Figure
+from spoofbench.scoring.metrics.bounds import FEWEST_SPEAKERS
 from spoofbench.scoring.read.stored import FURTHER_COLUMNS
 from spoofbench.store import storage
 

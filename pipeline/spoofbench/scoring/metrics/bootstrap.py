@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from spoofbench.base import seeds
 from spoofbench.base.schema import NO_VALUE, UNKNOWN
-from spoofbench.scoring.metrics.bounds import ORIGIN, Evidence, Origins, Tally
+from spoofbench.scoring.metrics.bounds import FEWEST_SPEAKERS, ORIGIN, Evidence, Origins, Tally
 from spoofbench.scoring.metrics.detection import Floats
 
 Units = NDArray[np.int16 | np.int32]
@@ -19,7 +19,6 @@ Units = NDArray[np.int16 | np.int32]
 # independent as their members, and a resample then costs the same at any corpus size.
 MOST_UNITS = 500
 MOST_ATTACKS = 2000
-FEWEST_SPEAKERS = 5
 FEWEST_UNITS = 2.5
 # A figure's bounds are cautious: about 1.7 times as wide as the range of its estimates. A
 # difference uses this share of them, or it could seldom tell two detectors apart.

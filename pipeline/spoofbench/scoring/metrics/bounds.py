@@ -23,6 +23,9 @@ PRIOR_FREEDOM = 5
 # That share is measured, but taken to be at least the usual one. Published detectors have up to 0.7
 # on recordings from mixed sources, so a cautious share stands in for what the scores cannot show.
 USUAL_SHARE, CAUTIOUS_SHARE = 0.2, 0.5
+# Fewer speakers are often alike by chance. They are not resampled, and an error rate of theirs gets
+# at least the cautious share.
+FEWEST_SPEAKERS = 5
 # Beyond this many degrees of freedom, the bootstrap of an EER takes over from the bound.
 AMPLE_FREEDOM = 18
 # Few speakers cause most errors, so a sample usually understates their spread.
@@ -227,7 +230,11 @@ class Evidence:
         # A sample tends to lack the few clusters that cause most errors. So only the upper end
         # needs the larger share. At the lower end it would hide that one voice always passes.
         usual = tuple(replace(each, share=USUAL_SHARE) for each in self.tallies)
-        return replace(self, tallies=usual)._end(0, tail), self._end(1, tail)
+        upper = self.tallies
+        if len(upper) == 1 and self.clusters < FEWEST_SPEAKERS:
+            upper = (replace(upper[0], share=max(upper[0].share, CAUTIOUS_SHARE)),)
+        low = replace(self, tallies=usual)._end(0, tail)
+        return low, replace(self, tallies=upper)._end(1, tail)
 
     @property
     def effective_clips(self) -> float:

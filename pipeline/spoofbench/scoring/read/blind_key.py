@@ -5,7 +5,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from spoofbench.base.schema import NO_VALUE
-from spoofbench.scoring.metrics import bootstrap
+from spoofbench.scoring.metrics.bounds import FEWEST_SPEAKERS
 from spoofbench.scoring.read.members import speakers_of
 
 SOURCE, SECRET = "source_id", "secret"
@@ -22,7 +22,7 @@ def resampled_together(clips: pd.DataFrame) -> tuple[pd.Series, NDArray[np.intp]
     if speakers is None or (unknown := speakers.isin(NO_VALUE)).all():
         return sources, rows, "source clips"
     units = speakers.mask(unknown, sources)
-    if units.groupby(clips["label"]).nunique().min() >= bootstrap.FEWEST_SPEAKERS:
+    if units.groupby(clips["label"]).nunique().min() >= FEWEST_SPEAKERS:
         return units, rows, "speakers"
     # So few speakers are not drawn, but they widen the bounds. Copies must still stay together.
     _, first, source = np.unique(sources, return_index=True, return_inverse=True)
