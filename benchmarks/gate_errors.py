@@ -28,7 +28,7 @@ CLIPS_PER_CLASS, RESAMPLES = 100, 400
 EERS = (0.05, 0.2)
 SPEAKERS = (2, 5, 10, 25)
 # The share of the clips that name no speaker, and the speakers' share of the scores' variance.
-# Where no clip names one, the gate is taken to have been given --distinct-speakers wrongly.
+# Where no clip names one, the gate is taken to have been given --these-speakers.
 CASES = ((0, 0.2), (0, 0.5), (0, 0.8), (MOST_UNNAMED, 0.5), (1, 0.2), (1, 0.5))
 
 

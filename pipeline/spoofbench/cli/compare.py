@@ -57,6 +57,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help=f"the same, and exit with {CANNOT_TELL} unless a regression this large is ruled out",
     )
     add(
+        "--these-speakers",
+        action="store_true",
+        help="let --rule-out pass with few or unnamed speakers; it then holds for them alone",
+    )
+    add(
         "--tolerance",
         type=float,
         default=0.0,
@@ -181,7 +186,7 @@ def _lines(result: Result) -> Iterator[str]:
         yield aligned([headings, *map(_row, result["figures"])], left=4)
         yield "A verdict allows for the number of figures, so it asks more than one interval does."
         yield "Real flagged and fakes passed are not compared. Check them with 'spoofbench gate'."
-        if few := {each["benchmark"] for each in result["samples"] if each["resampled"] == "clips"}:
+        if few := _with_few_speakers(result):
             yield f"{examples(sorted(few))}: {FEW_SPEAKERS}"
         if unscored := _most_unscored(result["figures"], 0):
             yield unscored
@@ -190,6 +195,10 @@ def _lines(result: Result) -> Iterator[str]:
     if result["uncompared"]:
         yield "\nNot compared:"
         yield from (f"  {text}" for text in result["uncompared"])
+
+
+def _with_few_speakers(result: Result) -> set[str]:
+    return {each["benchmark"] for each in result["samples"] if each["resampled"] == "clips"}
 
 
 def _named(figure: Result) -> str:
@@ -212,8 +221,8 @@ def _unseen(figures: list[Result]) -> str:
     return f"These clips could have missed a regression of up to {points}, in {_named(widest)}."
 
 
-def _exit_code(result: Result, rule_out: float | None, tolerance: float) -> int:
-    figures = result["figures"]
+def _exit_code(result: Result, arguments: argparse.Namespace) -> int:
+    figures, rule_out, tolerance = result["figures"], arguments.rule_out, arguments.tolerance
     given = [figure["verdict"] for figure in figures]
     if WORSE in given:
         notify(f"Regression: {given.count(WORSE)} of {len(given)} figures are worse.")
@@ -235,7 +244,15 @@ def _exit_code(result: Result, rule_out: float | None, tolerance: float) -> int:
                 f"{len(left)} of {len(figures)} figures. Score more clips, of more speakers."
             )
             return CANNOT_TELL
-        notify(f"A regression of more than {rule_out:g} points is ruled out for every figure.")
+        few = _with_few_speakers(result) & {f["benchmark"] for f in figures if f["could_miss"]}
+        if few and not arguments.these_speakers:
+            notify(
+                f"Cannot tell: {examples(sorted(few))}: {FEW_SPEAKERS} Name the speakers, test on "
+                "more, or add --these-speakers for a verdict on them alone."
+            )
+            return CANNOT_TELL
+        scope = "for every figure, on these speakers" if few else "for every figure"
+        notify(f"A regression of more than {rule_out:g} points is ruled out {scope}.")
     elif fallen := [
         each for each in figures if each["collapsed"] and 100 * each["difference"] > tolerance
     ]:
@@ -258,4 +275,4 @@ def run(arguments: argparse.Namespace) -> int:
         result = _compare(arguments, first, second)
     text = json.dumps(result, allow_nan=False) if arguments.json else "\n".join(_lines(result))
     print(printable(text), flush=True)
-    return _exit_code(result, arguments.rule_out, arguments.tolerance) if _decides(arguments) else 0
+    return _exit_code(result, arguments) if _decides(arguments) else 0

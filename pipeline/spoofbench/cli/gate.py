@@ -41,7 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     for rate in RATES:
         option = f"--{rate.replace('_', '-')}"
         add(option, type=float, metavar="SHARE", help=f"in place of scoring.require.{rate}")
-    add("--distinct-speakers", action="store_true", help="no two unnamed clips share a speaker")
+    add("--these-speakers", action="store_true", help="allow a pass with unnamed speakers")
     add("--json", action="store_true", help="print one JSON object, with fractions")
 
 
@@ -101,7 +101,7 @@ def _checks(
         known = (each for run in runs for each in run.conditions(SPLIT))
         locate.require(name, known, f"{folder} has no test condition")
     limited = [(run, _limits(arguments, run)) for run in runs if run.settings.detectors]
-    checks = checks_of(limited, detectors, arguments.condition, arguments.distinct_speakers)
+    checks = checks_of(limited, detectors, arguments.condition, arguments.these_speakers)
     if not checks:
         raise SpoofbenchError(f"No detector scored these test clips in {folder}. Add one.")
     return checks
@@ -127,20 +127,21 @@ def _described(check: Check) -> str:
     )
 
 
-def _what_would_decide(check: Check) -> str:
+def _what_would_decide(check: Check, these_speakers: bool) -> str:
     kind = "real" if check.metric == REAL_FLAGGED else "fake"
     if not isfinite(check.value):
         return f"Score {kind} test clips there, or narrow the gate with its options."
     if not _interval(check):
         return "Set 'scoring.bootstrap' above 0."
-    advice = []
-    if check.unscored and check.value < check.limit:
+    advice, is_under = [], check.value < check.limit
+    if check.unscored and is_under:
         advice.append(f"{check.unscored:,} {kind} clips have no score, and count as errors.")
-    if lacks_speakers := check.unnamed > MOST_UNNAMED and check.value < check.limit:
+    lacks_speakers = check.unnamed > MOST_UNNAMED and not these_speakers and is_under
+    if lacks_speakers:
         advice.append(
             f"{percent(check.unnamed)} of the {kind} clips name no speaker. If they are of a few "
-            "voices, the interval is too narrow. Name the speakers in the corpus or, if no two of "
-            "those clips share one, add --distinct-speakers."
+            "voices, the interval is too narrow. Name the speakers in the corpus, or add "
+            "--these-speakers for a verdict on them alone."
         )
     if check.more_clips:
         advice.append(
@@ -152,7 +153,7 @@ def _what_would_decide(check: Check) -> str:
     return " ".join(advice)
 
 
-def _sentence(verdict: str, checks: Sequence[Check]) -> str:
+def _sentence(verdict: str, checks: Sequence[Check], these_speakers: bool) -> str:
     alike = [each for each in checks if each.verdict == verdict]
     count = f"{len(alike)} of {len(checks)} rates"
     if verdict == FAILS:
@@ -160,9 +161,10 @@ def _sentence(verdict: str, checks: Sequence[Check]) -> str:
         return f"Shown to fail, for {count}: {_described(worst)}."
     if verdict == HOLDS:
         closest = max(alike, key=lambda each: each.ci_high / each.limit)
-        return f"Shown to hold, for {count}. The closest: {_described(closest)}."
+        scope = " for these speakers" if these_speakers else ""
+        return f"Shown to hold{scope}, for {count}. The closest: {_described(closest)}."
     hardest = max(alike, key=lambda each: each.more_clips or float("inf"))
-    advice = _what_would_decide(hardest)
+    advice = _what_would_decide(hardest, these_speakers)
     return f"These clips cannot tell, for {count}: {_described(hardest)}. {advice}"
 
 
@@ -181,8 +183,8 @@ def _cautions(checks: Sequence[Check], every: Mapping[str, ScoredBenchmark]) -> 
         yield from (f"{name}: {text}" for text in _audit_warnings(every[name]))
     if names := dict.fromkeys(each.benchmark for each in held if each.speakers < ENOUGH_SPEAKERS):
         yield (
-            f"{examples(names)}: a class has under {ENOUGH_SPEAKERS} known speakers. Other "
-            "speakers may exceed the limit, so add more."
+            f"{examples(names)}: a class has under {ENOUGH_SPEAKERS} known speakers. If its clips "
+            "come from so few, other speakers may exceed the limit. Name the speakers, or add more."
         )
     for name, count in {each.benchmark: each.excluded for each in held if each.excluded}.items():
         yield (
@@ -218,7 +220,8 @@ def run(arguments: argparse.Namespace) -> int:
     every = ScoredBenchmark.all_in(folder)
     checks = _checks(arguments, folder, every)
     verdict = next(name for name in EXIT_CODES if any(each.verdict == name for each in checks))
-    sentence, cautions = _sentence(verdict, checks), list(_cautions(checks, every))
+    sentence = _sentence(verdict, checks, arguments.these_speakers)
+    cautions = list(_cautions(checks, every))
     if arguments.json:
         result = {"format_version": storage.FORMAT_VERSION, "verdict": verdict}
         result |= {"sentence": sentence, "warnings": cautions, "checks": list(map(_plain, checks))}

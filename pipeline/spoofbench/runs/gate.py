@@ -51,7 +51,7 @@ class Check:
     more_clips: int | None = None
     """About how many more clips of the rate's class would give a verdict; None if unknown."""
 
-    def judged(self, among: int) -> "Check":
+    def judged(self, among: int, these_speakers: bool = False) -> "Check":
         rate = Rate(self.value, self.ci_low, self.ci_high)
         verdict = rate.verdict(self.limit, among)
         if self.unscored and self.value < self.limit:
@@ -62,7 +62,7 @@ class Check:
             if rate.value >= self.limit:
                 return self
             verdict = HOLDS if rate.high <= self.limit else CANNOT_TELL
-        if verdict == HOLDS and self.unnamed > MOST_UNNAMED:
+        if verdict == HOLDS and self.unnamed > MOST_UNNAMED and not these_speakers:
             return self
         if verdict != CANNOT_TELL or not isfinite(growth := rate.growth_needed(self.limit, among)):
             return replace(self, verdict=verdict)
@@ -75,11 +75,11 @@ def checks_of(
     runs: Sequence[tuple[ScoredBenchmark, Mapping[str, float]]],
     detectors: Collection[str],
     conditions: Collection[str],
-    distinct_speakers: bool = False,
+    these_speakers: bool = False,
 ) -> list[Check]:
     """`runs` pairs each benchmark with its limits. Empty `conditions` means all.
 
-    `distinct_speakers` states that no two clips without a speaker are of the same one.
+    With `these_speakers`, a rate need hold only for the speakers of the clips.
     """
     checks: list[Check] = []
     classless: dict[tuple[str, str], Check] = {}
@@ -100,9 +100,8 @@ def checks_of(
                     )
         for condition in _gated(run, conditions):
             manifest = run.root / layout.manifest(name, SPLIT, condition)
-            table = storage.read_table(manifest, ["id", "label", "speaker"]).to_pandas()
-            stand_ins = table["id"] if distinct_speakers else None
-            table["speaker"] = table["speaker"].mask(table["speaker"].isin(NO_VALUE), stand_ins)
+            table = storage.read_table(manifest, ["label", "speaker"]).to_pandas()
+            table["speaker"] = table["speaker"].mask(table["speaker"].isin(NO_VALUE))
             excluded = len(storage.read_about(manifest).get("excluded", []))
             for detector in (each for each in chosen if SPLIT in each.splits):
                 for metric, limit in limits.items():
@@ -115,7 +114,7 @@ def checks_of(
     # A benchmark of one class has one rate. But each rate must be measured somewhere.
     measured = {(each.detector, each.metric) for each in checks}
     checks += (blank for key, blank in classless.items() if key not in measured)
-    return [each.judged(len(checks)) for each in checks]
+    return [each.judged(len(checks), these_speakers) for each in checks]
 
 
 def _gated(run: ScoredBenchmark, named: Collection[str]) -> list[str]:

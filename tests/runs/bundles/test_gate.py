@@ -78,11 +78,8 @@ def test_a_pass_needs_the_speakers_of_its_own_class(workdir, command):
     text = command(*words, code=4)
     assert "100 % of the real clips name no speaker" in text
     assert "further clips" not in text
-    found = json.loads(command(*words, "--distinct-speakers", "--json"))
-    assert {each["metric"]: each["speakers"] for each in found["checks"]} == {
-        "real_flagged": 24,
-        "fakes_passed": 8,
-    }
+    text = command(*words, "--these-speakers")
+    assert "Shown to hold for these speakers" in text and "under 10 known speakers" in text
 
 
 def test_the_three_verdicts_of_a_run(coauthor, merged, command):

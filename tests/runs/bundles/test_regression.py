@@ -109,6 +109,18 @@ def test_compare_says_when_it_cannot_speak_for_other_speakers(joint, tmp_path, c
     assert words not in command("compare", bundle, bundle, "--condition", "clean")
 
 
+def test_three_speakers_rule_out_a_regression_only_for_themselves(joint, tmp_path, command):
+    tables = {"b/test/clean.parquet": with_column("speaker", lambda _: list("abc") * 16)}
+    before, after = (
+        forged(scored(joint, tmp_path, 3, seed), tmp_path / f"few-{seed}.zip", tables=tables)
+        for seed in (0, 1)
+    )
+    words = "--condition", "clean", "--rule-out", 50
+    assert "add --these-speakers" in command("compare", before, after, *words, code=4)
+    assert "on these speakers" in command("compare", before, after, *words, "--these-speakers")
+    assert "for every figure." in command("compare", before, before, *words)
+
+
 def test_a_new_threshold_that_no_clip_tests_is_not_ruled_harmless(joint, tmp_path, command):
     def at(threshold):
         def declare(description):
