@@ -23,7 +23,6 @@ from spoofbench.scoring.evaluate.operating_point import SET_ON_TEST, in_words, p
 from spoofbench.scoring.evaluate.screen import aligned
 from spoofbench.scoring.metrics.operating import RATES, REAL_FLAGGED
 from spoofbench.scoring.metrics.requirement import CANNOT_TELL, FAILS, HOLDS
-from spoofbench.scoring.read.members import MOST_UNNAMED
 from spoofbench.store import layout, storage
 
 # In the order in which they decide the run's verdict. 1 means an error, and argparse uses 2.
@@ -136,8 +135,7 @@ def _what_would_decide(check: Check, these_speakers: bool) -> str:
     advice, is_under = [], check.value < check.limit
     if check.unscored and is_under:
         advice.append(f"{check.unscored:,} {kind} clips have no score, and count as errors.")
-    lacks_speakers = check.unnamed > MOST_UNNAMED and not these_speakers and is_under
-    if lacks_speakers:
+    if lacks_speakers := is_under and check.lacks_speakers(these_speakers):
         advice.append(
             f"{percent(check.unnamed)} of the {kind} clips name no speaker. If they are of a few "
             "voices, the interval is too narrow. Name the speakers in the corpus, or add "

@@ -36,8 +36,11 @@ def check_listed_values(benchmark: Benchmark, clips: pd.DataFrame) -> None:
         if not (unmatched := sorted(set(listed) - set(values.unique()))):
             continue
         left_out = sorted(set(values[~in_group(clips, column, listed)].unique()) - set(NO_VALUE))
+        by_form: dict[str, list[str]] = {}
+        for value in left_out:
+            by_form.setdefault(caseless(value), []).append(value)
         for absent in unmatched:
-            alike = [value for value in left_out if caseless(value) == caseless(absent)]
+            alike = by_form.get(caseless(absent))
             # A task's classes are those of its detectors, so a benchmark may lack some.
             if alike or (left_out and is_whole and key != CLASSES):
                 raise SpoofbenchError(

@@ -51,6 +51,10 @@ class Check:
     more_clips: int | None = None
     """About how many more clips of the rate's class would give a verdict; None if unknown."""
 
+    def lacks_speakers(self, these_speakers: bool) -> bool:
+        """Whether too many clips are unnamed for the rate to pass."""
+        return self.unnamed > MOST_UNNAMED and not these_speakers
+
     def judged(self, among: int, these_speakers: bool = False) -> "Check":
         rate = Rate(self.value, self.ci_low, self.ci_high)
         verdict = rate.verdict(self.limit, among)
@@ -62,7 +66,7 @@ class Check:
             if rate.value >= self.limit:
                 return self
             verdict = HOLDS if rate.high <= self.limit else CANNOT_TELL
-        if verdict == HOLDS and self.unnamed > MOST_UNNAMED and not these_speakers:
+        if verdict == HOLDS and self.lacks_speakers(these_speakers):
             return self
         if verdict != CANNOT_TELL or not isfinite(growth := rate.growth_needed(self.limit, among)):
             return replace(self, verdict=verdict)
